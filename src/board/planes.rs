@@ -1,0 +1,216 @@
+//! How bit planes lie in memory.
+//!
+//! Plane `k` holds bit `k` of every cell, a column to a lane, with the bottom cell lowest.
+//! Planes come in fours ([`Quad`]), as many as the largest candy has nibbles.
+//!
+//! - A board that fits one tile has sixteen 16-bit lanes: `quads[nibble]`.
+//! - A larger one has 64-bit lanes, in *groups* of 4 columns and *bands* of 64 rows:
+//!   `quads[(group * bands + band) * nibbles + nibble]`. At least one empty group follows
+//!   the board, so that every column has neighbours to its right.
+
+use fearless_simd::{dispatch, prelude::*, u8x32, u16x16, u32x16, u64x4};
+
+use super::tile::{self, SIDE, Tile, TilePlanes};
+use crate::cpu::Cpu;
+use crate::grid::Grid;
+
+pub const GROUP_COLS: usize = 4;
+pub const BAND_ROWS: usize = 64;
+const MAX_NIBBLES: usize = 8;
+
+/// One vector's worth of a plane.
+#[derive(Clone, Copy, Default)]
+#[repr(align(32))]
+pub struct Plane(pub [u64; GROUP_COLS]);
+
+/// Four planes of the same cells.
+pub type Quad = [Plane; 4];
+
+impl Plane {
+    #[inline(always)]
+    pub fn get<S: Simd, V: Bytes<Bytes = u8x32<S>>>(&self, simd: S) -> V {
+        u64x4::load_array_ref(simd, &self.0).bitcast()
+    }
+
+    #[inline(always)]
+    pub fn set<S: Simd, V: Bytes<Bytes = u8x32<S>>>(&mut self, lanes: V) {
+        lanes.bitcast::<u64x4<S>>().store_array(&mut self.0);
+    }
+}
+
+/// A board's storage, reusable from board to board.
+#[derive(Clone, Default)]
+pub struct Planes {
+    pub rows: usize,
+    pub cols: usize,
+    pub nibbles: usize,
+    pub quads: Vec<Quad>,
+}
+
+impl Planes {
+    #[inline(always)]
+    pub fn is_one_tile(&self) -> bool {
+        self.rows <= SIDE && self.cols <= SIDE
+    }
+
+    #[inline(always)]
+    pub fn bands(&self) -> usize {
+        self.rows.div_ceil(BAND_ROWS)
+    }
+
+    #[inline(always)]
+    pub fn groups(&self) -> usize {
+        self.cols.div_ceil(GROUP_COLS)
+    }
+
+    /// Makes room for a board. Every tile must then be set.
+    #[inline(always)]
+    pub fn reshape(&mut self, rows: usize, cols: usize, nibbles: usize) {
+        (self.rows, self.cols, self.nibbles) = (rows, cols, nibbles);
+        let mut places = 1;
+        if !self.is_one_tile() {
+            places = (cols.next_multiple_of(SIDE) / GROUP_COLS + 1) * self.bands();
+            self.quads.clear();
+        }
+        self.quads.resize(places * nibbles, Quad::default());
+    }
+
+    /// Where a board of several tiles keeps a nibble of the cell `height` above the floor.
+    #[inline(always)]
+    fn index(&self, height: usize, col: usize, nibble: usize) -> usize {
+        (col / GROUP_COLS * self.bands() + height / BAND_ROWS) * self.nibbles + nibble
+    }
+
+    #[inline(always)]
+    pub fn set_tile<S: Simd>(&mut self, simd: S, tile: Tile, nibble: usize, planes: TilePlanes<S>) {
+        if self.is_one_tile() {
+            for (stored, plane) in self.quads[nibble].iter_mut().zip(planes) {
+                stored.set(plane);
+            }
+            return;
+        }
+        let shift = (tile.floor % BAND_ROWS) as u32;
+        let first = self.index(tile.floor, tile.left_col, nibble);
+        let stride = self.bands() * self.nibbles;
+        for (bit, plane) in planes.into_iter().enumerate() {
+            let (left, right) = plane.widen();
+            let ((a, b), (c, d)) = (left.widen(), right.widen());
+            for (group, words) in [a, b, c, d].into_iter().enumerate() {
+                let stored = &mut self.quads[first + group * stride][bit];
+                stored.set(stored.get::<S, u64x4<S>>(simd) | words << shift);
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn tile<S: Simd>(&self, simd: S, tile: Tile, nibble: usize) -> TilePlanes<S> {
+        let mut planes = [u16x16::splat(simd, 0); 4];
+        if self.is_one_tile() {
+            for (plane, stored) in planes.iter_mut().zip(&self.quads[nibble]) {
+                *plane = stored.get(simd);
+            }
+            return planes;
+        }
+        let shift = (tile.floor % BAND_ROWS) as u32;
+        let first = self.index(tile.floor, tile.left_col, nibble);
+        let stride = self.bands() * self.nibbles;
+        for (bit, plane) in planes.iter_mut().enumerate() {
+            let mut words = [u64x4::splat(simd, 0); 4];
+            for (group, words) in words.iter_mut().enumerate() {
+                *words = self.quads[first + group * stride][bit].get::<S, u64x4<S>>(simd) >> shift;
+            }
+            *plane = words[0].narrow(words[1]).narrow(words[2].narrow(words[3]));
+        }
+        planes
+    }
+
+    pub fn cell(&self, row: usize, col: usize) -> u32 {
+        let height = self.rows - 1 - row;
+        let (first, word, bit) = if self.is_one_tile() {
+            (0, col / 4, col % 4 * SIDE + height)
+        } else {
+            (self.index(height, col, 0), col % GROUP_COLS, height % BAND_ROWS)
+        };
+        let planes = self.quads[first..][..self.nibbles].as_flattened();
+        planes.iter().rfold(0, |cell, plane| cell << 1 | (plane.0[word] >> bit & 1) as u32)
+    }
+
+    /// Becomes the board in `grid`.
+    pub fn load(&mut self, cpu: Cpu, grid: &Grid) {
+        dispatch!(cpu.level, simd => self.load_with(simd, grid));
+    }
+
+    #[inline(always)]
+    fn load_with<S: Simd>(&mut self, simd: S, grid: &Grid) {
+        let used_bits = grid.cells.iter().fold(1, |bits, cell| bits | cell);
+        self.reshape(grid.rows, grid.cols, used_bits.ilog2() as usize / 4 + 1);
+        tile::for_each(
+            grid.rows,
+            grid.cols,
+            #[inline(always)]
+            |tile| {
+                let mut halves = [[u16x16::splat(simd, 0); SIDE]; 2];
+                for offset in 0..tile.rows {
+                    let cells = &grid.cells[(tile.top_row + offset) * grid.cols + tile.left_col..];
+                    let (left, right) = sixteen_cells(simd, cells).split();
+                    (halves[0][offset], halves[1][offset]) =
+                        left.bitcast::<u16x16<S>>().deinterleave(right.bitcast::<u16x16<S>>());
+                }
+                for nibble in 0..self.nibbles {
+                    let (half, shift) = (&halves[nibble / 4], nibble as u32 % 4 * 4);
+                    let planes = tile.pack(
+                        simd,
+                        #[inline(always)]
+                        |row| half[row - tile.top_row] >> shift & 15,
+                    );
+                    self.set_tile(simd, tile, nibble, planes);
+                }
+            },
+        );
+    }
+
+    /// Copies the board into `grid`.
+    pub fn store(&self, cpu: Cpu, grid: &mut Grid) {
+        (grid.rows, grid.cols) = (self.rows, self.cols);
+        grid.cells.resize(self.rows * self.cols + SIDE, 0);
+        dispatch!(cpu.level, simd => self.store_with(simd, &mut grid.cells));
+        grid.cells.truncate(self.rows * self.cols);
+    }
+
+    #[inline(always)]
+    fn store_with<S: Simd>(&self, simd: S, cells: &mut [u32]) {
+        let empty = u16x16::splat(simd, 0);
+        let mut packed = [[empty; 4]; MAX_NIBBLES];
+        let packed = &mut packed[..self.nibbles];
+        tile::for_each(
+            self.rows,
+            self.cols,
+            #[inline(always)]
+            |tile| {
+                for (nibble, packed) in packed.iter_mut().enumerate() {
+                    *packed = tile::transpose(self.tile(simd, tile, nibble));
+                }
+                for row in tile.top_row..tile.top_row + tile.rows {
+                    let (mut low, mut high) = (empty, empty);
+                    for packed in packed.iter().rev() {
+                        high = high << 4 | low >> 12;
+                        low = low << 4 | tile.row(packed, row);
+                    }
+                    let (left, right) = low.interleave(high);
+                    let joined: u32x16<S> = left.combine(right).bitcast();
+                    joined.store_slice(&mut cells[row * self.cols + tile.left_col..][..SIDE]);
+                }
+            },
+        );
+    }
+}
+
+#[inline(always)]
+fn sixteen_cells<S: Simd>(simd: S, cells: &[u32]) -> u32x16<S> {
+    if let Some(whole) = cells.first_chunk() {
+        return u32x16::load_array_ref(simd, whole);
+    }
+    let mut padded = [0; SIDE];
+    padded[..cells.len()].copy_from_slice(cells);
+    u32x16::load_array(simd, padded)
+}

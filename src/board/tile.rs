@@ -1,0 +1,90 @@
+//! Turns rows of cells into bit planes and back, 16 by 16 cells and four bits of each at a time.
+//!
+//! Sixteen rows of four-bit cells fit four vectors: the row at height `h` goes to nibble `h / 4`
+//! of vector `h % 4`. Swapping "which vector" with "which bit of the nibble" then leaves bit `k`
+//! of that row at bit `h` of vector `k`, which is plane `k`. The swap is its own inverse.
+
+use fearless_simd::{prelude::*, u16x16};
+
+/// The side of a tile, in cells.
+pub const SIDE: usize = 16;
+
+/// Four planes of a tile: a lane is a column, with its bottom cell in bit 0.
+pub type TilePlanes<S> = [u16x16<S>; 4];
+
+/// Where a tile lies. Tiles are counted from the bottom left, so only the top and right ones
+/// can be partial.
+#[derive(Clone, Copy)]
+pub struct Tile {
+    /// Rows of the board under this tile.
+    pub floor: usize,
+    pub top_row: usize,
+    pub rows: usize,
+    pub left_col: usize,
+    pub cols: usize,
+}
+
+/// The tiles of a board, top to bottom and right to left. In that order a writer may store whole
+/// vectors: whatever spills past the end of a row is overwritten later.
+#[inline(always)]
+pub fn for_each(rows: usize, cols: usize, mut visit: impl FnMut(Tile)) {
+    for floor in (0..rows.div_ceil(SIDE)).rev().map(|level| level * SIDE) {
+        let height = (rows - floor).min(SIDE);
+        for left_col in (0..cols.div_ceil(SIDE)).rev().map(|strip| strip * SIDE) {
+            let top_row = rows - floor - height;
+            visit(Tile {
+                floor,
+                top_row,
+                rows: height,
+                left_col,
+                cols: (cols - left_col).min(SIDE),
+            });
+        }
+    }
+}
+
+impl Tile {
+    /// Builds planes from the four-bit cells that `read` gives for each of the tile's board rows.
+    /// Lanes past the board's edge may hold anything.
+    #[inline(always)]
+    pub fn pack<S: Simd>(self, simd: S, mut read: impl FnMut(usize) -> u16x16<S>) -> TilePlanes<S> {
+        let empty = u16x16::splat(simd, 0);
+        let mut packed = [empty; 4];
+        for row in self.top_row..self.top_row + self.rows {
+            packed = [packed[3] << 4 | read(row), packed[0], packed[1], packed[2]];
+        }
+        let on_board = u16x16::from_fn(simd, |lane| lane as u16).simd_lt(self.cols as u16);
+        for vector in &mut packed {
+            *vector = on_board.select(*vector, empty);
+        }
+        transpose(packed)
+    }
+
+    /// The four-bit cells of a board row, from planes that went through [`transpose`].
+    #[inline(always)]
+    pub fn row<S: Simd>(self, packed: &[u16x16<S>; 4], row: usize) -> u16x16<S> {
+        let height = self.top_row + self.rows - 1 - row;
+        packed[height % 4] >> (height & 12) as u32 & 15
+    }
+}
+
+#[inline(always)]
+pub fn transpose<S: Simd>([a, b, c, d]: [u16x16<S>; 4]) -> [u16x16<S>; 4] {
+    let (a, b) = swap_bits(a, b, 1, 0x5555);
+    let (c, d) = swap_bits(c, d, 1, 0x5555);
+    let (a, c) = swap_bits(a, c, 2, 0x3333);
+    let (b, d) = swap_bits(b, d, 2, 0x3333);
+    [a, b, c, d]
+}
+
+/// Swaps the bits of `b` under `mask` with the bits of `a` that lie `distance` higher.
+#[inline(always)]
+fn swap_bits<S: Simd>(
+    a: u16x16<S>,
+    b: u16x16<S>,
+    distance: u32,
+    mask: u16,
+) -> (u16x16<S>, u16x16<S>) {
+    let differing = (a >> distance ^ b) & mask;
+    (a ^ differing << distance, b ^ differing)
+}

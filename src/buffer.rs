@@ -1,0 +1,100 @@
+//! A reusable byte buffer that vector code may read and write a little past its end.
+
+use std::io;
+use std::ops::Deref;
+
+/// Bytes past the end that are always there to touch. Their content means nothing.
+pub const SLACK: usize = 128;
+
+/// Like `Vec<u8>`, but its spare room is initialized, so safe code can write there first
+/// and claim the bytes afterwards.
+#[derive(Clone, Default)]
+pub struct Buffer {
+    bytes: Vec<u8>,
+    len: usize,
+}
+
+impl Buffer {
+    /// Room for `wanted` more bytes, and [`SLACK`] beyond them.
+    #[inline(always)]
+    pub fn spare(&mut self, wanted: usize) -> &mut [u8] {
+        let end = self.len + wanted + SLACK;
+        if end > self.bytes.len() {
+            self.grow(end);
+        }
+        &mut self.bytes[self.len..end]
+    }
+
+    #[cold]
+    fn grow(&mut self, size: usize) {
+        self.bytes.resize(size.next_multiple_of(4096), 0);
+    }
+
+    /// Claims bytes that were written to [`Self::spare`].
+    #[inline(always)]
+    pub fn advance(&mut self, written: usize) {
+        self.len += written;
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.spare(bytes.len())[..bytes.len()].copy_from_slice(bytes);
+        self.len += bytes.len();
+    }
+
+    /// Appends `source[..len]`. A short piece is one fixed-size move, which beats a `memcpy` call.
+    #[inline(always)]
+    pub fn push_prefix(&mut self, source: &[u8], len: usize) {
+        match source.first_chunk::<32>() {
+            Some(block) if len <= block.len() => {
+                self.spare(0)[..block.len()].copy_from_slice(block);
+                self.len += len;
+            }
+            _ => self.push(&source[..len]),
+        }
+    }
+
+    pub fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+
+    pub fn clear(&mut self) {
+        self.len = 0;
+    }
+
+    /// Forgets the first `count` bytes.
+    pub fn discard(&mut self, count: usize) {
+        self.bytes.copy_within(count..self.len, 0);
+        self.len -= count;
+    }
+
+    /// The content and the slack after it.
+    pub fn padded(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// Bytes of memory in use, which is the most that the buffer ever held.
+    pub fn footprint(&self) -> usize {
+        self.bytes.len()
+    }
+}
+
+impl Deref for Buffer {
+    type Target = [u8];
+
+    #[inline(always)]
+    fn deref(&self) -> &[u8] {
+        &self.bytes[..self.len]
+    }
+}
+
+impl io::Write for Buffer {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.push(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

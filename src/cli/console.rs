@@ -1,0 +1,87 @@
+//! Standard error: progress, warnings and summaries. Nothing here fails on a closed pipe.
+
+use std::io::Write;
+use std::time::Duration;
+
+use anstyle::{AnsiColor, Style};
+use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
+
+use crate::text::compact;
+
+pub const BOLD: Style = Style::new().bold();
+
+/// Writes a line in one piece, so that lines of parallel runs do not mix.
+pub fn say(line: &str) {
+    anstream::stderr().write_all(format!("{line}\n").as_bytes()).ok();
+}
+
+pub fn say_error(message: impl std::fmt::Display) {
+    let label = AnsiColor::Red.on_default().bold();
+    say(&format!("{label}error:{label:#} {message}"));
+}
+
+pub fn say_warning(message: &str) {
+    let label = AnsiColor::Yellow.on_default().bold();
+    say(&format!("{label}warning:{label:#} {message}"));
+}
+
+/// `in 0.12 s (8.3M boards/s, 1.6 GB/s)`.
+pub fn pace(boards: u64, bytes: u64, seconds: f64) -> String {
+    let per_second = |count: u64| count as f64 / seconds.max(1e-6);
+    let time = if seconds < 1.0 {
+        format!("{} ms", compact(seconds * 1e3))
+    } else {
+        format!("{seconds:.1} s")
+    };
+    format!(
+        "in {time} ({} boards/s, {} MB/s)",
+        compact(per_second(boards)),
+        megabytes(per_second(bytes))
+    )
+}
+
+pub fn megabytes(bytes: f64) -> String {
+    if bytes < 1e7 {
+        format!("{:.1}", bytes / 1e6)
+    } else {
+        HumanCount((bytes / 1e6).round() as u64).to_string()
+    }
+}
+
+/// What a progress bar counts.
+#[derive(Clone, Copy)]
+pub enum Unit {
+    Bytes,
+    Boards,
+    Steps,
+}
+
+/// A bar where the total is known, else a spinner. It shows on a terminal only, and clears itself.
+pub fn progress(unit: Unit, total: Option<u64>, hidden: bool) -> ProgressBar {
+    if hidden {
+        return ProgressBar::hidden();
+    }
+    let figures = match unit {
+        Unit::Bytes => "{msg}  {decimal_bytes_per_sec}",
+        Unit::Boards => "{human_pos} boards  {rate}/s",
+        Unit::Steps => "{msg}",
+    };
+    let (bar, template) = match total {
+        Some(total) => (
+            ProgressBar::new(total),
+            format!("{{bar:24.cyan}} {{percent:>3}}%  {figures}  ETA {{eta}}"),
+        ),
+        None => (ProgressBar::no_length(), format!("{{spinner:.cyan}} {figures}  {{elapsed}}")),
+    };
+    let rate = |state: &ProgressState, out: &mut dyn std::fmt::Write| {
+        out.write_str(&compact(state.per_sec())).ok();
+    };
+    let style = ProgressStyle::with_template(&template)
+        .expect("the templates are valid")
+        .with_key("rate", rate);
+    let bar = bar.with_style(style).with_finish(ProgressFinish::AndClear);
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(Duration::from_millis(100));
+    }
+    bar
+}

@@ -1,0 +1,89 @@
+//! The command line: a file for each command. Only this layer prints.
+
+mod check;
+mod console;
+mod flags;
+mod report;
+mod run;
+
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::error::{Error, Result};
+
+const BAD_RECORD: u8 = 1;
+const CANNOT_DO: u8 = 2;
+
+/// Stabilize, generate and grade datasets of Candy Crush boards (LeetCode 723)
+#[derive(Parser)]
+#[command(
+    name = "candymill",
+    version,
+    max_term_width = 100,
+    after_help = "\
+Examples:
+  candymill generate -n 1000 --rounds 1-10 -o boards.ndjson
+  candymill run boards.ndjson -o stable.ndjson --stats stats.json
+  candymill show boards.ndjson --line 3
+  candymill stats stats.json --html report.html"
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Run),
+    Check(check::Check),
+}
+
+/// Runs the `candymill` command with this process's arguments.
+#[doc(hidden)]
+pub fn command_line() -> ExitCode {
+    match execute(Cli::parse().command) {
+        Ok(status) => status,
+        Err(error) if error.is_closed_pipe() => ExitCode::SUCCESS,
+        Err(error) => {
+            console::say_error(&error);
+            let is_bad_record = matches!(error, Error::BadRecord(_) | Error::AllRecordsBad(_));
+            if is_bad_record { BAD_RECORD } else { CANNOT_DO }.into()
+        }
+    }
+}
+
+fn execute(command: Command) -> Result<ExitCode> {
+    let at_keyboard = io::stdin().is_terminal();
+    match command {
+        Command::Run(run) if at_keyboard && run.dataset.inputs.is_empty() => {
+            return Ok(help_for("run"));
+        }
+        Command::Check(check) if at_keyboard && check.dataset.inputs.is_empty() => {
+            return Ok(help_for("check"));
+        }
+        Command::Check(check) => return check.execute(),
+        Command::Run(run) => run.execute()?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Someone who gave no input wants the help, not a silent wait.
+fn help_for(name: &str) -> ExitCode {
+    let mut cli = Cli::command();
+    cli.build();
+    if let Some(command) = cli.find_subcommand_mut(name) {
+        console::say(command.render_help().ansi().to_string().trim_end());
+    }
+    CANNOT_DO.into()
+}
+
+/// Writes to standard output, in colour only where that is wanted.
+fn print(text: &str) -> Result<()> {
+    let mut stdout = anstream::stdout().lock();
+    stdout
+        .write_all(text.as_bytes())
+        .and_then(|()| stdout.flush())
+        .map_err(Error::writing("<stdout>"))
+}

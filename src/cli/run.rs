@@ -1,0 +1,89 @@
+//! `candymill run`
+
+use clap::{Args, ValueEnum};
+
+use super::console::{BOLD, say};
+use super::flags::Dataset;
+use super::report::{mill_dataset, pace_of, say_skipped};
+use crate::error::Result;
+use crate::mill::Options;
+use crate::mill::stabilize::Stabilize;
+use crate::record::Engine;
+use crate::stats::Stats;
+use crate::text::{counted, percent, printable};
+
+/// Stabilize every board in a dataset
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  echo '[[1,2,3],[4,4,4]]' | candymill run
+  candymill run boards.ndjson -o stable.ndjson --stats stats.json
+  candymill run shards/ -o stable.ndjson.zst --rejects bad.ndjson
+  candymill run levels.jsonl.gz --field grid --output-field answer")]
+pub struct Run {
+    #[command(flatten)]
+    pub dataset: Dataset,
+
+    /// Keep the input board, and add the stable one under NAME
+    #[arg(long, value_name = "NAME")]
+    output_field: Option<String>,
+
+    /// Write only the stable matrix
+    #[arg(long)]
+    bare: bool,
+
+    /// Add each round's removed cells and resulting board
+    #[arg(long)]
+    trace: bool,
+
+    /// The fastest code for this CPU, or the plain scalar kernel behind the general parser
+    #[arg(long, value_enum, default_value_t = Kernel::Auto)]
+    kernel: Kernel,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Kernel {
+    Auto,
+    Reference,
+}
+
+impl Run {
+    pub fn execute(self) -> Result<()> {
+        let engine = match self.kernel {
+            Kernel::Auto => Engine::default(),
+            Kernel::Reference => Engine::Reference,
+        };
+        let options = Options {
+            output_field: self.output_field,
+            bare: self.bare,
+            trace: self.trace,
+            engine,
+            ..self.dataset.options()
+        };
+        let (stats, ()) =
+            mill_dataset(Stabilize::new(&options)?, &self.dataset, &options, |_, _| Ok(()))?;
+        if !self.dataset.workers.quiet {
+            summarize(&stats);
+            say_skipped(&stats, &self.dataset);
+        }
+        Ok(())
+    }
+}
+
+fn summarize(stats: &Stats) {
+    say(&format!("{BOLD}Stabilized {}{BOLD:#} {}", counted(stats.boards, "board"), pace_of(stats)));
+    if let Some(deepest) = &stats.deepest {
+        let mean = stats.rounds as f64 / stats.boards as f64;
+        say(&format!(
+            "  rounds   {mean:.2} a board, at most {} ({}:{})",
+            deepest.rounds,
+            printable(&deepest.file),
+            deepest.line
+        ));
+        say(&format!(
+            "  crushed  {}, {} of all cells",
+            counted(stats.crushed, "candy"),
+            percent(stats.crushed, stats.cells)
+        ));
+    }
+}

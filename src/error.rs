@@ -1,0 +1,83 @@
+//! What can go wrong in a run.
+
+use std::{fmt, io};
+
+use crate::text::printable;
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why processing or generating stopped.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A record is not a board in any form that is understood.
+    #[error("{0}")]
+    BadRecord(BadRecord),
+    /// Bad records were to be skipped, but there was no other kind.
+    #[error("every record is bad ({0} in all)")]
+    AllRecordsBad(u64),
+    /// The options contradict each other, or ask for something that cannot be done.
+    #[error("{0}")]
+    Request(String),
+    /// An input could not be read or decoded.
+    #[error("cannot read {}: {cause}", printable(name))]
+    #[non_exhaustive]
+    Read {
+        /// The input's name.
+        name: String,
+        /// What went wrong.
+        cause: io::Error,
+    },
+    /// An output could not be written.
+    #[error("cannot write {}: {cause}", printable(name))]
+    #[non_exhaustive]
+    Write {
+        /// The output's name.
+        name: String,
+        /// What went wrong.
+        cause: io::Error,
+    },
+    /// A thread could not be started, or met a bug.
+    #[error("internal error: {0}")]
+    Internal(String),
+}
+
+impl Error {
+    pub(crate) fn reading(name: impl fmt::Display) -> impl FnOnce(io::Error) -> Self {
+        move |cause| Self::Read { name: name.to_string(), cause }
+    }
+
+    pub(crate) fn writing(name: impl fmt::Display) -> impl FnOnce(io::Error) -> Self {
+        move |cause| Self::Write { name: name.to_string(), cause }
+    }
+
+    /// A reader such as `head` has had enough.
+    pub(crate) fn is_closed_pipe(&self) -> bool {
+        matches!(self, Self::Write { cause, .. } if cause.kind() == io::ErrorKind::BrokenPipe)
+    }
+}
+
+/// Where a bad record is, and what is wrong with it. Displays as `FILE:LINE: cause`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct BadRecord {
+    /// The input's name.
+    pub file: String,
+    /// The line that the record starts on, counted from 1.
+    pub line: u64,
+    /// The record's number in its input, counted from 1.
+    pub record: u64,
+    /// What is wrong, and the fix where there is one.
+    pub cause: String,
+    pub(crate) in_document: bool,
+}
+
+impl fmt::Display for BadRecord {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}: ", printable(&self.file), self.line)?;
+        if self.in_document {
+            write!(f, "record {}: ", self.record)?;
+        }
+        f.write_str(&self.cause)
+    }
+}

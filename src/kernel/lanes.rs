@@ -1,0 +1,59 @@
+//! The kernel for boards up to 16 by 16: a whole plane is one vector of 16-bit columns.
+
+use fearless_simd::{prelude::*, u16x16};
+
+use super::Outcome;
+use super::bits::{Columns, Comparison, occupied, squeeze};
+use crate::board::Quad;
+
+#[inline(always)]
+pub fn stabilize<S: Simd>(simd: S, quads: &mut [Quad], settle_first: bool) -> Outcome {
+    let at_first: u16x16<S> = occupied(simd, quads);
+    if settle_first {
+        settle(simd, quads);
+    }
+    let mut rounds = 0;
+    loop {
+        let (candies, doomed) = scan(simd, quads);
+        if !doomed.any() {
+            return Outcome::new(
+                rounds,
+                count(at_first),
+                count(candies),
+                at_first.floating().any(),
+            );
+        }
+        squeeze(simd, quads, candies & !doomed);
+        rounds += 1;
+    }
+}
+
+#[inline(always)]
+pub fn settle<S: Simd>(simd: S, quads: &mut [Quad]) {
+    squeeze::<S, u16x16<S>>(simd, quads, occupied(simd, quads));
+}
+
+/// All candies, and those that are in a run.
+#[inline(always)]
+fn scan<S: Simd>(simd: S, quads: &[Quad]) -> (u16x16<S>, u16x16<S>) {
+    let mut cells = Comparison::new(simd);
+    for plane in quads.as_flattened() {
+        let plane: u16x16<S> = plane.get(simd);
+        cells.add(
+            plane,
+            plane << 1,
+            plane.shift_elements_left::<1>(0),
+            plane.shift_elements_left::<2>(0),
+        );
+    }
+    let starts = cells.row_starts();
+    let in_rows =
+        starts | starts.shift_elements_right::<1>(0) | starts.shift_elements_right::<2>(0);
+    let tops = cells.stacked() & cells.stacked() << 1;
+    (cells.candies, in_rows | tops | tops >> 1 | tops >> 2)
+}
+
+#[inline(always)]
+fn count<S: Simd>(cells: u16x16<S>) -> u64 {
+    cells.count_ones().reduce_sum().into()
+}

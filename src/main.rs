@@ -1,0 +1,5 @@
+//! The `candymill` command.
+
+fn main() -> std::process::ExitCode {
+    candymill::command_line()
+}

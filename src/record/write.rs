@@ -1,0 +1,77 @@
+//! Writes a record's fields back out, each with the bytes that it came with.
+
+use std::ops::Range;
+
+use super::{Layout, Record};
+use crate::buffer::Buffer;
+
+/// `name` as a JSON key, with its colon.
+pub fn key(name: &str) -> String {
+    format!("{}:", serde_json::Value::from(name))
+}
+
+/// Rewrites records so that new fields can be added at their end.
+pub struct Rewriter {
+    /// The key that a bare matrix takes, unless that is one of `added`.
+    bare_key: Option<String>,
+    added: Vec<String>,
+}
+
+impl Rewriter {
+    pub fn new(field: &str, added: &[&str]) -> Self {
+        let bare_key = (!added.contains(&field)).then(|| key(field));
+        Self { bare_key, added: added.iter().map(ToString::to_string).collect() }
+    }
+
+    /// Writes `{` and each field with a comma after it, leaving the board's value to `board`.
+    /// Fields that will be added are left out, and the result says whether there were any.
+    #[inline(always)]
+    pub fn open(
+        &self,
+        record: Record<'_>,
+        layout: &Layout,
+        out: &mut Buffer,
+        mut board: impl FnMut(&mut Buffer),
+    ) -> bool {
+        out.push(b"{");
+        if let (true, Some(key)) = (layout.fields.is_empty(), &self.bare_key) {
+            out.push(key.as_bytes());
+            board(out);
+            out.push(b",");
+        }
+        let mut left_out = false;
+        for field in &layout.fields {
+            if self.added.iter().any(|name| field.key.is(record.text, name)) {
+                left_out = true;
+                continue;
+            }
+            out.push_prefix(&record.padded[field.key.span.start..], field.key.span.len());
+            out.push(b":");
+            if field.value.start == layout.board.start {
+                board(out);
+            } else {
+                copy(record, field.value.clone(), out);
+            }
+            out.push(b",");
+        }
+        left_out
+    }
+
+    /// The added fields that a record already has.
+    pub fn repeated(&self, record: Record<'_>, layout: &Layout) -> Vec<String> {
+        let is_there =
+            |name: &&String| layout.fields.iter().any(|field| field.key.is(record.text, name));
+        self.added.iter().filter(is_there).cloned().collect()
+    }
+}
+
+/// Copies a value, without the line breaks that it may have in a document.
+#[inline(always)]
+pub fn copy(record: Record<'_>, value: Range<usize>, out: &mut Buffer) {
+    if record.document_line.is_none() {
+        return out.push_prefix(&record.padded[value.start..], value.len());
+    }
+    for line in record.text[value].split(|byte| matches!(byte, b'\r' | b'\n')) {
+        out.push(line);
+    }
+}

@@ -1,0 +1,81 @@
+//! Words and numbers for people.
+
+use indicatif::HumanCount;
+
+/// Escapes whatever could steer a terminal or break a line.
+pub fn printable(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for character in text.chars() {
+        let reorders_or_hides = matches!(character, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
+        if character.is_control() || reorders_or_hides {
+            safe.extend(character.escape_default());
+        } else {
+            safe.push(character);
+        }
+    }
+    safe
+}
+
+/// The start of some input, safe to quote in a message.
+pub fn excerpt(bytes: &[u8]) -> String {
+    const CHARACTERS: usize = 32;
+    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(4 * CHARACTERS + 4)]);
+    match start.char_indices().nth(CHARACTERS) {
+        Some((cut, _)) => printable(&start[..cut]) + "...",
+        None => printable(&start),
+    }
+}
+
+/// `1 board`, `1,200 boards`, `2 candies`.
+pub fn counted(count: u64, noun: &str) -> String {
+    match (count, noun.strip_suffix('y')) {
+        (1, _) => format!("1 {noun}"),
+        (_, Some(stem)) => format!("{} {stem}ies", HumanCount(count)),
+        (_, None) => format!("{} {noun}s", HumanCount(count)),
+    }
+}
+
+/// A share with one decimal, which reads 0% or 100% only when that is exact.
+pub fn percent(part: u64, whole: u64) -> String {
+    match part {
+        0 => "0%".into(),
+        _ if part >= whole => "100%".into(),
+        _ => match 100.0 * part as f64 / whole as f64 {
+            ..0.1 => "<0.1%".into(),
+            share => format!("{:.1}%", share.min(99.9)),
+        },
+    }
+}
+
+/// About three digits of a number: `950`, `12.3k`, `4.56M`.
+pub fn compact(number: f64) -> String {
+    let units = [(1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")];
+    let (scale, unit) =
+        units.into_iter().find(|(scale, _)| number >= scale * 0.9995).unwrap_or((1.0, ""));
+    let scaled = number / scale;
+    let decimals = usize::from(scaled < 99.95) + usize::from(scaled < 9.995);
+    format!("{}{unit}", format!("{scaled:.decimals$}").parse().unwrap_or(scaled))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quoted_input_is_short_and_harmless() {
+        assert_eq!(excerpt("\x1b[2J\u{9b}\u{202e}é\n".as_bytes()), r"\u{1b}[2J\u{9b}\u{202e}é\n");
+        assert_eq!(excerpt("é".repeat(500).as_bytes()), "é".repeat(32) + "...");
+    }
+
+    #[test]
+    fn a_near_miss_is_not_rounded_to_all_or_nothing() {
+        let shares = [0, 1, 50_000, 99_999, 100_000].map(|part| percent(part, 100_000));
+        assert_eq!(shares, ["0%", "<0.1%", "50.0%", "99.9%", "100%"]);
+    }
+
+    #[test]
+    fn compact_numbers_keep_three_digits() {
+        let numbers = [0.0, 7.0, 950.0, 999.9, 12_340.0, 4_560_000.0].map(compact);
+        assert_eq!(numbers, ["0", "7", "950", "1k", "12.3k", "4.56M"]);
+    }
+}
