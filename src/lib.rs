@@ -3,6 +3,7 @@
 //!
 //! - [`Board`] is one board, stabilized in place.
 //! - [`process`] streams a dataset from a reader to a writer on all cores, and gives its [`Stats`].
+//! - [`Corpus`] generates boards, reproducibly and of a chosen depth.
 //!
 //! ```
 //! let mut board = candymill::Board::from_rows(&[[1, 3, 4], [2, 2, 2], [3, 1, 4], [2, 2, 2], [4, 5, 4]])?;
@@ -16,9 +17,11 @@ mod buffer;
 mod cli;
 mod cpu;
 mod error;
+mod generate;
 mod grid;
 mod input;
 mod kernel;
+mod measure;
 mod mill;
 mod output;
 mod pipeline;
@@ -31,6 +34,16 @@ mod text;
 pub use board::{Board, BoardError};
 pub use cli::command_line;
 pub use error::{BadRecord, Error};
+pub use generate::Corpus;
 pub use kernel::Outcome;
 pub use mill::{Options, process};
 pub use stats::{Deepest, PercentBin, RoundsBin, RunInfo, SizeBin, Stats};
+
+/// For this repository's benchmarks and fuzz targets. Not a stable API.
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::cpu::Cpu;
+    pub use crate::measure::{Stage, Workload, time_pipeline, time_stages};
+    pub use crate::record::Engine;
+}

@@ -25,9 +25,13 @@ pub trait Batch: Default + Send + 'static {
     /// Bytes of input, once filled.
     fn weight(&self) -> usize;
     /// Whether the job stopped early to have its results written, and wants another turn.
-    fn is_paused(&self) -> bool;
+    fn is_paused(&self) -> bool {
+        false
+    }
     /// Whether it holds much more memory than its last use needed.
-    fn is_bloated(&self) -> bool;
+    fn is_bloated(&self) -> bool {
+        false
+    }
 }
 
 pub trait Job: Send + Sync + 'static {
@@ -195,12 +199,6 @@ mod tests {
     impl Batch for Numbered {
         fn weight(&self) -> usize {
             1
-        }
-        fn is_paused(&self) -> bool {
-            false
-        }
-        fn is_bloated(&self) -> bool {
-            false
         }
     }
 

@@ -1,7 +1,9 @@
 //! Flags that several commands share.
 
 use std::io::{self, IsTerminal};
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 
 use clap::Args;
 use clap::builder::RangedU64ValueParser;
@@ -99,5 +101,14 @@ impl Dataset {
             threads: self.workers.threads,
             ..self.boards.options()
         }
+    }
+}
+
+/// Reads `7` or `3-50`.
+pub fn range<T: FromStr + PartialOrd>(text: &str) -> Result<RangeInclusive<T>, &'static str> {
+    let (low, high) = text.split_once('-').unwrap_or((text, text));
+    match (low.parse(), high.parse()) {
+        (Ok(low), Ok(high)) if low <= high => Ok(low..=high),
+        _ => Err("expected a number, or a range from low to high such as 3-50"),
     }
 }

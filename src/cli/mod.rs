@@ -1,10 +1,15 @@
 //! The command line: a file for each command. Only this layer prints.
 
+mod bench;
 mod check;
+mod completions;
 mod console;
 mod flags;
+mod generate;
 mod report;
 mod run;
+mod show;
+mod stats;
 
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
@@ -37,7 +42,12 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Run),
+    Generate(generate::Generate),
     Check(check::Check),
+    Show(show::Show),
+    Stats(stats::MergeStats),
+    Bench(bench::Bench),
+    Completions(completions::Completions),
 }
 
 /// Runs the `candymill` command with this process's arguments.
@@ -63,8 +73,14 @@ fn execute(command: Command) -> Result<ExitCode> {
         Command::Check(check) if at_keyboard && check.dataset.inputs.is_empty() => {
             return Ok(help_for("check"));
         }
+        Command::Show(show) if at_keyboard && show.input.is_none() => return Ok(help_for("show")),
         Command::Check(check) => return check.execute(),
         Command::Run(run) => run.execute()?,
+        Command::Generate(generate) => generate.execute()?,
+        Command::Show(show) => show.execute()?,
+        Command::Stats(stats) => stats.execute()?,
+        Command::Bench(bench) => bench.execute()?,
+        Command::Completions(completions) => completions.execute()?,
     }
     Ok(ExitCode::SUCCESS)
 }

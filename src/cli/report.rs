@@ -110,9 +110,8 @@ pub fn mill_dataset<T: Task, R>(
     accept: impl FnOnce(&Stats, Vec<T::State>) -> Result<R>,
 ) -> Result<(Stats, R)> {
     let inputs = discover(&flags.inputs)?;
-    let paths = [Some(&flags.results.output), flags.rejects.as_ref(), flags.stats.as_ref()];
-    let [results, rejects, mut stats_file] =
-        output::open(paths.map(|path| path.map(AsRef::as_ref)), &inputs)?;
+    let paths = [Some(&*flags.results.output), flags.rejects.as_deref(), flags.stats.as_deref()];
+    let [results, rejects, mut stats_file] = output::open(paths, &inputs)?;
     let total_bytes = inputs.iter().map(|input| input.size).sum();
     let bar = console::progress(
         Unit::Bytes,

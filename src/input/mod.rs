@@ -10,6 +10,7 @@ mod tests;
 
 pub use decode::decoded;
 pub use discover::{Input, discover};
+pub use frame::BOM;
 pub use reader::{CHUNK_BYTES, Chunk, Frame, Place, Reader};
 
 /// The longest record, unless the user allows more.

@@ -22,6 +22,7 @@ use crate::platform;
 pub struct Output {
     pub name: String,
     pub codec: Codec,
+    pub is_stdout: bool,
     file: File,
     /// The temporary file, which is removed when dropped, and the name that it will take.
     staged: Option<(TempPath, PathBuf)>,
@@ -75,6 +76,7 @@ pub fn commit(outputs: impl IntoIterator<Item = Option<Output>>) -> Result<()> {
 
 impl Output {
     fn create(name: String, kind: Kind, codec: Codec) -> io::Result<Self> {
+        let is_stdout = matches!(kind, Kind::Descriptor(platform::STDOUT));
         let (file, staged) = match kind {
             Kind::Descriptor(descriptor) => (platform::duplicate(descriptor)?, None),
             Kind::Special(path) => (File::options().write(true).open(path)?, None),
@@ -83,7 +85,15 @@ impl Output {
                 (file, Some((temporary, path)))
             }
         };
-        Ok(Self { name, codec, file, staged, compressor: Compressor::new(codec), is_empty: true })
+        Ok(Self {
+            name,
+            codec,
+            is_stdout,
+            file,
+            staged,
+            compressor: Compressor::new(codec),
+            is_empty: true,
+        })
     }
 
     /// Whether it appears only at [`commit`].

@@ -3,12 +3,17 @@
 mod tally;
 
 use std::collections::BTreeMap;
+use std::io::{self, BufRead, BufReader, Read};
 
+use serde::de::value::MapDeserializer;
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
 pub(crate) use tally::Tally;
 
 use crate::error::{Error, Result};
+use crate::input::BOM;
+use crate::text::printable;
 
 /// The format that this release writes, and the newest that it reads.
 const VERSION: u64 = 1;
@@ -180,22 +185,34 @@ impl Stats {
         })
     }
 
-    /// Reads a statistics file, or says what is wrong with it.
-    pub(crate) fn parse(text: &[u8]) -> Result<Self, String> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            version: u64,
+    /// Reads a statistics file. Of a dataset given by mistake, it reads only the first record.
+    pub(crate) fn read(text: impl Read) -> io::Result<Self> {
+        let mut text = BufReader::new(text);
+        if text.fill_buf()?.starts_with(BOM) {
+            text.consume(BOM.len());
         }
-        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
-        match serde_json::from_slice(text) {
-            Ok(Versioned { version }) if version > VERSION => {
-                Err(format!("it has format version {version}, and this release reads up to {VERSION}; upgrade candymill"))
-            }
-            _ => serde_json::from_slice(text).map_err(|error| {
-                let error = crate::text::printable(&error.to_string().chars().take(100).collect::<String>());
-                format!("this is not a statistics file ({error}); make one with `candymill run INPUT --stats FILE`")
-            }),
+        let not_statistics = |why: &dyn ToString| {
+            let why = printable(&why.to_string().chars().take(100).collect::<String>());
+            io::Error::other(format!(
+                "this is not a statistics file ({why}); make one with `candymill run INPUT --stats FILE`"
+            ))
+        };
+
+        let fields: BTreeMap<String, Box<RawValue>> = match serde_json::from_reader(text) {
+            Err(error) if error.is_io() => return Err(error.into()),
+            parsed => parsed.map_err(|error| not_statistics(&error))?,
+        };
+        // Before anything else, which a newer format may have changed.
+        if let Some(Ok(version @ 2..)) =
+            fields.get("version").map(|version| version.get().parse::<u64>())
+        {
+            return Err(io::Error::other(format!(
+                "it has format version {version}, and this release reads up to {VERSION}; upgrade candymill"
+            )));
         }
+        let entries = fields.iter().map(|(key, value)| (key.as_str(), &**value));
+        Self::deserialize(MapDeserializer::<_, serde_json::Error>::new(entries))
+            .map_err(|error| not_statistics(&error))
     }
 
     pub(crate) fn to_line(&self) -> Vec<u8> {

@@ -1,0 +1,258 @@
+//! Builds a cascade backwards: each new step splits the runs of the step before, and is
+//! then the only thing on the board that can be crushed.
+
+use super::maker::{Budget, Request};
+use super::random::Random;
+use super::step::{Cell, Shape, Step};
+
+/// A cell that the cascade does not need. It is coloured last, and matches nothing until then.
+pub const FILLER: u32 = 0;
+
+/// Steps drawn in search of one that fits.
+const PROPOSALS: usize = 48;
+
+/// Dead ends in a row after which the trouble is taken to lie further back.
+const STALLS: usize = 12;
+
+const MOST_BYSTANDERS: usize = 64;
+
+pub struct Chain {
+    request: Request,
+    /// Each from the floor up to its highest cell that is not filler.
+    pub columns: Vec<Vec<u32>>,
+    /// The last round first. Any beyond the number of rounds are part of the first round.
+    pub steps: Vec<Step>,
+    /// Cells in `columns`.
+    used: usize,
+    /// How many fitting steps compete on leaving room. With one, the cascade wanders freely.
+    thrift: usize,
+}
+
+impl Chain {
+    /// One try, which backs out of dead ends for a while. Later attempts pack more tightly.
+    pub fn build(
+        request: Request,
+        attempt: usize,
+        random: &mut Random,
+        budget: &mut Budget,
+    ) -> Option<Self> {
+        let crowding = 300 * request.rounds as u64 / request.cells() as u64;
+        let thrift = (1 + crowding as usize / 16 + attempt).min(8);
+        let mut chain = Self {
+            request,
+            columns: vec![Vec::new(); request.cols],
+            steps: Vec::new(),
+            used: 0,
+            thrift,
+        };
+        let (mut record, mut retreats) = (0, 0);
+        loop {
+            let reached = chain.advance(random, budget)?;
+            if reached == request.rounds {
+                chain.add_bystanders(random, budget);
+                return Some(chain);
+            }
+            (record, retreats) =
+                if reached > record { (reached, 1) } else { (record, retreats + 1) };
+            if retreats > 4 + record / 8 {
+                return None;
+            }
+            chain.undo(2 + random.index(3 * retreats));
+        }
+    }
+
+    /// Adds steps until there are enough, or until trying others in place of the last few has
+    /// stopped helping. Gives the most steps that it had.
+    fn advance(&mut self, random: &mut Random, budget: &mut Budget) -> Option<usize> {
+        let (mut reached, mut stalls) = (self.steps.len(), 0);
+        while reached < self.request.rounds && stalls < STALLS {
+            budget.spend(4 * PROPOSALS)?;
+            if !self.extend(random, budget) {
+                stalls += 1;
+                self.undo(1 + usize::from(stalls % 3 == 0));
+            } else if self.steps.len() > reached {
+                (reached, stalls) = (self.steps.len(), 0);
+            }
+        }
+        Some(reached)
+    }
+
+    /// Gives the first round more runs, in the filler over the cascade, as random boards have.
+    fn add_bystanders(&mut self, random: &mut Random, budget: &mut Budget) {
+        let Request { rows, cols, .. } = self.request;
+        for _ in 0..random.index(cols.min(MOST_BYSTANDERS) + 4) {
+            let shape = random.pick(&[Shape::Three, Shape::Three, Shape::Three, Shape::Long]);
+            let is_free = |&(col, height): &Cell| {
+                height < rows && self.columns.get(col).is_some_and(|column| height >= column.len())
+            };
+            let target = (random.index(cols), random.index(rows + 1));
+            if let Some(step) = Step::propose(shape, &[target], random)
+                .filter(|step| step.cells().iter().all(is_free))
+            {
+                self.try_colors(step, random, budget);
+            }
+        }
+    }
+
+    fn undo(&mut self, steps: usize) {
+        for _ in 0..steps {
+            self.steps.pop().inspect(|step| self.take_out(step));
+        }
+    }
+
+    fn extend(&mut self, random: &mut Random, budget: &mut Budget) -> bool {
+        let shape = self.choose_shape(random);
+        self.try_shape(shape, random, budget)
+            || (shape != Shape::Three && self.try_shape(Shape::Three, random, budget))
+    }
+
+    /// Cells left over if every remaining step were a plain three.
+    fn spare_cells(&self) -> usize {
+        (self.request.cells() - self.used)
+            .saturating_sub(3 * (self.request.rounds - self.steps.len()))
+    }
+
+    /// Three steps in four are more than a plain three, as far as the spare cells allow.
+    fn choose_shape(&self, random: &mut Random) -> Shape {
+        let remaining = self.request.rounds - self.steps.len();
+        let affordable = self.spare_cells().saturating_sub(self.request.cells() / 8);
+        if random.index(3 * remaining) >= affordable {
+            return Shape::Three;
+        }
+        random.pick(&[
+            Shape::Three,
+            Shape::Three,
+            Shape::Long,
+            Shape::Long,
+            Shape::Crossing,
+            Shape::Crossing,
+            Shape::Simultaneous,
+            Shape::Simultaneous,
+        ])
+    }
+
+    fn try_shape(&mut self, shape: Shape, random: &mut Random, budget: &mut Budget) -> bool {
+        let later = self.steps.last().copied();
+        let mut candidates = Vec::new();
+        for proposal in 1..=PROPOSALS {
+            let step = match &later {
+                Some(later) => {
+                    Step::propose(shape, later.cells(), random).filter(|step| step.breaks(later))
+                }
+                None => Step::propose(shape, &[self.anywhere(random)], random),
+            };
+            candidates.extend(step.and_then(|step| Some((self.cost(&step)?, step))));
+            if candidates.len() == self.thrift || proposal == PROPOSALS {
+                candidates.sort_by_key(|&(cost, _)| cost);
+                if candidates.drain(..).any(|(_, step)| self.try_colors(step, random, budget)) {
+                    return true;
+                }
+            }
+        }
+        false
+    }
+
+    /// A place for the last round. Filler under it is lost to the cascade, so crowded ones start low.
+    fn anywhere(&self, random: &mut Random) -> Cell {
+        let Request { rows, cols, .. } = self.request;
+        (random.index(cols), random.index(rows) * self.spare_cells() / self.request.cells())
+    }
+
+    /// How much a step crowds the board, or `None` if it does not fit. Low steps in short columns are cheap.
+    fn cost(&self, step: &Step) -> Option<usize> {
+        let (mut growth, mut heights) = (0, 0);
+        for cells in step.by_column() {
+            let (col, top) = cells[cells.len() - 1];
+            let len = self.columns.get(col)?.len();
+            let grown = Some((len + cells.len()).max(top + 1))
+                .filter(|&grown| grown <= self.request.rows)?;
+            growth += grown - len;
+            heights += cells.len() * (len + grown);
+        }
+        let padding = growth - step.cells().len();
+        (growth <= self.spare_cells() + 3)
+            .then(|| heights / step.cells().len() + 2 * padding + step.lowest())
+    }
+
+    fn try_colors(&mut self, step: Step, random: &mut Random, budget: &mut Budget) -> bool {
+        let colors = self.request.colors;
+        let first_tried = random.below(colors);
+        for tried in 0..colors.min(3) {
+            let color = 1 + (first_tried + tried) % colors;
+            let second =
+                if step.has_two_colors() { random.color_except(colors, &[color]) } else { color };
+            for &(col, height) in step.cells() {
+                let column = &mut self.columns[col];
+                self.used += height.saturating_sub(column.len()) + 1;
+                column.resize(column.len().max(height), FILLER);
+                column.insert(
+                    height,
+                    if step.takes_second_color((col, height)) { second } else { color },
+                );
+            }
+            if self.has_only_runs_of(&step, budget) {
+                self.steps.push(step);
+                return true;
+            }
+            self.take_out(&step);
+        }
+        false
+    }
+
+    fn take_out(&mut self, step: &Step) {
+        for &(col, height) in step.cells().iter().rev() {
+            self.columns[col].remove(height);
+            self.used -= 1;
+        }
+        for &(col, _) in step.cells() {
+            while self.columns[col].pop_if(|top| *top == FILLER).is_some() {
+                self.used -= 1;
+            }
+        }
+    }
+
+    fn has_only_runs_of(&self, step: &Step, budget: &mut Budget) -> bool {
+        let same_round = self.steps.get(self.request.rounds - 1..).unwrap_or_default();
+        let is_meant = |cells: [Cell; 3]| {
+            same_round
+                .iter()
+                .chain([step])
+                .any(|step| cells.iter().all(|cell| step.cells().contains(cell)))
+        };
+        let (mut lines, mut only) = (0, true);
+        lines_moved_by(step, &self.columns, |cells, [a, b, c]| {
+            lines += 1;
+            only &= a == FILLER || a != b || b != c || is_meant(cells);
+        });
+        budget.spend(20 + lines / 4).is_some() && only
+    }
+}
+
+/// Visits every line of three that putting `step` into `columns`, or taking it out, can have made.
+#[inline]
+pub fn lines_moved_by(
+    step: &Step,
+    columns: &[Vec<u32>],
+    mut visit: impl FnMut([Cell; 3], [u32; 3]),
+) {
+    let ((left, right), lowest) = (step.span(), step.lowest());
+    for (col, three) in columns.windows(3).enumerate().take(right + 1).skip(left.saturating_sub(2))
+    {
+        for (height, ((&a, &b), &c)) in
+            three[0].iter().zip(&three[1]).zip(&three[2]).enumerate().skip(lowest)
+        {
+            visit([(col, height), (col + 1, height), (col + 2, height)], [a, b, c]);
+        }
+    }
+    for cells in step.by_column() {
+        let (col, bottom, top) = (cells[0].0, cells[0].1, cells[cells.len() - 1].1);
+        for (height, three) in
+            columns[col].windows(3).enumerate().take(top + 1).skip(bottom.saturating_sub(2))
+        {
+            visit(
+                [(col, height), (col, height + 1), (col, height + 2)],
+                [three[0], three[1], three[2]],
+            );
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! A board's own stream of random numbers. Every detail here is part of what a seed promises.
+
+use std::ops::RangeInclusive;
+
+use rand_xoshiro::rand_core::{Rng as _, SeedableRng};
+use rand_xoshiro::{SplitMix64, Xoshiro256PlusPlus};
+
+pub struct Random(Xoshiro256PlusPlus);
+
+impl Random {
+    /// No two pairs of seed and id share a state, so no corpus is a shifted copy of another.
+    pub fn new(seed: u64, id: u64) -> Self {
+        let splitmix = |state: u64| SplitMix64::from_seed(state.to_le_bytes()).next_u64();
+        let first = splitmix(splitmix(seed) ^ id);
+        let second = splitmix(first ^ seed);
+        let words = [first, second, splitmix(second), splitmix(!first)];
+        Self(Xoshiro256PlusPlus::from_seed(std::array::from_fn(|byte| {
+            words[byte / 8].to_le_bytes()[byte % 8]
+        })))
+    }
+
+    /// Scales 64 random bits to `0..bound`. With 32-bit bounds the bias is under one in 2^32.
+    #[inline]
+    pub fn below(&mut self, bound: u32) -> u32 {
+        ((u128::from(self.0.next_u64()) * u128::from(bound)) >> 64) as u32
+    }
+
+    #[inline]
+    pub fn index(&mut self, len: usize) -> usize {
+        self.below(len as u32) as usize
+    }
+
+    pub fn within(&mut self, range: &RangeInclusive<u32>) -> u32 {
+        range.start() + self.below(range.end() - range.start() + 1)
+    }
+
+    #[inline]
+    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.index(choices.len())]
+    }
+
+    #[inline]
+    pub fn color(&mut self, colors: u32) -> u32 {
+        1 + self.below(colors)
+    }
+
+    /// A colour that is not `banned`. There must be one.
+    #[inline]
+    pub fn color_except(&mut self, colors: u32, banned: &[u32]) -> u32 {
+        loop {
+            let color = self.color(colors);
+            if !banned.contains(&color) {
+                return color;
+            }
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! The report's charts.
+
+use std::collections::BTreeMap;
+
+use super::bins::{Binning, Histogram, round_numbers};
+use super::svg::{FAINT_INK, Rect, Svg};
+use crate::stats::SizeBin;
+use crate::text::{compact, counted};
+
+const WIDTH: f64 = 860.0;
+const PLOT: Rect = Rect { x: 70.0, y: 14.0, width: 770.0, height: 230.0 };
+const BLUE: &str = "#0072b2";
+
+/// Boards by `what`, from pairs of a value and its boards.
+pub fn bars(table: &[(u64, u64)], what: &str) -> String {
+    let histogram = Histogram::new(table, 101);
+    let mut svg = Svg::default();
+    let step = round_numbers().find(|step| histogram.tallest() / step < 6).unwrap_or(u64::MAX);
+    let lines = histogram.tallest().div_ceil(step).max(1);
+    let height_of = |boards: f64| PLOT.height * boards / (lines as f64 * step as f64);
+    for boards in (0..=lines).map(|line| line as f64 * step as f64) {
+        let y = PLOT.y + PLOT.height - height_of(boards);
+        svg.rect(Rect { y, height: 1.0, ..PLOT }, "fill=\"#e2e2e2\"", None);
+        svg.text(
+            (PLOT.x - 8.0, y + 4.0),
+            &format!("text-anchor=\"end\" fill=\"{FAINT_INK}\""),
+            &compact(boards),
+        );
+    }
+    let pitch = PLOT.width / histogram.boards.len() as f64;
+    let width = (pitch * 0.86).min(90.0);
+    for (bin, &boards) in histogram.boards.iter().enumerate().filter(|&(_, &boards)| boards > 0) {
+        // The rare deep board is the interesting one, so no bar is too short to see.
+        let height = height_of(boards as f64).max(2.0);
+        let bar = Rect {
+            x: PLOT.x + (bin as f64 + 0.5) * pitch - width / 2.0,
+            y: PLOT.y + PLOT.height - height,
+            width,
+            height,
+        };
+        svg.rect(
+            bar,
+            &format!("fill=\"{BLUE}\""),
+            Some(&format!("{what} {}: {}", histogram.binning.label(bin), counted(boards, "board"))),
+        );
+    }
+    label_across(&mut svg, PLOT, histogram.binning, what);
+    label_upright(&mut svg, PLOT, "boards");
+    svg.finish(WIDTH, PLOT.y + PLOT.height + 50.0, &format!("Boards by {what}"))
+}
+
+/// A heat map of rows against columns.
+pub fn sizes(table: &[SizeBin]) -> String {
+    let rows = Binning::covering(table.iter().map(|bin| bin.rows), 26);
+    let cols = Binning::covering(table.iter().map(|bin| bin.cols), 52);
+    let mut cells: BTreeMap<(usize, usize), u64> = BTreeMap::new();
+    for bin in table {
+        let boards = cells.entry((rows.index(bin.rows), cols.index(bin.cols))).or_default();
+        *boards = boards.saturating_add(bin.boards);
+    }
+    let most = cells.values().copied().max().unwrap_or(0).max(1);
+    let (width, height) =
+        ((PLOT.width / cols.count as f64).min(110.0), (390.0 / rows.count as f64).min(56.0));
+    let plot =
+        Rect { width: width * cols.count as f64, height: height * rows.count as f64, ..PLOT };
+    let shade = |boards: u64| 0.12 + 0.88 * boards as f64 / most as f64;
+
+    let mut svg = Svg::default();
+    svg.rect(plot, "fill=\"none\" stroke=\"#e2e2e2\"", None);
+    for (&(row, col), &boards) in &cells {
+        let cell = Rect {
+            x: plot.x + col as f64 * width,
+            y: plot.y + row as f64 * height,
+            width: width - 1.0,
+            height: height - 1.0,
+        };
+        let tooltip = format!(
+            "rows {}, columns {}: {}",
+            rows.label(row),
+            cols.label(col),
+            counted(boards, "board")
+        );
+        svg.rect(
+            cell,
+            &format!("fill=\"{BLUE}\" fill-opacity=\"{:.2}\"", shade(boards)),
+            Some(&tooltip),
+        );
+        if width >= 44.0 && height >= 18.0 {
+            let ink = if shade(boards) > 0.65 { "fill=\"#fff\"" } else { "" };
+            svg.text(
+                (cell.x + width / 2.0, cell.y + height / 2.0 + 4.0),
+                ink,
+                &compact(boards as f64),
+            );
+        }
+    }
+    for bin in labelled(rows, height, 20.0) {
+        let y = plot.y + (bin as f64 + 0.5) * height + 4.0;
+        svg.text(
+            (plot.x - 8.0, y),
+            &format!("text-anchor=\"end\" fill=\"{FAINT_INK}\""),
+            &rows.first_of(bin).to_string(),
+        );
+    }
+    label_across(&mut svg, plot, cols, "columns");
+    label_upright(&mut svg, plot, &axis_title("rows", rows));
+    let legend = format!("The darkest cell has {}.", counted(most, "board"));
+    svg.text(
+        (plot.x, plot.y + plot.height + 66.0),
+        &format!("text-anchor=\"start\" fill=\"{FAINT_INK}\""),
+        &legend,
+    );
+    svg.finish(WIDTH, plot.y + plot.height + 76.0, "Boards by size")
+}
+
+/// The bins whose labels are round numbers and leave each other `room`.
+fn labelled(binning: Binning, pitch: f64, room: f64) -> impl Iterator<Item = usize> {
+    let every = round_numbers().find(|&every| every as f64 * pitch >= room).unwrap_or(1);
+    (0..binning.count)
+        .filter(move |&bin| (binning.first_of(bin) / binning.width).is_multiple_of(every))
+}
+
+fn axis_title(what: &str, binning: Binning) -> String {
+    if binning.width == 1 { what.into() } else { format!("{what}, in bins of {}", binning.width) }
+}
+
+fn label_across(svg: &mut Svg, plot: Rect, binning: Binning, what: &str) {
+    let (pitch, bottom) = (plot.width / binning.count as f64, plot.y + plot.height);
+    let longest = binning.first_of(binning.count - 1).to_string().len() as f64;
+    for bin in labelled(binning, pitch, 9.0 * longest + 14.0) {
+        svg.text(
+            (plot.x + (bin as f64 + 0.5) * pitch, bottom + 18.0),
+            &format!("fill=\"{FAINT_INK}\""),
+            &binning.first_of(bin).to_string(),
+        );
+    }
+    svg.text((plot.x + plot.width / 2.0, bottom + 40.0), "", &axis_title(what, binning));
+}
+
+fn label_upright(svg: &mut Svg, plot: Rect, title: &str) {
+    svg.text((-(plot.y + plot.height / 2.0), 14.0), "transform=\"rotate(-90)\"", title);
+}

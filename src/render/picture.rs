@@ -1,0 +1,96 @@
+//! A cascade as an SVG picture.
+
+use super::cascade::{Cascade, Cell, Panel, digits};
+use super::svg::{FAINT_INK, INK, Rect, Svg};
+
+const PAGE_WIDTH: f64 = 960.0;
+const MARGIN: f64 = 16.0;
+const LINE: f64 = 22.0;
+const CELL_HEIGHT: f64 = 26.0;
+/// Generous for most fonts, since text cannot be measured here.
+const CHARACTER: f64 = 8.4;
+const LEFT: &str = "text-anchor=\"start\"";
+
+pub fn draw(cascade: &Cascade, source: &str) -> String {
+    let length = |text: &str| text.chars().count() as f64 * CHARACTER;
+    let cell_width = CELL_HEIGHT.max(cascade.digits() as f64 * CHARACTER + 12.0);
+    let label_width = digits(cascade.rows.end - 1) as f64 * CHARACTER + 4.0;
+    let board_width = label_width + cascade.cols.len() as f64 * cell_width;
+    let panel_width =
+        cascade.panels.iter().map(|panel| length(&panel.title)).fold(board_width, f64::max)
+            + MARGIN;
+    let panel_height = 2.0 * LINE + cascade.rows.len() as f64 * CELL_HEIGHT + MARGIN;
+    let across = ((PAGE_WIDTH / panel_width) as usize).clamp(1, cascade.panels.len());
+
+    let mut svg = Svg::default();
+    let title = format!("{source}: {}", cascade.headline);
+    svg.text((MARGIN, MARGIN + 12.0), &format!("{LEFT} font-weight=\"bold\""), &title);
+    for (index, panel) in cascade.panels.iter().enumerate() {
+        let left = MARGIN + (index % across) as f64 * panel_width + label_width;
+        let top = 2.0 * MARGIN + LINE / 2.0 + (index / across) as f64 * panel_height;
+        draw_panel(&mut svg, cascade, panel, (left, top), cell_width);
+    }
+    let mut bottom = MARGIN + LINE + cascade.panels.len().div_ceil(across) as f64 * panel_height;
+    let mut width = (across as f64 * panel_width - MARGIN).max(length(&title));
+    for note in ["Ringed candies are about to be crushed."]
+        .into_iter()
+        .chain(cascade.notes.iter().map(String::as_str))
+    {
+        svg.text((MARGIN, bottom + 10.0), &format!("{LEFT} fill=\"{FAINT_INK}\""), note);
+        (bottom, width) = (bottom + LINE, width.max(length(note)));
+    }
+    svg.finish(width + 2.0 * MARGIN, bottom + MARGIN / 2.0, &title)
+}
+
+fn draw_panel(
+    svg: &mut Svg,
+    cascade: &Cascade,
+    panel: &Panel,
+    (left, top): (f64, f64),
+    cell_width: f64,
+) {
+    let label = format!("font-size=\"10\" fill=\"{FAINT_INK}\"");
+    svg.text((left, top + 14.0), LEFT, &panel.title);
+    let (x_of, y_of) = (
+        |index: usize| left + index as f64 * cell_width,
+        |index: usize| top + 1.7 * LINE + index as f64 * CELL_HEIGHT,
+    );
+    for (index, col) in cascade.cols.clone().enumerate() {
+        svg.text((x_of(index) + cell_width / 2.0, y_of(0) - 4.0), &label, &col.to_string());
+    }
+    for (index, (row, cells)) in cascade.rows.clone().zip(&panel.rows).enumerate() {
+        let y = y_of(index);
+        svg.text((left - 4.0, y + 17.0), &format!("{label} text-anchor=\"end\""), &row.to_string());
+        for (index, &cell) in cells.iter().enumerate() {
+            draw_cell(
+                svg,
+                cascade,
+                cell,
+                Rect {
+                    x: x_of(index) + 1.0,
+                    y: y + 1.0,
+                    width: cell_width - 2.0,
+                    height: CELL_HEIGHT - 2.0,
+                },
+            );
+        }
+    }
+}
+
+fn draw_cell(svg: &mut Svg, cascade: &Cascade, Cell { candy, doomed }: Cell, rect: Rect) {
+    let (fill, ink) = match cascade.paint(candy) {
+        Some(paint) => (paint.rgb, if paint.is_dark { "#fff" } else { INK }),
+        None => (0xf3f3f3, "#999"),
+    };
+    let (shape, weight) = if doomed {
+        (format!("rx=\"12\" stroke=\"{INK}\" stroke-width=\"3\""), " font-weight=\"bold\"")
+    } else {
+        ("rx=\"3\"".into(), "")
+    };
+    svg.rect(rect, &format!("fill=\"#{fill:06x}\" {shape}"), None);
+    svg.text(
+        (rect.x + rect.width / 2.0, rect.y + 16.5),
+        &format!("fill=\"{ink}\"{weight}"),
+        &candy.to_string(),
+    );
+}

@@ -1,0 +1,85 @@
+//! Statistics as headline figures, and as text for a terminal.
+
+use indicatif::HumanCount;
+
+use super::bins::Histogram;
+use super::table;
+use crate::stats::Stats;
+use crate::text::{percent, printable};
+
+/// A name, a number, and what helps to read it.
+pub type Figure = [String; 3];
+
+pub fn counts(stats: &Stats) -> Vec<Figure> {
+    let count = |name: &str, count: u64, remark: String| {
+        [name.into(), HumanCount(count).to_string(), remark]
+    };
+    let of_boards =
+        |name, boards| count(name, boards, format!("{} of boards", percent(boards, stats.boards)));
+    vec![
+        count("boards", stats.boards, String::new()),
+        count("bad records", stats.rejected, String::new()),
+        count("cells", stats.cells, String::new()),
+        count(
+            "candies crushed",
+            stats.crushed,
+            format!("{} of cells", percent(stats.crushed, stats.cells)),
+        ),
+        of_boards("already stable", stats.already_stable),
+        of_boards("cleared", stats.cleared),
+        of_boards("floating", stats.floating),
+    ]
+}
+
+/// Nothing, if there are no boards.
+pub fn rounds(stats: &Stats) -> Vec<Figure> {
+    let Some(deepest) = stats.deepest.as_ref().filter(|_| stats.boards > 0) else {
+        return Vec::new();
+    };
+    let figure = |name: &str, number: String| [name.into(), number, String::new()];
+    vec![
+        figure("mean rounds", format!("{:.2}", stats.rounds as f64 / stats.boards as f64)),
+        figure("median rounds", percentile(stats, 50).to_string()),
+        figure("99th percentile", percentile(stats, 99).to_string()),
+        [
+            "most rounds".into(),
+            deepest.rounds.to_string(),
+            format!("{}:{}", printable(&deepest.file), deepest.line),
+        ],
+    ]
+}
+
+/// The fewest rounds that at least `share` percent of boards stay within.
+fn percentile(stats: &Stats, share: u128) -> u64 {
+    let mut boards = 0;
+    let reaches_share = |&&(_, count): &&(u64, u64)| {
+        boards += u128::from(count);
+        100 * boards >= share * u128::from(stats.boards)
+    };
+    by_rounds(stats).iter().find(reaches_share).map_or(0, |&(rounds, _)| rounds)
+}
+
+pub fn by_rounds(stats: &Stats) -> Vec<(u64, u64)> {
+    stats.by_rounds.iter().map(|bin| (bin.rounds, bin.boards)).collect()
+}
+
+pub fn draw(stats: &Stats) -> String {
+    const BAR_WIDTH: f64 = 40.0;
+    let figures = table::plain(None, counts(stats).into_iter().chain(rounds(stats)), 1..2);
+    if stats.by_rounds.is_empty() {
+        return figures + "\n";
+    }
+    let histogram = Histogram::new(&by_rounds(stats), 24);
+    let rows = histogram.boards.iter().enumerate().map(|(bin, &boards)| {
+        let eighths =
+            (8.0 * BAR_WIDTH * boards as f64 / histogram.tallest() as f64).ceil() as usize;
+        let bar = "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8];
+        [
+            histogram.binning.label(bin),
+            HumanCount(boards).to_string(),
+            percent(boards, stats.boards),
+            bar,
+        ]
+    });
+    format!("{figures}\n\n{}\n", table::plain(Some(["rounds", "boards", "share", ""]), rows, 0..3))
+}

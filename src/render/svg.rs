@@ -1,0 +1,55 @@
+//! A small SVG builder, through which all text is escaped.
+
+use html_escape::encode_text;
+
+pub const INK: &str = "#1c1c1c";
+pub const FAINT_INK: &str = "#6b6b6b";
+
+#[derive(Clone, Copy)]
+pub struct Rect {
+    pub x: f64,
+    pub y: f64,
+    pub width: f64,
+    pub height: f64,
+}
+
+#[derive(Default)]
+pub struct Svg(String);
+
+impl Svg {
+    /// `style` is trusted attributes. A `tooltip` shows on hover.
+    pub fn rect(&mut self, Rect { x, y, width, height }: Rect, style: &str, tooltip: Option<&str>) {
+        let ending = tooltip.map_or("/>".into(), |tooltip| {
+            format!("><title>{}</title></rect>", encode_text(tooltip))
+        });
+        let [x, y, width, height] = [x, y, width, height].map(rounded);
+        self.0 += &format!(
+            "<rect x=\"{x}\" y=\"{y}\" width=\"{width}\" height=\"{height}\" {style}{ending}\n"
+        );
+    }
+
+    /// Text is centred on `x` unless `style` says otherwise.
+    pub fn text(&mut self, (x, y): (f64, f64), style: &str, text: &str) {
+        self.0 += &format!(
+            "<text x=\"{}\" y=\"{}\" {style}>{}</text>\n",
+            rounded(x),
+            rounded(y),
+            encode_text(text)
+        );
+    }
+
+    pub fn finish(self, width: f64, height: f64, title: &str) -> String {
+        let (width, height) = (width.ceil(), height.ceil());
+        format!(
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" role=\"img\" width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\" \
+             font-family=\"system-ui, sans-serif\" font-size=\"13\" text-anchor=\"middle\" fill=\"{INK}\">\n\
+             <title>{}</title>\n<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n{}</svg>\n",
+            encode_text(title),
+            self.0
+        )
+    }
+}
+
+fn rounded(length: f64) -> f64 {
+    (length * 100.0).round() / 100.0
+}
