@@ -16,6 +16,8 @@ mod board;
 mod buffer;
 mod cli;
 mod cpu;
+#[cfg(any(test, feature = "internals"))]
+mod crosscheck;
 mod error;
 mod generate;
 mod grid;
@@ -29,6 +31,8 @@ mod platform;
 mod record;
 mod render;
 mod stats;
+#[cfg(test)]
+mod testing;
 mod text;
 
 pub use board::{Board, BoardError};
@@ -44,6 +48,7 @@ pub use stats::{Deepest, PercentBin, RoundsBin, RunInfo, SizeBin, Stats};
 #[doc(hidden)]
 pub mod internals {
     pub use crate::cpu::Cpu;
+    pub use crate::crosscheck::{decoders, framing, walker};
     pub use crate::measure::{Stage, Workload, time_pipeline, time_stages};
     pub use crate::record::Engine;
 }

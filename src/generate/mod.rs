@@ -8,7 +8,7 @@ mod chain;
 mod filler;
 mod job;
 mod maker;
-mod random;
+pub(crate) mod random;
 mod step;
 
 use std::io::Write;

@@ -69,8 +69,7 @@ impl Framer {
             State::Document(document) => document.step(text, ended, self.limit),
             State::Undecided { line, first } => {
                 let blank = &text[..skip_space(text, bom_len(text))];
-                if let Some(line_end) = memchr::memchr(b'\n', blank) {
-                    *line += 1;
+                if let Some(line_end) = memchr::memrchr(b'\n', blank) { *line += memchr::memchr_iter(b'\n', blank).count() as u64;
                     return Ok(Step::Skip(line_end + 1));
                 }
                 let patience = self.limit.max(LOOKAHEAD);

@@ -1,1 +1,171 @@
+use std::io::Write;
 
+use flate2::{Compression, write::GzEncoder};
+
+use crate::crosscheck::{self, Framed, frames};
+use crate::testing::{Random, damage};
+
+const LIMIT: usize = 1 << 20;
+
+/// Frames `bytes` at many read sizes, which must agree.
+fn framed(bytes: impl AsRef<[u8]>, limit: usize) -> Framed {
+    for read_bytes in (1..24).chain([1000]) {
+        crosscheck::framing(bytes.as_ref(), read_bytes, limit);
+    }
+    frames(bytes.as_ref(), usize::MAX, 4096, limit)
+}
+
+#[track_caller]
+fn assert_records(bytes: impl AsRef<[u8]>, expected: &[(u64, &str)]) {
+    let records = expected
+        .iter()
+        .zip(1..)
+        .map(|(&(line, text), number)| (line, number, text.into()))
+        .collect();
+    assert_eq!(framed(bytes, LIMIT), Framed { records, broken_at: None, undecodable: false });
+}
+
+fn gzip(text: &[u8]) -> Vec<u8> {
+    let mut member = GzEncoder::new(Vec::new(), Compression::default());
+    member.write_all(text).unwrap();
+    member.finish().unwrap()
+}
+
+fn zstd(text: &[u8]) -> Vec<u8> {
+    zstd::encode_all(text, 0).unwrap()
+}
+
+fn utf16(text: &str, to_bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    format!("\u{feff}{text}").encode_utf16().flat_map(to_bytes).collect()
+}
+
+#[test]
+fn blank_lines_count_and_marks_and_line_ends_are_dropped() {
+    assert_records(
+        "\u{feff}\r\n[[1]]\r\n \t\n\u{feff}\u{feff}[[2]]",
+        &[(2, "[[1]]"), (4, "[[2]]")],
+    );
+    assert_records("\u{feff} \n\n", &[]);
+}
+
+#[test]
+fn unicode_line_separators_end_no_line() {
+    assert_records("{\"a\":\"\u{2028}\u{85}\"}\n", &[(1, "{\"a\":\"\u{2028}\u{85}\"}")]);
+}
+
+#[test]
+fn a_document_holds_records_and_arrays_of_them() {
+    assert_records(
+        "[\n {\"a\":\"]\\\"\"},\n [[1],\n[2]], 7 ,\"x\"]\n[]\u{feff}[[[3]]] [[4]]",
+        &[
+            (2, "{\"a\":\"]\\\"\"}"),
+            (3, "[[1],\n[2]]"),
+            (4, "7"),
+            (4, "\"x\""),
+            (5, "[[3]]"),
+            (5, "[[4]]"),
+        ],
+    );
+    assert_records(" [ ]", &[]);
+}
+
+#[test]
+fn a_first_value_that_completes_over_several_lines_makes_a_document() {
+    assert_records("\n[[1],\n [2]]\n{\n}{}", &[(2, "[[1],\n [2]]"), (4, "{\n}"), (5, "{}")]);
+}
+
+#[test]
+fn a_first_value_that_breaks_spoils_only_its_line() {
+    assert_records("{\"board\":[[1,\n{}\n{}\n", &[(1, "{\"board\":[[1,"), (2, "{}"), (3, "{}")]);
+    assert_records("{\"a\":\"cut\n{}", &[(1, "{\"a\":\"cut"), (2, "{}")]);
+    assert_records("[[1],\n", &[(1, "[[1],")]);
+}
+
+#[test]
+fn framing_is_decided_once() {
+    assert_records(
+        "[[1]]\n[[1],\n[2]]\n[{}]",
+        &[(1, "[[1]]"), (2, "[[1],"), (3, "[2]]"), (4, "[{}]")],
+    );
+}
+
+#[test]
+fn broken_syntax_ends_a_document_at_its_line_and_record() {
+    for rest in [
+        "",
+        ",",
+        ",]",
+        " {}]",
+        ",{\"a\":1\n2}]",
+        ",{\"a\":\"x\n\"}]",
+        ",{\"a\":[1},{}]",
+        ",{\"a\":",
+        ",tru]",
+        "]]",
+        "]x",
+    ] {
+        let Framed { records, broken_at, .. } = framed(format!("[{{}}\n{rest}"), LIMIT);
+        assert_eq!((records.len(), broken_at), (1, Some((2, 2))), "{rest}");
+    }
+}
+
+#[test]
+fn an_oversized_record_keeps_its_start_and_spoils_no_other() {
+    let long = format!("{{\"a\":\"{}\"}}", "x".repeat(3 * LIMIT));
+    for input in [format!("{{}}\n{long}\n{{}}"), format!("[{{}},\n{long},\n{{}}]")] {
+        let records = vec![(1, 1, "{}".into()), (2, 2, long[..1024].into()), (3, 3, "{}".into())];
+        assert_eq!(frames(input.as_bytes(), 5000, 4096, 2000).records, records);
+    }
+}
+
+#[test]
+fn archives_and_utf16_give_the_same_text() {
+    let text = "{\"a\":\"é😀\"}\n[[2]]\n";
+    let (start, rest) = text.as_bytes().split_at(8);
+    for bytes in [
+        [gzip(start), gzip(b""), vec![0; 9], gzip(rest), vec![0; 600]].concat(),
+        [b"\x5a\x2a\x4d\x18\x02\0\0\0hi".to_vec(), zstd(start), zstd(rest)].concat(),
+        utf16(text, u16::to_le_bytes),
+        gzip(&utf16(text, u16::to_be_bytes)),
+    ] {
+        assert_records(bytes, &[(1, "{\"a\":\"é😀\"}"), (2, "[[2]]")]);
+    }
+}
+
+#[test]
+fn an_archive_cut_at_any_byte_is_an_error() {
+    for archive in [gzip(b"[[1]]\n[[2]]"), zstd(b"[[1]]\n[[2]]")] {
+        for len in 1..archive.len() {
+            assert!(frames(&archive[..len], usize::MAX, 4096, LIMIT).undecodable, "{len}");
+        }
+    }
+}
+
+#[test]
+fn what_cannot_be_decoded_is_an_error() {
+    let text = utf16("[[1]]", u16::to_le_bytes);
+    let trailing_junk = [gzip(b"[[1]]"), b"and then some junk".to_vec()].concat();
+    for bytes in [
+        &text[..text.len() - 1],
+        b"\xff\xfe\x00\xd8a\0",
+        b"\xff\xfe\0\0[\0\0\0",
+        b"PK\x03\x04",
+        &trailing_junk,
+    ] {
+        assert!(framed(bytes, LIMIT).undecodable, "{bytes:?}");
+    }
+}
+
+#[test]
+fn damaged_inputs_are_framed_the_same_however_they_arrive() {
+    let random = &mut Random::new(1, 0);
+    let inputs = [
+        "\u{feff}{\"board\":[[1]]}\r\n\n[[2,3]]\n",
+        "[\n{\"a\":\"\\\"]\",\n\"board\":[[1]]},[[2]],3]\n[]",
+        "{\"board\":\n[[1]]}\n[\n[2]]",
+    ];
+    for _ in 0..10_000 {
+        let damaged = damage(random.pick(&inputs).as_bytes(), random);
+        crosscheck::framing(&damaged, 1 + random.index(9), random.pick(&[4, 12, LIMIT]));
+    }
+}

@@ -126,8 +126,11 @@ impl<'a, S: Simd, const MAX_BANDS: usize> Words<'a, S, MAX_BANDS> {
                 fell |= cols;
             }
         }
-        for col in (0..GROUP_COLS).filter(|col| MAX_BANDS > 1 && fell >> col & 1 != 0) {
-            self.join_bands(group, col, bands);
+        // A board with floating candies is about to be settled as a whole.
+        if MAX_BANDS > 1 && self.settled {
+            for col in (0..GROUP_COLS).filter(|col| fell >> col & 1 != 0) {
+                self.join_bands(group, col, bands);
+            }
         }
         fell
     }

@@ -26,7 +26,7 @@ const VERSION: u64 = 1;
 #[non_exhaustive]
 pub struct Stats {
     #[serde(deserialize_with = "known_version")]
-    version: u64,
+    pub(crate) version: u64,
     /// Boards stabilized.
     pub boards: u64,
     /// Bad records skipped.

@@ -1,0 +1,129 @@
+//! Properties that hold for any bytes at all. The seeded tests and the fuzz targets share them,
+//! and each panics if its property fails.
+
+use std::io::{self, Cursor, Read};
+
+use serde::de::IgnoredAny;
+
+use crate::buffer::Buffer;
+use crate::cpu::Cpu;
+use crate::error::Error;
+use crate::grid::{Grid, MAX_CANDY, MAX_SIDE};
+use crate::input::{Chunk, Input, Reader};
+use crate::record::syntax::{self, SnagKind};
+use crate::record::{Engine, Fault, Layout, Record, Slot};
+
+/// The walker accepts what serde_json does, and Python's `NaN` and `Infinity`.
+pub fn walker(text: &[u8]) {
+    let walked = syntax::validate(text);
+    if walked.is_err_and(|snag| snag.kind == SnagKind::TooDeep) {
+        return;
+    }
+    let standard = str::from_utf8(text).map(|text| {
+        ["NaN", "-Infinity", "Infinity"]
+            .iter()
+            .fold(text.to_owned(), |text, word| text.replace(word, "[]"))
+    });
+    let is_valid = standard.is_ok_and(|text| serde_json::from_str::<IgnoredAny>(&text).is_ok());
+    assert_eq!(walked.is_ok(), is_valid, "{}", text.escape_ascii());
+}
+
+/// The fast decoders give what the general one does, and that what serde_json alone does.
+pub fn decoders(text: &[u8]) {
+    let general = decode(text, Engine::Reference);
+    for cpu in Cpu::available() {
+        assert_eq!(
+            decode(text, Engine::Tuned(cpu)),
+            general,
+            "{} on {}",
+            cpu.name(),
+            text.escape_ascii()
+        );
+    }
+    if let Ok(rows) = serde_json::from_slice::<Vec<Vec<u32>>>(text) {
+        let is_side = |len: usize| (1..=MAX_SIDE).contains(&len);
+        let is_row = |row: &Vec<u32>| {
+            is_side(row.len())
+                && row.len() == rows[0].len()
+                && row.iter().all(|&cell| cell <= MAX_CANDY)
+        };
+        let is_board = is_side(rows.len()) && rows.iter().all(is_row);
+        assert_eq!(general.ok().map(|grid| grid.to_rows()), is_board.then_some(rows));
+    }
+}
+
+/// Decodes a line, and checks that writing the board gives what serde_json would.
+pub(crate) fn decode(text: &[u8], engine: Engine) -> Result<Grid, Fault> {
+    // What follows a record must never be taken for more of it.
+    let padded = [text, "1]]},[1,1]".repeat(13).as_bytes()].concat();
+    let (mut slot, mut written) = (Slot::new(engine), Buffer::default());
+    Layout::default().parse(
+        Record { text, padded: &padded, document_line: None },
+        "board",
+        &mut slot,
+    )?;
+    slot.encode(&mut written);
+    assert_eq!(Some(&*written), serde_json::to_vec(&slot.grid().to_rows()).ok().as_deref());
+    Ok(slot.grid().clone())
+}
+
+/// How the input is cut into reads and chunks changes nothing.
+pub fn framing(bytes: &[u8], read_bytes: usize, limit: usize) {
+    let whole = frames(bytes, usize::MAX, 1 << 16, limit);
+    assert_eq!(
+        frames(bytes, read_bytes, 1 + 3 * read_bytes, limit),
+        whole,
+        "{}",
+        bytes.escape_ascii()
+    );
+}
+
+/// Each record's line, number and text, and how the input ended.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Framed {
+    pub records: Vec<(u64, u64, String)>,
+    pub broken_at: Option<(u64, u64)>,
+    pub undecodable: bool,
+}
+
+pub(crate) fn frames(bytes: &[u8], read_bytes: usize, chunk_bytes: usize, limit: usize) -> Framed {
+    let input = Input::stream("input", Dribble(Cursor::new(bytes.to_vec()), read_bytes));
+    let (mut reader, mut chunk) = (Reader::new(vec![input], limit, chunk_bytes), Chunk::default());
+    let mut framed = Framed { records: Vec::new(), broken_at: None, undecodable: false };
+    loop {
+        match reader.fill(&mut chunk) {
+            Ok(true) => {}
+            Ok(false) => return framed,
+            Err(Error::BadRecord(bad)) => {
+                return Framed { broken_at: Some((bad.line, bad.record)), ..framed };
+            }
+            Err(_) => return Framed { undecodable: true, ..framed },
+        }
+        for frame in &chunk.frames {
+            let parsed = chunk
+                .record(frame)
+                .and_then(|record| Layout::default().parse(record, "board", &mut Slot::default()));
+            if parsed.is_err_and(|fault| frame.is_ended_by(&fault)) {
+                return Framed {
+                    broken_at: Some((frame.place.line, frame.place.record)),
+                    ..framed
+                };
+            }
+            framed.records.push((
+                frame.place.line,
+                frame.place.record,
+                String::from_utf8_lossy(chunk.text(frame)).into(),
+            ));
+        }
+    }
+}
+
+/// Gives at most so many bytes a read.
+struct Dribble(Cursor<Vec<u8>>, usize);
+
+impl Read for Dribble {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let len = into.len().min(self.1);
+        self.0.read(&mut into[..len])
+    }
+}

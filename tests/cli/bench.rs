@@ -1,0 +1,29 @@
+use crate::sandbox::{GOOD, assert_says, exits, lines};
+
+#[test]
+fn json_has_every_stage_for_the_reference_and_each_thread_count() {
+    let measured = &lines(&exits(0, "bench - --json -j 2", GOOD.repeat(100)).out)[0];
+    assert_eq!(measured["workloads"][0]["boards"], 100);
+    let results = measured["results"].as_array().unwrap();
+    let setups: Vec<_> = results
+        .iter()
+        .step_by(4)
+        .map(|rate| (rate["kernel"] == "reference", rate["threads"].as_u64().unwrap()))
+        .collect();
+    assert_eq!(setups, [(true, 1), (false, 1), (false, 2)]);
+    assert!(results.iter().all(|rate| rate["boards_per_second"].as_f64().unwrap() > 0.0));
+}
+
+#[test]
+fn the_table_names_the_instructions_and_stages() {
+    assert_says(
+        &exits(0, "bench - -j 1", GOOD).out,
+        &["Instructions: ", "parse", "stabilize", "write", "pipeline", "reference"],
+    );
+}
+
+#[test]
+fn an_input_must_have_good_records() {
+    exits(1, "bench -", "oops");
+    exits(2, "bench -", "");
+}

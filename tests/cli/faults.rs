@@ -1,0 +1,224 @@
+//! Nothing is lost, nothing hangs, and memory stays flat.
+
+use std::fs::{self, Permissions};
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::fs::{FileTypeExt, PermissionsExt, symlink};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, Command, Stdio};
+
+use crate::sandbox::{GOOD, GOOD_OUT, Sandbox, assert_says, finish};
+
+fn piped(mut command: Command) -> Child {
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+}
+
+fn with_old_output() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("out", "precious");
+    sandbox
+}
+
+#[track_caller]
+fn assert_untouched(sandbox: &Sandbox) {
+    assert_eq!((sandbox.read("out"), sandbox.files()), ("precious".into(), vec!["out".into()]));
+}
+
+/// Returns once the child has read more than a pipe holds, so its outputs are open.
+fn feed_and_signal(child: &mut Child, signal: &str) {
+    child.stdin.as_mut().unwrap().write_all(GOOD.repeat(50_000).as_bytes()).unwrap();
+    assert!(
+        Command::new("sh")
+            .args(["-c", &format!("kill -{signal} {}", child.id())])
+            .status()
+            .unwrap()
+            .success()
+    );
+}
+
+#[test]
+fn a_bad_record_leaves_the_old_output() {
+    let sandbox = with_old_output();
+    sandbox.exits(1, "run -o out --stats stats", GOOD.repeat(50_000) + "oops");
+    assert_untouched(&sandbox);
+}
+
+#[test]
+fn a_full_disk_leaves_the_old_output() {
+    let sandbox = with_old_output();
+    assert_says(
+        &finish(sandbox.shell("ulimit -f 4; exec $0 run -o out"), 2, GOOD.repeat(1000)).err,
+        &["cannot write out"],
+    );
+    assert_untouched(&sandbox);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn one_failed_output_holds_back_the_others() {
+    let sandbox = with_old_output();
+    sandbox.exits(2, "run -o out --stats /dev/full", GOOD);
+    finish(sandbox.shell("$0 run --stats out >/dev/full"), 2, GOOD);
+    assert_untouched(&sandbox);
+}
+
+#[test]
+fn signals_leave_the_old_output() {
+    for (name, number) in [("TERM", 15), ("ALRM", 14), ("KILL", 9)] {
+        let sandbox = with_old_output();
+        let mut child = piped(sandbox.command("run -o out --rejects bad"));
+        feed_and_signal(&mut child, name);
+        let _still_open = child.stdin.take();
+        assert_eq!(child.wait().unwrap().signal(), Some(number));
+        assert_eq!(sandbox.read("out"), "precious");
+        if name != "KILL" {
+            assert_untouched(&sandbox);
+        }
+    }
+}
+
+#[test]
+fn a_run_under_nohup_survives_a_hangup() {
+    let sandbox = Sandbox::new();
+    let mut child = piped(sandbox.shell("trap '' HUP; exec $0 run -o out"));
+    feed_and_signal(&mut child, "HUP");
+    assert!(child.wait().unwrap().success());
+    assert!(sandbox.read("out") == GOOD_OUT.repeat(50_000));
+}
+
+#[test]
+fn an_output_is_never_an_input_or_another_output() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in", GOOD);
+    symlink("in", sandbox.path("soft")).unwrap();
+    symlink("new", sandbox.path("dangling")).unwrap();
+    fs::hard_link(sandbox.path("in"), sandbox.path("hard")).unwrap();
+    for arguments in [
+        "in -o in",
+        "in -o soft",
+        "in --stats hard",
+        "in --rejects ./in",
+        "-o in <in",
+        "in >>in",
+        "in -o new --stats dangling",
+    ] {
+        assert_says(
+            &finish(sandbox.shell(&format!("$0 run {arguments}")), 2, "").err,
+            &["is also the"],
+        );
+        assert_eq!(sandbox.read("in"), GOOD);
+    }
+    sandbox.exits(0, "run in -o /dev/null --stats /dev/null", "");
+}
+
+#[test]
+fn files_get_the_usual_permissions_or_keep_their_own_behind_a_link() {
+    let sandbox = with_old_output();
+    fs::set_permissions(sandbox.path("out"), Permissions::from_mode(0o604)).unwrap();
+    symlink("out", sandbox.path("link")).unwrap();
+    finish(sandbox.shell("umask 027; $0 run -o link --stats new"), 0, GOOD);
+    assert_eq!(
+        ["out", "new"]
+            .map(|name| fs::metadata(sandbox.path(name)).unwrap().permissions().mode() & 0o777),
+        [0o604, 0o640]
+    );
+    assert!(sandbox.path("link").is_symlink() && sandbox.read("out") == GOOD_OUT);
+}
+
+#[test]
+fn fifos_and_descriptors_are_written_directly() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in", GOOD);
+    assert_eq!(
+        finish(sandbox.shell("mkfifo fifo; cat fifo & $0 run in -o fifo; wait"), 0, "").out,
+        GOOD_OUT
+    );
+    assert!(fs::metadata(sandbox.path("fifo")).unwrap().file_type().is_fifo());
+    finish(
+        sandbox.shell(
+            "{ echo a; $0 run in -o /dev/stdout; $0 run in -o /dev/fd/5 5>&1; echo z; } >log",
+        ),
+        0,
+        "",
+    );
+    assert_eq!(sandbox.read("log"), format!("a\n{GOOD_OUT}{GOOD_OUT}z\n"));
+    for name in ["/dev/fd/77", "missing/out", "missing/", "."] {
+        assert_says(&sandbox.exits(2, &format!("run in -o {name}"), "").err, &["cannot write"]);
+    }
+}
+
+#[test]
+fn a_closed_pipe_is_quiet_unless_it_hides_something() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in", GOOD.replace('{', "{\"answer\":[[1]],").repeat(100_000));
+    for (arguments, status, says) in [
+        ("run in", 0, ""),
+        ("generate -n 999999999", 0, ""),
+        ("check in", 3, ""),
+        ("run in --stats s", 0, "warning: the pipe closed early, so s was not written\n"),
+    ] {
+        let mut child = piped(sandbox.command(arguments));
+        BufReader::new(child.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
+        let output = child.wait_with_output().unwrap();
+        assert_eq!(
+            (output.status.code(), &output.stderr[..]),
+            (Some(status), says.as_bytes()),
+            "{arguments}"
+        );
+    }
+    assert_eq!(sandbox.files(), ["in"]);
+}
+
+#[test]
+fn a_slow_pipe_is_answered_record_by_record_and_an_error_does_not_wait_for_it() {
+    for (opening, separator) in [("", ""), ("[", ",")] {
+        let sandbox = Sandbox::new();
+        let mut child = piped(sandbox.command("run"));
+        let (mut stdin, mut results) =
+            (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
+        for before in [opening, separator, separator] {
+            write!(stdin, "{before}{GOOD}").unwrap();
+            assert_eq!(results.next().unwrap().unwrap(), GOOD_OUT.trim_end());
+        }
+        stdin.write_all(format!("{separator}{{oops\n").as_bytes()).unwrap();
+        assert_eq!(child.wait().unwrap().code(), Some(1));
+    }
+}
+
+/// Feeds `opening` and then copies of `piece` to a run whose reader starts late, and gives its peak in MiB.
+#[cfg(target_os = "linux")]
+fn peak_memory(flags: &str, opening: &str, piece: &str, megabytes: usize) -> usize {
+    let sandbox = Sandbox::new();
+    let mut child = piped(sandbox.command(&format!("run -q -j 2 {flags}")));
+    let (mut stdin, mut stdout) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
+    std::thread::spawn(move || {
+        std::thread::sleep(std::time::Duration::from_millis(500));
+        std::io::copy(&mut stdout, &mut std::io::sink())
+    });
+    stdin.write_all(opening.as_bytes()).unwrap();
+    let megabyte = piece.repeat((1 << 20) / piece.len());
+    (0..megabytes).for_each(|_| stdin.write_all(megabyte.as_bytes()).unwrap());
+    let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
+    child.kill().unwrap();
+    child.wait().unwrap();
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+    peak.trim_end_matches("kB").trim().parse::<usize>().unwrap() / 1024
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn memory_is_flat_behind_a_slow_reader() {
+    let padded = GOOD.trim_end().replace('{', &format!("{{\"pad\":\"{}\",", "x".repeat(4000)));
+    let deep = Sandbox::new().exits(0, "generate -n 1 --rows 30 --cols 30 --rounds 100", "").out;
+    let skipping = "--skip-bad --max-record-bytes 1000000";
+    for (flags, opening, piece, megabytes) in [
+        ("--bare", "", format!("{padded}\n"), 60),
+        ("--bare", "[", format!("{padded},"), 60),
+        ("--bare", "", "\n".into(), 45),
+        (skipping, GOOD, "1".into(), 60),
+        (skipping, "[{\"a\":\"", "x".into(), 60),
+        ("--trace", "", deep, 1),
+    ] {
+        let peak = peak_memory(flags, opening, &piece, megabytes);
+        assert!(peak < 40, "{peak} MiB with {flags} after {opening:?}");
+    }
+}

@@ -1,0 +1,115 @@
+//! Files as people save them. The framing and the spellings have finer tests of their own.
+
+use std::fs;
+use std::io::{Read, Write};
+
+use flate2::{Compression, read::MultiGzDecoder, write::GzEncoder};
+
+use crate::sandbox::{GOOD, GOOD_OUT, Sandbox, assert_says, exits, lines};
+
+fn gzip(text: &str, level: Compression) -> Vec<u8> {
+    let mut member = GzEncoder::new(Vec::new(), level);
+    member.write_all(text.as_bytes()).unwrap();
+    member.finish().unwrap()
+}
+
+#[test]
+fn every_form_gives_the_clean_result_from_a_file_and_from_a_pipe() {
+    let (record, clean) = (GOOD.trim_end(), GOOD.repeat(2));
+    let pretty = record.replace(',', ",\r\n  ").replace(':', ": ");
+    let mut long_window = zstd::Encoder::new(Vec::new(), 1).unwrap();
+    long_window.window_log(31).unwrap();
+    long_window.write_all(clean.as_bytes()).unwrap();
+    let sandbox = Sandbox::new();
+    for form in [
+        format!("\u{feff}{record}\r\n\r\n\u{feff}{record}").into_bytes(),
+        format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        gzip(GOOD, Compression::fast()).repeat(2),
+        long_window.finish().unwrap(),
+        format!("[{record},{record}]").into(),
+        format!("[\n{pretty},\n{pretty}\n]\n").into(),
+        format!("{pretty}\n{pretty}").into(),
+        clean.replace('4', "4.0").replace('2', "\"2\"").into(),
+        clean.replace("[[", "\"board = [[").replace("]]", "]]\"").into(),
+    ] {
+        assert_eq!(sandbox.exits(0, "run", &form).out, GOOD_OUT.repeat(2));
+        assert_eq!(sandbox.write("in", &form).exits(0, "run in", "").out, GOOD_OUT.repeat(2));
+    }
+}
+
+#[test]
+fn line_breaks_inside_a_kept_value_are_dropped() {
+    let said = exits(0, "run", "{\"tags\": [1,\r\n 2],\n\"board\": [[1]]}");
+    assert_eq!(said.out, "{\"tags\":[1, 2],\"board\":[[1]],\"rounds\":0,\"crushed\":0}\n");
+}
+
+#[test]
+fn a_record_may_be_longer_than_any_read() {
+    let pad = format!("{{\"pad\":\"{}\",", "x".repeat(3 << 20));
+    assert!(
+        exits(0, "run", GOOD.replace('{', &pad).repeat(2)).out
+            == GOOD_OUT.replace('{', &pad).repeat(2)
+    );
+}
+
+#[test]
+fn in_a_document_a_bad_board_is_skipped_but_broken_syntax_is_not() {
+    let sandbox = Sandbox::new();
+    let said = sandbox.exits(0, "run --rejects bad", format!("[{GOOD},{{\"board\":\n[[-1]]}}]"));
+    assert_says(&said.err, &["<stdin>:2: record 2: row 0"]);
+    assert_eq!(lines(&sandbox.read("bad"))[0]["text"], "{\"board\":\n[[-1]]}");
+
+    let said = exits(1, "run --skip-bad", format!("[{GOOD},{{\"board\":\n[[1,,2]]}},{GOOD}]"));
+    assert_eq!(said.out, GOOD_OUT);
+    assert_says(&said.err, &["<stdin>:2: record 2: broken JSON at line 3, byte column 5"]);
+}
+
+#[test]
+fn folders_are_searched_in_path_order_for_datasets_only() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("d/b.JSONL", "[[2]]")
+        .write("d/a.json.GZ", gzip("[[1]]", Compression::fast()))
+        .write("d/c/a.ndjson", "[[3]]");
+    sandbox.write("d/.a.json", "x").write("d/.git/a.json", "x").write("d/notes/a.txt", "x");
+    assert_eq!(sandbox.exits(0, "run --bare d", "").out, "[[1]]\n[[2]]\n[[3]]\n");
+    assert_says(&sandbox.exits(2, "run d/notes", "").err, &["holds no .ndjson"]);
+    assert_says(&sandbox.exits(2, "run d -o d/b.JSONL", "").err, &["is also the input"]);
+}
+
+#[test]
+fn compressed_outputs_open_elsewhere_even_when_empty() {
+    let sandbox = Sandbox::new();
+    for count in [0, 30_000] {
+        sandbox.exits(0, "run -o out.gz", GOOD.repeat(count));
+        sandbox.exits(0, "run -o out.zst", GOOD.repeat(count));
+        let [gz, zst] = ["out.gz", "out.zst"].map(|name| fs::read(sandbox.path(name)).unwrap());
+        let mut text = String::new();
+        MultiGzDecoder::new(&gz[..]).read_to_string(&mut text).unwrap();
+        assert!(
+            text == GOOD_OUT.repeat(count)
+                && zstd::decode_all(&zst[..]).unwrap() == text.as_bytes()
+        );
+        assert_eq!((gz[0], zst[4] & 4), (0x1f, 4), "a gzip header, and zstd's checksum flag");
+    }
+}
+
+#[test]
+fn a_damaged_archive_is_blamed_and_not_the_records_in_it() {
+    let sandbox = Sandbox::new();
+    let mut stored = gzip(&GOOD.repeat(20_000), Compression::none());
+    assert_says(
+        &sandbox.exits(2, "run --skip-bad -o out", &stored[..stored.len() - 30]).err,
+        &["cut short"],
+    );
+    stored[500] = b'?';
+    for flags in ["-q", "--skip-bad"] {
+        assert_says(
+            &sandbox.exits(2, &format!("run {flags} -o out"), &stored).err,
+            &["gzip archive is damaged"],
+        );
+    }
+    assert_says(&sandbox.write("in.gz", "").exits(2, "run in.gz -o out", "").err, &["cut short"]);
+    assert_eq!(sandbox.files(), ["in.gz"]);
+    assert_says(&exits(1, "run", gzip("oops", Compression::fast())).err, &["<stdin>:1:"]);
+}

@@ -1,0 +1,210 @@
+use std::collections::{BTreeMap, BTreeSet};
+
+use candymill::Board;
+use serde_json::{Value, from_value, json};
+
+use crate::sandbox::{Sandbox, assert_says, exits, lines};
+
+type Rows = Vec<Vec<u32>>;
+
+fn text(flags: &str) -> String {
+    exits(0, &format!("generate {flags}"), "").out
+}
+
+fn boards(flags: &str) -> Vec<Rows> {
+    lines(&text(flags))
+        .into_iter()
+        .map(|mut record| from_value(record["board"].take()).unwrap())
+        .collect()
+}
+
+/// A seed keeps its corpus in every release: never change these sums.
+#[test]
+fn every_mode_keeps_its_bytes() {
+    let golden: [(&str, u32); 11] = [
+        ("-n 1000", 0),
+        ("-n 200 --seed 18446744073709551615 --start 18446744073709551416 --answers", 0),
+        ("-n 200 --rows 1-50 --cols 3-20 --colors 1-9 --max-value 2000", 0),
+        ("-n 50 --colors 2147483647 --max-value 2147483647", 0),
+        ("-n 200 --rounds 0 --rows 1-30 --cols 1-30 --colors 2-5", 0),
+        ("-n 300 --rounds 1-8 --seed 1", 0),
+        ("-n 100 --rounds 9-23 --seed 2 --max-value 99", 0),
+        ("-n 50 --rounds 2-12 --colors 3-4 --rows 8-12 --cols 8-12", 0),
+        ("-n 3 --rounds 100 --rows 50 --cols 50", 0),
+        ("-n 2 --rounds 400 --rows 50 --cols 50 --colors 50", 0),
+        ("-n 2 --rounds 30 --rows 200 --cols 200 --colors 4", 0),
+    ];
+    let crc32 = |flags: &str| {
+        let mut crc = flate2::Crc::new();
+        crc.update(text(flags).as_bytes());
+        crc.sum()
+    };
+    assert_eq!(golden.map(|(flags, _)| (flags, crc32(flags))), golden);
+}
+
+#[test]
+fn the_data_folder_is_what_its_readme_makes() {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/data");
+    let read = |name: &str| std::fs::read_to_string(format!("{folder}/{name}")).unwrap();
+    let (readme, sandbox) = (read("README.md"), Sandbox::new());
+    for command in readme.lines().filter_map(|line| line.strip_prefix("candymill ")) {
+        sandbox.exits(0, &command.replace("data/", ""), "");
+    }
+    assert_eq!(sandbox.files().len(), std::fs::read_dir(folder).unwrap().count() - 1);
+    for name in sandbox.files() {
+        assert!(sandbox.read(&name) == read(&name), "{name}");
+    }
+}
+
+#[test]
+fn a_board_depends_only_on_its_seed_and_id() {
+    for shape in ["--rows 3-12 --colors 3-6 --max-value 50", "--rounds 0-9"] {
+        let parts = text(&format!("-n 100 -j 1 {shape}"))
+            + &text(&format!("--start 100 -n 200 -j 5 {shape}"));
+        assert!(parts == text(&format!("-n 300 {shape}")));
+    }
+    assert_eq!(BTreeSet::from_iter([boards("--seed 1"), boards("--seed 2")].concat()).len(), 2000);
+}
+
+#[test]
+fn no_colour_is_favoured() {
+    for flags in
+        ["-n 600", "-n 600 --rounds 0", "-n 600 --rounds 12", "-n 600 --colors 2 --max-value 6"]
+    {
+        let mut counts = BTreeMap::new();
+        boards(flags)
+            .concat()
+            .concat()
+            .into_iter()
+            .for_each(|cell| *counts.entry(cell).or_insert(0) += 1);
+        assert_eq!(Vec::from_iter(counts.keys().copied()), [1, 2, 3, 4, 5, 6]);
+        assert!(counts.values().all(|count| (6900..9300).contains(count)), "{flags}: {counts:?}");
+    }
+}
+
+#[test]
+fn ranges_are_covered_and_answers_are_right() {
+    let corpus = text("-n 200 --rows 5-7 --colors 4 --max-value 2000 --rounds 2-5 --answers");
+    let (records, results) =
+        (lines(&corpus), lines(&exits(0, "run --kernel reference", &corpus).out));
+    let seen = |part: fn(&Value) -> Option<u64>| {
+        Vec::from_iter(BTreeSet::from_iter(records.iter().filter_map(part)))
+    };
+    assert_eq!(seen(|record| Some(record["board"].as_array()?.len() as u64)), [5, 6, 7]);
+    assert_eq!(seen(|record| record["rounds"].as_u64()), [2, 3, 4, 5]);
+    for (record, result) in records.iter().zip(results) {
+        assert_eq!(
+            json!([record["expected"], record["rounds"], record["crushed"]]),
+            json!([result["board"], result["rounds"], result["crushed"]])
+        );
+    }
+}
+
+#[test]
+fn boards_are_full_distinct_and_exactly_as_deep_as_asked() {
+    let small = (0..=20).map(|rounds| (9, 9, 6, rounds, 20));
+    let others = [
+        (9, 9, 4, 12, 20),
+        (50, 50, 6, 100, 2),
+        (50, 50, 50, 400, 2),
+        (300, 200, 2, 0, 2),
+        (40, 1, 5, 8, 9),
+        (2, 40, 5, 3, 9),
+        (1, 3, 1, 1, 1),
+        (2, 2, 1, 0, 1),
+    ];
+    for (rows, cols, colors, rounds, count) in small.chain(others) {
+        let made = BTreeSet::from_iter(boards(&format!(
+            "-n {count} --rows {rows} --cols {cols} --colors {colors} --rounds {rounds}"
+        )));
+        assert_eq!(made.len(), count);
+        for cells in made {
+            let mut board = Board::from_rows(&cells).unwrap();
+            assert!(cells.concat().iter().all(|cell| (1..=colors).contains(cell)));
+            assert_eq!(
+                (board.rows(), board.cols(), board.stabilize().rounds),
+                (rows, cols, rounds)
+            );
+        }
+    }
+}
+
+#[test]
+fn impossible_requests_are_refused_and_hopeless_ones_given_up() {
+    for (flags, advice) in [
+        ("--rounds 28", "at most 27"),
+        ("--rounds 0-10 --rows 3-9", "3x9"),
+        ("--rows 2 --cols 2 --rounds 1", "at most 0"),
+        ("--rows 1 --rounds 2", "at most 1"),
+        ("--colors 1-6 --rounds 0", "--colors"),
+        ("--colors 0", "--colors"),
+        ("--rows 9-3", "low to high"),
+        ("--cols 4097", "4096"),
+        ("--colors 3-6 --max-value 5", "--max-value"),
+        ("--start 18446744073709551615 -n 2", "last id"),
+        ("-n 1 --rows 3000 --cols 3000 --colors 2 --rounds 2000", "gave up on board 0"),
+    ] {
+        let said = exits(2, &format!("generate {flags}"), "");
+        assert_says(&said.err, &[advice]);
+        assert_eq!(said.out, "");
+    }
+}
+
+/// The cells of the runs along `(down, right)`.
+fn runs(board: &Rows, (down, right): (usize, usize)) -> BTreeSet<(usize, usize)> {
+    let starts = (0..board.len() - 2 * down)
+        .flat_map(|row| (0..board[0].len() - 2 * right).map(move |col| (row, col)));
+    let lines =
+        starts.map(|(row, col)| [0, 1, 2].map(|step| (row + step * down, col + step * right)));
+    lines
+        .filter(|line| {
+            line.iter().all(|&(row, col)| {
+                board[row][col] != 0 && board[row][col] == board[line[0].0][line[0].1]
+            })
+        })
+        .flatten()
+        .collect()
+}
+
+fn clear(board: &mut Rows, cells: impl IntoIterator<Item = (usize, usize)>) {
+    cells.into_iter().for_each(|(row, col)| board[row][col] = 0);
+}
+
+fn one_colour_at_a_time(board: &mut Rows) {
+    let doomed = &runs(board, (0, 1)) | &runs(board, (1, 0));
+    let first = doomed.first().map(|&(row, col)| board[row][col]);
+    clear(
+        board,
+        Vec::from_iter(doomed.into_iter().filter(|&(row, col)| Some(board[row][col]) == first)),
+    );
+}
+
+fn rows_first(board: &mut Rows) {
+    clear(board, runs(board, (0, 1)));
+    clear(board, runs(board, (1, 0)));
+}
+
+#[test]
+fn deep_boards_catch_careless_solvers_and_start_anywhere() {
+    for rounds in [5, 12] {
+        let corpus = boards(&format!("-n 200 --rounds {rounds}"));
+        for careless_round in [one_colour_at_a_time, rows_first] {
+            let is_caught = |start: &&Rows| {
+                let (mut right, mut wrong) = (Board::from_rows(start).unwrap(), (*start).clone());
+                right.stabilize();
+                for _ in 0..27 {
+                    careless_round(&mut wrong);
+                    let mut fallen = Board::from_rows(&wrong).unwrap();
+                    fallen.settle();
+                    wrong = fallen.to_rows();
+                }
+                wrong != right.to_rows()
+            };
+            assert!(corpus.iter().filter(is_caught).count() >= 30);
+        }
+        let first_crushed = BTreeSet::from_iter(
+            corpus.iter().flat_map(|board| &runs(board, (0, 1)) | &runs(board, (1, 0))),
+        );
+        assert_eq!(first_crushed.len(), 81);
+    }
+}

@@ -1,0 +1,22 @@
+use crate::sandbox::{assert_says, exits};
+
+const COMMANDS: [&str; 7] = ["run", "generate", "check", "show", "stats", "bench", "completions"];
+
+#[test]
+fn every_help_ends_with_examples() {
+    for command in COMMANDS {
+        let help = exits(0, &format!("{command} --help"), "").out;
+        let (_, examples) = help.split_once("Examples:\n").expect(command);
+        assert!(
+            examples.lines().all(|line| line.contains(&format!("candymill {command}"))),
+            "{examples}"
+        );
+    }
+}
+
+#[test]
+fn completions_know_every_command() {
+    for shell in ["bash", "zsh", "fish"] {
+        assert_says(&exits(0, &format!("completions {shell}"), "").out, &COMMANDS);
+    }
+}

@@ -1,0 +1,13 @@
+//! End-to-end tests of the binary, a file for each command.
+
+mod bench;
+mod check;
+#[cfg(unix)]
+mod faults;
+mod forms;
+mod generate;
+mod help;
+mod run;
+mod sandbox;
+mod show;
+mod stats;

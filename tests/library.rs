@@ -1,0 +1,53 @@
+//! The public API, beyond its doctests.
+
+use std::io::{self, Write};
+
+use candymill::{Board, BoardError, Error, Options, process};
+
+#[test]
+fn rows_that_are_no_board_say_why() {
+    assert_eq!(Board::from_rows::<[u32; 1]>(&[]), Err(BoardError::Empty));
+    assert_eq!(Board::from_rows(&[[]]), Err(BoardError::Empty));
+    assert_eq!(Board::from_rows(&[[1; 4097]]), Err(BoardError::TooLarge));
+    assert!(matches!(
+        Board::from_rows(&[vec![1], vec![1, 2]]),
+        Err(BoardError::Ragged { row: 1, len: 2, cols: 1, .. })
+    ));
+    assert!(matches!(
+        Board::from_rows(&[[1, 1 << 31]]),
+        Err(BoardError::CellTooLarge { row: 0, col: 1, .. })
+    ));
+}
+
+#[test]
+fn boards_are_equal_by_their_cells() {
+    let mut board = Board::from_rows(&[[900, 900, 900, 1]]).unwrap();
+    board.stabilize();
+    assert_eq!(board, Board::from_rows(&[[0, 0, 0, 1]]).unwrap());
+    assert_ne!(board, Board::from_rows(&[[0, 0], [0, 1]]).unwrap());
+}
+
+#[test]
+fn a_bad_record_comes_with_its_place_after_the_results_before_it() {
+    let mut output = Vec::new();
+    let result = process(&b"[[1]]\n\n[[-1]]\n[[2]]"[..], &mut output, &Options::default());
+    assert!(matches!(result, Err(Error::BadRecord(bad)) if (bad.line, bad.record) == (3, 2)));
+    assert_eq!(output, b"{\"board\":[[1]],\"rounds\":0,\"crushed\":0}\n");
+}
+
+#[test]
+fn a_write_error_seen_only_at_the_end_is_an_error() {
+    struct FailsOnFlush;
+    impl Write for FailsOnFlush {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            Ok(bytes.len())
+        }
+        fn flush(&mut self) -> io::Result<()> {
+            Err(io::ErrorKind::StorageFull.into())
+        }
+    }
+    assert!(matches!(
+        process(&b"[[1]]"[..], FailsOnFlush, &Options::default()),
+        Err(Error::Write { .. })
+    ));
+}
