@@ -25,6 +25,12 @@ impl Buffer {
         &mut self.bytes[self.len..end]
     }
 
+    /// [`Self::spare`] with a size that the compiler knows, which saves bounds checks.
+    #[inline(always)]
+    pub fn room<const N: usize>(&mut self) -> &mut [u8; N] {
+        self.spare(N).first_chunk_mut().expect("spare gives at least what was wanted")
+    }
+
     #[cold]
     fn grow(&mut self, size: usize) {
         self.bytes.resize(size.next_multiple_of(4096), 0);
@@ -42,16 +48,27 @@ impl Buffer {
         self.len += bytes.len();
     }
 
-    /// Appends `source[..len]`. A short piece is one fixed-size move, which beats a `memcpy` call.
+    /// Appends `source[..len]` and `then`. A short piece is one fixed-size move, which beats a `memcpy` call.
     #[inline(always)]
-    pub fn push_prefix(&mut self, source: &[u8], len: usize) {
+    pub fn push_prefix(&mut self, source: &[u8], len: usize, then: u8) {
         match source.first_chunk::<32>() {
-            Some(block) if len <= block.len() => {
-                self.spare(0)[..block.len()].copy_from_slice(block);
-                self.len += len;
+            Some(block) if len < block.len() => {
+                let room = self.room();
+                *room = *block;
+                room[len] = then;
+                self.len += len + 1;
             }
-            _ => self.push(&source[..len]),
+            _ => {
+                self.push(&source[..len]);
+                self.push(&[then]);
+            }
         }
+    }
+
+    /// As for a slice, but without a bounds check.
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.len
     }
 
     pub fn truncate(&mut self, len: usize) {

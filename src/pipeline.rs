@@ -44,8 +44,13 @@ pub trait Job: Send + Sync + 'static {
 
     /// How many batches may be in flight.
     fn window(&self, threads: usize) -> usize {
-        3 * threads + 2
+        usual_window(threads)
     }
+}
+
+/// Enough batches that neither a slow one nor a slow write leaves workers idle.
+pub fn usual_window(threads: usize) -> usize {
+    4 * threads + 4
 }
 
 /// The number of threads meant by `wanted`, where 0 stands for all cores.

@@ -190,16 +190,21 @@ impl Planes {
                 for (nibble, packed) in packed.iter_mut().enumerate() {
                     *packed = tile::transpose(self.tile(simd, tile, nibble));
                 }
-                for row in tile.top_row..tile.top_row + tile.rows {
-                    let (mut low, mut high) = (empty, empty);
-                    for packed in packed.iter().rev() {
-                        high = high << 4 | low >> 12;
-                        low = low << 4 | tile.row(packed, row);
-                    }
-                    let (left, right) = low.interleave(high);
-                    let joined: u32x16<S> = left.combine(right).bitcast();
-                    joined.store_slice(&mut cells[row * self.cols + tile.left_col..][..SIDE]);
-                }
+                tile.for_each_row(
+                    #[inline(always)]
+                    |row| {
+                        let (mut low, mut high) = (empty, empty);
+                        for packed in packed.iter().rev() {
+                            high = high << 4 | low >> 12;
+                            low = low << 4 | row.cells(packed);
+                        }
+                        let (left, right) = low.interleave(high);
+                        let joined: u32x16<S> = left.combine(right).bitcast();
+                        joined.store_slice(
+                            &mut cells[row.number * self.cols + tile.left_col..][..SIDE],
+                        );
+                    },
+                );
             },
         );
     }

@@ -28,6 +28,10 @@ pub struct Tile {
 /// vectors: whatever spills past the end of a row is overwritten later.
 #[inline(always)]
 pub fn for_each(rows: usize, cols: usize, mut visit: impl FnMut(Tile)) {
+    // Compiled on its own, the commonest case sheds the loops and their setting up.
+    if rows <= SIDE && cols <= SIDE {
+        return visit(Tile { floor: 0, top_row: 0, rows, left_col: 0, cols });
+    }
     for floor in (0..rows.div_ceil(SIDE)).rev().map(|level| level * SIDE) {
         let height = (rows - floor).min(SIDE);
         for left_col in (0..cols.div_ceil(SIDE)).rev().map(|strip| strip * SIDE) {
@@ -50,22 +54,51 @@ impl Tile {
     pub fn pack<S: Simd>(self, simd: S, mut read: impl FnMut(usize) -> u16x16<S>) -> TilePlanes<S> {
         let empty = u16x16::splat(simd, 0);
         let mut packed = [empty; 4];
-        for row in self.top_row..self.top_row + self.rows {
-            packed = [packed[3] << 4 | read(row), packed[0], packed[1], packed[2]];
-        }
-        let on_board = u16x16::from_fn(simd, |lane| lane as u16).simd_lt(self.cols as u16);
+        self.for_each_row(
+            #[inline(always)]
+            |row| packed[row.height % 4] |= read(row.number) << (row.height & 12) as u32,
+        );
+        let on_board = lane_numbers(simd).simd_lt(self.cols as u16);
         for vector in &mut packed {
             *vector = on_board.select(*vector, empty);
         }
         transpose(packed)
     }
 
-    /// The four-bit cells of a board row, from planes that went through [`transpose`].
+    /// The tile's rows from the top. Written out, so that each has constant shifts and indices.
     #[inline(always)]
-    pub fn row<S: Simd>(self, packed: &[u16x16<S>; 4], row: usize) -> u16x16<S> {
-        let height = self.top_row + self.rows - 1 - row;
-        packed[height % 4] >> (height & 12) as u32 & 15
+    pub fn for_each_row(self, mut visit: impl FnMut(Row)) {
+        let bottom_row = self.top_row + self.rows - 1;
+        macro_rules! heights {
+        ($($height:literal)*) => {$(
+            if $height < self.rows {
+                visit(Row { number: bottom_row - $height, height: $height });
+            }
+        )*};
     }
+        heights!(15 14 13 12 11 10 9 8 7 6 5 4 3 2 1 0);
+    }
+}
+
+/// A row of a tile.
+#[derive(Clone, Copy)]
+pub struct Row {
+    /// Counted from the top of the board.
+    pub number: usize,
+    height: usize,
+}
+
+impl Row {
+    /// Its four-bit cells, from planes that went through [`transpose`].
+    #[inline(always)]
+    pub fn cells<S: Simd>(self, packed: &[u16x16<S>; 4]) -> u16x16<S> {
+        packed[self.height % 4] >> (self.height & 12) as u32 & 15
+    }
+}
+
+#[inline(always)]
+pub fn lane_numbers<S: Simd>(simd: S) -> u16x16<S> {
+    u16x16::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15])
 }
 
 #[inline(always)]

@@ -37,7 +37,7 @@ impl Chain {
         budget: &mut Budget,
     ) -> Option<Self> {
         let crowding = 300 * request.rounds as u64 / request.cells() as u64;
-        let thrift = (1 + crowding.saturating_sub(40) as usize / 8 + attempt).min(8);
+        let thrift = (1 + crowding as usize / 16 + attempt).min(8);
         let mut chain = Self {
             request,
             columns: vec![Vec::new(); request.cols],

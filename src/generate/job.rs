@@ -8,7 +8,7 @@ use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::input::CHUNK_BYTES;
 use crate::mill::Sink;
-use crate::mill::stabilize::write_counts;
+use crate::mill::stabilize::{write_board, write_counts};
 use crate::output::{Codec, Compressor};
 use crate::pipeline::{Batch, Job, Pipeline, thread_count};
 use crate::record::Slot;
@@ -53,11 +53,10 @@ impl Job for Generate {
             numbers::encode(board, out);
             if self.corpus.answers {
                 slot.load(board);
-                let outcome = slot.stabilize(false);
+                slot.stabilize(false);
                 out.push(b",\"expected\":");
-                slot.encode(out);
-                out.push(b",");
-                write_counts(outcome, out);
+                write_board(slot, out);
+                write_counts(slot.outcome(), out);
             }
             out.push(b"}\n");
         }

@@ -69,7 +69,8 @@ impl Framer {
             State::Document(document) => document.step(text, ended, self.limit),
             State::Undecided { line, first } => {
                 let blank = &text[..skip_space(text, bom_len(text))];
-                if let Some(line_end) = memchr::memrchr(b'\n', blank) { *line += memchr::memchr_iter(b'\n', blank).count() as u64;
+                if let Some(line_end) = memchr::memrchr(b'\n', blank) {
+                    *line += memchr::memchr_iter(b'\n', blank).count() as u64;
                     return Ok(Step::Skip(line_end + 1));
                 }
                 let patience = self.limit.max(LOOKAHEAD);
@@ -116,6 +117,9 @@ fn is_document(text: &[u8], first: &mut Extent, ended: bool, patience: usize) ->
 #[inline(always)]
 fn bom_len(text: &[u8]) -> usize {
     const MOST_MARKS: usize = 64;
+    if text.first() != BOM.first() {
+        return 0;
+    }
     text.chunks(BOM.len()).take(MOST_MARKS).take_while(|&mark| mark == BOM).count() * BOM.len()
 }
 
@@ -139,7 +143,8 @@ impl Lines {
         };
         (self.line, self.searched) = (line + 1, 0);
         let content = content(&text[..end]);
-        let is_blank = text[content.clone()].iter().all(|&byte| is_space(byte))
+        let is_blank = text[0] != b'{'
+            && text[content.clone()].iter().all(|&byte| is_space(byte))
             && content.len() <= limit.max(LOOKAHEAD);
         if std::mem::take(&mut self.skipping) || is_blank {
             return Step::Skip(consumed);

@@ -16,16 +16,10 @@ pub trait Columns<S: Simd>: SimdInt<S, ByteVector = u8x32<S>, Element: From<u8>>
         self.simd_eq(Self::empty(self.token())).any_false()
     }
 
-    /// The bits under each lane's lowest zero: the candies that rest on the floor.
-    #[inline(always)]
-    fn resting(self) -> Self {
-        self & !(self + Self::splat(self.token(), 1.into()))
-    }
-
-    /// The bits above each lane's lowest zero.
+    /// The bits above each lane's lowest zero: adding 1 clears all those under it.
     #[inline(always)]
     fn floating(self) -> Self {
-        self ^ self.resting()
+        self & (self + Self::splat(self.token(), 1.into()))
     }
 }
 
@@ -111,9 +105,8 @@ pub fn squeeze<S: Simd, V: Columns<S>>(simd: S, quads: &mut [Quad], mut kept: V)
     }
 }
 
-/// Moves the bits under `moving` down by one.
+/// Moves the bits in `moving` down by one: taking away half of a number leaves the other half.
 #[inline(always)]
 fn lower<S: Simd, V: Columns<S>>(plane: V, moving: V) -> V {
-    let lifted = plane & moving;
-    (plane ^ lifted) | lifted >> 1
+    plane - ((plane & moving) >> 1)
 }

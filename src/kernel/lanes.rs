@@ -16,12 +16,8 @@ pub fn stabilize<S: Simd>(simd: S, quads: &mut [Quad], settle_first: bool) -> Ou
     loop {
         let (candies, doomed) = scan(simd, quads);
         if !doomed.any() {
-            return Outcome::new(
-                rounds,
-                count(at_first),
-                count(candies),
-                at_first.floating().any(),
-            );
+            let crushed = (at_first.count_ones() - candies.count_ones()).reduce_sum();
+            return Outcome::new(rounds, crushed.into(), !candies.any(), at_first.floating().any());
         }
         squeeze(simd, quads, candies & !doomed);
         rounds += 1;
@@ -51,9 +47,4 @@ fn scan<S: Simd>(simd: S, quads: &[Quad]) -> (u16x16<S>, u16x16<S>) {
         starts | starts.shift_elements_right::<1>(0) | starts.shift_elements_right::<2>(0);
     let tops = cells.stacked() & cells.stacked() << 1;
     (cells.candies, in_rows | tops | tops >> 1 | tops >> 2)
-}
-
-#[inline(always)]
-fn count<S: Simd>(cells: u16x16<S>) -> u64 {
-    cells.count_ones().reduce_sum().into()
 }

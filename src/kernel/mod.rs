@@ -35,9 +35,8 @@ pub struct Outcome {
 
 impl Outcome {
     #[inline(always)]
-    fn new(rounds: u64, candies_before: u64, candies_after: u64, floating: bool) -> Self {
-        let cleared = rounds > 0 && candies_after == 0;
-        Self { rounds, crushed: candies_before - candies_after, floating, cleared }
+    fn new(rounds: u64, crushed: u64, ends_empty: bool, floating: bool) -> Self {
+        Self { rounds, crushed, floating, cleared: (rounds > 0) & ends_empty }
     }
 }
 

@@ -19,7 +19,8 @@ pub fn stabilize(grid: &mut Grid, settle_first: bool) -> Outcome {
         fall(grid);
         rounds += 1;
     }
-    Outcome::new(rounds, before, candies(grid), floating)
+    let after = candies(grid);
+    Outcome::new(rounds, before - after, after == 0, floating)
 }
 
 /// Marks every cell that is in a run, and says whether there was one.

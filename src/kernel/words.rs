@@ -57,7 +57,8 @@ impl<'a, S: Simd, const MAX_BANDS: usize> Words<'a, S, MAX_BANDS> {
                 awake = self.all_groups();
             }
             if !self.round(&mut awake, &mut row_starts, &mut doomed) {
-                return Outcome::new(rounds, before, self.survey().0, floating);
+                let (after, _) = self.survey();
+                return Outcome::new(rounds, before - after, after == 0, floating);
             }
             rounds += 1;
         }

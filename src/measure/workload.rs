@@ -75,8 +75,7 @@ impl Workload {
                     .and_then(|record| layout.parse(record, field, &mut slot).map(|()| record));
                 let record =
                     record.map_err(|fault| Error::BadRecord(frame.bad_record(&name, fault)))?;
-                write::copy(record, 0..record.text.len(), &mut text);
-                text.push(b"\n");
+                write::copy(record, 0..record.text.len(), b'\n', &mut text);
             }
         }
         if text.is_empty() {

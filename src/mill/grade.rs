@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::stabilize::refuse_added_name;
-use super::{Handled, Options, Task};
+use super::{Options, Task};
 use crate::buffer::Buffer;
 use crate::error::{Error, Result};
 use crate::record::numbers::push_number;
@@ -131,8 +131,8 @@ impl Task for Grade {
         layout: &Layout,
         slot: &mut Slot,
         out: &mut Buffer,
-    ) -> Result<Handled, Fault> {
-        let outcome = slot.stabilize(self.settle_first);
+    ) -> Result<bool, Fault> {
+        let rounds = slot.stabilize(self.settle_first).rounds;
         grader.stable_text.clear();
         slot.encode(&mut grader.stable_text);
 
@@ -161,16 +161,16 @@ impl Task for Grade {
                 Reason::Unreadable
             }
         };
-        *grader.counts.entry((outcome.rounds, reason)).or_default() += 1;
+        *grader.counts.entry((rounds, reason)).or_default() += 1;
         if reason != Reason::Ok && !self.saw_wrong_answer.load(Ordering::Relaxed) {
             self.saw_wrong_answer.store(true, Ordering::Relaxed);
         }
 
         let replaced = self
             .rewriter
-            .open(record, layout, out, |out| write::copy(record, layout.board.clone(), out));
+            .open(record, layout, out, |out| write::copy(record, layout.board.clone(), b',', out));
         out.push(b"\"rounds\":");
-        push_number(outcome.rounds, out);
+        push_number(rounds, out);
         out.push(if reason == Reason::Ok {
             b",\"correct\":true,\"reason\":\""
         } else {
@@ -180,6 +180,6 @@ impl Task for Grade {
         out.push(b"\",\"detail\":");
         serde_json::to_writer(&mut *out, &grader.detail).map_err(Fault::new)?;
         out.push(b"}\n");
-        Ok(Handled { outcome, replaced })
+        Ok(replaced)
     }
 }

@@ -6,9 +6,9 @@ use super::Options;
 use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::input::{Chunk, Reader};
-use crate::kernel::Outcome;
+
 use crate::output::{Codec, Compressor};
-use crate::pipeline::{Batch, Job};
+use crate::pipeline::{Batch, Job, usual_window};
 use crate::record::write::Rewriter;
 use crate::record::{Fault, Layout, Record, Slot};
 use crate::stats::Tally;
@@ -23,7 +23,8 @@ pub trait Task: Send + Sync + 'static {
 
     fn rewriter(&self) -> &Rewriter;
 
-    /// Stabilizes the board in `slot` and writes the record's line.
+    /// Stabilizes the board in `slot` and writes the record's line. Says whether the record
+    /// already had a field that was added.
     fn apply(
         &self,
         state: &mut Self::State,
@@ -31,13 +32,7 @@ pub trait Task: Send + Sync + 'static {
         layout: &Layout,
         slot: &mut Slot,
         out: &mut Buffer,
-    ) -> Result<Handled, Fault>;
-}
-
-pub struct Handled {
-    pub outcome: Outcome,
-    /// The record already had a field that was added.
-    pub replaced: bool,
+    ) -> Result<bool, Fault>;
 }
 
 /// Something to say about a record.
@@ -124,10 +119,9 @@ impl<T: Task> Job for RecordJob<T> {
             }
             let handled = chunk.record(frame).and_then(|record| {
                 layout.parse(record, &self.options.field, slot)?;
-                let Handled { outcome, replaced } =
-                    self.task.apply(state, record, layout, slot, out)?;
-                tally.add(slot.size(), outcome, frame.place);
-                if !noted_floating && outcome.floating {
+                let replaced = self.task.apply(state, record, layout, slot, out)?;
+                tally.add(slot.size(), slot.outcome(), frame.place);
+                if !noted_floating && slot.outcome().floating {
                     notes.push((index, Note::Floating));
                     noted_floating = true;
                 }
@@ -155,6 +149,6 @@ impl<T: Task> Job for RecordJob<T> {
 
     fn window(&self, threads: usize) -> usize {
         // Any batch may hold a trace as long as the record limit.
-        if self.options.trace { threads + 1 } else { 3 * threads + 2 }
+        if self.options.trace { threads + 1 } else { usual_window(threads) }
     }
 }

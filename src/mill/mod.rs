@@ -10,7 +10,7 @@ mod tests;
 use std::io::{Read, Write};
 use std::time::{Duration, Instant};
 
-pub use job::{Handled, Task};
+pub use job::Task;
 use job::{Note, RecordBatch, RecordJob};
 pub use options::Options;
 

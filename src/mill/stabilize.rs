@@ -1,6 +1,6 @@
 //! The task of `run`: write each record with its stable board.
 
-use super::{Handled, Options, Task};
+use super::{Options, Task};
 use crate::buffer::Buffer;
 use crate::error::{Error, Result};
 use crate::grid::Grid;
@@ -39,6 +39,7 @@ impl Stabilize {
     }
 
     /// Steps the reference kernel through `grid`, writing each round.
+    #[inline(never)]
     fn write_trace(&self, grid: &mut Grid, out: &mut Buffer) -> Result<(), Fault> {
         out.push(b",\"trace\":");
         let start = out.len();
@@ -86,7 +87,13 @@ pub fn refuse_added_name(flag: &str, name: &str, added: &[&str]) -> Result<()> {
 }
 
 #[inline(always)]
-pub fn write_counts(outcome: Outcome, out: &mut Buffer) {
+pub fn write_board(slot: &mut Slot, out: &mut Buffer) {
+    slot.encode(out);
+    out.push(b",");
+}
+
+#[inline(always)]
+pub fn write_counts(outcome: &Outcome, out: &mut Buffer) {
     out.push(b"\"rounds\":");
     push_number(outcome.rounds, out);
     out.push(b",\"crushed\":");
@@ -101,7 +108,7 @@ impl Task for Stabilize {
         &self.rewriter
     }
 
-    #[inline]
+    #[inline(always)]
     fn apply(
         &self,
         traced: &mut Grid,
@@ -109,30 +116,38 @@ impl Task for Stabilize {
         layout: &Layout,
         slot: &mut Slot,
         out: &mut Buffer,
-    ) -> Result<Handled, Fault> {
+    ) -> Result<bool, Fault> {
         let Options { bare, trace, settle_first, .. } = self.options;
         if trace {
             traced.copy_from(slot.grid());
         }
-        let mut replaced = false;
-        if let Some(key) = &self.output_key {
-            replaced = self.rewriter.open(record, layout, out, |out| slot.encode(out));
-            out.push(key.as_bytes());
-        }
-        let outcome = slot.stabilize(settle_first);
-        if bare || self.output_key.is_some() {
+        if bare {
+            slot.stabilize(settle_first);
             slot.encode(out);
-            out.push(if bare { b"\n" } else { b"," });
+            out.push(b"\n");
+            return Ok(false);
+        }
+        let replaced = if let Some(key) = &self.output_key {
+            let replaced = self.rewriter.open(record, layout, out, |out| write_board(slot, out));
+            slot.stabilize(settle_first);
+            out.push(key.as_bytes());
+            write_board(slot, out);
+            replaced
         } else {
-            replaced = self.rewriter.open(record, layout, out, |out| slot.encode(out));
+            slot.stabilize(settle_first);
+            self.rewriter.open(
+                record,
+                layout,
+                out,
+                #[inline(always)]
+                |out| write_board(slot, out),
+            )
+        };
+        write_counts(slot.outcome(), out);
+        if trace {
+            self.write_trace(traced, out)?;
         }
-        if !bare {
-            write_counts(outcome, out);
-            if trace {
-                self.write_trace(traced, out)?;
-            }
-            out.push(b"}\n");
-        }
-        Ok(Handled { outcome, replaced })
+        out.push(b"}\n");
+        Ok(replaced)
     }
 }

@@ -3,7 +3,7 @@
 //! Such rows have a fixed stride, so one XOR against the expected pattern both checks and
 //! decodes sixteen cells, and one OR writes them.
 
-use fearless_simd::{prelude::*, u8x16, u8x32, u16x16};
+use fearless_simd::{prelude::*, u8x16, u8x32, u16x8, u16x16};
 
 use crate::board::Planes;
 use crate::board::tile::{self, SIDE};
@@ -39,10 +39,12 @@ fn decode_strided<S: Simd, const STRIDE: usize>(
             brackets => brackets.trailing_zeros() as usize,
         };
     let cols = width.div_ceil(STRIDE);
-    let between_rows: &[u8] = if STRIDE == 2 { b"],[" } else { b"], [" };
-    let pitch = width + between_rows.len();
+    let (between_rows, spare_bits) = if STRIDE == 2 { (*b"],[?", 8) } else { (*b"], [", 0) };
+    let pitch = width + STRIDE + 1;
     let (mut rows, mut row_end) = (1, OPENING + width);
-    while text.get(row_end..row_end + between_rows.len())? == between_rows {
+    while u32::from_le_bytes(*text.get(row_end..row_end + 4)?.first_chunk()?) << spare_bits
+        == u32::from_le_bytes(between_rows) << spare_bits
+    {
         rows += 1;
         row_end += pitch;
     }
@@ -90,17 +92,38 @@ impl<S: Simd, const STRIDE: usize> RowPattern<S, STRIDE> {
     /// Where the halves of each vector start in the text.
     const HALVES: [[usize; 2]; 2] = if STRIDE == 2 { [[0, 16]; 2] } else { [[0, 24], [8, 32]] };
 
+    /// Where each byte of the vectors is in the text.
+    const OFFSETS: [[u8; 32]; 2] = {
+        let (mut offsets, mut byte) = ([[0; 32]; 2], 0);
+        while byte < 64 {
+            offsets[byte / 32][byte % 32] =
+                (Self::HALVES[byte / 32][byte / 16 % 2] + byte % 16) as u8;
+            byte += 1;
+        }
+        offsets
+    };
+
+    /// For each byte of the vectors, the entry of `cycle` for its place within a cell's text.
+    const fn repeating(cycle: [u8; 3]) -> [[u8; 32]; 2] {
+        let (mut bytes, mut byte) = (Self::OFFSETS, 0);
+        while byte < 64 {
+            bytes[byte / 32][byte % 32] = cycle[bytes[byte / 32][byte % 32] as usize % STRIDE];
+            byte += 1;
+        }
+        bytes
+    }
+
     /// Takes the bytes that are left of the row.
     #[inline(always)]
     fn new(simd: S, len: usize) -> Self {
         let anything = u8x32::splat(simd, u8::MAX);
         let mut pattern = Self { expected: [anything; 2], tolerance: [anything; 2] };
-        for (vector, halves) in Self::HALVES.into_iter().enumerate() {
-            let offset = |byte: usize| halves[byte / 16] + byte % 16;
-            let in_row = u8x32::from_fn(simd, |byte| offset(byte) as u8)
+        for vector in 0..2 {
+            let in_row = u8x32::load_array(simd, Self::OFFSETS[vector])
                 .simd_lt(len.min(SIDE * STRIDE) as u8);
-            let tolerance = u8x32::from_fn(simd, |byte| [9, 0, 0][offset(byte) % STRIDE]);
-            pattern.expected[vector] = u8x32::from_fn(simd, |byte| b"0, "[offset(byte) % STRIDE]);
+            let tolerance = u8x32::load_array(simd, const { Self::repeating([9, 0, 0]) }[vector]);
+            pattern.expected[vector] =
+                u8x32::load_array(simd, const { Self::repeating(*b"0, ") }[vector]);
             pattern.tolerance[vector] = in_row.select(tolerance, anything);
         }
         pattern
@@ -121,11 +144,12 @@ impl<S: Simd, const STRIDE: usize> RowPattern<S, STRIDE> {
                 .combine(u8x16::from_slice(simd, &text[high..][..16]));
             let bytes = bytes ^ self.expected[vector];
             *wrong |= bytes.saturating_sub(self.tolerance[vector]);
-            let sources =
-                u8x32::from_fn(simd, |byte| ((byte % 16 / 2 * STRIDE + 16 - low) % 16) as u8);
+            // The first vector has four cells of each half, and the second the other four.
+            let sources = [[0, 3, 6, 9, 0, 0, 0, 0], [0, 0, 0, 0, 4, 7, 10, 13]][vector];
+            let sources = u16x16::block_splat(u16x8::load_array(simd, sources)).to_bytes();
             cells[vector] = bytes.swizzle_dyn_within_blocks(sources).bitcast();
         }
-        let in_first_vector = u16x16::from_fn(simd, |lane| lane as u16 % 8).simd_lt(4);
+        let in_first_vector = (tile::lane_numbers(simd) & 7).simd_lt(4);
         in_first_vector.select(cells[0], cells[1]) & 15
     }
 }
@@ -144,15 +168,19 @@ pub fn encode<S: Simd>(simd: S, board: &Planes, out: &mut Buffer) {
         |tile| {
             let packed = tile::transpose(board.tile(simd, tile, 0));
             let ends_row = tile.left_col + tile.cols == board.cols;
-            for row in tile.top_row..tile.top_row + tile.rows {
-                let line = &mut text[OPENING + row * pitch + 2 * tile.left_col..][..2 * SIDE + 4];
-                (tile.row(&packed, row) | u16::from_le_bytes(*b"0,"))
-                    .to_bytes()
-                    .store_slice(&mut line[..2 * SIDE]);
-                if ends_row {
-                    line[2 * tile.cols - 1..][..4].copy_from_slice(b"],[0");
-                }
-            }
+            tile.for_each_row(
+                #[inline(always)]
+                |row| {
+                    let line = &mut text[OPENING + row.number * pitch + 2 * tile.left_col..]
+                        [..2 * SIDE + 4];
+                    (row.cells(&packed) | u16::from_le_bytes(*b"0,"))
+                        .to_bytes()
+                        .store_slice(&mut line[..2 * SIDE]);
+                    if ends_row {
+                        line[2 * tile.cols - 1..][..4].copy_from_slice(b"],[0");
+                    }
+                },
+            );
         },
     );
     text[len - 1] = b']';

@@ -111,7 +111,7 @@ fn push_short<S: Simd>(simd: S, window: &Window, mut starts: u64, cells: &mut Ve
         let aligned: u16x16<S> =
             (digits.bitcast::<u32x8<S>>() << ((after * 0x0101_0101) >> 24)).bitcast();
         let hundreds: i16x16<S> = ((aligned * (10 << 8 | 1)) >> 8).bitcast();
-        let weights = i16x16::from_fn(simd, |lane| [100, 1][lane % 2]);
+        let weights = u32x8::splat(simd, 1 << 16 | 100).bitcast::<i16x16<S>>();
         cells.extend_from_slice(
             hundreds.pairwise_dot_product(weights).bitcast::<u32x8<S>>().as_slice(),
         );
@@ -173,37 +173,56 @@ static SPELLED: [[u8; 8]; 10_000] = {
     table
 };
 
+/// Room for 255 bytes of text and a number after them, so that no `u8` index needs a bounds check.
+type Room = [u8; 256 + 24];
+
 /// Writes a number and a comma at `at`, and gives the index after them. May spill a few bytes.
 #[inline(always)]
-fn spell(number: u64, text: &mut [u8], at: usize) -> usize {
-    if let Some(spelled) = usize::try_from(number).ok().and_then(|number| SPELLED.get(number)) {
-        text[at..at + 8].copy_from_slice(spelled);
-        return at + usize::from(spelled[7]);
-    }
-    let mut digits = itoa::Buffer::new();
-    let digits = digits.format(number).as_bytes();
-    text[at..at + digits.len()].copy_from_slice(digits);
-    text[at + digits.len()] = b',';
-    at + digits.len() + 1
+fn spell(number: u64, room: &mut Room, at: u8) -> u8 {
+    let text = &mut room[at.into()..];
+    let Some(&spelled) = usize::try_from(number).ok().and_then(|number| SPELLED.get(number)) else {
+        return at + spell_long(number, text);
+    };
+    text[..8].copy_from_slice(&spelled);
+    at + spelled[7]
+}
+
+/// Spells all but the last four digits, then those with their leading zeros.
+fn spell_long(number: u64, text: &mut [u8]) -> u8 {
+    let (high, low) = (number / 10_000, number % 10_000);
+    let with_comma = match usize::try_from(high).ok().and_then(|high| SPELLED.get(high)) {
+        Some(spelled) => {
+            text[..8].copy_from_slice(spelled);
+            spelled[7]
+        }
+        None => spell_long(high, text),
+    };
+    let digits = [1000, 100, 10, 1].map(|place| b'0' + (low as u32 / place % 10) as u8);
+    let text = &mut text[usize::from(with_comma) - 1..][..5];
+    text[..4].copy_from_slice(&digits);
+    text[4] = b',';
+    with_comma + 4
 }
 
 #[inline(always)]
 pub fn push_number(number: u64, out: &mut Buffer) {
-    let with_comma = spell(number, out.spare(0), 0);
-    out.advance(with_comma - 1);
+    let with_comma = spell(number, out.room(), 0);
+    out.advance(usize::from(with_comma) - 1);
 }
 
 /// Writes a board without spaces.
 pub fn encode(grid: &Grid, out: &mut Buffer) {
-    const LONGEST_CELL: usize = "2147483647,".len();
-    out.push(b"[");
+    const CELLS_THAT_FIT: usize = 255 / "2147483647,".len();
+    out.push(b"[[");
     for row in grid.iter_rows() {
-        let text = out.spare(row.len() * LONGEST_CELL);
-        text[0] = b'[';
-        let end = row.iter().fold(1, |at, &cell| spell(cell.into(), text, at));
-        text[end - 1..=end].copy_from_slice(b"],");
-        out.advance(end + 1);
+        for cells in row.chunks(CELLS_THAT_FIT) {
+            let room = out.room();
+            let len = cells.iter().fold(0, |at, &cell| spell(cell.into(), room, at));
+            out.advance(len.into());
+        }
+        out.truncate(out.len() - 1);
+        out.push(b"],[");
     }
-    out.truncate(out.len() - 1);
+    out.truncate(out.len() - 2);
     out.push(b"]");
 }

@@ -44,6 +44,7 @@ pub struct Slot {
     planes: Planes,
     grid: Grid,
     one_digit: bool,
+    outcome: Outcome,
 }
 
 impl Slot {
@@ -53,7 +54,7 @@ impl Slot {
 
     /// Decodes the matrix that `padded` opens with and gives its length, or declines.
     /// It also declines unless the matrix is followed by a buffer's slack.
-    #[inline]
+    #[inline(always)]
     pub fn decode_fast(&mut self, padded: &[u8]) -> Option<usize> {
         let Engine::Tuned(cpu) = self.engine else { return None };
         if let Some(len) =
@@ -62,6 +63,10 @@ impl Slot {
             self.one_digit = true;
             return Some(len);
         }
+        self.decode_numbers(cpu, padded)
+    }
+
+    fn decode_numbers(&mut self, cpu: Cpu, padded: &[u8]) -> Option<usize> {
         let len = dispatch!(cpu.level, simd => numbers::decode(simd, padded, &mut self.grid))?;
         self.adopt_grid();
         Some(len)
@@ -97,11 +102,17 @@ impl Slot {
     }
 
     #[inline]
-    pub fn stabilize(&mut self, settle_first: bool) -> Outcome {
-        match self.engine {
+    pub fn stabilize(&mut self, settle_first: bool) -> &Outcome {
+        self.outcome = match self.engine {
             Engine::Tuned(cpu) => kernel::stabilize(cpu, &mut self.planes, settle_first),
             Engine::Reference => reference::stabilize(&mut self.grid, settle_first),
-        }
+        };
+        &self.outcome
+    }
+
+    /// What the last call of [`Self::stabilize`] did.
+    pub fn outcome(&self) -> &Outcome {
+        &self.outcome
     }
 
     /// The board as it is now.
@@ -113,7 +124,7 @@ impl Slot {
     }
 
     /// Writes the board as it is now, without spaces.
-    #[inline]
+    #[inline(always)]
     pub fn encode(&mut self, out: &mut Buffer) {
         match self.engine {
             Engine::Tuned(cpu) if self.one_digit => {

@@ -52,9 +52,14 @@ impl Key {
         if self.escaped {
             return self.units(text).eq(name.encode_utf16());
         }
-        // Names are a few bytes long: a loop beats the call to `memcmp`.
-        self.span.len() == name.len() + 2
-            && text[self.span.start + 1..].iter().zip(name.bytes()).all(|(&a, b)| a == b)
+        self.span.end - self.span.start == name.len() + 2
+            && text[self.span.start + 1..].starts_with(name.as_bytes())
+    }
+
+    /// A bit for each length, modulo 64, that the unescaped key may have.
+    #[inline(always)]
+    pub fn length_bits(&self) -> u64 {
+        if self.escaped { u64::MAX } else { 1 << ((self.span.end - self.span.start - 2) % 64) }
     }
 
     pub fn is_ignoring_case(&self, text: &[u8], name: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Layout, Record};
+use super::{Field, Layout, Record};
 use crate::buffer::Buffer;
 
 /// `name` as a JSON key, with its colon.
@@ -15,15 +15,18 @@ pub struct Rewriter {
     /// The key that a bare matrix takes, unless that is one of `added`.
     bare_key: Option<String>,
     added: Vec<String>,
+    /// A bit for the length of each name in `added`, to rule out most keys at a glance.
+    added_lengths: u64,
 }
 
 impl Rewriter {
     pub fn new(field: &str, added: &[&str]) -> Self {
         let bare_key = (!added.contains(&field)).then(|| key(field));
-        Self { bare_key, added: added.iter().map(ToString::to_string).collect() }
+        let added_lengths = added.iter().fold(0, |bits, name| bits | 1 << (name.len() % 64));
+        Self { bare_key, added_lengths, added: added.iter().map(ToString::to_string).collect() }
     }
 
-    /// Writes `{` and each field with a comma after it, leaving the board's value to `board`.
+    /// Writes `{` and each field with a comma after it, leaving the board and its comma to `board`.
     /// Fields that will be added are left out, and the result says whether there were any.
     #[inline(always)]
     pub fn open(
@@ -37,24 +40,26 @@ impl Rewriter {
         if let (true, Some(key)) = (layout.fields.is_empty(), &self.bare_key) {
             out.push(key.as_bytes());
             board(out);
-            out.push(b",");
         }
         let mut left_out = false;
         for field in &layout.fields {
-            if self.added.iter().any(|name| field.key.is(record.text, name)) {
+            if self.added_lengths & field.key.length_bits() != 0 && self.adds(record, field) {
                 left_out = true;
                 continue;
             }
-            out.push_prefix(&record.padded[field.key.span.start..], field.key.span.len());
-            out.push(b":");
+            out.push_prefix(&record.padded[field.key.span.start..], field.key.span.len(), b':');
             if field.value.start == layout.board.start {
                 board(out);
             } else {
-                copy(record, field.value.clone(), out);
+                copy(record, field.value.clone(), b',', out);
             }
-            out.push(b",");
         }
         left_out
+    }
+
+    #[inline(never)]
+    fn adds(&self, record: Record<'_>, field: &Field) -> bool {
+        self.added.iter().any(|name| field.key.is(record.text, name))
     }
 
     /// The added fields that a record already has.
@@ -65,13 +70,14 @@ impl Rewriter {
     }
 }
 
-/// Copies a value, without the line breaks that it may have in a document.
+/// Copies a value, without the line breaks that it may have in a document, and adds `then`.
 #[inline(always)]
-pub fn copy(record: Record<'_>, value: Range<usize>, out: &mut Buffer) {
+pub fn copy(record: Record<'_>, value: Range<usize>, then: u8, out: &mut Buffer) {
     if record.document_line.is_none() {
-        return out.push_prefix(&record.padded[value.start..], value.len());
+        return out.push_prefix(&record.padded[value.start..], value.len(), then);
     }
     for line in record.text[value].split(|byte| matches!(byte, b'\r' | b'\n')) {
         out.push(line);
     }
+    out.push(&[then]);
 }

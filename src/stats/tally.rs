@@ -21,8 +21,8 @@ pub struct Tally {
 }
 
 impl Tally {
-    #[inline]
-    pub fn add(&mut self, (rows, cols): (usize, usize), outcome: Outcome, place: Place) {
+    #[inline(always)]
+    pub fn add(&mut self, (rows, cols): (usize, usize), outcome: &Outcome, place: Place) {
         self.crushed += outcome.crushed;
         self.cleared += u64::from(outcome.cleared);
         self.floating += u64::from(outcome.floating);
@@ -34,8 +34,8 @@ impl Tally {
             1,
         );
         *self.by_size.entry((rows as u32, cols as u32)).or_default() += 1;
-        if Some((outcome.rounds, Reverse(place))) > self.deepest {
-            self.deepest = Some((outcome.rounds, Reverse(place)));
+        if outcome.rounds as usize + 1 == self.by_rounds.len() {
+            self.deepest = self.deepest.max(Some((outcome.rounds, Reverse(place))));
         }
     }
 

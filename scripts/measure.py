@@ -1,0 +1,181 @@
+#!/usr/bin/env python3
+"""Measures `candymill run` from file to file and prints the tables of docs/performance.md.
+
+Each figure is the median of several turns, in which the commands being compared alternate.
+"""
+
+import argparse
+import json
+import random
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+Board = list[list[int]]
+Command = list[str | Path]
+Speller = Callable[[int, Board], str]
+
+WORKLOADS = {
+    "game: 9x9, 6 colours": ("-n 100000", 10),
+    "large: 50x50, 4 colours": ("-n 4000 --rows 50 --cols 50 --colors 4", 10),
+    "mixed: sides 3-50, 3-8 colours from 1-2000": (
+        "-n 6000 --rows 3-50 --cols 3-50 --colors 3-8 --max-value 2000",
+        10,
+    ),
+    "huge: 1000x1000, 5 colours": ("-n 8 --rows 1000 --cols 1000 --colors 5", 5),
+    "cascade: 50x50, 9 colours, 300 rounds": (
+        "-n 40 --rows 50 --cols 50 --colors 9 --rounds 300",
+        50,
+    ),
+}
+SQUARES = [(side, side) for side in (3, 6, 9, 16, 17, 32, 64, 65, 256, 1024, 4096)]
+SHAPES = [*SQUARES, (3, 4096), (4096, 3), (6, 4096), (4096, 6)]
+LARGEST_VALUES = [7, 9, 15, 255, 2000, 65535, 2147483647]
+SWEEP_CELLS = 3_000_000
+
+
+def compact(number: int, board: Board) -> str:
+    return json.dumps({"id": number, "board": board}, separators=(",", ":")) + "\n"
+
+
+def with_gaps(number: int, board: Board) -> str:
+    holes = random.Random(number)
+    return compact(number, [[cell * (holes.random() > 0.2) for cell in row] for row in board])
+
+
+def with_other_fields(number: int, board: Board) -> str:
+    meta = {"level": number % 999, "score": 0.25, "tags": ["daily", "café"], "won": True}
+    return json.dumps({"id": f"{number:024x}", "meta": meta, "board": board}) + "\n"
+
+
+SPELLINGS: dict[str, Speller] = {
+    "a fifth of the cells empty": with_gaps,
+    "Python's spacing": lambda number, board: json.dumps({"id": number, "board": board}) + "\n",
+    "loose spacing": lambda number, board: compact(number, board).replace(",", " , "),
+    "CRLF": lambda number, board: compact(number, board).replace("\n", "\r\n"),
+    "string id and nested fields first": with_other_fields,
+}
+
+
+class Bench:
+    def __init__(self, binary: Path, folder: Path) -> None:
+        self.binary, self.folder = binary, folder
+        self.input, self.output = folder / "in.ndjson", folder / "out.ndjson"
+
+    def generate(self, flags: str) -> bytes:
+        return subprocess.check_output([self.binary, "generate", "-q", *flags.split()])
+
+    def run(self, *flags: str, source: Path | None = None) -> Command:
+        outputs: Command = ["-o", self.output, "--stats", self.folder / "stats.json"]
+        return [self.binary, "run", "-q", source or self.input, *outputs, *flags]
+
+    def seconds(self, command: Command) -> float:
+        self.output.unlink(missing_ok=True)
+        started = time.perf_counter()
+        subprocess.run(command, check=True, stderr=subprocess.DEVNULL)
+        return time.perf_counter() - started
+
+    def compare(self, first: Command, *others: Command, turns: int = 7) -> list[float]:
+        """The first command's seconds, then each other's time as a multiple of the first's."""
+        times = [[self.seconds(command) for command in (first, *others)] for _ in range(turns)]
+        ratios = ([turn[i + 1] / turn[0] for turn in times] for i in range(len(others)))
+        return [statistics.median(turn[0] for turn in times), *map(statistics.median, ratios)]
+
+    def gain(self, text: bytes, cells: int) -> str:
+        self.input.write_bytes(text * max(1, SWEEP_CELLS // cells))
+        run = self.run("--max-record-bytes", "200000000")
+        turns = 3 if cells < SWEEP_CELLS else 1
+        return f"{self.compare(run, [*run, '--kernel', 'reference'], turns=turns)[1]:.1f}"
+
+
+def table(header: list[str], rows: list[list[str]]) -> None:
+    for cells in [header, ["---", *["---:"] * (len(header) - 1)], *rows]:
+        print(f"| {' | '.join(cells)} |")
+    print(flush=True)
+
+
+def workloads(bench: Bench) -> None:
+    copy: Command = ["dd", f"if={bench.input}", f"of={bench.output}", "bs=256K"]
+    rows = []
+    for name, (flags, copies) in WORKLOADS.items():
+        text = bench.generate(flags) * copies
+        bench.input.write_bytes(text)
+        seconds, dd, one_thread = bench.compare(bench.run(), copy, bench.run("-j", "1"))
+        _, reference = bench.compare(bench.run(), bench.run("--kernel", "reference"), turns=3)
+        boards = text.count(b"\n")
+        rates = [f"{len(text) / seconds / 1e6:,.0f}", f"{boards / seconds:,.0f}"]
+        rows.append([name, *rates, f"{1 / dd:.2f}", f"{reference:.0f}", f"{one_thread:.2f}"])
+    header = ["workload", "MB/s", "boards/s", "time ÷ `dd`", "× reference", "× one thread"]
+    table(header, rows)
+
+
+def shapes(bench: Bench) -> None:
+    rows = []
+    for height, width in SHAPES:
+        count = max(1, 300_000 // (height * width))
+        shape = f"-n {count} --rows {height} --cols {width}"
+        # Few colours make long cascades; the last column has hardly two cells alike.
+        flags = [f"--colors 6 --max-value {value}" for value in LARGEST_VALUES] + ["--colors 65535"]
+        gains = (bench.gain(bench.generate(f"{shape} {f}"), count * height * width) for f in flags)
+        rows.append([f"{height}x{width}", *gains])
+    table(["board", *map(str, LARGEST_VALUES), "all of 1-65535"], rows)
+
+
+def spellings(bench: Bench) -> None:
+    kinds = [(side, value) for side in (6, 50) for value in (9, 2000)]
+    rows = [[name] for name in SPELLINGS]
+    for side, value in kinds:
+        flags = f"-n {300_000 // side**2} --rows {side} --cols {side} --max-value {value}"
+        boards = [json.loads(line)["board"] for line in bench.generate(flags).splitlines()]
+        for row, spell in zip(rows, SPELLINGS.values(), strict=True):
+            text = "".join(spell(number, board) for number, board in enumerate(boards))
+            row.append(bench.gain(text.encode(), len(boards) * side**2))
+    table(["input", *(f"{side}x{side} to {value}" for side, value in kinds)], rows)
+
+
+def scaling(bench: Bench) -> None:
+    other, rows = bench.folder / "other", []
+
+    def measure(name: str, source: Path) -> None:
+        rows.append([name, f"{bench.compare(bench.run(), bench.run(source=source))[1]:.2f}"])
+
+    vast = "-n 1 --rows 1000 --cols 1000 --colors 50 --rounds"
+    bench.input.write_bytes(bench.generate(f"{vast} 0") * 20)
+    other.write_bytes(bench.generate(f"{vast} 2000") * 20)
+    measure("1000x1000 with 2,000 rounds ÷ with none", other)
+
+    text = bench.generate("-n 1000000")
+    bench.input.write_bytes(text)
+    other.write_bytes(text * 10)
+    measure("ten million 9x9 boards ÷ one million", other)
+
+    parts, lines = bench.folder / "parts", text.splitlines(keepends=True)
+    parts.mkdir()
+    for part in range(10_000):
+        (parts / f"{part:05}.ndjson").write_bytes(b"".join(lines[100 * part : 100 * part + 100]))
+    measure("a million boards in 10,000 files ÷ in one", parts)
+
+    for ending in ("zst", "gz"):
+        archive = bench.folder / f"in.{ending}"
+        bench.generate(f"-n 1000000 -o {archive}")
+        measure(f"the same from a .{ending} file ÷ from a plain one", archive)
+    table(["comparison", "time"], rows)
+
+
+def main() -> None:
+    tables = {make.__name__: make for make in (workloads, shapes, spellings, scaling)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("binary", type=Path)
+    parser.add_argument("--only", choices=tables, action="append", help="print just this table")
+    args = parser.parse_args()
+    in_memory = "/dev/shm" if Path("/dev/shm").is_dir() else None
+    for name in args.only or tables:
+        with tempfile.TemporaryDirectory(dir=in_memory) as folder:
+            tables[name](Bench(args.binary.resolve(), Path(folder)))
+
+
+if __name__ == "__main__":
+    main()
