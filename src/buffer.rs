@@ -25,12 +25,6 @@ impl Buffer {
         &mut self.bytes[self.len..end]
     }
 
-    /// [`Self::spare`] with a size that the compiler knows, which saves bounds checks.
-    #[inline(always)]
-    pub fn room<const N: usize>(&mut self) -> &mut [u8; N] {
-        self.spare(N).first_chunk_mut().expect("spare gives at least what was wanted")
-    }
-
     #[cold]
     fn grow(&mut self, size: usize) {
         self.bytes.resize(size.next_multiple_of(4096), 0);
@@ -48,13 +42,20 @@ impl Buffer {
         self.len += bytes.len();
     }
 
+    /// Puts `bytes` in place of the last byte, such as a list's last comma.
+    #[inline(always)]
+    pub fn replace_last(&mut self, bytes: &[u8]) {
+        self.len -= 1;
+        self.push(bytes);
+    }
+
     /// Appends `source[..len]` and `then`. A short piece is one fixed-size move, which beats a `memcpy` call.
     #[inline(always)]
     pub fn push_prefix(&mut self, source: &[u8], len: usize, then: u8) {
         match source.first_chunk::<32>() {
             Some(block) if len < block.len() => {
-                let room = self.room();
-                *room = *block;
+                let room = self.spare(0);
+                room[..block.len()].copy_from_slice(block);
                 room[len] = then;
                 self.len += len + 1;
             }

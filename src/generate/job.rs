@@ -12,7 +12,7 @@ use crate::mill::stabilize::{write_board, write_counts};
 use crate::output::{Codec, Compressor};
 use crate::pipeline::{Batch, Job, Pipeline, thread_count};
 use crate::record::Slot;
-use crate::record::numbers::{self, push_number};
+use crate::record::spell::{push_grid, push_number};
 
 #[derive(Default)]
 struct Boards {
@@ -50,7 +50,7 @@ impl Job for Generate {
             out.push(b"{\"id\":");
             push_number(id, out);
             out.push(b",\"board\":");
-            numbers::encode(board, out);
+            push_grid(board, out);
             if self.corpus.answers {
                 slot.load(board);
                 slot.stabilize(false);

@@ -10,7 +10,7 @@ use super::stabilize::refuse_added_name;
 use super::{Options, Task};
 use crate::buffer::Buffer;
 use crate::error::{Error, Result};
-use crate::record::numbers::push_number;
+use crate::record::spell::push_number;
 use crate::record::write::{self, Rewriter};
 use crate::record::{Fault, Layout, Record, Slot, decode_value};
 use crate::text::printable;

@@ -5,7 +5,7 @@ use crate::buffer::Buffer;
 use crate::error::{Error, Result};
 use crate::grid::Grid;
 use crate::kernel::{Outcome, reference};
-use crate::record::numbers::{self, push_number};
+use crate::record::spell::{push_grid, push_number};
 use crate::record::write::{self, Rewriter};
 use crate::record::{Fault, Layout, Record, Slot};
 
@@ -65,10 +65,9 @@ impl Stabilize {
                 out.push(b"],");
                 check_limit(out)?;
             }
-            out.truncate(out.len() - 1);
-            out.push(b"],\"board\":");
+            out.replace_last(b"],\"board\":");
             reference::fall(grid);
-            numbers::encode(grid, out);
+            push_grid(grid, out);
             out.push(b"}");
             check_limit(out)?;
         }

@@ -3,8 +3,9 @@
 mod digits;
 mod fault;
 mod general;
-pub mod numbers;
+mod numbers;
 mod slot;
+pub mod spell;
 pub mod syntax;
 #[cfg(test)]
 mod tests;

@@ -1,12 +1,11 @@
-//! Boards of plain whole numbers with any spacing, between text and a [`Grid`].
+//! Boards of plain whole numbers with any spacing, from text to a [`Grid`].
 //!
 //! A row is read in windows of 64 bytes. Bit masks of its digits, commas and spaces check the
 //! grammar for the whole window at once, and say where each number starts.
 
-use fearless_simd::{i16x16, prelude::*, u8x32, u8x64, u16x16, u32x8};
+use fearless_simd::{i16x16, prelude::*, u8x32, u8x64, u16x16, u32x8, u64x4};
 
 use super::syntax::skip_space;
-use crate::buffer::Buffer;
 use crate::grid::{Grid, MAX_CANDY, MAX_SIDE};
 
 const WINDOW: usize = 64;
@@ -76,9 +75,12 @@ fn decode_row<S: Simd>(simd: S, text: &[u8], mut at: usize, cells: &mut Vec<u32>
             return None;
         }
 
-        let pairs = digits & digits >> 1;
-        if pairs & pairs >> 2 & digits >> 4 == 0 {
+        let twos = digits & digits >> 1;
+        let fives = twos & twos >> 2 & digits >> 4;
+        if fives == 0 {
             push_short(simd, window, starts, cells);
+        } else if fives & fives >> 4 == 0 {
+            push_medium(simd, window, starts, stops, cells);
         } else {
             push_long(window, starts, stops, cells)?;
         }
@@ -110,13 +112,43 @@ fn push_short<S: Simd>(simd: S, window: &Window, mut starts: u64, cells: &mut Ve
         after |= after << 16;
         let aligned: u16x16<S> =
             (digits.bitcast::<u32x8<S>>() << ((after * 0x0101_0101) >> 24)).bitcast();
-        let hundreds: i16x16<S> = ((aligned * (10 << 8 | 1)) >> 8).bitcast();
-        let weights = u32x8::splat(simd, 1 << 16 | 100).bitcast::<i16x16<S>>();
-        cells.extend_from_slice(
-            hundreds.pairwise_dot_product(weights).bitcast::<u32x8<S>>().as_slice(),
-        );
+        cells.extend_from_slice(join_digits(aligned).as_slice());
     }
     cells.truncate(len);
+}
+
+/// Converts numbers of up to eight digits, four at a time.
+#[inline(always)]
+fn push_medium<S: Simd>(
+    simd: S,
+    window: &Window,
+    mut starts: u64,
+    mut stops: u64,
+    cells: &mut Vec<u32>,
+) {
+    let len = cells.len() + starts.count_ones() as usize;
+    while starts != 0 {
+        let mut texts = [0; 4];
+        for text in &mut texts {
+            let (start, stop) = (starts.trailing_zeros(), stops.trailing_zeros());
+            *text = u64::from_le_bytes(bytes_at(window, start as usize))
+                .wrapping_shl(start.wrapping_sub(stop).wrapping_mul(8));
+            (starts, stops) = (starts & starts.wrapping_sub(1), stops & stops.wrapping_sub(1));
+        }
+        let fours = join_digits(u64x4::load_array(simd, texts).bitcast::<u16x16<S>>() & 0x0f0f);
+        let (left, right) = fours.split();
+        let (high, low) = left.deinterleave(right);
+        cells.extend_from_slice((high * 10_000 + low).as_slice());
+    }
+    cells.truncate(len);
+}
+
+/// The number that each four bytes spell, given as values from 0 to 9.
+#[inline(always)]
+fn join_digits<S: Simd>(digits: u16x16<S>) -> u32x8<S> {
+    let twos: i16x16<S> = ((digits * (10 << 8 | 1)) >> 8).bitcast();
+    let weights: i16x16<S> = u32x8::splat(digits.token(), 1 << 16 | 100).bitcast();
+    twos.pairwise_dot_product(weights).bitcast()
 }
 
 /// Converts numbers of any length, one at a time.
@@ -153,76 +185,4 @@ fn bytes_at<const N: usize>(window: &Window, at: usize) -> [u8; N] {
     let mut bytes = [0; N];
     bytes.copy_from_slice(&window[at..at + N]);
     bytes
-}
-
-/// For each number below 10,000: its digits and a comma, with the count of those in the last byte.
-static SPELLED: [[u8; 8]; 10_000] = {
-    let mut table = [[b','; 8]; 10_000];
-    let mut number = 0;
-    while number < table.len() {
-        let len = (number | 1).ilog10() as usize + 1;
-        let (mut place, mut rest) = (len, number);
-        while place > 0 {
-            place -= 1;
-            table[number][place] = b'0' + (rest % 10) as u8;
-            rest /= 10;
-        }
-        table[number][7] = len as u8 + 1;
-        number += 1;
-    }
-    table
-};
-
-/// Room for 255 bytes of text and a number after them, so that no `u8` index needs a bounds check.
-type Room = [u8; 256 + 24];
-
-/// Writes a number and a comma at `at`, and gives the index after them. May spill a few bytes.
-#[inline(always)]
-fn spell(number: u64, room: &mut Room, at: u8) -> u8 {
-    let text = &mut room[at.into()..];
-    let Some(&spelled) = usize::try_from(number).ok().and_then(|number| SPELLED.get(number)) else {
-        return at + spell_long(number, text);
-    };
-    text[..8].copy_from_slice(&spelled);
-    at + spelled[7]
-}
-
-/// Spells all but the last four digits, then those with their leading zeros.
-fn spell_long(number: u64, text: &mut [u8]) -> u8 {
-    let (high, low) = (number / 10_000, number % 10_000);
-    let with_comma = match usize::try_from(high).ok().and_then(|high| SPELLED.get(high)) {
-        Some(spelled) => {
-            text[..8].copy_from_slice(spelled);
-            spelled[7]
-        }
-        None => spell_long(high, text),
-    };
-    let digits = [1000, 100, 10, 1].map(|place| b'0' + (low as u32 / place % 10) as u8);
-    let text = &mut text[usize::from(with_comma) - 1..][..5];
-    text[..4].copy_from_slice(&digits);
-    text[4] = b',';
-    with_comma + 4
-}
-
-#[inline(always)]
-pub fn push_number(number: u64, out: &mut Buffer) {
-    let with_comma = spell(number, out.room(), 0);
-    out.advance(usize::from(with_comma) - 1);
-}
-
-/// Writes a board without spaces.
-pub fn encode(grid: &Grid, out: &mut Buffer) {
-    const CELLS_THAT_FIT: usize = 255 / "2147483647,".len();
-    out.push(b"[[");
-    for row in grid.iter_rows() {
-        for cells in row.chunks(CELLS_THAT_FIT) {
-            let room = out.room();
-            let len = cells.iter().fold(0, |at, &cell| spell(cell.into(), room, at));
-            out.advance(len.into());
-        }
-        out.truncate(out.len() - 1);
-        out.push(b"],[");
-    }
-    out.truncate(out.len() - 2);
-    out.push(b"]");
 }

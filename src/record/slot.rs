@@ -3,7 +3,7 @@
 use fearless_simd::dispatch;
 
 use super::fault::Fault;
-use super::{digits, general, numbers};
+use super::{digits, general, numbers, spell};
 use crate::board::Planes;
 use crate::buffer::Buffer;
 use crate::cpu::Cpu;
@@ -130,7 +130,7 @@ impl Slot {
             Engine::Tuned(cpu) if self.one_digit => {
                 dispatch!(cpu.level, simd => digits::encode(simd, &self.planes, out))
             }
-            _ => numbers::encode(self.grid(), out),
+            _ => spell::push_grid(self.grid(), out),
         }
     }
 }
