@@ -22,17 +22,17 @@ fn boards(flags: &str) -> Vec<Rows> {
 #[test]
 fn every_mode_keeps_its_bytes() {
     let golden: [(&str, u32); 11] = [
-        ("-n 1000", 0),
-        ("-n 200 --seed 18446744073709551615 --start 18446744073709551416 --answers", 0),
-        ("-n 200 --rows 1-50 --cols 3-20 --colors 1-9 --max-value 2000", 0),
-        ("-n 50 --colors 2147483647 --max-value 2147483647", 0),
-        ("-n 200 --rounds 0 --rows 1-30 --cols 1-30 --colors 2-5", 0),
-        ("-n 300 --rounds 1-8 --seed 1", 0),
-        ("-n 100 --rounds 9-23 --seed 2 --max-value 99", 0),
-        ("-n 50 --rounds 2-12 --colors 3-4 --rows 8-12 --cols 8-12", 0),
-        ("-n 3 --rounds 100 --rows 50 --cols 50", 0),
-        ("-n 2 --rounds 400 --rows 50 --cols 50 --colors 50", 0),
-        ("-n 2 --rounds 30 --rows 200 --cols 200 --colors 4", 0),
+        ("-n 1000", 0x38ebaf9e),
+        ("-n 200 --seed 18446744073709551615 --start 18446744073709551416 --answers", 0xdbb7e75a),
+        ("-n 200 --rows 1-50 --cols 3-20 --colors 1-9 --max-value 2000", 0x4ab18dfb),
+        ("-n 50 --colors 2147483647 --max-value 2147483647", 0x394e1423),
+        ("-n 200 --rounds 0 --rows 1-30 --cols 1-30 --colors 2-5", 0xc8051391),
+        ("-n 300 --rounds 1-8 --seed 1", 0x9bdabd4a),
+        ("-n 100 --rounds 9-23 --seed 2 --max-value 99", 0x595766f2),
+        ("-n 50 --rounds 2-12 --colors 3-4 --rows 8-12 --cols 8-12", 0xbe0cf976),
+        ("-n 3 --rounds 100 --rows 50 --cols 50", 0x54f8479f),
+        ("-n 2 --rounds 400 --rows 50 --cols 50 --colors 50", 0x9424d270),
+        ("-n 2 --rounds 30 --rows 200 --cols 200 --colors 4", 0x4bee700c),
     ];
     let crc32 = |flags: &str| {
         let mut crc = flate2::Crc::new();
