@@ -1,0 +1,1 @@
+"""The parts of job.py. Not a stable API."""

@@ -1,0 +1,24 @@
+"""How the job speaks, and how it fails."""
+
+import json
+import re
+import sys
+
+BAD_RECORD, CANNOT_DO = 1, 2
+
+
+class Failure(Exception):
+    """Ends the job with a message and an exit status, from the driver or from a task."""
+
+    def __str__(self) -> str:
+        return f"candymill failed: {json.dumps(self.args)}"
+
+    @classmethod
+    def behind(cls, error: Exception) -> "Failure":
+        """A task's exception reaches the driver only as text."""
+        found = re.search(r'candymill failed: (\[".*?", \d\])', str(error))
+        return cls(*json.loads(found[1])) if found else cls(str(error), CANNOT_DO)
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr)

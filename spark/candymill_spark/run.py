@@ -1,0 +1,132 @@
+"""`run`: one call of the binary for each split, then one statistics file."""
+
+import argparse
+import json
+import os
+import re
+import tempfile
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import pyarrow as pa
+from pyspark import Accumulator
+
+from candymill_spark.binary import ROWS, Batches, Call, Json, as_rows, compact, thread_flags
+from candymill_spark.report import BAD_RECORD, Failure, say
+from candymill_spark.split import KeepLatest, Split, Splits, SplitText, place_splits
+from candymill_spark.storage import Storage
+
+
+@dataclass
+class Mill:
+    """The tasks of `run`. It travels to the executors."""
+
+    binary: str
+    flags: list[str]
+    files: list[str]
+    skip_bad: bool
+
+    def call(self, *flags: str) -> Call:
+        return Call(self.binary, "run", *self.flags, *thread_flags(), *flags)
+
+    def stabilize(self, batches: Batches, seen: Accumulator[Splits]) -> Batches:
+        if (first := next(batches, None)) is None:
+            return
+        text = SplitText(first, batches)
+        file = self.files[text.key[0]]
+        with tempfile.TemporaryFile() as stats, tempfile.TemporaryFile() as rejects:
+            call = self.call(
+                f"--stats=/dev/fd/{stats.fileno()}", f"--rejects=/dev/fd/{rejects.fileno()}"
+            )
+            try:
+                yield from as_rows(call.output(text, stats, rejects))
+            except Failure as failure:
+                # Only a file's first split can fail at a line, so the number is the file's own.
+                raise Failure(failure.args[0].replace("<stdin>", file), failure.args[1]) from None
+            stats.seek(0)
+            rejects.seek(0)
+            rejected = 0
+            for line in islice(rejects, text.primers, None):
+                if not self.skip_bad:
+                    bad = json.loads(line)
+                    quoted = json.dumps(bad["text"][:1000])
+                    raise Failure(f"{file}: {bad['error']}\n  in the record {quoted}", BAD_RECORD)
+                rejected += 1
+            warnings = re.findall(r"(?m)^warning: <stdin>:(\d+): (.*)", call.said)[text.primers :]
+            split = Split(text.lines, rejected, json.loads(stats.read() or "null"), warnings)
+        split.lines_before = split.records_before = -text.primers
+        seen.add({text.key: split})
+
+    def list_rejects(self, batches: Batches, splits: Splits) -> Batches:
+        """A second pass, because a place in a file is known only once all before it is counted."""
+        if (first := next(batches, None)) is None:
+            return
+        text = SplitText(first, batches)
+        if (split := splits.get(text.key)) is None:
+            return
+        blocks = self.call("--rejects=-", f"--output={os.devnull}").output(text)
+        lines = (line for block in blocks for line in block.splitlines())
+        located = (
+            compact(split.locate(json.loads(line), self.files[text.key[0]]))
+            for line in islice(lines, text.primers, None)
+        )
+        while rows := list(islice(located, 100)):
+            yield pa.record_batch({"value": rows})
+
+
+def run(storage: Storage, binary: str, flags: list[str], args: argparse.Namespace) -> None:
+    storage.check_outputs(args.output, args.rejects, args.stats)
+    files = [file for name in args.inputs for file in storage.find_files(name)]
+    mill = Mill(binary, flags, files, args.skip_bad or args.rejects is not None)
+    # A run on nothing checks the flags before any task starts.
+    nothing = json.loads(b"".join(mill.call("--stats=-", f"--output={os.devnull}").output()))
+
+    seen: Accumulator[Splits] = storage.spark.sparkContext.accumulator({}, KeepLatest())
+    lines = storage.read_files(dict(enumerate(files)))
+    storage.write_lines(lines.mapInArrow(partial(mill.stabilize, seen=seen), ROWS), args.output)
+
+    splits = place_splits(seen.value)
+    say_warnings(splits, files)
+    parts = [locate_stats(split, files[index], nothing) for (index, _), split in splits.items()]
+    total = merge(binary, [nothing, *parts])
+    if total["rejected"] and not total["boards"]:
+        storage.remove(args.output)
+        raise Failure(f"every record is bad ({total['rejected']} in all)", BAD_RECORD)
+    if args.rejects:
+        bad = {key: replace(split, stats=None) for key, split in splits.items() if split.rejected}
+        bad_files = {index: files[index] for index, _ in bad}
+        lines = storage.read_files(bad_files) if bad else lines.limit(0)
+        rejects = lines.mapInArrow(partial(mill.list_rejects, splits=bad), ROWS)
+        storage.write_lines(rejects, args.rejects)
+    if args.stats:
+        storage.write_file(compact(total).encode() + b"\n", args.stats)
+    say(f"Stabilized {total['boards']:,} boards; bad records skipped: {total['rejected']:,}")
+
+
+def say_warnings(splits: Splits, files: list[str]) -> None:
+    first_places: dict[str, str] = {}
+    for (index, _), split in splits.items():
+        for line, warning in split.warnings:
+            first_places.setdefault(warning, f"{files[index]}:{int(line) + split.lines_before}")
+    for warning, place in islice(first_places.items(), 10):
+        say(f"warning: {place}: {warning}")
+
+
+def locate_stats(split: Split, file: str, nothing: Json) -> Json:
+    stats = split.stats or nothing
+    deepest = stats["deepest"] and split.locate(stats["deepest"], file)
+    return {**stats, "rejected": split.rejected, "deepest": deepest}
+
+
+def merge(binary: str, parts: list[Json]) -> Json:
+    """Through `candymill stats`, a few hundred at a time to keep its command line short."""
+    while len(parts) > 1 or "run" in parts[0]:
+        with tempfile.TemporaryDirectory() as folder:
+            paths = [Path(folder, str(number)) for number in range(min(len(parts), 500))]
+            for path, part in zip(paths, parts, strict=False):
+                path.write_text(compact(part))
+            merged = Call(binary, "stats", "--output=-", *map(str, paths)).output()
+            parts = [json.loads(b"".join(merged)), *parts[len(paths) :]]
+    return parts[0]

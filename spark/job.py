@@ -1,0 +1,95 @@
+"""Runs candymill across a Spark cluster. Submit this file with spark-submit."""
+
+import argparse
+import shutil
+import sys
+from pathlib import Path
+
+from py4j.protocol import Py4JJavaError
+from pyspark import SparkFiles
+from pyspark.errors import PySparkException
+from pyspark.sql import SparkSession
+
+import candymill_spark
+from candymill_spark.generate import generate
+from candymill_spark.report import CANNOT_DO, Failure, say
+from candymill_spark.run import run
+from candymill_spark.storage import Storage
+
+# The flags that go to the binary as they are: those with a value, then the switches.
+PASSED_ON = {
+    "run": (
+        ["--field", "--output-field", "--max-record-bytes", "--kernel"],
+        ["--bare", "--trace", "--settle-first"],
+    ),
+    "generate": (
+        ["--seed", "--rows", "--cols", "--colors", "--max-value", "--rounds"],
+        ["--answers"],
+    ),
+}
+
+
+def parse(arguments: list[str]) -> tuple[argparse.Namespace, list[str]]:
+    """Gives the job's own settings, and the flags for the binary."""
+
+    def number(text: str) -> int:
+        if not text.isdecimal():
+            raise ValueError
+        return int(text)
+
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, (valued, switches) in PASSED_ON.items():
+        command = commands.add_parser(name, help=f"as `candymill {name}`", allow_abbrev=False)
+        command.add_argument("--binary", help="candymill, built for the cluster (default: on PATH)")
+        command.add_argument("-o", "--output", metavar="FOLDER", required=True)
+        if name == "run":
+            command.add_argument("inputs", metavar="INPUT", nargs="+")
+            command.add_argument("--stats", metavar="FILE")
+            command.add_argument("--rejects", metavar="FOLDER")
+            command.add_argument("--skip-bad", action="store_true")
+        else:
+            command.add_argument("-n", "--count", metavar="N", type=number, default=1000)
+            command.add_argument("--start", metavar="N", type=number, default=0)
+            command.add_argument("--partitions", metavar="N", type=number)
+        passed_on = command.add_argument_group(f"passed on to `candymill {name}`")
+        for flag in valued:
+            passed_on.add_argument(flag, dest=flag, metavar="VALUE")
+        for flag in switches:
+            passed_on.add_argument(flag, dest=flag, action="store_true", default=None)
+    args = parser.parse_args(arguments)
+    given = {
+        flag: value for flag, value in vars(args).items() if flag[0] == "-" and value is not None
+    }
+    return args, [flag if value is True else f"{flag}={value}" for flag, value in given.items()]
+
+
+def ship(spark: SparkSession, binary: str) -> None:
+    spark.sparkContext.addFile(binary)
+    root = Path(candymill_spark.__file__).parent.parent
+    # Otherwise the package came in an archive, through --py-files.
+    if root.is_dir():
+        archive = Path(SparkFiles.getRootDirectory(), "candymill_spark")
+        spark.sparkContext.addPyFile(shutil.make_archive(str(archive), "zip", root, archive.name))
+
+
+def main(arguments: list[str]) -> int:
+    args, flags = parse(arguments)
+    binary = args.binary or shutil.which("candymill")
+    if binary is None:
+        say("error: candymill is not on PATH; name it with --binary")
+        return CANNOT_DO
+    spark = SparkSession.builder.appName(f"candymill {args.command}").getOrCreate()
+    try:
+        ship(spark, binary)
+        command = run if args.command == "run" else generate
+        command(Storage(spark), Path(binary).name, flags, args)
+    except (Failure, OSError, PySparkException, Py4JJavaError) as error:
+        message, status = Failure.behind(error).args
+        say(f"error: {message}")
+        return int(status)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

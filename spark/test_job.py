@@ -1,0 +1,238 @@
+"""The job on a real cluster of two executors, held to the binary on one machine."""
+
+import gzip
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pyspark
+import pytest
+from pyspark.sql import SparkSession
+
+import job
+
+BINARY = str(Path(os.environ["CANDYMILL"]).resolve())
+SPLIT_BYTES = 50_000
+CLUSTER = {
+    "spark.master": "local-cluster[2,1,1024]",
+    "spark.driver.host": "127.0.0.1",
+    "spark.driver.bindAddress": "127.0.0.1",
+    "spark.ui.enabled": "false",
+    "spark.sql.files.maxPartitionBytes": str(SPLIT_BYTES),
+}
+os.environ.update(
+    SPARK_LOCAL_IP="127.0.0.1",
+    SPARK_HOME=str(Path(pyspark.__file__).parent),
+    PYSPARK_PYTHON=sys.executable,
+)
+
+# Holds the third task to finish its split, until the test has killed that task's executor.
+STALLING_BINARY = """#!/bin/sh
+'{binary}' "$@" || exit
+case "$*" in *--rejects=/dev/fd/*) ;; *) exit ;; esac
+task=1
+while ! mkdir '{folder}'/task-$task 2>/dev/null; do task=$((task + 1)); done
+[ $task = 3 ] || exit 0
+echo $$ > '{folder}/pid' && mv '{folder}/pid' '{folder}/stalled'
+for _ in $(seq 600); do [ -e '{folder}/killed' ] && exit 9; sleep 0.1; done
+"""
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "in").mkdir()
+    return tmp_path
+
+
+def candymill(*arguments):
+    return subprocess.check_output([BINARY, *map(str, arguments), "-q"])
+
+
+def boards(count, seed=0):
+    return candymill("generate", "-n", count, "--seed", seed, "--rows", "3-12", "--colors", "4")
+
+
+def parts(folder):
+    assert (folder / "_SUCCESS").exists()
+    return b"".join(part.read_bytes() for part in sorted(folder.glob("part-*")))
+
+
+def records(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def outputs(folder):
+    return ["-o", folder / "out", "--stats", folder / "stats", "--rejects", folder / "rejects"]
+
+
+def assert_as_on_one_machine(folder, *arguments):
+    alone = folder / "alone"
+    alone.mkdir()
+    candymill("run", *arguments, *outputs(alone))
+    stats = json.loads((alone / "stats").read_text())
+    del stats["run"]
+    assert parts(folder / "out") == (alone / "out").read_bytes()
+    assert records(parts(folder / "rejects")) == records((alone / "rejects").read_bytes())
+    assert json.loads((folder / "stats").read_text()) == stats
+    return stats
+
+
+def ancestors(pid):
+    while pid > 1:
+        yield pid
+        pid = int(subprocess.check_output(["ps", "-o", "ppid=", "-p", str(pid)]))
+
+
+def is_executor(pid):
+    command = subprocess.check_output(["ps", "-ww", "-o", "args=", "-p", str(pid)])
+    return b"CoarseGrainedExecutorBackend" in command
+
+
+def test_a_killed_executor_loses_and_doubles_nothing(folder):
+    (folder / "in/a.ndjson").write_bytes(boards(1000) + b"[[1,-1]]\n" + boards(1000, seed=1))
+    stalling = folder / "stalling"
+    stalling.write_text(STALLING_BINARY.format(binary=BINARY, folder=folder))
+    stalling.chmod(0o755)
+    command = [Path(sys.executable).with_name("spark-submit"), "--master", CLUSTER["spark.master"]]
+    command += [f"--conf={key}={value}" for key, value in CLUSTER.items()]
+    command += [job.__file__, "run", "--binary", stalling, folder / "in", *outputs(folder)]
+
+    with (folder / "log").open("w") as log:
+        submitted = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
+    try:
+        deadline = time.monotonic() + 300
+        while not (folder / "stalled").exists():
+            assert submitted.poll() is None, (folder / "log").read_text()
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+        family = list(ancestors(int((folder / "stalled").read_text())))
+        own_family = family[: family.index(submitted.pid)]
+        os.kill(next(filter(is_executor, own_family)), signal.SIGKILL)
+        (folder / "killed").touch()
+        assert submitted.wait(300) == 0, (folder / "log").read_text()
+    finally:
+        submitted.terminate()
+
+    assert "Lost executor" in (folder / "log").read_text()
+    assert len(list(folder.glob("task-*"))) > len(list(folder.glob("out/part-*"))) > 5
+    assert assert_as_on_one_machine(folder, folder / "in")["boards"] == 2000
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    """One for all the tests below: starting takes longer than any of them."""
+    spark = SparkSession.builder.config(map=CLUSTER).getOrCreate()
+    yield
+    spark.stop()
+
+
+@pytest.fixture
+def exits(cluster, capsys):
+    def submit(status, command, *arguments):
+        ended = job.main([command, "--binary", BINARY, *map(str, arguments)])
+        said = capsys.readouterr().err
+        assert ended == status, said
+        return said
+
+    return submit
+
+
+def test_results_and_statistics_are_those_of_one_machine(folder, exits):
+    deep = candymill("generate", "-n", 1, "--rounds", 12, "--rows", 30, "--cols", 30)
+    deepest = candymill("generate", "-n", 1, "--rounds", 60, "--rows", 30, "--cols", 30)
+    kept = '{"id":123456789012345678901234567890,"x":NaN,"é\u2028":1.10,"board":[[1,1,1]]}\n'
+    (folder / "in/b").mkdir()
+    (folder / "in/a [1].ndjson").write_bytes(b"\xef\xbb\xbf" + boards(100) + kept.encode() + deep)
+    (folder / "in/b/crlf.JSONL").write_bytes(
+        boards(900, seed=1).replace(b"\n", b"\r\n\n") + deepest
+    )
+    (folder / "in/b.ndjson.gz").write_bytes(gzip.compress(boards(300, seed=2).rstrip()))
+    (folder / "in/c.json").write_text(json.dumps(records(boards(5, seed=3)), indent=1))
+    (folder / "in/empty.ndjson").touch()
+    (folder / "in/notes.md").write_text("not a dataset")
+    candymill("generate", "-n", 3000, "-o", folder / "in/z.ndjson.zst")
+    flags = [folder / "in", "--output-field", "stable", "--settle-first"]
+
+    exits(0, "run", *flags, *outputs(folder))
+
+    stats = assert_as_on_one_machine(folder, *flags)
+    assert (stats["boards"], stats["deepest"]["line"]) == (4308, 1801)
+    assert len(list(folder.glob("out/part-*"))) > 5
+
+
+def test_bad_records_land_in_the_rejects_with_their_true_places(folder, exits):
+    # Each of these fills whole splits, and would open a document if it came first in an input.
+    nested, empty = b"[[[1]]]".ljust(99) + b"\n", b"[]".ljust(99) + b"\n"
+    text = boards(400) + nested * 1200 + b'{"tag":"\xff"}\n[[1],[0]]\n' + empty * 600 + boards(9)
+    (folder / "in/a.ndjson").write_bytes(boards(10))
+    (folder / "in/b.ndjson").write_bytes(text)
+
+    said = exits(0, "run", folder / "in", *outputs(folder))
+
+    assert assert_as_on_one_machine(folder, folder / "in")["rejected"] == 1801
+    assert f"{folder}/in/b.ndjson:1602: a candy floats" in said
+
+
+def test_a_bad_record_fails_the_job_with_its_file_and_text(folder, exits):
+    (folder / "in/a.ndjson").write_bytes(boards(500) + b"[[1,2],[3]]\n")
+    said = exits(1, "run", folder / "in", "-o", folder / "out", "--stats", folder / "stats")
+    assert f"error: {folder}/in/a.ndjson: ragged rows" in said
+    assert "[[1,2],[3]]" in said
+    assert list(folder.iterdir()) == [folder / "in"]
+
+
+def test_a_dataset_with_no_good_record_fails_even_when_skipping(folder, exits):
+    (folder / "in/a.ndjson").write_bytes(boards(500))
+    said = exits(1, "run", folder / "in", "--field", "grid", *outputs(folder))
+    assert "every record is bad (500 in all)" in said
+    assert list(folder.iterdir()) == [folder / "in"]
+
+
+def test_a_document_cut_into_splits_is_not_misread(folder, exits):
+    (folder / "in/a.json").write_text(json.dumps(records(boards(200)), indent=1))
+    assert "ends inside" in exits(1, "run", folder / "in", *outputs(folder))
+
+
+@pytest.mark.parametrize(("ending", "kept"), [("gz", -1000), ("gz", -4), ("gz", 0), ("zst", -1000)])
+def test_a_cut_archive_fails_the_job(folder, exits, ending, kept):
+    archive = folder / f"in/a.ndjson.{ending}"
+    candymill("generate", "-n", 5000, "-o", archive)
+    archive.write_bytes(archive.read_bytes()[:kept])
+    assert archive.name in exits(2, "run", archive, *outputs(folder))
+    assert list(folder.iterdir()) == [folder / "in"]
+
+
+def test_a_corpus_is_that_of_one_machine_and_can_be_run(folder, exits):
+    flags = ["-n", 1001, "--start", 2**63, "--seed", 7, "--rounds", "0-5", "--answers"]
+    exits(0, "generate", *flags, "--partitions", 5, "-o", folder / "corpus")
+    assert parts(folder / "corpus") == candymill("generate", *flags)
+
+    exits(0, "run", folder / "corpus", "--bare", "-o", folder / "out.gz")
+    expected = [record["expected"] for record in records(parts(folder / "corpus"))]
+    assert records(gzip.decompress(parts(folder / "out.gz"))) == expected
+
+
+def test_a_failing_binary_fails_the_job_with_its_message(folder, exits):
+    hopeless = ["--rows", 3000, "--cols", 3000, "--colors", 2, "--rounds", 2000]
+    said = exits(2, "generate", "-n", 1, *hopeless, "-o", folder / "out")
+    assert "error: gave up on board 0" in said
+    assert not (folder / "out").exists()
+
+
+def test_wrong_usage_is_refused_before_any_work(folder, exits):
+    for name in ("a.ndjson", "_b.ndjson"):
+        (folder / "in" / name).write_bytes(boards(1))
+    source, out = folder / "in/a.ndjson", ["-o", folder / "out"]
+    assert "--bare" in exits(2, "run", source, *out, "--bare", "--trace")
+    assert "no such file" in exits(2, "run", folder / "missing", *out)
+    assert "Spark skips" in exits(2, "run", folder / "in/_b.ndjson", *out)
+    assert "is taken" in exits(2, "run", source, "-o", folder / "in")
+    assert "use .gz" in exits(2, "run", source, "-o", folder / "out.zst")
+    assert "at most 27" in exits(2, "generate", "--rounds", 28, *out)
+    with pytest.raises(SystemExit, match="2"):
+        exits(2, "run", source, *out, "-j", 4)
+    assert not (folder / "out").exists()
