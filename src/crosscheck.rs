@@ -67,15 +67,19 @@ pub(crate) fn decode(text: &[u8], engine: Engine) -> Result<Grid, Fault> {
     Ok(slot.grid().clone())
 }
 
-/// How the input is cut into reads and chunks changes nothing.
+/// How the input is cut into reads and chunks changes nothing, except how much of a damaged
+/// archive comes out before its error: a decoder drops the text of the read that fails.
 pub fn framing(bytes: &[u8], read_bytes: usize, limit: usize) {
     let whole = frames(bytes, usize::MAX, 1 << 16, limit);
-    assert_eq!(
-        frames(bytes, read_bytes, 1 + 3 * read_bytes, limit),
-        whole,
-        "{}",
-        bytes.escape_ascii()
-    );
+    let pieces = frames(bytes, read_bytes, 1 + 3 * read_bytes, limit);
+    let fails_earlier = |early: &Framed, late: &Framed| {
+        early.undecodable
+            && late.records.starts_with(&early.records)
+            && (late.undecodable || late.broken_at.is_some())
+    };
+    if !fails_earlier(&whole, &pieces) && !fails_earlier(&pieces, &whole) {
+        assert_eq!(pieces, whole, "{}", bytes.escape_ascii());
+    }
 }
 
 /// Each record's line, number and text, and how the input ended.

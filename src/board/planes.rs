@@ -149,19 +149,20 @@ impl Planes {
             grid.cols,
             #[inline(always)]
             |tile| {
-                let mut halves = [[u16x16::splat(simd, 0); SIDE]; 2];
-                for offset in 0..tile.rows {
+                // For each row, the low and the high 16 bits of its cells.
+                let mut rows = [[u16x16::splat(simd, 0); 2]; SIDE];
+                for (offset, [low, high]) in rows[..tile.rows].iter_mut().enumerate() {
                     let cells = &grid.cells[(tile.top_row + offset) * grid.cols + tile.left_col..];
                     let (left, right) = sixteen_cells(simd, cells).split();
-                    (halves[0][offset], halves[1][offset]) =
+                    (*low, *high) =
                         left.bitcast::<u16x16<S>>().deinterleave(right.bitcast::<u16x16<S>>());
                 }
                 for nibble in 0..self.nibbles {
-                    let (half, shift) = (&halves[nibble / 4], nibble as u32 % 4 * 4);
+                    let (half, shift) = (nibble / 4, nibble as u32 % 4 * 4);
                     let planes = tile.pack(
                         simd,
                         #[inline(always)]
-                        |row| half[row - tile.top_row] >> shift & 15,
+                        |row| rows[row - tile.top_row][half] >> shift & 15,
                     );
                     self.set_tile(simd, tile, nibble, planes);
                 }

@@ -150,6 +150,8 @@ fn what_cannot_be_decoded_is_an_error() {
         b"\xff\xfe\x00\xd8a\0",
         b"\xff\xfe\0\0[\0\0\0",
         b"PK\x03\x04",
+        // A zstd frame with a line in its first block, and damage in its second.
+        b"(\xb5/\xfdPY], \0\0\0\0\xef\n<\0;\n\0\xfd",
         &trailing_junk,
     ] {
         assert!(framed(bytes, LIMIT).undecodable, "{bytes:?}");

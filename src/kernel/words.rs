@@ -196,22 +196,19 @@ impl<'a, S: Simd, const MAX_BANDS: usize> Words<'a, S, MAX_BANDS> {
         if MAX_BANDS == 1 {
             return;
         }
-        let nibbles = self.nibbles;
-        let column = &mut self.quads[group * self.bands * nibbles..][..bands * nibbles];
+        let depth = 4 * self.nibbles;
+        let first = group * self.bands * depth;
+        let column = &mut self.quads.as_flattened_mut()[first..][..bands * depth];
         let mut height = 0;
         for band in 0..bands {
-            let planes = column[band * nibbles..][..nibbles].as_flattened();
+            let planes = &column[band * depth..][..depth];
             let candies = planes.iter().fold(0, |candies, plane| candies | plane.0[col]);
             let (landing, shift) = (height / BAND_ROWS, height % BAND_ROWS);
             if landing < band {
-                for nibble in 0..nibbles {
-                    for bit in 0..4 {
-                        let cells =
-                            std::mem::take(&mut column[band * nibbles + nibble][bit].0[col]);
-                        column[landing * nibbles + nibble][bit].0[col] |= cells << shift;
-                        column[(landing + 1) * nibbles + nibble][bit].0[col] =
-                            cells >> 1 >> (63 - shift);
-                    }
+                for bit in 0..depth {
+                    let cells = std::mem::take(&mut column[band * depth + bit].0[col]);
+                    column[landing * depth + bit].0[col] |= cells << shift;
+                    column[(landing + 1) * depth + bit].0[col] = cells >> 1 >> (63 - shift);
                 }
             }
             height += candies.count_ones() as usize;

@@ -89,9 +89,9 @@ fn everything_is_the_same_at_every_chunk_size_thread_count_and_level() {
 fn merged_parts_equal_the_whole() {
     let (files, options) = (messy_files(), Options { skip_bad: true, ..Options::default() });
     let mut merged = Stats::default();
-    for index in 0..files.len() {
+    for (index, file) in files.iter().enumerate() {
         let mut only_this = vec![String::new(); index];
-        only_this.push(files[index].clone());
+        only_this.push(file.clone());
         merged.merge(&transcribe(&only_this, &options).1.unwrap()).unwrap();
     }
     assert_eq!(Ok(merged), transcribe(&files, &options).1);

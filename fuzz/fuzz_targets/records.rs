@@ -1,0 +1,8 @@
+//! The walker and the fast decoders agree with serde_json on any line.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|line: &[u8]| {
+    candymill::internals::walker(line);
+    candymill::internals::decoders(line);
+});
