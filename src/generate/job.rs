@@ -53,10 +53,10 @@ impl Job for Generate {
             push_grid(board, out);
             if self.corpus.answers {
                 slot.load(board);
-                slot.stabilize(false);
+                let outcome = slot.stabilize(false);
                 out.push(b",\"expected\":");
                 write_board(slot, out);
-                write_counts(slot.outcome(), out);
+                write_counts(&outcome, out);
             }
             out.push(b"}\n");
         }

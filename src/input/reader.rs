@@ -72,7 +72,7 @@ impl Chunk {
         &self.bytes[frame.text.clone()]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn record(&self, frame: &Frame) -> Result<Record<'_>, Fault> {
         if frame.oversized {
             return Err(Fault::too_long("the record", self.limit));

@@ -7,9 +7,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::stabilize::refuse_added_name;
-use super::{Options, Task};
+use super::{Applied, Options, Task};
 use crate::buffer::Buffer;
 use crate::error::{Error, Result};
+use crate::kernel::Outcome;
 use crate::record::spell::push_number;
 use crate::record::write::{self, Rewriter};
 use crate::record::{Fault, Layout, Record, Slot, decode_value};
@@ -131,8 +132,8 @@ impl Task for Grade {
         layout: &Layout,
         slot: &mut Slot,
         out: &mut Buffer,
-    ) -> Result<bool, Fault> {
-        let rounds = slot.stabilize(self.settle_first).rounds;
+    ) -> Result<Applied, Fault> {
+        let outcome @ Outcome { rounds, .. } = slot.stabilize(self.settle_first);
         grader.stable_text.clear();
         slot.encode(&mut grader.stable_text);
 
@@ -180,6 +181,6 @@ impl Task for Grade {
         out.push(b"\",\"detail\":");
         serde_json::to_writer(&mut *out, &grader.detail).map_err(Fault::new)?;
         out.push(b"}\n");
-        Ok(replaced)
+        Ok(Applied { outcome, replaced })
     }
 }

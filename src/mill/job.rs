@@ -6,7 +6,7 @@ use super::Options;
 use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::input::{Chunk, Reader};
-
+use crate::kernel::Outcome;
 use crate::output::{Codec, Compressor};
 use crate::pipeline::{Batch, Job, usual_window};
 use crate::record::write::Rewriter;
@@ -23,8 +23,7 @@ pub trait Task: Send + Sync + 'static {
 
     fn rewriter(&self) -> &Rewriter;
 
-    /// Stabilizes the board in `slot` and writes the record's line. Says whether the record
-    /// already had a field that was added.
+    /// Stabilizes the board in `slot` and writes the record's line.
     fn apply(
         &self,
         state: &mut Self::State,
@@ -32,7 +31,13 @@ pub trait Task: Send + Sync + 'static {
         layout: &Layout,
         slot: &mut Slot,
         out: &mut Buffer,
-    ) -> Result<bool, Fault>;
+    ) -> Result<Applied, Fault>;
+}
+
+pub struct Applied {
+    pub outcome: Outcome,
+    /// The record already had a field that was added.
+    pub replaced: bool,
 }
 
 /// Something to say about a record.
@@ -117,23 +122,25 @@ impl<T: Task> Job for RecordJob<T> {
                 turn.end = index;
                 break;
             }
-            let handled = chunk.record(frame).and_then(|record| {
-                layout.parse(record, &self.options.field, slot)?;
-                let replaced = self.task.apply(state, record, layout, slot, out)?;
-                tally.add(slot.size(), slot.outcome(), frame.place);
-                if !noted_floating && slot.outcome().floating {
-                    notes.push((index, Note::Floating));
-                    noted_floating = true;
-                }
-                if !noted_replaced && replaced {
-                    notes.push((
-                        index,
-                        Note::Replaced(self.task.rewriter().repeated(record, layout)),
-                    ));
-                    noted_replaced = true;
-                }
-                Ok(())
-            });
+            let handled = chunk.record(frame).and_then(
+                #[inline(always)]
+                |record| {
+                    layout.parse(record, &self.options.field, slot)?;
+                    let Applied { outcome, replaced } =
+                        self.task.apply(state, record, layout, slot, out)?;
+                    tally.add(slot.size(), &outcome, frame.place);
+                    if !noted_floating && outcome.floating {
+                        notes.push((index, Note::Floating));
+                        noted_floating = true;
+                    }
+                    if !noted_replaced && replaced {
+                        let fields = self.task.rewriter().repeated(record, layout);
+                        notes.push((index, Note::Replaced(fields)));
+                        noted_replaced = true;
+                    }
+                    Ok(())
+                },
+            );
             if let Err(fault) = handled {
                 out.truncate(written);
                 if !self.options.skip_bad || frame.is_ended_by(&fault) {

@@ -11,7 +11,7 @@ use std::io::{Read, Write};
 use std::time::{Duration, Instant};
 
 pub use job::Task;
-use job::{Note, RecordBatch, RecordJob};
+use job::{Applied, Note, RecordBatch, RecordJob};
 pub use options::Options;
 
 use crate::error::{BadRecord, Error, Result};

@@ -1,6 +1,6 @@
 //! The task of `run`: write each record with its stable board.
 
-use super::{Options, Task};
+use super::{Applied, Options, Task};
 use crate::buffer::Buffer;
 use crate::error::{Error, Result};
 use crate::grid::Grid;
@@ -115,38 +115,38 @@ impl Task for Stabilize {
         layout: &Layout,
         slot: &mut Slot,
         out: &mut Buffer,
-    ) -> Result<bool, Fault> {
+    ) -> Result<Applied, Fault> {
         let Options { bare, trace, settle_first, .. } = self.options;
         if trace {
             traced.copy_from(slot.grid());
         }
         if bare {
-            slot.stabilize(settle_first);
+            let outcome = slot.stabilize(settle_first);
             slot.encode(out);
             out.push(b"\n");
-            return Ok(false);
+            return Ok(Applied { outcome, replaced: false });
         }
-        let replaced = if let Some(key) = &self.output_key {
-            let replaced = self.rewriter.open(record, layout, out, |out| write_board(slot, out));
-            slot.stabilize(settle_first);
+        let (outcome, replaced);
+        if let Some(key) = &self.output_key {
+            replaced = self.rewriter.open(record, layout, out, |out| write_board(slot, out));
+            outcome = slot.stabilize(settle_first);
             out.push(key.as_bytes());
             write_board(slot, out);
-            replaced
         } else {
-            slot.stabilize(settle_first);
-            self.rewriter.open(
+            outcome = slot.stabilize(settle_first);
+            replaced = self.rewriter.open(
                 record,
                 layout,
                 out,
                 #[inline(always)]
                 |out| write_board(slot, out),
-            )
-        };
-        write_counts(slot.outcome(), out);
+            );
+        }
+        write_counts(&outcome, out);
         if trace {
             self.write_trace(traced, out)?;
         }
         out.push(b"}\n");
-        Ok(replaced)
+        Ok(Applied { outcome, replaced })
     }
 }

@@ -41,15 +41,14 @@ fn decode_strided<S: Simd, const STRIDE: usize>(
     let cols = width.div_ceil(STRIDE);
     let (between_rows, spare_bits) = if STRIDE == 2 { (*b"],[?", 8) } else { (*b"], [", 0) };
     let pitch = width + STRIDE + 1;
-    let (mut rows, mut row_end) = (1, OPENING + width);
-    while u32::from_le_bytes(*text.get(row_end..row_end + 4)?.first_chunk()?) << spare_bits
+    let (mut rows, mut rest) = (1, &first_row[width..]);
+    while u32::from_le_bytes(*rest.first_chunk()?) << spare_bits
         == u32::from_le_bytes(between_rows) << spare_bits
     {
-        rows += 1;
-        row_end += pitch;
+        (rows, rest) = (rows + 1, rest.get(pitch..)?);
     }
     // Taking a tile's worth of text here also shows that no load below runs out of it.
-    let closed = text.get(row_end..row_end + SIDE * STRIDE)?.starts_with(b"]]");
+    let closed = rest.get(..SIDE * STRIDE)?.starts_with(b"]]");
     if !closed || width % STRIDE != 1 || rows.max(cols) > MAX_SIDE {
         return None;
     }
@@ -74,7 +73,7 @@ fn decode_strided<S: Simd, const STRIDE: usize>(
             board.set_tile(simd, tile, 0, planes);
         },
     );
-    wrong.simd_eq(0).all_true().then_some(row_end + 2)
+    wrong.simd_eq(0).all_true().then_some(text.len() - rest.len() + 2)
 }
 
 /// What the text of sixteen cells must look like.

@@ -47,22 +47,13 @@ pub struct Layout {
 
 impl Layout {
     /// Validates all of `record`, and decodes the board under the key `name` into `slot`.
-    #[inline]
+    #[inline(always)]
     pub fn parse(&mut self, record: Record<'_>, name: &str, slot: &mut Slot) -> Result<(), Fault> {
         let text = record.text;
         let snagged = |snag| Fault::from_snag(text, snag, record.document_line);
         self.fields.clear();
         let start = syntax::skip_space(text, 0);
         let mut decoded = false;
-        // The fast decoder saves the walker a pass over the board.
-        let mut walk_board = |start: usize, depth: usize| -> Result<usize, Snag> {
-            let end = slot
-                .decode_fast(&record.padded[start..])
-                .map(|len| start + len)
-                .filter(|&end| end <= text.len());
-            decoded = end.is_some();
-            end.map_or_else(|| syntax::value(text, start, depth), Ok)
-        };
 
         if text.get(start) == Some(&b'{') {
             let mut boards = 0;
@@ -73,7 +64,7 @@ impl Layout {
                 |key, start| {
                     let end = if key.is(text, name) {
                         boards += 1;
-                        self.board = start..walk_board(start, 1)?;
+                        decoded = self.walk_board(record, start, 1, slot)?;
                         self.board.end
                     } else {
                         syntax::value(text, start, 1)?
@@ -90,7 +81,7 @@ impl Layout {
             }
         } else {
             let start = general::matrix_start(text, name);
-            self.board = start..walk_board(start, 0).map_err(snagged)?;
+            decoded = self.walk_board(record, start, 0, slot).map_err(snagged)?;
             syntax::end(text, self.board.end).map_err(snagged)?;
             if text[start] != b'[' {
                 return Err(Fault::new(format!(
@@ -100,6 +91,27 @@ impl Layout {
             }
         }
         if decoded { Ok(()) } else { slot.decode_general(&text[self.board.clone()], name) }
+    }
+
+    /// Finds the end of the board at `start`, and says whether it is decoded too: the fast decoder
+    /// saves the walker a pass over it.
+    #[inline(always)]
+    fn walk_board(
+        &mut self,
+        record: Record<'_>,
+        start: usize,
+        depth: usize,
+        slot: &mut Slot,
+    ) -> Result<bool, Snag> {
+        let decoded = slot
+            .decode_fast(&record.padded[start..])
+            .map(|len| start + len)
+            .filter(|&end| end <= record.text.len());
+        self.board = match decoded {
+            Some(end) => start..end,
+            None => start..syntax::value(record.text, start, depth)?,
+        };
+        Ok(decoded.is_some())
     }
 
     /// The value under the key `name` or, failing that, under the only key that differs in case.

@@ -44,7 +44,6 @@ pub struct Slot {
     planes: Planes,
     grid: Grid,
     one_digit: bool,
-    outcome: Outcome,
 }
 
 impl Slot {
@@ -101,18 +100,12 @@ impl Slot {
         }
     }
 
-    #[inline]
-    pub fn stabilize(&mut self, settle_first: bool) -> &Outcome {
-        self.outcome = match self.engine {
+    #[inline(always)]
+    pub fn stabilize(&mut self, settle_first: bool) -> Outcome {
+        match self.engine {
             Engine::Tuned(cpu) => kernel::stabilize(cpu, &mut self.planes, settle_first),
             Engine::Reference => reference::stabilize(&mut self.grid, settle_first),
-        };
-        &self.outcome
-    }
-
-    /// What the last call of [`Self::stabilize`] did.
-    pub fn outcome(&self) -> &Outcome {
-        &self.outcome
+        }
     }
 
     /// The board as it is now.
