@@ -16,7 +16,6 @@ use crate::grid::Grid;
 
 pub const GROUP_COLS: usize = 4;
 pub const BAND_ROWS: usize = 64;
-const MAX_NIBBLES: usize = 8;
 
 /// One vector's worth of a plane.
 #[derive(Clone, Copy, Default)]
@@ -149,22 +148,23 @@ impl Planes {
             grid.cols,
             #[inline(always)]
             |tile| {
-                // For each row, the low and the high 16 bits of its cells.
-                let mut rows = [[u16x16::splat(simd, 0); 2]; SIDE];
-                for (offset, [low, high]) in rows[..tile.rows].iter_mut().enumerate() {
-                    let cells = &grid.cells[(tile.top_row + offset) * grid.cols + tile.left_col..];
-                    let (left, right) = sixteen_cells(simd, cells).split();
-                    (*low, *high) =
-                        left.bitcast::<u16x16<S>>().deinterleave(right.bitcast::<u16x16<S>>());
-                }
-                for nibble in 0..self.nibbles {
-                    let (half, shift) = (nibble / 4, nibble as u32 % 4 * 4);
-                    let planes = tile.pack(
-                        simd,
+                let on_board = tile.lanes_on_board(simd);
+                for first in (0..self.nibbles).step_by(4) {
+                    let mut rows = [u16x16::splat(simd, 0); SIDE];
+                    tile.for_each_row(
                         #[inline(always)]
-                        |row| rows[row - tile.top_row][half] >> shift & 15,
+                        |row| {
+                            let cells = &grid.cells[row.number * grid.cols + tile.left_col..];
+                            let (left, right) =
+                                (sixteen_cells(simd, cells) >> (4 * first as u32)).split();
+                            rows[row.height] =
+                                on_board.select(left.narrow(right), u16x16::splat(simd, 0));
+                        },
                     );
-                    self.set_tile(simd, tile, nibble, planes);
+                    tile::sort_nibbles(&mut rows);
+                    for (nibble, &packed) in (first..self.nibbles).zip(rows.as_chunks().0) {
+                        self.set_tile(simd, tile, nibble, tile::transpose(packed));
+                    }
                 }
             },
         );
@@ -180,26 +180,20 @@ impl Planes {
 
     #[inline(always)]
     fn store_with<S: Simd>(&self, simd: S, cells: &mut [u32]) {
-        let empty = u16x16::splat(simd, 0);
-        let mut packed = [[empty; 4]; MAX_NIBBLES];
-        let packed = &mut packed[..self.nibbles];
         tile::for_each(
             self.rows,
             self.cols,
             #[inline(always)]
             |tile| {
-                for (nibble, packed) in packed.iter_mut().enumerate() {
-                    *packed = tile::transpose(self.tile(simd, tile, nibble));
-                }
+                let low = self.sixteen_bits(simd, tile, 0);
+                let high =
+                    if self.nibbles > 4 { Some(self.sixteen_bits(simd, tile, 4)) } else { None };
                 tile.for_each_row(
                     #[inline(always)]
                     |row| {
-                        let (mut low, mut high) = (empty, empty);
-                        for packed in packed.iter().rev() {
-                            high = high << 4 | low >> 12;
-                            low = low << 4 | row.cells(packed);
-                        }
-                        let (left, right) = low.interleave(high);
+                        let high =
+                            high.as_ref().map_or(u16x16::splat(simd, 0), |high| high[row.height]);
+                        let (left, right) = low[row.height].interleave(high);
                         let joined: u32x16<S> = left.combine(right).bitcast();
                         joined.store_slice(
                             &mut cells[row.number * self.cols + tile.left_col..][..SIDE],
@@ -208,6 +202,17 @@ impl Planes {
                 );
             },
         );
+    }
+
+    /// Four nibbles of a tile's cells, from the `first` on, with the bottom row first.
+    #[inline(always)]
+    fn sixteen_bits<S: Simd>(&self, simd: S, tile: Tile, first: usize) -> [u16x16<S>; SIDE] {
+        let mut rows = [u16x16::splat(simd, 0); SIDE];
+        for (nibble, packed) in (first..self.nibbles).zip(rows.as_chunks_mut().0) {
+            *packed = tile::transpose(self.tile(simd, tile, nibble));
+        }
+        tile::sort_nibbles(&mut rows);
+        rows
     }
 }
 

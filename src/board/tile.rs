@@ -4,7 +4,7 @@
 //! of vector `h % 4`. Swapping "which vector" with "which bit of the nibble" then leaves bit `k`
 //! of that row at bit `h` of vector `k`, which is plane `k`. The swap is its own inverse.
 
-use fearless_simd::{prelude::*, u16x16};
+use fearless_simd::{mask16x16, prelude::*, u16x16};
 
 /// The side of a tile, in cells.
 pub const SIDE: usize = 16;
@@ -58,11 +58,16 @@ impl Tile {
             #[inline(always)]
             |row| packed[row.height % 4] |= read(row.number) << (row.height & 12) as u32,
         );
-        let on_board = lane_numbers(simd).simd_lt(self.cols as u16);
+        let on_board = self.lanes_on_board(simd);
         for vector in &mut packed {
             *vector = on_board.select(*vector, empty);
         }
         transpose(packed)
+    }
+
+    #[inline(always)]
+    pub fn lanes_on_board<S: Simd>(self, simd: S) -> mask16x16<S> {
+        lane_numbers(simd).simd_lt(self.cols as u16)
     }
 
     /// The tile's rows from the top. Written out, so that each has constant shifts and indices.
@@ -70,12 +75,12 @@ impl Tile {
     pub fn for_each_row(self, mut visit: impl FnMut(Row)) {
         let bottom_row = self.top_row + self.rows - 1;
         macro_rules! heights {
-        ($($height:literal)*) => {$(
-            if $height < self.rows {
-                visit(Row { number: bottom_row - $height, height: $height });
-            }
-        )*};
-    }
+            ($($height:literal)*) => {$(
+                if $height < self.rows {
+                    visit(Row { number: bottom_row - $height, height: $height });
+                }
+            )*};
+        }
         heights!(15 14 13 12 11 10 9 8 7 6 5 4 3 2 1 0);
     }
 }
@@ -85,7 +90,8 @@ impl Tile {
 pub struct Row {
     /// Counted from the top of the board.
     pub number: usize,
-    height: usize,
+    /// Counted from the tile's floor.
+    pub height: usize,
 }
 
 impl Row {
@@ -108,6 +114,18 @@ pub fn transpose<S: Simd>([a, b, c, d]: [u16x16<S>; 4]) -> [u16x16<S>; 4] {
     let (a, c) = swap_bits(a, c, 2, 0x3333);
     let (b, d) = swap_bits(b, d, 2, 0x3333);
     [a, b, c, d]
+}
+
+/// Turns rows of 16-bit cells, bottom row first, into the four vectors that [`transpose`] takes for
+/// each of their nibbles. It too is its own inverse.
+#[inline(always)]
+pub fn sort_nibbles<S: Simd>(rows: &mut [u16x16<S>; SIDE]) {
+    for first in 0..4 {
+        let (a, b) = swap_bits(rows[first], rows[first + 4], 4, 0x0f0f);
+        let (c, d) = swap_bits(rows[first + 8], rows[first + 12], 4, 0x0f0f);
+        (rows[first], rows[first + 8]) = swap_bits(a, c, 8, 0x00ff);
+        (rows[first + 4], rows[first + 12]) = swap_bits(b, d, 8, 0x00ff);
+    }
 }
 
 /// Swaps the bits of `b` under `mask` with the bits of `a` that lie `distance` higher.

@@ -43,7 +43,9 @@ pub struct Extent {
 impl Extent {
     /// Goes on through `text`, which starts with the value, and gives the value's length once known.
     pub fn find_end(&mut self, text: &[u8]) -> Option<usize> {
-        for (at, &byte) in text.iter().enumerate().skip(self.scanned) {
+        while let Some(&byte) = text.get(self.scanned) {
+            let at = self.scanned;
+            self.scanned += 1;
             match byte {
                 // No string holds a line break, so a lost quote shows here.
                 b'\n' if self.in_string => return Some(at + 1).inspect(|_| self.line_breaks += 1),
@@ -52,7 +54,10 @@ impl Extent {
                 b'"' if self.in_string && self.depth == 0 => return Some(at + 1),
                 b'"' => self.in_string = !self.in_string,
                 _ if self.in_string => {}
-                b'[' | b'{' => self.depth += 1,
+                b'[' | b'{' => {
+                    self.depth += 1;
+                    self.scanned += cells_len(&text[self.scanned..]);
+                }
                 b']' | b'}' | b',' | b' ' | b'\t' | b'\r' | b'\n' if self.depth == 0 => {
                     return Some(at);
                 }
@@ -62,7 +67,6 @@ impl Extent {
                 _ => {}
             }
         }
-        self.scanned = text.len();
         None
     }
 
@@ -77,6 +81,13 @@ impl Extent {
             .err()
             .filter(|snag| matches!(snag.kind, SnagKind::Expected(_)) && snag.at < text.len())
     }
+}
+
+/// Whole blocks of digits, commas and spaces at the start of `text`: most of a long row.
+fn cells_len(text: &[u8]) -> usize {
+    let is_in_row = |byte: u8| byte.is_ascii_digit() | (byte == b',') | (byte == b' ');
+    let is_cells = |block: &&[u8; 16]| block.iter().fold(true, |all, &byte| all & is_in_row(byte));
+    16 * text.as_chunks().0.iter().take_while(is_cells).count()
 }
 
 #[derive(Clone, Copy, PartialEq)]

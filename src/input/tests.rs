@@ -165,6 +165,7 @@ fn damaged_inputs_are_framed_the_same_however_they_arrive() {
         "\u{feff}{\"board\":[[1]]}\r\n\n[[2,3]]\n",
         "[\n{\"a\":\"\\\"]\",\n\"board\":[[1]]},[[2]],3]\n[]",
         "{\"board\":\n[[1]]}\n[\n[2]]",
+        "[[[1000, 2000, 3000, 4000, 5000, 6000, 7000]],\n[[1,2,3,4,5,6,7,8,9]]]",
     ];
     for _ in 0..10_000 {
         let damaged = damage(random.pick(&inputs).as_bytes(), random);

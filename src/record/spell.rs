@@ -1,124 +1,78 @@
-//! Numbers, and boards of them, as decimal text. Tables keep the digit count out of the branches.
+//! Numbers, and boards of them, as decimal text. A table keeps the digit count out of the branches.
 
 use crate::buffer::Buffer;
 use crate::grid::Grid;
 
-const TABLE: usize = 10_000;
-
-/// Each number as four digits, with leading zeros.
-static PADDED: [[u8; 4]; TABLE] = {
-    let (mut table, mut number) = ([[0; 4]; TABLE], 0);
-    while number < TABLE {
-        let digits = (number / 1000)
-            | (number / 100 % 10) << 8
-            | (number / 10 % 10) << 16
-            | (number % 10) << 24;
-        table[number] = (digits as u32 | 0x3030_3030).to_le_bytes();
+/// For each 16-bit number: its digits and a comma, with the count of those in the top byte.
+static SPELLED: [u64; 1 << 16] = {
+    let (mut table, mut number) = ([0; 1 << 16], 0);
+    while number < table.len() {
+        let (leading, last) = (number / 10, b'0' as u64 + number as u64 % 10);
+        let (text, len) =
+            if leading == 0 { (0, 0) } else { (table[leading], (table[leading] >> 56) - 1) };
+        let digits = text & ((1 << (8 * len)) - 1);
+        table[number] = digits | (last | (b',' as u64) << 8) << (8 * len) | (len + 2) << 56;
         number += 1;
     }
     table
 };
 
-/// Each number's digits and a comma, with the count of those in the top byte.
-static SPELLED: [u64; TABLE] = {
-    let (mut table, mut number) = ([0; TABLE], 0);
-    while number < TABLE {
-        let digits = (number | 1).ilog10() as u64 + 1;
-        let text = u32::from_le_bytes(PADDED[number]) as u64 | (b',' as u64) << 32;
-        table[number] = text >> (32 - 8 * digits) | (digits + 1) << 56;
-        number += 1;
-    }
-    table
-};
-
-/// A number's digits and a comma in the low bytes of a word, and their count.
-type Word = (u64, u8);
-
-/// Numbers below this fit a [`Word`].
-const WORD_LIMIT: u32 = 10_000_000;
-
+/// Writes an entry of the table at `at`, and gives the index after its comma.
 #[inline(always)]
-fn short_word(number: u32) -> Word {
-    let spelled = SPELLED[number as usize];
-    (spelled, (spelled >> 56) as u8)
-}
-
-#[inline(always)]
-fn any_word(number: u32) -> Word {
-    let four = |part: u32| u64::from(u32::from_le_bytes(PADDED[part as usize]));
-    let text = four(number / 10_000) >> 8 | four(number % 10_000) << 24 | u64::from(b',') << 56;
-    let zeros = (text & 0x0f0f_0f0f_0f0f_0f0f | 1 << 48).trailing_zeros() / 8;
-    (text >> (8 * zeros), 8 - zeros as u8)
+fn put(spelled: u64, room: &mut [u8], at: usize) -> usize {
+    room[at..at + 8].copy_from_slice(&spelled.to_le_bytes());
+    at + (spelled >> 56) as usize
 }
 
 #[inline(always)]
 pub fn push_number(number: u64, out: &mut Buffer) {
-    let (text, with_comma) = match u32::try_from(number) {
-        Ok(short @ ..10_000) => short_word(short),
-        _ => return push_long_number(number, out),
-    };
-    out.spare(0)[..8].copy_from_slice(&text.to_le_bytes());
-    out.advance(usize::from(with_comma) - 1);
+    let Ok(short) = u16::try_from(number) else { return push_long_number(number, out) };
+    let with_comma = put(SPELLED[usize::from(short)], out.spare(0), 0);
+    out.advance(with_comma - 1);
 }
 
 fn push_long_number(number: u64, out: &mut Buffer) {
-    push_number(number / TABLE as u64, out);
-    out.push(&PADDED[(number % TABLE as u64) as usize]);
+    push_number(number / 10_000, out);
+    // A leading 1 keeps the zeros of the last four digits.
+    out.push(&SPELLED[10_000 + (number % 10_000) as usize].to_le_bytes()[1..5]);
 }
 
 /// Writes a board without spaces.
 pub fn push_grid(grid: &Grid, out: &mut Buffer) {
-    let all_below = |limit: u32| grid.cells.iter().fold(true, |all, &cell| all & (cell < limit));
-    if all_below(TABLE as u32) {
-        push_rows(
-            grid,
-            out,
-            #[inline(always)]
-            |row, out| push_words(row, out, short_word),
-        );
-    } else if all_below(WORD_LIMIT) {
-        push_rows(
-            grid,
-            out,
-            #[inline(always)]
-            |row, out| push_words(row, out, any_word),
-        );
-    } else {
-        push_rows(grid, out, |row, out| {
-            for &cell in row {
-                push_number(cell.into(), out);
-                out.push(b",");
-            }
-        });
-    }
-}
-
-/// `push_cells` ends each cell with a comma.
-#[inline(always)]
-fn push_rows(grid: &Grid, out: &mut Buffer, push_cells: impl Fn(&[u32], &mut Buffer)) {
+    let all_short = grid.cells.iter().fold(0, |bits, cell| bits | cell) <= u16::MAX.into();
     out.push(b"[");
     for row in grid.iter_rows() {
-        out.push(b"[");
-        push_cells(row, out);
-        out.replace_last(b"],");
+        if all_short { push_short_row(row, out) } else { push_row(row, out) }
     }
     out.replace_last(b"]");
 }
 
+fn push_row(cells: &[u32], out: &mut Buffer) {
+    out.push(b"[");
+    for &cell in cells {
+        push_number(cell.into(), out);
+        out.push(b",");
+    }
+    out.replace_last(b"],");
+}
+
 #[inline(always)]
-fn push_words(cells: &[u32], out: &mut Buffer, word: impl Fn(u32) -> Word) {
-    let (room, mut len) = (out.spare(8 * cells.len()), 0);
-    let mut put = |(text, with_comma): Word| {
-        room[len..len + 8].copy_from_slice(&text.to_le_bytes());
-        len += usize::from(with_comma);
-    };
+fn push_short_row(cells: &[u32], out: &mut Buffer) {
+    let spell = |cell: u32| SPELLED[usize::from(cell as u16)];
+    let (room, mut len) = (out.spare("65535,".len() * cells.len()), 1);
+    room[0] = b'[';
     // Four lookups before their stores: a load may have to wait for an earlier store's address.
     let (fours, rest) = cells.as_chunks();
     for &[a, b, c, d] in fours {
-        [word(a), word(b), word(c), word(d)].into_iter().for_each(&mut put);
+        for spelled in [spell(a), spell(b), spell(c), spell(d)] {
+            len = put(spelled, room, len);
+        }
     }
-    rest.iter().for_each(|&cell| put(word(cell)));
-    out.advance(len);
+    for &cell in rest {
+        len = put(spell(cell), room, len);
+    }
+    room[len - 1..len + 1].copy_from_slice(b"],");
+    out.advance(len + 1);
 }
 
 #[cfg(test)]
@@ -129,7 +83,7 @@ mod tests {
     fn numbers_around_every_power_of_ten_are_spelled_as_std_spells_them() {
         let near_powers = (0..20)
             .flat_map(|power| [10u64.pow(power) - 1, 10u64.pow(power), 10u64.pow(power) + 10]);
-        for number in (0..20_000).chain(near_powers).chain([u64::MAX]) {
+        for number in (0..70_000).chain(near_powers).chain([u64::MAX]) {
             let mut text = Buffer::default();
             push_number(number, &mut text);
             let mut expected = number.to_string();
