@@ -12,6 +12,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 Board = list[list[int]]
@@ -34,7 +35,7 @@ WORKLOADS = {
 SQUARES = [(side, side) for side in (3, 6, 9, 16, 17, 32, 64, 65, 256, 1024, 4096)]
 SHAPES = [*SQUARES, (3, 4096), (4096, 3), (6, 4096), (4096, 6)]
 LARGEST_VALUES = [7, 9, 15, 255, 2000, 65535, 2147483647]
-SWEEP_CELLS = 3_000_000
+SWEEP_CELLS = 9_000_000
 
 
 def compact(number: int, board: Board) -> str:
@@ -103,13 +104,50 @@ def workloads(bench: Bench) -> None:
     for name, (flags, copies) in WORKLOADS.items():
         text = bench.generate(flags) * copies
         bench.input.write_bytes(text)
-        seconds, dd, one_thread = bench.compare(bench.run(), copy, bench.run("-j", "1"))
+        seconds, dd = bench.compare(bench.run(), copy, turns=15)
         _, reference = bench.compare(bench.run(), bench.run("--kernel", "reference"), turns=3)
         boards = text.count(b"\n")
         rates = [f"{len(text) / seconds / 1e6:,.0f}", f"{boards / seconds:,.0f}"]
-        rows.append([name, *rates, f"{1 / dd:.2f}", f"{reference:.0f}", f"{one_thread:.2f}"])
-    header = ["workload", "MB/s", "boards/s", "time ÷ `dd`", "× reference", "× one thread"]
+        rows.append([name, *rates, f"{1 / dd:.2f}", f"{reference:.0f}"])
+    header = ["workload", "MB/s", "boards/s", "time ÷ `dd`", "× reference"]
     table(header, rows)
+
+
+def watch(command: Command) -> tuple[dict[int, float], int]:
+    """Each thread's CPU seconds by its id, and the peak memory in MiB, from Linux's /proc."""
+    seconds, peak = {}, 0
+    with subprocess.Popen(command) as process:
+        while process.poll() is None:
+            # Threads can end while they are being read.
+            with suppress(OSError, IndexError):
+                for task in Path(f"/proc/{process.pid}/task").iterdir():
+                    seconds[int(task.name)] = int((task / "schedstat").read_text().split()[0]) / 1e9
+                status = Path(f"/proc/{process.pid}/status").read_text()
+                peak = int(status.split("VmHWM:")[1].split()[0]) // 1024
+            time.sleep(0.005)
+    return seconds, peak
+
+
+def threads(bench: Bench) -> None:
+    rows = []
+    for name, (flags, copies) in WORKLOADS.items():
+        text = bench.generate(flags)
+        bench.input.write_bytes(text * max(copies, 100_000_000 // len(text)))
+        one, two = bench.run("-j", "1"), bench.run("-j", "2")
+        _, one_worker, one_core = bench.compare(two, one, ["taskset", "-c", "0", *one], turns=11)
+        shares = []
+        for _ in range(5):
+            bench.output.unlink()
+            # In the order that they start.
+            writer, *_, worker, reader = (cpu for _, cpu in sorted(watch(one)[0].items()))
+            total = writer + worker + reader
+            shares.append((reader / total, writer / total, total / max(reader, writer)))
+        reading, writing, cores = map(statistics.median, zip(*shares, strict=True))
+        gains = [f"{one_worker:.2f}", f"{one_core:.2f}"]
+        rows.append(
+            [name.split(":")[0], *gains, f"{reading:.0%}", f"{writing:.0%}", f"{cores:.0f}"]
+        )
+    table(["workload", "× `-j 1`", "× one core", "reader", "writer", "cores it can feed"], rows)
 
 
 def shapes(bench: Bench) -> None:
@@ -151,6 +189,8 @@ def scaling(bench: Bench) -> None:
     bench.input.write_bytes(text)
     other.write_bytes(text * 10)
     measure("ten million 9x9 boards ÷ one million", other)
+    peaks = [watch(bench.run(source=source))[1] for source in (other, bench.input)]
+    rows.append(["the same for peak memory", "{} MiB ÷ {} MiB".format(*peaks)])
 
     parts, lines = bench.folder / "parts", text.splitlines(keepends=True)
     parts.mkdir()
@@ -162,11 +202,11 @@ def scaling(bench: Bench) -> None:
         archive = bench.folder / f"in.{ending}"
         bench.generate(f"-n 1000000 -o {archive}")
         measure(f"the same from a .{ending} file ÷ from a plain one", archive)
-    table(["comparison", "time"], rows)
+    table(["comparison", "ratio"], rows)
 
 
 def main() -> None:
-    tables = {make.__name__: make for make in (workloads, shapes, spellings, scaling)}
+    tables = {make.__name__: make for make in (workloads, threads, shapes, spellings, scaling)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)
     parser.add_argument("--only", choices=tables, action="append", help="print just this table")
