@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering;
 use clap::Args;
 use indicatif::HumanCount;
 
-use super::console::{BOLD, say};
+use super::console::{BOLD, say, say_warning};
 use super::flags::Dataset;
 use super::report::{mill_dataset, say_skipped};
 use crate::error::{Error, Result};
@@ -58,8 +58,16 @@ impl Check {
                 say_score(&counts, stats.boards);
                 say_skipped(&stats, &self.dataset);
                 say_score_by_rounds(&counts);
+                if stats.rounds == 0 {
+                    say_warning(
+                        "no board has a run; if a solution changed the boards in place, give it copies",
+                    );
+                }
             }
             Err(error) if !error.is_closed_pipe() => return Err(error),
+            Err(_) if !self.dataset.workers.quiet => {
+                say_warning("the pipe closed early, so not every answer was graded")
+            }
             _ => {}
         }
         Ok(if saw_wrong_answer.load(Ordering::Relaxed) {

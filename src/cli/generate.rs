@@ -70,29 +70,17 @@ pub struct Generate {
 
 impl Generate {
     pub fn execute(self) -> Result<()> {
-        let Self {
-            count,
-            start,
-            seed,
-            rows,
-            cols,
-            colors,
-            max_value,
-            rounds,
-            answers,
-            results,
-            workers,
-        } = self;
+        let Self { count, results, workers, .. } = self;
         let corpus = Corpus {
             count,
-            start,
-            seed,
-            rows,
-            cols,
-            colors,
-            max_value,
-            rounds,
-            answers,
+            start: self.start,
+            seed: self.seed,
+            rows: self.rows,
+            cols: self.cols,
+            colors: self.colors,
+            max_value: self.max_value,
+            rounds: self.rounds,
+            answers: self.answers,
             threads: workers.threads,
         };
         corpus.validate()?;

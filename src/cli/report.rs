@@ -41,6 +41,19 @@ impl Report {
         Self { results, rejects, bar, unwritten_rejects: Vec::new(), skipped: 0 }
     }
 
+    /// Names the side files that are missing after an end that may not look like a failure.
+    fn warn_of_unwritten(&self, error: &Error, stats: Option<&Output>) {
+        let why = match error {
+            Error::AllRecordsBad(_) => "no record is good",
+            _ if error.is_closed_pipe() => "the pipe closed early",
+            _ => return,
+        };
+        for output in self.rejects.iter().chain(stats).filter(|output| output.is_staged()) {
+            let warning = format!("{why}, so {} was not written", printable(&output.name));
+            self.bar.suspend(|| console::say_warning(&warning));
+        }
+    }
+
     /// Clears the progress bar and puts the files in place, `extra` among them.
     pub fn commit(self, extra: Option<Output>) -> Result<()> {
         output::commit([Some(self.results), self.rejects, extra])?;
@@ -120,21 +133,8 @@ pub fn mill_dataset<T: Task, R>(
     );
     let mut report = Report::new(results, rejects, bar);
 
-    let (stats, states) =
-        mill::run(task, inputs, options, &mut report).inspect_err(|error: &Error| {
-            for output in [&report.rejects, &stats_file]
-                .into_iter()
-                .flatten()
-                .filter(|output| error.is_closed_pipe() && output.is_staged())
-            {
-                report.bar.suspend(|| {
-                    console::say_warning(&format!(
-                        "the pipe closed early, so {} was not written",
-                        printable(&output.name)
-                    ))
-                });
-            }
-        })?;
+    let (stats, states) = mill::run(task, inputs, options, &mut report)
+        .inspect_err(|error| report.warn_of_unwritten(error, stats_file.as_ref()))?;
     let accepted = accept(&stats, states)?;
     if let Some(file) = &mut stats_file {
         file.write_aside(&stats.to_line())?;

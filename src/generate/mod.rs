@@ -20,6 +20,7 @@ use crate::board::Board;
 use crate::error::{Error, Result};
 use crate::grid::{MAX_CANDY, MAX_SIDE};
 use crate::mill::{Plain, Sink};
+use crate::text::counted;
 
 /// A corpus of full boards. Each field is the flag of `candymill generate` with that name, and
 /// ranges are drawn from for each board.
@@ -145,8 +146,8 @@ impl Corpus {
         };
         if *rounds.end() > most {
             return refuse(format!(
-                "a {rows}x{cols} board cannot take {} rounds (at most {most}); lower --rounds, or raise --rows or --cols",
-                rounds.end()
+                "a {rows}x{cols} board cannot take {} (at most {most}); lower --rounds, or raise --rows or --cols",
+                counted((*rounds.end()).into(), "round")
             ));
         }
         let with_one_color = u32::from(*self.rows.end().max(self.cols.end()) >= 3);

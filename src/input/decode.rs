@@ -129,6 +129,7 @@ impl Read for Gzip {
             let rest = member.get_mut().fill_buf()?;
             match rest.iter().take_while(|&&byte| byte == 0).count() {
                 _ if rest.is_empty() => self.0 = None,
+                0 if rest[0] != 0x1f => return Err(io::Error::other("other data follows its end")),
                 0 => self.0 = self.0.take().map(|finished| GzDecoder::new(finished.into_inner())),
                 padding => member.get_mut().consume(padding),
             }

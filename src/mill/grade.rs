@@ -137,18 +137,23 @@ impl Task for Grade {
         grader.stable_text.clear();
         slot.encode(&mut grader.stable_text);
 
-        // pandas writes null where a record has no such field.
+        // pandas has null or NaN where a record has no such field.
         let expected =
             if self.checks_expected { layout.find(record.text, EXPECTED)? } else { None };
-        if let Some(value) = expected.filter(|value| &record.text[value.clone()] != b"null")
-            && grader.compare(record, value, EXPECTED, slot) != Reason::Ok
-        {
-            return Err(Fault::new(format!(
-                "the board does not lead to \"expected\" ({}); if a solution changed the board in place, give it a copy",
-                grader.detail
-            )));
+        let is_given =
+            |value: &Range<usize>| !matches!(&record.text[value.clone()], b"null" | b"NaN");
+        match expected.filter(is_given).map(|value| grader.compare(record, value, EXPECTED, slot)) {
+            None | Some(Reason::Ok) => {}
+            Some(Reason::Unreadable) => {
+                return Err(Fault::new(format!("\"expected\" is not a board: {}", grader.detail)));
+            }
+            Some(_) => {
+                return Err(Fault::new(format!(
+                    "the board does not lead to \"expected\" ({}); if a solution changed the board in place, give it a copy",
+                    grader.detail
+                )));
+            }
         }
-
         let reason = match layout.find(record.text, &self.answer_field) {
             Ok(Some(value)) if value != layout.board => {
                 grader.compare(record, value, &self.answer_field, slot)

@@ -6,6 +6,8 @@ use crate::text::excerpt;
 pub const TOLIST_HINT: &str =
     "if this is a printed NumPy array, write `array.tolist()` as JSON instead";
 
+pub const PANDAS_HINT: &str = "if pandas wrote this, use to_json(orient=\"records\", lines=True)";
+
 /// Why a record is bad.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
@@ -47,7 +49,14 @@ impl Fault {
                 Self::broken(not_utf8)
             }
             SnagKind::Expected(_) if rest.is_empty() => {
-                Self::broken(format!("broken JSON: the record is cut off at {spot}"))
+                // A first value that breaks on a later line is taken for a line of its own.
+                let hint = match text.trim_ascii_end().last() {
+                    Some(b'[' | b'{' | b',') => {
+                        "; if it goes on over more lines, check their syntax"
+                    }
+                    _ => "",
+                };
+                Self::broken(format!("broken JSON: the record is cut off at {spot}{hint}"))
             }
             SnagKind::Expected(wanted) => {
                 let hint = hint(&text[..at], rest, wanted)
@@ -104,7 +113,7 @@ fn hint(before: &[u8], rest: &[u8], wanted: Wanted) -> Option<&'static str> {
         Wanted::Value if opens_with(&["array("]) => TOLIST_HINT,
         Wanted::CommaOrBracket if rest[0].is_ascii_digit() && before.ends_with(b" ") => TOLIST_HINT,
         _ if skip_space(before, 0) == before.len() => {
-            "remove titles, comments and code fences, or pass --skip-bad"
+            "every line must be JSON: remove titles, comments and code fences, and convert CSV"
         }
         _ => return None,
     })

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::{self, DeserializeSeed, Deserializer, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::fault::{Fault, TOLIST_HINT};
+use super::fault::{Fault, PANDAS_HINT, TOLIST_HINT};
 use super::syntax;
 use crate::board::BoardError;
 use crate::grid::{Grid, MAX_CANDY, MAX_SIDE};
@@ -13,7 +13,7 @@ use crate::text::excerpt;
 
 /// Decodes a value that the walker accepted. `field` is the name it goes by.
 pub fn decode(value: &[u8], field: &str, grid: &mut Grid) -> Result<(), Fault> {
-    let not_a_matrix = |hint| {
+    let not_a_matrix = |hint: &str| {
         Fault::new(format!(
             "expected a matrix such as [[1,2],[3,4]], found `{}`{hint}",
             excerpt(value)
@@ -21,9 +21,7 @@ pub fn decode(value: &[u8], field: &str, grid: &mut Grid) -> Result<(), Fault> {
     };
     match value.first() {
         Some(b'[') => matrix(value, grid),
-        Some(b'{') => {
-            Err(not_a_matrix("; if pandas wrote this, use to_json(orient=\"records\", lines=True)"))
-        }
+        Some(b'{') => Err(not_a_matrix(&format!("; {PANDAS_HINT}"))),
         Some(b'"') => {
             let text: String = serde_json::from_slice(value).map_err(|_| not_a_matrix(""))?;
             let text = &text.as_bytes()[matrix_start(text.as_bytes(), field)..];

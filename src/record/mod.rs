@@ -14,6 +14,7 @@ pub mod write;
 use std::ops::Range;
 
 pub use fault::Fault;
+use fault::PANDAS_HINT;
 pub use slot::{Engine, Slot};
 use syntax::{Key, Snag};
 
@@ -146,10 +147,11 @@ impl Layout {
             keys.push("...".into());
         }
         let found = if keys.is_empty() { "no keys".into() } else { keys.join(", ") };
-        Fault::new(format!(
-            "no \"{}\" field (found {found}); name the board's key with --field",
-            printable(name)
-        ))
+        let is_pandas_table = keys
+            .first()
+            .is_some_and(|key| ["\"0\"", "\"columns\"", "\"schema\""].contains(&&**key));
+        let fix = if is_pandas_table { PANDAS_HINT } else { "name the board's key with --field" };
+        Fault::new(format!("no \"{}\" field (found {found}); {fix}", printable(name)))
     }
 }
 

@@ -133,6 +133,9 @@ fn bad_records_name_the_spot_the_cause_and_the_fix() {
         ("{'board':[[1]]}", "json.dumps"),
         (r#"{"board":[[1,2"#, "cut off"),
         ("```json", "code fences"),
+        (",id,board", "CSV"),
+        ("[[1,2],", "more lines"),
+        (r#"{"0":{"board":[[1]]}}"#, r#"orient="records""#),
         ("{\0\"\0", "UTF-16"),
         ("42", "an object or a matrix"),
     ] {

@@ -79,8 +79,9 @@ impl Cascade {
             reference::fall(&mut board);
         }
         reference::mark(&mut board);
-        let first_doomed = board.cells.iter().position(|cell| cell & DOOMED != 0);
-        let (row, col) = first_doomed.map_or((grid.rows - 1, 0), |index| board.position(index));
+        // The lowest crush, because the top of a large board soon empties.
+        let focus = board.cells.iter().rposition(|cell| cell & DOOMED != 0);
+        let (row, col) = focus.map_or((grid.rows - 1, 0), |index| board.position(index));
         let rows = window("row", grid.rows, &view.rows, row, MOST_CELLS_ACROSS)?;
         let cols = window("column", grid.cols, &view.cols, col, view.most_cols)?;
         let mut panels = Vec::new();
@@ -105,6 +106,11 @@ impl Cascade {
         );
 
         let mut notes = Vec::new();
+        if outcome.floating {
+            notes.push(
+                "Candies fall only after a crush; --settle-first drops the floating ones.".into(),
+            );
+        }
         if !hidden.is_empty() {
             let span = format!("{}-{}", hidden.start, hidden.end - 1);
             notes.push(format!("Rounds {span} are left out; --rounds {span} draws them."));

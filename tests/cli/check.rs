@@ -76,5 +76,11 @@ fn a_good_score_cannot_come_by_accident() {
     sandbox.exits(2, "check --answer-field Board", r#"{"Board":[[1]]}"#);
     let changed_in_place = r#"{"board":[[0,0,4]],"expected":[[0,0,0]],"answer":[[0,0,4]]}"#;
     assert_says(&sandbox.exits(1, "check", changed_in_place).err, &["in place"]);
+    let unproven = r#"{"board":[[0,0,4]],"expected":NaN,"answer":[[0,0,4]]}"#;
+    assert_says(&sandbox.exits(0, "check", unproven).err, &["no board has a run"]);
+    assert_says(
+        &sandbox.exits(1, "check", unproven.replace("NaN", "true")).err,
+        &["is not a board"],
+    );
     assert!(sandbox.files().is_empty());
 }

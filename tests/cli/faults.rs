@@ -153,7 +153,8 @@ fn a_closed_pipe_is_quiet_unless_it_hides_something() {
     for (arguments, status, says) in [
         ("run in", 0, ""),
         ("generate -n 999999999", 0, ""),
-        ("check in", 3, ""),
+        ("check in -q", 3, ""),
+        ("check in", 3, "warning: the pipe closed early, so not every answer was graded\n"),
         ("run in --stats s", 0, "warning: the pipe closed early, so s was not written\n"),
     ] {
         let mut child = piped(sandbox.command(arguments));

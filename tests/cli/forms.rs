@@ -109,6 +109,9 @@ fn a_damaged_archive_is_blamed_and_not_the_records_in_it() {
             &["gzip archive is damaged"],
         );
     }
+    sandbox.exits(0, "generate -n 1 -o in.gz", "");
+    let with_junk = [std::fs::read(sandbox.path("in.gz")).unwrap(), b"junk".into()].concat();
+    assert_says(&exits(2, "run", with_junk).err, &["other data follows its end"]);
     assert_says(&sandbox.write("in.gz", "").exits(2, "run in.gz -o out", "").err, &["cut short"]);
     assert_eq!(sandbox.files(), ["in.gz"]);
     assert_says(&exits(1, "run", gzip("oops", Compression::fast())).err, &["<stdin>:1:"]);

@@ -146,8 +146,8 @@ fn rejects_keep_every_bad_record_and_only_a_few_get_warnings() {
 #[test]
 fn skipping_every_record_is_a_failure() {
     assert_says(
-        &exits(1, "run --skip-bad", "{\"grid\":[[1]]}\n").err,
-        &["--field", "every record is bad"],
+        &exits(1, "run --rejects bad", "{\"grid\":[[1]]}\n").err,
+        &["--field", "every record is bad", "bad was not written"],
     );
     assert_eq!(exits(0, "run --skip-bad", "").out, "");
 }

@@ -56,6 +56,18 @@ fn what_is_left_out_is_said_and_can_be_asked_for() {
     assert!(!text.contains("draws"));
 }
 
+#[test]
+fn a_tall_board_is_drawn_where_its_candies_end_up() {
+    let board = exits(0, "generate -n 1 --rows 100 --colors 3", "").out;
+    assert_says(&exits(0, "show", board).out, &["Only rows 68-99"]);
+}
+
+#[test]
+fn floating_candies_get_a_note_unless_they_were_settled() {
+    assert_says(&exits(0, "show", "[[1],[0]]").out, &["--settle-first"]);
+    assert!(!exits(0, "show --settle-first", "[[1],[0]]").out.contains("--settle-first"));
+}
+
 #[cfg(unix)]
 #[test]
 fn the_picture_is_valid_xml_with_numbers_and_names_as_text() {
