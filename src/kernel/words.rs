@@ -180,6 +180,7 @@ impl<'a, S: Simd, const MAX_BANDS: usize> Words<'a, S, MAX_BANDS> {
     /// Removes cells from one band of a group, and lets the rest fall to that band's floor.
     #[inline(always)]
     fn remove(&mut self, group: usize, band: usize, doomed: u64x4<S>) {
+        #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
         let (simd, fast_pext) = (self.simd, self.fast_pext);
         let quads = self.place_mut(group, band);
         let kept = occupied::<S, u64x4<S>>(simd, quads) & !doomed;
