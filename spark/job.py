@@ -79,11 +79,13 @@ def main(arguments: list[str]) -> int:
     if binary is None:
         say("error: candymill is not on PATH; name it with --binary")
         return CANNOT_DO
-    spark = SparkSession.builder.appName(f"candymill {args.command}").getOrCreate()
     try:
-        ship(spark, binary)
-        command = run if args.command == "run" else generate
-        command(Storage(spark), Path(binary).name, flags, args)
+        with SparkSession.builder.appName(f"candymill {args.command}").getOrCreate() as spark:
+            # Spark's usual chatter would bury the job's own messages.
+            spark.sparkContext.setLogLevel("WARN")
+            ship(spark, binary)
+            command = run if args.command == "run" else generate
+            command(Storage(spark), Path(binary).name, flags, args)
     except (Failure, OSError, PySparkException, Py4JJavaError) as error:
         message, status = Failure.behind(error).args
         say(f"error: {message}")

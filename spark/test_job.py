@@ -117,7 +117,7 @@ def test_a_killed_executor_loses_and_doubles_nothing(folder):
     finally:
         submitted.terminate()
 
-    assert "Lost executor" in (folder / "log").read_text()
+    assert "Command exited with code 137" in (folder / "log").read_text()
     assert len(list(folder.glob("task-*"))) > len(list(folder.glob("out/part-*"))) > 5
     assert assert_as_on_one_machine(folder, folder / "in")["boards"] == 2000
 
@@ -131,7 +131,9 @@ def cluster():
 
 
 @pytest.fixture
-def exits(cluster, capsys):
+def exits(cluster, capsys, monkeypatch):
+    monkeypatch.setattr(SparkSession, "stop", lambda _: None)
+
     def submit(status, command, *arguments):
         ended = job.main([command, "--binary", BINARY, *map(str, arguments)])
         said = capsys.readouterr().err
