@@ -199,6 +199,11 @@ def test_a_document_cut_into_splits_is_not_misread(folder, exits):
     assert "ends inside" in exits(1, "run", folder / "in", *outputs(folder))
 
 
+def test_a_record_that_quotes_a_message_hides_no_failure(folder, exits):
+    (folder / "in/a.json").write_text('[[[1]], "error: every record is bad", [[2]], [[')
+    assert "ends inside" in exits(1, "run", folder / "in", *outputs(folder))
+
+
 @pytest.mark.parametrize(("ending", "kept"), [("gz", -1000), ("gz", -4), ("gz", 0), ("zst", -1000)])
 def test_a_cut_archive_fails_the_job(folder, exits, ending, kept):
     archive = folder / f"in/a.ndjson.{ending}"

@@ -53,9 +53,9 @@ class Call:
             fed.result()
             stderr.seek(0)
             self.said = stderr.read().decode(errors="replace")
+        message = re.sub(r"(?m)^warning: .*\n|^error: ", "", self.said).strip()
         # Other splits may have good records, so that verdict is the driver's.
-        if status != 0 and "error: every record is bad" not in self.said:
-            message = re.sub(r"(?m)^warning: .*\n|^error: ", "", self.said).strip()
+        if status != 0 and not re.fullmatch(r"every record is bad \(\d+ in all\)", message):
             message = message or f"the binary ended with status {status}"
             raise Failure(message, BAD_RECORD if status == BAD_RECORD else CANNOT_DO)
 
