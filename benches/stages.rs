@@ -1,17 +1,18 @@
 //! Each kernel at each instruction level, parsing, writing and the pipeline, on the workloads
 //! of `candymill bench`.
 
-use candymill::internals::{Cpu, Engine, Stage, Workload, time_pipeline, time_stages};
+use candymill::internals::{BuiltIn, Cpu, Engine, Stage, time_pipeline, time_stages};
 use criterion::{Criterion, SamplingMode, Throughput};
 
 fn main() {
     let mut criterion = Criterion::default().sample_size(10).configure_from_args();
     let engines: Vec<_> =
         Cpu::available().into_iter().map(Engine::Tuned).chain([Engine::Reference]).collect();
-    for name in Workload::BUILT_IN {
-        let workload = Workload::built_in(name).unwrap();
+    for built_in in BuiltIn::all() {
+        let workload = built_in.workload().unwrap();
         for stage in Stage::ALL {
-            let mut group = criterion.benchmark_group(format!("{}/{name}", stage.name()));
+            let mut group =
+                criterion.benchmark_group(format!("{}/{}", stage.name(), workload.name));
             group
                 .throughput(Throughput::Bytes(workload.bytes() as u64))
                 .sampling_mode(SamplingMode::Flat);

@@ -19,22 +19,10 @@ Board = list[list[int]]
 Command = list[str | Path]
 Speller = Callable[[int, Board], str]
 
-WORKLOADS = {
-    "game: 9x9, 6 colours": ("-n 100000", 10),
-    "large: 50x50, 4 colours": ("-n 4000 --rows 50 --cols 50 --colors 4", 10),
-    "mixed: sides 3-50, 3-8 colours from 1-2000": (
-        "-n 6000 --rows 3-50 --cols 3-50 --colors 3-8 --max-value 2000",
-        10,
-    ),
-    "huge: 1000x1000, 5 colours": ("-n 8 --rows 1000 --cols 1000 --colors 5", 5),
-    "cascade: 50x50, 9 colours, 300 rounds": (
-        "-n 40 --rows 50 --cols 50 --colors 9 --rounds 300",
-        50,
-    ),
-}
-SQUARES = [(side, side) for side in (3, 6, 9, 16, 17, 32, 64, 65, 256, 1024, 4096)]
-SHAPES = [*SQUARES, (3, 4096), (4096, 3), (6, 4096), (4096, 6)]
-LARGEST_VALUES = [7, 9, 15, 255, 2000, 65535, 2147483647]
+WORKLOADS = json.loads((Path(__file__).parents[1] / "src/cli/measure/workloads.json").read_text())
+WORKLOAD_BYTES = 200_000_000
+SHAPES = [(3, 3), (9, 9), (17, 17), (64, 64), (4096, 4096), (3, 4096)]
+LARGEST_VALUES = [9, 15, 2000, 2147483647]
 SWEEP_CELLS = 9_000_000
 
 
@@ -69,6 +57,12 @@ class Bench:
     def generate(self, flags: str) -> bytes:
         return subprocess.check_output([self.binary, "generate", "-q", *flags.split()])
 
+    def write_workload(self, flags: str) -> bytes:
+        sample = self.generate(flags)
+        text = sample * (WORKLOAD_BYTES // len(sample))
+        self.input.write_bytes(text)
+        return text
+
     def run(self, *flags: str, source: Path | None = None) -> Command:
         outputs: Command = ["-o", self.output, "--stats", self.folder / "stats.json"]
         return [self.binary, "run", "-q", source or self.input, *outputs, *flags]
@@ -101,9 +95,9 @@ def table(header: list[str], rows: list[list[str]]) -> None:
 def workloads(bench: Bench) -> None:
     copy: Command = ["dd", f"if={bench.input}", f"of={bench.output}", "bs=256K"]
     rows = []
-    for name, (flags, copies) in WORKLOADS.items():
-        text = bench.generate(flags) * copies
-        bench.input.write_bytes(text)
+    for workload in WORKLOADS:
+        name = "{name}: {description}".format(**workload)
+        text = bench.write_workload(workload["generate"])
         seconds, dd = bench.compare(bench.run(), copy, turns=15)
         _, reference = bench.compare(bench.run(), bench.run("--kernel", "reference"), turns=3)
         boards = text.count(b"\n")
@@ -130,9 +124,8 @@ def watch(command: Command) -> tuple[dict[int, float], int]:
 
 def threads(bench: Bench) -> None:
     rows = []
-    for name, (flags, copies) in WORKLOADS.items():
-        text = bench.generate(flags)
-        bench.input.write_bytes(text * max(copies, 100_000_000 // len(text)))
+    for workload in WORKLOADS:
+        bench.write_workload(workload["generate"])
         one, two = bench.run("-j", "1"), bench.run("-j", "2")
         _, one_worker, one_core = bench.compare(two, one, ["taskset", "-c", "0", *one], turns=11)
         shares = []
@@ -144,9 +137,7 @@ def threads(bench: Bench) -> None:
             shares.append((reader / total, writer / total, total / max(reader, writer)))
         reading, writing, cores = map(statistics.median, zip(*shares, strict=True))
         gains = [f"{one_worker:.2f}", f"{one_core:.2f}"]
-        rows.append(
-            [name.split(":")[0], *gains, f"{reading:.0%}", f"{writing:.0%}", f"{cores:.0f}"]
-        )
+        rows.append([workload["name"], *gains, f"{reading:.0%}", f"{writing:.0%}", f"{cores:.0f}"])
     table(["workload", "× `-j 1`", "× one core", "reader", "writer", "cores it can feed"], rows)
 
 

@@ -33,6 +33,7 @@ impl Buffer {
     /// Claims bytes that were written to [`Self::spare`].
     #[inline(always)]
     pub fn advance(&mut self, written: usize) {
+        debug_assert!(self.len + written <= self.bytes.len());
         self.len += written;
     }
 

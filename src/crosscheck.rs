@@ -5,18 +5,18 @@ use std::io::{self, Cursor, Read};
 
 use serde::de::IgnoredAny;
 
+use crate::board::{Cpu, Engine, Grid, MAX_CANDY, MAX_SIDE, Solver};
 use crate::buffer::Buffer;
-use crate::cpu::Cpu;
+use crate::dataset::{Options, Records};
 use crate::error::Error;
-use crate::grid::{Grid, MAX_CANDY, MAX_SIDE};
-use crate::input::{Chunk, Input, Reader};
-use crate::record::syntax::{self, SnagKind};
-use crate::record::{Engine, Fault, Layout, Record, Slot};
+use crate::files::input::Input;
+use crate::json::syntax::{self, SyntaxErrorKind};
+use crate::json::{Layout, Record, RecordError, matrix};
 
 /// The walker accepts what serde_json does, and Python's `NaN` and `Infinity`.
 pub fn walker(text: &[u8]) {
     let walked = syntax::validate(text);
-    if walked.is_err_and(|snag| snag.kind == SnagKind::TooDeep) {
+    if walked.is_err_and(|error| error.kind == SyntaxErrorKind::TooDeep) {
         return;
     }
     let standard = str::from_utf8(text).map(|text| {
@@ -28,13 +28,13 @@ pub fn walker(text: &[u8]) {
     assert_eq!(walked.is_ok(), is_valid, "{}", text.escape_ascii());
 }
 
-/// The fast decoders give what the general one does, and that what serde_json alone does.
+/// The fast decoders give what the fallback one does, and that what serde_json alone does.
 pub fn decoders(text: &[u8]) {
-    let general = decode(text, Engine::Reference);
+    let fallback = decode(text, Engine::Reference);
     for cpu in Cpu::available() {
         assert_eq!(
             decode(text, Engine::Tuned(cpu)),
-            general,
+            fallback,
             "{} on {}",
             cpu.name(),
             text.escape_ascii()
@@ -48,23 +48,19 @@ pub fn decoders(text: &[u8]) {
                 && row.iter().all(|&cell| cell <= MAX_CANDY)
         };
         let is_board = is_side(rows.len()) && rows.iter().all(is_row);
-        assert_eq!(general.ok().map(|grid| grid.to_rows()), is_board.then_some(rows));
+        assert_eq!(fallback.ok().map(|grid| grid.to_rows()), is_board.then_some(rows));
     }
 }
 
 /// Decodes a line, and checks that writing the board gives what serde_json would.
-pub(crate) fn decode(text: &[u8], engine: Engine) -> Result<Grid, Fault> {
+pub(crate) fn decode(text: &[u8], engine: Engine) -> Result<Grid, RecordError> {
     // What follows a record must never be taken for more of it.
     let padded = [text, "1]]},[1,1]".repeat(13).as_bytes()].concat();
-    let (mut slot, mut written) = (Slot::new(engine), Buffer::default());
-    Layout::default().parse(
-        Record { text, padded: &padded, document_line: None },
-        "board",
-        &mut slot,
-    )?;
-    slot.encode(&mut written);
-    assert_eq!(Some(&*written), serde_json::to_vec(&slot.grid().to_rows()).ok().as_deref());
-    Ok(slot.grid().clone())
+    let (mut solver, mut written) = (Solver::new(engine), Buffer::default());
+    Layout::default().parse(Record::new(&padded, text.len(), None), "board", &mut solver)?;
+    matrix::encode(&mut solver, &mut written);
+    assert_eq!(Some(&*written), serde_json::to_vec(&solver.grid().to_rows()).ok().as_deref());
+    Ok(solver.grid().clone())
 }
 
 /// How the input is cut into reads and chunks changes nothing, except how much of a damaged
@@ -92,33 +88,23 @@ pub(crate) struct Framed {
 
 pub(crate) fn frames(bytes: &[u8], read_bytes: usize, chunk_bytes: usize, limit: usize) -> Framed {
     let input = Input::stream("input", Dribble(Cursor::new(bytes.to_vec()), read_bytes));
-    let (mut reader, mut chunk) = (Reader::new(vec![input], limit, chunk_bytes), Chunk::default());
+    let options = Options { max_record_bytes: limit, chunk_bytes, ..Options::default() };
+    let mut records = Records::new(vec![input], &options);
     let mut framed = Framed { records: Vec::new(), broken_at: None, undecodable: false };
     loop {
-        match reader.fill(&mut chunk) {
-            Ok(true) => {}
-            Ok(false) => return framed,
+        let frame = match records.next_frame() {
+            Ok(Some(frame)) => frame,
+            Ok(None) => return framed,
             Err(Error::BadRecord(bad)) => {
                 return Framed { broken_at: Some((bad.line, bad.record)), ..framed };
             }
             Err(_) => return Framed { undecodable: true, ..framed },
+        };
+        let (line, record) = (frame.location.line, frame.location.record);
+        if records.parse(&frame).is_err_and(|error| frame.is_ended_by(&error)) {
+            return Framed { broken_at: Some((line, record)), ..framed };
         }
-        for frame in &chunk.frames {
-            let parsed = chunk
-                .record(frame)
-                .and_then(|record| Layout::default().parse(record, "board", &mut Slot::default()));
-            if parsed.is_err_and(|fault| frame.is_ended_by(&fault)) {
-                return Framed {
-                    broken_at: Some((frame.place.line, frame.place.record)),
-                    ..framed
-                };
-            }
-            framed.records.push((
-                frame.place.line,
-                frame.place.record,
-                String::from_utf8_lossy(chunk.text(frame)).into(),
-            ));
-        }
+        framed.records.push((line, record, String::from_utf8_lossy(records.text(&frame)).into()));
     }
 }
 

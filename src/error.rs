@@ -6,6 +6,15 @@ use crate::text::printable;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// How a front end refers to a setting, given its field's name. Messages that advise on a setting
+/// take one, so that nothing below the command line knows of flags.
+pub(crate) type Naming = fn(&str) -> String;
+
+/// The library's [`Naming`]: settings go by their fields.
+pub(crate) fn field_name(setting: &str) -> String {
+    format!("`{setting}`")
+}
+
 /// Why processing or generating stopped.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]

@@ -1,7 +1,7 @@
 //! Stabilizes Candy Crush boards (LeetCode 723): crush every run of three or more, let candies
 //! fall, and repeat until no run is left.
 //!
-//! - [`Board`] is one board, stabilized in place.
+//! - [`Board`] is one board, stabilized in place, at once or by [`Rounds`].
 //! - [`process`] streams a dataset from a reader to a writer on all cores, and gives its [`Stats`].
 //! - [`Corpus`] generates boards, reproducibly and of a chosen depth.
 //!
@@ -15,40 +15,33 @@
 mod board;
 mod buffer;
 mod cli;
-mod cpu;
 #[cfg(any(test, feature = "internals"))]
 mod crosscheck;
+mod dataset;
 mod error;
+mod files;
 mod generate;
-mod grid;
-mod input;
-mod kernel;
-mod measure;
-mod mill;
-mod output;
-mod pipeline;
-mod platform;
-mod record;
-mod render;
+mod grade;
+mod json;
+mod location;
+mod random;
 mod stats;
 #[cfg(test)]
 mod testing;
 mod text;
 
-pub use board::{Board, BoardError};
+pub use board::{Board, BoardError, Outcome, Rounds};
 pub use cli::command_line;
+pub use dataset::{Options, process};
 pub use error::{BadRecord, Error};
 pub use generate::Corpus;
-pub use kernel::Outcome;
-pub use mill::{Options, process};
 pub use stats::{Deepest, PercentBin, RoundsBin, RunInfo, SizeBin, Stats};
 
 /// For this repository's benchmarks and fuzz targets. Not a stable API.
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals {
-    pub use crate::cpu::Cpu;
+    pub use crate::board::{Cpu, Engine};
+    pub use crate::cli::measure::{BuiltIn, Stage, Workload, time_pipeline, time_stages};
     pub use crate::crosscheck::{decoders, framing, walker};
-    pub use crate::measure::{Stage, Workload, time_pipeline, time_stages};
-    pub use crate::record::Engine;
 }

@@ -1,7 +1,7 @@
 //! Seeded random boards and damage, for the unit tests.
 
-pub use crate::generate::random::Random;
-use crate::grid::{Grid, MAX_CANDY};
+use crate::board::{Grid, MAX_CANDY};
+pub use crate::random::Random;
 
 /// Sides on both sides of each vector, tile, group and word boundary.
 pub const SIDES: [usize; 22] =

@@ -1,6 +1,9 @@
-//! Words and numbers for people.
+//! LargeBoard and numbers for people.
 
 use indicatif::HumanCount;
+
+/// UTF-8's byte order mark.
+pub const BOM: &[u8] = b"\xef\xbb\xbf";
 
 /// Escapes whatever could steer a terminal or break a line.
 pub fn printable(text: &str) -> String {

@@ -1,15 +1,35 @@
-//! The board that the tuned kernels work on, stored as bit planes.
+//! Cells and the rules on them: crush every run of three or more, let candies fall, repeat.
+//!
+//! [`Solver`] stabilizes one board at a time, and [`Rounds`] steps through its cascade. Behind
+//! them, [`reference`](mod@reference) is the oracle, and the tuned kernels work on bit planes, as
+//! `docs/kernel.md` explains. Nothing here knows of text or files.
 
+mod bits;
+mod cpu;
+mod error;
+mod grid;
+mod kernel;
+mod large;
+mod outcome;
 mod planes;
+pub(crate) mod reference;
+mod rounds;
+mod small;
+mod solver;
+#[cfg(test)]
+mod tests;
 pub(crate) mod tile;
 
 use std::fmt;
 
-pub(crate) use planes::{BAND_ROWS, GROUP_COLS, Planes, Quad};
-
-use crate::cpu::Cpu;
-use crate::grid::{Grid, MAX_CANDY, MAX_SIDE};
-use crate::kernel::{self, Outcome};
+pub use cpu::Cpu;
+pub use error::BoardError;
+pub(crate) use grid::{Grid, MAX_CANDY, MAX_SIDE};
+pub use outcome::Outcome;
+pub(crate) use planes::Planes;
+pub use rounds::Rounds;
+pub use solver::Engine;
+pub(crate) use solver::Solver;
 
 /// A rectangle of cells, row 0 on top. 0 is an empty cell; 1 to 2147483647 are candies.
 ///
@@ -23,39 +43,7 @@ use crate::kernel::{self, Outcome};
 /// # Ok::<(), candymill::BoardError>(())
 /// ```
 #[derive(Clone)]
-pub struct Board(pub(crate) Planes);
-
-/// Why some rows are not a [`Board`]. Rows and columns count from 0.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum BoardError {
-    /// There are no rows, or no columns.
-    #[error("the board has no cells")]
-    Empty,
-    /// There are more than 4096 rows or columns.
-    #[error("the board has a side longer than the limit of {MAX_SIDE}")]
-    TooLarge,
-    /// A row is not as long as the first.
-    #[error("ragged rows: row {row} has length {len}, but row 0 has length {cols}")]
-    #[non_exhaustive]
-    Ragged {
-        /// The first such row.
-        row: usize,
-        /// Its length.
-        len: usize,
-        /// The length of row 0.
-        cols: usize,
-    },
-    /// A cell is larger than 2147483647.
-    #[error("row {row}, column {col}: the cell is larger than the largest candy, {MAX_CANDY}")]
-    #[non_exhaustive]
-    CellTooLarge {
-        /// The cell's row.
-        row: usize,
-        /// The cell's column.
-        col: usize,
-    },
-}
+pub struct Board(Solver);
 
 impl Board {
     /// Builds a board from its rows, top row first.
@@ -81,38 +69,41 @@ impl Board {
     }
 
     pub(crate) fn from_grid(grid: &Grid) -> Self {
-        let mut planes = Planes::default();
-        planes.load(Cpu::best(), grid);
-        Self(planes)
+        let mut solver = Solver::default();
+        solver.load(grid);
+        Self(solver)
     }
 
     /// The number of rows.
     pub fn rows(&self) -> usize {
-        self.0.rows
+        self.0.size().0
     }
 
     /// The number of columns.
     pub fn cols(&self) -> usize {
-        self.0.cols
+        self.0.size().1
     }
 
     /// The cell at `row` and `col`, or `None` outside the board.
     pub fn get(&self, row: usize, col: usize) -> Option<u32> {
-        (row < self.rows() && col < self.cols()).then(|| self.0.cell(row, col))
+        self.0.get(row, col)
     }
 
     /// The cells, top row first.
     pub fn to_rows(&self) -> Vec<Vec<u32>> {
-        let mut grid = Grid::default();
-        self.0.store(Cpu::best(), &mut grid);
-        grid.to_rows()
+        self.0.to_grid().to_rows()
     }
 
     /// Crushes runs and lets candies fall until no run is left, in place and without allocating.
     ///
     /// Candies fall only after a crush, so floating candies that form no run stay where they are.
     pub fn stabilize(&mut self) -> Outcome {
-        kernel::stabilize(Cpu::best(), &mut self.0, false)
+        self.0.stabilize(false)
+    }
+
+    /// Stabilizes the board a round at a time. See [`Rounds`].
+    pub fn rounds(&mut self) -> Rounds<'_> {
+        Rounds::new(&mut self.0, false)
     }
 
     /// Lets every candy fall, and crushes nothing.
@@ -125,7 +116,7 @@ impl Board {
     /// # Ok::<(), candymill::BoardError>(())
     /// ```
     pub fn settle(&mut self) {
-        kernel::settle(Cpu::best(), &mut self.0);
+        self.0.settle();
     }
 }
 

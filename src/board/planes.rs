@@ -7,12 +7,14 @@
 //! - A larger one has 64-bit lanes, in *groups* of 4 columns and *bands* of 64 rows:
 //!   `quads[(group * bands + band) * nibbles + nibble]`. At least one empty group follows
 //!   the board, so that every column has neighbours to its right.
+//!
+//! Every bit that lies off the board is zero. The kernels rely on that in place of masks.
 
 use fearless_simd::{dispatch, prelude::*, u8x32, u16x16, u32x16, u64x4};
 
+use super::cpu::Cpu;
+use super::grid::{Grid, MAX_SIDE};
 use super::tile::{self, SIDE, Tile, TilePlanes};
-use crate::cpu::Cpu;
-use crate::grid::Grid;
 
 pub const GROUP_COLS: usize = 4;
 pub const BAND_ROWS: usize = 64;
@@ -62,9 +64,18 @@ impl Planes {
         self.cols.div_ceil(GROUP_COLS)
     }
 
+    /// Like `clone_from`, but sure to reuse the allocation.
+    pub fn copy_from(&mut self, other: &Self) {
+        (self.rows, self.cols, self.nibbles) = (other.rows, other.cols, other.nibbles);
+        self.quads.clone_from(&other.quads);
+    }
+
     /// Makes room for a board. Every tile must then be set.
     #[inline(always)]
     pub fn reshape(&mut self, rows: usize, cols: usize, nibbles: usize) {
+        debug_assert!(
+            rows.min(cols) >= 1 && rows.max(cols) <= MAX_SIDE && (1..=8).contains(&nibbles)
+        );
         (self.rows, self.cols, self.nibbles) = (rows, cols, nibbles);
         let mut places = 1;
         if !self.is_one_tile() {
@@ -82,6 +93,7 @@ impl Planes {
 
     #[inline(always)]
     pub fn set_tile<S: Simd>(&mut self, simd: S, tile: Tile, nibble: usize, planes: TilePlanes<S>) {
+        debug_assert!(planes.iter().all(|&plane| tile.holds(plane)), "bits lie off the board");
         if self.is_one_tile() {
             for (stored, plane) in self.quads[nibble].iter_mut().zip(planes) {
                 stored.set(plane);
@@ -134,15 +146,16 @@ impl Planes {
         planes.iter().rfold(0, |cell, plane| cell << 1 | (plane.0[word] >> bit & 1) as u32)
     }
 
-    /// Becomes the board in `grid`.
-    pub fn load(&mut self, cpu: Cpu, grid: &Grid) {
-        dispatch!(cpu.level, simd => self.load_with(simd, grid));
+    /// Becomes the board in `grid`, and gives its largest candy.
+    pub fn load(&mut self, cpu: Cpu, grid: &Grid) -> u32 {
+        dispatch!(cpu.level, simd => self.load_with(simd, grid))
     }
 
     #[inline(always)]
-    fn load_with<S: Simd>(&mut self, simd: S, grid: &Grid) {
-        let used_bits = grid.cells.iter().fold(1, |bits, cell| bits | cell);
-        self.reshape(grid.rows, grid.cols, used_bits.ilog2() as usize / 4 + 1);
+    fn load_with<S: Simd>(&mut self, simd: S, grid: &Grid) -> u32 {
+        debug_assert_eq!(grid.cells.len(), grid.rows * grid.cols);
+        let largest = grid.largest_candy();
+        self.reshape(grid.rows, grid.cols, largest.max(1).ilog2() as usize / 4 + 1);
         tile::for_each(
             grid.rows,
             grid.cols,
@@ -168,6 +181,7 @@ impl Planes {
                 }
             },
         );
+        largest
     }
 
     /// Copies the board into `grid`.
@@ -180,6 +194,7 @@ impl Planes {
 
     #[inline(always)]
     fn store_with<S: Simd>(&self, simd: S, cells: &mut [u32]) {
+        debug_assert!(cells.len() >= self.rows * self.cols + SIDE, "whole vectors are stored");
         tile::for_each(
             self.rows,
             self.cols,

@@ -70,6 +70,12 @@ impl Tile {
         lane_numbers(simd).simd_lt(self.cols as u16)
     }
 
+    /// Whether all of a plane's bits lie on the board.
+    pub fn holds<S: Simd>(self, plane: u16x16<S>) -> bool {
+        let height = |col: usize| if col < self.cols { self.rows } else { 0 };
+        (0..SIDE).all(|col| u32::from(plane[col]) >> height(col) == 0)
+    }
+
     /// The tile's rows from the top. Written out, so that each has constant shifts and indices.
     #[inline(always)]
     pub fn for_each_row(self, mut visit: impl FnMut(Row)) {

@@ -7,13 +7,14 @@ use clap::Args;
 use serde::Serialize;
 
 use super::console::{self, BOLD, Unit, megabytes};
-use super::flags::Workers;
+use super::flags::{Workers, flag_name};
+use crate::board::Engine;
+use crate::cli::draw::table;
+use crate::cli::measure::{self, BuiltIn, Stage, Workload};
+use crate::dataset::Options;
+use crate::dataset::pipeline::thread_count;
 use crate::error::Result;
-use crate::input::discover;
-use crate::measure::{self, Stage, Workload};
-use crate::pipeline::thread_count;
-use crate::record::Engine;
-use crate::render::table;
+use crate::files::input::discover;
 use crate::text::{compact, printable};
 
 /// Shared between all measurements.
@@ -75,19 +76,17 @@ struct Rate {
 
 impl Bench {
     pub fn execute(self) -> Result<()> {
-        let (count, workloads): (usize, Box<dyn Iterator<Item = Result<Workload>>>) =
-            if self.inputs.is_empty() {
-                (
-                    Workload::BUILT_IN.len(),
-                    Box::new(Workload::BUILT_IN.into_iter().map(Workload::built_in)),
-                )
-            } else {
-                let inputs = discover(&self.inputs)?;
-                (
-                    inputs.len(),
-                    Box::new(inputs.into_iter().map(|input| Workload::sample(input, &self.field))),
-                )
-            };
+        let options = Options { field: self.field, naming: flag_name, ..Options::default() };
+        let workloads: Box<dyn ExactSizeIterator<Item = Result<Workload>>> = if self
+            .inputs
+            .is_empty()
+        {
+            Box::new(BuiltIn::all().into_iter().map(BuiltIn::workload))
+        } else {
+            Box::new(
+                discover(&self.inputs)?.into_iter().map(|input| Workload::sample(input, &options)),
+            )
+        };
         let (tuned, most_threads) = (Engine::default(), thread_count(self.workers.threads));
         let doubling = (0..)
             .map(|power| 1 << power)
@@ -97,7 +96,7 @@ impl Bench {
             .into_iter()
             .chain(doubling.map(|threads| (tuned, threads)))
             .collect();
-        let steps = count * setups.len();
+        let steps = workloads.len() * setups.len();
         let time = (TOTAL_TIME / steps as u32).min(LONGEST_MEASUREMENT) / 2;
 
         let bar = console::progress(Unit::Steps, Some(steps as u64), self.workers.quiet);

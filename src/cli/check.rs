@@ -2,20 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::process::ExitCode;
-use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use clap::Args;
 use indicatif::HumanCount;
 
 use super::console::{BOLD, say, say_warning};
 use super::flags::Dataset;
-use super::report::{mill_dataset, say_skipped};
+use crate::cli::draw::bins::Binning;
+use crate::cli::draw::table;
+use crate::dataset::{Totals, check};
 use crate::error::{Error, Result};
-use crate::mill::grade::{Grade, Grader, Reason};
-use crate::render::bins::Binning;
-use crate::render::table;
-use crate::stats::Stats;
+use crate::grade::Reason;
+use crate::stats::{Stats, Tally};
 use crate::text::{counted, percent, printable};
 
 const WRONG_ANSWER: u8 = 3;
@@ -43,65 +41,62 @@ pub struct Check {
     count: Option<u64>,
 }
 
-/// Answers by the rounds of their board, and how they fared.
-type Counts = Vec<((u64, Reason), u64)>;
-
 impl Check {
     pub fn execute(self) -> Result<ExitCode> {
-        let options = self.dataset.options();
-        let task = Grade::new(&options, &self.answer_field)?;
-        let saw_wrong_answer = Arc::clone(&task.saw_wrong_answer);
-        match mill_dataset(task, &self.dataset, &options, |stats, graders| {
-            self.accept(stats, graders)
-        }) {
-            Ok((stats, counts)) if !self.dataset.workers.quiet => {
-                say_score(&counts, stats.boards);
-                say_skipped(&stats, &self.dataset);
-                say_score_by_rounds(&counts);
-                if stats.rounds == 0 {
-                    say_warning(
-                        "no board has a run; if a solution changed the boards in place, give it copies",
-                    );
-                }
-            }
+        let (options, mut totals) = (self.dataset.options(), Totals::default());
+        let task = check::Check::new(&options, &self.answer_field)?;
+        let ran =
+            self.dataset.run(task, &options, &mut totals, |stats, tally| self.accept(stats, tally));
+        match ran {
             Err(error) if !error.is_closed_pipe() => return Err(error),
-            Err(_) if !self.dataset.workers.quiet => {
-                say_warning("the pipe closed early, so not every answer was graded")
-            }
-            _ => {}
+            _ if self.dataset.workers.quiet => {}
+            Ok(stats) => self.summarize(&stats, &totals.tally),
+            Err(_) => say_warning("the pipe closed early, so not every answer was graded"),
         }
-        Ok(if saw_wrong_answer.load(Ordering::Relaxed) {
-            WRONG_ANSWER.into()
-        } else {
-            ExitCode::SUCCESS
-        })
+        if totals.tally.answers.keys().any(|&(_, reason)| reason != Reason::Ok) {
+            return Ok(WRONG_ANSWER.into());
+        }
+        Ok(ExitCode::SUCCESS)
     }
 
     /// Refuses a score that would mean nothing.
-    fn accept(&self, stats: &Stats, graders: Vec<Grader>) -> Result<Counts> {
-        let counts: Counts = graders.into_iter().flat_map(|grader| grader.counts).collect();
-        let problem = match self.count {
-            _ if stats.boards == 0 => "there is no record to grade".into(),
-            _ if counts.iter().all(|((_, reason), _)| *reason == Reason::Missing) => {
-                format!(
-                    "no record has the field \"{}\"; name the answer's key with --answer-field",
-                    printable(&self.answer_field)
-                )
-            }
-            Some(count) if count != stats.boards => format!(
-                "graded {}, but --count says {}",
-                counted(stats.boards, "record"),
+    fn accept(&self, stats: &Stats, tally: &Tally) -> Result<()> {
+        if stats.boards == 0 {
+            return Err(Error::Request("there is no record to grade".into()));
+        }
+        if tally.answers.keys().all(|&(_, reason)| reason == Reason::Missing) {
+            return Err(Error::Request(format!(
+                "no record has the field \"{}\"; name the answer's key with --answer-field",
+                printable(&self.answer_field)
+            )));
+        }
+        if let Some(count) = self.count
+            && count != stats.boards
+        {
+            let graded = counted(stats.boards, "record");
+            return Err(Error::Request(format!(
+                "graded {graded}, but --count says {}",
                 HumanCount(count)
-            ),
-            _ => return Ok(counts),
-        };
-        Err(Error::Request(problem))
+            )));
+        }
+        Ok(())
+    }
+
+    fn summarize(&self, stats: &Stats, tally: &Tally) {
+        say_score(tally, stats.boards);
+        self.dataset.say_skipped(stats.rejected);
+        say_score_by_rounds(tally);
+        if stats.rounds == 0 {
+            say_warning(
+                "no board has a run; if a solution changed the boards in place, give it copies",
+            );
+        }
     }
 }
 
-fn say_score(counts: &Counts, graded: u64) {
+fn say_score(tally: &Tally, graded: u64) {
     let mut by_reason = BTreeMap::new();
-    for &((_, reason), answers) in counts {
+    for (&(_, reason), &answers) in &tally.answers {
         *by_reason.entry(reason).or_default() += answers;
     }
     let correct = by_reason.remove(&Reason::Ok).unwrap_or(0);
@@ -120,10 +115,10 @@ fn say_score(counts: &Counts, graded: u64) {
     }
 }
 
-fn say_score_by_rounds(counts: &Counts) {
-    let binning = Binning::covering(counts.iter().map(|&((rounds, _), _)| rounds), 24);
+fn say_score_by_rounds(tally: &Tally) {
+    let binning = Binning::covering(tally.answers.keys().map(|&(rounds, _)| rounds), 24);
     let mut bins: BTreeMap<usize, (u64, u64)> = BTreeMap::new();
-    for &((rounds, reason), answers) in counts {
+    for (&(rounds, reason), &answers) in &tally.answers {
         let (correct, graded) = bins.entry(binning.index(rounds)).or_default();
         *correct += if reason == Reason::Ok { answers } else { 0 };
         *graded += answers;

@@ -6,7 +6,8 @@ use std::time::Duration;
 use anstyle::{AnsiColor, Style};
 use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 
-use crate::text::compact;
+use crate::stats::Stats;
+use crate::text::{compact, counted};
 
 pub const BOLD: Style = Style::new().bold();
 
@@ -38,6 +39,13 @@ pub fn pace(boards: u64, bytes: u64, seconds: f64) -> String {
         compact(per_second(boards)),
         megabytes(per_second(bytes))
     )
+}
+
+/// How fast a run went, and on what.
+pub fn pace_of(stats: &Stats) -> String {
+    let run = stats.run.clone().unwrap_or_default();
+    let pace = pace(stats.boards, run.input_bytes, run.seconds);
+    format!("{pace} on {}, {}", counted(run.threads as u64, "thread"), run.kernel)
 }
 
 pub fn megabytes(bytes: f64) -> String {

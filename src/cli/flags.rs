@@ -8,9 +8,14 @@ use std::str::FromStr;
 use clap::Args;
 use clap::builder::RangedU64ValueParser;
 
-use crate::input::MAX_RECORD_BYTES;
-use crate::mill::Options;
-use crate::pipeline::MAX_THREADS;
+use crate::dataset::Options;
+use crate::dataset::pipeline::MAX_THREADS;
+use crate::files::input::MAX_RECORD_BYTES;
+
+/// How messages name a setting here: `max_value` is `--max-value`.
+pub fn flag_name(setting: &str) -> String {
+    format!("--{}", setting.replace('_', "-"))
+}
 
 #[derive(Args)]
 pub struct Workers {
@@ -60,6 +65,7 @@ impl Boards {
             field: self.field.clone(),
             settle_first: self.settle_first,
             max_record_bytes: self.max_record_bytes,
+            naming: flag_name,
             ..Options::default()
         }
     }

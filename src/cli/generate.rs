@@ -3,14 +3,15 @@
 use std::ops::RangeInclusive;
 use std::time::Instant;
 
-use clap::Args;
+use clap::{Args, Parser};
 
 use super::console::{self, BOLD, Unit};
-use super::flags::{Results, Workers, range};
+use super::flags::{Results, Workers, flag_name, range};
 use super::report::Report;
+use crate::dataset;
 use crate::error::Result;
+use crate::files::output;
 use crate::generate::Corpus;
-use crate::output;
 use crate::text::counted;
 
 /// Write a reproducible corpus of full boards
@@ -25,6 +26,19 @@ Examples:
   candymill generate --rows 3-50 --cols 3-50 --colors 3-8 --max-value 2000
   candymill generate --start 1000000 -n 1000000 --seed 7 -o part-1.ndjson")]
 pub struct Generate {
+    #[command(flatten)]
+    corpus: CorpusFlags,
+
+    #[command(flatten)]
+    results: Results,
+
+    #[command(flatten)]
+    workers: Workers,
+}
+
+// The flags that decide which lines are written.
+#[derive(Parser)]
+pub struct CorpusFlags {
     /// How many boards
     #[arg(short = 'n', long, value_name = "N", default_value_t = 1000)]
     count: u64,
@@ -60,35 +74,26 @@ pub struct Generate {
     /// Add `expected`, `rounds` and `crushed`
     #[arg(long)]
     answers: bool,
+}
 
-    #[command(flatten)]
-    results: Results,
-
-    #[command(flatten)]
-    workers: Workers,
+impl CorpusFlags {
+    pub fn into_corpus(self, threads: usize) -> Corpus {
+        let Self { count, start, seed, rows, cols, colors, max_value, rounds, answers } = self;
+        Corpus { count, start, seed, rows, cols, colors, max_value, rounds, answers, threads }
+    }
 }
 
 impl Generate {
     pub fn execute(self) -> Result<()> {
-        let Self { count, results, workers, .. } = self;
-        let corpus = Corpus {
-            count,
-            start: self.start,
-            seed: self.seed,
-            rows: self.rows,
-            cols: self.cols,
-            colors: self.colors,
-            max_value: self.max_value,
-            rounds: self.rounds,
-            answers: self.answers,
-            threads: workers.threads,
-        };
-        corpus.validate()?;
+        let Self { corpus, results, workers } = self;
+        let corpus = corpus.into_corpus(workers.threads);
+        let count = corpus.count;
+        corpus.validate().map_err(|error| error.worded(flag_name))?;
         let [output] = output::open([Some(&results.output)], &[])?;
         let bar =
             console::progress(Unit::Boards, Some(count), workers.quiet || results.go_to_terminal());
         let (mut report, started) = (Report::new(output, None, bar), Instant::now());
-        let bytes = corpus.write_to(&mut report)?;
+        let bytes = dataset::generate::write(&corpus, flag_name, &mut report)?;
         report.commit(None)?;
         if !workers.quiet {
             let pace = console::pace(count, bytes, started.elapsed().as_secs_f64());

@@ -4,17 +4,25 @@ mod bench;
 mod check;
 mod completions;
 mod console;
+mod dataset;
+mod draw;
 mod flags;
 mod generate;
+pub mod measure;
+mod rejects;
 mod report;
 mod run;
 mod show;
 mod stats;
+mod warnings;
 
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+
+#[cfg(test)]
+pub use flags::flag_name;
 
 use crate::error::{Error, Result};
 

@@ -2,13 +2,12 @@
 
 use clap::{Args, ValueEnum};
 
-use super::console::{BOLD, say};
+use super::console::{BOLD, pace_of, say};
 use super::flags::Dataset;
-use super::report::{mill_dataset, pace_of, say_skipped};
+use crate::board::Engine;
+use crate::dataset::stabilize::Stabilize;
+use crate::dataset::{Options, Totals};
 use crate::error::Result;
-use crate::mill::Options;
-use crate::mill::stabilize::Stabilize;
-use crate::record::Engine;
 use crate::stats::Stats;
 use crate::text::{counted, percent, printable};
 
@@ -36,7 +35,7 @@ pub struct Run {
     #[arg(long)]
     trace: bool,
 
-    /// The fastest code for this CPU, or the plain scalar kernel behind the general parser
+    /// The fastest code for this CPU, or the plain scalar kernel behind the fallback decoder
     #[arg(long, value_enum, default_value_t = Kernel::Auto)]
     kernel: Kernel,
 }
@@ -60,11 +59,11 @@ impl Run {
             engine,
             ..self.dataset.options()
         };
-        let (stats, ()) =
-            mill_dataset(Stabilize::new(&options)?, &self.dataset, &options, |_, _| Ok(()))?;
+        let task = Stabilize::new(&options)?;
+        let stats = self.dataset.run(task, &options, &mut Totals::default(), |_, _| Ok(()))?;
         if !self.dataset.workers.quiet {
             summarize(&stats);
-            say_skipped(&stats, &self.dataset);
+            self.dataset.say_skipped(stats.rejected);
         }
         Ok(())
     }

@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use clap::{Args, value_parser};
 
 use super::flags::{Boards, range};
+use crate::board::Solver;
+use crate::cli::draw::cascade::{Cascade, MOST_CELLS_ACROSS, View};
+use crate::cli::draw::{picture, terminal};
+use crate::dataset::Records;
 use crate::error::{Error, Result};
-use crate::grid::Grid;
-use crate::input::{CHUNK_BYTES, Chunk, Input, Place, Reader};
-use crate::output;
-use crate::record::{Layout, Slot};
-use crate::render::cascade::{Cascade, MOST_CELLS_ACROSS, View};
-use crate::render::{picture, terminal};
+use crate::files::input::Input;
+use crate::files::output;
 use crate::text::{counted, printable};
 
 /// Draw one board, round by round
@@ -61,52 +61,45 @@ impl Show {
     pub fn execute(self) -> Result<()> {
         let input = Input::at(self.input.as_deref().unwrap_or("-".as_ref()))?;
         let [svg] = output::open([self.svg.as_deref()], std::slice::from_ref(&input))?;
-        let (grid, source) = self.find_board(input)?;
+        let (mut board, source) = self.find_board(input)?;
         let width = terminal_width();
         let most_cols = if svg.is_some() {
             MOST_CELLS_ACROSS
         } else {
-            terminal::columns_that_fit(&grid, width)
+            terminal::columns_that_fit(board.grid(), width)
         };
         let view = View { rounds: self.rounds, rows: self.rows, cols: self.cols, most_cols };
         let cascade =
-            Cascade::new(&grid, self.boards.settle_first, &view).map_err(Error::Request)?;
+            Cascade::new(board, self.boards.settle_first, &view).map_err(Error::Request)?;
         let Some(mut svg) = svg else {
             return super::print(&terminal::draw(&cascade, &source, width));
         };
-        svg.write_aside(picture::draw(&cascade, &source).as_bytes())?;
+        svg.write_side_file(picture::draw(&cascade, &source).as_bytes())?;
         output::commit([Some(svg)])
     }
 
     /// Gives the board, and `FILE:LINE`. Other records may be bad.
-    fn find_board(&self, input: Input) -> Result<(Grid, String)> {
-        let (name, shown_name) = (input.name.clone(), printable(&input.name));
-        let number_of = |place: Place| if self.line.is_some() { place.line } else { place.record };
+    fn find_board(&self, input: Input) -> Result<(Solver, String)> {
+        let name = printable(&input.name);
         let wanted = self.line.or(self.record).unwrap_or(1);
-        let mut reader = Reader::new(vec![input], self.boards.max_record_bytes, CHUNK_BYTES);
-        let (mut chunk, mut records) = (Chunk::default(), 0);
-        while reader.fill(&mut chunk)? {
-            records += chunk.frames.len() as u64;
-            let Some(frame) = chunk.frames.iter().find(|frame| number_of(frame.place) >= wanted)
-            else {
-                continue;
-            };
-            if number_of(frame.place) > wanted {
-                let next = frame.place.line;
+        let (mut records, mut passed) = (Records::new(vec![input], &self.boards.options()), 0);
+        while let Some(frame) = records.next_frame()? {
+            let line = frame.location.line;
+            let number = if self.line.is_some() { line } else { frame.location.record };
+            if number > wanted {
                 return Err(Error::Request(format!(
-                    "no record of {shown_name} starts on line {wanted}; the next starts on line {next}"
+                    "no record of {name} starts on line {wanted}; the next starts on line {line}"
                 )));
             }
-            let mut slot = Slot::default();
-            let parsed = chunk
-                .record(frame)
-                .and_then(|record| Layout::default().parse(record, &self.boards.field, &mut slot));
-            parsed.map_err(|fault| Error::BadRecord(frame.bad_record(&name, fault)))?;
-            return Ok((slot.grid().clone(), format!("{shown_name}:{}", frame.place.line)));
+            if number == wanted {
+                records.parse(&frame).map_err(|error| records.blame(&frame, &error))?;
+                return Ok((records.solver, format!("{name}:{line}")));
+            }
+            passed += 1;
         }
         Err(Error::Request(format!(
-            "there is no such board: {shown_name} ends after {}",
-            counted(records, "record")
+            "there is no such board: {name} ends after {}",
+            counted(passed, "record")
         )))
     }
 }

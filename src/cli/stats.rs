@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use crate::cli::draw::{page, summary};
 use crate::error::{Error, Result};
-use crate::input::{Input, decoded};
-use crate::output;
-use crate::render::{page, summary};
+use crate::files::input::{Input, decoded};
+use crate::files::output;
 use crate::stats::Stats;
 
 /// Merge statistics files, and show them as a table or a page
@@ -44,9 +44,9 @@ impl MergeStats {
             let stats = input.open().and_then(decoded).and_then(|(text, _)| Stats::read(text));
             total.merge(&stats.map_err(Error::reading(name))?)?;
         }
-        json.iter_mut().try_for_each(|file| file.write_aside(&total.to_line()))?;
+        json.iter_mut().try_for_each(|file| file.write_side_file(&total.to_line()))?;
         html.iter_mut()
-            .try_for_each(|file| file.write_aside(page::draw(&total, &names).as_bytes()))?;
+            .try_for_each(|file| file.write_side_file(page::draw(&total, &names).as_bytes()))?;
         let stdout_is_taken = json.iter().chain(&html).any(|file| file.is_stdout);
         output::commit([json, html])?;
         if stdout_is_taken { Ok(()) } else { super::print(&summary::draw(&total)) }

@@ -1,9 +1,9 @@
 //! Builds a cascade backwards: each new step splits the runs of the step before, and is
 //! then the only thing on the board that can be crushed.
 
-use super::maker::{Budget, Request};
-use super::random::Random;
+use super::search::{Budget, GaveUp, Request};
 use super::step::{Cell, Shape, Step};
+use crate::random::Random;
 
 /// A cell that the cascade does not need. It is coloured last, and matches nothing until then.
 pub const FILLER: u32 = 0;
@@ -24,8 +24,8 @@ pub struct Chain {
     pub steps: Vec<Step>,
     /// Cells in `columns`.
     used: usize,
-    /// How many fitting steps compete on leaving room. With one, the cascade wanders freely.
-    thrift: usize,
+    /// Of so many steps that fit, the one that crowds the board least is tried first.
+    candidates_per_step: usize,
 }
 
 impl Chain {
@@ -35,27 +35,29 @@ impl Chain {
         attempt: usize,
         random: &mut Random,
         budget: &mut Budget,
-    ) -> Option<Self> {
+    ) -> Result<Self, GaveUp> {
         let crowding = 300 * request.rounds as u64 / request.cells() as u64;
-        let thrift = (1 + crowding as usize / 16 + attempt).min(8);
+        let candidates_per_step = (1 + crowding as usize / 16 + attempt).min(8);
         let mut chain = Self {
             request,
             columns: vec![Vec::new(); request.cols],
             steps: Vec::new(),
             used: 0,
-            thrift,
+            candidates_per_step,
         };
-        let (mut record, mut retreats) = (0, 0);
+        let (mut most_reached, mut retreats) = (0, 0);
         loop {
             let reached = chain.advance(random, budget)?;
             if reached == request.rounds {
                 chain.add_bystanders(random, budget);
-                return Some(chain);
+                return Ok(chain);
             }
-            (record, retreats) =
-                if reached > record { (reached, 1) } else { (record, retreats + 1) };
-            if retreats > 4 + record / 8 {
-                return None;
+            if reached > most_reached {
+                (most_reached, retreats) = (reached, 0);
+            }
+            retreats += 1;
+            if retreats > 4 + most_reached / 8 {
+                return Err(GaveUp);
             }
             chain.undo(2 + random.index(3 * retreats));
         }
@@ -63,7 +65,7 @@ impl Chain {
 
     /// Adds steps until there are enough, or until trying others in place of the last few has
     /// stopped helping. Gives the most steps that it had.
-    fn advance(&mut self, random: &mut Random, budget: &mut Budget) -> Option<usize> {
+    fn advance(&mut self, random: &mut Random, budget: &mut Budget) -> Result<usize, GaveUp> {
         let (mut reached, mut stalls) = (self.steps.len(), 0);
         while reached < self.request.rounds && stalls < STALLS {
             budget.spend(4 * PROPOSALS)?;
@@ -74,7 +76,7 @@ impl Chain {
                 (reached, stalls) = (self.steps.len(), 0);
             }
         }
-        Some(reached)
+        Ok(reached)
     }
 
     /// Gives the first round more runs, in the filler over the cascade, as random boards have.
@@ -96,7 +98,9 @@ impl Chain {
 
     fn undo(&mut self, steps: usize) {
         for _ in 0..steps {
-            self.steps.pop().inspect(|step| self.take_out(step));
+            if let Some(step) = self.steps.pop() {
+                self.take_out(&step);
+            }
         }
     }
 
@@ -141,8 +145,12 @@ impl Chain {
                 }
                 None => Step::propose(shape, &[self.anywhere(random)], random),
             };
-            candidates.extend(step.and_then(|step| Some((self.cost(&step)?, step))));
-            if candidates.len() == self.thrift || proposal == PROPOSALS {
+            if let Some(step) = step
+                && let Some(cost) = self.cost(&step)
+            {
+                candidates.push((cost, step));
+            }
+            if candidates.len() == self.candidates_per_step || proposal == PROPOSALS {
                 candidates.sort_by_key(|&(cost, _)| cost);
                 if candidates.drain(..).any(|(_, step)| self.try_colors(step, random, budget)) {
                     return true;
@@ -164,8 +172,10 @@ impl Chain {
         for cells in step.by_column() {
             let (col, top) = cells[cells.len() - 1];
             let len = self.columns.get(col)?.len();
-            let grown = Some((len + cells.len()).max(top + 1))
-                .filter(|&grown| grown <= self.request.rows)?;
+            let grown = (len + cells.len()).max(top + 1);
+            if grown > self.request.rows {
+                return None;
+            }
             growth += grown - len;
             heights += cells.len() * (len + grown);
         }
@@ -224,7 +234,7 @@ impl Chain {
             lines += 1;
             only &= a == FILLER || a != b || b != c || is_meant(cells);
         });
-        budget.spend(20 + lines / 4).is_some() && only
+        budget.spend(20 + lines / 4).is_ok() && only
     }
 }
 

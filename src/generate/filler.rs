@@ -1,12 +1,13 @@
 //! Colours the cells around a cascade, so that they take no part in any of its rounds.
 //!
 //! Replaying the cascade gives every line of three that ever forms. Cells then get random colours
-//! that complete none. A cell with no such colour takes one anyway, and unseats its rivals.
+//! that complete none. A cell with no such colour takes one anyway, and the cells that it
+//! then clashes with are coloured again.
 
 use super::chain::{Chain, FILLER, lines_moved_by};
-use super::maker::Budget;
-use super::random::Random;
-use crate::grid::Grid;
+use super::search::{Budget, GaveUp};
+use crate::board::Grid;
+use crate::random::Random;
 
 /// Two cells that a third must not match together, and the third's next such pair.
 struct Pair {
@@ -15,6 +16,9 @@ struct Pair {
 }
 
 const NO_PAIR: u32 = u32::MAX;
+
+/// Clashing colours that one cell may set off before the attempt is given up.
+const MOST_FORCED: usize = 300;
 
 struct Filler<'a> {
     grid: &'a mut Grid,
@@ -31,7 +35,7 @@ pub fn complete(
     colors: u32,
     random: &mut Random,
     budget: &mut Budget,
-) -> Option<()> {
+) -> Result<(), GaveUp> {
     let (rows, cols) = (grid.rows, grid.cols);
     budget.spend(4 * rows * cols)?;
     let mut indices: Vec<Vec<u32>> = (0..cols)
@@ -70,11 +74,19 @@ impl Filler<'_> {
         }
     }
 
-    fn color(&mut self, colors: u32, random: &mut Random, budget: &mut Budget) -> Option<()> {
+    fn color(
+        &mut self,
+        colors: u32,
+        random: &mut Random,
+        budget: &mut Budget,
+    ) -> Result<(), GaveUp> {
         let (mut waiting, mut clashes, mut banned) = (Vec::new(), Vec::new(), Vec::new());
         for first in 0..self.grid.cells.len() {
-            waiting.extend(Some(first).filter(|&cell| self.grid.cells[cell] == FILLER));
-            let mut patience = 300;
+            if self.grid.cells[first] != FILLER {
+                continue;
+            }
+            waiting.push(first);
+            let mut forced = 0;
             while let Some(cell) = waiting.pop() {
                 budget.spend(self.find_clashes(cell, &mut clashes) / 2)?;
                 banned.clear();
@@ -85,8 +97,11 @@ impl Filler<'_> {
                     self.grid.cells[cell] = random.color_except(colors, &banned);
                     continue;
                 }
-                patience = Some(patience - 1).filter(|&left| left > 0)?;
-                let color = self.least_clashing(&banned, &clashes, random)?;
+                forced += 1;
+                if forced == MOST_FORCED {
+                    return Err(GaveUp);
+                }
+                let color = self.least_clashing(&banned, &clashes, random).ok_or(GaveUp)?;
                 self.grid.cells[cell] = color;
                 for &(_, pair) in clashes.iter().filter(|&&(clashing, _)| clashing == color) {
                     let choice = random.index(2);
@@ -99,7 +114,7 @@ impl Filler<'_> {
                 }
             }
         }
-        Some(())
+        Ok(())
     }
 
     /// Lists the equal pairs that `cell` is ever in line with, and says how many lines there are.
@@ -108,7 +123,9 @@ impl Filler<'_> {
         let mut lines = 0;
         let mut look = |pair: [usize; 2]| {
             let [first, second] = pair.map(|other| self.grid.cells[other]);
-            clashes.extend((first == second && first != FILLER).then_some((first, pair)));
+            if first == second && first != FILLER {
+                clashes.push((first, pair));
+            }
             lines += 1;
         };
         let (row, col) = self.grid.position(cell);
@@ -126,7 +143,7 @@ impl Filler<'_> {
         lines
     }
 
-    /// The colour that unseats the fewest cells, give or take, so as not to go round in circles.
+    /// The colour with the fewest clashes. Some noise keeps the repairs from going round in circles.
     fn least_clashing(
         &self,
         colors: &[u32],

@@ -3,62 +3,35 @@
 use rustc_hash::FxHashMap;
 
 use super::chain::Chain;
-use super::random::Random;
-use super::{Corpus, calm, filler};
-use crate::error::{Error, Result};
-use crate::grid::Grid;
-use crate::record::Slot;
-
-/// The effort after which the search for one board gives up: a few seconds' worth.
-const EFFORT: usize = 200_000_000;
+use super::corpus::Corpus;
+use super::error::CorpusError;
+use super::search::{Budget, GaveUp, Request};
+use super::{filler, no_runs};
+use crate::board::{Grid, Solver};
+use crate::random::Random;
 
 /// Cells of random boards that each attempt looks through before it builds one.
 const RANDOM_CELLS: usize = 16_384;
-
-/// What was drawn for one board.
-#[derive(Clone, Copy)]
-pub struct Request {
-    pub rows: usize,
-    pub cols: usize,
-    pub colors: u32,
-    pub rounds: usize,
-}
-
-impl Request {
-    pub fn cells(self) -> usize {
-        self.rows * self.cols
-    }
-}
-
-/// Counts work instead of time, so that a search ends the same way on every machine.
-pub struct Budget(usize);
-
-impl Budget {
-    pub fn spend(&mut self, effort: usize) -> Option<()> {
-        self.0 = self.0.saturating_sub(effort);
-        (self.0 > 0).then_some(())
-    }
-}
 
 /// Keeps its buffers from board to board.
 #[derive(Default)]
 pub struct Maker {
     grid: Grid,
-    slot: Slot,
+    solver: Solver,
     values: FxHashMap<u32, u32>,
     shuffled: FxHashMap<u32, u32>,
 }
 
 impl Maker {
     /// Takes a corpus that has been validated.
-    pub fn make(&mut self, corpus: &Corpus, id: u64) -> Result<&Grid> {
+    pub fn make(&mut self, corpus: &Corpus, id: u64) -> Result<&Grid, CorpusError> {
         let random = &mut Random::new(corpus.seed, id);
         let [rows, cols, colors] =
             [&corpus.rows, &corpus.cols, &corpus.colors].map(|range| random.within(range));
         self.grid.reset(rows as usize, cols as usize);
         match corpus.rounds.as_ref().map(|rounds| random.within(rounds)) {
             None => self.scatter(colors, random),
-            Some(0) => calm::fill(&mut self.grid, colors, random),
+            Some(0) => no_runs::fill(&mut self.grid, colors, random),
             Some(rounds) => {
                 let request = Request {
                     rows: rows as usize,
@@ -66,12 +39,9 @@ impl Maker {
                     colors,
                     rounds: rounds as usize,
                 };
-                self.search(request, random).ok_or_else(|| {
-                    Error::Request(format!(
-                        "gave up on board {id}: found no {rows}x{cols} board with {colors} colours that takes {rounds} rounds; \
-                         lower --rounds, or raise --colors, --rows or --cols"
-                    ))
-                })?;
+                if self.search(request, random).is_err() {
+                    return Err(CorpusError::GaveUp { id, request });
+                }
             }
         }
         if let Some(max_value) = corpus.max_value {
@@ -85,30 +55,29 @@ impl Maker {
     }
 
     /// Random boards are the most natural, so each attempt tries a few before it builds one.
-    fn search(&mut self, request: Request, random: &mut Random) -> Option<()> {
-        let budget = &mut Budget(EFFORT);
+    fn search(&mut self, request: Request, random: &mut Random) -> Result<(), GaveUp> {
+        let budget = &mut Budget::new();
         for attempt in 0.. {
             for _ in 0..(RANDOM_CELLS / request.cells()).max(usize::from(request.colors == 1)) {
                 self.scatter(request.colors, random);
                 if self.takes(request.rounds) {
-                    return Some(());
+                    return Ok(());
                 }
             }
             budget.spend(RANDOM_CELLS / 2)?;
-            if let Some(chain) = Chain::build(request, attempt, random, budget)
-                && filler::complete(&chain, &mut self.grid, request.colors, random, budget)
-                    .is_some()
+            if let Ok(chain) = Chain::build(request, attempt, random, budget)
+                && filler::complete(&chain, &mut self.grid, request.colors, random, budget).is_ok()
                 && self.takes(request.rounds)
             {
                 break;
             }
         }
-        Some(())
+        Ok(())
     }
 
     fn takes(&mut self, rounds: usize) -> bool {
-        self.slot.load(&self.grid);
-        self.slot.stabilize(false).rounds == rounds as u64
+        self.solver.load(&self.grid);
+        self.solver.stabilize(false).rounds == rounds as u64
     }
 
     /// Gives each colour its own value up to `max_value`, by a Fisher-Yates shuffle that stores

@@ -1,6 +1,6 @@
 //! One round of a cascade under construction: the cells that it will remove.
 
-use super::random::Random;
+use crate::random::Random;
 
 /// A column, and a height above the floor.
 pub type Cell = (usize, usize);

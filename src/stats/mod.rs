@@ -12,8 +12,7 @@ use serde_json::value::RawValue;
 pub(crate) use tally::Tally;
 
 use crate::error::{Error, Result};
-use crate::input::BOM;
-use crate::text::printable;
+use crate::text::{BOM, printable};
 
 /// The format that this release writes, and the newest that it reads.
 const VERSION: u64 = 1;
@@ -128,7 +127,7 @@ fn known_version<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<u6
 
 impl Default for Stats {
     fn default() -> Self {
-        Tally::default().into_stats(&[])
+        Tally::default().to_stats(&[])
     }
 }
 

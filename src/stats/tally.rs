@@ -1,14 +1,16 @@
-//! A worker's running counts, cheap to update for every board.
+//! Running counts, cheap to update for every board.
 
 use std::cmp::Reverse;
+use std::mem::take;
 
 use rustc_hash::FxHashMap;
 
 use super::{Deepest, PercentBin, RoundsBin, SizeBin, Stats, VERSION};
-use crate::input::Place;
-use crate::kernel::Outcome;
+use crate::board::Outcome;
+use crate::grade::Reason;
+use crate::location::Location;
 
-/// Counts that do not depend on the order of boards, so that each worker can keep its own.
+/// Counts that do not depend on the order of boards, so that each batch can keep its own.
 #[derive(Default)]
 pub struct Tally {
     crushed: u64,
@@ -17,12 +19,14 @@ pub struct Tally {
     by_rounds: Vec<u64>,
     by_percent: Vec<u64>,
     by_size: FxHashMap<(u32, u32), u64>,
-    deepest: Option<(u64, Reverse<Place>)>,
+    deepest: Option<(u64, Reverse<Location>)>,
+    /// Answers by the rounds of their board, and how they fared.
+    pub answers: FxHashMap<(u64, Reason), u64>,
 }
 
 impl Tally {
     #[inline(always)]
-    pub fn add(&mut self, (rows, cols): (usize, usize), outcome: &Outcome, place: Place) {
+    pub fn add(&mut self, (rows, cols): (usize, usize), outcome: &Outcome, location: Location) {
         self.crushed += outcome.crushed;
         self.cleared += u64::from(outcome.cleared);
         self.floating += u64::from(outcome.floating);
@@ -35,36 +39,40 @@ impl Tally {
         );
         *self.by_size.entry((rows as u32, cols as u32)).or_default() += 1;
         if outcome.rounds as usize + 1 == self.by_rounds.len() {
-            self.deepest = self.deepest.max(Some((outcome.rounds, Reverse(place))));
+            self.deepest = self.deepest.max(Some((outcome.rounds, Reverse(location))));
         }
     }
 
-    pub fn absorb(&mut self, other: Self) {
-        self.crushed += other.crushed;
-        self.cleared += other.cleared;
-        self.floating += other.floating;
-        for (table, other) in
-            [(&mut self.by_rounds, other.by_rounds), (&mut self.by_percent, other.by_percent)]
-        {
-            other.into_iter().enumerate().for_each(|(bin, boards)| count(table, bin, boards));
+    /// Moves the counts of `other` here. It is left empty, with its buffers.
+    pub fn absorb(&mut self, other: &mut Self) {
+        self.crushed += take(&mut other.crushed);
+        self.cleared += take(&mut other.cleared);
+        self.floating += take(&mut other.floating);
+        for (rounds, boards) in other.by_rounds.drain(..).enumerate() {
+            count(&mut self.by_rounds, rounds, boards);
         }
-        for (size, boards) in other.by_size {
+        for (percent, boards) in other.by_percent.drain(..).enumerate() {
+            count(&mut self.by_percent, percent, boards);
+        }
+        for (size, boards) in other.by_size.drain() {
             *self.by_size.entry(size).or_default() += boards;
         }
-        self.deepest = self.deepest.max(other.deepest);
+        for (kind, answers) in other.answers.drain() {
+            *self.answers.entry(kind).or_default() += answers;
+        }
+        self.deepest = self.deepest.max(other.deepest.take());
     }
 
     /// Takes the names of the inputs.
-    pub fn into_stats(self, names: &[String]) -> Stats {
-        let filled = |table: Vec<u64>| (0..).zip(table).filter(|&(_, boards)| boards > 0);
+    pub fn to_stats(&self, names: &[String]) -> Stats {
         let by_rounds: Vec<_> =
-            filled(self.by_rounds).map(|(rounds, boards)| RoundsBin { rounds, boards }).collect();
-        let size_bin = |((rows, cols), boards): ((u32, u32), u64)| SizeBin {
+            filled(&self.by_rounds).map(|(rounds, boards)| RoundsBin { rounds, boards }).collect();
+        let size_bin = |(&(rows, cols), &boards): (&(u32, u32), &u64)| SizeBin {
             rows: rows.into(),
             cols: cols.into(),
             boards,
         };
-        let mut by_size: Vec<_> = self.by_size.into_iter().map(size_bin).collect();
+        let mut by_size: Vec<_> = self.by_size.iter().map(size_bin).collect();
         by_size.sort_by_key(|bin| (bin.rows, bin.cols));
         Stats {
             version: VERSION,
@@ -80,15 +88,12 @@ impl Tally {
             cleared: self.cleared,
             floating: self.floating,
             by_rounds,
-            by_crushed_percent: filled(self.by_percent)
+            by_crushed_percent: filled(&self.by_percent)
                 .map(|(percent, boards)| PercentBin { percent, boards })
                 .collect(),
             by_size,
-            deepest: self.deepest.map(|(rounds, Reverse(Place { input, line, record }))| Deepest {
-                rounds,
-                file: names[input].clone(),
-                line,
-                record,
+            deepest: self.deepest.map(|(rounds, Reverse(Location { input, line, record }))| {
+                Deepest { rounds, file: names[input].clone(), line, record }
             }),
             run: None,
         }
@@ -101,4 +106,9 @@ fn count(table: &mut Vec<u64>, bin: usize, boards: u64) {
         table.resize(bin + 1, 0);
     }
     table[bin] += boards;
+}
+
+/// The bins of a table that have boards, each with their number.
+fn filled(table: &[u64]) -> impl Iterator<Item = (u64, u64)> {
+    (0..).zip(table.iter().copied()).filter(|&(_, boards)| boards > 0)
 }

@@ -7,6 +7,8 @@ mod faults;
 mod forms;
 mod generate;
 mod help;
+#[cfg(unix)]
+mod manual;
 mod run;
 mod sandbox;
 mod show;

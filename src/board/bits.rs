@@ -1,0 +1,115 @@
+//! The bit tricks that both tuned kernels share. A lane is a column, bottom cell lowest.
+//!
+//! Two cells are equal if no plane tells them apart, so XOR with a shifted plane compares all
+//! cells at once. Candies fall by closing the lowest gap of every column, again and again.
+
+use fearless_simd::{prelude::*, u8x32, u16x16, u64x4};
+
+use super::planes::Quad;
+
+/// A vector of columns, as wide as a stored plane.
+pub trait Columns<S: Simd>: SimdInt<S, ByteVector = u8x32<S>, Element: From<u8>> {
+    #[inline(always)]
+    fn empty(simd: S) -> Self {
+        Self::splat(simd, 0.into())
+    }
+
+    #[inline(always)]
+    fn any(self) -> bool {
+        self.simd_eq(Self::empty(self.token())).any_false()
+    }
+
+    /// The bits above each lane's lowest zero: adding 1 clears all those under it.
+    #[inline(always)]
+    fn floating(self) -> Self {
+        self & (self + Self::splat(self.token(), 1.into()))
+    }
+}
+
+impl<S: Simd> Columns<S> for u16x16<S> {}
+impl<S: Simd> Columns<S> for u64x4<S> {}
+
+/// The cells that hold a candy.
+#[inline(always)]
+pub fn occupied<S: Simd, V: Columns<S>>(simd: S, quads: &[Quad]) -> V {
+    let mut candies = V::empty(simd);
+    for plane in quads.as_flattened() {
+        candies |= plane.get::<S, V>(simd);
+    }
+    candies
+}
+
+/// Compares cells with their neighbours, plane by plane: two are equal if no plane differs.
+pub struct Comparison<V> {
+    pub candies: V,
+    unlike_below: V,
+    unlike_right: V,
+}
+
+impl<V> Comparison<V> {
+    #[inline(always)]
+    pub fn new<S: Simd>(simd: S) -> Self
+    where
+        V: Columns<S>,
+    {
+        let empty = V::empty(simd);
+        Self { candies: empty, unlike_below: empty, unlike_right: empty }
+    }
+
+    /// Takes a plane, and the same plane as seen one cell down, one right and two right.
+    #[inline(always)]
+    pub fn add<S: Simd>(&mut self, plane: V, below: V, right: V, far_right: V)
+    where
+        V: Columns<S>,
+    {
+        self.candies |= plane;
+        self.unlike_below |= plane ^ below;
+        self.unlike_right |= (plane ^ right) | (plane ^ far_right);
+    }
+
+    /// Candies that equal the one under them.
+    #[inline(always)]
+    pub fn stacked<S: Simd>(&self) -> V
+    where
+        V: Columns<S>,
+    {
+        self.candies & !self.unlike_below
+    }
+
+    /// Candies that are the leftmost of three equal ones.
+    #[inline(always)]
+    pub fn row_starts<S: Simd>(&self) -> V
+    where
+        V: Columns<S>,
+    {
+        self.candies & !self.unlike_right
+    }
+}
+
+/// Keeps the cells in `kept` and lets them fall, closing the lowest gap of every lane at a time.
+#[inline(always)]
+pub fn squeeze<S: Simd, V: Columns<S>>(simd: S, quads: &mut [Quad], mut kept: V) {
+    for plane in quads.as_flattened_mut() {
+        plane.set(plane.get::<S, V>(simd) & kept);
+    }
+    loop {
+        // Three gaps a turn, as an upright run leaves: testing after each would mispredict.
+        let mut moving = [kept; 3];
+        for moving in &mut moving {
+            *moving = kept.floating();
+            kept = lower(kept, *moving);
+        }
+        for plane in quads.as_flattened_mut() {
+            plane.set(lower(lower(lower(plane.get(simd), moving[0]), moving[1]), moving[2]));
+        }
+        if !kept.floating().any() {
+            return;
+        }
+    }
+}
+
+/// Moves the bits in `moving` down by one, as `x - x / 2 = x / 2`. The bit under them must be free.
+#[inline(always)]
+fn lower<S: Simd, V: Columns<S>>(plane: V, moving: V) -> V {
+    plane - ((plane & moving) >> 1)
+}

@@ -1,0 +1,68 @@
+//! Which instructions the tuned path uses, chosen at run time.
+
+use std::sync::LazyLock;
+
+use fearless_simd::Level;
+
+#[cfg(target_endian = "big")]
+compile_error!("the vector code reads text as little-endian lanes");
+
+/// An instruction set that this machine is known to have.
+#[derive(Clone, Copy, Debug)]
+pub struct Cpu {
+    pub(crate) level: Level,
+    pub(crate) use_pext: bool,
+    name: &'static str,
+}
+
+impl Cpu {
+    /// The fastest choice for this machine.
+    pub fn best() -> Self {
+        static BEST: LazyLock<Cpu> = LazyLock::new(|| Cpu::available()[0]);
+        *BEST
+    }
+
+    /// Every choice that this machine can run, fastest first.
+    #[cfg(target_arch = "x86_64")]
+    pub fn available() -> Vec<Self> {
+        let found = Level::new();
+        let mut choices = Vec::new();
+        // AVX-512 machines take the AVX2 code: a tile's plane is 256 bits wide.
+        if let Some(level) = found.as_avx2().map(Level::Avx2) {
+            // This level includes BMI2. A slow PEXT is still listed, so that tests cover it.
+            choices.push(Self { level, use_pext: true, name: "avx2+pext" });
+            choices.push(Self { level, use_pext: false, name: "avx2" });
+            if !pext_is_fast() {
+                choices.reverse();
+            }
+        }
+        if let Some(level) = found.as_sse4_2().map(Level::Sse4_2) {
+            choices.push(Self { level, use_pext: false, name: "sse4.2" });
+        }
+        choices.push(Self { level: Level::baseline(), use_pext: false, name: "sse2" });
+        choices
+    }
+
+    /// Every choice that this machine can run, fastest first.
+    #[cfg(not(target_arch = "x86_64"))]
+    pub fn available() -> Vec<Self> {
+        let name = if cfg!(target_arch = "aarch64") { "neon" } else { "portable" };
+        vec![Self { level: Level::new(), use_pext: false, name }]
+    }
+
+    /// The instructions in use, as people know them.
+    pub fn name(self) -> &'static str {
+        self.name
+    }
+}
+
+/// AMD and Hygon parts before Zen 3 have PEXT, but take hundreds of cycles over it.
+#[cfg(target_arch = "x86_64")]
+fn pext_is_fast() -> bool {
+    use std::arch::x86_64::__cpuid;
+    const ZEN_3: u32 = 0x19;
+    let is_intel = &__cpuid(0).ebx.to_le_bytes() == b"Genu";
+    let signature = __cpuid(1).eax;
+    let family = (signature >> 8 & 0xf) + (signature >> 20 & 0xff);
+    is_intel || family >= ZEN_3
+}

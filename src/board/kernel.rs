@@ -1,0 +1,82 @@
+//! Chooses the tuned kernel for a board's size, and the instructions for this CPU.
+//!
+//! No kernel allocates, and each uses a fixed amount of stack.
+
+use fearless_simd::{Simd, dispatch};
+
+use super::cpu::Cpu;
+use super::grid::MAX_SIDE;
+use super::large::{LargeBoard, Progress};
+use super::outcome::Outcome;
+use super::planes::{BAND_ROWS, Planes};
+use super::small;
+
+const MAX_BANDS: usize = MAX_SIDE / BAND_ROWS;
+
+pub fn stabilize(cpu: Cpu, board: &mut Planes, settle_first: bool) -> Outcome {
+    // Two dispatches keep the small boards' function free of the large ones' stack frame.
+    if board.is_one_tile() {
+        dispatch!(cpu.level, simd => stabilize_small(simd, board, settle_first))
+    } else {
+        dispatch!(cpu.level, simd => stabilize_large(simd, cpu, board, settle_first))
+    }
+}
+
+#[inline(always)]
+fn stabilize_small<S: Simd>(simd: S, board: &mut Planes, settle_first: bool) -> Outcome {
+    match &mut board.quads[..] {
+        // A local copy of one nibble stays in registers.
+        [quad] => {
+            let mut local = [*quad];
+            let outcome = small::stabilize(simd, &mut local, settle_first);
+            [*quad] = local;
+            outcome
+        }
+        quads => small::stabilize(simd, quads, settle_first),
+    }
+}
+
+/// Each arm is the same code, compiled with what it knows as constants.
+#[inline(always)]
+fn stabilize_large<S: Simd>(simd: S, cpu: Cpu, board: &mut Planes, settle_first: bool) -> Outcome {
+    match (board.bands(), board.nibbles) {
+        (1, 1) => LargeBoard::<S, 1>::new(simd, cpu, board, 1).stabilize(settle_first),
+        (1, nibbles) => LargeBoard::<S, 1>::new(simd, cpu, board, nibbles).stabilize(settle_first),
+        (_, 1) => LargeBoard::<S, MAX_BANDS>::new(simd, cpu, board, 1).stabilize(settle_first),
+        (_, nibbles) => {
+            LargeBoard::<S, MAX_BANDS>::new(simd, cpu, board, nibbles).stabilize(settle_first)
+        }
+    }
+}
+
+pub fn settle(cpu: Cpu, board: &mut Planes) {
+    let nibbles = board.nibbles;
+    if board.is_one_tile() {
+        dispatch!(cpu.level, simd => small::settle(simd, &mut board.quads));
+    } else {
+        dispatch!(cpu.level, simd => LargeBoard::<_, MAX_BANDS>::new(simd, cpu, board, nibbles).settle());
+    }
+}
+
+/// Plays one round, and adds the index in reading order of each cell that it removes to `removed`.
+/// `progress` is `None` before a board's first round.
+pub fn step(cpu: Cpu, board: &mut Planes, progress: &mut Option<Progress>, removed: &mut Vec<u32>) {
+    let (rows, cols, nibbles) = (board.rows, board.cols, board.nibbles);
+    let mut note = |col: usize, floor: usize, mut cells: u64| {
+        while cells != 0 {
+            let row = rows - 1 - floor - cells.trailing_zeros() as usize;
+            removed.push((row * cols + col) as u32);
+            cells &= cells - 1;
+        }
+    };
+    if board.is_one_tile() {
+        let doomed = dispatch!(cpu.level, simd => small::step(simd, &mut board.quads));
+        for (col, cells) in doomed.into_iter().enumerate() {
+            note(col, 0, cells.into());
+        }
+    } else {
+        dispatch!(cpu.level, simd => {
+            LargeBoard::<_, MAX_BANDS>::new(simd, cpu, board, nibbles).step(progress, &mut note)
+        });
+    }
+}

@@ -1,0 +1,306 @@
+//! The kernel for larger boards: 64-bit words, four columns (a group) at a time.
+//!
+//! A round sweeps from left to right. A group's scan reads only itself and the next group, and
+//! remembers the row runs that start in it, so it can fall at once: no marks are stored.
+//! Only groups within two columns of a fall are *awake* for the next round.
+
+use fearless_simd::{prelude::*, u64x4};
+
+use super::bits::{Columns, Comparison, occupied, squeeze};
+use super::cpu::Cpu;
+use super::grid::MAX_SIDE;
+use super::outcome::Outcome;
+use super::planes::{BAND_ROWS, GROUP_COLS, Planes, Quad};
+
+/// A bit for each group.
+type GroupSet = [u64; MAX_SIDE / GROUP_COLS / 64];
+
+/// What stepping remembers of a board from round to round.
+pub struct Progress {
+    awake: GroupSet,
+    settled: bool,
+}
+
+/// A board of at most `MAX_BANDS` bands, while it is stabilized.
+pub struct LargeBoard<'a, S: Simd, const MAX_BANDS: usize> {
+    simd: S,
+    use_pext: bool,
+    quads: &'a mut [Quad],
+    groups: usize,
+    bands: usize,
+    nibbles: usize,
+    /// No candy floats, so there is nothing above an empty band.
+    settled: bool,
+}
+
+impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
+    #[inline(always)]
+    pub fn new(simd: S, cpu: Cpu, board: &'a mut Planes, nibbles: usize) -> Self {
+        let (groups, bands) = (board.groups(), board.bands().clamp(1, MAX_BANDS));
+        debug_assert_eq!((bands, nibbles), (board.bands(), board.nibbles));
+        debug_assert!(
+            board.quads.len() >= (groups + 1) * bands * nibbles,
+            "no empty group follows"
+        );
+        Self {
+            simd,
+            use_pext: cpu.use_pext,
+            quads: &mut board.quads,
+            groups,
+            bands,
+            nibbles,
+            settled: false,
+        }
+    }
+
+    #[inline(always)]
+    pub fn stabilize(&mut self, settle_first: bool) -> Outcome {
+        let (before, floating) = self.survey();
+        self.settled = !floating;
+        let mut awake = self.all_groups();
+        let mut rounds = 0;
+        let mut row_starts = [u64x4::empty(self.simd); MAX_BANDS];
+        let mut doomed = row_starts;
+        loop {
+            // The first fall takes in every column, not only those with a crush.
+            if !self.settled && (settle_first || rounds > 0) {
+                self.settle();
+                awake = self.all_groups();
+            }
+            if !self.round(&mut awake, &mut row_starts, &mut doomed, &mut |_, _, _| {}) {
+                let (after, _) = self.survey();
+                return Outcome::new(rounds, before - after, after == 0, floating);
+            }
+            rounds += 1;
+        }
+    }
+
+    /// Plays one round. `removed` gets a column, the height of a band's floor, and cells of that band.
+    #[inline(always)]
+    pub fn step(
+        &mut self,
+        progress: &mut Option<Progress>,
+        removed: &mut impl FnMut(usize, usize, u64),
+    ) {
+        let progress = match progress {
+            Some(progress) => progress,
+            None => {
+                progress.insert(Progress { awake: self.all_groups(), settled: !self.survey().1 })
+            }
+        };
+        self.settled = progress.settled;
+        let mut row_starts = [u64x4::empty(self.simd); MAX_BANDS];
+        let mut doomed = row_starts;
+        let crushed = self.round(&mut progress.awake, &mut row_starts, &mut doomed, removed);
+        if crushed && !self.settled {
+            self.settle();
+            *progress = Progress { awake: self.all_groups(), settled: true };
+        }
+    }
+
+    #[inline(always)]
+    pub fn settle(&mut self) {
+        for group in 0..self.groups {
+            for band in 0..self.bands {
+                self.remove(group, band, u64x4::empty(self.simd));
+            }
+            for col in 0..GROUP_COLS {
+                self.join_bands(group, col, self.bands);
+            }
+        }
+        self.settled = true;
+    }
+
+    /// Crushes the runs in the `awake` groups, and leaves there the groups to look at next.
+    #[inline(always)]
+    fn round(
+        &mut self,
+        awake: &mut GroupSet,
+        row_starts: &mut [u64x4<S>; MAX_BANDS],
+        doomed: &mut [u64x4<S>; MAX_BANDS],
+        removed: &mut impl FnMut(usize, usize, u64),
+    ) -> bool {
+        let (mut any_fell, mut woken_from_left) = (false, 0);
+        for word in 0..self.groups.div_ceil(64) {
+            let (mut waiting, mut left_fell, mut right_fell) = (awake[word], 0u64, 0u64);
+            while waiting != 0 {
+                let bit = waiting.trailing_zeros();
+                waiting &= waiting - 1;
+                let group = word * 64 + bit as usize;
+                // The empty group after the board can be woken too.
+                if group < self.groups {
+                    let fell = self.crush(group, row_starts, doomed, removed);
+                    left_fell |= u64::from(fell & 0b0011 != 0) << bit;
+                    right_fell |= u64::from(fell & 0b1100 != 0) << bit;
+                }
+            }
+            awake[word] =
+                left_fell >> 1 | left_fell | right_fell | right_fell << 1 | woken_from_left;
+            if word > 0 {
+                awake[word - 1] |= left_fell << 63;
+            }
+            woken_from_left = right_fell >> 63;
+            any_fell |= left_fell | right_fell != 0;
+        }
+        any_fell
+    }
+
+    /// Removes a group's doomed candies and lets the rest fall. Gives a bit for each column that lost one.
+    #[inline(always)]
+    fn crush(
+        &mut self,
+        group: usize,
+        row_starts: &mut [u64x4<S>; MAX_BANDS],
+        doomed: &mut [u64x4<S>; MAX_BANDS],
+        removed: &mut impl FnMut(usize, usize, u64),
+    ) -> u64 {
+        let bands = self.scan(group, row_starts, doomed);
+        let mut fell = 0;
+        for (band, &doomed) in doomed[..bands].iter().enumerate() {
+            let cols = doomed.simd_eq(0).to_bitmask() ^ 0b1111;
+            if cols != 0 {
+                for (lane, cells) in doomed.to_array().into_iter().enumerate() {
+                    removed(group * GROUP_COLS + lane, band * BAND_ROWS, cells);
+                }
+                self.remove(group, band, doomed);
+                fell |= cols;
+            }
+        }
+        // A board with floating candies is about to be settled as a whole.
+        if MAX_BANDS > 1 && self.settled {
+            for col in (0..GROUP_COLS).filter(|col| fell >> col & 1 != 0) {
+                self.join_bands(group, col, bands);
+            }
+        }
+        fell
+    }
+
+    /// Finds a group's doomed cells, and says how many bands of `doomed` it filled in.
+    ///
+    /// `row_starts` holds the row runs of the group scanned last, which may be further left than
+    /// the neighbour. That is harmless: a run that leaves its group lies within two columns of a
+    /// fall, so the group that it enters is awake and is scanned next.
+    #[inline(always)]
+    fn scan(
+        &self,
+        group: usize,
+        row_starts: &mut [u64x4<S>; MAX_BANDS],
+        doomed: &mut [u64x4<S>; MAX_BANDS],
+    ) -> usize {
+        let simd = self.simd;
+        let mut stacked_below = u64x4::empty(simd);
+        for band in 0..self.bands {
+            let here = self.band(group, band).as_flattened();
+            let next = self.band(group + 1, band).as_flattened();
+            let under = self.band(group, band.saturating_sub(1)).as_flattened();
+            let mut cells = Comparison::new(simd);
+            for ((plane, next), under) in here.iter().zip(next).zip(under) {
+                let (plane, next): (u64x4<S>, u64x4<S>) = (plane.get(simd), next.get(simd));
+                let mut below = plane << 1;
+                if band > 0 {
+                    below |= under.get::<S, u64x4<S>>(simd) >> 63;
+                }
+                cells.add(plane, below, plane.slide::<1>(next), plane.slide::<2>(next));
+            }
+            if MAX_BANDS > 1 && self.settled && !cells.candies.any() {
+                return band;
+            }
+            let (starts, earlier) = (cells.row_starts(), row_starts[band]);
+            let in_rows = starts | earlier.slide::<3>(starts) | earlier.slide::<2>(starts);
+            let tops = cells.stacked() & (cells.stacked() << 1 | stacked_below >> 63);
+            doomed[band] = in_rows | tops | tops >> 1 | tops >> 2;
+            if band > 0 {
+                doomed[band - 1] |= tops << 63 | tops << 62;
+            }
+            (row_starts[band], stacked_below) = (starts, cells.stacked());
+        }
+        self.bands
+    }
+
+    /// Removes cells from one band of a group, and lets the rest fall to that band's floor.
+    #[inline(always)]
+    fn remove(&mut self, group: usize, band: usize, doomed: u64x4<S>) {
+        #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+        let (simd, use_pext) = (self.simd, self.use_pext);
+        let quads = self.band_mut(group, band);
+        let kept = occupied::<S, u64x4<S>>(simd, quads) & !doomed;
+        match simd.level() {
+            #[cfg(target_arch = "x86_64")]
+            fearless_simd::Level::Avx2(avx2) if use_pext => squeeze_with_pext(avx2, quads, *kept),
+            _ => squeeze(simd, quads, kept),
+        }
+    }
+
+    /// Closes the gaps between the bands of a column, each of which has fallen within itself.
+    #[inline(always)]
+    fn join_bands(&mut self, group: usize, col: usize, bands: usize) {
+        if MAX_BANDS == 1 {
+            return;
+        }
+        let depth = 4 * self.nibbles;
+        let first = group * self.bands * depth;
+        let column = &mut self.quads.as_flattened_mut()[first..][..bands * depth];
+        let mut height = 0;
+        for band in 0..bands {
+            let planes = &column[band * depth..][..depth];
+            let candies = planes.iter().fold(0, |candies, plane| candies | plane.0[col]);
+            let (landing, shift) = (height / BAND_ROWS, height % BAND_ROWS);
+            if landing < band {
+                for bit in 0..depth {
+                    let cells = std::mem::take(&mut column[band * depth + bit].0[col]);
+                    column[landing * depth + bit].0[col] |= cells << shift;
+                    column[(landing + 1) * depth + bit].0[col] = cells >> 1 >> (63 - shift);
+                }
+            }
+            height += candies.count_ones() as usize;
+        }
+    }
+
+    /// The number of candies, and whether one of them floats.
+    #[inline(always)]
+    fn survey(&self) -> (u64, bool) {
+        let empty = u64x4::empty(self.simd);
+        let (mut count, mut floating) = (empty, empty);
+        for group in 0..self.groups {
+            let mut support = u64x4::splat(self.simd, 1);
+            for band in 0..self.bands {
+                let candies: u64x4<S> = occupied(self.simd, self.band(group, band));
+                count += candies.count_ones();
+                floating |= candies & !(candies << 1 | support);
+                support = candies >> 63;
+            }
+        }
+        (count.reduce_sum(), floating.any())
+    }
+
+    #[inline(always)]
+    fn all_groups(&self) -> GroupSet {
+        let mut all = GroupSet::default();
+        for (word, bits) in all.iter_mut().enumerate().take(self.groups.div_ceil(64)) {
+            *bits = u64::MAX >> (64 * (word + 1)).saturating_sub(self.groups);
+        }
+        all
+    }
+
+    #[inline(always)]
+    fn band(&self, group: usize, band: usize) -> &[Quad] {
+        &self.quads[(group * self.bands + band) * self.nibbles..][..self.nibbles]
+    }
+
+    #[inline(always)]
+    fn band_mut(&mut self, group: usize, band: usize) -> &mut [Quad] {
+        &mut self.quads[(group * self.bands + band) * self.nibbles..][..self.nibbles]
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn squeeze_with_pext(avx2: Avx2, quads: &mut [Quad], kept: [u64; GROUP_COLS]) {
+        for plane in quads.as_flattened_mut() {
+            for (column, kept) in plane.0.iter_mut().zip(kept) {
+                *column = std::arch::x86_64::_pext_u64(*column, kept);
+            }
+        }
+    }
+);

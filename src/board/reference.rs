@@ -1,0 +1,70 @@
+//! The classic in-place solution: mark runs by their top bit, then compact each column.
+
+use super::grid::Grid;
+use super::outcome::Outcome;
+
+/// Set on a cell that is in a run, between [`mark`] and [`fall`].
+pub const DOOMED: u32 = 1 << 31;
+
+pub fn stabilize(grid: &mut Grid, settle_first: bool) -> Outcome {
+    let candies = |grid: &Grid| grid.cells.iter().filter(|&&cell| cell != 0).count() as u64;
+    let before = candies(grid);
+    let mut with_cell_below = grid.cells.iter().zip(&grid.cells[grid.cols..]);
+    let floating = with_cell_below.any(|(&cell, &below)| cell != 0 && below == 0);
+    if settle_first {
+        fall(grid);
+    }
+    let mut rounds = 0;
+    while mark(grid) {
+        fall(grid);
+        rounds += 1;
+    }
+    let after = candies(grid);
+    Outcome::new(rounds, before - after, after == 0, floating)
+}
+
+/// Plays one round, and adds the index of each cell that it removes to `removed`.
+pub fn step(grid: &mut Grid, removed: &mut Vec<u32>) {
+    if mark(grid) {
+        let marked = (0..).zip(&grid.cells).filter(|&(_, &cell)| cell > DOOMED);
+        removed.extend(marked.map(|(index, _)| index));
+        fall(grid);
+    }
+}
+
+/// Marks every cell that is in a run, and says whether there was one.
+pub fn mark(grid: &mut Grid) -> bool {
+    let (rows, cols, cells) = (grid.rows, grid.cols, &mut grid.cells[..]);
+    let mut found = false;
+    for row in 0..rows {
+        for col in 0..cols {
+            let at = row * cols + col;
+            let candy = cells[at] & !DOOMED;
+            for (fits, step) in [(col + 2 < cols, 1), (row + 2 < rows, cols)] {
+                let same = |index: usize| cells[index] & !DOOMED == candy;
+                if candy != 0 && fits && same(at + step) && same(at + 2 * step) {
+                    for index in [at, at + step, at + 2 * step] {
+                        cells[index] |= DOOMED;
+                    }
+                    found = true;
+                }
+            }
+        }
+    }
+    found
+}
+
+/// Removes the marked cells and lets every column fall.
+pub fn fall(grid: &mut Grid) {
+    let (rows, cols, cells) = (grid.rows, grid.cols, &mut grid.cells[..]);
+    for col in 0..cols {
+        let mut floor = rows;
+        for row in (0..rows).rev() {
+            let cell = std::mem::take(&mut cells[row * cols + col]);
+            if cell != 0 && cell & DOOMED == 0 {
+                floor -= 1;
+                cells[floor * cols + col] = cell;
+            }
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! The kernel for boards up to 16 by 16: a whole plane is one vector of 16-bit columns.
+//!
+//! Shifting bits moves a plane up or down, and shifting lanes moves it sideways. A scan compares
+//! each plane with three shifted copies, which finds every run at once. Cells off the board are
+//! zero in every plane, so they count as empty and need no mask.
+
+use fearless_simd::{prelude::*, u16x16};
+
+use super::bits::{Columns, Comparison, occupied, squeeze};
+use super::outcome::Outcome;
+use super::planes::Quad;
+use super::tile::SIDE;
+
+#[inline(always)]
+pub fn stabilize<S: Simd>(simd: S, quads: &mut [Quad], settle_first: bool) -> Outcome {
+    let at_first: u16x16<S> = occupied(simd, quads);
+    if settle_first {
+        settle(simd, quads);
+    }
+    let mut rounds = 0;
+    loop {
+        let (candies, doomed) = scan(simd, quads);
+        if !doomed.any() {
+            let crushed = (at_first.count_ones() - candies.count_ones()).reduce_sum();
+            return Outcome::new(rounds, crushed.into(), !candies.any(), at_first.floating().any());
+        }
+        squeeze(simd, quads, candies & !doomed);
+        rounds += 1;
+    }
+}
+
+/// Plays one round, and gives the cells that it removed from each column.
+#[inline(always)]
+pub fn step<S: Simd>(simd: S, quads: &mut [Quad]) -> [u16; SIDE] {
+    let (candies, doomed) = scan(simd, quads);
+    if doomed.any() {
+        squeeze(simd, quads, candies & !doomed);
+    }
+    doomed.to_array()
+}
+
+#[inline(always)]
+pub fn settle<S: Simd>(simd: S, quads: &mut [Quad]) {
+    squeeze::<S, u16x16<S>>(simd, quads, occupied(simd, quads));
+}
+
+/// All candies, and those that are in a run.
+#[inline(always)]
+fn scan<S: Simd>(simd: S, quads: &[Quad]) -> (u16x16<S>, u16x16<S>) {
+    let mut cells = Comparison::new(simd);
+    for plane in quads.as_flattened() {
+        let plane: u16x16<S> = plane.get(simd);
+        cells.add(
+            plane,
+            plane << 1,
+            plane.shift_elements_left::<1>(0),
+            plane.shift_elements_left::<2>(0),
+        );
+    }
+    let starts = cells.row_starts();
+    let in_rows =
+        starts | starts.shift_elements_right::<1>(0) | starts.shift_elements_right::<2>(0);
+    let tops = cells.stacked() & cells.stacked() << 1;
+    (cells.candies, in_rows | tops | tops >> 1 | tops >> 2)
+}

@@ -1,0 +1,69 @@
+//! A cascade as text. Its colours are escape codes, and it reads the same without them.
+
+use anstyle::{Ansi256Color, Style};
+
+use super::cascade::{Cascade, Cell, MOST_CELLS_ACROSS, Panel, digits};
+use crate::board::Grid;
+
+const GAP: &str = "   ";
+const BOLD: Style = Style::new().bold();
+const FAINT: Style = Style::new().dimmed();
+
+/// How many of the board's columns fit a terminal of `width`.
+pub fn columns_that_fit(grid: &Grid, width: usize) -> usize {
+    let largest = grid.largest_candy() as usize;
+    let cell_width = digits(largest.max(grid.cols - 1)) + 2;
+    (width.saturating_sub(digits(grid.rows - 1) + 1) / cell_width).clamp(3, MOST_CELLS_ACROSS)
+}
+
+/// Draws as many rounds side by side as fit in `width`.
+pub fn draw(cascade: &Cascade, source: &str, width: usize) -> String {
+    let label_width = digits(cascade.rows.end - 1);
+    let board_width = label_width + 1 + cascade.cols.len() * (cascade.digits() + 2);
+    let panel_width =
+        cascade.panels.iter().map(|panel| panel.title.len()).fold(board_width, usize::max);
+    let side_by_side = ((width + GAP.len()) / (panel_width + GAP.len())).max(1);
+    let padding = " ".repeat(panel_width - board_width);
+    let col_labels: String =
+        cascade.cols.clone().map(|col| format!(" {col:>0$} ", cascade.digits())).collect();
+
+    let mut text = format!("{BOLD}{source}{BOLD:#}: {}\n", cascade.headline);
+    for panels in cascade.panels.chunks(side_by_side) {
+        text.push('\n');
+        let mut line = |part: &dyn Fn(&Panel) -> String| {
+            text.push_str(panels.iter().map(part).collect::<Vec<_>>().join(GAP).trim_end());
+            text.push('\n');
+        };
+        line(&|panel| {
+            format!("{BOLD}{}{BOLD:#}{}", panel.title, " ".repeat(panel_width - panel.title.len()))
+        });
+        line(&|_| {
+            format!("{:label_width$} {FAINT}{}{FAINT:#} {padding}", "", col_labels.trim_end())
+        });
+        for (index, row) in cascade.rows.clone().enumerate() {
+            line(&|panel| {
+                let cells: String =
+                    panel.rows[index].iter().map(|&cell| draw_cell(cascade, cell)).collect();
+                format!("{FAINT}{row:>label_width$}|{FAINT:#}{cells}{padding}")
+            });
+        }
+    }
+    text.push_str("\n[n] is about to be crushed, and 0 is empty.\n");
+    text.extend(cascade.notes.iter().map(|note| format!("{note}\n")));
+    text
+}
+
+fn draw_cell(cascade: &Cascade, Cell { candy, doomed }: Cell) -> String {
+    const BLACK: Ansi256Color = Ansi256Color(16);
+    const WHITE: Ansi256Color = Ansi256Color(231);
+    let style = cascade.paint(candy).map_or(FAINT, |paint| {
+        if paint.is_dark { WHITE } else { BLACK }.on(Ansi256Color(paint.xterm))
+    });
+    let width = cascade.digits();
+    if doomed {
+        let style = style.bold().underline();
+        format!("{style}[{candy:>width$}]{style:#}")
+    } else {
+        format!("{style} {candy:>width$} {style:#}")
+    }
+}

@@ -1,0 +1,23 @@
+//! Drives records through a task: from inputs, over the pipeline, to a sink and statistics.
+
+pub mod check;
+mod diagnostics;
+pub mod generate;
+mod job;
+mod options;
+pub mod pipeline;
+mod process;
+mod records;
+mod run;
+mod sink;
+pub mod stabilize;
+mod task;
+#[cfg(test)]
+mod tests;
+
+pub use options::Options;
+pub use process::process;
+pub use records::Records;
+pub use run::{Totals, run};
+pub use sink::{Sink, Warning};
+pub use task::Task;

@@ -1,0 +1,111 @@
+//! The settings of a run.
+
+use crate::board::Engine;
+use crate::error::{Error, Naming, field_name};
+use crate::files::input::{CHUNK_BYTES, MAX_RECORD_BYTES};
+
+/// How [`process`](crate::process) reads and writes records. Each field is the flag of
+/// `candymill run` with that name.
+///
+/// ```
+/// let mut options = candymill::Options::default();
+/// options.field = "grid".into();
+/// options.bare = true;
+///
+/// let mut output = Vec::new();
+/// candymill::process(&br#"{"grid":[[2,2,2,5]]}"#[..], &mut output, &options)?;
+/// assert_eq!(output, b"[[0,0,0,5]]\n");
+/// # Ok::<(), candymill::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// The key that holds the board. The default is `board`.
+    pub field: String,
+    /// Keep the input board, and add the stable one under this key.
+    pub output_field: Option<String>,
+    /// Write only the stable matrix.
+    pub bare: bool,
+    /// Add each round's removed cells and resulting board.
+    pub trace: bool,
+    /// Let candies fall before the first scan.
+    pub settle_first: bool,
+    /// Count bad records and go on, instead of stopping at the first.
+    pub skip_bad: bool,
+    /// The longest record, and the longest trace. The default is 64 MiB.
+    pub max_record_bytes: usize,
+    /// Worker threads. The default, 0, means one for each core.
+    pub threads: usize,
+    pub(crate) engine: Engine,
+    pub(crate) chunk_bytes: usize,
+    pub(crate) naming: Naming,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            field: "board".into(),
+            output_field: None,
+            bare: false,
+            trace: false,
+            settle_first: false,
+            skip_bad: false,
+            max_record_bytes: MAX_RECORD_BYTES,
+            threads: 0,
+            engine: Engine::default(),
+            chunk_bytes: CHUNK_BYTES,
+            naming: field_name,
+        }
+    }
+}
+
+/// Settings that contradict each other.
+pub(crate) enum Conflict {
+    /// `bare` leaves no place for what this setting adds.
+    Bare(&'static str),
+    /// A setting names a field that the output adds.
+    AddedField {
+        setting: &'static str,
+        field: String,
+    },
+    AnswerIsBoard,
+}
+
+impl Options {
+    pub(crate) fn refuse(&self, conflict: Conflict) -> Error {
+        let name = self.naming;
+        Error::Request(match conflict {
+            Conflict::Bare(setting) => {
+                format!(
+                    "{} writes only the matrix, so it cannot go with {}",
+                    name("bare"),
+                    name(setting)
+                )
+            }
+            Conflict::AddedField { setting, field } => {
+                format!(
+                    "{} cannot be `{field}`: the output adds a field of that name",
+                    name(setting)
+                )
+            }
+            Conflict::AnswerIsBoard => format!(
+                "{} and {} must differ: the board is the question",
+                name("field"),
+                name("answer_field")
+            ),
+        })
+    }
+
+    /// Refuses a setting whose `field` is among those that the output adds.
+    pub(crate) fn refuse_added(
+        &self,
+        setting: &'static str,
+        field: &str,
+        added: &[&str],
+    ) -> Result<(), Error> {
+        if added.contains(&field) {
+            return Err(self.refuse(Conflict::AddedField { setting, field: field.into() }));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,46 @@
+//! Where a run's results and events go.
+
+use std::io::Write;
+
+use crate::error::{BadRecord, Error, Result};
+use crate::files::Codec;
+
+/// Something about a good record that the user should know. A run tells of each kind once.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Warning {
+    /// A candy came in above an empty cell.
+    Floating,
+    /// The record had these fields, which the output adds.
+    Replaced(Vec<String>),
+}
+
+/// Where results and diagnostics go, in input order.
+pub trait Sink {
+    /// How workers should compress what [`Self::results`] gets.
+    fn codec(&self) -> Codec {
+        Codec::Plain
+    }
+    fn results(&mut self, bytes: &[u8]) -> Result<()>;
+    /// A bad record that is being skipped.
+    fn skipped(&mut self, _bad: &BadRecord, _text: &[u8]) -> Result<()> {
+        Ok(())
+    }
+    fn warn(&mut self, _file: &str, _line: u64, _warning: &Warning) {}
+    /// The totals so far.
+    fn progress(&mut self, _stored_bytes: u64, _records: u64) {}
+}
+
+/// A sink that takes only the results.
+pub struct Plain<W>(pub W);
+
+impl<W: Write> Plain<W> {
+    pub fn finish(mut self) -> Result<()> {
+        self.0.flush().map_err(Error::writing("<output>"))
+    }
+}
+
+impl<W: Write> Sink for Plain<W> {
+    fn results(&mut self, bytes: &[u8]) -> Result<()> {
+        self.0.write_all(bytes).map_err(Error::writing("<output>"))
+    }
+}

@@ -1,0 +1,132 @@
+//! The task of `run`: write each record with its stable board.
+
+use super::options::{Conflict, Options};
+use super::task::{Applied, Parsed, Task};
+use crate::board::{Outcome, Rounds, Solver};
+use crate::buffer::Buffer;
+use crate::error::Result;
+use crate::json::encode::{push_counts, push_number};
+use crate::json::rewrite::{self, Rewriter};
+use crate::json::{RecordError, matrix};
+use crate::stats::Tally;
+
+pub struct Stabilize {
+    options: Options,
+    rewriter: Rewriter,
+    output_key: Option<String>,
+}
+
+impl Stabilize {
+    pub fn new(options: &Options) -> Result<Self> {
+        let mut added = vec!["rounds", "crushed"];
+        if options.trace {
+            added.push("trace");
+        }
+        if options.bare {
+            let additions =
+                [("trace", options.trace), ("output_field", options.output_field.is_some())];
+            if let Some((setting, _)) = additions.into_iter().find(|&(_, is_set)| is_set) {
+                return Err(options.refuse(Conflict::Bare(setting)));
+            }
+        } else {
+            options.refuse_added("field", &options.field, &added)?;
+        }
+        if let Some(output_field) = &options.output_field {
+            options.refuse_added("output_field", output_field, &added)?;
+            added.push(output_field);
+        }
+        Ok(Self {
+            options: options.clone(),
+            rewriter: Rewriter::new(&options.field, &added),
+            output_key: options.output_field.as_deref().map(rewrite::key),
+        })
+    }
+
+    /// Steps through the board in `solver`, writing each round.
+    #[inline(never)]
+    fn write_trace(&self, solver: &mut Solver, out: &mut Buffer) -> Result<(), RecordError> {
+        out.push(b",\"trace\":");
+        let (start, limit) = (out.len(), self.options.max_record_bytes);
+        // The closing bracket is still to come, so reaching the limit is passing it.
+        let check_limit = |out: &Buffer| {
+            if out.len() - start >= limit {
+                return Err(RecordError::TooLong { what: "trace", limit });
+            }
+            Ok(())
+        };
+        out.push(b"[");
+        let mut rounds = Rounds::new(solver, self.options.settle_first);
+        let mut separator = "";
+        while rounds.step() > 0 {
+            out.push(separator.as_bytes());
+            separator = ",";
+            out.push(b"{\"removed\":[");
+            for (row, col) in rounds.removed() {
+                out.push(b"[");
+                push_number(row as u64, out);
+                out.push(b",");
+                push_number(col as u64, out);
+                out.push(b"],");
+                check_limit(out)?;
+            }
+            out.replace_last(b"],\"board\":");
+            matrix::encode(rounds.solver, out);
+            out.push(b"}");
+            check_limit(out)?;
+        }
+        out.push(b"]");
+        Ok(())
+    }
+}
+
+impl Task for Stabilize {
+    /// The board that a trace starts from.
+    type State = Solver;
+
+    fn rewriter(&self) -> &Rewriter {
+        &self.rewriter
+    }
+
+    #[inline(always)]
+    fn apply(
+        &self,
+        traced: &mut Solver,
+        Parsed { record, layout, solver }: Parsed<'_>,
+        out: &mut Buffer,
+        _: &mut Tally,
+    ) -> Result<Applied, RecordError> {
+        let Options { bare, trace, settle_first, .. } = self.options;
+        if trace {
+            traced.copy_from(solver);
+        }
+        if bare {
+            let outcome = solver.stabilize(settle_first);
+            matrix::encode(solver, out);
+            out.push(b"\n");
+            return Ok(Applied { outcome, replaced: false });
+        }
+        let (outcome, replaced): (Outcome, bool);
+        if let Some(key) = &self.output_key {
+            replaced = self.rewriter.open(record, layout, out, |out| matrix::encode(solver, out));
+            outcome = solver.stabilize(settle_first);
+            out.push(key.as_bytes());
+            matrix::encode(solver, out);
+            out.push(b",");
+        } else {
+            outcome = solver.stabilize(settle_first);
+            replaced = self.rewriter.open(
+                record,
+                layout,
+                out,
+                #[inline(always)]
+                |out| matrix::encode(solver, out),
+            );
+        }
+        push_counts(&outcome, out);
+        if trace {
+            self.write_trace(traced, out)?;
+        }
+        out.push(b"}\n");
+        Ok(Applied { outcome, replaced })
+    }
+}

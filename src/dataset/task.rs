@@ -1,0 +1,36 @@
+//! What a command does with each record.
+
+use crate::board::{Outcome, Solver};
+use crate::buffer::Buffer;
+use crate::json::rewrite::Rewriter;
+use crate::json::{Layout, Record, RecordError};
+use crate::stats::Tally;
+
+pub trait Task: Send + Sync + 'static {
+    /// What a thread keeps from record to record.
+    type State: Default + Send + 'static;
+
+    fn rewriter(&self) -> &Rewriter;
+
+    /// Works on the record's board and writes its line. `tally` is for the task's own counts.
+    fn apply(
+        &self,
+        state: &mut Self::State,
+        parsed: Parsed<'_>,
+        out: &mut Buffer,
+        tally: &mut Tally,
+    ) -> Result<Applied, RecordError>;
+}
+
+/// A valid record, with its board loaded.
+pub struct Parsed<'a> {
+    pub record: Record<'a>,
+    pub layout: &'a Layout,
+    pub solver: &'a mut Solver,
+}
+
+pub struct Applied {
+    pub outcome: Outcome,
+    /// The record already had a field that was added.
+    pub replaced: bool,
+}

@@ -1,0 +1,22 @@
+//! Inputs to chunks of whole records: folders, archives, encodings and framing.
+
+mod chunk;
+mod decode;
+mod discover;
+mod document;
+mod frame;
+mod lines;
+mod reader;
+mod source;
+mod step;
+#[cfg(test)]
+mod tests;
+
+pub use chunk::{Chunk, Frame};
+pub use decode::decoded;
+pub use discover::discover;
+pub use reader::{CHUNK_BYTES, Reader};
+pub use source::Input;
+
+/// The longest record, unless the user allows more.
+pub const MAX_RECORD_BYTES: usize = 64 << 20;

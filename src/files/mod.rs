@@ -1,0 +1,9 @@
+//! Finding, decoding and framing inputs; compressing outputs, and putting them in place whole.
+
+mod codec;
+mod error;
+pub mod input;
+pub mod output;
+mod platform;
+
+pub use codec::{Codec, Compressor};

@@ -1,0 +1,113 @@
+//! Works out what an output's name leads to, before anything is opened for writing.
+
+use std::fs::{self, Metadata};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use crate::error::{Error, Result};
+use crate::files::error::PathError;
+use crate::files::input::Input;
+use crate::files::platform::{self, Identity, STDERR, STDOUT};
+
+const MAX_LINKS: usize = 40;
+
+pub struct Destination {
+    pub name: String,
+    pub kind: Kind,
+    identity: Option<Identity>,
+}
+
+pub enum Kind {
+    /// Inherited, and written where its offset is.
+    Descriptor(i32),
+    /// A FIFO or a device, which cannot be replaced.
+    Special(PathBuf),
+    /// A regular file, with any links followed.
+    File { path: PathBuf, replaced: Option<Metadata> },
+}
+
+impl Destination {
+    pub fn resolve(path: &Path) -> Result<Self> {
+        let name = if path == "-" { "<stdout>".into() } else { path.display().to_string() };
+        let (kind, identity) = follow(path).map_err(Error::writing(&name))?;
+        Ok(Self { name, kind, identity })
+    }
+
+    /// Refuses to write over an input, or to write two outputs into one place.
+    pub fn refuse_clashes(&self, inputs: &[Input], others: &[Option<Self>]) -> Result<()> {
+        if self.identity.is_none() {
+            return Ok(());
+        }
+        let output = self.name.clone();
+        if let Some(input) = inputs.iter().find(|input| input.identity == self.identity) {
+            return Err(PathError::OutputIsInput { output, input: input.name.clone() }.into());
+        }
+        if let Some(other) = others.iter().flatten().find(|other| other.identity == self.identity) {
+            return Err(PathError::SameOutput { output, other: other.name.clone() }.into());
+        }
+        Ok(())
+    }
+}
+
+/// Follows links one at a time, to notice a descriptor on the way and to allow a missing target.
+fn follow(path: &Path) -> io::Result<(Kind, Option<Identity>)> {
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        if let Some(descriptor) = descriptor_named(&path) {
+            let metadata = platform::duplicate(descriptor)
+                .map_err(|_| io::Error::other("that descriptor is not open"))?
+                .metadata();
+            let identity = metadata.ok().and_then(|metadata| platform::identity(None, &metadata));
+            return Ok((
+                Kind::Descriptor(descriptor),
+                identity.or(Some(Identity::Descriptor(descriptor))),
+            ));
+        }
+        match fs::symlink_metadata(&path) {
+            Ok(metadata) if metadata.is_symlink() => {
+                path = folder_of(&path).join(fs::read_link(&path)?)
+            }
+            Ok(metadata) if metadata.is_dir() => {
+                return Err(io::Error::other("it is a folder; name a file"));
+            }
+            Ok(metadata) => {
+                let identity = platform::identity(Some(&path), &metadata);
+                let kind = if metadata.is_file() {
+                    Kind::File { path, replaced: Some(metadata) }
+                } else {
+                    Kind::Special(path)
+                };
+                return Ok((kind, identity));
+            }
+            Err(missing) if missing.kind() == ErrorKind::NotFound => {
+                let is_whole_ending = |name: &&std::ffi::OsStr| {
+                    path.as_os_str().as_encoded_bytes().ends_with(name.as_encoded_bytes())
+                };
+                let name = path.file_name().filter(is_whole_ending).ok_or(missing)?;
+                let path = folder_of(&path).canonicalize()?.join(name);
+                return Ok((
+                    Kind::File { path: path.clone(), replaced: None },
+                    Some(Identity::Path(path)),
+                ));
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    Err(io::Error::other("its links go round in a circle"))
+}
+
+fn descriptor_named(path: &Path) -> Option<i32> {
+    match path.to_str()? {
+        "-" | "/dev/stdout" => Some(STDOUT),
+        "/dev/stderr" => Some(STDERR),
+        _ => {
+            let number: u16 = path.file_name()?.to_str()?.parse().ok()?;
+            (folder_of(path).canonicalize().ok()? == fs::canonicalize("/dev/fd").ok()?)
+                .then_some(number.into())
+        }
+    }
+}
+
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."))
+}

@@ -1,0 +1,24 @@
+//! A record's text to a board and back. Nothing here knows of files.
+//!
+//! [`syntax`] validates a record, and [`Layout`] notes where its fields are. The board goes to the
+//! vector decoders, which accept or decline, and then to the fallback decoder, which explains what
+//! it refuses. [`rewrite`] copies the other fields back out.
+
+pub mod encode;
+mod error;
+mod fallback;
+mod layout;
+pub mod matrix;
+mod multi_digit;
+mod one_digit;
+mod record;
+pub mod rewrite;
+pub mod syntax;
+mod syntax_report;
+#[cfg(test)]
+mod tests;
+
+pub use error::RecordError;
+pub use layout::Layout;
+pub use record::Record;
+pub use syntax_report::SyntaxReport;

@@ -1,0 +1,190 @@
+//! Boards of plain whole numbers with any spacing, from text to a [`Grid`].
+//!
+//! A row is read in windows of 64 bytes. Bit masks of its digits, commas and spaces check the
+//! grammar for the whole window at once, and say where each number starts. Digits are then joined
+//! by multiplication, in the narrowest lanes that the window's longest number fits.
+
+use fearless_simd::{i16x16, prelude::*, u8x32, u8x64, u16x16, u32x8, u64x4};
+
+use super::syntax::skip_space;
+use crate::board::{Grid, MAX_CANDY, MAX_SIDE};
+
+const WINDOW: usize = 64;
+/// A window, and enough after it to load any number that starts inside.
+type Window = [u8; WINDOW + 16];
+
+/// Decodes the matrix that `text` opens with and gives its length, or declines.
+#[inline(always)]
+pub fn decode<S: Simd>(simd: S, text: &[u8], grid: &mut Grid) -> Option<usize> {
+    if text.first() != Some(&b'[') {
+        return None;
+    }
+    grid.reset(0, 0);
+    let mut at = 0;
+    loop {
+        at = skip_space(text, at + 1);
+        if text.get(at) != Some(&b'[') {
+            return None;
+        }
+        at = skip_space(text, decode_row(simd, text, at + 1, &mut grid.cells)?);
+        grid.rows += 1;
+        if grid.rows == 1 {
+            grid.cols = grid.cells.len();
+        }
+        if grid.cells.len() != grid.rows * grid.cols || grid.rows > MAX_SIDE {
+            return None;
+        }
+        match text.get(at)? {
+            b',' => {}
+            b']' => return Some(at + 1),
+            _ => return None,
+        }
+    }
+}
+
+/// Appends the cells from `at` to the closing bracket, and gives the index after that.
+#[inline(always)]
+fn decode_row<S: Simd>(simd: S, text: &[u8], mut at: usize, cells: &mut Vec<u32>) -> Option<usize> {
+    let most_cells = cells.len() + MAX_SIDE;
+    loop {
+        let window: &Window = text.get(at..)?.first_chunk()?;
+        let bytes = u8x64::from_slice(simd, &window[..WINDOW]);
+        let brackets = bytes.simd_eq(b']').to_bitmask();
+        let commas = bytes.simd_eq(b',').to_bitmask();
+        // Take whole cells only: up to the row's end, or else the last comma.
+        let last =
+            if brackets != 0 { brackets.trailing_zeros() } else { commas.checked_ilog2()? };
+        let taken = u64::MAX >> (63 - last);
+        let separators = (commas | brackets) & taken;
+        let digits = (bytes ^ b'0').simd_le(9).to_bitmask() & taken;
+        let (starts, stops) = (digits & !(digits << 1), !digits & digits << 1);
+
+        let mut spaces = 0;
+        if digits | separators != taken {
+            spaces = (bytes.simd_eq(b' ')
+                | bytes.simd_eq(b'\t')
+                | bytes.simd_eq(b'\n')
+                | bytes.simd_eq(b'\r'))
+            .to_bitmask();
+        }
+        // Adding a bit to a stretch of spaces carries it to the byte after them.
+        let past_spaces = |marks: u64| marks.wrapping_add(spaces) & !spaces & taken;
+        let alternates =
+            past_spaces(separators << 1 | 1) == starts && past_spaces(stops) == separators;
+        let leading_zeros = bytes.simd_eq(b'0').to_bitmask() & starts & digits >> 1;
+        if !alternates || leading_zeros != 0 {
+            return None;
+        }
+
+        let twos = digits & digits >> 1;
+        let fives = twos & twos >> 2 & digits >> 4;
+        if fives == 0 {
+            push_short(simd, window, starts, cells);
+        } else if fives & fives >> 4 == 0 {
+            push_medium(simd, window, starts, stops, cells);
+        } else {
+            push_long(window, starts, stops, cells)?;
+        }
+        at += last as usize + 1;
+        if cells.len() > most_cells {
+            return None;
+        }
+        if brackets != 0 {
+            return Some(at);
+        }
+    }
+}
+
+/// Converts numbers of up to four digits, eight at a time.
+#[inline(always)]
+fn push_short<S: Simd>(simd: S, window: &Window, mut starts: u64, cells: &mut Vec<u32>) {
+    let len = cells.len() + starts.count_ones() as usize;
+    while starts != 0 {
+        let mut texts = [0; 8];
+        for text in &mut texts {
+            *text = u32::from_le_bytes(bytes_at(window, starts.trailing_zeros() as usize));
+            starts &= starts.wrapping_sub(1);
+        }
+        let digits = u32x8::load_array(simd, texts).to_bytes() ^ b'0';
+        // Shift out the bytes after each number, so that its last digit is the top byte.
+        let mut after: u32x8<S> =
+            digits.simd_le(9).select(u8x32::splat(simd, 0), u8x32::splat(simd, 8)).bitcast();
+        after |= after << 8;
+        after |= after << 16;
+        let aligned: u16x16<S> =
+            (digits.bitcast::<u32x8<S>>() << ((after * 0x0101_0101) >> 24)).bitcast();
+        cells.extend_from_slice(join_digits(aligned).as_slice());
+    }
+    cells.truncate(len);
+}
+
+/// Converts numbers of up to eight digits, four at a time.
+#[inline(always)]
+fn push_medium<S: Simd>(
+    simd: S,
+    window: &Window,
+    mut starts: u64,
+    mut stops: u64,
+    cells: &mut Vec<u32>,
+) {
+    let len = cells.len() + starts.count_ones() as usize;
+    while starts != 0 {
+        let mut texts = [0; 4];
+        for text in &mut texts {
+            let (start, stop) = (starts.trailing_zeros(), stops.trailing_zeros());
+            *text = u64::from_le_bytes(bytes_at(window, start as usize))
+                .wrapping_shl(start.wrapping_sub(stop).wrapping_mul(8));
+            (starts, stops) = (starts & starts.wrapping_sub(1), stops & stops.wrapping_sub(1));
+        }
+        let fours = join_digits(u64x4::load_array(simd, texts).bitcast::<u16x16<S>>() & 0x0f0f);
+        let (left, right) = fours.split();
+        let (high, low) = left.deinterleave(right);
+        cells.extend_from_slice((high * 10_000 + low).as_slice());
+    }
+    cells.truncate(len);
+}
+
+/// The number that each four bytes spell, given as values from 0 to 9.
+#[inline(always)]
+fn join_digits<S: Simd>(digits: u16x16<S>) -> u32x8<S> {
+    let twos: i16x16<S> = ((digits * (10 << 8 | 1)) >> 8).bitcast();
+    let weights: i16x16<S> = u32x8::splat(digits.token(), 1 << 16 | 100).bitcast();
+    twos.pairwise_dot_product(weights).bitcast()
+}
+
+/// Converts numbers of any length, one at a time.
+#[inline(always)]
+fn push_long(window: &Window, mut starts: u64, mut stops: u64, cells: &mut Vec<u32>) -> Option<()> {
+    while starts != 0 {
+        let (start, stop) = (starts.trailing_zeros() as usize, stops.trailing_zeros() as usize);
+        (starts, stops) = (starts & (starts - 1), stops & stops.wrapping_sub(1));
+        let value = match stop - start {
+            len @ ..=8 => up_to_eight_digits(window, start, len),
+            len @ ..=10 => {
+                up_to_eight_digits(window, start, len - 8) * 100_000_000
+                    + up_to_eight_digits(window, stop - 8, 8)
+            }
+            _ => return None,
+        };
+        cells.push(u32::try_from(value).ok().filter(|&cell| cell <= MAX_CANDY)?);
+    }
+    Some(())
+}
+
+/// Each multiplication joins neighbouring groups of digits: ones, twos, then fours.
+#[inline(always)]
+fn up_to_eight_digits(window: &Window, start: usize, len: usize) -> u64 {
+    let ones =
+        u64::from_le_bytes(bytes_at(window, start)) << (64 - 8 * len) & 0x0f0f_0f0f_0f0f_0f0f;
+    let twos = ones.wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff_00ff_00ff;
+    let fours = twos.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_ffff_0000_ffff;
+    fours.wrapping_mul(10_000 << 32 | 1) >> 32
+}
+
+#[inline(always)]
+fn bytes_at<const N: usize>(window: &Window, at: usize) -> [u8; N] {
+    debug_assert!(at <= WINDOW, "numbers start inside the window, and spare lanes at its end");
+    let mut bytes = [0; N];
+    bytes.copy_from_slice(&window[at..at + N]);
+    bytes
+}

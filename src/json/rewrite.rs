@@ -1,0 +1,89 @@
+//! Writes a record's fields back out, each with the bytes that it came with.
+
+use std::ops::Range;
+
+use super::layout::{Field, Layout};
+use super::record::Record;
+use crate::buffer::Buffer;
+
+/// `name` as a JSON key, with its colon.
+pub fn key(name: &str) -> String {
+    format!("{}:", serde_json::Value::from(name))
+}
+
+/// Rewrites records so that new fields can be added at their end.
+pub struct Rewriter {
+    /// The key that a bare matrix takes, unless that is one of `added`.
+    bare_key: Option<String>,
+    added: Vec<String>,
+    /// A bit for the length of each name in `added`, to rule out most keys at a glance.
+    added_lengths: u64,
+}
+
+impl Rewriter {
+    pub fn new(field: &str, added: &[&str]) -> Self {
+        let bare_key = (!added.contains(&field)).then(|| key(field));
+        let added_lengths = added.iter().fold(0, |bits, name| bits | 1 << (name.len() % 64));
+        Self { bare_key, added_lengths, added: added.iter().map(ToString::to_string).collect() }
+    }
+
+    /// Writes `{` and each field with a comma after it, leaving the board to `board`.
+    /// Fields that will be added are left out, and the result says whether there were any.
+    #[inline(always)]
+    pub fn open(
+        &self,
+        record: Record<'_>,
+        layout: &Layout,
+        out: &mut Buffer,
+        mut board: impl FnMut(&mut Buffer),
+    ) -> bool {
+        out.push(b"{");
+        if layout.fields.is_empty()
+            && let Some(key) = &self.bare_key
+        {
+            out.push(key.as_bytes());
+            board(out);
+            out.push(b",");
+        }
+        let mut left_out = false;
+        for field in &layout.fields {
+            if self.added_lengths & field.key.length_bits() != 0 && self.adds(record, field) {
+                left_out = true;
+                continue;
+            }
+            out.push_prefix(&record.padded[field.key.span.start..], field.key.span.len(), b':');
+            if field.value.start == layout.board.start {
+                board(out);
+                out.push(b",");
+            } else if record.document_line.is_none() {
+                out.push_prefix(&record.padded[field.value.start..], field.value.len(), b',');
+            } else {
+                copy(record, field.value.clone(), out);
+                out.push(b",");
+            }
+        }
+        left_out
+    }
+
+    #[inline(never)]
+    fn adds(&self, record: Record<'_>, field: &Field) -> bool {
+        self.added.iter().any(|name| field.key.is(record.text, name))
+    }
+
+    /// The added fields that a record already has.
+    pub fn repeated(&self, record: Record<'_>, layout: &Layout) -> Vec<String> {
+        let is_there =
+            |name: &&String| layout.fields.iter().any(|field| field.key.is(record.text, name));
+        self.added.iter().filter(is_there).cloned().collect()
+    }
+}
+
+/// Copies a value, without the line breaks that it may have in a document.
+pub fn copy(record: Record<'_>, value: Range<usize>, out: &mut Buffer) {
+    if record.document_line.is_none() {
+        return out.push(&record.text[value]);
+    }
+    for line in record.text[value].split(|byte| matches!(byte, b'\r' | b'\n')) {
+        out.push(line);
+    }
+}

@@ -1,0 +1,282 @@
+//! A validating walker over JSON text that builds nothing.
+//!
+//! serde_json cannot do this job: it refuses Python's `NaN` and `Infinity`, and skips values
+//! without limiting their depth or checking their UTF-8.
+
+use std::ops::Range;
+
+/// The deepest nesting allowed, the record's own brace included.
+pub const MAX_DEPTH: usize = 128;
+
+/// What stopped the walker, and at which byte.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SyntaxError {
+    pub at: usize,
+    pub kind: SyntaxErrorKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SyntaxErrorKind {
+    /// Broken JSON. At the end of the text, this means an unfinished value.
+    Expected(Wanted),
+    TooDeep,
+    NotUtf8,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wanted {
+    Value,
+    Key,
+    Colon,
+    CommaOrBrace,
+    CommaOrBracket,
+    Digit,
+    Escape,
+    ClosingQuote,
+    End,
+}
+
+type Walked<T = ()> = Result<T, SyntaxError>;
+
+/// A field's key in the text, quotes included.
+#[derive(Clone, Debug)]
+pub struct Key {
+    pub span: Range<usize>,
+    escaped: bool,
+}
+
+impl Key {
+    /// Whether this key, once unescaped, is `name`.
+    #[inline(always)]
+    pub fn is(&self, text: &[u8], name: &str) -> bool {
+        if self.escaped {
+            return self.units(text).eq(name.encode_utf16());
+        }
+        self.span.end - self.span.start == name.len() + 2
+            && text[self.span.start + 1..].starts_with(name.as_bytes())
+    }
+
+    /// A bit for each length, modulo 64, that the unescaped key may have.
+    #[inline(always)]
+    pub fn length_bits(&self) -> u64 {
+        if self.escaped { u64::MAX } else { 1 << ((self.span.end - self.span.start - 2) % 64) }
+    }
+
+    pub fn is_ignoring_case(&self, text: &[u8], name: &str) -> bool {
+        let lower =
+            |unit: u16| u8::try_from(unit).map_or(unit, |byte| byte.to_ascii_lowercase().into());
+        self.units(text).map(lower).eq(name.encode_utf16().map(lower))
+    }
+
+    /// The unescaped key as UTF-16, where a lone surrogate needs no special care.
+    fn units<'a>(&self, text: &'a [u8]) -> impl Iterator<Item = u16> + use<'a> {
+        let inside = str::from_utf8(&text[self.span.start + 1..self.span.end - 1]);
+        let mut units = inside.unwrap_or_default().encode_utf16();
+        std::iter::from_fn(move || {
+            let unit = units.next()?;
+            if unit != u16::from(b'\\') {
+                return Some(unit);
+            }
+            Some(match units.next()? as u8 {
+                b'u' => units
+                    .by_ref()
+                    .take(4)
+                    .filter_map(|digit| char::from(digit as u8).to_digit(16))
+                    .fold(0, |unit, digit| unit << 4 | digit as u16),
+                b'b' => 0x08,
+                b'f' => 0x0c,
+                b'n' => 0x0a,
+                b'r' => 0x0d,
+                b't' => 0x09,
+                itself => itself.into(),
+            })
+        })
+    }
+}
+
+#[inline(always)]
+pub fn is_space(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t' | b'\r' | b'\n')
+}
+
+/// The first index from `at` on that is not JSON whitespace.
+#[inline(always)]
+pub fn skip_space(text: &[u8], mut at: usize) -> usize {
+    while text.get(at).is_some_and(|&byte| byte <= b' ' && is_space(byte)) {
+        at += 1;
+    }
+    at
+}
+
+/// Checks that `text` is one value, with nothing but whitespace around it.
+pub fn validate(text: &[u8]) -> Walked {
+    end(text, value(text, skip_space(text, 0), 0)?)
+}
+
+/// Checks that only whitespace follows `at`.
+#[inline(always)]
+pub fn end(text: &[u8], at: usize) -> Walked {
+    let at = skip_space(text, at);
+    if at == text.len() { Ok(()) } else { expected(at, Wanted::End) }
+}
+
+/// Walks the value at `at`, which lies inside `depth` brackets, and gives its end.
+#[inline(always)]
+pub fn value(text: &[u8], at: usize, depth: usize) -> Walked<usize> {
+    match text.get(at) {
+        Some(b'0'..=b'9') => number(text, at),
+        Some(b'"') => Ok(string(text, at)?.span.end),
+        Some(b'{' | b'[') => nested(text, at, depth + 1),
+        Some(b't') => word(text, at, b"true"),
+        Some(b'f') => word(text, at, b"false"),
+        Some(b'n') => word(text, at, b"null"),
+        Some(b'N') => word(text, at, b"NaN"),
+        Some(b'I') => word(text, at, b"Infinity"),
+        Some(b'-') if text.get(at + 1) == Some(&b'I') => word(text, at + 1, b"Infinity"),
+        Some(b'-') => number(text, at + 1),
+        _ => expected(at, Wanted::Value),
+    }
+}
+
+fn nested(text: &[u8], at: usize, depth: usize) -> Walked<usize> {
+    if depth > MAX_DEPTH {
+        return Err(SyntaxError { at, kind: SyntaxErrorKind::TooDeep });
+    }
+    if text[at] == b'{' {
+        return object(text, at, |_, start| value(text, start, depth));
+    }
+    let mut at = skip_space(text, at + 1);
+    if text.get(at) == Some(&b']') {
+        return Ok(at + 1);
+    }
+    loop {
+        at = skip_space(text, value(text, at, depth)?);
+        match text.get(at) {
+            Some(b',') => at = skip_space(text, at + 1),
+            Some(b']') => return Ok(at + 1),
+            _ => return expected(at, Wanted::CommaOrBracket),
+        }
+    }
+}
+
+/// Walks the object that opens at `at`. `field` gets each key with its value's start, and
+/// gives the value's end.
+#[inline(always)]
+pub fn object(
+    text: &[u8],
+    at: usize,
+    mut field: impl FnMut(Key, usize) -> Walked<usize>,
+) -> Walked<usize> {
+    let mut at = skip_space(text, at + 1);
+    if text.get(at) == Some(&b'}') {
+        return Ok(at + 1);
+    }
+    loop {
+        if text.get(at) != Some(&b'"') {
+            return expected(at, Wanted::Key);
+        }
+        let key = string(text, at)?;
+        at = skip_space(text, key.span.end);
+        if text.get(at) != Some(&b':') {
+            return expected(at, Wanted::Colon);
+        }
+        at = skip_space(text, field(key, skip_space(text, at + 1))?);
+        match text.get(at) {
+            Some(b',') => at = skip_space(text, at + 1),
+            Some(b'}') => return Ok(at + 1),
+            _ => return expected(at, Wanted::CommaOrBrace),
+        }
+    }
+}
+
+#[inline(always)]
+fn string(text: &[u8], start: usize) -> Walked<Key> {
+    let (mut at, mut escaped) = (start + 1, false);
+    loop {
+        at = skip_plain(text, at);
+        match text.get(at) {
+            Some(b'"') => return Ok(Key { span: start..at + 1, escaped }),
+            Some(b'\\') => (at, escaped) = (escape(text, at + 1)?, true),
+            Some(0x80..) => at = non_ascii(text, at)?,
+            Some(0x20..) => at += 1,
+            _ => return expected(at, Wanted::ClosingQuote),
+        }
+    }
+}
+
+/// Skips printable ASCII other than `"` and `\`, eight bytes at a time while there are eight.
+#[inline(always)]
+fn skip_plain(text: &[u8], mut at: usize) -> usize {
+    const EACH: u64 = u64::MAX / 255;
+    while let Some(bytes) = text.get(at..at + 8).and_then(<[u8]>::first_chunk) {
+        let word = u64::from_le_bytes(*bytes);
+        let equals = |byte: u8| (word ^ (EACH * u64::from(byte))).wrapping_sub(EACH);
+        let special =
+            (word | word.wrapping_sub(EACH * 0x20) | equals(b'"') | equals(b'\\')) & (EACH * 0x80);
+        if special != 0 {
+            return at + special.trailing_zeros() as usize / 8;
+        }
+        at += 8;
+    }
+    at
+}
+
+fn escape(text: &[u8], at: usize) -> Walked<usize> {
+    match text.get(at) {
+        Some(b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't') => Ok(at + 1),
+        Some(b'u') => {
+            match (at + 1..at + 5).find(|&i| !text.get(i).is_some_and(u8::is_ascii_hexdigit)) {
+                Some(wrong) => expected(wrong, Wanted::Escape),
+                None => Ok(at + 5),
+            }
+        }
+        _ => expected(at, Wanted::Escape),
+    }
+}
+
+fn non_ascii(text: &[u8], at: usize) -> Walked<usize> {
+    let len = text[at..].iter().take_while(|byte| !byte.is_ascii()).count();
+    match str::from_utf8(&text[at..at + len]) {
+        Ok(_) => Ok(at + len),
+        Err(error) => {
+            Err(SyntaxError { at: at + error.valid_up_to(), kind: SyntaxErrorKind::NotUtf8 })
+        }
+    }
+}
+
+/// Walks a number from its first digit.
+#[inline(always)]
+pub fn number(text: &[u8], at: usize) -> Walked<usize> {
+    let mut at = if text.get(at) == Some(&b'0') { at + 1 } else { digits(text, at)? };
+    if text.get(at) == Some(&b'.') {
+        at = digits(text, at + 1)?;
+    }
+    if let Some(b'e' | b'E') = text.get(at) {
+        let signed = matches!(text.get(at + 1), Some(b'+' | b'-'));
+        at = digits(text, at + 1 + usize::from(signed))?;
+    }
+    Ok(at)
+}
+
+#[inline(always)]
+fn digits(text: &[u8], start: usize) -> Walked<usize> {
+    let mut at = start;
+    while text.get(at).is_some_and(u8::is_ascii_digit) {
+        at += 1;
+    }
+    if at > start { Ok(at) } else { expected(at, Wanted::Digit) }
+}
+
+#[inline(always)]
+fn word(text: &[u8], at: usize, word: &[u8]) -> Walked<usize> {
+    let rest = &text[at..];
+    if rest.starts_with(word) {
+        return Ok(at + word.len());
+    }
+    expected(if word.starts_with(rest) { text.len() } else { at }, Wanted::Value)
+}
+
+#[inline(always)]
+fn expected<T>(at: usize, wanted: Wanted) -> Walked<T> {
+    Err(SyntaxError { at, kind: SyntaxErrorKind::Expected(wanted) })
+}

@@ -1,0 +1,152 @@
+//! Explains a syntax error: where it is, what stands there, and what probably led to it.
+
+use std::fmt;
+
+use super::syntax::{MAX_DEPTH, SyntaxError, SyntaxErrorKind, Wanted, skip_space};
+use crate::text::excerpt;
+
+pub const TOLIST_HINT: &str =
+    "if this is a printed NumPy array, write `array.tolist()` as JSON instead";
+
+/// A [`SyntaxError`] with what is needed to word it once its text is gone.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SyntaxReport {
+    problem: Problem,
+    spot: Spot,
+    hint: Option<&'static str>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Problem {
+    TooDeep,
+    NotUtf8 { in_string: bool },
+    CutOff,
+    Unexpected { wanted: Wanted, found: String },
+}
+
+/// Counted from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Spot {
+    Column(usize),
+    InRecord(usize),
+    Line { line: u64, column: usize },
+}
+
+impl SyntaxReport {
+    /// `document_line` is the line that `text` starts on, if it is a record of a document.
+    #[cold]
+    pub fn new(text: &[u8], error: SyntaxError, document_line: Option<u64>) -> Self {
+        let (before, rest) = text.split_at(error.at);
+        let (problem, hint) = match error.kind {
+            SyntaxErrorKind::TooDeep => (Problem::TooDeep, None),
+            SyntaxErrorKind::NotUtf8 => (Problem::NotUtf8 { in_string: true }, None),
+            SyntaxErrorKind::Expected(_) if rest.is_empty() => {
+                (Problem::CutOff, cut_off_hint(text))
+            }
+            SyntaxErrorKind::Expected(_) if !opens_with_character(rest) => {
+                (Problem::NotUtf8 { in_string: false }, None)
+            }
+            SyntaxErrorKind::Expected(wanted) => {
+                (Problem::Unexpected { wanted, found: excerpt(rest) }, hint(before, rest, wanted))
+            }
+        };
+        Self { problem, spot: Spot::after(before, document_line), hint }
+    }
+
+    /// Whether the brackets and quotes can no longer be trusted.
+    pub fn is_broken_json(&self) -> bool {
+        !matches!(self.problem, Problem::TooDeep | Problem::NotUtf8 { in_string: true })
+    }
+}
+
+impl fmt::Display for SyntaxReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let spot = self.spot;
+        match &self.problem {
+            Problem::TooDeep => {
+                write!(f, "nesting is deeper than the limit of {MAX_DEPTH} at {spot}")
+            }
+            Problem::NotUtf8 { .. } => {
+                write!(f, "the text is not UTF-8 at {spot}; save the file as UTF-8")
+            }
+            Problem::CutOff => write!(f, "broken JSON: the record is cut off at {spot}"),
+            Problem::Unexpected { wanted, found } => {
+                write!(f, "broken JSON at {spot}: expected {}, found `{found}`", describe(*wanted))
+            }
+        }?;
+        match self.hint {
+            Some(hint) => write!(f, "; {hint}"),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Spot {
+    fn after(before: &[u8], document_line: Option<u64>) -> Self {
+        match (document_line, memchr::memrchr(b'\n', before)) {
+            (Some(first), Some(line_end)) => Self::Line {
+                line: first + memchr::memchr_iter(b'\n', before).count() as u64,
+                column: before.len() - line_end,
+            },
+            (Some(_), None) => Self::InRecord(before.len() + 1),
+            (None, _) => Self::Column(before.len() + 1),
+        }
+    }
+}
+
+impl fmt::Display for Spot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Column(column) => write!(f, "byte column {column}"),
+            Self::InRecord(byte) => write!(f, "byte {byte} of the record"),
+            Self::Line { line, column } => write!(f, "line {line}, byte column {column}"),
+        }
+    }
+}
+
+fn opens_with_character(text: &[u8]) -> bool {
+    text[..text.len().min(4)].utf8_chunks().next().is_some_and(|chunk| !chunk.valid().is_empty())
+}
+
+/// A first value that breaks on a later line is taken for a line of its own.
+fn cut_off_hint(text: &[u8]) -> Option<&'static str> {
+    match text.trim_ascii_end().last() {
+        Some(b'[' | b'{' | b',') => Some("if it goes on over more lines, check their syntax"),
+        _ => None,
+    }
+}
+
+fn describe(wanted: Wanted) -> &'static str {
+    match wanted {
+        Wanted::Value => "a value",
+        Wanted::Key => "a key in double quotes",
+        Wanted::Colon => "`:`",
+        Wanted::CommaOrBrace => "`,` or `}`",
+        Wanted::CommaOrBracket => "`,` or `]`",
+        Wanted::Digit => "a digit",
+        Wanted::Escape => "a JSON escape",
+        Wanted::ClosingQuote => "the string's closing quote",
+        Wanted::End => "nothing after the record",
+    }
+}
+
+fn hint(before: &[u8], rest: &[u8], wanted: Wanted) -> Option<&'static str> {
+    let opens_with =
+        |starts: &[&str]| starts.iter().any(|start| rest.starts_with(start.as_bytes()));
+    Some(match wanted {
+        _ if rest[0] == 0 => "if the file is UTF-16, give it a byte order mark or save it as UTF-8",
+        Wanted::End if before.ends_with(b"\r") => "lines end in CR alone: convert them to LF",
+        Wanted::End if opens_with(&["{", "[", ",", "\u{feff}"]) => {
+            "put one record on each line, with no comma between them"
+        }
+        Wanted::Key | Wanted::Value if opens_with(&["'", "True", "False", "None"]) => {
+            "if Python printed this, write it with `json.dumps`"
+        }
+        Wanted::Value if opens_with(&["array("]) => TOLIST_HINT,
+        Wanted::CommaOrBracket if rest[0].is_ascii_digit() && before.ends_with(b" ") => TOLIST_HINT,
+        _ if skip_space(before, 0) == before.len() => {
+            "every line must be JSON: remove titles, comments and code fences, and convert CSV"
+        }
+        _ => return None,
+    })
+}

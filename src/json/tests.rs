@@ -1,0 +1,167 @@
+use super::*;
+use crate::board::{Cpu, Engine, Solver};
+use crate::buffer::SLACK;
+use crate::crosscheck;
+use crate::testing::{Random, SIDES, any_grid, damage};
+
+fn rows_of(line: &str) -> Vec<Vec<u32>> {
+    crosscheck::decoders(line.as_bytes());
+    crosscheck::decode(line.as_bytes(), Engine::default()).expect(line).to_rows()
+}
+
+fn cause_of(line: impl AsRef<[u8]>) -> String {
+    crosscheck::decoders(line.as_ref());
+    crosscheck::decode(line.as_ref(), Engine::default())
+        .unwrap_err()
+        .describe(crate::cli::flag_name)
+}
+
+/// A matrix as compact JSON, as Python writes it, and loosely spaced.
+fn spellings(rows: &[Vec<u32>]) -> [String; 3] {
+    let compact = serde_json::to_string(rows).unwrap();
+    [
+        compact.replace(',', ", "),
+        compact.replace(',', " ,\t").replace('[', "[\r\n ").replace(']', " ]"),
+        compact,
+    ]
+}
+
+#[test]
+fn the_fast_decoders_take_every_plain_spelling_at_every_level() {
+    let random = &mut Random::new(1, 0);
+    let mut solvers: Vec<_> =
+        Cpu::available().into_iter().map(|cpu| Solver::new(Engine::Tuned(cpu))).collect();
+    for _ in 0..400 {
+        let grid = any_grid(&SIDES[..20], random);
+        for text in spellings(&grid.to_rows()) {
+            let padded = [text.as_bytes(), &[b'1'; SLACK]].concat();
+            // The solvers are reused, so that nothing may be left over from the last board.
+            for solver in &mut solvers {
+                assert_eq!(matrix::decode_fast(&padded, solver), Some(text.len()), "{text}");
+                assert_eq!(*solver.grid(), grid);
+                let mut written = crate::buffer::Buffer::default();
+                matrix::encode(solver, &mut written);
+                assert_eq!(*written, serde_json::to_vec(&grid.to_rows()).unwrap());
+            }
+        }
+    }
+}
+
+#[test]
+fn damaged_boards_are_judged_as_serde_json_judges_them() {
+    let random = &mut Random::new(2, 0);
+    for _ in 0..1500 {
+        for text in spellings(&any_grid(&[1, 2, 3, 5, 9, 17], random).to_rows()) {
+            let damaged = damage(text.as_bytes(), random);
+            crosscheck::walker(&damaged);
+            crosscheck::decoders(&damaged);
+        }
+    }
+}
+
+#[test]
+fn every_wrong_byte_in_a_fixed_stride_board_is_noticed() {
+    for text in &spellings(&vec![vec![5; 18]; 2]) {
+        for (at, wrong) in (0..text.len()).flat_map(|at| b"/:0, ]\x15\xb5".map(|wrong| (at, wrong)))
+        {
+            let mut damaged = text.clone().into_bytes();
+            damaged[at] = wrong;
+            crosscheck::decoders(&damaged);
+        }
+    }
+}
+
+#[test]
+fn damaged_records_are_judged_as_serde_json_judges_them() {
+    let record = r#"{"id": -1.5e+10,"s":"a\u00e9\"é😀 and plain text","m":{"board":[true,false,null,{},[]],"x":[NaN,-Infinity]},"board":[[1,2],[3,4]]}"#;
+    assert_eq!(rows_of(record), [[1, 2], [3, 4]]);
+    let random = &mut Random::new(3, 0);
+    for _ in 0..20_000 {
+        let damaged = damage(record.as_bytes(), random);
+        crosscheck::walker(&damaged);
+        crosscheck::decoders(&damaged);
+    }
+}
+
+#[test]
+fn unusual_spellings_give_the_plain_board() {
+    for line in [
+        r#"{"board":[[3.0,0.12e2,-0.0,1200E-2]]}"#,
+        r#"{"board":[["3","12.0"," 0 ","\u00312"]]}"#,
+        r#"{"board":[[3e0,12,0e999999999999999999999,120e-1]]}"#,
+        r#"{"board":"[[3, 12, 0, 12]]"}"#,
+        r#"{"board":"board = [[3,12,0,12]]\n"}"#,
+        r#"{"bo\u0061rd":[[3,12,0,12]]}"#,
+        r#"{"BOARD":[[3,12,0,12]]}"#,
+        r#"{"Board":1,"BOARD":2,"board":[[3,12,0,12]],"\ud800":3}"#,
+        " board=[[3,12,0,12]] ",
+    ] {
+        assert_eq!(rows_of(line), [[3, 12, 0, 12]], "{line}");
+    }
+    assert_eq!(rows_of("[[2147483647.0,2.147483647e9]]"), [[2147483647; 2]]);
+}
+
+#[test]
+fn bad_records_name_the_spot_the_cause_and_the_fix() {
+    for (line, cause) in [
+        ("[[1,2],[3]]", "ragged rows: row 1 has length 1, but row 0 has length 2"),
+        ("[[],[3]]", "ragged rows: row 1"),
+        ("[[1,2],[3,-1]]", "row 1, column 1: `-1` is negative; blockers"),
+        ("[[1.5]]", "not a whole number"),
+        ("[[3.0000000000000000001]]", "not a whole number"),
+        ("[[1e-400]]", "not a whole number"),
+        ("[[2147483648]]", "too large"),
+        ("[[4294967297]]", "too large"),
+        ("[[1e99999999999999999999]]", "too large"),
+        ("[[1,null]]", "row 0, column 1: `null` is not a number"),
+        ("[[true]]", "`true` is not a number"),
+        (r#"[["R"]]"#, "is not a number"),
+        (r#"[[""]]"#, "is not a number"),
+        ("[[1],[NaN]]", "row 1, column 0: NaN"),
+        ("[1,2,3]", "flat list"),
+        ("[[1],2]", "row 1 is not a list"),
+        (r#"{"board":[[[1]]]}"#, "nested too deep"),
+        ("[[]]", "no cells"),
+        (r#"{"board":null}"#, "expected a matrix"),
+        (r#"{"board":"[[1 2]\n [3 4]]"}"#, "tolist()"),
+        (r#"{"board":"array([[1, 2]])"}"#, "tolist()"),
+        ("[[1 2]", "tolist()"),
+        (r#"{"board":{"0":[[1]]}}"#, r#"orient="records""#),
+        (r#"{"id":1,"grid":[[1]]}"#, r#"(found "id", "grid"); name the board's key with --field"#),
+        (r#"{"board":[[1]],"board":[[1]]}"#, "two board fields"),
+        (r#"{"Board":[[1]],"BOARD":[[1]]}"#, "two board fields"),
+        (r#"{"board":[[1]]} x"#, "byte column 17: expected nothing after the record"),
+        ("[[1]]\r[[2]]", "CR alone"),
+        ("{'board':[[1]]}", "json.dumps"),
+        (r#"{"board":[[1,2"#, "cut off"),
+        ("```json", "code fences"),
+        (",id,board", "CSV"),
+        ("[[1,2],", "more lines"),
+        (r#"{"0":{"board":[[1]]}}"#, r#"orient="records""#),
+        ("{\0\"\0", "UTF-16"),
+        ("42", "an object or a matrix"),
+    ] {
+        assert!(cause_of(line).contains(cause), "{line}: {}", cause_of(line));
+    }
+    assert!(cause_of(b"{\"s\":\"caf\xe9\"}").contains("not UTF-8 at byte column 10"));
+}
+
+#[test]
+fn limits_are_exact() {
+    for (rows, cols, cell) in [(1, 4096, 1), (4096, 1, 1), (1, 4096, 10), (4096, 1, 10)] {
+        let line = |extra: usize| {
+            serde_json::to_string(&vec![
+                vec![cell; cols + extra * (cols / 4096)];
+                rows + extra * (rows / 4096)
+            ])
+            .unwrap()
+        };
+        assert_eq!(rows_of(&line(0)).concat().len(), 4096);
+        assert!(cause_of(line(1)).contains("4096"));
+    }
+    let nested =
+        |depth| format!(r#"{{"board":[[1]],"x":{}{}}}"#, "[".repeat(depth), "]".repeat(depth));
+    assert_eq!(rows_of(&nested(127)), [[1]]);
+    assert!(cause_of(nested(128)).contains("limit of 128"));
+    assert!(cause_of(nested(1_000_000)).contains("limit of 128"));
+}
