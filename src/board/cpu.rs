@@ -66,3 +66,33 @@ fn pext_is_fast() -> bool {
     let family = (signature >> 8 & 0xf) + (signature >> 20 & 0xff);
     is_intel || family >= ZEN_3
 }
+
+/// Runs `$work` as compiled for a [`Cpu`], with `$simd` bound to its token. Everything that it calls
+/// must be `#[inline(always)]`, or that part is compiled for the baseline and runs many times slower.
+///
+/// `fearless_simd::dispatch!` would also compile a copy for AVX-512, which nothing runs.
+macro_rules! vectorized {
+    ($cpu:expr, $simd:ident => $work:expr) => {{
+        #[cfg(target_arch = "x86_64")]
+        let done = match $cpu.level {
+            fearless_simd::Level::Avx2($simd) => vectorized!(@with $simd => $work),
+            fearless_simd::Level::Sse4_2($simd) => vectorized!(@with $simd => $work),
+            level => {
+                let $simd = level.as_sse2().expect("every x86-64 CPU has SSE2");
+                vectorized!(@with $simd => $work)
+            }
+        };
+        #[cfg(not(target_arch = "x86_64"))]
+        let done = fearless_simd::dispatch!($cpu.level, $simd => $work);
+        done
+    }};
+    (@with $simd:ident => $work:expr) => {
+        fearless_simd::Simd::vectorize(
+            $simd,
+            #[inline(always)]
+            || $work,
+        )
+    };
+}
+
+pub(crate) use vectorized;

@@ -2,9 +2,9 @@
 //!
 //! No kernel allocates, and each uses a fixed amount of stack.
 
-use fearless_simd::{Simd, dispatch};
+use fearless_simd::Simd;
 
-use super::cpu::Cpu;
+use super::cpu::{Cpu, vectorized};
 use super::grid::MAX_SIDE;
 use super::large::{LargeBoard, Progress};
 use super::outcome::Outcome;
@@ -16,9 +16,9 @@ const MAX_BANDS: usize = MAX_SIDE / BAND_ROWS;
 pub fn stabilize(cpu: Cpu, board: &mut Planes, settle_first: bool) -> Outcome {
     // Two dispatches keep the small boards' function free of the large ones' stack frame.
     if board.is_one_tile() {
-        dispatch!(cpu.level, simd => stabilize_small(simd, board, settle_first))
+        vectorized!(cpu, simd => stabilize_small(simd, board, settle_first))
     } else {
-        dispatch!(cpu.level, simd => stabilize_large(simd, cpu, board, settle_first))
+        vectorized!(cpu, simd => stabilize_large(simd, cpu, board, settle_first))
     }
 }
 
@@ -52,9 +52,9 @@ fn stabilize_large<S: Simd>(simd: S, cpu: Cpu, board: &mut Planes, settle_first:
 pub fn settle(cpu: Cpu, board: &mut Planes) {
     let nibbles = board.nibbles;
     if board.is_one_tile() {
-        dispatch!(cpu.level, simd => small::settle(simd, &mut board.quads));
+        vectorized!(cpu, simd => small::settle(simd, &mut board.quads));
     } else {
-        dispatch!(cpu.level, simd => LargeBoard::<_, MAX_BANDS>::new(simd, cpu, board, nibbles).settle());
+        vectorized!(cpu, simd => LargeBoard::<_, MAX_BANDS>::new(simd, cpu, board, nibbles).settle());
     }
 }
 
@@ -70,12 +70,12 @@ pub fn step(cpu: Cpu, board: &mut Planes, progress: &mut Option<Progress>, remov
         }
     };
     if board.is_one_tile() {
-        let doomed = dispatch!(cpu.level, simd => small::step(simd, &mut board.quads));
+        let doomed = vectorized!(cpu, simd => small::step(simd, &mut board.quads));
         for (col, cells) in doomed.into_iter().enumerate() {
             note(col, 0, cells.into());
         }
     } else {
-        dispatch!(cpu.level, simd => {
+        vectorized!(cpu, simd => {
             LargeBoard::<_, MAX_BANDS>::new(simd, cpu, board, nibbles).step(progress, &mut note)
         });
     }

@@ -23,6 +23,7 @@ pub(crate) mod tile;
 use std::fmt;
 
 pub use cpu::Cpu;
+pub(crate) use cpu::vectorized;
 pub use error::BoardError;
 pub(crate) use grid::{Grid, MAX_CANDY, MAX_SIDE};
 pub use outcome::Outcome;

@@ -10,9 +10,9 @@
 //!
 //! Every bit that lies off the board is zero. The kernels rely on that in place of masks.
 
-use fearless_simd::{dispatch, prelude::*, u8x32, u16x16, u32x16, u64x4};
+use fearless_simd::{prelude::*, u8x32, u16x16, u32x16, u64x4};
 
-use super::cpu::Cpu;
+use super::cpu::{Cpu, vectorized};
 use super::grid::{Grid, MAX_SIDE};
 use super::tile::{self, SIDE, Tile, TilePlanes};
 
@@ -148,7 +148,7 @@ impl Planes {
 
     /// Becomes the board in `grid`, and gives its largest candy.
     pub fn load(&mut self, cpu: Cpu, grid: &Grid) -> u32 {
-        dispatch!(cpu.level, simd => self.load_with(simd, grid))
+        vectorized!(cpu, simd => self.load_with(simd, grid))
     }
 
     #[inline(always)]
@@ -188,7 +188,7 @@ impl Planes {
     pub fn store(&self, cpu: Cpu, grid: &mut Grid) {
         (grid.rows, grid.cols) = (self.rows, self.cols);
         grid.cells.resize(self.rows * self.cols + SIDE, 0);
-        dispatch!(cpu.level, simd => self.store_with(simd, &mut grid.cells));
+        vectorized!(cpu, simd => self.store_with(simd, &mut grid.cells));
         grid.cells.truncate(self.rows * self.cols);
     }
 

@@ -2,12 +2,10 @@
 
 use std::ops::Range;
 
-use fearless_simd::dispatch;
-
 use super::error::RecordError;
 use super::record::Record;
 use super::{encode, fallback, multi_digit, one_digit};
-use crate::board::{Cpu, Engine, Solver};
+use crate::board::{Cpu, Engine, Solver, vectorized};
 use crate::buffer::Buffer;
 
 const LARGEST_DIGIT: u32 = 9;
@@ -18,16 +16,15 @@ const LARGEST_DIGIT: u32 = 9;
 pub fn decode_fast(padded: &[u8], solver: &mut Solver) -> Option<usize> {
     let Engine::Tuned(cpu) = solver.engine() else { return None };
     let planes = solver.planes_to_fill(LARGEST_DIGIT);
-    match dispatch!(cpu.level, simd => one_digit::decode(simd, padded, planes)) {
+    match vectorized!(cpu, simd => one_digit::decode(simd, padded, planes)) {
         Some(len) => Some(len),
         None => decode_multi_digit(cpu, padded, solver),
     }
 }
 
 fn decode_multi_digit(cpu: Cpu, padded: &[u8], solver: &mut Solver) -> Option<usize> {
-    let decode = |grid: &mut _| {
-        dispatch!(cpu.level, simd => multi_digit::decode(simd, padded, grid)).ok_or(())
-    };
+    let decode =
+        |grid: &mut _| vectorized!(cpu, simd => multi_digit::decode(simd, padded, grid)).ok_or(());
     solver.load_with(decode).ok()
 }
 
@@ -53,7 +50,7 @@ pub fn decode(
 #[inline(always)]
 pub fn encode(solver: &mut Solver, out: &mut Buffer) {
     match solver.planes(LARGEST_DIGIT) {
-        Some((cpu, planes)) => dispatch!(cpu.level, simd => one_digit::encode(simd, planes, out)),
+        Some((cpu, planes)) => vectorized!(cpu, simd => one_digit::encode(simd, planes, out)),
         None => encode::push_grid(solver.grid(), out),
     }
 }
