@@ -60,6 +60,10 @@ impl Error {
         move |cause| Self::Write { name: name.to_string(), cause }
     }
 
+    pub(crate) fn cannot_start(cause: impl fmt::Display) -> Self {
+        Self::Internal(format!("cannot start a thread: {cause}"))
+    }
+
     /// A reader such as `head` has had enough.
     pub(crate) fn is_closed_pipe(&self) -> bool {
         matches!(self, Self::Write { cause, .. } if cause.kind() == io::ErrorKind::BrokenPipe)

@@ -8,13 +8,13 @@ use serde::Serialize;
 
 use super::console::{self, BOLD, Unit, megabytes};
 use super::flags::{Workers, flag_name};
+use super::paths::discover;
 use crate::board::Engine;
 use crate::cli::draw::table;
 use crate::cli::measure::{self, BuiltIn, Stage, Workload};
 use crate::dataset::Options;
 use crate::dataset::pipeline::thread_count;
 use crate::error::Result;
-use crate::files::input::discover;
 use crate::text::{compact, printable};
 
 /// Shared between all measurements.
@@ -132,7 +132,7 @@ impl Bench {
             });
         }
         bar.finish_and_clear();
-        super::print(&if self.json {
+        console::print(&if self.json {
             serde_json::to_string(&measured).expect("all keys are strings") + "\n"
         } else {
             tabulate(&measured)

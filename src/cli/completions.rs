@@ -22,6 +22,6 @@ impl Completions {
         // Through memory, because the generator panics on a closed pipe.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut super::Cli::command(), "candymill", &mut script);
-        super::print(&String::from_utf8_lossy(&script))
+        super::console::print(&String::from_utf8_lossy(&script))
     }
 }

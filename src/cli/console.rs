@@ -1,11 +1,14 @@
-//! Standard error: progress, warnings and summaries. Nothing here fails on a closed pipe.
+//! Text for people. Progress, warnings and summaries go to standard error, and never fail.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::time::Duration;
 
+use anstream::adapter::strip_str;
+use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 
+use crate::error::{Error, Result};
 use crate::stats::Stats;
 use crate::text::{compact, counted};
 
@@ -13,7 +16,23 @@ pub const BOLD: Style = Style::new().bold();
 
 /// Writes a line in one piece, so that lines of parallel runs do not mix.
 pub fn say(line: &str) {
-    anstream::stderr().write_all(format!("{line}\n").as_bytes()).ok();
+    let line = format!("{line}\n");
+    // Left to itself, anstream strips styles with a write for each span.
+    let written = match AutoStream::choice(&io::stderr()) {
+        ColorChoice::Never => io::stderr().write_all(strip_str(&line).to_string().as_bytes()),
+        _ => anstream::stderr().write_all(line.as_bytes()),
+    };
+    written.ok();
+}
+
+/// Writes to standard output, in colour only where that is wanted.
+pub fn print(text: &str) -> Result<()> {
+    print_with(|out| out.write_all(text.as_bytes()))
+}
+
+pub fn print_with(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let mut stdout = anstream::stdout().lock();
+    write(&mut stdout).and_then(|()| stdout.flush()).map_err(Error::writing("<stdout>"))
 }
 
 pub fn say_error(message: impl std::fmt::Display) {

@@ -2,11 +2,10 @@
 
 use super::console::{self, Unit};
 use super::flags::Dataset;
+use super::paths::{self, Content, discover};
 use super::report::Report;
 use crate::dataset::{self, Options, Task, Totals};
 use crate::error::Result;
-use crate::files::input::discover;
-use crate::files::output;
 use crate::stats::{Stats, Tally};
 use crate::text::{counted, printable};
 
@@ -20,8 +19,9 @@ impl Dataset {
         accept: impl FnOnce(&Stats, &Tally) -> Result<()>,
     ) -> Result<Stats> {
         let inputs = discover(&self.inputs)?;
-        let paths = [Some(&*self.results.output), self.rejects.as_deref(), self.stats.as_deref()];
-        let [results, rejects, mut stats_file] = output::open(paths, &inputs)?;
+        let outputs = [Some(&*self.results.output), self.rejects.as_deref(), self.stats.as_deref()];
+        let [results, rejects, mut stats_file] =
+            paths::open(outputs.map(|path| (path, Content::Ndjson)), &inputs)?;
         let total_bytes = inputs.iter().map(|input| input.size).sum();
         let hidden = self.workers.quiet || self.results.go_to_terminal();
         let mut report =
@@ -32,7 +32,7 @@ impl Dataset {
             .inspect_err(|error| report.warn_of_unwritten(error, stats_file.as_ref()))?;
         accept(&stats, &totals.tally)?;
         if let Some(file) = &mut stats_file {
-            file.write_side_file(&stats.to_line())?;
+            file.write_side_file(|out| stats.write(out))?;
         }
         report.commit(stats_file)?;
         Ok(stats)

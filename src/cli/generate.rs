@@ -7,10 +7,10 @@ use clap::{Args, Parser};
 
 use super::console::{self, BOLD, Unit};
 use super::flags::{Results, Workers, flag_name, range};
+use super::paths::{self, Content};
 use super::report::Report;
 use crate::dataset;
 use crate::error::Result;
-use crate::files::output;
 use crate::generate::Corpus;
 use crate::text::counted;
 
@@ -89,7 +89,7 @@ impl Generate {
         let corpus = corpus.into_corpus(workers.threads);
         let count = corpus.count;
         corpus.validate().map_err(|error| error.worded(flag_name))?;
-        let [output] = output::open([Some(&results.output)], &[])?;
+        let [output] = paths::open([(Some(&results.output), Content::Ndjson)], &[])?;
         let bar =
             console::progress(Unit::Boards, Some(count), workers.quiet || results.go_to_terminal());
         let (mut report, started) = (Report::new(output, None, bar), Instant::now());

@@ -9,6 +9,7 @@ mod draw;
 mod flags;
 mod generate;
 pub mod measure;
+mod paths;
 mod rejects;
 mod report;
 mod run;
@@ -16,7 +17,7 @@ mod show;
 mod stats;
 mod warnings;
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -25,6 +26,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 pub use flags::flag_name;
 
 use crate::error::{Error, Result};
+use crate::files::output::signals;
 
 const BAD_RECORD: u8 = 1;
 const CANNOT_DO: u8 = 2;
@@ -61,7 +63,19 @@ enum Command {
 /// Runs the `candymill` command with this process's arguments.
 #[doc(hidden)]
 pub fn command_line() -> ExitCode {
-    match execute(Cli::parse().command) {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(usage) if usage.use_stderr() => {
+            console::say(usage.render().ansi().to_string().trim_end());
+            return CANNOT_DO.into();
+        }
+        Err(help) => help.exit(),
+    };
+    // Process 1, as in a container, gets only the signals that it catches.
+    if std::process::id() == 1 {
+        signals::watch().ok();
+    }
+    match execute(cli.command) {
         Ok(status) => status,
         Err(error) if error.is_closed_pipe() => ExitCode::SUCCESS,
         Err(error) => {
@@ -101,13 +115,4 @@ fn help_for(name: &str) -> ExitCode {
         console::say(command.render_help().ansi().to_string().trim_end());
     }
     CANNOT_DO.into()
-}
-
-/// Writes to standard output, in colour only where that is wanted.
-fn print(text: &str) -> Result<()> {
-    let mut stdout = anstream::stdout().lock();
-    stdout
-        .write_all(text.as_bytes())
-        .and_then(|()| stdout.flush())
-        .map_err(Error::writing("<stdout>"))
 }

@@ -1,10 +1,11 @@
 //! The file of bad records.
 
-use std::borrow::Cow;
+use std::fmt;
+use std::io::{self, BufWriter, Write};
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
-use crate::error::{BadRecord, Result};
+use crate::error::{BadRecord, Error, Result};
 use crate::files::output::Output;
 
 #[derive(Serialize)]
@@ -13,32 +14,55 @@ struct Reject<'a> {
     line: u64,
     record: u64,
     error: &'a str,
-    text: Cow<'a, str>,
+    text: LossyText<'a>,
 }
 
-pub struct Rejects {
-    pub output: Output,
-    unwritten: Vec<u8>,
+/// Has U+FFFD for bytes that are not UTF-8, and is written without a copy.
+struct LossyText<'a>(&'a [u8]);
+
+impl fmt::Display for LossyText<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for chunk in self.0.utf8_chunks() {
+            f.write_str(chunk.valid())?;
+            if !chunk.invalid().is_empty() {
+                f.write_str("\u{fffd}")?;
+            }
+        }
+        Ok(())
+    }
 }
+
+impl Serialize for LossyText<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+pub struct Rejects(BufWriter<Output>);
 
 impl Rejects {
     pub fn new(output: Output) -> Self {
-        Self { output, unwritten: Vec::new() }
+        Self(output.into_side_file())
     }
 
-    pub fn add(&mut self, bad: &BadRecord, text: &[u8]) {
+    pub fn output(&self) -> &Output {
+        self.0.get_ref()
+    }
+
+    pub fn add(&mut self, bad: &BadRecord, text: &[u8]) -> Result<()> {
         let BadRecord { file, line, record, cause, .. } = bad;
-        let text = String::from_utf8_lossy(text);
-        let reject = Reject { file, line: *line, record: *record, error: cause, text };
-        serde_json::to_writer(&mut self.unwritten, &reject).expect("a Vec takes any bytes");
-        self.unwritten.push(b'\n');
+        let reject =
+            Reject { file, line: *line, record: *record, error: cause, text: LossyText(text) };
+        let written = serde_json::to_writer(&mut self.0, &reject).map_err(io::Error::from);
+        written.and_then(|()| self.0.write_all(b"\n")).map_err(Error::writing(&self.output().name))
     }
 
     pub fn flush(&mut self) -> Result<()> {
-        if !self.unwritten.is_empty() {
-            self.output.write_side_file(&self.unwritten)?;
-            self.unwritten.clear();
-        }
-        Ok(())
+        self.0.flush().map_err(Error::writing(&self.output().name))
+    }
+
+    pub fn finish(mut self) -> Result<Output> {
+        self.flush()?;
+        Ok(self.0.into_parts().0)
     }
 }

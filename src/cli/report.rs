@@ -35,7 +35,7 @@ impl Report {
             _ if error.is_closed_pipe() => "the pipe closed early",
             _ => return,
         };
-        let rejects = self.rejects.iter().map(|rejects| &rejects.output);
+        let rejects = self.rejects.iter().map(Rejects::output);
         for output in rejects.chain(stats).filter(|output| output.is_staged()) {
             self.say_warning(&format!("{why}, so {} was not written", printable(&output.name)));
         }
@@ -43,7 +43,11 @@ impl Report {
 
     /// Clears the progress bar and puts the files in place, `extra` among them.
     pub fn commit(self, extra: Option<Output>) -> Result<()> {
-        output::commit([Some(self.results), self.rejects.map(|rejects| rejects.output), extra])?;
+        output::commit([
+            Some(self.results),
+            self.rejects.map(Rejects::finish).transpose()?,
+            extra,
+        ])?;
         self.bar.finish_and_clear();
         Ok(())
     }
@@ -78,7 +82,7 @@ impl Sink for Report {
             self.say_warning(&format!("more bad records are skipped without a warning; {advice}"));
         }
         if let Some(rejects) = &mut self.rejects {
-            rejects.add(bad, text);
+            rejects.add(bad, text)?;
         }
         Ok(())
     }

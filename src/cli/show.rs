@@ -5,7 +5,9 @@ use std::path::PathBuf;
 
 use clap::{Args, value_parser};
 
+use super::console::print_with;
 use super::flags::{Boards, range};
+use super::paths::{self, Content};
 use crate::board::Solver;
 use crate::cli::draw::cascade::{Cascade, MOST_CELLS_ACROSS, View};
 use crate::cli::draw::{picture, terminal};
@@ -60,7 +62,8 @@ pub struct Show {
 impl Show {
     pub fn execute(self) -> Result<()> {
         let input = Input::at(self.input.as_deref().unwrap_or("-".as_ref()))?;
-        let [svg] = output::open([self.svg.as_deref()], std::slice::from_ref(&input))?;
+        let [svg] =
+            paths::open([(self.svg.as_deref(), Content::Svg)], std::slice::from_ref(&input))?;
         let (mut board, source) = self.find_board(input)?;
         let width = terminal_width();
         let most_cols = if svg.is_some() {
@@ -72,9 +75,9 @@ impl Show {
         let cascade =
             Cascade::new(board, self.boards.settle_first, &view).map_err(Error::Request)?;
         let Some(mut svg) = svg else {
-            return super::print(&terminal::draw(&cascade, &source, width));
+            return print_with(|out| terminal::draw(&cascade, &source, width, out));
         };
-        svg.write_side_file(picture::draw(&cascade, &source).as_bytes())?;
+        svg.write_side_file(|out| picture::draw(&cascade, &source, out))?;
         output::commit([Some(svg)])
     }
 

@@ -4,11 +4,13 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use crate::cli::draw::{page, summary};
+use super::console::print;
+use super::draw::{page, summary};
+use super::paths::{self, Content};
 use crate::error::{Error, Result};
-use crate::files::input::{Input, decoded};
+use crate::files::input::decoded;
 use crate::files::output;
-use crate::stats::Stats;
+use crate::stats::{Stats, Sum};
 
 /// Merge statistics files, and show them as a table or a page
 #[derive(Args)]
@@ -20,7 +22,7 @@ Examples:
   candymill stats part-*.json -o all.json
   candymill stats all.json --html report.html")]
 pub struct MergeStats {
-    /// Statistics files, or - for standard input
+    /// Statistics files, folders of them, or - for standard input
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
 
@@ -35,20 +37,25 @@ pub struct MergeStats {
 
 impl MergeStats {
     pub fn execute(self) -> Result<()> {
-        let inputs = self.files.iter().map(|path| Input::at(path)).collect::<Result<Vec<_>>>()?;
-        let [mut json, mut html] =
-            output::open([self.output.as_deref(), self.html.as_deref()], &inputs)?;
+        let inputs = paths::discover(&self.files)?;
+        let outputs =
+            [(self.output.as_deref(), Content::Ndjson), (self.html.as_deref(), Content::Html)];
+        let [mut json, mut html] = paths::open(outputs, &inputs)?;
         let names: Vec<String> = inputs.iter().map(|input| input.name.clone()).collect();
-        let mut total = Stats::default();
+        let mut sum = Sum::default();
         for (input, name) in inputs.into_iter().zip(&names) {
-            let stats = input.open().and_then(decoded).and_then(|(text, _)| Stats::read(text));
-            total.merge(&stats.map_err(Error::reading(name))?)?;
+            let text = input.open().and_then(|raw| decoded(raw, name));
+            sum.add(&text.and_then(|(text, _)| Stats::read(text)).map_err(Error::reading(name))?)?;
         }
-        json.iter_mut().try_for_each(|file| file.write_side_file(&total.to_line()))?;
-        html.iter_mut()
-            .try_for_each(|file| file.write_side_file(page::draw(&total, &names).as_bytes()))?;
+        let total = sum.into_stats();
+        if let Some(file) = &mut json {
+            file.write_side_file(|out| total.write(out))?;
+        }
+        if let Some(file) = &mut html {
+            file.write_side_file(|out| out.write_all(page::draw(&total, &names).as_bytes()))?;
+        }
         let stdout_is_taken = json.iter().chain(&html).any(|file| file.is_stdout);
         output::commit([json, html])?;
-        if stdout_is_taken { Ok(()) } else { super::print(&summary::draw(&total)) }
+        if stdout_is_taken { Ok(()) } else { print(&summary::draw(&total)) }
     }
 }

@@ -1,6 +1,9 @@
 //! Words the warnings of the layers below.
 
+use indicatif::HumanCount;
+
 use crate::dataset::Warning;
+use crate::files::input::{Oddity, OddityKind};
 use crate::text::printable;
 
 /// The warning as it follows a record's place.
@@ -18,4 +21,24 @@ pub fn about_record(warning: &Warning, settle_first: bool) -> String {
             printable(&fields.join(", "))
         ),
     }
+}
+
+pub fn about_folder(Oddity { kind, path, cases }: &Oddity) -> String {
+    let mut path = path.display().to_string();
+    if *cases > 1 {
+        path += &format!(" (and {} more like it)", HumanCount(cases - 1));
+    }
+    printable(&match kind {
+        OddityKind::LeftOut => format!(
+            "left out {path}: a folder gives its .ndjson, .jsonl and .json files, plain or with gzip or zstd; \
+             name any other file directly"
+        ),
+        OddityKind::Unfinished => format!("skipped {path}: it holds an unfinished job's copies"),
+        OddityKind::Repeats(first) => {
+            format!("skipped {path}: it is {first} again, through a link")
+        }
+        OddityKind::TwinOf(first) => {
+            format!("reading both {first} and {path}; if one is a copy, its records come out twice")
+        }
+    })
 }

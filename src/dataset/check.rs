@@ -40,16 +40,24 @@ impl Check {
         Ok(Self { options: options.clone(), answer_field: answer_field.into(), rewriter })
     }
 
-    /// Refuses a record whose board does not lead to its own `expected`.
+    /// Refuses a record whose board does not lead to its own `expected`, unless that is what is graded.
     fn verify_expected(
         &self,
         grader: &mut Grader,
         parsed: &mut Parsed<'_>,
+        answer: Option<&Range<usize>>,
     ) -> Result<(), RecordError> {
         if self.options.field == EXPECTED || self.answer_field == EXPECTED {
             return Ok(());
         }
         let Some(value) = parsed.layout.find(parsed.record.text, EXPECTED)? else { return Ok(()) };
+        if [Some(&parsed.layout.board), answer]
+            .into_iter()
+            .flatten()
+            .any(|read| value.contains(&read.start))
+        {
+            return Ok(());
+        }
         // pandas has null or NaN where a record has no such field.
         if matches!(&parsed.record.text[value.clone()], b"null" | b"NaN") {
             return Ok(());
@@ -64,8 +72,13 @@ impl Check {
     }
 
     /// Gives the reason and its detail.
-    fn grade(&self, grader: &mut Grader, parsed: &mut Parsed<'_>) -> (Reason, String) {
-        let compared = match parsed.layout.find(parsed.record.text, &self.answer_field) {
+    fn grade(
+        &self,
+        grader: &mut Grader,
+        parsed: &mut Parsed<'_>,
+        answer: Result<Option<Range<usize>>, RecordError>,
+    ) -> (Reason, String) {
+        let compared = match answer {
             Ok(Some(value)) if value != parsed.layout.board => {
                 grader.compare(parsed.record, value, &self.answer_field, parsed.solver)
             }
@@ -119,14 +132,22 @@ impl Task for Check {
         let outcome = parsed.solver.stabilize(self.options.settle_first);
         grader.stable_text.clear();
         matrix::encode(parsed.solver, &mut grader.stable_text);
-        self.verify_expected(grader, &mut parsed)?;
-        let (reason, detail) = self.grade(grader, &mut parsed);
-        *tally.answers.entry((outcome.rounds, reason)).or_default() += 1;
+        let found = parsed.layout.find(parsed.record.text, &self.answer_field);
+        let answer = found.clone().unwrap_or_default();
+        self.verify_expected(grader, &mut parsed, answer.as_ref())?;
+        let (reason, detail) = self.grade(grader, &mut parsed, found);
 
         let Parsed { record, layout, .. } = parsed;
         let replaced = self
             .rewriter
             .open(record, layout, out, |out| rewrite::copy(record, layout.board.clone(), out));
+        if replaced {
+            self.rewriter.refuse_left_out((record, layout), ("field", &layout.board), None)?;
+            if let Some(answer) = &answer {
+                self.rewriter.refuse_left_out((record, layout), ("answer_field", answer), None)?;
+            }
+        }
+        *tally.answers.entry((outcome.rounds, reason)).or_default() += 1;
         out.push(b"\"rounds\":");
         push_number(outcome.rounds, out);
         out.push(if reason == Reason::Ok { b",\"correct\":true" } else { b",\"correct\":false" });

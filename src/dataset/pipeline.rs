@@ -83,7 +83,7 @@ impl<J: Job> Pipeline<J> {
         fill: impl FnMut(&mut J::Batch) -> Result<bool> + Send + 'static,
     ) -> Result<Self> {
         let threads =
-            ThreadPoolBuilder::new().num_threads(threads).build().map_err(cannot_start)?;
+            ThreadPoolBuilder::new().num_threads(threads).build().map_err(Error::cannot_start)?;
         let workers = (0..threads.current_num_threads()).map(|_| Mutex::default()).collect();
         let pool = Arc::new(WorkerPool { job, threads, workers });
         let (enqueue, queue) = channel();
@@ -94,7 +94,7 @@ impl<J: Job> Pipeline<J> {
                 enqueue.send(Err(error)).ok();
             }
         };
-        thread::Builder::new().name("reader".into()).spawn(feed).map_err(cannot_start)?;
+        thread::Builder::new().name("reader".into()).spawn(feed).map_err(Error::cannot_start)?;
         Ok(Self { pool, queue, recycle, lent: None })
     }
 
@@ -184,10 +184,6 @@ impl<J: Job> WorkerPool<J> {
 fn catching_panics(work: impl FnOnce() -> Result<()>) -> Result<()> {
     catch_unwind(AssertUnwindSafe(work))
         .unwrap_or_else(|_| Err(Error::Internal("a thread met a bug".into())))
-}
-
-fn cannot_start(cause: impl std::fmt::Display) -> Error {
-    Error::Internal(format!("cannot start a thread: {cause}"))
 }
 
 #[cfg(test)]

@@ -122,6 +122,10 @@ impl Task for Stabilize {
                 |out| matrix::encode(solver, out),
             );
         }
+        if replaced {
+            let stand_in = self.options.output_field.as_deref();
+            self.rewriter.refuse_left_out((record, layout), ("field", &layout.board), stand_in)?;
+        }
         push_counts(&outcome, out);
         if trace {
             self.write_trace(traced, out)?;

@@ -4,7 +4,7 @@
 //! Both formats define a file as any number of those in a row.
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use flate2::{Compression, write::GzEncoder};
 use zstd::zstd_safe::{CParameter, compress_bound};
@@ -22,11 +22,20 @@ pub enum Codec {
 
 impl Codec {
     pub fn named_by(path: &Path) -> Self {
-        match path.extension() {
-            Some(ending) if ending.eq_ignore_ascii_case("gz") => Self::Gzip,
-            Some(ending) if ending.eq_ignore_ascii_case("zst") => Self::Zstd,
+        let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
+        match ending.to_str() {
+            Some("gz" | "gzip") => Self::Gzip,
+            Some("zst" | "zstd") => Self::Zstd,
             _ => Self::Plain,
         }
+    }
+}
+
+/// A name without the ending that makes it an archive, if it has one.
+pub fn unpacked_name(path: &Path) -> PathBuf {
+    match Codec::named_by(path) {
+        Codec::Plain => path.to_owned(),
+        _ => path.with_extension(""),
     }
 }
 

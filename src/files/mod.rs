@@ -6,4 +6,4 @@ pub mod input;
 pub mod output;
 mod platform;
 
-pub use codec::{Codec, Compressor};
+pub use codec::{Codec, Compressor, unpacked_name};

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 /// Tells whether two names lead to the same file.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Identity {
     #[cfg(unix)]
     Inode(u64, u64),
@@ -28,26 +28,15 @@ pub fn identity(path: Option<&Path>, metadata: &Metadata) -> Option<Identity> {
 /// A handle of our own on an inherited descriptor, without the standard streams' line buffering.
 #[cfg(unix)]
 pub fn duplicate(descriptor: i32) -> io::Result<File> {
-    filedescriptor::FileDescriptor::dup(&descriptor)
-        .and_then(|copy| copy.as_file())
-        .map_err(io::Error::other)
-}
-
-/// Asks for the permissions that any new file gets, in place of a temporary file's private ones.
-#[cfg(unix)]
-pub fn use_usual_permissions(builder: &mut tempfile::Builder<'_, '_>) {
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-}
-
-/// Gives `file` the permissions of the one that it replaces and, where that is allowed, its owners.
-pub fn inherit(file: &File, replaced: &Metadata) -> io::Result<()> {
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt, fchown};
-        fchown(file, None, Some(replaced.gid())).ok();
-        fchown(file, Some(replaced.uid()), None).ok();
+    use filedescriptor::{Error, FileDescriptor};
+    match FileDescriptor::dup(&descriptor).and_then(|copy| copy.as_file()) {
+        Ok(file) => Ok(file),
+        Err(Error::Dup { source, .. } | Error::Fcntl(source)) => match source.raw_os_error() {
+            Some(libc::EBADF) => Err(io::Error::other("that descriptor is not open")),
+            _ => Err(source),
+        },
+        Err(other) => Err(io::Error::other(other)),
     }
-    file.set_permissions(replaced.permissions())
 }
 
 #[cfg(windows)]
@@ -65,6 +54,3 @@ pub fn duplicate(descriptor: i32) -> io::Result<File> {
     }
     .map(File::from)
 }
-
-#[cfg(windows)]
-pub fn use_usual_permissions(_: &mut tempfile::Builder<'_, '_>) {}

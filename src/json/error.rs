@@ -1,11 +1,10 @@
 //! Why a record is bad, and how to say so: the cause, the spot, and the fix where there is one.
 
-use super::syntax_report::{SyntaxReport, TOLIST_HINT};
+use super::lookalike::Lookalike;
+use super::syntax_report::SyntaxReport;
 use crate::board::BoardError;
 use crate::error::Naming;
 use crate::text::printable;
-
-const PANDAS_HINT: &str = "if pandas wrote this, use to_json(orient=\"records\", lines=True)";
 
 /// Why a record is bad. Input that it quotes is already cut short and safe to print.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,6 +34,12 @@ pub enum RecordError {
     FlatList,
     NotARow {
         row: usize,
+        found: String,
+    },
+    /// The key that a setting matched is one that the output replaces.
+    AddedField {
+        setting: &'static str,
+        key: String,
     },
     Shape(BoardError),
     Cell {
@@ -50,17 +55,11 @@ pub enum RecordError {
     UnreadableExpected(Box<Self>),
 }
 
-/// What was given in place of a board or a record, as far as one can tell.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Lookalike {
-    PandasTable,
-    PrintedArray,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CellProblem {
     NotANumber,
     NotFinite,
+    LeadingZero,
     Fractional,
     Negative,
     TooLarge,
@@ -87,7 +86,7 @@ impl RecordError {
             Self::NoBoard { field, keys, seems } => {
                 let found = if keys.is_empty() { "no keys".into() } else { keys.join(", ") };
                 let fix = match seems {
-                    Some(lookalike) => lookalike.advice(),
+                    Some(lookalike) => lookalike.advice(name),
                     None => format!("name the board's key with {}", name("field")),
                 };
                 format!("no \"{}\" field (found {found}); {fix}", printable(field))
@@ -99,14 +98,26 @@ impl RecordError {
                 let mut message =
                     format!("expected a matrix such as [[1,2],[3,4]], found `{found}`");
                 if let Some(lookalike) = seems {
-                    message += &format!("; {}", lookalike.advice());
+                    message += &format!("; {}", lookalike.advice(name));
                 }
                 message
             }
             Self::FlatList => {
                 "the board is a flat list; it must be a list of rows, such as [[1,2],[3,4]]".into()
             }
-            Self::NotARow { row } => format!("row {row} is not a list of cells"),
+            Self::NotARow { row, found } => match found.as_bytes()[0] {
+                b'"' => format!(
+                    "row {row} is a string, {found}; write it as a list of numbers, such as [1,2,3]"
+                ),
+                b'{' => format!(
+                    "row {row} is an object, `{found}`, not a list of cells; if these are records, unwrap them with `jq -c '.KEY[]'`"
+                ),
+                _ => format!("row {row} is not a list of cells: found `{found}`"),
+            },
+            Self::AddedField { setting, key } => format!(
+                "{} matches {key}, a field that the output replaces; rename it",
+                name(setting)
+            ),
             Self::Shape(error) => error.to_string(),
             Self::Cell { row, col, found, problem } => {
                 format!("row {row}, column {col}: {}", problem.describe(found))
@@ -122,15 +133,6 @@ impl RecordError {
     }
 }
 
-impl Lookalike {
-    fn advice(&self) -> String {
-        match self {
-            Self::PandasTable => PANDAS_HINT.into(),
-            Self::PrintedArray => TOLIST_HINT.into(),
-        }
-    }
-}
-
 impl CellProblem {
     fn describe(self, found: &str) -> String {
         match self {
@@ -138,6 +140,9 @@ impl CellProblem {
                 "`{found}` is not a number; candies are numbered from 1, and 0 is an empty cell"
             ),
             Self::NotFinite => "NaN and Infinity are not candies; write 0 for an empty cell".into(),
+            Self::LeadingZero => {
+                format!("`{found}` has a leading zero; write the number without it")
+            }
             Self::Fractional => format!("`{found}` is not a whole number"),
             Self::Negative => format!("`{found}` is negative; blockers are not in the rules"),
             Self::TooLarge => format!("`{found}` is too large; the largest candy is 2147483647"),

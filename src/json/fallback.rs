@@ -5,7 +5,10 @@ use std::fmt;
 use serde::de::{self, DeserializeSeed, Deserializer, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::error::{CellProblem, Lookalike, RecordError};
+use super::error::{CellProblem, RecordError};
+use super::label::matrix_start;
+use super::lookalike::Lookalike;
+use super::members::items;
 use super::syntax;
 use crate::board::BoardError;
 use crate::board::{Grid, MAX_CANDY, MAX_SIDE};
@@ -16,34 +19,18 @@ pub fn decode(value: &[u8], field: &str, grid: &mut Grid) -> Result<(), RecordEr
     let not_a_matrix = |seems| RecordError::NotAMatrix { found: excerpt(value), seems };
     match value.first() {
         Some(b'[') => matrix(value, grid),
-        Some(b'{') => Err(not_a_matrix(Some(Lookalike::PandasTable))),
+        Some(b'{') => Err(not_a_matrix(Lookalike::of_object(value))),
         Some(b'"') => {
             let text: String = serde_json::from_slice(value).map_err(|_| not_a_matrix(None))?;
             let text = &text.as_bytes()[matrix_start(text.as_bytes(), field)..];
             match syntax::validate(text) {
                 Ok(()) if text.starts_with(b"[") => matrix(text, grid),
-                Err(_) if looks_printed(text) => Err(not_a_matrix(Some(Lookalike::PrintedArray))),
+                Err(_) => Err(not_a_matrix(Lookalike::of_text(text))),
                 _ => Err(not_a_matrix(None)),
             }
         }
         _ => Err(not_a_matrix(None)),
     }
-}
-
-/// Skips whitespace and LeetCode's `board = `.
-pub fn matrix_start(text: &[u8], field: &str) -> usize {
-    let start = syntax::skip_space(text, 0);
-    let after_assignment = |name: &str| {
-        let named = text[start..].get(..name.len())?.eq_ignore_ascii_case(name.as_bytes());
-        let sign = syntax::skip_space(text, start + name.len());
-        let value = syntax::skip_space(text, sign + 1);
-        (named && text.get(sign) == Some(&b'=') && text.get(value) == Some(&b'[')).then_some(value)
-    };
-    after_assignment("board").or_else(|| after_assignment(field)).unwrap_or(start)
-}
-
-fn looks_printed(text: &[u8]) -> bool {
-    text.starts_with(b"array(") || (text.starts_with(b"[[") && !text.contains(&b','))
 }
 
 fn matrix(text: &[u8], grid: &mut Grid) -> Result<(), RecordError> {
@@ -64,8 +51,13 @@ fn matrix(text: &[u8], grid: &mut Grid) -> Result<(), RecordError> {
             found: String::new(),
             problem: CellProblem::NotFinite,
         }),
-        (Err(_), _) if row == 0 => Err(RecordError::FlatList),
-        (Err(_), _) => Err(RecordError::NotARow { row }),
+        (Err(_), _) => {
+            let found = &text[items(text.as_bytes(), 0).nth(row).unwrap_or(0..text.len())];
+            if row == 0 && !found.starts_with(['"', '{']) {
+                return Err(RecordError::FlatList);
+            }
+            Err(RecordError::NotARow { row, found: excerpt(found.as_bytes()) })
+        }
     }
 }
 
@@ -167,6 +159,12 @@ fn cell(text: &str) -> Result<u32, CellProblem> {
 /// Reads the decimal digits exactly: as a float, 3.0000000000000001 would pass for 3.
 fn whole_number(text: &str) -> Result<u32, CellProblem> {
     let magnitude = text.strip_prefix('-').unwrap_or(text);
+    if magnitude.len() > 1
+        && magnitude.starts_with('0')
+        && magnitude.bytes().all(|byte| byte.is_ascii_digit())
+    {
+        return Err(CellProblem::LeadingZero);
+    }
     if syntax::number(magnitude.as_bytes(), 0) != Ok(magnitude.len()) {
         return Err(CellProblem::NotANumber);
     }

@@ -2,26 +2,26 @@
 
 use std::ops::Range;
 
-use super::error::{Lookalike, RecordError};
+use super::error::RecordError;
+use super::key::Key;
+use super::lookalike::Lookalike;
+use super::members::{self, Field};
 use super::record::Record;
-use super::syntax::{self, Key, SyntaxError};
+use super::syntax::{self, SyntaxError};
 use super::syntax_report::SyntaxReport;
-use super::{fallback, matrix};
+use super::{label, matrix};
 use crate::board::Solver;
 use crate::text::excerpt;
 
-/// A top-level field of a record.
-#[derive(Clone, Debug)]
-pub struct Field {
-    pub key: Key,
-    pub value: Range<usize>,
-}
+/// Fields whose places are kept. Any more are found again when needed: a place can take ten times
+/// the memory of its text.
+const KEPT_FIELDS: usize = 1024;
 
 /// Where the parts of a record are. Reused from record to record.
 #[derive(Default)]
 pub struct Layout {
     /// Empty for a bare matrix.
-    pub fields: Vec<Field>,
+    fields: Vec<Field>,
     /// The board's text.
     pub board: Range<usize>,
 }
@@ -56,18 +56,19 @@ impl Layout {
                     } else {
                         syntax::value(text, start, 1)?
                     };
-                    self.fields.push(Field { key, value: start..end });
+                    if self.fields.len() < KEPT_FIELDS {
+                        self.fields.push(Field { key, value: start..end });
+                    }
                     Ok(end)
                 },
             );
             walked.and_then(|end| syntax::end(text, end)).map_err(reported)?;
             if boards != 1 {
-                self.board =
-                    self.find(text, name)?.ok_or_else(|| self.no_such_field(text, name))?;
+                self.board = self.find(text, name)?.ok_or_else(|| no_board(text, start, name))?;
                 return matrix::decode(record, self.board.clone(), name, solver);
             }
         } else {
-            let start = fallback::matrix_start(text, name);
+            let start = label::matrix_start(text, name);
             decoded = self.walk_board(record, start, 0, solver).map_err(reported)?;
             syntax::end(text, self.board.end).map_err(reported)?;
             if text[start] != b'[' {
@@ -100,38 +101,63 @@ impl Layout {
         Ok(false)
     }
 
+    #[inline(always)]
+    pub fn is_bare_matrix(&self) -> bool {
+        self.fields.is_empty()
+    }
+
+    /// Visits the record's top-level fields in order.
+    #[inline(always)]
+    pub fn for_each_field(&self, text: &[u8], mut visit: impl FnMut(&Field)) {
+        for field in &self.fields {
+            visit(field);
+        }
+        if let Some(last) = self.fields.get(KEPT_FIELDS - 1) {
+            visit_fields_after(text, last, &mut visit);
+        }
+    }
+
     /// The value under the key `name` or, failing that, under the only key that differs in case.
     pub fn find(&self, text: &[u8], name: &str) -> Result<Option<Range<usize>>, RecordError> {
         for matches in [Key::is, Key::is_ignoring_case] {
-            let mut found = self.fields.iter().filter(|field| matches(&field.key, text, name));
-            match (found.next(), found.next()) {
+            let (mut first, mut second) = (None, None);
+            self.for_each_field(text, |field| {
+                if second.is_none() && matches(&field.key, text, name) {
+                    match first {
+                        None => first = Some(field.clone()),
+                        Some(_) => second = Some(field.clone()),
+                    }
+                }
+            });
+            match (first, second) {
                 (None, _) => {}
-                (Some(only), None) => return Ok(Some(only.value.clone())),
+                (Some(only), None) => return Ok(Some(only.value)),
                 (Some(first), Some(second)) => {
-                    let keys = [first, second].map(|field| excerpt(&text[field.key.span.clone()]));
+                    let keys = [first, second].map(|field| excerpt(&text[field.key.span]));
                     return Err(RecordError::TwoFields { field: name.into(), keys });
                 }
             }
         }
         Ok(None)
     }
+}
 
-    fn no_such_field(&self, text: &[u8], name: &str) -> RecordError {
-        const MOST_KEYS: usize = 10;
-        let mut keys: Vec<String> = self
-            .fields
-            .iter()
-            .take(MOST_KEYS)
-            .map(|field| excerpt(&text[field.key.span.clone()]))
-            .collect();
-        if self.fields.len() > MOST_KEYS {
-            keys.push("...".into());
-        }
+#[cold]
+fn visit_fields_after(text: &[u8], last: &Field, visit: &mut dyn FnMut(&Field)) {
+    members::fields(text, last.value.end).for_each(|field| visit(&field));
+}
 
-        let is_pandas_table = keys
-            .first()
-            .is_some_and(|key| ["\"0\"", "\"columns\"", "\"schema\""].contains(&&**key));
-        let seems = is_pandas_table.then_some(Lookalike::PandasTable);
-        RecordError::NoBoard { field: name.into(), keys, seems }
+/// The error for the object at `start`.
+fn no_board(text: &[u8], start: usize, name: &str) -> RecordError {
+    const MOST_KEYS: usize = 10;
+    let fields = members::fields(text, start).take(MOST_KEYS + 1);
+    let mut keys: Vec<String> = fields.map(|field| excerpt(&text[field.key.span])).collect();
+    if let Some(one_too_many) = keys.get_mut(MOST_KEYS) {
+        *one_too_many = "...".into();
+    }
+    RecordError::NoBoard {
+        field: name.into(),
+        keys,
+        seems: Lookalike::of_record(text, start, name),
     }
 }

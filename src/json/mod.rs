@@ -7,8 +7,12 @@
 pub mod encode;
 mod error;
 mod fallback;
+mod key;
+pub mod label;
 mod layout;
+mod lookalike;
 pub mod matrix;
+mod members;
 mod multi_digit;
 mod one_digit;
 mod record;

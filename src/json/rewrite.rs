@@ -2,9 +2,12 @@
 
 use std::ops::Range;
 
-use super::layout::{Field, Layout};
+use super::error::RecordError;
+use super::layout::Layout;
+use super::members::Field;
 use super::record::Record;
 use crate::buffer::Buffer;
+use crate::text::excerpt;
 
 /// `name` as a JSON key, with its colon.
 pub fn key(name: &str) -> String {
@@ -38,7 +41,7 @@ impl Rewriter {
         mut board: impl FnMut(&mut Buffer),
     ) -> bool {
         out.push(b"{");
-        if layout.fields.is_empty()
+        if layout.is_bare_matrix()
             && let Some(key) = &self.bare_key
         {
             out.push(key.as_bytes());
@@ -46,22 +49,26 @@ impl Rewriter {
             out.push(b",");
         }
         let mut left_out = false;
-        for field in &layout.fields {
-            if self.added_lengths & field.key.length_bits() != 0 && self.adds(record, field) {
-                left_out = true;
-                continue;
-            }
-            out.push_prefix(&record.padded[field.key.span.start..], field.key.span.len(), b':');
-            if field.value.start == layout.board.start {
-                board(out);
-                out.push(b",");
-            } else if record.document_line.is_none() {
-                out.push_prefix(&record.padded[field.value.start..], field.value.len(), b',');
-            } else {
-                copy(record, field.value.clone(), out);
-                out.push(b",");
-            }
-        }
+        layout.for_each_field(
+            record.text,
+            #[inline(always)]
+            |field| {
+                if self.added_lengths & field.key.length_bits() != 0 && self.adds(record, field) {
+                    left_out = true;
+                    return;
+                }
+                out.push_prefix(&record.padded[field.key.span.start..], field.key.span.len(), b':');
+                if field.value.start == layout.board.start {
+                    board(out);
+                    out.push(b",");
+                } else if record.document_line.is_none() {
+                    out.push_prefix(&record.padded[field.value.start..], field.value.len(), b',');
+                } else {
+                    copy(record, field.value.clone(), out);
+                    out.push(b",");
+                }
+            },
+        );
         left_out
     }
 
@@ -72,9 +79,32 @@ impl Rewriter {
 
     /// The added fields that a record already has.
     pub fn repeated(&self, record: Record<'_>, layout: &Layout) -> Vec<String> {
-        let is_there =
-            |name: &&String| layout.fields.iter().any(|field| field.key.is(record.text, name));
+        let is_there = |name: &&String| {
+            let mut found = false;
+            layout.for_each_field(record.text, |field| found |= field.key.is(record.text, name));
+            found
+        };
         self.added.iter().filter(is_there).cloned().collect()
+    }
+
+    /// Refuses a record if `value`, which `setting` led to, is in a field that was left out.
+    /// `stand_in` is an added field that takes that value's place.
+    #[cold]
+    pub fn refuse_left_out(
+        &self,
+        (record, layout): (Record<'_>, &Layout),
+        (setting, value): (&'static str, &Range<usize>),
+        stand_in: Option<&str>,
+    ) -> Result<(), RecordError> {
+        let mut refusal = Ok(());
+        layout.for_each_field(record.text, |field| {
+            let has_stand_in = stand_in.is_some_and(|name| field.key.is(record.text, name));
+            if field.value.contains(&value.start) && self.adds(record, field) && !has_stand_in {
+                let key = excerpt(&record.text[field.key.span.clone()]);
+                refusal = Err(RecordError::AddedField { setting, key });
+            }
+        });
+        refusal
     }
 }
 

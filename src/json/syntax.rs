@@ -3,7 +3,7 @@
 //! serde_json cannot do this job: it refuses Python's `NaN` and `Infinity`, and skips values
 //! without limiting their depth or checking their UTF-8.
 
-use std::ops::Range;
+use super::key::Key;
 
 /// The deepest nesting allowed, the record's own brace included.
 pub const MAX_DEPTH: usize = 128;
@@ -38,62 +38,6 @@ pub enum Wanted {
 
 type Walked<T = ()> = Result<T, SyntaxError>;
 
-/// A field's key in the text, quotes included.
-#[derive(Clone, Debug)]
-pub struct Key {
-    pub span: Range<usize>,
-    escaped: bool,
-}
-
-impl Key {
-    /// Whether this key, once unescaped, is `name`.
-    #[inline(always)]
-    pub fn is(&self, text: &[u8], name: &str) -> bool {
-        if self.escaped {
-            return self.units(text).eq(name.encode_utf16());
-        }
-        self.span.end - self.span.start == name.len() + 2
-            && text[self.span.start + 1..].starts_with(name.as_bytes())
-    }
-
-    /// A bit for each length, modulo 64, that the unescaped key may have.
-    #[inline(always)]
-    pub fn length_bits(&self) -> u64 {
-        if self.escaped { u64::MAX } else { 1 << ((self.span.end - self.span.start - 2) % 64) }
-    }
-
-    pub fn is_ignoring_case(&self, text: &[u8], name: &str) -> bool {
-        let lower =
-            |unit: u16| u8::try_from(unit).map_or(unit, |byte| byte.to_ascii_lowercase().into());
-        self.units(text).map(lower).eq(name.encode_utf16().map(lower))
-    }
-
-    /// The unescaped key as UTF-16, where a lone surrogate needs no special care.
-    fn units<'a>(&self, text: &'a [u8]) -> impl Iterator<Item = u16> + use<'a> {
-        let inside = str::from_utf8(&text[self.span.start + 1..self.span.end - 1]);
-        let mut units = inside.unwrap_or_default().encode_utf16();
-        std::iter::from_fn(move || {
-            let unit = units.next()?;
-            if unit != u16::from(b'\\') {
-                return Some(unit);
-            }
-            Some(match units.next()? as u8 {
-                b'u' => units
-                    .by_ref()
-                    .take(4)
-                    .filter_map(|digit| char::from(digit as u8).to_digit(16))
-                    .fold(0, |unit, digit| unit << 4 | digit as u16),
-                b'b' => 0x08,
-                b'f' => 0x0c,
-                b'n' => 0x0a,
-                b'r' => 0x0d,
-                b't' => 0x09,
-                itself => itself.into(),
-            })
-        })
-    }
-}
-
 #[inline(always)]
 pub fn is_space(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b'\r' | b'\n')
@@ -113,6 +57,12 @@ pub fn validate(text: &[u8]) -> Walked {
     end(text, value(text, skip_space(text, 0), 0)?)
 }
 
+/// Walks the value that `text` opens with, whatever bytes its strings hold, and gives its end.
+/// Framing needs this: bad UTF-8 must not hide what the brackets and quotes say.
+pub fn structure(text: &[u8]) -> Walked<usize> {
+    walk::<false>(text, 0, 0)
+}
+
 /// Checks that only whitespace follows `at`.
 #[inline(always)]
 pub fn end(text: &[u8], at: usize) -> Walked {
@@ -123,10 +73,15 @@ pub fn end(text: &[u8], at: usize) -> Walked {
 /// Walks the value at `at`, which lies inside `depth` brackets, and gives its end.
 #[inline(always)]
 pub fn value(text: &[u8], at: usize, depth: usize) -> Walked<usize> {
+    walk::<true>(text, at, depth)
+}
+
+#[inline(always)]
+fn walk<const UTF8: bool>(text: &[u8], at: usize, depth: usize) -> Walked<usize> {
     match text.get(at) {
         Some(b'0'..=b'9') => number(text, at),
-        Some(b'"') => Ok(string(text, at)?.span.end),
-        Some(b'{' | b'[') => nested(text, at, depth + 1),
+        Some(b'"') => Ok(string::<UTF8>(text, at)?.span.end),
+        Some(b'{' | b'[') => nested::<UTF8>(text, at, depth + 1),
         Some(b't') => word(text, at, b"true"),
         Some(b'f') => word(text, at, b"false"),
         Some(b'n') => word(text, at, b"null"),
@@ -138,19 +93,19 @@ pub fn value(text: &[u8], at: usize, depth: usize) -> Walked<usize> {
     }
 }
 
-fn nested(text: &[u8], at: usize, depth: usize) -> Walked<usize> {
+fn nested<const UTF8: bool>(text: &[u8], at: usize, depth: usize) -> Walked<usize> {
     if depth > MAX_DEPTH {
         return Err(SyntaxError { at, kind: SyntaxErrorKind::TooDeep });
     }
     if text[at] == b'{' {
-        return object(text, at, |_, start| value(text, start, depth));
+        return fields::<UTF8>(text, at, |_, start| walk::<UTF8>(text, start, depth));
     }
     let mut at = skip_space(text, at + 1);
     if text.get(at) == Some(&b']') {
         return Ok(at + 1);
     }
     loop {
-        at = skip_space(text, value(text, at, depth)?);
+        at = skip_space(text, walk::<UTF8>(text, at, depth)?);
         match text.get(at) {
             Some(b',') => at = skip_space(text, at + 1),
             Some(b']') => return Ok(at + 1),
@@ -165,6 +120,15 @@ fn nested(text: &[u8], at: usize, depth: usize) -> Walked<usize> {
 pub fn object(
     text: &[u8],
     at: usize,
+    field: impl FnMut(Key, usize) -> Walked<usize>,
+) -> Walked<usize> {
+    fields::<true>(text, at, field)
+}
+
+#[inline(always)]
+fn fields<const UTF8: bool>(
+    text: &[u8],
+    at: usize,
     mut field: impl FnMut(Key, usize) -> Walked<usize>,
 ) -> Walked<usize> {
     let mut at = skip_space(text, at + 1);
@@ -175,7 +139,7 @@ pub fn object(
         if text.get(at) != Some(&b'"') {
             return expected(at, Wanted::Key);
         }
-        let key = string(text, at)?;
+        let key = string::<UTF8>(text, at)?;
         at = skip_space(text, key.span.end);
         if text.get(at) != Some(&b':') {
             return expected(at, Wanted::Colon);
@@ -189,15 +153,20 @@ pub fn object(
     }
 }
 
+/// Walks the key whose quote is at `at`.
+pub fn key(text: &[u8], at: usize) -> Walked<Key> {
+    string::<true>(text, at)
+}
+
 #[inline(always)]
-fn string(text: &[u8], start: usize) -> Walked<Key> {
+fn string<const UTF8: bool>(text: &[u8], start: usize) -> Walked<Key> {
     let (mut at, mut escaped) = (start + 1, false);
     loop {
         at = skip_plain(text, at);
         match text.get(at) {
             Some(b'"') => return Ok(Key { span: start..at + 1, escaped }),
             Some(b'\\') => (at, escaped) = (escape(text, at + 1)?, true),
-            Some(0x80..) => at = non_ascii(text, at)?,
+            Some(0x80..) if UTF8 => at = non_ascii(text, at)?,
             Some(0x20..) => at += 1,
             _ => return expected(at, Wanted::ClosingQuote),
         }

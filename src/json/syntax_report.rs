@@ -2,11 +2,10 @@
 
 use std::fmt;
 
+use super::label::after_answer_heading;
+use super::lookalike::TOLIST_HINT;
 use super::syntax::{MAX_DEPTH, SyntaxError, SyntaxErrorKind, Wanted, skip_space};
 use crate::text::excerpt;
-
-pub const TOLIST_HINT: &str =
-    "if this is a printed NumPy array, write `array.tolist()` as JSON instead";
 
 /// A [`SyntaxError`] with what is needed to word it once its text is gone.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,9 +18,17 @@ pub struct SyntaxReport {
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Problem {
     TooDeep,
-    NotUtf8 { in_string: bool },
+    NotUtf8 {
+        in_string: bool,
+    },
     CutOff,
-    Unexpected { wanted: Wanted, found: String },
+    TrailingComma,
+    /// What the record is instead.
+    NotJson(&'static str),
+    Unexpected {
+        wanted: Wanted,
+        found: String,
+    },
 }
 
 /// Counted from 1.
@@ -37,6 +44,20 @@ impl SyntaxReport {
     #[cold]
     pub fn new(text: &[u8], error: SyntaxError, document_line: Option<u64>) -> Self {
         let (before, rest) = text.split_at(error.at);
+        let spot = Spot::after(before, document_line);
+        if let SyntaxErrorKind::Expected(wanted) = error.kind {
+            if let Some(what) = not_json(before, rest) {
+                return Self { problem: Problem::NotJson(what), spot, hint: None };
+            }
+            if matches!(
+                (wanted, rest.first()),
+                (Wanted::Value, Some(b']')) | (Wanted::Key, Some(b'}'))
+            ) && let Some(before) = before.trim_ascii_end().strip_suffix(b",")
+            {
+                let spot = Spot::after(before, document_line);
+                return Self { problem: Problem::TrailingComma, spot, hint: None };
+            }
+        }
         let (problem, hint) = match error.kind {
             SyntaxErrorKind::TooDeep => (Problem::TooDeep, None),
             SyntaxErrorKind::NotUtf8 => (Problem::NotUtf8 { in_string: true }, None),
@@ -50,7 +71,7 @@ impl SyntaxReport {
                 (Problem::Unexpected { wanted, found: excerpt(rest) }, hint(before, rest, wanted))
             }
         };
-        Self { problem, spot: Spot::after(before, document_line), hint }
+        Self { problem, spot, hint }
     }
 
     /// Whether the brackets and quotes can no longer be trusted.
@@ -69,6 +90,10 @@ impl fmt::Display for SyntaxReport {
             Problem::NotUtf8 { .. } => {
                 write!(f, "the text is not UTF-8 at {spot}; save the file as UTF-8")
             }
+            Problem::TrailingComma => {
+                write!(f, "broken JSON at {spot}: a trailing comma; remove it")
+            }
+            Problem::NotJson(what) => f.write_str(what),
             Problem::CutOff => write!(f, "broken JSON: the record is cut off at {spot}"),
             Problem::Unexpected { wanted, found } => {
                 write!(f, "broken JSON at {spot}: expected {}, found `{found}`", describe(*wanted))
@@ -108,6 +133,37 @@ fn opens_with_character(text: &[u8]) -> bool {
     text[..text.len().min(4)].utf8_chunks().next().is_some_and(|chunk| !chunk.valid().is_empty())
 }
 
+/// Says what a record is, if its first bytes show that it was never meant as JSON in UTF-8.
+fn not_json(before: &[u8], rest: &[u8]) -> Option<&'static str> {
+    // What `{"` and `[[` turn into when they are read as UTF-16.
+    const MISREAD: [&str; 3] = ["\u{227b}", "\u{7b22}", "\u{5b5b}"];
+    if before.trim_ascii().len() > 1 {
+        return None;
+    }
+    let head = &rest[..rest.len().min(64)];
+    let is_control = |byte: &u8| *byte < b' ' && !b"\t\r\n\x1b".contains(byte);
+    let alternates = matches!(head, [0, 1..128, 0, ..] | [0, 1..128] | [1..128, 0, 1..128, 0, ..]);
+    if head.starts_with(b"\xff\xfe") || head.starts_with(b"\xfe\xff") {
+        Some(
+            "the encoding changes to UTF-16 here, as after PowerShell's `>>`; save all of the file as UTF-8",
+        )
+    } else if alternates || (head == [0] && !before.is_empty()) {
+        Some("this line is UTF-16 without a byte order mark; save all of the file as UTF-8")
+    } else if MISREAD.iter().any(|start| head.starts_with(start.as_bytes())) {
+        Some("the encoding changes from UTF-16 to UTF-8 here; save all of the file as UTF-8")
+    } else if head.starts_with(b"\x1e") {
+        Some("an RS character stands before the record; pipe the file through `tr -d '\\036'`")
+    } else if head.iter().any(is_control) {
+        Some(
+            "this is binary data, not JSON; the file may be damaged, or in a format that is not read",
+        )
+    } else if after_answer_heading(rest, 0).is_some() {
+        Some("this is an example's output, not a board; remove it")
+    } else {
+        None
+    }
+}
+
 /// A first value that breaks on a later line is taken for a line of its own.
 fn cut_off_hint(text: &[u8]) -> Option<&'static str> {
     match text.trim_ascii_end().last() {
@@ -134,7 +190,9 @@ fn hint(before: &[u8], rest: &[u8], wanted: Wanted) -> Option<&'static str> {
     let opens_with =
         |starts: &[&str]| starts.iter().any(|start| rest.starts_with(start.as_bytes()));
     Some(match wanted {
-        _ if rest[0] == 0 => "if the file is UTF-16, give it a byte order mark or save it as UTF-8",
+        _ if rest[0].is_ascii_digit() && before.ends_with(b"0") => {
+            "write numbers without leading zeros"
+        }
         Wanted::End if before.ends_with(b"\r") => "lines end in CR alone: convert them to LF",
         Wanted::End if opens_with(&["{", "[", ",", "\u{feff}"]) => {
             "put one record on each line, with no comma between them"

@@ -119,6 +119,13 @@ fn bad_records_name_the_spot_the_cause_and_the_fix() {
         (r#"[[""]]"#, "is not a number"),
         ("[[1],[NaN]]", "row 1, column 0: NaN"),
         ("[1,2,3]", "flat list"),
+        (r#"{"board":["RGB","RRR"]}"#, r#"row 0 is a string, "RGB""#),
+        (r#"{"board":[{"a":1}]}"#, "row 0 is an object"),
+        (r#"{"n":1,"data":[{"board":[[1]]}]}"#, r#"jq -c '."data"[]'"#),
+        (r#"[["03"]]"#, "leading zero"),
+        ("[[03]]", "leading zeros"),
+        ("[[1,]]", "byte column 4: a trailing comma"),
+        ("\x01\x02junk", "binary data"),
         ("[[1],2]", "row 1 is not a list"),
         (r#"{"board":[[[1]]]}"#, "nested too deep"),
         ("[[]]", "no cells"),
@@ -143,6 +150,7 @@ fn bad_records_name_the_spot_the_cause_and_the_fix() {
     ] {
         assert!(cause_of(line).contains(cause), "{line}: {}", cause_of(line));
     }
+    assert!(!cause_of(r#"{"board":{"cells":[[1]]}}"#).contains("pandas"));
     assert!(cause_of(b"{\"s\":\"caf\xe9\"}").contains("not UTF-8 at byte column 10"));
 }
 

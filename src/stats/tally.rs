@@ -5,7 +5,7 @@ use std::mem::take;
 
 use rustc_hash::FxHashMap;
 
-use super::{Deepest, PercentBin, RoundsBin, SizeBin, Stats, VERSION};
+use super::format::{Deepest, PercentBin, RoundsBin, SizeBin, Stats, VERSION};
 use crate::board::Outcome;
 use crate::grade::Reason;
 use crate::location::Location;

@@ -2,7 +2,9 @@
 
 use std::fs::{self, Permissions};
 use std::io::{BufRead, BufReader, Write};
+use std::os::fd::OwnedFd;
 use std::os::unix::fs::{FileTypeExt, PermissionsExt, symlink};
+use std::os::unix::net::UnixDatagram;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, Stdio};
 
@@ -26,6 +28,10 @@ fn assert_untouched(sandbox: &Sandbox) {
 /// Returns once the child has read more than a pipe holds, so its outputs are open.
 fn feed_and_signal(child: &mut Child, signal: &str) {
     child.stdin.as_mut().unwrap().write_all(GOOD.repeat(50_000).as_bytes()).unwrap();
+    send(child, signal);
+}
+
+fn send(child: &Child, signal: &str) {
     assert!(
         Command::new("sh")
             .args(["-c", &format!("kill -{signal} {}", child.id())])
@@ -63,7 +69,7 @@ fn one_failed_output_holds_back_the_others() {
 
 #[test]
 fn signals_leave_the_old_output() {
-    for (name, number) in [("TERM", 15), ("ALRM", 14), ("KILL", 9)] {
+    for (name, number) in [("TERM", 15), ("ALRM", 14), ("VTALRM", 26), ("KILL", 9)] {
         let sandbox = with_old_output();
         let mut child = piped(sandbox.command("run -o out --rejects bad"));
         feed_and_signal(&mut child, name);
@@ -73,6 +79,119 @@ fn signals_leave_the_old_output() {
         if name != "KILL" {
             assert_untouched(&sandbox);
         }
+    }
+}
+
+#[test]
+fn a_signal_that_also_ends_the_input_leaves_the_old_output() {
+    for _ in 0..20 {
+        let sandbox = with_old_output();
+        let mut child = piped(sandbox.command("run -q -o out"));
+        // While it is stopped, the signal and the end of the input arrive together.
+        feed_and_signal(&mut child, "STOP");
+        send(&child, "TERM");
+        drop(child.stdin.take());
+        send(&child, "CONT");
+        assert_eq!(child.wait().unwrap().signal(), Some(15));
+        assert_untouched(&sandbox);
+    }
+}
+
+#[test]
+fn a_rename_that_fails_undoes_the_others() {
+    let sandbox = with_old_output();
+    let mut child = piped(sandbox.command("run -o out --rejects new --stats blocked"));
+    child.stdin.as_mut().unwrap().write_all(GOOD.repeat(50_000).as_bytes()).unwrap();
+    fs::create_dir(sandbox.path("blocked")).unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(2));
+    fs::remove_dir(sandbox.path("blocked")).unwrap();
+    assert_untouched(&sandbox);
+}
+
+/// Whether this machine allows `setup`, which some tests need and not every user may do.
+#[cfg(target_os = "linux")]
+fn allows(sandbox: &Sandbox, setup: &str) -> bool {
+    let allowed = sandbox.shell(setup).output().unwrap().status.success();
+    if !allowed {
+        eprintln!("skipped: this machine does not allow `{setup}`");
+    }
+    allowed
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_file_that_cannot_be_replaced_is_refused_before_any_work() {
+    let sandbox = with_old_output();
+    // The input is bad, so status 2 shows that it was never read.
+    if allows(&sandbox, "unshare -rm mount --bind out out") {
+        let script = "unshare -rm sh -c \"mount --bind out out; $0 run -o out\"";
+        assert_says(&finish(sandbox.shell(script), 2, "oops").err, &["mount point"]);
+    }
+    let as_nobody = "setpriv --reuid 65534 --regid 65534 --clear-groups";
+    if allows(&sandbox, &format!("chmod 1777 .; chmod 666 out; {as_nobody} $0 --version")) {
+        let refused = finish(sandbox.shell(&format!("{as_nobody} $0 run -o out")), 2, "oops");
+        assert_says(&refused.err, &["sticky folder"]);
+    }
+    assert_untouched(&sandbox);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn as_process_1_a_signal_gives_the_usual_status() {
+    let sandbox = with_old_output();
+    if allows(&sandbox, "unshare -rpf true") {
+        let producer = "{ yes [[1]] | head -n 50000; kill -TERM 1; }";
+        let script = format!("unshare -rpf bash -c \"exec $0 run -o out < <({producer})\"");
+        finish(sandbox.shell(&script), 143, "");
+        assert_untouched(&sandbox);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_replaced_file_keeps_its_access_list() {
+    const ACL: &str = "system.posix_acl_access";
+    // Version 2; then the owner, user 7, the group, the mask and others: a tag, rights and an id.
+    let entries = [
+        [1, 6, 0xffff, 0xffff],
+        [2, 6, 7, 0],
+        [4, 0, 0xffff, 0xffff],
+        [16, 6, 0xffff, 0xffff],
+        [32, 0, 0xffff, 0xffff],
+    ];
+    let list: Vec<u8> = [2, 0]
+        .iter()
+        .chain(entries.as_flattened())
+        .flat_map(|&half| u16::to_le_bytes(half))
+        .collect();
+    let sandbox = with_old_output();
+    if xattr::set(sandbox.path("out"), ACL, &list).is_err() {
+        return eprintln!("skipped: this file system has no access lists");
+    }
+    sandbox.exits(0, "run -o out", GOOD);
+    assert_eq!(xattr::get(sandbox.path("out"), ACL).unwrap(), Some(list));
+}
+
+#[test]
+fn running_out_of_descriptors_is_named() {
+    let sandbox = Sandbox::new();
+    for limit in 4..9 {
+        let script = format!("ulimit -n {limit}; exec $0 run -o a --stats b --rejects c");
+        assert_says(&finish(sandbox.shell(&script), 2, "").err, &["Too many open files"]);
+    }
+    assert!(sandbox.files().is_empty());
+}
+
+#[test]
+fn each_message_is_one_write() {
+    let sandbox = Sandbox::new();
+    for arguments in ["run missing", "run --no-such-flag"] {
+        // A datagram socket keeps writes apart.
+        let (ours, theirs) = UnixDatagram::pair().unwrap();
+        sandbox.command(arguments).stderr(OwnedFd::from(theirs)).status().unwrap();
+        let mut first = [0; 4096];
+        let len = ours.recv(&mut first).unwrap();
+        assert!(first.starts_with(b"error: ") && first[..len].ends_with(b"\n"));
     }
 }
 
@@ -221,5 +340,16 @@ fn memory_is_flat_behind_a_slow_reader() {
     ] {
         let peak = peak_memory(flags, opening, &piece, megabytes);
         assert!(peak < 40, "{peak} MiB with {flags} after {opening:?}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn tiny_keys_and_long_rejects_cost_a_small_multiple_of_their_text() {
+    let many_keys = format!("{{{}\"board\":[[1]]}}\n", "\"\":0,".repeat(200_000));
+    let binary = "\0".repeat(1_000_000) + "\n";
+    for (flags, line) in [("--skip-bad", many_keys), ("--rejects /dev/null", binary)] {
+        let peak = peak_memory(flags, GOOD, &line, 12);
+        assert!(peak < 40, "{peak} MiB with {flags:?}");
     }
 }

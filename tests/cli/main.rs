@@ -4,11 +4,14 @@ mod bench;
 mod check;
 #[cfg(unix)]
 mod faults;
+#[cfg(unix)]
+mod folders;
 mod forms;
 mod generate;
 mod help;
 #[cfg(unix)]
 mod manual;
+mod refusals;
 mod run;
 mod sandbox;
 mod show;

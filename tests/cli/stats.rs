@@ -67,12 +67,16 @@ fn other_files_are_refused_with_advice() {
 #[test]
 fn absurd_counts_are_drawn_or_refused_without_a_panic() {
     let sandbox = Sandbox::new();
-    sandbox.write(
-        "a",
-        ["100", "11", "50", "3"].iter().fold(VERSION_1.into(), |text: String, number| {
-            text.replace(&format!(":{number}"), &format!(":{}", u64::MAX))
-        }),
-    );
+    let most = u64::MAX;
+    let absurd = json!({
+        "version": 1, "boards": most, "rejected": most, "cells": most, "crushed": most, "rounds": most / 3,
+        "already_stable": most - 1, "cleared": 1, "floating": most,
+        "by_rounds": [{"rounds": 0, "boards": most - 1}, {"rounds": most / 3, "boards": 1}],
+        "by_crushed_percent": [{"percent": 100, "boards": most}],
+        "by_size": [{"rows": most, "cols": most, "boards": most}],
+        "deepest": {"rounds": most / 3, "file": "a", "line": most, "record": most},
+    });
+    sandbox.write("a", absurd.to_string());
     sandbox.exits(0, "stats a --html page", "");
     assert_says(&sandbox.exits(2, "stats a a", "").err, &["too large"]);
 }
@@ -99,4 +103,31 @@ fn the_page_has_three_labelled_charts_and_keeps_names_as_text() {
         ),
         (3, 0, 0)
     );
+}
+
+#[test]
+fn counts_that_contradict_each_other_are_refused() {
+    for (count, wrong) in [
+        ("\"boards\":100,", "\"boards\":101,"),
+        ("\"rounds\":158", "\"rounds\":157"),
+        ("\"cells\":900", "\"cells\":901"),
+        ("\"crushed\":450", "\"crushed\":901"),
+        ("\"already_stable\":50", "\"already_stable\":44"),
+        ("\"cleared\":1", "\"cleared\":51"),
+        ("\"floating\":3", "\"floating\":101"),
+        ("\"percent\":100", "\"percent\":101"),
+        ("{\"rounds\":11,\"file", "{\"rounds\":12,\"file"),
+    ] {
+        assert_says(&exits(2, "stats -", VERSION_1.replacen(count, wrong, 1)).err, &["contradict"]);
+    }
+}
+
+#[test]
+fn a_folder_is_merged_and_an_endless_file_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("parts/a.json", VERSION_1).write("parts/b.json", VERSION_1);
+    sandbox.exits(0, "stats parts -o all", "");
+    assert_eq!(sandbox.json("all")["boards"], 200);
+    let endless = zstd::encode_all(&vec![b' '; 65 << 20][..], 1).unwrap();
+    assert_says(&exits(2, "stats -", endless).err, &["limit of 64 MiB"]);
 }

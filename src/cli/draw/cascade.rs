@@ -13,6 +13,9 @@ const LAST_ROUNDS: usize = 3;
 /// The most rows and columns drawn unless more are asked for.
 pub const MOST_CELLS_ACROSS: usize = 32;
 
+/// The most cells in all panels together. As a picture, that is about a gigabyte.
+const MOST_CELLS: usize = 8_000_000;
+
 /// What the user asked to see. Rows and columns count from 0, and rounds from 1.
 #[derive(Clone, Default)]
 pub struct View {
@@ -82,6 +85,14 @@ impl Cascade {
         let (row, col) = lowest.unwrap_or((board_rows - 1, 0));
         let rows = window("row", board_rows, &view.rows, row, MOST_CELLS_ACROSS)?;
         let cols = window("column", board_cols, &view.cols, col, view.most_cols)?;
+        let cells = (wanted.clone().count() - hidden.len() + 1) * rows.len() * cols.len();
+        if cells > MOST_CELLS {
+            return Err(format!(
+                "that would draw {}, and the limit is {}; narrow --rounds, --rows or --cols",
+                counted(cells as u64, "cell"),
+                counted(MOST_CELLS as u64, "cell")
+            ));
+        }
         let mut panels = Vec::new();
         for round in wanted.clone() {
             if hidden.contains(&round) {
@@ -127,9 +138,12 @@ impl Cascade {
                 board_cols - 1
             ));
         }
-        let candies =
-            panels.iter().flat_map(|panel| panel.rows.iter().flatten()).map(|cell| (cell.candy, 0));
-        let mut ranks: BTreeMap<u32, usize> = candies.filter(|&(candy, _)| candy != 0).collect();
+        let mut ranks = BTreeMap::new();
+        for cell in panels.iter().flat_map(|panel| panel.rows.iter().flatten()) {
+            if cell.candy != 0 {
+                ranks.insert(cell.candy, 0);
+            }
+        }
         ranks.values_mut().zip(0..).for_each(|(rank, next)| *rank = next);
         let headline = format!(
             "{}x{}, {}, {} crushed",

@@ -1,4 +1,4 @@
-//! Pictures and tables for people. Everything here builds strings; the command line prints them.
+//! Pictures and tables for people. The commands decide where they go.
 
 pub mod bins;
 pub mod cascade;

@@ -1,7 +1,9 @@
 //! A cascade as an SVG picture.
 
+use std::io::{self, Write};
+
 use super::cascade::{Cascade, Cell, Panel, digits};
-use super::svg::{FAINT_INK, INK, Rect, Svg};
+use super::svg::{self, FAINT_INK, INK, Rect, Svg};
 
 const PAGE_WIDTH: f64 = 960.0;
 const MARGIN: f64 = 16.0;
@@ -11,7 +13,7 @@ const CELL_HEIGHT: f64 = 26.0;
 const CHARACTER: f64 = 8.4;
 const LEFT: &str = "text-anchor=\"start\"";
 
-pub fn draw(cascade: &Cascade, source: &str) -> String {
+pub fn draw(cascade: &Cascade, source: &str, out: &mut dyn Write) -> io::Result<()> {
     let length = |text: &str| text.chars().count() as f64 * CHARACTER;
     let cell_width = CELL_HEIGHT.max(cascade.digits() as f64 * CHARACTER + 12.0);
     let label_width = digits(cascade.rows.end - 1) as f64 * CHARACTER + 4.0;
@@ -22,24 +24,28 @@ pub fn draw(cascade: &Cascade, source: &str) -> String {
     let panel_height = 2.0 * LINE + cascade.rows.len() as f64 * CELL_HEIGHT + MARGIN;
     let across = ((PAGE_WIDTH / panel_width) as usize).clamp(1, cascade.panels.len());
 
-    let mut svg = Svg::default();
     let title = format!("{source}: {}", cascade.headline);
+    let mut notes = vec!["Ringed candies are about to be crushed."];
+    notes.extend(cascade.notes.iter().map(String::as_str));
+    let panels_end = MARGIN + LINE + cascade.panels.len().div_ceil(across) as f64 * panel_height;
+    let texts = notes.iter().copied().chain([title.as_str()]);
+    let width = texts.map(length).fold(across as f64 * panel_width - MARGIN, f64::max);
+    let height = panels_end + notes.len() as f64 * LINE + MARGIN / 2.0;
+    out.write_all(svg::opening(width + 2.0 * MARGIN, height, &title).as_bytes())?;
+
+    let mut svg = Svg::default();
     svg.text((MARGIN, MARGIN + 12.0), &format!("{LEFT} font-weight=\"bold\""), &title);
     for (index, panel) in cascade.panels.iter().enumerate() {
         let left = MARGIN + (index % across) as f64 * panel_width + label_width;
         let top = 2.0 * MARGIN + LINE / 2.0 + (index / across) as f64 * panel_height;
-        draw_panel(&mut svg, cascade, panel, (left, top), cell_width);
+        draw_panel(&mut svg, cascade, panel, (left, top), cell_width, out)?;
     }
-    let mut bottom = MARGIN + LINE + cascade.panels.len().div_ceil(across) as f64 * panel_height;
-    let mut width = (across as f64 * panel_width - MARGIN).max(length(&title));
-    for note in ["Ringed candies are about to be crushed."]
-        .into_iter()
-        .chain(cascade.notes.iter().map(String::as_str))
-    {
-        svg.text((MARGIN, bottom + 10.0), &format!("{LEFT} fill=\"{FAINT_INK}\""), note);
-        (bottom, width) = (bottom + LINE, width.max(length(note)));
+    for (index, note) in notes.into_iter().enumerate() {
+        let y = panels_end + index as f64 * LINE + 10.0;
+        svg.text((MARGIN, y), &format!("{LEFT} fill=\"{FAINT_INK}\""), note);
     }
-    svg.finish(width + 2.0 * MARGIN, bottom + MARGIN / 2.0, &title)
+    svg.flush(out)?;
+    out.write_all(svg::CLOSING.as_bytes())
 }
 
 fn draw_panel(
@@ -48,7 +54,8 @@ fn draw_panel(
     panel: &Panel,
     (left, top): (f64, f64),
     cell_width: f64,
-) {
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let label = format!("font-size=\"10\" fill=\"{FAINT_INK}\"");
     svg.text((left, top + 14.0), LEFT, &panel.title);
     let (x_of, y_of) = (
@@ -74,7 +81,9 @@ fn draw_panel(
                 },
             );
         }
+        svg.flush(out)?;
     }
+    Ok(())
 }
 
 fn draw_cell(svg: &mut Svg, cascade: &Cascade, Cell { candy, doomed }: Cell, rect: Rect) {

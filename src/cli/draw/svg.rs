@@ -1,5 +1,7 @@
 //! A small SVG builder, through which all text is escaped.
 
+use std::io::{self, Write};
+
 use html_escape::encode_text;
 
 pub const INK: &str = "#1c1c1c";
@@ -38,16 +40,26 @@ impl Svg {
         );
     }
 
-    pub fn finish(self, width: f64, height: f64, title: &str) -> String {
-        let (width, height) = (width.ceil(), height.ceil());
-        format!(
-            "<svg xmlns=\"http://www.w3.org/2000/svg\" role=\"img\" width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\" \
-             font-family=\"system-ui, sans-serif\" font-size=\"13\" text-anchor=\"middle\" fill=\"{INK}\">\n\
-             <title>{}</title>\n<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n{}</svg>\n",
-            encode_text(title),
-            self.0
-        )
+    /// Writes what has been drawn since the last call, so that a large picture is never held whole.
+    pub fn flush(&mut self, out: &mut dyn Write) -> io::Result<()> {
+        out.write_all(std::mem::take(&mut self.0).as_bytes())
     }
+
+    pub fn finish(self, width: f64, height: f64, title: &str) -> String {
+        opening(width, height, title) + &self.0 + CLOSING
+    }
+}
+
+pub const CLOSING: &str = "</svg>\n";
+
+pub fn opening(width: f64, height: f64, title: &str) -> String {
+    let (width, height) = (width.ceil(), height.ceil());
+    format!(
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" role=\"img\" width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\" \
+         font-family=\"system-ui, sans-serif\" font-size=\"13\" text-anchor=\"middle\" fill=\"{INK}\">\n\
+         <title>{}</title>\n<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n",
+        encode_text(title)
+    )
 }
 
 fn rounded(length: f64) -> f64 {

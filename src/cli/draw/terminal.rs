@@ -1,5 +1,7 @@
 //! A cascade as text. Its colours are escape codes, and it reads the same without them.
 
+use std::io::{self, Write};
+
 use anstyle::{Ansi256Color, Style};
 
 use super::cascade::{Cascade, Cell, MOST_CELLS_ACROSS, Panel, digits};
@@ -17,7 +19,7 @@ pub fn columns_that_fit(grid: &Grid, width: usize) -> usize {
 }
 
 /// Draws as many rounds side by side as fit in `width`.
-pub fn draw(cascade: &Cascade, source: &str, width: usize) -> String {
+pub fn draw(cascade: &Cascade, source: &str, width: usize, out: &mut dyn Write) -> io::Result<()> {
     let label_width = digits(cascade.rows.end - 1);
     let board_width = label_width + 1 + cascade.cols.len() * (cascade.digits() + 2);
     let panel_width =
@@ -27,30 +29,28 @@ pub fn draw(cascade: &Cascade, source: &str, width: usize) -> String {
     let col_labels: String =
         cascade.cols.clone().map(|col| format!(" {col:>0$} ", cascade.digits())).collect();
 
-    let mut text = format!("{BOLD}{source}{BOLD:#}: {}\n", cascade.headline);
+    writeln!(out, "{BOLD}{source}{BOLD:#}: {}", cascade.headline)?;
     for panels in cascade.panels.chunks(side_by_side) {
-        text.push('\n');
+        writeln!(out)?;
         let mut line = |part: &dyn Fn(&Panel) -> String| {
-            text.push_str(panels.iter().map(part).collect::<Vec<_>>().join(GAP).trim_end());
-            text.push('\n');
+            writeln!(out, "{}", panels.iter().map(part).collect::<Vec<_>>().join(GAP).trim_end())
         };
         line(&|panel| {
             format!("{BOLD}{}{BOLD:#}{}", panel.title, " ".repeat(panel_width - panel.title.len()))
-        });
+        })?;
         line(&|_| {
             format!("{:label_width$} {FAINT}{}{FAINT:#} {padding}", "", col_labels.trim_end())
-        });
+        })?;
         for (index, row) in cascade.rows.clone().enumerate() {
             line(&|panel| {
                 let cells: String =
                     panel.rows[index].iter().map(|&cell| draw_cell(cascade, cell)).collect();
                 format!("{FAINT}{row:>label_width$}|{FAINT:#}{cells}{padding}")
-            });
+            })?;
         }
     }
-    text.push_str("\n[n] is about to be crushed, and 0 is empty.\n");
-    text.extend(cascade.notes.iter().map(|note| format!("{note}\n")));
-    text
+    writeln!(out, "\n[n] is about to be crushed, and 0 is empty.")?;
+    cascade.notes.iter().try_for_each(|note| writeln!(out, "{note}"))
 }
 
 fn draw_cell(cascade: &Cascade, Cell { candy, doomed }: Cell) -> String {

@@ -5,6 +5,7 @@ mod workload;
 use std::hint::black_box;
 use std::io::{self, Read};
 use std::sync::Arc;
+use std::thread;
 use std::time::{Duration, Instant};
 
 pub use workload::{BuiltIn, Workload};
@@ -97,17 +98,20 @@ pub fn rates(
     let one_pass: Duration = time_stages(workload, engine, 1)?.iter().sum();
     let passes = time.div_duration_f64(one_pass).clamp(1.0, 1e6) as u64;
     let mut rates = [0.0; 4];
-    std::thread::scope(|scope| {
-        let runs: Vec<_> =
-            (0..threads).map(|_| scope.spawn(|| time_stages(workload, engine, passes))).collect();
-        runs.into_iter().try_for_each(|run| {
+    thread::scope(|scope| {
+        let mut runs = Vec::new();
+        for _ in 0..threads {
+            let run = thread::Builder::new()
+                .spawn_scoped(scope, || time_stages(workload, engine, passes));
+            runs.push(run.map_err(Error::cannot_start)?);
+        }
+        for run in runs {
             let spent = run.join().map_err(|_| Error::Internal("a thread met a bug".into()))??;
-            rates
-                .iter_mut()
-                .zip(spent)
-                .for_each(|(rate, spent)| *rate += passes as f64 / spent.as_secs_f64().max(1e-9));
-            Ok::<(), Error>(())
-        })
+            for (rate, spent) in rates.iter_mut().zip(spent) {
+                *rate += passes as f64 / spent.as_secs_f64().max(1e-9);
+            }
+        }
+        Ok::<(), Error>(())
     })?;
     // Reading is serial, so more threads than this would only make the measurement longer.
     let passes = passes * threads.min(8) as u64;

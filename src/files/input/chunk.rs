@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::step::Framing;
 use crate::buffer::Buffer;
 use crate::error::BadRecord;
 use crate::json::{Record, RecordError};
@@ -12,7 +13,7 @@ use crate::location::Location;
 pub struct Frame {
     pub location: Location,
     pub in_archive: bool,
-    pub(super) in_document: bool,
+    pub(super) framing: Framing,
     pub(super) oversized: bool,
     pub(super) text: Range<usize>,
 }
@@ -20,12 +21,18 @@ pub struct Frame {
 impl Frame {
     pub fn bad_record(&self, file: &str, cause: String) -> BadRecord {
         let Location { line, record, .. } = self.location;
-        BadRecord { file: file.into(), line, record, cause, in_document: self.in_document }
+        BadRecord {
+            file: file.into(),
+            line,
+            record,
+            cause,
+            in_document: self.framing != Framing::Lines,
+        }
     }
 
     /// Whether there is no next record to go on from after this error.
     pub fn is_ended_by(&self, error: &RecordError) -> bool {
-        self.in_document && error.breaks_syntax()
+        self.framing == Framing::Document && error.breaks_syntax()
     }
 }
 
@@ -51,7 +58,7 @@ impl Chunk {
         if frame.oversized {
             return Err(RecordError::TooLong { what: "record", limit: self.limit });
         }
-        let document_line = frame.in_document.then_some(frame.location.line);
+        let document_line = (frame.framing != Framing::Lines).then_some(frame.location.line);
         Ok(Record::new(&self.bytes.padded()[frame.text.start..], frame.text.len(), document_line))
     }
 }

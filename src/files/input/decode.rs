@@ -2,43 +2,17 @@
 
 use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
 
-use encoding_rs::{DecoderResult, Encoding, UTF_16BE, UTF_16LE};
+use encoding_rs::{DecoderResult, Encoding};
 use flate2::bufread::GzDecoder;
+
+use super::format::{Format, HEAD_BYTES};
 
 type Stream = Box<dyn Read + Send>;
 
 const READ_BYTES: usize = 64 << 10;
 
-#[derive(Clone, Copy)]
-enum Format {
-    Text,
-    Utf16(&'static Encoding),
-    Gzip,
-    Zstd,
-    /// Not supported, with what to do about it.
-    Foreign(&'static str),
-}
-
-/// No signature starts like JSON, so an ordinary first line is never held up to look for one.
-const SIGNATURES: [(&[u8], Format); 11] = [
-    (b"\x1f\x8b", Format::Gzip),
-    (b"\x28\xb5\x2f\xfd", Format::Zstd),
-    (b"\xff\xfe\0\0", Format::Foreign("this is UTF-32; save it as UTF-8")),
-    (b"\0\0\xfe\xff", Format::Foreign("this is UTF-32; save it as UTF-8")),
-    (b"\xff\xfe", Format::Utf16(UTF_16LE)),
-    (b"\xfe\xff", Format::Utf16(UTF_16BE)),
-    (b"\xfd7zXZ\0", Format::Foreign("this is an xz archive; pipe it through `xz -dc`")),
-    (b"BZh9", Format::Foreign("this is a bzip2 archive; pipe it through `bzip2 -dc`")),
-    (b"PK\x03\x04", Format::Foreign("this is a zip archive; unpack it first")),
-    (b"PAR1\x15", Format::Foreign("this is a Parquet file; export it as JSON lines")),
-    (
-        b"\x93NUMPY",
-        Format::Foreign("this is a NumPy file; write each `array.tolist()` as a line of JSON"),
-    ),
-];
-
-/// The text in `raw`, and whether it comes out of an archive.
-pub fn decoded(raw: Stream) -> io::Result<(Stream, bool)> {
+/// The text in `raw`, and whether it comes out of an archive. `name` is for advice.
+pub fn decoded(raw: Stream, name: &str) -> io::Result<(Stream, bool)> {
     let (outer, stream) = sniff(raw)?;
     let is_archive = matches!(outer, Format::Gzip | Format::Zstd);
     let (inner, stream) = match outer {
@@ -56,42 +30,20 @@ pub fn decoded(raw: Stream) -> io::Result<(Stream, bool)> {
         Format::Gzip | Format::Zstd => {
             Err(io::Error::other("this is compressed twice; unpack it once first"))
         }
-        Format::Foreign(advice) => Err(io::Error::other(advice)),
+        Format::Foreign(foreign) => Err(io::Error::other(foreign.describe(name, is_archive))),
     }
 }
 
 /// Reads just enough to tell the format, and gives the stream back whole.
 fn sniff(mut stream: Stream) -> io::Result<(Format, Stream)> {
-    let (mut head, mut len) = ([0; 8], 0);
+    let (mut head, mut len) = ([0; HEAD_BYTES], 0);
     loop {
         let read = read_some(&mut stream, &mut head[len..])?;
         len += read;
-        if let Some(format) = format_of(&head[..len], read == 0) {
+        if let Some(format) = Format::of(&head[..len], read == 0 || len == HEAD_BYTES) {
             return Ok((format, Box::new(Cursor::new(head).take(len as u64).chain(stream))));
         }
     }
-}
-
-/// The format that `head` shows, or `None` if more bytes are needed to tell.
-fn format_of(head: &[u8], ended: bool) -> Option<Format> {
-    let Some(first) = head.first() else { return Some(Format::Text) };
-    let skippable_frame = [0x50 | first & 15, 0x2a, 0x4d, 0x18];
-    for (signature, format) in SIGNATURES.into_iter().chain([(&skippable_frame[..], Format::Zstd)])
-    {
-        if head.starts_with(signature) {
-            return Some(format);
-        }
-        if signature.starts_with(head) {
-            if !ended {
-                return None;
-            }
-            if matches!(format, Format::Gzip | Format::Zstd) {
-                // The decoder will say that the archive is cut short.
-                return Some(format);
-            }
-        }
-    }
-    Some(Format::Text)
 }
 
 /// One read that a signal does not cut short.
@@ -115,6 +67,9 @@ impl<R: Read> Read for Archive<R> {
             ErrorKind::UnexpectedEof => {
                 io::Error::other(format!("the {} archive is cut short", self.0))
             }
+            _ if error.to_string().contains("Dictionary mismatch") => io::Error::other(
+                "the zstd archive needs a dictionary; pipe it through `zstd -dc -D DICTIONARY`",
+            ),
             _ => io::Error::other(format!("the {} archive is damaged: {error}", self.0)),
         })
     }
@@ -180,7 +135,9 @@ impl Read for Utf16 {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
         while self.text.fill_buf()?.is_empty() {
             if let DecoderResult::Malformed(..) = self.state {
-                return Err(io::Error::other("the UTF-16 text is damaged or cut short"));
+                return Err(io::Error::other(
+                    "the UTF-16 text is damaged or cut short, or text in another encoding was added to it",
+                ));
             }
             if self.ended {
                 break;

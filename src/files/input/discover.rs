@@ -1,71 +1,138 @@
 //! Turns the command line's paths into a list of inputs, before any work starts.
 
+use std::collections::HashMap;
 use std::io;
+use std::mem::discriminant;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
 use super::source::Input;
 use crate::error::{Error, Result};
-use crate::files::codec::Codec;
+use crate::files::codec::unpacked_name;
 use crate::files::error::PathError;
 
+/// Something in the folders that may drop or double records, by its first case.
+#[derive(Debug)]
+pub struct Oddity {
+    pub kind: OddityKind,
+    pub path: PathBuf,
+    pub cases: u64,
+}
+
+#[derive(Debug)]
+pub enum OddityKind {
+    /// A file whose name is not that of a dataset.
+    LeftOut,
+    /// A `_temporary` folder, where Spark and Hadoop keep unfinished copies. It is skipped.
+    Unfinished,
+    /// A link to the input with this name, which is read once.
+    Repeats(String),
+    /// The input with this name differs only in its compression. Both are read.
+    TwinOf(String),
+}
+
+#[derive(Default)]
+struct Found {
+    inputs: Vec<Input>,
+    oddities: Vec<Oddity>,
+}
+
 /// Expands folders, and checks that everything is there. No paths means standard input.
-pub fn discover(paths: &[PathBuf]) -> Result<Vec<Input>> {
+pub fn discover(paths: &[PathBuf]) -> Result<(Vec<Input>, Vec<Oddity>)> {
+    let mut found = Found::default();
     if paths.is_empty() {
-        return Ok(vec![Input::at(Path::new("-"))?]);
+        found.inputs.push(Input::at(Path::new("-"))?);
     }
-    let mut inputs = Vec::new();
     for path in paths {
         if path != "-" && path.is_dir() {
-            inputs.append(&mut search(path)?);
+            found.search(path)?;
         } else {
-            inputs.push(Input::at(path)?);
+            found.inputs.push(Input::at(path)?);
         }
     }
-    Ok(inputs)
+    Ok((found.inputs, found.oddities))
 }
 
-fn search(folder: &Path) -> Result<Vec<Input>> {
-    let mut inputs = Vec::new();
-    // Links are followed because dataset hubs lay out their downloads as links.
-    let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
-    for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.path())) {
-        match entry {
-            Ok(entry) if !entry.file_type().is_dir() && is_dataset(entry.path()) => {
-                inputs.push(Input::at(entry.path())?)
-            }
-            Ok(_) => {}
-            Err(error) => {
-                let path = error.path().unwrap_or(folder).to_owned();
-                let is_stray_link =
-                    path.is_symlink() && !path.exists() && (is_hidden(&path) || !is_dataset(&path));
-                if !is_stray_link {
-                    let cause = error
-                        .into_io_error()
-                        .unwrap_or_else(|| io::Error::other("it links to a folder above it"));
-                    return Err(Error::reading(path.display())(cause));
+impl Found {
+    fn search(&mut self, folder: &Path) -> Result<()> {
+        let earlier_inputs = self.inputs.len();
+        // Each leads to an index into `inputs`.
+        let (mut by_identity, mut by_unpacked_name) = (HashMap::new(), HashMap::new());
+        for path in self.datasets_in(folder)? {
+            let (input, index) = (Input::at(&path)?, self.inputs.len());
+            if let Some(identity) = &input.identity {
+                let first = *by_identity.entry(identity.clone()).or_insert(index);
+                if first != index {
+                    self.note(OddityKind::Repeats(self.inputs[first].name.clone()), &path);
+                    continue;
                 }
             }
+            let twin = *by_unpacked_name.entry(unpacked_name(&path)).or_insert(index);
+            if twin != index {
+                self.note(OddityKind::TwinOf(self.inputs[twin].name.clone()), &path);
+            }
+            self.inputs.push(input);
+        }
+        if self.inputs.len() == earlier_inputs {
+            return Err(PathError::NoDataset { folder: folder.display().to_string() }.into());
+        }
+        Ok(())
+    }
+
+    fn datasets_in(&mut self, folder: &Path) -> Result<Vec<PathBuf>> {
+        let mut datasets = Vec::new();
+        // Links are followed because dataset hubs lay out their downloads as links.
+        let walk = WalkDir::new(folder).follow_links(true).min_depth(1).sort_by_file_name();
+        let mut walk = walk.into_iter();
+        while let Some(entry) = walk.next() {
+            let (path, is_folder) = match entry {
+                Ok(entry) => {
+                    let is_folder = entry.file_type().is_dir();
+                    (entry.into_path(), is_folder)
+                }
+                Err(error) => (dangling_link(error, folder)?, false),
+            };
+            let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_uppercase();
+            let is_hidden = name.starts_with('.');
+            if is_folder {
+                if name == "_TEMPORARY" {
+                    self.note(OddityKind::Unfinished, &path);
+                }
+                if is_hidden || name == "_TEMPORARY" {
+                    walk.skip_current_dir();
+                }
+            } else if !is_hidden && is_dataset(&path) {
+                datasets.push(path);
+            } else if ![".", "_", "README", "LICENSE"].iter().any(|start| name.starts_with(start)) {
+                self.note(OddityKind::LeftOut, &path);
+            }
+        }
+        Ok(datasets)
+    }
+
+    fn note(&mut self, kind: OddityKind, path: &Path) {
+        let is_alike = |earlier: &&mut Oddity| discriminant(&earlier.kind) == discriminant(&kind);
+        match self.oddities.iter_mut().find(is_alike) {
+            Some(earlier) => earlier.cases += 1,
+            None => self.oddities.push(Oddity { kind, path: path.into(), cases: 1 }),
         }
     }
-    if inputs.is_empty() {
-        return Err(PathError::NoDataset { folder: folder.display().to_string() }.into());
-    }
-    Ok(inputs)
 }
 
-fn is_hidden(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+/// A link to nothing is judged by its name, like a file. Any other trouble ends the search.
+fn dangling_link(error: walkdir::Error, folder: &Path) -> Result<PathBuf> {
+    let path = error.path().unwrap_or(folder).to_owned();
+    if path.is_symlink() && !path.exists() {
+        return Ok(path);
+    }
+    let cause =
+        error.into_io_error().unwrap_or_else(|| io::Error::other("it links to a folder above it"));
+    Err(Error::reading(path.display())(cause))
 }
 
 fn is_dataset(path: &Path) -> bool {
-    let unpacked = if Codec::named_by(path) == Codec::Plain {
-        path.to_owned()
-    } else {
-        path.with_extension("")
-    };
-    unpacked.extension().is_some_and(|ending| {
+    unpacked_name(path).extension().is_some_and(|ending| {
         ["ndjson", "jsonl", "json"].iter().any(|known| ending.eq_ignore_ascii_case(known))
     })
 }

@@ -4,9 +4,10 @@
 //! check the syntax. It is checked here only while a record stays open, so that a lost bracket
 //! is reported soon instead of swallowing the rest of the input.
 
+use super::extent::Extent;
 use super::step::{FramingError, LOOKAHEAD, Step};
 use crate::json::SyntaxReport;
-use crate::json::syntax::{self, SyntaxError, SyntaxErrorKind, is_space, skip_space};
+use crate::json::syntax::{self, SyntaxErrorKind, is_space, skip_space};
 use crate::text::{BOM, excerpt};
 
 pub enum Opening {
@@ -29,70 +30,6 @@ pub fn opening(text: &[u8], ended: bool) -> Opening {
     }
 }
 
-/// How far the search for a value's end has come.
-#[derive(Default)]
-pub struct Extent {
-    pub line_breaks: u64,
-    scanned: usize,
-    checked: usize,
-    depth: u64,
-    in_string: bool,
-    escaped: bool,
-}
-
-impl Extent {
-    /// Goes on through `text`, which starts with the value, and gives the value's length once known.
-    pub fn find_end(&mut self, text: &[u8]) -> Option<usize> {
-        while let Some(&byte) = text.get(self.scanned) {
-            let at = self.scanned;
-            self.scanned += 1;
-            match byte {
-                // No string holds a line break, so a lost quote shows here.
-                b'\n' if self.in_string => {
-                    self.line_breaks += 1;
-                    return Some(at + 1);
-                }
-                _ if self.escaped => self.escaped = false,
-                b'\\' if self.in_string => self.escaped = true,
-                b'"' if self.in_string && self.depth == 0 => return Some(at + 1),
-                b'"' => self.in_string = !self.in_string,
-                _ if self.in_string => {}
-                b'[' | b'{' => {
-                    self.depth += 1;
-                    self.scanned += cells_len(&text[self.scanned..]);
-                }
-                b']' | b'}' | b',' | b' ' | b'\t' | b'\r' | b'\n' if self.depth == 0 => {
-                    return Some(at);
-                }
-                b']' | b'}' if self.depth == 1 => return Some(at + 1),
-                b']' | b'}' => self.depth -= 1,
-                b'\n' => self.line_breaks += 1,
-                _ => {}
-            }
-        }
-        None
-    }
-
-    /// A syntax error that more text cannot mend. Unless `now` insists, a long value is looked at
-    /// only each time that it has doubled, which keeps the total work linear.
-    pub fn damage(&mut self, text: &[u8], now: bool) -> Option<SyntaxError> {
-        if !now && text.len() > 16 << 10 && text.len() < 2 * self.checked {
-            return None;
-        }
-        self.checked = text.len();
-        syntax::validate(text).err().filter(|error| {
-            matches!(error.kind, SyntaxErrorKind::Expected(_)) && error.at < text.len()
-        })
-    }
-}
-
-/// Whole blocks of digits, commas and spaces at the start of `text`: most of a long row.
-fn cells_len(text: &[u8]) -> usize {
-    let is_in_row = |byte: u8| byte.is_ascii_digit() | (byte == b',') | (byte == b' ');
-    let is_cells = |block: &&[u8; 16]| block.iter().fold(true, |all, &byte| all & is_in_row(byte));
-    16 * text.as_chunks().0.iter().take_while(is_cells).count()
-}
-
 #[derive(Clone, Copy, PartialEq)]
 enum Position {
     TopLevel,
@@ -106,12 +43,14 @@ pub struct Document {
     position: Position,
     record: Option<Extent>,
     /// Inside a record past the limit, whose start has been handed on.
-    skipping: bool,
+    pub skipping: bool,
+    /// Hands on no record whose syntax is broken, instead of leaving that to the workers.
+    checks_syntax: bool,
 }
 
 impl Document {
-    pub fn new(line: u64) -> Self {
-        Self { line, position: Position::TopLevel, record: None, skipping: false }
+    pub fn new(line: u64, checks_syntax: bool) -> Self {
+        Self { line, position: Position::TopLevel, record: None, skipping: false, checks_syntax }
     }
 
     pub fn step(&mut self, text: &[u8], ended: bool, limit: usize) -> Result<Step, FramingError> {
@@ -138,20 +77,28 @@ impl Document {
             (Position::ArrayStart | Position::AfterItem, Some(b']')) => Position::TopLevel,
             (Position::AfterItem, Some(b',')) => Position::AfterComma,
             (Position::AfterItem, _) => return unexpected("`,` or `]` after the record before"),
+            (Position::AfterComma, Some(b']')) => return Err(FramingError::TrailingComma),
             (_, Some(b',' | b']' | b'}')) => return unexpected("a record"),
             (Position::TopLevel, _) => match opening(text, ended) {
                 Opening::Unclear => return Ok(Step::Starved),
                 Opening::ArrayOfRecords => Position::ArrayStart,
-                Opening::Record => return Ok(self.begin_record(Position::TopLevel)),
+                Opening::Record => return self.begin_record(Position::TopLevel, text),
             },
-            _ => return Ok(self.begin_record(Position::AfterItem)),
+            _ => return self.begin_record(Position::AfterItem, text),
         };
         Ok(Step::Skip(1))
     }
 
-    fn begin_record(&mut self, afterwards: Position) -> Step {
+    fn begin_record(&mut self, afterwards: Position, text: &[u8]) -> Result<Step, FramingError> {
+        // Counting brackets would run far past a cut record, and do so again for the next.
+        if self.checks_syntax
+            && let Err(error) = syntax::structure(text)
+            && error.at < text.len()
+        {
+            return Err(FramingError::Syntax(SyntaxReport::new(text, error, Some(self.line))));
+        }
         (self.position, self.record) = (afterwards, Some(Extent::default()));
-        Step::Skip(0)
+        Ok(Step::Skip(0))
     }
 
     fn inside_record(
@@ -162,15 +109,24 @@ impl Document {
         limit: usize,
     ) -> Result<Step, FramingError> {
         let line = self.line;
-        let is_scalar = |extent: &Extent| extent.depth == 0 && !extent.in_string;
-        let end =
-            extent.find_end(text).or_else(|| (ended && is_scalar(&extent)).then_some(text.len()));
+        let mut end = extent.find_end(text);
+        if end.is_none() && ended && extent.is_scalar() {
+            end = Some(text.len());
+        }
         let seen = &text[..end.unwrap_or(text.len())];
         let oversized = seen.len() > limit && (end.is_some() || seen.len() > LOOKAHEAD);
-        let lost_quote = extent.in_string && seen.ends_with(b"\n");
+        let lost_quote = extent.lost_quote(seen);
+        let must_be_valid = self.checks_syntax && end.is_some() && !self.skipping;
+        if must_be_valid
+            && let Err(error) = syntax::structure(seen).and_then(|end| syntax::end(seen, end))
+        {
+            return Err(FramingError::Syntax(SyntaxReport::new(seen, error, Some(line))));
+        }
+        let must_check = oversized || lost_quote;
         if !self.skipping
-            && (end.is_none() || oversized || lost_quote)
-            && let Some(error) = extent.damage(seen, oversized || ended || lost_quote)
+            && (end.is_none() || must_check)
+            && let Some(error) = extent.damage(seen, must_check || ended)
+            && (self.checks_syntax || error.kind != SyntaxErrorKind::TooDeep)
         {
             return Err(FramingError::Syntax(SyntaxReport::new(seen, error, Some(line))));
         }
@@ -191,7 +147,8 @@ impl Document {
             return Ok(step);
         }
         if self.skipping || oversized {
-            (self.skipping, extent.scanned) = (true, 0);
+            self.skipping = true;
+            extent.forget_text();
         }
         self.record = Some(extent);
         Ok(step)

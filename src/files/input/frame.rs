@@ -2,10 +2,12 @@
 //!
 //! The first record decides, once, whether an input is line-delimited or a document.
 
-use super::document::{Document, Extent, Opening, opening};
+use super::document::{Document, Opening, opening};
+use super::extent::Extent;
+use super::glued::Glued;
 use super::lines::{Lines, bom_len};
-use super::step::{FramingError, LOOKAHEAD, Step};
-use crate::json::syntax::skip_space;
+use super::step::{Framing, FramingError, LOOKAHEAD, Step};
+use crate::json::syntax::{SyntaxErrorKind, skip_space};
 use crate::text::BOM;
 
 pub struct Framer {
@@ -14,18 +16,24 @@ pub struct Framer {
 }
 
 enum State {
-    Undecided { line: u64, first: Extent },
+    Undecided { line: u64, first: FirstRecord },
     Lines(Lines),
     Document(Document),
+    Glued(Glued),
 }
 
 impl Framer {
     pub fn new(limit: usize) -> Self {
-        Self { limit, state: State::Undecided { line: 1, first: Extent::default() } }
+        Self { limit, state: State::Undecided { line: 1, first: FirstRecord::default() } }
     }
 
-    pub fn in_document(&self) -> bool {
-        matches!(self.state, State::Document(_))
+    #[inline(always)]
+    pub fn framing(&self) -> Framing {
+        match self.state {
+            State::Undecided { .. } | State::Lines(_) => Framing::Lines,
+            State::Document(_) => Framing::Document,
+            State::Glued(_) => Framing::Glued,
+        }
     }
 
     /// The line that the text in hand starts on.
@@ -33,7 +41,7 @@ impl Framer {
         match &self.state {
             State::Undecided { line, .. } => *line,
             State::Lines(lines) => lines.line,
-            State::Document(document) => document.line,
+            State::Document(document) | State::Glued(Glued { document, .. }) => document.line,
         }
     }
 
@@ -43,6 +51,7 @@ impl Framer {
         match &mut self.state {
             State::Lines(lines) => Ok(lines.step(text, ended, self.limit)),
             State::Document(document) => document.step(text, ended, self.limit),
+            State::Glued(glued) => glued.step(text, ended, self.limit),
             State::Undecided { line, first } => {
                 let blank = &text[..skip_space(text, bom_len(text))];
                 if let Some(line_end) = memchr::memrchr(b'\n', blank) {
@@ -50,15 +59,16 @@ impl Framer {
                     return Ok(Step::Skip(line_end + 1));
                 }
                 let patience = self.limit.max(LOOKAHEAD);
-                self.state = match is_document(
+                self.state = match decide(
                     &text[blank.len()..],
                     first,
                     ended || blank.len() > LOOKAHEAD,
                     patience,
                 ) {
                     None => return Ok(Step::Starved),
-                    Some(true) => State::Document(Document::new(*line)),
-                    Some(false) => State::Lines(Lines::new(*line)),
+                    Some(Framing::Document) => State::Document(Document::new(*line, false)),
+                    Some(Framing::Glued) => State::Glued(Glued::new(*line)),
+                    Some(Framing::Lines) => State::Lines(Lines::new(*line)),
                 };
                 Ok(Step::Skip(0))
             }
@@ -66,23 +76,51 @@ impl Framer {
     }
 }
 
+/// What is known of an input's first value.
+#[derive(Default)]
+struct FirstRecord {
+    extent: Extent,
+    end: Option<usize>,
+}
+
 /// Judges an input by the text from its first record on. `None` asks for more.
-fn is_document(text: &[u8], first: &mut Extent, ended: bool, patience: usize) -> Option<bool> {
+fn decide(text: &[u8], first: &mut FirstRecord, ended: bool, patience: usize) -> Option<Framing> {
     if text.len() < BOM.len() && BOM.starts_with(text) {
-        return ended.then_some(false);
+        return ended.then_some(Framing::Lines);
     }
     match opening(text, ended) {
         Opening::Unclear => return None,
-        Opening::ArrayOfRecords => return Some(true),
-        Opening::Record if !matches!(text[0], b'{' | b'[') => return Some(false),
+        Opening::ArrayOfRecords => return Some(Framing::Document),
+        Opening::Record if !matches!(text[0], b'{' | b'[') => return Some(Framing::Lines),
         Opening::Record => {}
     }
-    let end = first.find_end(text);
-    let out_of_patience = text.len() > patience;
-    match end {
-        _ if first.line_breaks == 0 => (end.is_some() || ended || out_of_patience).then_some(false),
-        Some(end) => Some(first.damage(&text[..end], true).is_none()),
-        None if ended || first.damage(text, out_of_patience).is_some() => Some(false),
-        None => out_of_patience.then_some(true),
+    if is_pretty_printed(text) {
+        return Some(Framing::Document);
     }
+    let FirstRecord { extent, end } = first;
+    if end.is_none() {
+        *end = extent.find_end(text);
+    }
+    let out_of_patience = text.len() > patience;
+    if extent.line_breaks == 0 {
+        let after_record = &text[end.unwrap_or(text.len())..];
+        return match after_record.iter().find(|byte| !b" \t".contains(byte)) {
+            Some(b'{') => Some(Framing::Glued),
+            None if !ended && !out_of_patience => None,
+            _ => Some(Framing::Lines),
+        };
+    }
+    let seen = &text[..end.unwrap_or(text.len())];
+    let damage = extent.damage(seen, end.is_some() || out_of_patience);
+    let is_broken = damage.is_some_and(|error| error.kind != SyntaxErrorKind::TooDeep);
+    if is_broken || extent.lost_quote(seen) || (ended && end.is_none()) {
+        return Some(Framing::Lines);
+    }
+    (end.is_some() || out_of_patience).then_some(Framing::Document)
+}
+
+/// Whether the first line is only `{`, and the next opens with a key.
+fn is_pretty_printed(text: &[u8]) -> bool {
+    let key = skip_space(text, 1);
+    text[0] == b'{' && text.get(key) == Some(&b'"') && text[..key].contains(&b'\n')
 }

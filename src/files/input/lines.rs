@@ -3,8 +3,12 @@
 use std::ops::Range;
 
 use super::step::{KEPT_OF_OVERSIZED, LOOKAHEAD, Step};
+use crate::json::label::label_end;
 use crate::json::syntax::{is_space, skip_space};
 use crate::text::BOM;
+
+/// How far to look for the matrix that a label such as `board =` announces.
+const LABEL_BYTES: usize = 256;
 
 /// Joining files can leave several marks in a row, when one held nothing else.
 #[inline(always)]
@@ -21,12 +25,14 @@ pub struct Lines {
     /// Bytes at the front that are known to hold no line end.
     searched: usize,
     /// Inside a line past the limit, whose start has been handed on.
-    skipping: bool,
+    pub skipping: bool,
+    /// Line ends between the record's label and its matrix.
+    label_breaks: u64,
 }
 
 impl Lines {
     pub fn new(line: u64) -> Self {
-        Self { line, searched: 0, skipping: false }
+        Self { line, searched: 0, skipping: false, label_breaks: 0 }
     }
 
     #[inline(always)]
@@ -38,15 +44,40 @@ impl Lines {
             None if ended => (text.len(), text.len()),
             None => return self.unfinished(text, limit),
         };
-        (self.line, self.searched) = (line + 1, 0);
         let content = content(&text[..end]);
-        let is_blank = text[0] != b'{'
+        let is_object = text[0] == b'{';
+        let is_blank = !is_object
             && text[content.clone()].iter().all(|&byte| is_space(byte))
             && content.len() <= limit.max(LOOKAHEAD);
+        if !is_object
+            && !is_blank
+            && let Some(step) = self.join_label(text, end, ended)
+        {
+            return step;
+        }
+        (self.line, self.searched) = (line + 1 + std::mem::take(&mut self.label_breaks), 0);
         if std::mem::take(&mut self.skipping) || is_blank {
             return Step::Skip(consumed);
         }
         Step::record(content, line, limit, consumed)
+    }
+
+    /// If the line that ends at `end` is a label with its matrix below, makes the record reach that.
+    fn join_label(&mut self, text: &[u8], end: usize, ended: bool) -> Option<Step> {
+        if self.skipping || self.label_breaks > 0 || end >= LABEL_BYTES {
+            return None;
+        }
+        let (head, start) = (&text[..text.len().min(LABEL_BYTES)], bom_len(text));
+        let value = start + label_end(&head[start..])?;
+        match head.get(value) {
+            None if head.len() < LABEL_BYTES && !ended => Some(Step::Starved),
+            Some(b'[') if value > end => {
+                self.label_breaks = memchr::memchr_iter(b'\n', &head[..value]).count() as u64;
+                self.searched = value;
+                Some(Step::Skip(0))
+            }
+            _ => None,
+        }
     }
 
     fn unfinished(&mut self, text: &[u8], limit: usize) -> Step {

@@ -4,7 +4,10 @@ mod chunk;
 mod decode;
 mod discover;
 mod document;
+mod extent;
+mod format;
 mod frame;
+mod glued;
 mod lines;
 mod reader;
 mod source;
@@ -14,7 +17,7 @@ mod tests;
 
 pub use chunk::{Chunk, Frame};
 pub use decode::decoded;
-pub use discover::discover;
+pub use discover::{Oddity, OddityKind, discover};
 pub use reader::{CHUNK_BYTES, Reader};
 pub use source::Input;
 

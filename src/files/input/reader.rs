@@ -1,5 +1,6 @@
 //! Reads inputs, one after another, into chunks of whole records.
 
+use std::collections::VecDeque;
 use std::io::{self, Read};
 use std::ops::Range;
 use std::sync::Arc;
@@ -40,6 +41,10 @@ struct Open {
     records: u64,
     is_archive: bool,
     may_block: bool,
+    /// Text that was read far ahead, and is to be read again before the stream.
+    backlog: VecDeque<u8>,
+    stream_ended: bool,
+    /// The framer has been given all the text.
     ended: bool,
 }
 
@@ -98,8 +103,8 @@ impl Reader {
                 || (!chunk.frames.is_empty()
                     && (may_block || chunk.bytes.len() >= self.chunk_bytes))
             {
-                self.carry.clear();
-                self.carry.extend_from_slice(&chunk.bytes[framed..]);
+                let is_full = chunk.frames.len() == CHUNK_RECORDS;
+                self.keep_for_later(&chunk.bytes[framed..], is_full);
                 chunk.bytes.truncate(kept);
                 return Ok(());
             }
@@ -112,19 +117,40 @@ impl Reader {
                 continue;
             };
             let wanted = self.chunk_bytes - chunk.bytes.len() % self.chunk_bytes;
-            let read = read_some(&mut open.stream, &mut chunk.bytes.spare(wanted)[..wanted])
-                .map_err(Error::reading(&open.name))?;
+            let room = &mut chunk.bytes.spare(wanted)[..wanted];
+            let mut read = open.backlog.read(room).unwrap_or(0);
+            if read == 0 && !open.stream_ended {
+                read = read_some(&mut open.stream, room).map_err(Error::reading(&open.name))?;
+                self.text_bytes += read as u64;
+                open.stream_ended = read == 0;
+            }
             chunk.bytes.advance(read);
-            self.text_bytes += read as u64;
             open.ended = read == 0;
+        }
+    }
+
+    /// Keeps the text after a chunk's last record. `unseen` says that the framer has not begun on it.
+    fn keep_for_later(&mut self, text: &[u8], unseen: bool) {
+        self.carry.clear();
+        match &mut self.current {
+            // Deciding on the framing can read megabytes ahead. To carry those from chunk to chunk
+            // would take quadratic time.
+            Some(open) if unseen && text.len() > self.chunk_bytes => {
+                open.backlog.extend(text);
+                open.backlog.rotate_right(text.len());
+                open.ended = false;
+            }
+            _ => self.carry.extend_from_slice(text),
         }
     }
 
     fn open(&self, index: usize, input: Input) -> Result<Open> {
         let (name, may_block) = (input.name.clone(), input.size.is_none());
         let counted = |stream| Box::new(Counted { stream, bytes: Arc::clone(&self.stored_bytes) });
-        let (stream, is_archive) =
-            input.open().and_then(|raw| decoded(counted(raw))).map_err(Error::reading(&name))?;
+        let (stream, is_archive) = input
+            .open()
+            .and_then(|raw| decoded(counted(raw), &name))
+            .map_err(Error::reading(&name))?;
         Ok(Open {
             index,
             name,
@@ -133,6 +159,8 @@ impl Reader {
             records: 0,
             is_archive,
             may_block,
+            backlog: VecDeque::new(),
+            stream_ended: false,
             ended: false,
         })
     }
@@ -166,7 +194,7 @@ impl Open {
         Frame {
             location,
             in_archive: self.is_archive,
-            in_document: self.framer.in_document(),
+            framing: self.framer.framing(),
             oversized,
             text,
         }

@@ -10,6 +10,15 @@ pub const KEPT_OF_OVERSIZED: usize = 1024;
 /// How far to look for the shape of an input, however low the record limit is.
 pub const LOOKAHEAD: usize = 1 << 20;
 
+/// How an input's records are told apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Framing {
+    Lines,
+    Document,
+    /// A document whose first line has several records, as `}{`.
+    Glued,
+}
+
 /// What to do with the front of the text.
 #[derive(Debug)]
 pub enum Step {
@@ -36,6 +45,8 @@ pub enum FramingError {
     Syntax(SyntaxReport),
     #[error("broken JSON: expected {wanted}, found `{found}`")]
     Unexpected { wanted: &'static str, found: String },
+    #[error("broken JSON: a trailing comma before the array's closing `]`; remove it")]
+    TrailingComma,
     #[error("broken JSON: the input ends before the array's closing `]`")]
     UnclosedArray,
     #[error("broken JSON: a string is not closed on its line")]

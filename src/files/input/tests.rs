@@ -2,6 +2,7 @@ use std::io::Write;
 
 use flate2::{Compression, write::GzEncoder};
 
+use super::{Chunk, Input, Reader};
 use crate::crosscheck::{self, Framed, frames};
 use crate::testing::{Random, damage};
 
@@ -79,6 +80,48 @@ fn a_first_value_that_breaks_spoils_only_its_line() {
     assert_records("{\"board\":[[1,\n{}\n{}\n", &[(1, "{\"board\":[[1,"), (2, "{}"), (3, "{}")]);
     assert_records("{\"a\":\"cut\n{}", &[(1, "{\"a\":\"cut"), (2, "{}")]);
     assert_records("[[1],\n", &[(1, "[[1],")]);
+}
+
+#[test]
+fn bad_utf8_does_not_hide_that_the_first_value_breaks() {
+    assert_records(b"{\"a\":\"caf\xc3\n{}", &[(1, "{\"a\":\"caf\u{fffd}"), (2, "{}")]);
+    assert_records(
+        b"{\"\xe9\":[[1,2\n[[1]]\n2]]}",
+        &[(1, "{\"\u{fffd}\":[[1,2"), (2, "[[1]]"), (3, "2]]}")],
+    );
+}
+
+#[test]
+fn a_label_takes_the_matrix_under_it_and_nothing_else() {
+    assert_records(
+        "board =\n[[1]]\nboard =\n{}\nInput:\n\nx =\n [[2]]\ntitle\n[[3]]",
+        &[
+            (1, "board =\n[[1]]"),
+            (3, "board ="),
+            (4, "{}"),
+            (5, "Input:\n\nx =\n [[2]]"),
+            (9, "title"),
+            (10, "[[3]]"),
+        ],
+    );
+}
+
+#[test]
+fn text_that_was_read_far_ahead_is_carried_in_pieces() {
+    let text = format!("{{\"a\":[\n{}", "1,\n".repeat(50_000));
+    let input = Input::stream("input", std::io::Cursor::new(text));
+    let mut reader = Reader::new(vec![input], LIMIT, 20_000);
+    let (mut records, mut copied) = (0, 0);
+    loop {
+        let mut chunk = Chunk::default();
+        if !reader.fill(&mut chunk).unwrap() {
+            break;
+        }
+        records += chunk.frames.len();
+        copied += chunk.bytes.footprint();
+    }
+    assert_eq!(records, 50_001);
+    assert!(copied < 4 * 150_000, "{copied} bytes");
 }
 
 #[test]
@@ -165,6 +208,9 @@ fn damaged_inputs_are_framed_the_same_however_they_arrive() {
         "\u{feff}{\"board\":[[1]]}\r\n\n[[2,3]]\n",
         "[\n{\"a\":\"\\\"]\",\n\"board\":[[1]]},[[2]],3]\n[]",
         "{\"board\":\n[[1]]}\n[\n[2]]",
+        "{\n\"a\":1}\n{}",
+        "{\"a\":1}{\"b\":[2]} {}\n{\"c\":\n3}[{},{}]\nx\n{}",
+        "Input: board =\n[[1]]\nOutput:\n\n[[2]]\nboard =",
         "[[[1000, 2000, 3000, 4000, 5000, 6000, 7000]],\n[[1,2,3,4,5,6,7,8,9]]]",
     ];
     for _ in 0..10_000 {

@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
+use crate::files::codec::Codec;
 use crate::files::error::PathError;
 use crate::files::input::Input;
 use crate::files::platform::{self, Identity, STDERR, STDOUT};
@@ -13,6 +14,7 @@ const MAX_LINKS: usize = 40;
 
 pub struct Destination {
     pub name: String,
+    pub codec: Codec,
     pub kind: Kind,
     identity: Option<Identity>,
 }
@@ -30,11 +32,11 @@ impl Destination {
     pub fn resolve(path: &Path) -> Result<Self> {
         let name = if path == "-" { "<stdout>".into() } else { path.display().to_string() };
         let (kind, identity) = follow(path).map_err(Error::writing(&name))?;
-        Ok(Self { name, kind, identity })
+        Ok(Self { name, codec: Codec::named_by(path), kind, identity })
     }
 
     /// Refuses to write over an input, or to write two outputs into one place.
-    pub fn refuse_clashes(&self, inputs: &[Input], others: &[Option<Self>]) -> Result<()> {
+    pub fn refuse_clashes(&self, inputs: &[Input], others: &[Self]) -> Result<()> {
         if self.identity.is_none() {
             return Ok(());
         }
@@ -42,7 +44,7 @@ impl Destination {
         if let Some(input) = inputs.iter().find(|input| input.identity == self.identity) {
             return Err(PathError::OutputIsInput { output, input: input.name.clone() }.into());
         }
-        if let Some(other) = others.iter().flatten().find(|other| other.identity == self.identity) {
+        if let Some(other) = others.iter().find(|other| other.identity == self.identity) {
             return Err(PathError::SameOutput { output, other: other.name.clone() }.into());
         }
         Ok(())
@@ -54,9 +56,7 @@ fn follow(path: &Path) -> io::Result<(Kind, Option<Identity>)> {
     let mut path = path.to_owned();
     for _ in 0..MAX_LINKS {
         if let Some(descriptor) = descriptor_named(&path) {
-            let metadata = platform::duplicate(descriptor)
-                .map_err(|_| io::Error::other("that descriptor is not open"))?
-                .metadata();
+            let metadata = platform::duplicate(descriptor)?.metadata();
             let identity = metadata.ok().and_then(|metadata| platform::identity(None, &metadata));
             return Ok((
                 Kind::Descriptor(descriptor),

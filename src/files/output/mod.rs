@@ -3,28 +3,31 @@
 //! A regular file is written under a hidden name beside its destination, and renamed by [`commit`].
 
 mod destination;
-mod signals;
+mod permissions;
+pub mod signals;
+mod staged;
 
-use std::fs::{File, Metadata};
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::fs::File;
+use std::io::{self, BufWriter, ErrorKind, Write};
+use std::path::Path;
 
-use tempfile::TempPath;
-
-use destination::{Destination, Kind, folder_of};
+use destination::{Destination, Kind};
+use staged::Staged;
 
 use crate::error::{Error, Result};
 use crate::files::codec::{Codec, Compressor};
 use crate::files::input::Input;
 use crate::files::platform;
 
+/// Text that a side file compresses at a time.
+const SIDE_FILE_BYTES: usize = 256 << 10;
+
 pub struct Output {
     pub name: String,
     pub codec: Codec,
     pub is_stdout: bool,
     file: File,
-    /// The temporary file, which is removed when dropped, and the name that it will take.
-    staged: Option<(TempPath, PathBuf)>,
+    staged: Option<Staged>,
     compressor: Compressor,
     is_empty: bool,
 }
@@ -35,64 +38,46 @@ pub fn open<const N: usize>(
     inputs: &[Input],
 ) -> Result<[Option<Output>; N]> {
     let mut destinations = Vec::new();
-    for path in paths {
-        let destination = path.map(Destination::resolve).transpose()?;
-        destination.iter().try_for_each(|new| new.refuse_clashes(inputs, &destinations))?;
+    for path in paths.into_iter().flatten() {
+        let destination = Destination::resolve(path)?;
+        destination.refuse_clashes(inputs, &destinations)?;
         destinations.push(destination);
     }
     let mut outputs = [const { None }; N];
-    for ((output, path), destination) in outputs.iter_mut().zip(paths).zip(destinations) {
-        if let (Some(path), Some(Destination { name, kind, .. })) = (path, destination) {
-            *output = Some(
-                Output::create(name.clone(), kind, Codec::named_by(path))
-                    .map_err(Error::writing(name))?,
-            );
-        }
+    let wanted = outputs.iter_mut().zip(paths).filter(|(_, path)| path.is_some());
+    for ((output, _), destination) in wanted.zip(destinations) {
+        *output = Some(Output::create(destination)?);
     }
     Ok(outputs)
 }
 
-/// Makes sure that every byte has reached the disk, and only then puts the files in place.
+/// Makes sure that every byte has reached the disk, and only then puts the files in place: all or none.
 pub fn commit(outputs: impl IntoIterator<Item = Option<Output>>) -> Result<()> {
     let mut outputs: Vec<Output> = outputs.into_iter().flatten().collect();
     for output in &mut outputs {
-        // An archive of nothing is not an empty file.
-        if output.is_empty {
-            output.write_side_file(b"")?;
-        }
-        if output.is_staged() {
-            output.file.sync_all().map_err(Error::writing(&output.name))?;
-        }
+        output.finish().map_err(Error::writing(&output.name))?;
     }
-    let _no_signal_between_renames = signals::hold();
-    for Output { name, staged, .. } in outputs {
-        if let Some((temporary, path)) = staged {
-            temporary.persist(path).map_err(|failure| Error::writing(name)(failure.error))?;
-        }
-    }
-    Ok(())
+    outputs.retain(Output::is_staged);
+    let staged: Vec<_> = outputs.iter().filter_map(|output| output.staged.as_ref()).collect();
+    staged::rename_all(&staged)
+        .map_err(|(index, cause)| Error::writing(&outputs[index].name)(cause))
 }
 
 impl Output {
-    fn create(name: String, kind: Kind, codec: Codec) -> io::Result<Self> {
+    fn create(Destination { name, codec, kind, .. }: Destination) -> Result<Self> {
         let is_stdout = matches!(kind, Kind::Descriptor(platform::STDOUT));
-        let (file, staged) = match kind {
-            Kind::Descriptor(descriptor) => (platform::duplicate(descriptor)?, None),
-            Kind::Special(path) => (File::options().write(true).open(path)?, None),
+        let opened = match kind {
+            Kind::Descriptor(descriptor) => {
+                platform::duplicate(descriptor).map(|file| (file, None))
+            }
+            Kind::Special(path) => File::options().write(true).open(path).map(|file| (file, None)),
             Kind::File { path, replaced } => {
-                let (file, temporary) = stage(&path, replaced.as_ref())?;
-                (file, Some((temporary, path)))
+                Staged::create(path, replaced.as_ref()).map(|(file, staged)| (file, Some(staged)))
             }
         };
-        Ok(Self {
-            name,
-            codec,
-            is_stdout,
-            file,
-            staged,
-            compressor: Compressor::new(codec),
-            is_empty: true,
-        })
+        let (file, staged) = opened.map_err(Error::writing(&name))?;
+        let compressor = Compressor::new(codec);
+        Ok(Self { name, codec, is_stdout, file, staged, compressor, is_empty: true })
     }
 
     /// Whether it appears only at [`commit`].
@@ -106,34 +91,59 @@ impl Output {
         self.file.write_all(bytes).map_err(Error::writing(&self.name))
     }
 
-    /// Compresses and writes text whose reader may go away without ending the run.
-    pub fn write_side_file(&mut self, text: &[u8]) -> Result<()> {
+    /// Compresses and writes what `write` gives, piece by piece. The reader of such a file may go
+    /// away without ending the run.
+    pub fn write_side_file(
+        &mut self,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
+        let mut pieces = BufWriter::with_capacity(SIDE_FILE_BYTES, &mut *self);
+        let written = write(&mut pieces).and_then(|()| pieces.flush());
+        drop(pieces);
+        written.map_err(Error::writing(&self.name))
+    }
+
+    pub fn into_side_file(self) -> BufWriter<Self> {
+        BufWriter::with_capacity(SIDE_FILE_BYTES, self)
+    }
+
+    fn finish(&mut self) -> io::Result<()> {
+        // An archive of nothing is not an empty file.
+        if self.is_empty {
+            self.compress_and_write(b"")?;
+        }
+        if !self.is_staged() {
+            return Ok(());
+        }
+        match self.file.sync_all() {
+            // Some file systems cannot sync, which does not make the file any less whole.
+            Err(error)
+                if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) =>
+            {
+                Ok(())
+            }
+            synced => synced,
+        }
+    }
+
+    fn compress_and_write(&mut self, text: &[u8]) -> io::Result<()> {
         self.is_empty = false;
-        let written = self.compressor.pack(text).and_then(|bytes| self.file.write_all(bytes));
-        written
-            .map_err(Error::writing(&self.name))
-            .or_else(|error| if error.is_closed_pipe() { Ok(()) } else { Err(error) })
+        match self.file.write_all(self.compressor.pack(text)?) {
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+            written => written,
+        }
     }
 }
 
-fn stage(path: &Path, replaced: Option<&Metadata>) -> io::Result<(File, TempPath)> {
-    let mut builder = tempfile::Builder::new();
-    builder.prefix(".candymill-").suffix(".tmp");
-    match replaced {
-        // A rename would get round the file's write protection.
-        Some(_) => drop(File::options().write(true).open(path)?),
-        None => platform::use_usual_permissions(&mut builder),
+/// For side files, behind a buffer: each write is compressed on its own.
+impl Write for Output {
+    fn write(&mut self, text: &[u8]) -> io::Result<usize> {
+        let piece = &text[..text.len().min(SIDE_FILE_BYTES)];
+        self.compress_and_write(piece)?;
+        Ok(piece.len())
     }
-    let mut temporaries = signals::hold();
-    if temporaries.is_empty() {
-        signals::watch()?;
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
-    // tempfile's own message would name a file that the user has never heard of.
-    let (file, temporary) = builder
-        .tempfile_in(folder_of(path))
-        .map_err(|error| io::Error::from(error.kind()))?
-        .into_parts();
-    temporaries.push(temporary.to_path_buf());
-    replaced.map_or(Ok(()), |replaced| platform::inherit(&file, replaced))?;
-    Ok((file, temporary))
 }

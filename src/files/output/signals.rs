@@ -1,40 +1,76 @@
 //! Removes temporary files when a signal ends the process.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
-static TEMPORARIES: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+pub type Temporaries = MutexGuard<'static, BTreeSet<PathBuf>>;
+
+static TEMPORARIES: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+
+/// The fatal signal that has arrived, or 0. The handler itself sets it.
+static RECEIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 
 /// The files to remove. While this is held, a signal waits.
-pub fn hold() -> MutexGuard<'static, Vec<PathBuf>> {
-    TEMPORARIES.lock().unwrap_or_else(PoisonError::into_inner)
+///
+/// If one has already arrived, this ends the process instead. Ctrl-C also ends the producer of a
+/// pipe, which looks like the end of the input, so a run may get here before the watching thread.
+pub fn hold() -> Temporaries {
+    let temporaries = TEMPORARIES.lock().unwrap_or_else(PoisonError::into_inner);
+    let signal = RECEIVED.load(Ordering::SeqCst) as i32;
+    if signal != 0 {
+        for path in temporaries.iter() {
+            std::fs::remove_file(path).ok();
+        }
+        die_of(signal);
+    }
+    temporaries
 }
 
-/// Starts to watch for signals. Called once, before the first temporary file exists.
+/// Starts to watch for signals, unless that has been done.
 #[cfg(unix)]
 pub fn watch() -> io::Result<()> {
-    use signal_hook::consts::{
-        SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ,
-    };
+    use signal_hook::{flag, iterator::Signals};
 
+    static WATCHING: Mutex<bool> = Mutex::new(false);
+    let mut watching = WATCHING.lock().unwrap_or_else(PoisonError::into_inner);
+    if *watching {
+        return Ok(());
+    }
+    // Once SIGXFSZ is caught, the write that caused it fails like any other.
+    flag::register(libc::SIGXFSZ, Arc::default())?;
+    let mut signals = Signals::new([0; 0])?;
+    for signal in fatal_signals() {
+        // Debuggers keep some signals for themselves.
+        if flag::register_usize(signal, Arc::clone(&RECEIVED), signal as usize).is_ok() {
+            signals.add_signal(signal)?;
+        }
+    }
+    std::thread::Builder::new().name("signals".into()).spawn(move || {
+        signals.forever().for_each(|_| drop(hold()));
+    })?;
+    *watching = true;
+    Ok(())
+}
+
+/// Those that can be caught and would end the process, crashes aside.
+#[cfg(unix)]
+fn fatal_signals() -> Vec<i32> {
+    use libc::{
+        SIGALRM, SIGHUP, SIGINT, SIGPROF, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGVTALRM, SIGXCPU,
+    };
+    let mut signals = vec![
+        SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGALRM, SIGVTALRM, SIGPROF, SIGUSR1, SIGUSR2, SIGXCPU,
+    ];
+    #[cfg(target_os = "linux")]
+    signals
+        .extend([libc::SIGIO, libc::SIGPWR].into_iter().chain(libc::SIGRTMIN()..=libc::SIGRTMAX()));
     // Catching a signal that the parent ignores would undo `nohup`. Only Linux tells which those are.
     let ignored = ignored_signals().unwrap_or(1 << (SIGHUP - 1));
-    let fatal = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ];
-    let mut signals = signal_hook::iterator::Signals::new(
-        fatal.into_iter().filter(|signal| ignored >> (signal - 1) & 1 == 0),
-    )?;
-    std::thread::Builder::new().name("signals".into()).spawn(move || {
-        // Once SIGXFSZ is caught, the write that caused it fails like any other.
-        if let Some(signal) = signals.forever().find(|&signal| signal != SIGXFSZ) {
-            let temporaries = hold();
-            for path in temporaries.iter() {
-                std::fs::remove_file(path).ok();
-            }
-            signal_hook::low_level::emulate_default_handler(signal).ok();
-        }
-    })?;
-    Ok(())
+    signals.retain(|signal| ignored >> (signal - 1) & 1 == 0);
+    signals
 }
 
 #[cfg(unix)]
@@ -42,6 +78,15 @@ fn ignored_signals() -> Option<u128> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
     let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"))?;
     u128::from_str_radix(mask.trim(), 16).ok()
+}
+
+fn die_of(signal: i32) -> ! {
+    // Process 1, as in a container, cannot be ended by a signal's default action.
+    #[cfg(unix)]
+    if std::process::id() != 1 {
+        signal_hook::low_level::emulate_default_handler(signal).ok();
+    }
+    std::process::exit(128 + signal)
 }
 
 #[cfg(not(unix))]

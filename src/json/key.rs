@@ -1,0 +1,59 @@
+//! Compares a key's text with a name, escapes and all.
+
+use std::ops::Range;
+
+/// A field's key in the text, quotes included.
+#[derive(Clone, Debug)]
+pub struct Key {
+    pub span: Range<usize>,
+    pub(super) escaped: bool,
+}
+
+impl Key {
+    /// Whether this key, once unescaped, is `name`.
+    #[inline(always)]
+    pub fn is(&self, text: &[u8], name: &str) -> bool {
+        if self.escaped {
+            return self.units(text).eq(name.encode_utf16());
+        }
+        self.span.end - self.span.start == name.len() + 2
+            && text[self.span.start + 1..].starts_with(name.as_bytes())
+    }
+
+    /// A bit for each length, modulo 64, that the unescaped key may have.
+    #[inline(always)]
+    pub fn length_bits(&self) -> u64 {
+        if self.escaped { u64::MAX } else { 1 << ((self.span.end - self.span.start - 2) % 64) }
+    }
+
+    pub fn is_ignoring_case(&self, text: &[u8], name: &str) -> bool {
+        let lower =
+            |unit: u16| u8::try_from(unit).map_or(unit, |byte| byte.to_ascii_lowercase().into());
+        self.units(text).map(lower).eq(name.encode_utf16().map(lower))
+    }
+
+    /// The unescaped key as UTF-16, where a lone surrogate needs no special care.
+    fn units<'a>(&self, text: &'a [u8]) -> impl Iterator<Item = u16> + use<'a> {
+        let inside = str::from_utf8(&text[self.span.start + 1..self.span.end - 1]);
+        let mut units = inside.unwrap_or_default().encode_utf16();
+        std::iter::from_fn(move || {
+            let unit = units.next()?;
+            if unit != u16::from(b'\\') {
+                return Some(unit);
+            }
+            Some(match units.next()? as u8 {
+                b'u' => units
+                    .by_ref()
+                    .take(4)
+                    .filter_map(|digit| char::from(digit as u8).to_digit(16))
+                    .fold(0, |unit, digit| unit << 4 | digit as u16),
+                b'b' => 0x08,
+                b'f' => 0x0c,
+                b'n' => 0x0a,
+                b'r' => 0x0d,
+                b't' => 0x09,
+                itself => itself.into(),
+            })
+        })
+    }
+}

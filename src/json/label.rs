@@ -1,0 +1,55 @@
+//! The words before a matrix in text that was pasted from LeetCode.
+
+use super::syntax::skip_space;
+
+/// Skips whitespace, and `board =` or `Input: board =` before a matrix. `field` may stand for `board`.
+pub fn matrix_start(text: &[u8], field: &str) -> usize {
+    let start = skip_space(text, 0);
+    let name_start = after_heading(text, start, "input").unwrap_or(start);
+    for name in ["board", field] {
+        if let Some(name_end) = after_word(text, name_start, name)
+            && let Some(value) = after_word(text, skip_space(text, name_end), "=")
+            && text.get(skip_space(text, value)) == Some(&b'[')
+        {
+            return skip_space(text, value);
+        }
+    }
+    start
+}
+
+/// Where the text goes on after a label that a matrix on a later line would belong to: `NAME =`,
+/// which `Input:` may precede, or an answer's heading. A label that the text cuts short ends with it.
+pub fn label_end(text: &[u8]) -> Option<usize> {
+    let start = skip_space(text, 0);
+    if let Some(end) = after_answer_heading(text, start) {
+        return Some(end);
+    }
+    let name_start = after_heading(text, start, "input").unwrap_or(start);
+    let is_in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_-.".contains(byte);
+    let name_end = name_start + text[name_start..].iter().take_while(is_in_name).count();
+    let sign = name_end + text[name_end..].iter().take_while(|byte| b" \t".contains(byte)).count();
+    match text.get(sign) {
+        None => Some(sign),
+        Some(b'=') if name_end > name_start => Some(skip_space(text, sign + 1)),
+        Some(_) => None,
+    }
+}
+
+/// Skips `Output:` or `Expected:`, and the whitespace after it.
+pub fn after_answer_heading(text: &[u8], at: usize) -> Option<usize> {
+    after_heading(text, at, "output").or_else(|| after_heading(text, at, "expected"))
+}
+
+/// A heading has a colon, or a line to itself.
+fn after_heading(text: &[u8], at: usize, word: &str) -> Option<usize> {
+    let end = after_word(text, at, word)?;
+    match text.get(end) {
+        Some(b':' | b'\r' | b'\n') => Some(skip_space(text, end + 1)),
+        _ => None,
+    }
+}
+
+fn after_word(text: &[u8], at: usize, word: &str) -> Option<usize> {
+    let end = at + word.len();
+    text.get(at..end)?.eq_ignore_ascii_case(word.as_bytes()).then_some(end)
+}

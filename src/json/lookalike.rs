@@ -1,0 +1,75 @@
+//! Guesses what was given in place of a board or a record, so that an error can name the fix.
+
+use super::members::{Field, fields, items};
+use crate::error::Naming;
+use crate::text::excerpt;
+
+pub const TOLIST_HINT: &str =
+    "if this is a printed NumPy array, write `array.tolist()` as JSON instead";
+
+/// Fields of a record that are looked at. One that has more is no wrapper.
+const MOST_FIELDS: usize = 32;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Lookalike {
+    PandasTable,
+    PrintedArray,
+    /// A list of records, under this key.
+    Wrapper(String),
+}
+
+impl Lookalike {
+    /// For the valid object at `at`, which has no board under `name`.
+    pub fn of_record(text: &[u8], at: usize, name: &str) -> Option<Self> {
+        let first = fields(text, at).next()?;
+        let is_layout = ["columns", "schema"].iter().any(|key| first.key.is(text, key));
+        if is_layout || is_row_number(text, &first) {
+            return Some(Self::PandasTable);
+        }
+        let mut fields = fields(text, at).take(MOST_FIELDS);
+        let list = fields.find(|field| lists_records(text, field.value.start, name))?;
+        Some(Self::Wrapper(excerpt(&text[list.key.span])))
+    }
+
+    /// For a valid object in a board's place.
+    pub fn of_object(text: &[u8]) -> Option<Self> {
+        is_row_number(text, &fields(text, 0).next()?).then_some(Self::PandasTable)
+    }
+
+    /// For the content of a string in a board's place.
+    pub fn of_text(text: &[u8]) -> Option<Self> {
+        let is_printed =
+            text.starts_with(b"array(") || (text.starts_with(b"[[") && !text.contains(&b','));
+        is_printed.then_some(Self::PrintedArray)
+    }
+
+    pub fn advice(&self, _name: Naming) -> String {
+        match self {
+            Self::PandasTable => {
+                "if pandas wrote this, use to_json(orient=\"records\", lines=True)".into()
+            }
+            Self::PrintedArray => TOLIST_HINT.into(),
+            Self::Wrapper(key) => {
+                format!("to unwrap a list of records, pipe the file through `jq -c '.{key}[]'`")
+            }
+        }
+    }
+}
+
+fn is_row_number(text: &[u8], field: &Field) -> bool {
+    let key = &text[field.key.span.start + 1..field.key.span.end - 1];
+    !key.is_empty() && key.iter().all(u8::is_ascii_digit)
+}
+
+/// Whether the value at `at` is an array that opens with a record.
+fn lists_records(text: &[u8], at: usize, name: &str) -> bool {
+    if text[at] != b'[' {
+        return false;
+    }
+    let Some(first) = items(text, at).next() else { return false };
+    match text[first.start] {
+        b'{' => fields(text, first.start).any(|field| field.key.is_ignoring_case(text, name)),
+        b'[' => items(text, first.start).next().is_some_and(|row| text[row.start] == b'['),
+        _ => false,
+    }
+}

@@ -1,0 +1,122 @@
+//! Reads and writes statistics files.
+
+use std::io::{self, Read, Write};
+
+use serde::Deserialize;
+
+use super::format::{Stats, VERSION};
+use crate::text::{BOM, printable};
+
+/// Room for two million different board sizes.
+const MAX_BYTES: usize = 64 << 20;
+
+#[derive(Debug, thiserror::Error)]
+enum FileError {
+    #[error(
+        "this is not a statistics file ({0}); make one with `candymill run INPUT --stats FILE`"
+    )]
+    NotStatistics(String),
+    #[error("it has format version {0}, and this release reads up to {VERSION}; upgrade candymill")]
+    Newer(u64),
+    #[error("it is longer than the limit of 64 MiB for a statistics file")]
+    TooLong,
+    #[error("its counts contradict each other: {0}")]
+    Contradiction(&'static str),
+}
+
+impl Stats {
+    pub(crate) fn read(file: impl Read) -> io::Result<Self> {
+        let mut text = Vec::new();
+        file.take(MAX_BYTES as u64 + 1).read_to_end(&mut text)?;
+        Self::parse(text.strip_prefix(BOM).unwrap_or(&text), text.len() > MAX_BYTES)
+            .map_err(io::Error::other)
+    }
+
+    fn parse(text: &[u8], is_cut: bool) -> Result<Self, FileError> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u64,
+        }
+        let refuse = |error: serde_json::Error| {
+            if is_cut && error.is_eof() {
+                return FileError::TooLong;
+            }
+            FileError::NotStatistics(printable(
+                &error.to_string().chars().take(100).collect::<String>(),
+            ))
+        };
+        // Before anything else, which a newer format may have changed.
+        let Versioned { version } = serde_json::from_slice(text).map_err(refuse)?;
+        if version > VERSION {
+            return Err(FileError::Newer(version));
+        }
+        if is_cut {
+            return Err(FileError::TooLong);
+        }
+        let stats: Self = serde_json::from_slice(text).map_err(refuse)?;
+        match stats.contradiction() {
+            Some(what) => Err(FileError::Contradiction(what)),
+            None => Ok(stats),
+        }
+    }
+
+    /// The first rule that holds for every run's counts, but not for these.
+    fn contradiction(&self) -> Option<&'static str> {
+        let is_all_boards = |counted: u128| counted == self.boards.into();
+        let filled = || self.by_rounds.iter().filter(|bin| bin.boards > 0);
+        let cells = sum(&self.by_size, |bin| [bin.boards, bin.rows.saturating_mul(bin.cols)]);
+        let without_round = sum(&self.by_rounds, |bin| [bin.boards, (bin.rounds == 0).into()]);
+        let deepest = self.deepest.as_ref().map(|deepest| deepest.rounds);
+        let rules = [
+            (
+                is_all_boards(sum(&self.by_rounds, |bin| [bin.boards, 1])),
+                "by_rounds does not add up to boards",
+            ),
+            (
+                is_all_boards(sum(&self.by_size, |bin| [bin.boards, 1])),
+                "by_size does not add up to boards",
+            ),
+            (
+                is_all_boards(sum(&self.by_crushed_percent, |bin| {
+                    [bin.boards, (bin.percent <= 100).into()]
+                })),
+                "by_crushed_percent does not add up to boards",
+            ),
+            (
+                sum(&self.by_rounds, |bin| [bin.boards, bin.rounds]) == self.rounds.into(),
+                "by_rounds does not add up to rounds",
+            ),
+            (
+                without_round == self.already_stable.into(),
+                "already_stable is not the boards with no round",
+            ),
+            (cells >= self.cells.into(), "cells is more than by_size holds"),
+            (self.crushed <= self.cells, "crushed is more than cells"),
+            (self.crushed >= self.rounds, "crushed is less than rounds"),
+            (self.crushed == 0 || self.rounds > 0, "candies are crushed without a round"),
+            (
+                self.cleared <= self.boards.saturating_sub(self.already_stable),
+                "cleared is more than the boards with a round",
+            ),
+            (self.floating <= self.boards, "floating is more than boards"),
+            (
+                deepest == filled().map(|bin| bin.rounds).max(),
+                "deepest is not the end of by_rounds",
+            ),
+        ];
+        rules.into_iter().find(|(holds, _)| !holds).map(|(_, what)| what)
+    }
+
+    pub(crate) fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        serde_json::to_writer(&mut *out, self)?;
+        out.write_all(b"\n")
+    }
+}
+
+/// The sum over a table of a product of two counts.
+fn sum<B>(table: &[B], factors: impl Fn(&B) -> [u64; 2]) -> u128 {
+    table
+        .iter()
+        .map(factors)
+        .fold(0, |sum, [a, b]| sum.saturating_add(u128::from(a) * u128::from(b)))
+}

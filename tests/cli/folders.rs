@@ -1,0 +1,54 @@
+//! Nothing in a folder is dropped or doubled in silence, and an output is what its name says.
+
+use std::os::unix::fs::symlink;
+
+use crate::sandbox::{GOOD, GOOD_OUT, Sandbox, assert_says};
+
+#[test]
+fn every_ending_of_a_dataset_is_read_and_the_usual_extras_get_no_warning() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/_SUCCESS", "").write("in/README.md", "").write("in/.git/x.json", "oops");
+    for name in ["a.jsonl", "b.jsonl.zstd", "c.NDJSON.GZIP"] {
+        sandbox.exits(0, &format!("run -o in/{name}"), "[[1]]");
+    }
+    assert!(std::fs::read(sandbox.path("in/b.jsonl.zstd")).unwrap().starts_with(b"\x28\xb5\x2f"));
+    let said = sandbox.exits(0, "run -q --bare in", "");
+    assert_eq!((said.out, said.err), ("[[1]]\n".repeat(3), String::new()));
+}
+
+#[test]
+fn each_oddity_gets_one_warning() {
+    let sandbox = Sandbox::new();
+    for name in
+        ["v2/a.jsonl", "day2.gz", "c.json.bz2", "_temporary/0/a.json", "t.json", "t.json.gz"]
+    {
+        sandbox.write(&format!("in/{name}"), GOOD);
+    }
+    symlink("v2", sandbox.path("in/z")).unwrap();
+    let said = sandbox.exits(0, "run -q in", "");
+    assert_eq!((said.out, said.err.lines().count()), (GOOD_OUT.repeat(3), 4));
+    assert_says(
+        &said.err,
+        &[
+            "left out in/c.json.bz2 (and 1 more like it)",
+            "skipped in/_temporary",
+            "skipped in/z/a.jsonl: it is in/v2/a.jsonl again",
+            "both in/t.json and in/t.json.gz",
+        ],
+    );
+}
+
+#[test]
+fn a_name_that_promises_another_format_gets_a_warning_and_a_conversion() {
+    let sandbox = Sandbox::new();
+    for (arguments, says) in [
+        ("run -q -o x.parquet", &["x.parquet will hold NDJSON", "duckdb"][..]),
+        ("run -q --rejects x.CSV.gz", &["x.CSV.gz", "out.csv"]),
+        ("generate -q -n 1 -o x.npy", &["x.npy", "numpy.save"]),
+        ("show --svg x.png", &["x.png will hold SVG"]),
+    ] {
+        assert_says(&sandbox.exits(0, arguments, GOOD).err, says);
+    }
+    assert_eq!(sandbox.read("x.parquet"), GOOD_OUT);
+    assert_eq!(sandbox.exits(0, "run -q -o x.txt", GOOD).err, "");
+}
