@@ -64,13 +64,19 @@ def parse(arguments: list[str]) -> tuple[argparse.Namespace, list[str]]:
     return args, [flag if value is True else f"{flag}={value}" for flag, value in given.items()]
 
 
-def ship(spark: SparkSession, binary: str) -> None:
+def ship(storage: Storage, binary: str) -> str:
+    """Gives the name that the binary has on the cluster."""
+    spark = storage.spark
+    # A copy, because addFile names a link after its target, and reads some names as URLs.
+    if local := storage.local(binary):
+        binary = str(shutil.copyfile(local, Path(SparkFiles.getRootDirectory(), "candymill")))
     spark.sparkContext.addFile(binary)
     root = Path(candymill_spark.__file__).parent.parent
     # Otherwise the package came in an archive, through --py-files.
     if root.is_dir():
         archive = Path(SparkFiles.getRootDirectory(), "candymill_spark")
         spark.sparkContext.addPyFile(shutil.make_archive(str(archive), "zip", root, archive.name))
+    return Path(binary).name
 
 
 def main(arguments: list[str]) -> int:
@@ -83,9 +89,9 @@ def main(arguments: list[str]) -> int:
         with SparkSession.builder.appName(f"candymill {args.command}").getOrCreate() as spark:
             # Spark's usual chatter would bury the job's own messages.
             spark.sparkContext.setLogLevel("WARN")
-            ship(spark, binary)
+            storage = Storage(spark)
             command = run if args.command == "run" else generate
-            command(Storage(spark), Path(binary).name, flags, args)
+            command(storage, ship(storage, binary), flags, args)
     except (Failure, OSError, PySparkException, Py4JJavaError) as error:
         message, status = Failure.behind(error).args
         say(f"error: {message}")

@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -126,7 +127,7 @@ def test_a_killed_executor_loses_and_doubles_nothing(folder):
 def cluster():
     """One for all the tests below: starting takes longer than any of them."""
     spark = SparkSession.builder.config(map=CLUSTER).getOrCreate()
-    yield
+    yield spark
     spark.stop()
 
 
@@ -194,9 +195,110 @@ def test_a_dataset_with_no_good_record_fails_even_when_skipping(folder, exits):
     assert list(folder.iterdir()) == [folder / "in"]
 
 
-def test_a_document_cut_into_splits_is_not_misread(folder, exits):
-    (folder / "in/a.json").write_text(json.dumps(records(boards(200)), indent=1))
-    assert "ends inside" in exits(1, "run", folder / "in", *outputs(folder))
+def test_a_document_under_the_largest_split_size_is_not_cut(folder, exits, cluster):
+    (folder / "in/a.json").write_text(json.dumps(records(boards(5000)), indent=4))
+    assert (folder / "in/a.json").stat().st_size > 5 << 20
+    cluster.conf.set("spark.sql.files.maxPartitionBytes", "128m")
+    try:
+        exits(0, "run", folder / "in", *outputs(folder))
+    finally:
+        cluster.conf.set("spark.sql.files.maxPartitionBytes", SPLIT_BYTES)
+    assert assert_as_on_one_machine(folder, folder / "in")["boards"] == 5000
+
+
+def test_files_that_a_split_would_spoil_are_read_whole(folder, exits):
+    lines = boards(600)
+    forms = {
+        "pretty.json": "".join(json.dumps(each, indent=1) for each in records(lines)).encode(),
+        "typed.json": b"[[1,1,1],\n [1,2,3]]\n" * 5000,
+        "glued.json": lines.replace(b"}\n{", b"}{", 1),
+        "labels.json": b"board =\n[[1,1,1]]\n" * 5000 + b"[[1]]\n",
+        "wide.json": lines.decode().encode("utf-16"),
+        "packed.json": gzip.compress(lines, compresslevel=0),
+    }
+    for name, content in forms.items():
+        assert len(content) > SPLIT_BYTES
+        (folder / "in" / name).write_bytes(content)
+
+    exits(0, "run", folder / "in", *outputs(folder))
+
+    assert_as_on_one_machine(folder, folder / "in")
+    assert len(list(folder.glob("out/part-*"))) == len(forms)
+
+
+def test_a_folder_drops_and_doubles_nothing_in_silence(folder, exits):
+    source = folder / "in"
+    (source / "_temporary").mkdir()
+    for name in ("a.jsonl", "_temporary/a.jsonl", "x.csv", "y.csv", "README", "_SUCCESS", ".h"):
+        (source / name).write_bytes(boards(1))
+    (source / "a.jsonl.gzip").write_bytes(gzip.compress(boards(2)))
+    (source / "b.JSON.GZ").write_bytes(gzip.compress(boards(3)))
+    candymill("generate", "-n", 4, "-o", folder / "c.zst")
+    (source / "c.json.zstd").symlink_to(folder / "c.zst")
+    (source / "link.jsonl").symlink_to("a.jsonl")
+    (source / "other.jsonl").hardlink_to(source / "a.jsonl")
+
+    said = exits(0, "run", source, "-o", folder / "out")
+
+    read = [source / name for name in ("a.jsonl", "a.jsonl.gzip", "b.JSON.GZ", "c.json.zstd")]
+    assert parts(folder / "out") == candymill("run", *read)
+    warnings = [line for line in said.splitlines() if line.startswith("warning:")]
+    assert [line.replace(f"{source}/", "").split(": ")[1] for line in warnings] == [
+        "skipped _temporary",
+        "reading both a.jsonl and a.jsonl.gzip; if one is a copy, its records come out twice",
+        "skipped link.jsonl (and 1 more like it)",
+        "left out x.csv (and 1 more like it)",
+    ]
+
+
+@pytest.mark.parametrize(("target", "cause"), [("gone", "no such file"), (".", "folder above")])
+def test_a_link_that_leads_to_no_data_fails_the_job(folder, exits, target, cause):
+    (folder / "in/a.ndjson").write_bytes(boards(1))
+    (folder / "in/b.ndjson").symlink_to(target)
+    assert cause in exits(2, "run", folder / "in", "-o", folder / "out")
+
+
+def test_zero_padding_after_gzip_needs_the_long_ending(folder, exits):
+    padded = gzip.compress(boards(3)) + bytes(512)
+    for name in ("a.json.gz", "a.json.gzip"):
+        (folder / name).write_bytes(padded)
+    assert "a.json.gz" in exits(2, "run", folder / "a.json.gz", "-o", folder / "out")
+    exits(0, "run", folder / "a.json.gzip", "-o", folder / "out")
+    assert parts(folder / "out") == candymill("run", folder / "a.json.gz")
+
+
+@pytest.mark.parametrize("name", ["mill-1.0", "mill #2 %41 12:30"])
+def test_the_binary_can_be_a_link_to_any_name(folder, exits, name):
+    shutil.copy(BINARY, folder / name)
+    (folder / "link").symlink_to(name)
+    exits(0, "generate", "--binary", folder / "link", "-n", 3, "-o", folder / "out")
+    assert parts(folder / "out") == candymill("generate", "-n", 3)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "in -o out",
+        "in/12:30.json -o out",
+        "at:noon.json -o out",
+        "a.json -o at:one",
+        "a.json -o out --stats ./at:one",
+    ],
+)
+def test_a_local_name_with_a_colon_is_refused(folder, exits, arguments):
+    for name in ("a.json", "in/12:30.json", "at:noon.json"):
+        (folder / name).write_bytes(boards(1))
+    # The cluster has a working folder of its own, so only the names to be refused stay relative.
+    words = [word if word.startswith(("-", "at:")) else folder / word for word in arguments.split()]
+    assert "with a colon" in exits(2, "run", *words)
+    assert not (folder / "out").exists()
+
+
+def test_a_colon_in_a_folder_name_does_no_harm(folder, exits):
+    (folder / "in/12:30").mkdir()
+    (folder / "in/12:30/a.json").write_bytes(boards(1))
+    exits(0, "run", f"file://{folder}/in", "-o", folder / "13:00")
+    assert parts(folder / "13:00") == candymill("run", folder / "in")
 
 
 def test_a_record_that_quotes_a_message_hides_no_failure(folder, exits):
@@ -239,6 +341,11 @@ def test_wrong_usage_is_refused_before_any_work(folder, exits):
     assert "Spark skips" in exits(2, "run", folder / "in/_b.ndjson", *out)
     assert "is taken" in exits(2, "run", source, "-o", folder / "in")
     assert "use .gz" in exits(2, "run", source, "-o", folder / "out.zst")
+    assert "use .gz" in exits(2, "run", source, "-o", folder / "out.zstd")
+    with (folder / "huge.json").open("wb") as sparse:
+        sparse.write(b"[{")
+        sparse.truncate(2**31)
+    assert "over 2 GB" in exits(2, "run", folder / "huge.json", *out)
     assert "at most 27" in exits(2, "generate", "--rounds", 28, *out)
     with pytest.raises(SystemExit, match="2"):
         exits(2, "run", source, *out, "-j", 4)

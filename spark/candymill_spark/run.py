@@ -15,6 +15,7 @@ from pyspark import Accumulator
 
 from candymill_spark.binary import ROWS, Batches, Call, Json, as_rows, compact, thread_flags
 from candymill_spark.report import BAD_RECORD, Failure, say
+from candymill_spark.search import find_files
 from candymill_spark.split import KeepLatest, Split, Splits, SplitText, place_splits
 from candymill_spark.storage import Storage
 
@@ -78,7 +79,9 @@ class Mill:
 
 def run(storage: Storage, binary: str, flags: list[str], args: argparse.Namespace) -> None:
     storage.check_outputs(args.output, args.rejects, args.stats)
-    files = [file for name in args.inputs for file in storage.find_files(name)]
+    if args.stats:
+        storage.check_file_name(args.stats)
+    files = find_files(storage, args.inputs)
     mill = Mill(binary, flags, files, args.skip_bad or args.rejects is not None)
     # A run on nothing checks the flags before any task starts.
     nothing = json.loads(b"".join(mill.call("--stats=-", f"--output={os.devnull}").output()))

@@ -1,9 +1,8 @@
-"""Finds, reads and writes files on any storage that Spark can reach."""
+"""Lists, reads and writes files on any storage that Spark can reach."""
 
 import gzip
 import re
-from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -13,21 +12,17 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
 
-from candymill_spark.report import CANNOT_DO, Failure, say
+from candymill_spark.framing import can_split
+from candymill_spark.report import CANNOT_DO, Failure
 
-# What `candymill run` takes from a folder, and what Spark writes into one.
-DATASET_NAME = re.compile(r"(?i).*\.(ndjson|jsonl|json)(\.gz|\.zst)?|part-.*\.txt(\.gz)?")
+GZIP, ZSTD = (".gz", ".gzip"), (".zst", ".zstd")
+ARCHIVES = GZIP + ZSTD
+# Spark holds a whole file in one Java array.
+LARGEST_WHOLE_FILE = 2**31 - 1
 
 
 def ending(name: str) -> str:
     return Path(name).suffix.lower()
-
-
-def checked(name: str, status: Any) -> str:
-    """Spark starts no task for an empty file, so the binary cannot object to an empty archive."""
-    if status.getLen() == 0 and ending(name) in (".gz", ".zst"):
-        raise Failure(f"cannot read {name}: the archive is empty", CANNOT_DO)
-    return name
 
 
 class Storage:
@@ -35,40 +30,63 @@ class Storage:
         self.spark = spark
 
     def at(self, name: str) -> tuple[Any, Any]:
+        if re.match(r"[^/:]*:(?!/)", name):
+            raise Failure(f"write {name} as a full path: with a colon, it is a URL", CANNOT_DO)
         context: Any = self.spark.sparkContext
         path = context._jvm.org.apache.hadoop.fs.Path(name)
         return path.getFileSystem(context._jsc.hadoopConfiguration()), path
 
-    def find_files(self, name: str) -> list[str]:
+    def local(self, name: str) -> Path | None:
+        system, path = self.at(name)
+        uri = system.makeQualified(path).toUri()
+        return Path(uri.getPath()) if uri.getScheme() == "file" else None
+
+    def is_folder(self, name: str) -> bool:
+        system, path = self.at(name)
+        return bool(system.isDirectory(path))
+
+    def entries(self, folder: str) -> list[tuple[str, bool]]:
+        """Each name, and whether it is a folder's."""
+        # Hadoop's listing would hide a link to nothing.
+        if local := self.local(folder):
+            return [(entry.name, entry.is_dir()) for entry in local.iterdir()]
+        system, path = self.at(folder)
+        return [(each.getPath().getName(), each.isDirectory()) for each in system.listStatus(path)]
+
+    def check_file_name(self, name: str) -> None:
+        if ":" in Path(name).name and self.local(name):
+            raise Failure(f"rename {name}: Hadoop refuses a file name with a colon", CANNOT_DO)
+
+    def check_input(self, name: str) -> None:
         system, path = self.at(name)
         if not system.exists(path):
             raise Failure(f"cannot read {name}: no such file or folder", CANNOT_DO)
-        if system.getFileStatus(path).isDirectory():
-            files = list(self.search(name))
-            if not files:
-                raise Failure(f"no .ndjson, .jsonl or .json file in {name}", CANNOT_DO)
-            return files
         if path.getName().startswith(("_", ".")):
             raise Failure(f"rename {name}: Spark skips names that start with _ or .", CANNOT_DO)
-        return [checked(name, system.getFileStatus(path))]
+        self.check_file_name(name)
+        # Spark starts no task for an empty file, so the binary cannot object to an empty archive.
+        if ending(name) in ARCHIVES and system.getFileStatus(path).getLen() == 0:
+            raise Failure(f"cannot read {name}: the archive is empty", CANNOT_DO)
 
-    def search(self, folder: str) -> Iterator[str]:
-        system, path = self.at(folder)
-        entries = {entry.getPath().getName(): entry for entry in system.listStatus(path)}
-        for name in sorted(entries):
-            child, is_folder = f"{folder.rstrip('/')}/{name}", entries[name].isDirectory()
-            if name.startswith(".") or not (is_folder or DATASET_NAME.fullmatch(name)):
-                continue
-            if name.startswith("_"):
-                say(f"warning: leaving out {child}: Spark skips names that start with _")
-            else:
-                yield from self.search(child) if is_folder else [checked(child, entries[name])]
+    def must_read_whole(self, name: str) -> bool:
+        # Spark takes a cut zstd archive for a shorter one, so it decodes only its usual ending.
+        if ending(name) in ARCHIVES:
+            return not name.endswith(".gz")
+        system, path = self.at(name)
+        with closing(system.open(path)) as file:
+            return not can_split(iter(lambda: file.readNBytes(1 << 16), b""))
 
     def read_file(self, index: int, name: str) -> DataFrame:
         reader = self.spark.read.options(ignoreCorruptFiles=False, ignoreMissingFiles=False)
         literal = re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", name)
-        # Spark takes a cut zstd archive for a shorter one, so the binary decodes those.
-        if ending(name) == ".zst":
+        if self.must_read_whole(name):
+            system, path = self.at(name)
+            if system.getFileStatus(path).getLen() > LARGEST_WHOLE_FILE:
+                raise Failure(
+                    f"cannot read {name}: over 2 GB, a file must be plain or .gz, "
+                    "with one whole record on each line, the first included",
+                    CANNOT_DO,
+                )
             rows, text = reader.load(literal, format="binaryFile"), sql.col("content")
         else:
             rows = reader.text(literal, lineSep="\n")
@@ -91,7 +109,7 @@ class Storage:
             full_name = system.makeQualified(path).toString()
             if system.exists(path) or full_name in seen:
                 raise Failure(f"{name} is taken; give each output a new path", CANNOT_DO)
-            if ending(name) == ".zst":
+            if ending(name) in ZSTD:
                 raise Failure(
                     f"cannot write {name}: Spark has no zstd for text; use .gz", CANNOT_DO
                 )
@@ -99,7 +117,7 @@ class Storage:
 
     def write_lines(self, rows: DataFrame, folder: str) -> None:
         try:
-            rows.write.text(folder, compression="gzip" if ending(folder) == ".gz" else "none")
+            rows.write.text(folder, compression="gzip" if ending(folder) in GZIP else "none")
         except (PySparkException, Py4JJavaError):
             # Spark leaves the empty folder, which would block the next attempt.
             system, path = self.at(folder)
@@ -110,7 +128,7 @@ class Storage:
     def write_file(self, content: bytes, name: str) -> None:
         system, path = self.at(name)
         file = system.create(path, False)
-        file.write(gzip.compress(content) if ending(name) == ".gz" else content)
+        file.write(gzip.compress(content) if ending(name) in GZIP else content)
         file.close()
 
     def remove(self, name: str) -> None:
