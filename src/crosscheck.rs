@@ -5,13 +5,13 @@ use std::io::{self, Cursor, Read};
 
 use serde::de::IgnoredAny;
 
-use crate::board::{Cpu, Engine, Grid, MAX_CANDY, MAX_SIDE, Solver};
+use crate::board::{CellValues, Cpu, Engine, Grid, MAX_CANDY, MAX_SIDE, Solver};
 use crate::buffer::Buffer;
 use crate::dataset::{Options, Records};
 use crate::error::Error;
 use crate::files::input::Input;
 use crate::json::syntax::{self, SyntaxErrorKind};
-use crate::json::{Layout, Record, RecordError, matrix};
+use crate::json::{Form, Layout, Notation, Record, RecordError};
 
 /// The walker accepts what serde_json does, and Python's `NaN` and `Infinity`.
 pub fn walker(text: &[u8]) {
@@ -30,15 +30,17 @@ pub fn walker(text: &[u8]) {
 
 /// The fast decoders give what the fallback one does, and that what serde_json alone does.
 pub fn decoders(text: &[u8]) {
-    let fallback = decode(text, Engine::Reference);
-    for cpu in Cpu::available() {
-        assert_eq!(
-            decode(text, Engine::Tuned(cpu)),
-            fallback,
-            "{} on {}",
-            cpu.name(),
-            text.escape_ascii()
-        );
+    let foreign = Notation {
+        values: CellValues { empty: -1, hole: Some(-2) },
+        cols: Some(1 + text.len() % 2),
+    };
+    let holed = Notation { values: CellValues::OF_LEVELS, cols: None };
+    for notation in [Notation::default(), foreign, holed] {
+        let fallback = decode(text, notation, Engine::Reference);
+        for cpu in Cpu::available() {
+            let fast = decode(text, notation, Engine::Tuned(cpu));
+            assert_eq!(fast, fallback, "{} on {}", cpu.name(), text.escape_ascii());
+        }
     }
     if let Ok(rows) = serde_json::from_slice::<Vec<Vec<u32>>>(text) {
         let is_side = |len: usize| (1..=MAX_SIDE).contains(&len);
@@ -48,18 +50,26 @@ pub fn decoders(text: &[u8]) {
                 && row.iter().all(|&cell| cell <= MAX_CANDY)
         };
         let is_board = is_side(rows.len()) && rows.iter().all(is_row);
+        let fallback = decode(text, Notation::default(), Engine::Reference);
         assert_eq!(fallback.ok().map(|grid| grid.to_rows()), is_board.then_some(rows));
     }
 }
 
 /// Decodes a line, and checks that writing the board gives what serde_json would.
-pub(crate) fn decode(text: &[u8], engine: Engine) -> Result<Grid, RecordError> {
+pub(crate) fn decode(text: &[u8], notation: Notation, engine: Engine) -> Result<Grid, RecordError> {
     // What follows a record must never be taken for more of it.
     let padded = [text, "1]]},[1,1]".repeat(13).as_bytes()].concat();
     let (mut solver, mut written) = (Solver::new(engine), Buffer::default());
-    Layout::default().parse(Record::new(&padded, text.len(), None), "board", &mut solver)?;
-    matrix::encode(&mut solver, &mut written);
-    assert_eq!(Some(&*written), serde_json::to_vec(&solver.grid().to_rows()).ok().as_deref());
+    let mut layout = Layout::new("board", notation);
+    layout.parse(Record::new(&padded, text.len(), None), &mut solver)?;
+    layout.encode(&mut solver, &mut written);
+    let grid = solver.grid();
+    let values: Vec<i32> = grid.cells.iter().map(|&cell| notation.values.value(cell)).collect();
+    let expected = match layout.form {
+        Form::Rows => serde_json::to_vec(&Vec::from_iter(values.chunks(grid.cols))),
+        Form::Flat => serde_json::to_vec(&values),
+    };
+    assert_eq!(Some(&*written), expected.ok().as_deref());
     Ok(solver.grid().clone())
 }
 

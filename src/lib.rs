@@ -30,7 +30,7 @@ mod stats;
 mod testing;
 mod text;
 
-pub use board::{Board, BoardError, Outcome, Rounds};
+pub use board::{Board, BoardError, CellValues, Outcome, Rounds};
 pub use cli::command_line;
 pub use dataset::{Options, process};
 pub use error::{BadRecord, Error};

@@ -1,6 +1,6 @@
 //! Seeded random boards and damage, for the unit tests.
 
-use crate::board::{Grid, MAX_CANDY};
+use crate::board::{Grid, HOLE, MAX_CANDY};
 pub use crate::random::Random;
 
 /// Sides on both sides of each vector, tile, group and word boundary.
@@ -31,6 +31,17 @@ pub fn grid_of(rows: usize, cols: usize, palette: &[u32], random: &mut Random) -
 
 pub fn any_grid(sides: &[usize], random: &mut Random) -> Grid {
     grid_of(random.pick(sides), random.pick(sides), random.pick(&PALETTES), random)
+}
+
+/// Turns a few cells into holes, or most of them.
+pub fn with_holes(mut grid: Grid, random: &mut Random) -> Grid {
+    let tenths = random.pick(&[1, 1, 3, 7]);
+    for cell in &mut grid.cells {
+        if random.below(10) < tenths {
+            *cell = HOLE;
+        }
+    }
+    grid
 }
 
 /// Drops, adds or changes a few bytes, mostly ones that mean something in JSON.

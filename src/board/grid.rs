@@ -6,6 +6,9 @@ pub const MAX_SIDE: usize = 4096;
 /// The largest candy. It leaves the top bit of a cell free for marking.
 pub const MAX_CANDY: u32 = i32::MAX as u32;
 
+/// A cell that is not part of the board. Its candy bits are those of an empty cell.
+pub const HOLE: u32 = 1 << 31;
+
 /// Cells in reading order, row 0 on top.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Grid {
@@ -38,7 +41,25 @@ impl Grid {
 
     #[inline(always)]
     pub fn largest_candy(&self) -> u32 {
-        self.cells.iter().fold(0, |largest, &cell| largest.max(cell))
+        self.cells.iter().fold(0, |largest, &cell| largest.max(cell & !HOLE))
+    }
+
+    #[inline(always)]
+    pub fn holes(&self) -> usize {
+        self.cells.iter().map(|&cell| u32::from(cell == HOLE)).sum::<u32>() as usize
+    }
+
+    /// Whether a candy is anywhere above an empty cell.
+    pub fn has_floating_candy(&self) -> bool {
+        (0..self.cols).any(|col| {
+            let column = self.cells[col..].iter().step_by(self.cols);
+            column.skip_while(|&&cell| cell & !HOLE == 0).any(|&cell| cell == 0)
+        })
+    }
+
+    /// Exchanges the cells at two pairs of row and column.
+    pub fn exchange(&mut self, a: (usize, usize), b: (usize, usize)) {
+        self.cells.swap(a.0 * self.cols + a.1, b.0 * self.cols + b.1);
     }
 
     /// The row and column of `cells[index]`.

@@ -5,6 +5,7 @@
 use fearless_simd::Simd;
 
 use super::cpu::{Cpu, vectorized};
+use super::gravity::{Holes, NoHoles};
 use super::grid::MAX_SIDE;
 use super::large::{LargeBoard, Progress};
 use super::outcome::Outcome;
@@ -14,8 +15,12 @@ use super::small;
 const MAX_BANDS: usize = MAX_SIDE / BAND_ROWS;
 
 pub fn stabilize(cpu: Cpu, board: &mut Planes, settle_first: bool) -> Outcome {
-    // Two dispatches keep the small boards' function free of the large ones' stack frame.
-    if board.is_one_tile() {
+    // Separate dispatches keep the small boards' function free of the large ones' stack frame.
+    if board.hole_count > 0 {
+        vectorized!(cpu, simd => {
+            small::stabilize(simd, &Holes::new(simd, &board.holes), &mut board.quads, settle_first)
+        })
+    } else if board.is_one_tile() {
         vectorized!(cpu, simd => stabilize_small(simd, board, settle_first))
     } else {
         vectorized!(cpu, simd => stabilize_large(simd, cpu, board, settle_first))
@@ -28,11 +33,11 @@ fn stabilize_small<S: Simd>(simd: S, board: &mut Planes, settle_first: bool) -> 
         // A local copy of one nibble stays in registers.
         [quad] => {
             let mut local = [*quad];
-            let outcome = small::stabilize(simd, &mut local, settle_first);
+            let outcome = small::stabilize(simd, &NoHoles, &mut local, settle_first);
             [*quad] = local;
             outcome
         }
-        quads => small::stabilize(simd, quads, settle_first),
+        quads => small::stabilize(simd, &NoHoles, quads, settle_first),
     }
 }
 
@@ -52,7 +57,7 @@ fn stabilize_large<S: Simd>(simd: S, cpu: Cpu, board: &mut Planes, settle_first:
 pub fn settle(cpu: Cpu, board: &mut Planes) {
     let nibbles = board.nibbles;
     if board.is_one_tile() {
-        vectorized!(cpu, simd => small::settle(simd, &mut board.quads));
+        vectorized!(cpu, simd => small::settle(simd, &Holes::new(simd, &board.holes_or_none()), &mut board.quads));
     } else {
         vectorized!(cpu, simd => LargeBoard::<_, MAX_BANDS>::new(simd, cpu, board, nibbles).settle());
     }
@@ -70,7 +75,7 @@ pub fn step(cpu: Cpu, board: &mut Planes, progress: &mut Option<Progress>, remov
         }
     };
     if board.is_one_tile() {
-        let doomed = vectorized!(cpu, simd => small::step(simd, &mut board.quads));
+        let doomed = vectorized!(cpu, simd => small::step(simd, &Holes::new(simd, &board.holes_or_none()), &mut board.quads));
         for (col, cells) in doomed.into_iter().enumerate() {
             note(col, 0, cells.into());
         }

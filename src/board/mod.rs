@@ -4,9 +4,10 @@
 //! them, [`reference`](mod@reference) is the oracle, and the tuned kernels work on bit planes, as
 //! `docs/kernel.md` explains. Nothing here knows of text or files.
 
-mod bits;
+pub(crate) mod bits;
 mod cpu;
 mod error;
+pub(crate) mod gravity;
 mod grid;
 mod kernel;
 mod large;
@@ -14,23 +15,25 @@ mod outcome;
 mod planes;
 pub(crate) mod reference;
 mod rounds;
-mod small;
+pub(crate) mod small;
 mod solver;
 #[cfg(test)]
 mod tests;
 pub(crate) mod tile;
+mod values;
 
 use std::fmt;
 
 pub use cpu::Cpu;
 pub(crate) use cpu::vectorized;
 pub use error::BoardError;
-pub(crate) use grid::{Grid, MAX_CANDY, MAX_SIDE};
+pub(crate) use grid::{Grid, HOLE, MAX_CANDY, MAX_SIDE};
 pub use outcome::Outcome;
-pub(crate) use planes::Planes;
+pub(crate) use planes::{Plane, Planes, Quad};
 pub use rounds::Rounds;
 pub use solver::Engine;
 pub(crate) use solver::Solver;
+pub use values::CellValues;
 
 /// A rectangle of cells, row 0 on top. 0 is an empty cell; 1 to 2147483647 are candies.
 ///
@@ -44,7 +47,7 @@ pub(crate) use solver::Solver;
 /// # Ok::<(), candymill::BoardError>(())
 /// ```
 #[derive(Clone)]
-pub struct Board(Solver);
+pub struct Board(pub(crate) Solver);
 
 impl Board {
     /// Builds a board from its rows, top row first.

@@ -8,12 +8,12 @@
 //!   `quads[(group * bands + band) * nibbles + nibble]`. At least one empty group follows
 //!   the board, so that every column has neighbours to its right.
 //!
-//! Every bit that lies off the board is zero. The kernels rely on that in place of masks.
+//! Every bit that lies off the board, or on a hole, is zero. The kernels rely on that in place of masks.
 
 use fearless_simd::{prelude::*, u8x32, u16x16, u32x16, u64x4};
 
 use super::cpu::{Cpu, vectorized};
-use super::grid::{Grid, MAX_SIDE};
+use super::grid::{Grid, HOLE, MAX_SIDE};
 use super::tile::{self, SIDE, Tile, TilePlanes};
 
 pub const GROUP_COLS: usize = 4;
@@ -37,6 +37,23 @@ impl Plane {
     pub fn set<S: Simd, V: Bytes<Bytes = u8x32<S>>>(&mut self, lanes: V) {
         lanes.bitcast::<u64x4<S>>().store_array(&mut self.0);
     }
+
+    #[inline(always)]
+    pub fn count(&self) -> u32 {
+        self.0.iter().map(|word| word.count_ones()).sum()
+    }
+
+    /// Visits the column and height of each bit of a tile's plane: by column, from the bottom.
+    #[inline(always)]
+    pub fn for_each_cell(&self, mut visit: impl FnMut(usize, usize)) {
+        for (word, mut bits) in self.0.into_iter().enumerate() {
+            while bits != 0 {
+                let bit = bits.trailing_zeros() as usize;
+                visit(4 * word + bit / SIDE, bit % SIDE);
+                bits &= bits - 1;
+            }
+        }
+    }
 }
 
 /// A board's storage, reusable from board to board.
@@ -46,6 +63,10 @@ pub struct Planes {
     pub cols: usize,
     pub nibbles: usize,
     pub quads: Vec<Quad>,
+    /// Only a board of one tile can have holes.
+    pub hole_count: usize,
+    /// Means nothing while `hole_count` is 0.
+    pub holes: Plane,
 }
 
 impl Planes {
@@ -64,9 +85,14 @@ impl Planes {
         self.cols.div_ceil(GROUP_COLS)
     }
 
+    pub fn holes_or_none(&self) -> Plane {
+        if self.hole_count > 0 { self.holes } else { Plane::default() }
+    }
+
     /// Like `clone_from`, but sure to reuse the allocation.
     pub fn copy_from(&mut self, other: &Self) {
         (self.rows, self.cols, self.nibbles) = (other.rows, other.cols, other.nibbles);
+        (self.hole_count, self.holes) = (other.hole_count, other.holes);
         self.quads.clone_from(&other.quads);
     }
 
@@ -76,7 +102,7 @@ impl Planes {
         debug_assert!(
             rows.min(cols) >= 1 && rows.max(cols) <= MAX_SIDE && (1..=8).contains(&nibbles)
         );
-        (self.rows, self.cols, self.nibbles) = (rows, cols, nibbles);
+        (self.rows, self.cols, self.nibbles, self.hole_count) = (rows, cols, nibbles, 0);
         let mut places = 1;
         if !self.is_one_tile() {
             places = (cols.next_multiple_of(SIDE) / GROUP_COLS + 1) * self.bands();
@@ -135,26 +161,63 @@ impl Planes {
         planes
     }
 
-    pub fn cell(&self, row: usize, col: usize) -> u32 {
+    /// A cell's first quad, its word in each plane, and its bit in that word.
+    #[inline(always)]
+    fn locate(&self, (row, col): (usize, usize)) -> (usize, usize, usize) {
         let height = self.rows - 1 - row;
-        let (first, word, bit) = if self.is_one_tile() {
+        if self.is_one_tile() {
             (0, col / 4, col % 4 * SIDE + height)
         } else {
             (self.index(height, col, 0), col % GROUP_COLS, height % BAND_ROWS)
-        };
+        }
+    }
+
+    pub fn cell(&self, row: usize, col: usize) -> u32 {
+        let (first, word, bit) = self.locate((row, col));
+        if self.hole_count > 0 && self.holes.0[word] >> bit & 1 != 0 {
+            return HOLE;
+        }
         let planes = self.quads[first..][..self.nibbles].as_flattened();
         planes.iter().rfold(0, |cell, plane| cell << 1 | (plane.0[word] >> bit & 1) as u32)
     }
 
-    /// Becomes the board in `grid`, and gives its largest candy.
-    pub fn load(&mut self, cpu: Cpu, grid: &Grid) -> u32 {
+    /// Exchanges the candies at two pairs of row and column.
+    #[inline(always)]
+    pub fn exchange(&mut self, a: (usize, usize), b: (usize, usize)) {
+        let ((quad_a, word_a, bit_a), (quad_b, word_b, bit_b)) = (self.locate(a), self.locate(b));
+        for nibble in 0..self.nibbles {
+            for plane in 0..4 {
+                let of_a = self.quads[quad_a + nibble][plane].0[word_a] >> bit_a;
+                let of_b = self.quads[quad_b + nibble][plane].0[word_b] >> bit_b;
+                let differs = (of_a ^ of_b) & 1;
+                self.quads[quad_a + nibble][plane].0[word_a] ^= differs << bit_a;
+                self.quads[quad_b + nibble][plane].0[word_b] ^= differs << bit_b;
+            }
+        }
+    }
+
+    /// One column of one plane, for a board of several tiles but one band.
+    pub fn column(&self, plane: usize, col: usize) -> u64 {
+        debug_assert!(!self.is_one_tile() && self.bands() == 1);
+        self.quads[self.index(0, col, plane / 4)][plane % 4].0[col % GROUP_COLS]
+    }
+
+    /// Becomes the board in `grid` and gives its largest candy, unless it is too large for its holes.
+    pub fn load(&mut self, cpu: Cpu, grid: &Grid) -> Option<u32> {
         vectorized!(cpu, simd => self.load_with(simd, grid))
     }
 
     #[inline(always)]
-    fn load_with<S: Simd>(&mut self, simd: S, grid: &Grid) -> u32 {
+    fn load_with<S: Simd>(&mut self, simd: S, grid: &Grid) -> Option<u32> {
         debug_assert_eq!(grid.cells.len(), grid.rows * grid.cols);
-        let largest = grid.largest_candy();
+        let mut largest = grid.cells.iter().fold(0, |largest, &cell| cell.max(largest));
+        let has_holes = largest == HOLE;
+        if has_holes {
+            if grid.rows.max(grid.cols) > SIDE {
+                return None;
+            }
+            largest = grid.largest_candy();
+        }
         self.reshape(grid.rows, grid.cols, largest.max(1).ilog2() as usize / 4 + 1);
         tile::for_each(
             grid.rows,
@@ -181,7 +244,27 @@ impl Planes {
                 }
             },
         );
-        largest
+        if has_holes {
+            self.load_holes(simd, grid);
+        }
+        Some(largest)
+    }
+
+    #[inline(always)]
+    fn load_holes<S: Simd>(&mut self, simd: S, grid: &Grid) {
+        let mut holes = u16x16::splat(simd, 0);
+        for row in 0..grid.rows {
+            let (left, right) = (sixteen_cells(simd, &grid.cells[row * grid.cols..]) >> 31).split();
+            holes = holes << 1 | left.narrow(right);
+        }
+        let on_board = Tile::whole(grid.rows, grid.cols).lanes_on_board(simd);
+        let holes = on_board.select(holes, u16x16::splat(simd, 0));
+        self.holes.set(holes);
+        self.hole_count = holes.count_ones().reduce_sum().into();
+        // With candies of eight nibbles, the holes' own bit was loaded as the last plane.
+        if let Some(quad) = self.quads.get_mut(7) {
+            quad[3] = Plane::default();
+        }
     }
 
     /// Copies the board into `grid`.
@@ -190,6 +273,11 @@ impl Planes {
         grid.cells.resize(self.rows * self.cols + SIDE, 0);
         vectorized!(cpu, simd => self.store_with(simd, &mut grid.cells));
         grid.cells.truncate(self.rows * self.cols);
+        if self.hole_count > 0 {
+            self.holes.for_each_cell(|col, height| {
+                grid.cells[(self.rows - 1 - height) * self.cols + col] = HOLE
+            });
+        }
     }
 
     #[inline(always)]

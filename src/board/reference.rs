@@ -1,16 +1,15 @@
 //! The classic in-place solution: mark runs by their top bit, then compact each column.
 
-use super::grid::Grid;
+use super::grid::{Grid, HOLE};
 use super::outcome::Outcome;
 
-/// Set on a cell that is in a run, between [`mark`] and [`fall`].
+/// Set on a candy that is in a run, between [`mark`] and [`fall`]. Alone, this bit is a [`HOLE`].
 pub const DOOMED: u32 = 1 << 31;
 
 pub fn stabilize(grid: &mut Grid, settle_first: bool) -> Outcome {
-    let candies = |grid: &Grid| grid.cells.iter().filter(|&&cell| cell != 0).count() as u64;
+    let candies = |grid: &Grid| grid.cells.iter().filter(|&&cell| cell & !HOLE != 0).count() as u64;
     let before = candies(grid);
-    let mut with_cell_below = grid.cells.iter().zip(&grid.cells[grid.cols..]);
-    let floating = with_cell_below.any(|(&cell, &below)| cell != 0 && below == 0);
+    let floating = grid.has_floating_candy();
     if settle_first {
         fall(grid);
     }
@@ -60,9 +59,15 @@ pub fn fall(grid: &mut Grid) {
     for col in 0..cols {
         let mut floor = rows;
         for row in (0..rows).rev() {
+            if cells[row * cols + col] == HOLE {
+                continue;
+            }
             let cell = std::mem::take(&mut cells[row * cols + col]);
             if cell != 0 && cell & DOOMED == 0 {
                 floor -= 1;
+                while cells[floor * cols + col] == HOLE {
+                    floor -= 1;
+                }
                 cells[floor * cols + col] = cell;
             }
         }

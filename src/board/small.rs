@@ -6,47 +6,54 @@
 
 use fearless_simd::{prelude::*, u16x16};
 
-use super::bits::{Columns, Comparison, occupied, squeeze};
+use super::bits::{Columns, Comparison, occupied};
+use super::gravity::Gravity;
 use super::outcome::Outcome;
 use super::planes::Quad;
 use super::tile::SIDE;
 
 #[inline(always)]
-pub fn stabilize<S: Simd>(simd: S, quads: &mut [Quad], settle_first: bool) -> Outcome {
+pub fn stabilize<S: Simd>(
+    simd: S,
+    gravity: &impl Gravity,
+    quads: &mut [Quad],
+    settle_first: bool,
+) -> Outcome {
     let at_first: u16x16<S> = occupied(simd, quads);
     if settle_first {
-        settle(simd, quads);
+        settle(simd, gravity, quads);
     }
     let mut rounds = 0;
     loop {
         let (candies, doomed) = scan(simd, quads);
         if !doomed.any() {
             let crushed = (at_first.count_ones() - candies.count_ones()).reduce_sum();
-            return Outcome::new(rounds, crushed.into(), !candies.any(), at_first.floating().any());
+            let floating = (at_first | gravity.holes(simd)).floating() & at_first;
+            return Outcome::new(rounds, crushed.into(), !candies.any(), floating.any());
         }
-        squeeze(simd, quads, candies & !doomed);
+        gravity.fall(simd, quads, candies & !doomed);
         rounds += 1;
     }
 }
 
 /// Plays one round, and gives the cells that it removed from each column.
 #[inline(always)]
-pub fn step<S: Simd>(simd: S, quads: &mut [Quad]) -> [u16; SIDE] {
+pub fn step<S: Simd>(simd: S, gravity: &impl Gravity, quads: &mut [Quad]) -> [u16; SIDE] {
     let (candies, doomed) = scan(simd, quads);
     if doomed.any() {
-        squeeze(simd, quads, candies & !doomed);
+        gravity.fall(simd, quads, candies & !doomed);
     }
     doomed.to_array()
 }
 
 #[inline(always)]
-pub fn settle<S: Simd>(simd: S, quads: &mut [Quad]) {
-    squeeze::<S, u16x16<S>>(simd, quads, occupied(simd, quads));
+pub fn settle<S: Simd>(simd: S, gravity: &impl Gravity, quads: &mut [Quad]) {
+    gravity.fall(simd, quads, occupied(simd, quads));
 }
 
 /// All candies, and those that are in a run.
 #[inline(always)]
-fn scan<S: Simd>(simd: S, quads: &[Quad]) -> (u16x16<S>, u16x16<S>) {
+pub fn scan<S: Simd>(simd: S, quads: &[Quad]) -> (u16x16<S>, u16x16<S>) {
     let mut cells = Comparison::new(simd);
     for plane in quads.as_flattened() {
         let plane: u16x16<S> = plane.get(simd);

@@ -1,6 +1,6 @@
 use super::*;
 use crate::Corpus;
-use crate::testing::{PALETTES, Random, SIDES, any_grid, grid_of};
+use crate::testing::{PALETTES, Random, SIDES, any_grid, grid_of, with_holes};
 
 fn grid<const N: usize>(rows: &[[u32; N]]) -> Grid {
     Grid { rows: rows.len(), cols: N, cells: rows.concat() }
@@ -11,11 +11,12 @@ fn stabilize_everywhere(start: &Grid, settle_first: bool) -> (Grid, Outcome) {
     let mut expected = start.clone();
     let outcome = reference::stabilize(&mut expected, settle_first);
     for cpu in Cpu::available() {
-        let (mut planes, mut got) = (Planes::default(), Grid::default());
-        planes.load(cpu, start);
+        let mut solver = Solver::new(Engine::Tuned(cpu));
+        solver.load(start);
         let context = format!("{} on {}x{}", cpu.name(), start.rows, start.cols);
-        assert_eq!(kernel::stabilize(cpu, &mut planes, settle_first), outcome, "{context}");
-        planes.store(cpu, &mut got);
+        assert_eq!(solver.holes(), start.holes(), "{context}");
+        assert_eq!(solver.stabilize(settle_first), outcome, "{context}");
+        let got = solver.to_grid();
         assert!(got == expected, "{context}: {start:?}");
     }
     (expected, outcome)
@@ -148,6 +149,7 @@ fn stepping_removes_what_the_reference_does_in_every_round() {
     for turn in 0..200 {
         let start = match turn {
             0..5 => deep.board(turn).unwrap().0.to_grid(),
+            5..60 => with_holes(any_grid(&SIDES[..13], random), random),
             _ => any_grid(&SIDES, random),
         };
         let settle_first = random.below(4) == 0;
@@ -173,4 +175,27 @@ fn stepping_removes_what_the_reference_does_in_every_round() {
 fn pext_is_tested_wherever_the_cpu_has_it_even_if_it_is_slow() {
     let has_pext = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi2");
     assert_eq!(Cpu::available().iter().any(|cpu| cpu.use_pext), has_pext);
+}
+
+#[test]
+fn candies_fall_through_holes_and_runs_do_not_cross_them() {
+    const H: u32 = HOLE;
+    let start = grid(&[[5, 5, H, 5], [H, 6, 7, 8], [1, 1, 1, H]]);
+    let (board, outcome) = stabilize_everywhere(&start, false);
+    assert_eq!(board, grid(&[[0, 0, H, 5], [H, 5, 0, 8], [5, 6, 7, H]]));
+    assert_eq!((outcome.crushed, outcome.floating), (3, false));
+    assert!(stabilize_everywhere(&grid(&[[1], [H], [0]]), false).1.floating);
+    assert!(!stabilize_everywhere(&grid(&[[H], [0], [1]]), false).1.floating);
+}
+
+#[test]
+fn boards_with_holes_agree_and_small_ones_stay_on_planes() {
+    let random = &mut Random::new(5, 0);
+    for _ in 0..3000 {
+        let start = with_holes(any_grid(&SIDES[..13], random), random);
+        stabilize_everywhere(&start, random.below(4) == 0);
+        let mut solver = Solver::default();
+        solver.load(&start);
+        assert!(solver.planes(MAX_CANDY).is_some() || start.rows.max(start.cols) > 16);
+    }
 }

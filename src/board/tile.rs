@@ -30,7 +30,7 @@ pub struct Tile {
 pub fn for_each(rows: usize, cols: usize, mut visit: impl FnMut(Tile)) {
     // Compiled on its own, the commonest case sheds the loops and their setting up.
     if rows <= SIDE && cols <= SIDE {
-        return visit(Tile { floor: 0, top_row: 0, rows, left_col: 0, cols });
+        return visit(Tile::whole(rows, cols));
     }
     for floor in (0..rows.div_ceil(SIDE)).rev().map(|level| level * SIDE) {
         let height = (rows - floor).min(SIDE);
@@ -48,6 +48,13 @@ pub fn for_each(rows: usize, cols: usize, mut visit: impl FnMut(Tile)) {
 }
 
 impl Tile {
+    /// The only tile of a small board.
+    #[inline(always)]
+    pub fn whole(rows: usize, cols: usize) -> Self {
+        debug_assert!(rows.max(cols) <= SIDE);
+        Self { floor: 0, top_row: 0, rows, left_col: 0, cols }
+    }
+
     /// Builds planes from the four-bit cells that `read` gives for each of the tile's board rows.
     /// Lanes past the board's edge may hold anything.
     #[inline(always)]

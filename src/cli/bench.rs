@@ -7,7 +7,7 @@ use clap::Args;
 use serde::Serialize;
 
 use super::console::{self, BOLD, Unit, megabytes};
-use super::flags::{Workers, flag_name};
+use super::flags::{Boards, FlatBoards, Workers};
 use super::paths::discover;
 use crate::board::Engine;
 use crate::cli::draw::table;
@@ -39,9 +39,11 @@ pub struct Bench {
     #[arg(long)]
     json: bool,
 
-    /// The key that holds the board, in INPUT
-    #[arg(long, value_name = "NAME", default_value = "board")]
-    field: String,
+    #[command(flatten)]
+    boards: Boards,
+
+    #[command(flatten)]
+    flat: FlatBoards,
 
     #[command(flatten)]
     workers: Workers,
@@ -76,7 +78,7 @@ struct Rate {
 
 impl Bench {
     pub fn execute(self) -> Result<()> {
-        let options = Options { field: self.field, naming: flag_name, ..Options::default() };
+        let options = self.boards.options(self.flat.cols, Options::default())?;
         let workloads: Box<dyn ExactSizeIterator<Item = Result<Workload>>> = if self
             .inputs
             .is_empty()

@@ -7,10 +7,10 @@ use clap::Args;
 use indicatif::HumanCount;
 
 use super::console::{BOLD, say, say_warning};
-use super::flags::Dataset;
+use super::flags::{Dataset, Settling, StatsFile};
 use crate::cli::draw::bins::Binning;
 use crate::cli::draw::table;
-use crate::dataset::{Totals, check};
+use crate::dataset::{Options, Totals, check};
 use crate::error::{Error, Result};
 use crate::grade::Reason;
 use crate::stats::{Stats, Tally};
@@ -32,6 +32,12 @@ pub struct Check {
     #[command(flatten)]
     pub dataset: Dataset,
 
+    #[command(flatten)]
+    stats: StatsFile,
+
+    #[command(flatten)]
+    settling: Settling,
+
     /// The key that holds the answer
     #[arg(long, value_name = "NAME", default_value = "answer")]
     answer_field: String,
@@ -43,13 +49,20 @@ pub struct Check {
 
 impl Check {
     pub fn execute(self) -> Result<ExitCode> {
-        let (options, mut totals) = (self.dataset.options(), Totals::default());
+        let options =
+            Options { settle_first: self.settling.settle_first, ..self.dataset.options()? };
+        let mut totals = Totals::default();
         let task = check::Check::new(&options, &self.answer_field)?;
-        let ran =
-            self.dataset.run(task, &options, &mut totals, |stats, tally| self.accept(stats, tally));
+        let ran = self.dataset.run(
+            task,
+            &options,
+            self.stats.stats.as_deref(),
+            &mut totals,
+            |stats, tally| self.accept(stats, tally),
+        );
         match ran {
             Err(error) if !error.is_closed_pipe() => return Err(error),
-            _ if self.dataset.workers.quiet => {}
+            _ if self.dataset.stream.workers.quiet => {}
             Ok(stats) => self.summarize(&stats, &totals.tally),
             Err(_) => say_warning("the pipe closed early, so not every answer was graded"),
         }
@@ -84,7 +97,7 @@ impl Check {
 
     fn summarize(&self, stats: &Stats, tally: &Tally) {
         say_score(tally, stats.boards);
-        self.dataset.say_skipped(stats.rejected);
+        self.dataset.stream.say_skipped(stats.rejected);
         say_score_by_rounds(tally);
         if stats.rounds == 0 {
             say_warning(

@@ -80,6 +80,7 @@ pub fn megabytes(bytes: f64) -> String {
 pub enum Unit {
     Bytes,
     Boards,
+    Games,
     Steps,
 }
 
@@ -91,7 +92,7 @@ pub fn progress(unit: Unit, total: Option<u64>, hidden: bool) -> ProgressBar {
     let figures = match unit {
         Unit::Bytes => "{msg}  {decimal_bytes_per_sec}",
         Unit::Boards => "{human_pos} boards  {rate}/s",
-        Unit::Steps => "{msg}",
+        Unit::Games | Unit::Steps => "{msg}",
     };
     let (bar, template) = match total {
         Some(total) => (

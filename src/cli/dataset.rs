@@ -1,11 +1,14 @@
 //! Runs a task over the inputs and outputs that the flags name.
 
+use std::path::Path;
+
 use super::console::{self, Unit};
-use super::flags::Dataset;
+use super::flags::{Dataset, Stream};
 use super::paths::{self, Content, discover};
 use super::report::Report;
 use crate::dataset::{self, Options, Task, Totals};
 use crate::error::Result;
+use crate::files::input::Input;
 use crate::stats::{Stats, Tally};
 use crate::text::{counted, printable};
 
@@ -15,27 +18,35 @@ impl Dataset {
         &self,
         task: T,
         options: &Options,
+        stats_path: Option<&Path>,
         totals: &mut Totals,
         accept: impl FnOnce(&Stats, &Tally) -> Result<()>,
     ) -> Result<Stats> {
-        let inputs = discover(&self.inputs)?;
-        let outputs = [Some(&*self.results.output), self.rejects.as_deref(), self.stats.as_deref()];
-        let [results, rejects, mut stats_file] =
-            paths::open(outputs.map(|path| (path, Content::Ndjson)), &inputs)?;
+        let inputs = discover(&self.stream.inputs)?;
         let total_bytes = inputs.iter().map(|input| input.size).sum();
-        let hidden = self.workers.quiet || self.results.go_to_terminal();
-        let mut report =
-            Report::new(results, rejects, console::progress(Unit::Bytes, total_bytes, hidden));
-        report.settle_first = options.settle_first;
-
+        let mut report = self.stream.report(&inputs, stats_path, Unit::Bytes, total_bytes)?;
+        report.suggests_settling = T::CAN_SETTLE_FIRST && !options.settle_first;
         let stats = dataset::run(task, inputs, options, &mut report, totals)
-            .inspect_err(|error| report.warn_of_unwritten(error, stats_file.as_ref()))?;
+            .inspect_err(|error| report.warn_of_unwritten(error))?;
         accept(&stats, &totals.tally)?;
-        if let Some(file) = &mut stats_file {
-            file.write_side_file(|out| stats.write(out))?;
-        }
-        report.commit(stats_file)?;
+        report.commit(Some(&stats))?;
         Ok(stats)
+    }
+}
+
+impl Stream {
+    /// Opens the outputs, and starts the progress bar.
+    pub fn report(
+        &self,
+        inputs: &[Input],
+        stats: Option<&Path>,
+        unit: Unit,
+        total: Option<u64>,
+    ) -> Result<Report> {
+        let outputs = [Some(&*self.results.output), self.rejects.as_deref(), stats];
+        let outputs = paths::open(outputs.map(|path| (path, Content::Ndjson)), inputs)?;
+        let hidden = self.workers.quiet || self.results.go_to_terminal();
+        Ok(Report::new(outputs, unit, console::progress(unit, total, hidden)))
     }
 
     /// The summary's line on bad records, if there were any.

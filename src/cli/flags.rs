@@ -5,11 +5,13 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use clap::Args;
 use clap::builder::RangedU64ValueParser;
+use clap::{Args, ValueEnum};
 
+use crate::board::{CellValues, Engine, MAX_SIDE};
 use crate::dataset::Options;
 use crate::dataset::pipeline::MAX_THREADS;
+use crate::error::Result;
 use crate::files::input::MAX_RECORD_BYTES;
 
 /// How messages name a setting here: `max_value` is `--max-value`.
@@ -47,33 +49,71 @@ impl Results {
 pub struct Boards {
     /// The key that holds the board
     #[arg(long, value_name = "NAME", default_value = "board")]
-    pub field: String,
+    field: String,
 
+    /// The value of an empty cell: 0 or negative. With -1, 0 is a colour
+    #[arg(long, value_name = "V", default_value_t = 0, allow_negative_numbers = true)]
+    empty: i32,
+
+    /// The value of a cell that is not part of the board: 0 or negative
+    #[arg(long, value_name = "V", allow_negative_numbers = true)]
+    hole: Option<i32>,
+}
+
+#[derive(Args)]
+pub struct FlatBoards {
+    /// The columns of a board that is given as a flat list
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=MAX_SIDE as u64))]
+    pub cols: Option<usize>,
+}
+
+impl Boards {
+    pub fn options(&self, cols: Option<usize>, base: Options) -> Result<Options> {
+        let values = CellValues::checked(self.empty, self.hole, flag_name)?;
+        Ok(Options { field: self.field.clone(), values, cols, naming: flag_name, ..base })
+    }
+}
+
+#[derive(Args)]
+pub struct Settling {
     /// Let floating candies fall before the first scan
     #[arg(long)]
     pub settle_first: bool,
+}
 
+#[derive(Args)]
+pub struct RecordLimit {
     /// Treat a longer record as bad [default: 64 MiB]
     #[arg(long, value_name = "N", default_value_t = MAX_RECORD_BYTES, hide_default_value = true,
           value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
     pub max_record_bytes: usize,
 }
 
-impl Boards {
-    pub fn options(&self) -> Options {
-        Options {
-            field: self.field.clone(),
-            settle_first: self.settle_first,
-            max_record_bytes: self.max_record_bytes,
-            naming: flag_name,
-            ..Options::default()
+#[derive(Args)]
+pub struct Kernel {
+    /// The fastest code for this CPU, or plain scalar code with the same output
+    #[arg(long, value_enum, default_value_t = KernelName::Auto)]
+    kernel: KernelName,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum KernelName {
+    Auto,
+    Reference,
+}
+
+impl Kernel {
+    pub fn engine(&self) -> Engine {
+        match self.kernel {
+            KernelName::Auto => Engine::default(),
+            KernelName::Reference => Engine::Reference,
         }
     }
 }
 
-/// What `run` and `check` have in common.
+/// What every command that streams records has.
 #[derive(Args)]
-pub struct Dataset {
+pub struct Stream {
     /// Files, folders, or - [default: standard input]
     #[arg(value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
@@ -81,33 +121,57 @@ pub struct Dataset {
     #[command(flatten)]
     pub results: Results,
 
-    /// Write aggregate statistics to FILE, as JSON
-    #[arg(long, value_name = "FILE")]
-    pub stats: Option<PathBuf>,
-
-    #[command(flatten)]
-    pub boards: Boards,
-
     /// Go on past bad records, and count them
     #[arg(long)]
-    pub skip_bad: bool,
+    skip_bad: bool,
 
     /// Go on past bad records, and write each to FILE with its place and cause
     #[arg(long, value_name = "FILE")]
     pub rejects: Option<PathBuf>,
 
     #[command(flatten)]
+    limit: RecordLimit,
+
+    #[command(flatten)]
     pub workers: Workers,
 }
 
-impl Dataset {
+impl Stream {
     pub fn options(&self) -> Options {
         Options {
             skip_bad: self.skip_bad || self.rejects.is_some(),
+            max_record_bytes: self.limit.max_record_bytes,
             threads: self.workers.threads,
-            ..self.boards.options()
+            naming: flag_name,
+            ..Options::default()
         }
     }
+}
+
+/// What every command that streams boards has.
+#[derive(Args)]
+pub struct Dataset {
+    #[command(flatten)]
+    pub stream: Stream,
+
+    #[command(flatten)]
+    boards: Boards,
+
+    #[command(flatten)]
+    flat: FlatBoards,
+}
+
+impl Dataset {
+    pub fn options(&self) -> Result<Options> {
+        self.boards.options(self.flat.cols, self.stream.options())
+    }
+}
+
+#[derive(Args)]
+pub struct StatsFile {
+    /// Write aggregate statistics to FILE, as JSON
+    #[arg(long, value_name = "FILE")]
+    pub stats: Option<PathBuf>,
 }
 
 /// Reads `7` or `3-50`.

@@ -92,7 +92,8 @@ impl Generate {
         let [output] = paths::open([(Some(&results.output), Content::Ndjson)], &[])?;
         let bar =
             console::progress(Unit::Boards, Some(count), workers.quiet || results.go_to_terminal());
-        let (mut report, started) = (Report::new(output, None, bar), Instant::now());
+        let (mut report, started) =
+            (Report::new([output, None, None], Unit::Boards, bar), Instant::now());
         let bytes = dataset::generate::write(&corpus, flag_name, &mut report)?;
         report.commit(None)?;
         if !workers.quiet {

@@ -89,10 +89,10 @@ pub fn command_line() -> ExitCode {
 fn execute(command: Command) -> Result<ExitCode> {
     let at_keyboard = io::stdin().is_terminal();
     match command {
-        Command::Run(run) if at_keyboard && run.dataset.inputs.is_empty() => {
+        Command::Run(run) if at_keyboard && run.dataset.stream.inputs.is_empty() => {
             return Ok(help_for("run"));
         }
-        Command::Check(check) if at_keyboard && check.dataset.inputs.is_empty() => {
+        Command::Check(check) if at_keyboard && check.dataset.stream.inputs.is_empty() => {
             return Ok(help_for("check"));
         }
         Command::Show(show) if at_keyboard && show.input.is_none() => return Ok(help_for("show")),

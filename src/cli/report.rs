@@ -2,12 +2,14 @@
 
 use indicatif::ProgressBar;
 
+use super::console::Unit;
 use super::rejects::Rejects;
 use super::{console, warnings};
 use crate::dataset::{Sink, Warning};
 use crate::error::{BadRecord, Error, Result};
 use crate::files::Codec;
 use crate::files::output::{self, Output};
+use crate::stats::Stats;
 use crate::text::{counted, printable};
 
 /// Bad records that get a warning each.
@@ -16,38 +18,45 @@ const WARNED_RECORDS: u64 = 5;
 pub struct Report {
     results: Output,
     rejects: Option<Rejects>,
+    stats: Option<Output>,
+    unit: Unit,
     bar: ProgressBar,
     skipped: u64,
-    /// Changes what there is to say of floating candies.
-    pub settle_first: bool,
+    /// Whether the warning of floating candies should name `--settle-first`.
+    pub suggests_settling: bool,
 }
 
 impl Report {
-    pub fn new(results: Option<Output>, rejects: Option<Output>, bar: ProgressBar) -> Self {
-        let results = results.expect("results always have a path");
-        Self { results, rejects: rejects.map(Rejects::new), bar, skipped: 0, settle_first: false }
+    pub fn new(
+        [results, rejects, stats]: [Option<Output>; 3],
+        unit: Unit,
+        bar: ProgressBar,
+    ) -> Self {
+        let (results, rejects) =
+            (results.expect("results always have a path"), rejects.map(Rejects::new));
+        Self { results, rejects, stats, unit, bar, skipped: 0, suggests_settling: false }
     }
 
     /// Names the side files that are missing after an end that may not look like a failure.
-    pub fn warn_of_unwritten(&self, error: &Error, stats: Option<&Output>) {
+    pub fn warn_of_unwritten(&self, error: &Error) {
         let why = match error {
             Error::AllRecordsBad(_) => "no record is good",
             _ if error.is_closed_pipe() => "the pipe closed early",
             _ => return,
         };
         let rejects = self.rejects.iter().map(Rejects::output);
-        for output in rejects.chain(stats).filter(|output| output.is_staged()) {
+        for output in rejects.chain(&self.stats).filter(|output| output.is_staged()) {
             self.say_warning(&format!("{why}, so {} was not written", printable(&output.name)));
         }
     }
 
-    /// Clears the progress bar and puts the files in place, `extra` among them.
-    pub fn commit(self, extra: Option<Output>) -> Result<()> {
-        output::commit([
-            Some(self.results),
-            self.rejects.map(Rejects::finish).transpose()?,
-            extra,
-        ])?;
+    /// Puts the files in place, and clears the progress bar.
+    pub fn commit(mut self, stats: Option<&Stats>) -> Result<()> {
+        if let (Some(file), Some(stats)) = (&mut self.stats, stats) {
+            file.write_side_file(|out| stats.write(out))?;
+        }
+        let rejects = self.rejects.map(Rejects::finish).transpose()?;
+        output::commit([Some(self.results), rejects, self.stats])?;
         self.bar.finish_and_clear();
         Ok(())
     }
@@ -88,13 +97,14 @@ impl Sink for Report {
     }
 
     fn warn(&mut self, file: &str, line: u64, warning: &Warning) {
-        let warning = warnings::about_record(warning, self.settle_first);
+        let warning = warnings::about_record(warning, self.suggests_settling);
         self.say_warning(&format!("{}:{line}: {warning}", printable(file)));
     }
 
-    fn progress(&mut self, position: u64, boards: u64) {
+    fn progress(&mut self, position: u64, count: u64) {
         if !self.bar.is_hidden() {
-            self.bar.set_message(counted(boards, "board"));
+            let noun = if let Unit::Games = self.unit { "game" } else { "board" };
+            self.bar.set_message(counted(count, noun));
             self.bar.set_position(position);
         }
     }

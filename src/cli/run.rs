@@ -1,10 +1,9 @@
 //! `candymill run`
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 
 use super::console::{BOLD, pace_of, say};
-use super::flags::Dataset;
-use crate::board::Engine;
+use super::flags::{Dataset, Kernel, Settling, StatsFile};
 use crate::dataset::stabilize::Stabilize;
 use crate::dataset::{Options, Totals};
 use crate::error::Result;
@@ -18,10 +17,17 @@ Examples:
   echo '[[1,2,3],[4,4,4]]' | candymill run
   candymill run boards.ndjson -o stable.ndjson --stats stats.json
   candymill run shards/ -o stable.ndjson.zst --rejects bad.ndjson
-  candymill run levels.jsonl.gz --field grid --output-field answer")]
+  candymill run levels.jsonl.gz --field grid --output-field answer
+  candymill run game-logs.ndjson --empty -1 --hole -2 --cols 9")]
 pub struct Run {
     #[command(flatten)]
     pub dataset: Dataset,
+
+    #[command(flatten)]
+    stats: StatsFile,
+
+    #[command(flatten)]
+    settling: Settling,
 
     /// Keep the input board, and add the stable one under NAME
     #[arg(long, value_name = "NAME")]
@@ -35,35 +41,31 @@ pub struct Run {
     #[arg(long)]
     trace: bool,
 
-    /// The fastest code for this CPU, or the plain scalar kernel behind the fallback decoder
-    #[arg(long, value_enum, default_value_t = Kernel::Auto)]
+    #[command(flatten)]
     kernel: Kernel,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Kernel {
-    Auto,
-    Reference,
 }
 
 impl Run {
     pub fn execute(self) -> Result<()> {
-        let engine = match self.kernel {
-            Kernel::Auto => Engine::default(),
-            Kernel::Reference => Engine::Reference,
-        };
         let options = Options {
             output_field: self.output_field,
             bare: self.bare,
             trace: self.trace,
-            engine,
-            ..self.dataset.options()
+            settle_first: self.settling.settle_first,
+            engine: self.kernel.engine(),
+            ..self.dataset.options()?
         };
         let task = Stabilize::new(&options)?;
-        let stats = self.dataset.run(task, &options, &mut Totals::default(), |_, _| Ok(()))?;
-        if !self.dataset.workers.quiet {
+        let stats = self.dataset.run(
+            task,
+            &options,
+            self.stats.stats.as_deref(),
+            &mut Totals::default(),
+            |_, _| Ok(()),
+        )?;
+        if !self.dataset.stream.workers.quiet {
             summarize(&stats);
-            self.dataset.say_skipped(stats.rejected);
+            self.dataset.stream.say_skipped(stats.rejected);
         }
         Ok(())
     }

@@ -6,15 +6,16 @@ use std::path::PathBuf;
 use clap::{Args, value_parser};
 
 use super::console::print_with;
-use super::flags::{Boards, range};
+use super::flags::{Boards, RecordLimit, Settling, range};
 use super::paths::{self, Content};
-use crate::board::Solver;
+use crate::board::MAX_SIDE;
 use crate::cli::draw::cascade::{Cascade, MOST_CELLS_ACROSS, View};
 use crate::cli::draw::{picture, terminal};
-use crate::dataset::Records;
+use crate::dataset::{Options, Records};
 use crate::error::{Error, Result};
 use crate::files::input::Input;
 use crate::files::output;
+use crate::json::Form;
 use crate::text::{counted, printable};
 
 /// Draw one board, round by round
@@ -51,12 +52,36 @@ pub struct Show {
     #[arg(long, value_name = "A-B", value_parser = range::<usize>)]
     rows: Option<RangeInclusive<usize>>,
 
-    /// Draw only these columns, counted from 0
-    #[arg(long, value_name = "A-B", value_parser = range::<usize>)]
-    cols: Option<RangeInclusive<usize>>,
+    /// Draw only these columns, counted from 0. For a flat list, one number is its width
+    #[arg(long, value_name = "A-B|N", value_parser = columns)]
+    cols: Vec<Columns>,
 
     #[command(flatten)]
     boards: Boards,
+
+    #[command(flatten)]
+    settling: Settling,
+
+    #[command(flatten)]
+    limit: RecordLimit,
+}
+
+/// A value of `--cols`.
+#[derive(Clone)]
+struct Columns {
+    range: RangeInclusive<usize>,
+    is_one_number: bool,
+}
+
+fn columns(text: &str) -> Result<Columns, &'static str> {
+    Ok(Columns { range: range(text)?, is_one_number: !text.contains('-') })
+}
+
+impl Columns {
+    fn as_width(&self) -> Option<usize> {
+        let number = *self.range.start();
+        (self.is_one_number && (1..=MAX_SIDE).contains(&number)).then_some(number)
+    }
 }
 
 impl Show {
@@ -64,16 +89,26 @@ impl Show {
         let input = Input::at(self.input.as_deref().unwrap_or("-".as_ref()))?;
         let [svg] =
             paths::open([(self.svg.as_deref(), Content::Svg)], std::slice::from_ref(&input))?;
-        let (mut board, source) = self.find_board(input)?;
+        let flat_width = self.cols.first().and_then(Columns::as_width);
+        let base = Options { max_record_bytes: self.limit.max_record_bytes, ..Options::default() };
+        let options = self.boards.options(flat_width, base)?;
+        let (found, source) = self.find_board(input, &options)?;
+        let mut board = found.solver;
+        let cols = match self.cols[usize::from(found.layout.form == Form::Flat)..] {
+            [] => None,
+            [ref window] => Some(window.range.clone()),
+            _ => return Err(Error::Request("--cols is given too often".into())),
+        };
         let width = terminal_width();
         let most_cols = if svg.is_some() {
             MOST_CELLS_ACROSS
         } else {
-            terminal::columns_that_fit(board.grid(), width)
+            terminal::columns_that_fit(board.grid(), options.values, width)
         };
-        let view = View { rounds: self.rounds, rows: self.rows, cols: self.cols, most_cols };
+        let view =
+            View { rounds: self.rounds, rows: self.rows, cols, most_cols, values: options.values };
         let cascade =
-            Cascade::new(board, self.boards.settle_first, &view).map_err(Error::Request)?;
+            Cascade::new(board, self.settling.settle_first, &view).map_err(Error::Request)?;
         let Some(mut svg) = svg else {
             return print_with(|out| terminal::draw(&cascade, &source, width, out));
         };
@@ -81,11 +116,11 @@ impl Show {
         output::commit([Some(svg)])
     }
 
-    /// Gives the board, and `FILE:LINE`. Other records may be bad.
-    fn find_board(&self, input: Input) -> Result<(Solver, String)> {
+    /// Gives the records, stopped at the board, and `FILE:LINE`. Other records may be bad.
+    fn find_board(&self, input: Input, options: &Options) -> Result<(Records, String)> {
         let name = printable(&input.name);
         let wanted = self.line.or(self.record).unwrap_or(1);
-        let (mut records, mut passed) = (Records::new(vec![input], &self.boards.options()), 0);
+        let (mut records, mut passed) = (Records::new(vec![input], options), 0);
         while let Some(frame) = records.next_frame()? {
             let line = frame.location.line;
             let number = if self.line.is_some() { line } else { frame.location.record };
@@ -96,7 +131,7 @@ impl Show {
             }
             if number == wanted {
                 records.parse(&frame).map_err(|error| records.blame(&frame, &error))?;
-                return Ok((records.solver, format!("{name}:{line}")));
+                return Ok((records, format!("{name}:{line}")));
             }
             passed += 1;
         }

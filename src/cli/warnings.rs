@@ -7,12 +7,13 @@ use crate::files::input::{Oddity, OddityKind};
 use crate::text::printable;
 
 /// The warning as it follows a record's place.
-pub fn about_record(warning: &Warning, settle_first: bool) -> String {
+pub fn about_record(warning: &Warning, suggests_settling: bool) -> String {
     match warning {
         Warning::Floating => {
-            let mut message = "a candy floats above an empty cell: 0 is never a colour".to_owned();
-            if !settle_first {
-                message += ", and candies fall only after a crush (see --settle-first)";
+            let mut message =
+                "a candy floats above an empty cell; if 0 is a colour, pass --empty -1".to_owned();
+            if suggests_settling {
+                message += ". Candies fall only after a crush (see --settle-first)";
             }
             message
         }

@@ -8,9 +8,9 @@ use crate::board::Solver;
 use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::grade::{Difference, Reason};
+use crate::json::RecordError;
 use crate::json::encode::{push_number, push_string};
 use crate::json::rewrite::{self, Rewriter};
-use crate::json::{Record, RecordError, matrix};
 use crate::stats::Tally;
 use crate::text::printable;
 
@@ -62,7 +62,7 @@ impl Check {
         if matches!(&parsed.record.text[value.clone()], b"null" | b"NaN") {
             return Ok(());
         }
-        match grader.compare(parsed.record, value, EXPECTED, parsed.solver) {
+        match grader.compare(parsed, value, EXPECTED) {
             Ok(None) => Ok(()),
             Ok(Some(difference)) => {
                 Err(RecordError::Unexpected { difference: difference.to_string() })
@@ -80,7 +80,7 @@ impl Check {
     ) -> (Reason, String) {
         let compared = match answer {
             Ok(Some(value)) if value != parsed.layout.board => {
-                grader.compare(parsed.record, value, &self.answer_field, parsed.solver)
+                grader.compare(parsed, value, &self.answer_field)
             }
             Ok(_) => {
                 return (
@@ -99,19 +99,19 @@ impl Check {
 }
 
 impl Grader {
-    /// Compares a value of the record with the board in `stable`.
+    /// Compares a value of the record with its board, which has been stabilized.
     fn compare(
         &mut self,
-        record: Record<'_>,
+        parsed: &mut Parsed<'_>,
         value: Range<usize>,
         name: &str,
-        stable: &mut Solver,
     ) -> Result<Option<Difference>, RecordError> {
-        if record.text[value.clone()] == *self.stable_text {
+        if parsed.record.text[value.clone()] == *self.stable_text {
             return Ok(None);
         }
-        matrix::decode(record, value, name, &mut self.answer)?;
-        Ok(Difference::between(self.answer.grid(), stable.grid()))
+        let notation = parsed.layout.notation;
+        notation.decode(parsed.record, value, name, &mut self.answer)?;
+        Ok(Difference::between(self.answer.grid(), parsed.solver.grid(), notation.values))
     }
 }
 
@@ -131,7 +131,7 @@ impl Task for Check {
     ) -> Result<Applied, RecordError> {
         let outcome = parsed.solver.stabilize(self.options.settle_first);
         grader.stable_text.clear();
-        matrix::encode(parsed.solver, &mut grader.stable_text);
+        parsed.layout.encode(parsed.solver, &mut grader.stable_text);
         let found = parsed.layout.find(parsed.record.text, &self.answer_field);
         let answer = found.clone().unwrap_or_default();
         self.verify_expected(grader, &mut parsed, answer.as_ref())?;

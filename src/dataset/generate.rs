@@ -5,14 +5,14 @@ use std::ops::Range;
 
 use super::pipeline::{Batch, Job, Pipeline, thread_count};
 use super::sink::{Plain, Sink};
-use crate::board::Solver;
+use crate::board::{CellValues, Solver};
 use crate::buffer::Buffer;
 use crate::error::{Error, Naming, Result, field_name};
 use crate::files::input::CHUNK_BYTES;
 use crate::files::{Codec, Compressor};
 use crate::generate::{Corpus, Maker};
 use crate::json::encode::{push_counts, push_grid, push_number};
-use crate::json::matrix;
+use crate::json::{Form, Notation};
 
 impl Corpus {
     /// Writes one line of JSON for each board.
@@ -65,12 +65,12 @@ impl Job for Generate {
             out.push(b"{\"id\":");
             push_number(id, out);
             out.push(b",\"board\":");
-            push_grid(board, out);
+            push_grid(board, CellValues::default(), out);
             if self.corpus.answers {
                 solver.load(board);
                 let outcome = solver.stabilize(false);
                 out.push(b",\"expected\":");
-                matrix::encode(solver, out);
+                Notation::default().encode(solver, Form::Rows, out);
                 out.push(b",");
                 push_counts(&outcome, out);
             }

@@ -77,7 +77,7 @@ impl<T: Task> Job for RecordJob<T> {
 
     fn worker(&self) -> Self::Worker {
         let (solver, compressor) = (Solver::new(self.options.engine), Compressor::new(self.codec));
-        Worker { state: T::State::default(), layout: Layout::default(), solver, compressor }
+        Worker { state: T::State::default(), layout: self.options.layout(), solver, compressor }
     }
 
     fn work(&self, worker: &mut Self::Worker, batch: &mut RecordBatch) -> Result<()> {
@@ -95,10 +95,10 @@ impl<T: Task> Job for RecordJob<T> {
             let handled = chunk.record(frame).and_then(
                 #[inline(always)]
                 |record| {
-                    layout.parse(record, &self.options.field, solver)?;
+                    layout.parse(record, solver)?;
                     let Applied { outcome, replaced } =
                         self.task.apply(state, Parsed { record, layout, solver }, out, tally)?;
-                    tally.add(solver.size(), &outcome, frame.location);
+                    tally.add(solver.size(), solver.holes(), &outcome, frame.location);
                     if !noted_floating && outcome.floating {
                         notes.push((frame.clone(), Note::Warning(Warning::Floating)));
                         noted_floating = true;

@@ -1,8 +1,9 @@
 //! The settings of a run.
 
-use crate::board::Engine;
+use crate::board::{CellValues, Engine, MAX_SIDE};
 use crate::error::{Error, Naming, field_name};
 use crate::files::input::{CHUNK_BYTES, MAX_RECORD_BYTES};
+use crate::json::{Layout, Notation};
 
 /// How [`process`](crate::process) reads and writes records. Each field is the flag of
 /// `candymill run` with that name.
@@ -30,6 +31,10 @@ pub struct Options {
     pub trace: bool,
     /// Let candies fall before the first scan.
     pub settle_first: bool,
+    /// The values of an empty cell and of a hole.
+    pub values: CellValues,
+    /// The columns of a board that is given as a flat list, from 1 to 4096. It comes out flat.
+    pub cols: Option<usize>,
     /// Count bad records and go on, instead of stopping at the first.
     pub skip_bad: bool,
     /// The longest record, and the longest trace. The default is 64 MiB.
@@ -49,6 +54,8 @@ impl Default for Options {
             bare: false,
             trace: false,
             settle_first: false,
+            values: CellValues::default(),
+            cols: None,
             skip_bad: false,
             max_record_bytes: MAX_RECORD_BYTES,
             threads: 0,
@@ -59,7 +66,7 @@ impl Default for Options {
     }
 }
 
-/// Settings that contradict each other.
+/// Settings that cannot be followed.
 pub(crate) enum Conflict {
     /// `bare` leaves no place for what this setting adds.
     Bare(&'static str),
@@ -69,9 +76,15 @@ pub(crate) enum Conflict {
         field: String,
     },
     AnswerIsBoard,
+    ColsOutOfRange,
 }
 
 impl Options {
+    /// For parsing records as these options say.
+    pub(crate) fn layout(&self) -> Layout {
+        Layout::new(&self.field, Notation { values: self.values, cols: self.cols })
+    }
+
     pub(crate) fn refuse(&self, conflict: Conflict) -> Error {
         let name = self.naming;
         Error::Request(match conflict {
@@ -88,6 +101,7 @@ impl Options {
                     name(setting)
                 )
             }
+            Conflict::ColsOutOfRange => format!("{} must be from 1 to {MAX_SIDE}", name("cols")),
             Conflict::AnswerIsBoard => format!(
                 "{} and {} must differ: the board is the question",
                 name("field"),

@@ -26,7 +26,7 @@ impl Records {
             reader: Reader::new(inputs, options.max_record_bytes, options.chunk_bytes),
             chunk: Chunk::default(),
             next: 0,
-            layout: Layout::default(),
+            layout: options.layout(),
             solver: Solver::new(options.engine),
         }
     }
@@ -51,7 +51,7 @@ impl Records {
     /// Validates the record, and loads its board.
     pub fn parse(&mut self, frame: &Frame) -> Result<(), RecordError> {
         let record: Record<'_> = self.chunk.record(frame)?;
-        self.layout.parse(record, &self.options.field, &mut self.solver)
+        self.layout.parse(record, &mut self.solver)
     }
 
     /// The error that ends a run at this record.

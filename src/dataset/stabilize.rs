@@ -2,12 +2,12 @@
 
 use super::options::{Conflict, Options};
 use super::task::{Applied, Parsed, Task};
-use crate::board::{Outcome, Rounds, Solver};
+use crate::board::{MAX_SIDE, Outcome, Rounds, Solver};
 use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::json::encode::{push_counts, push_number};
 use crate::json::rewrite::{self, Rewriter};
-use crate::json::{RecordError, matrix};
+use crate::json::{Layout, RecordError};
 use crate::stats::Tally;
 
 pub struct Stabilize {
@@ -18,6 +18,9 @@ pub struct Stabilize {
 
 impl Stabilize {
     pub fn new(options: &Options) -> Result<Self> {
+        if options.cols.is_some_and(|cols| !(1..=MAX_SIDE).contains(&cols)) {
+            return Err(options.refuse(Conflict::ColsOutOfRange));
+        }
         let mut added = vec!["rounds", "crushed"];
         if options.trace {
             added.push("trace");
@@ -44,7 +47,12 @@ impl Stabilize {
 
     /// Steps through the board in `solver`, writing each round.
     #[inline(never)]
-    fn write_trace(&self, solver: &mut Solver, out: &mut Buffer) -> Result<(), RecordError> {
+    fn write_trace(
+        &self,
+        layout: &Layout,
+        solver: &mut Solver,
+        out: &mut Buffer,
+    ) -> Result<(), RecordError> {
         out.push(b",\"trace\":");
         let (start, limit) = (out.len(), self.options.max_record_bytes);
         // The closing bracket is still to come, so reaching the limit is passing it.
@@ -70,7 +78,7 @@ impl Stabilize {
                 check_limit(out)?;
             }
             out.replace_last(b"],\"board\":");
-            matrix::encode(rounds.solver, out);
+            layout.encode(rounds.solver, out);
             out.push(b"}");
             check_limit(out)?;
         }
@@ -101,16 +109,16 @@ impl Task for Stabilize {
         }
         if bare {
             let outcome = solver.stabilize(settle_first);
-            matrix::encode(solver, out);
+            layout.encode(solver, out);
             out.push(b"\n");
             return Ok(Applied { outcome, replaced: false });
         }
         let (outcome, replaced): (Outcome, bool);
         if let Some(key) = &self.output_key {
-            replaced = self.rewriter.open(record, layout, out, |out| matrix::encode(solver, out));
+            replaced = self.rewriter.open(record, layout, out, |out| layout.encode(solver, out));
             outcome = solver.stabilize(settle_first);
             out.push(key.as_bytes());
-            matrix::encode(solver, out);
+            layout.encode(solver, out);
             out.push(b",");
         } else {
             outcome = solver.stabilize(settle_first);
@@ -119,7 +127,7 @@ impl Task for Stabilize {
                 layout,
                 out,
                 #[inline(always)]
-                |out| matrix::encode(solver, out),
+                |out| layout.encode(solver, out),
             );
         }
         if replaced {
@@ -128,7 +136,7 @@ impl Task for Stabilize {
         }
         push_counts(&outcome, out);
         if trace {
-            self.write_trace(traced, out)?;
+            self.write_trace(layout, traced, out)?;
         }
         out.push(b"}\n");
         Ok(Applied { outcome, replaced })

@@ -10,6 +10,9 @@ pub trait Task: Send + Sync + 'static {
     /// What a thread keeps from record to record.
     type State: Default + Send + 'static;
 
+    /// Whether it follows `settle_first`.
+    const CAN_SETTLE_FIRST: bool = true;
+
     fn rewriter(&self) -> &Rewriter;
 
     /// Works on the record's board and writes its line. `tally` is for the task's own counts.

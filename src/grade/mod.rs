@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::board::Grid;
+use crate::board::{CellValues, Grid};
 
 /// How an answer fared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -30,11 +30,11 @@ impl Reason {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Difference {
     Shape { given: (usize, usize), right: (usize, usize) },
-    Cell { row: usize, col: usize, given: u32, right: u32 },
+    Cell { row: usize, col: usize, given: i32, right: i32 },
 }
 
 impl Difference {
-    pub fn between(given: &Grid, right: &Grid) -> Option<Self> {
+    pub fn between(given: &Grid, right: &Grid, values: CellValues) -> Option<Self> {
         if (given.rows, given.cols) != (right.rows, right.cols) {
             return Some(Self::Shape {
                 given: (given.rows, given.cols),
@@ -43,7 +43,12 @@ impl Difference {
         }
         let index = given.cells.iter().zip(&right.cells).position(|(a, b)| a != b)?;
         let (row, col) = right.position(index);
-        Some(Self::Cell { row, col, given: given.cells[index], right: right.cells[index] })
+        Some(Self::Cell {
+            row,
+            col,
+            given: values.value(given.cells[index]),
+            right: values.value(right.cells[index]),
+        })
     }
 
     pub fn reason(self) -> Reason {

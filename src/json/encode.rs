@@ -1,6 +1,8 @@
 //! Numbers, and boards of them, as decimal text. A table keeps the digit count out of the branches.
 
-use crate::board::{Grid, Outcome};
+use std::hint::select_unpredictable;
+
+use crate::board::{CellValues, Grid, HOLE, Outcome};
 use crate::buffer::Buffer;
 
 /// For each 16-bit number: its digits and a comma, with the count of those in the top byte.
@@ -51,31 +53,77 @@ pub fn push_counts(outcome: &Outcome, out: &mut Buffer) {
     push_number(outcome.crushed, out);
 }
 
-/// Writes a board without spaces.
-pub fn push_grid(grid: &Grid, out: &mut Buffer) {
-    let all_short = grid.largest_candy() <= u16::MAX.into();
+/// Writes a list of counts.
+pub fn push_numbers(numbers: impl IntoIterator<Item = u64>, out: &mut Buffer) {
     out.push(b"[");
-    for row in grid.iter_rows() {
-        if all_short { push_short_row(row, out) } else { push_row(row, out) }
+    let start = out.len();
+    for number in numbers {
+        push_number(number, out);
+        out.push(b",");
     }
+    if out.len() == start { out.push(b"]") } else { out.replace_last(b"]") }
+}
+
+/// Writes a board without spaces.
+pub fn push_grid(grid: &Grid, values: CellValues, out: &mut Buffer) {
+    out.push(b"[");
+    push_rows(grid, grid.cols, values, out);
     out.replace_last(b"]");
 }
 
-fn push_row(cells: &[u32], out: &mut Buffer) {
+/// Writes a board as one list of cells.
+pub fn push_flat(grid: &Grid, values: CellValues, out: &mut Buffer) {
+    push_rows(grid, grid.cells.len(), values, out);
+    out.truncate(out.len() - 1);
+}
+
+/// Writes lists of `len` cells, each with a comma after it.
+fn push_rows(grid: &Grid, len: usize, values: CellValues, out: &mut Buffer) {
+    let rows = grid.cells.chunks_exact(len);
+    let all_short = grid.cells.iter().fold(0, |bits, cell| bits | cell) & !HOLE <= u16::MAX.into();
+    if all_short && values.is_plain() {
+        rows.for_each(|row| push_short_row(row, |cell| SPELLED[usize::from(cell as u16)], out));
+    } else if all_short
+        && let [Some(empty), Some(hole)] = [0, HOLE].map(|cell| spelled_mark(values.value(cell)))
+    {
+        let spell = |cell: u32| {
+            let candy = SPELLED[usize::from(cell.wrapping_sub(values.offset()) as u16)];
+            select_unpredictable(cell == 0, empty, select_unpredictable(cell == HOLE, hole, candy))
+        };
+        rows.for_each(|row| push_short_row(row, spell, out));
+    } else {
+        rows.for_each(|row| push_row(row, values, out));
+    }
+}
+
+/// The value of an empty cell or a hole as the table would have it, if it is short enough.
+fn spelled_mark(value: i32) -> Option<u64> {
+    let digits = *SPELLED.get(value.unsigned_abs() as usize)?;
+    Some(if value == 0 {
+        digits
+    } else {
+        digits << 8 | u64::from(b'-') | ((digits >> 56) + 1) << 56
+    })
+}
+
+fn push_row(cells: &[u32], values: CellValues, out: &mut Buffer) {
     out.push(b"[");
     for &cell in cells {
-        push_number(cell.into(), out);
+        let value = values.value(cell);
+        if value < 0 {
+            out.push(b"-");
+        }
+        push_number(value.unsigned_abs().into(), out);
         out.push(b",");
     }
     out.replace_last(b"],");
 }
 
 #[inline(always)]
-fn push_short_row(cells: &[u32], out: &mut Buffer) {
-    let spell = |cell: u32| SPELLED[usize::from(cell as u16)];
-    let (room, mut len) = (out.spare("65535,".len() * cells.len()), 1);
+fn push_short_row(cells: &[u32], spell: impl Fn(u32) -> u64, out: &mut Buffer) {
+    let (room, mut len) = (out.spare("-65535,".len() * cells.len()), 1);
     room[0] = b'[';
-    // Four lookups before their stores: a load may have to wait for an earlier store's address.
+    // Look up four before storing any, or each load waits for the address of the store before it.
     let (fours, rest) = cells.as_chunks();
     for &[a, b, c, d] in fours {
         for spelled in [spell(a), spell(b), spell(c), spell(d)] {
@@ -101,8 +149,12 @@ mod tests {
             let mut text = Buffer::default();
             push_number(number, &mut text);
             let mut expected = number.to_string();
-            if let Ok(cell) = u32::try_from(number) {
-                push_grid(&Grid { rows: 1, cols: 2, cells: vec![cell, 0] }, &mut text);
+            if let Ok(cell @ ..HOLE) = u32::try_from(number) {
+                push_grid(
+                    &Grid { rows: 1, cols: 2, cells: vec![cell, 0] },
+                    CellValues::default(),
+                    &mut text,
+                );
                 expected += &format!("[[{cell},0]]");
             }
             assert_eq!(*text, *expected.as_bytes());

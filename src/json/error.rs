@@ -32,6 +32,11 @@ pub enum RecordError {
         seems: Option<Lookalike>,
     },
     FlatList,
+    /// A flat list does not fill its last row.
+    PartialRow {
+        cells: usize,
+        cols: usize,
+    },
     NotARow {
         row: usize,
         found: String,
@@ -62,7 +67,7 @@ pub enum CellProblem {
     LeadingZero,
     Fractional,
     Negative,
-    TooLarge,
+    TooLarge { largest: u32 },
     Nested,
 }
 
@@ -102,9 +107,14 @@ impl RecordError {
                 }
                 message
             }
-            Self::FlatList => {
-                "the board is a flat list; it must be a list of rows, such as [[1,2],[3,4]]".into()
-            }
+            Self::FlatList => format!(
+                "the board is a flat list; give its width with {}, or write a list of rows such as [[1,2],[3,4]]",
+                name("cols")
+            ),
+            Self::PartialRow { cells, cols } => format!(
+                "a flat list of {cells} cells does not fill rows of {cols}; check {}",
+                name("cols")
+            ),
             Self::NotARow { row, found } => match found.as_bytes()[0] {
                 b'"' => format!(
                     "row {row} is a string, {found}; write it as a list of numbers, such as [1,2,3]"
@@ -120,7 +130,7 @@ impl RecordError {
             ),
             Self::Shape(error) => error.to_string(),
             Self::Cell { row, col, found, problem } => {
-                format!("row {row}, column {col}: {}", problem.describe(found))
+                format!("row {row}, column {col}: {}", problem.describe(found, name))
             }
             Self::Unexpected { difference } => format!(
                 "the board does not lead to \"expected\" ({difference}); \
@@ -134,7 +144,7 @@ impl RecordError {
 }
 
 impl CellProblem {
-    fn describe(self, found: &str) -> String {
+    pub fn describe(self, found: &str, name: Naming) -> String {
         match self {
             Self::NotANumber => format!(
                 "`{found}` is not a number; candies are numbered from 1, and 0 is an empty cell"
@@ -144,8 +154,14 @@ impl CellProblem {
                 format!("`{found}` has a leading zero; write the number without it")
             }
             Self::Fractional => format!("`{found}` is not a whole number"),
-            Self::Negative => format!("`{found}` is negative; blockers are not in the rules"),
-            Self::TooLarge => format!("`{found}` is too large; the largest candy is 2147483647"),
+            Self::Negative => format!(
+                "`{found}` is negative; if it marks a hole or an empty cell, say so with {} or {}",
+                name("hole"),
+                name("empty")
+            ),
+            Self::TooLarge { largest } => {
+                format!("`{found}` is too large; the largest candy is {largest}")
+            }
             Self::Nested => format!("`{found}` is a list: the matrix is nested too deep"),
         }
     }

@@ -1,5 +1,6 @@
 //! The fallback decoder: every spelling that is understood, and a reason for the rest.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use serde::de::{self, DeserializeSeed, Deserializer, SeqAccess, Visitor};
@@ -9,33 +10,69 @@ use super::error::{CellProblem, RecordError};
 use super::label::matrix_start;
 use super::lookalike::Lookalike;
 use super::members::items;
+use super::number::whole_number;
 use super::syntax;
 use crate::board::BoardError;
-use crate::board::{Grid, MAX_CANDY, MAX_SIDE};
+use crate::board::{CellValues, Grid, MAX_SIDE};
 use crate::text::excerpt;
 
-/// Decodes a value that the walker accepted. `field` is the name it goes by.
-pub fn decode(value: &[u8], field: &str, grid: &mut Grid) -> Result<(), RecordError> {
+/// The text of the list in a value that the walker accepted: the value, or what its quotes hold.
+/// `field` is the name that it goes by.
+pub fn list_text<'a>(value: &'a [u8], field: &str) -> Result<Cow<'a, [u8]>, RecordError> {
     let not_a_matrix = |seems| RecordError::NotAMatrix { found: excerpt(value), seems };
     match value.first() {
-        Some(b'[') => matrix(value, grid),
+        Some(b'[') => Ok(value.into()),
         Some(b'{') => Err(not_a_matrix(Lookalike::of_object(value))),
         Some(b'"') => {
             let text: String = serde_json::from_slice(value).map_err(|_| not_a_matrix(None))?;
             let text = &text.as_bytes()[matrix_start(text.as_bytes(), field)..];
             match syntax::validate(text) {
-                Ok(()) if text.starts_with(b"[") => matrix(text, grid),
+                Ok(()) if text.starts_with(b"[") => Ok(text.to_vec().into()),
+                Ok(()) => Err(not_a_matrix(None)),
                 Err(_) => Err(not_a_matrix(Lookalike::of_text(text))),
-                _ => Err(not_a_matrix(None)),
             }
         }
         _ => Err(not_a_matrix(None)),
     }
 }
 
-fn matrix(text: &[u8], grid: &mut Grid) -> Result<(), RecordError> {
+/// Whether `text` opens with a list whose first item is not one.
+pub fn is_flat(text: &[u8]) -> bool {
+    text.starts_with(b"[") && !matches!(text.get(syntax::skip_space(text, 1)), Some(b'[' | b']'))
+}
+
+/// Decodes a valid list of cells.
+pub fn flat_list(
+    text: &[u8],
+    values: CellValues,
+    cols: usize,
+    grid: &mut Grid,
+) -> Result<(), RecordError> {
+    grid.reset(0, cols);
+    for (index, item) in items(text, 0).enumerate() {
+        let (row, col) = grid.position(index);
+        if row >= MAX_SIDE {
+            return Err(RecordError::Shape(BoardError::TooLarge));
+        }
+        let item = &text[item];
+        match cell(str::from_utf8(item).unwrap_or("null"), values) {
+            Ok(cell) => grid.cells.push(cell),
+            Err(problem) => {
+                return Err(RecordError::Cell { row, col, found: excerpt(item), problem });
+            }
+        }
+    }
+    grid.rows = grid.cells.len() / cols;
+    if grid.cells.len() != grid.rows * cols {
+        return Err(RecordError::PartialRow { cells: grid.cells.len(), cols });
+    }
+    Ok(())
+}
+
+/// Decodes a valid list of rows.
+pub fn matrix(text: &[u8], values: CellValues, grid: &mut Grid) -> Result<(), RecordError> {
     grid.reset(0, 0);
-    let mut reader = MatrixReader { grid, in_row: false, error: None };
+    let mut reader = MatrixReader { grid, values, in_row: false, error: None };
     // As a `str`, so that serde_json need not check each cell's UTF-8 again.
     let text = str::from_utf8(text).unwrap_or_default();
     let result = serde_json::Deserializer::from_str(text).deserialize_seq(&mut reader);
@@ -64,6 +101,7 @@ fn matrix(text: &[u8], grid: &mut Grid) -> Result<(), RecordError> {
 /// Reads the list of rows and, with `in_row` set, each row.
 struct MatrixReader<'a> {
     grid: &'a mut Grid,
+    values: CellValues,
     in_row: bool,
     error: Option<RecordError>,
 }
@@ -82,7 +120,7 @@ impl MatrixReader<'_> {
         self.in_row = true;
         let (row, mut len) = (self.grid.rows, 0);
         while let Some(text) = cells.next_element::<&RawValue>()? {
-            match cell(text.get()) {
+            match cell(text.get(), self.values) {
                 _ if row.max(len) >= MAX_SIDE => {
                     return self.fail(RecordError::Shape(BoardError::TooLarge));
                 }
@@ -142,54 +180,11 @@ impl<'de> Visitor<'de> for Row<'_, '_> {
 }
 
 /// The cell that a JSON value stands for, or what is wrong with it.
-fn cell(text: &str) -> Result<u32, CellProblem> {
-    if let Ok(plain @ ..=MAX_CANDY) = text.parse() {
-        return Ok(plain);
+fn cell(text: &str, values: CellValues) -> Result<u32, CellProblem> {
+    let value = whole_number(text)?;
+    match i32::try_from(value).ok().and_then(|value| values.cell(value)) {
+        Some(cell) => Ok(cell),
+        None if value < 0 => Err(CellProblem::Negative),
+        None => Err(CellProblem::TooLarge { largest: values.largest() }),
     }
-    match text.as_bytes()[0] {
-        b'[' => Err(CellProblem::Nested),
-        b'"' if text.contains('\\') => {
-            whole_number(&serde_json::from_str::<String>(text).or(Err(CellProblem::NotANumber))?)
-        }
-        b'"' => whole_number(text[1..text.len() - 1].trim_ascii()),
-        _ => whole_number(text),
-    }
-}
-
-/// Reads the decimal digits exactly: as a float, 3.0000000000000001 would pass for 3.
-fn whole_number(text: &str) -> Result<u32, CellProblem> {
-    let magnitude = text.strip_prefix('-').unwrap_or(text);
-    if magnitude.len() > 1
-        && magnitude.starts_with('0')
-        && magnitude.bytes().all(|byte| byte.is_ascii_digit())
-    {
-        return Err(CellProblem::LeadingZero);
-    }
-    if syntax::number(magnitude.as_bytes(), 0) != Ok(magnitude.len()) {
-        return Err(CellProblem::NotANumber);
-    }
-    let (mantissa, exponent) = magnitude.split_once(['e', 'E']).unwrap_or((magnitude, "0"));
-    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    let significant = mantissa.trim_end_matches(['0', '.']);
-    if significant.is_empty() {
-        return Ok(0);
-    }
-    if text.starts_with('-') {
-        return Err(CellProblem::Negative);
-    }
-    let out_of_range = if exponent.starts_with('-') { i64::MIN } else { i64::MAX };
-    let digits = significant.bytes().filter(u8::is_ascii_digit);
-    let dropped_zeros = whole.len() + fraction.len() - digits.clone().count();
-    let power = exponent
-        .parse()
-        .unwrap_or(out_of_range)
-        .saturating_add(dropped_zeros as i64 - fraction.len() as i64);
-    if power < 0 {
-        return Err(CellProblem::Fractional);
-    }
-    let mut all_digits =
-        digits.map(|digit| digit - b'0').chain(std::iter::repeat_n(0, power.min(10) as usize));
-    let value =
-        all_digits.try_fold(0u32, |value, digit| value.checked_mul(10)?.checked_add(digit.into()));
-    value.filter(|&value| value <= MAX_CANDY).ok_or(CellProblem::TooLarge)
 }

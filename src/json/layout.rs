@@ -4,13 +4,15 @@ use std::ops::Range;
 
 use super::error::RecordError;
 use super::key::Key;
+use super::label;
 use super::lookalike::Lookalike;
+use super::matrix::{Form, Notation};
 use super::members::{self, Field};
 use super::record::Record;
 use super::syntax::{self, SyntaxError};
 use super::syntax_report::SyntaxReport;
-use super::{label, matrix};
 use crate::board::Solver;
+use crate::buffer::Buffer;
 use crate::text::excerpt;
 
 /// Fields whose places are kept. Any more are found again when needed: a place can take ten times
@@ -18,8 +20,11 @@ use crate::text::excerpt;
 const KEPT_FIELDS: usize = 1024;
 
 /// Where the parts of a record are. Reused from record to record.
-#[derive(Default)]
 pub struct Layout {
+    /// The board's key.
+    field: String,
+    pub notation: Notation,
+    pub form: Form,
     /// Empty for a bare matrix.
     fields: Vec<Field>,
     /// The board's text.
@@ -27,17 +32,15 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// Validates all of `record`, and decodes the board under the key `name` into `solver`.
+    pub fn new(field: &str, notation: Notation) -> Self {
+        Self { field: field.into(), notation, form: Form::Rows, fields: Vec::new(), board: 0..0 }
+    }
+
+    /// Validates all of `record`, and decodes its board into `solver`.
     #[inline(always)]
-    pub fn parse(
-        &mut self,
-        record: Record<'_>,
-        name: &str,
-        solver: &mut Solver,
-    ) -> Result<(), RecordError> {
+    pub fn parse(&mut self, record: Record<'_>, solver: &mut Solver) -> Result<(), RecordError> {
         let text = record.text;
-        let reported =
-            |error| RecordError::Syntax(SyntaxReport::new(text, error, record.document_line));
+        let reported = |error| report(record, error);
         self.fields.clear();
         let start = syntax::skip_space(text, 0);
         let mut decoded = false;
@@ -49,36 +52,38 @@ impl Layout {
                 start,
                 #[inline(always)]
                 |key, start| {
-                    let end = if key.is(text, name) {
+                    let end = if key.is(text, &self.field) {
                         boards += 1;
                         decoded = self.walk_board(record, start, 1, solver)?;
                         self.board.end
                     } else {
                         syntax::value(text, start, 1)?
                     };
-                    if self.fields.len() < KEPT_FIELDS {
-                        self.fields.push(Field { key, value: start..end });
-                    }
+                    self.keep(Field { key, value: start..end });
                     Ok(end)
                 },
             );
             walked.and_then(|end| syntax::end(text, end)).map_err(reported)?;
             if boards != 1 {
-                self.board = self.find(text, name)?.ok_or_else(|| no_board(text, start, name))?;
-                return matrix::decode(record, self.board.clone(), name, solver);
+                let found = self.find(text, &self.field)?;
+                self.board = found.ok_or_else(|| no_board(text, start, &self.field))?;
+                self.form =
+                    self.notation.decode(record, self.board.clone(), &self.field, solver)?;
+                return Ok(());
             }
         } else {
-            let start = label::matrix_start(text, name);
+            let start = label::matrix_start(text, &self.field);
             decoded = self.walk_board(record, start, 0, solver).map_err(reported)?;
             syntax::end(text, self.board.end).map_err(reported)?;
             if text[start] != b'[' {
                 return Err(RecordError::NotARecord { found: excerpt(&text[start..]) });
             }
         }
-        if decoded {
-            return Ok(());
+        if !decoded {
+            self.form =
+                self.notation.decode_fallback(&text[self.board.clone()], &self.field, solver)?;
         }
-        matrix::decode_fallback(&text[self.board.clone()], name, solver)
+        Ok(())
     }
 
     /// Finds the end of the board at `start`, and says whether it is decoded too: the fast decoder
@@ -91,14 +96,27 @@ impl Layout {
         depth: usize,
         solver: &mut Solver,
     ) -> Result<bool, SyntaxError> {
-        if let Some(len) = matrix::decode_fast(&record.padded[start..], solver)
+        if let Some((len, form)) = self.notation.decode_fast(&record.padded[start..], solver)
             && start + len <= record.text.len()
         {
-            self.board = start..start + len;
+            (self.board, self.form) = (start..start + len, form);
             return Ok(true);
         }
         self.board = start..syntax::value(record.text, start, depth)?;
         Ok(false)
+    }
+
+    #[inline(always)]
+    fn keep(&mut self, field: Field) {
+        if self.fields.len() < KEPT_FIELDS {
+            self.fields.push(field);
+        }
+    }
+
+    /// Writes the board in `solver` in the terms and the form of the record's own.
+    #[inline(always)]
+    pub fn encode(&self, solver: &mut Solver, out: &mut Buffer) {
+        self.notation.encode(solver, self.form, out);
     }
 
     #[inline(always)]
@@ -140,6 +158,11 @@ impl Layout {
         }
         Ok(None)
     }
+}
+
+#[cold]
+fn report(record: Record<'_>, error: SyntaxError) -> RecordError {
+    RecordError::Syntax(SyntaxReport::new(record.text, error, record.document_line))
 }
 
 #[cold]

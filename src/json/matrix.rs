@@ -5,52 +5,106 @@ use std::ops::Range;
 use super::error::RecordError;
 use super::record::Record;
 use super::{encode, fallback, multi_digit, one_digit};
-use crate::board::{Cpu, Engine, Solver, vectorized};
+use crate::board::{CellValues, Cpu, Engine, Solver, vectorized};
 use crate::buffer::Buffer;
 
 const LARGEST_DIGIT: u32 = 9;
 
-/// Decodes the matrix that `padded` opens with and gives its length, or declines.
-/// It also declines unless the matrix is followed by a buffer's slack.
-#[inline(always)]
-pub fn decode_fast(padded: &[u8], solver: &mut Solver) -> Option<usize> {
-    let Engine::Tuned(cpu) = solver.engine() else { return None };
-    let planes = solver.planes_to_fill(LARGEST_DIGIT);
-    match vectorized!(cpu, simd => one_digit::decode(simd, padded, planes)) {
-        Some(len) => Some(len),
-        None => decode_multi_digit(cpu, padded, solver),
+/// How somebody's boards are written.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Notation {
+    pub values: CellValues,
+    /// The columns of a board that is a flat list. Without this, it must be a list of rows.
+    pub cols: Option<usize>,
+}
+
+/// What a board's text was, so that it can be written back in kind.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Form {
+    #[default]
+    Rows,
+    Flat,
+}
+
+impl Notation {
+    /// Decodes the board that `padded` opens with and gives its length, or declines.
+    /// It also declines unless the board is followed by a buffer's slack.
+    #[inline(always)]
+    pub fn decode_fast(&self, padded: &[u8], solver: &mut Solver) -> Option<(usize, Form)> {
+        let Engine::Tuned(cpu) = solver.engine() else { return None };
+        if self.values.empty == 0 {
+            let planes = solver.planes_to_fill(LARGEST_DIGIT);
+            if let Some(len) = vectorized!(cpu, simd => one_digit::decode(simd, padded, planes)) {
+                return Some((len, Form::Rows));
+            }
+        }
+        self.decode_multi_digit(cpu, padded, solver)
     }
-}
 
-fn decode_multi_digit(cpu: Cpu, padded: &[u8], solver: &mut Solver) -> Option<usize> {
-    let decode =
-        |grid: &mut _| vectorized!(cpu, simd => multi_digit::decode(simd, padded, grid)).ok_or(());
-    solver.load_with(decode).ok()
-}
-
-/// Decodes any spelling of a value that the walker accepted. `field` is the name that it goes by.
-pub fn decode_fallback(value: &[u8], field: &str, solver: &mut Solver) -> Result<(), RecordError> {
-    solver.load_with(|grid| fallback::decode(value, field, grid))
-}
-
-/// Decodes a value of a record that has been validated.
-pub fn decode(
-    record: Record<'_>,
-    value: Range<usize>,
-    field: &str,
-    solver: &mut Solver,
-) -> Result<(), RecordError> {
-    match decode_fast(&record.padded[value.start..], solver) {
-        Some(_) => Ok(()),
-        None => decode_fallback(&record.text[value], field, solver),
+    fn decode_multi_digit(
+        &self,
+        cpu: Cpu,
+        padded: &[u8],
+        solver: &mut Solver,
+    ) -> Option<(usize, Form)> {
+        let form = self.form_of(padded);
+        let cols = if form == Form::Flat { self.cols } else { None };
+        let len = solver.load_with(|grid| {
+            let len = if self.values.is_plain() && cols.is_none() {
+                vectorized!(cpu, simd => multi_digit::decode_plain(simd, padded, grid))
+            } else {
+                vectorized!(cpu, simd => multi_digit::decode_any(simd, padded, self.values, cols, grid))
+            };
+            len.ok_or(())
+        });
+        Some((len.ok()?, form))
     }
-}
 
-/// Writes the board as it is now, without spaces.
-#[inline(always)]
-pub fn encode(solver: &mut Solver, out: &mut Buffer) {
-    match solver.planes(LARGEST_DIGIT) {
-        Some((cpu, planes)) => vectorized!(cpu, simd => one_digit::encode(simd, planes, out)),
-        None => encode::push_grid(solver.grid(), out),
+    fn form_of(&self, text: &[u8]) -> Form {
+        if self.cols.is_some() && fallback::is_flat(text) { Form::Flat } else { Form::Rows }
+    }
+
+    /// Decodes any spelling of a value that the walker accepted. `field` is the name that it goes by.
+    pub fn decode_fallback(
+        &self,
+        value: &[u8],
+        field: &str,
+        solver: &mut Solver,
+    ) -> Result<Form, RecordError> {
+        let text = fallback::list_text(value, field)?;
+        let form = self.form_of(&text);
+        solver.load_with(|grid| match self.cols {
+            Some(cols) if form == Form::Flat => fallback::flat_list(&text, self.values, cols, grid),
+            _ => fallback::matrix(&text, self.values, grid),
+        })?;
+        Ok(form)
+    }
+
+    /// Decodes a value of a record that has been validated.
+    pub fn decode(
+        &self,
+        record: Record<'_>,
+        value: Range<usize>,
+        field: &str,
+        solver: &mut Solver,
+    ) -> Result<Form, RecordError> {
+        match self.decode_fast(&record.padded[value.start..], solver) {
+            Some((_, form)) => Ok(form),
+            None => self.decode_fallback(&record.text[value], field, solver),
+        }
+    }
+
+    /// Writes the board as it is now, without spaces.
+    #[inline(always)]
+    pub fn encode(&self, solver: &mut Solver, form: Form, out: &mut Buffer) {
+        match solver.planes(LARGEST_DIGIT) {
+            Some((cpu, planes))
+                if self.values.empty == 0 && planes.hole_count == 0 && form == Form::Rows =>
+            {
+                vectorized!(cpu, simd => one_digit::encode(simd, planes, out));
+            }
+            _ if form == Form::Flat => encode::push_flat(solver.grid(), self.values, out),
+            _ => encode::push_grid(solver.grid(), self.values, out),
+        }
     }
 }

@@ -11,9 +11,10 @@ mod key;
 pub mod label;
 mod layout;
 mod lookalike;
-pub mod matrix;
+mod matrix;
 mod members;
 mod multi_digit;
+mod number;
 mod one_digit;
 mod record;
 pub mod rewrite;
@@ -24,5 +25,6 @@ mod tests;
 
 pub use error::RecordError;
 pub use layout::Layout;
+pub use matrix::{Form, Notation};
 pub use record::Record;
 pub use syntax_report::SyntaxReport;

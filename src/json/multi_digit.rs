@@ -1,4 +1,4 @@
-//! Boards of plain whole numbers with any spacing, from text to a [`Grid`].
+//! Boards of whole numbers with any spacing, from text to a [`Grid`].
 //!
 //! A row is read in windows of 64 bytes. Bit masks of its digits, commas and spaces check the
 //! grammar for the whole window at once, and say where each number starts. Digits are then joined
@@ -7,7 +7,7 @@
 use fearless_simd::{i16x16, prelude::*, u8x32, u8x64, u16x16, u32x8, u64x4};
 
 use super::syntax::skip_space;
-use crate::board::{Grid, MAX_CANDY, MAX_SIDE};
+use crate::board::{CellValues, Grid, MAX_CANDY, MAX_SIDE};
 
 const WINDOW: usize = 64;
 /// A window, and enough after it to load any number that starts inside.
@@ -15,7 +15,38 @@ type Window = [u8; WINDOW + 16];
 
 /// Decodes the matrix that `text` opens with and gives its length, or declines.
 #[inline(always)]
-pub fn decode<S: Simd>(simd: S, text: &[u8], grid: &mut Grid) -> Option<usize> {
+pub fn decode_plain<S: Simd>(simd: S, text: &[u8], grid: &mut Grid) -> Option<usize> {
+    decode_rows::<S, false>(simd, text, grid)
+}
+
+/// The same for any values, and for a flat list if it is given `cols`.
+#[inline(always)]
+pub fn decode_any<S: Simd>(
+    simd: S,
+    text: &[u8],
+    values: CellValues,
+    cols: Option<usize>,
+    grid: &mut Grid,
+) -> Option<usize> {
+    let len = match cols {
+        None => decode_rows::<S, true>(simd, text, grid)?,
+        Some(cols) => {
+            grid.reset(0, cols);
+            let len = decode_row::<S, true>(simd, text, 1, MAX_SIDE * cols, &mut grid.cells)?;
+            grid.rows = grid.cells.len() / cols;
+            len
+        }
+    };
+    (grid.cells.len() == grid.rows * grid.cols && values.to_cells(&mut grid.cells)).then_some(len)
+}
+
+/// With `SIGNED`, numbers may be negative, and cells get the bits of an `i32`.
+#[inline(always)]
+fn decode_rows<S: Simd, const SIGNED: bool>(
+    simd: S,
+    text: &[u8],
+    grid: &mut Grid,
+) -> Option<usize> {
     if text.first() != Some(&b'[') {
         return None;
     }
@@ -26,7 +57,10 @@ pub fn decode<S: Simd>(simd: S, text: &[u8], grid: &mut Grid) -> Option<usize> {
         if text.get(at) != Some(&b'[') {
             return None;
         }
-        at = skip_space(text, decode_row(simd, text, at + 1, &mut grid.cells)?);
+        at = skip_space(
+            text,
+            decode_row::<S, SIGNED>(simd, text, at + 1, MAX_SIDE, &mut grid.cells)?,
+        );
         grid.rows += 1;
         if grid.rows == 1 {
             grid.cols = grid.cells.len();
@@ -44,8 +78,14 @@ pub fn decode<S: Simd>(simd: S, text: &[u8], grid: &mut Grid) -> Option<usize> {
 
 /// Appends the cells from `at` to the closing bracket, and gives the index after that.
 #[inline(always)]
-fn decode_row<S: Simd>(simd: S, text: &[u8], mut at: usize, cells: &mut Vec<u32>) -> Option<usize> {
-    let most_cells = cells.len() + MAX_SIDE;
+fn decode_row<S: Simd, const SIGNED: bool>(
+    simd: S,
+    text: &[u8],
+    mut at: usize,
+    longest: usize,
+    cells: &mut Vec<u32>,
+) -> Option<usize> {
+    let most_cells = cells.len() + longest;
     loop {
         let window: &Window = text.get(at..)?.first_chunk()?;
         let bytes = u8x64::from_slice(simd, &window[..WINDOW]);
@@ -59,8 +99,13 @@ fn decode_row<S: Simd>(simd: S, text: &[u8], mut at: usize, cells: &mut Vec<u32>
         let digits = (bytes ^ b'0').simd_le(9).to_bitmask() & taken;
         let (starts, stops) = (digits & !(digits << 1), !digits & digits << 1);
 
+        let mut signs = if SIGNED { bytes.simd_eq(b'-').to_bitmask() & taken } else { 0 };
+        if signs << 1 & !starts != 0 {
+            return None;
+        }
+
         let mut spaces = 0;
-        if digits | separators != taken {
+        if digits | separators | signs != taken {
             spaces = (bytes.simd_eq(b' ')
                 | bytes.simd_eq(b'\t')
                 | bytes.simd_eq(b'\n')
@@ -69,13 +114,14 @@ fn decode_row<S: Simd>(simd: S, text: &[u8], mut at: usize, cells: &mut Vec<u32>
         }
         // Adding a bit to a stretch of spaces carries it to the byte after them.
         let past_spaces = |marks: u64| marks.wrapping_add(spaces) & !spaces & taken;
-        let alternates =
-            past_spaces(separators << 1 | 1) == starts && past_spaces(stops) == separators;
+        let alternates = past_spaces(separators << 1 | 1) == starts ^ signs << 1 | signs
+            && past_spaces(stops) == separators;
         let leading_zeros = bytes.simd_eq(b'0').to_bitmask() & starts & digits >> 1;
         if !alternates || leading_zeros != 0 {
             return None;
         }
 
+        let first_cell = cells.len();
         let twos = digits & digits >> 1;
         let fives = twos & twos >> 2 & digits >> 4;
         if fives == 0 {
@@ -84,6 +130,11 @@ fn decode_row<S: Simd>(simd: S, text: &[u8], mut at: usize, cells: &mut Vec<u32>
             push_medium(simd, window, starts, stops, cells);
         } else {
             push_long(window, starts, stops, cells)?;
+        }
+        while signs != 0 {
+            let earlier = (starts & (signs ^ (signs - 1))).count_ones() as usize;
+            cells[first_cell + earlier] = cells[first_cell + earlier].wrapping_neg();
+            signs &= signs - 1;
         }
         at += last as usize + 1;
         if cells.len() > most_cells {

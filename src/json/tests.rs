@@ -1,17 +1,19 @@
 use super::*;
-use crate::board::{Cpu, Engine, Solver};
+use crate::board::{CellValues, Cpu, Engine, Solver};
 use crate::buffer::SLACK;
 use crate::crosscheck;
-use crate::testing::{Random, SIDES, any_grid, damage};
+use crate::testing::{Random, SIDES, any_grid, damage, with_holes};
 
 fn rows_of(line: &str) -> Vec<Vec<u32>> {
     crosscheck::decoders(line.as_bytes());
-    crosscheck::decode(line.as_bytes(), Engine::default()).expect(line).to_rows()
+    crosscheck::decode(line.as_bytes(), Notation::default(), Engine::default())
+        .expect(line)
+        .to_rows()
 }
 
 fn cause_of(line: impl AsRef<[u8]>) -> String {
     crosscheck::decoders(line.as_ref());
-    crosscheck::decode(line.as_ref(), Engine::default())
+    crosscheck::decode(line.as_ref(), Notation::default(), Engine::default())
         .unwrap_err()
         .describe(crate::cli::flag_name)
 }
@@ -37,10 +39,14 @@ fn the_fast_decoders_take_every_plain_spelling_at_every_level() {
             let padded = [text.as_bytes(), &[b'1'; SLACK]].concat();
             // The solvers are reused, so that nothing may be left over from the last board.
             for solver in &mut solvers {
-                assert_eq!(matrix::decode_fast(&padded, solver), Some(text.len()), "{text}");
+                assert_eq!(
+                    Notation::default().decode_fast(&padded, solver),
+                    Some((text.len(), Form::Rows)),
+                    "{text}"
+                );
                 assert_eq!(*solver.grid(), grid);
                 let mut written = crate::buffer::Buffer::default();
-                matrix::encode(solver, &mut written);
+                Notation::default().encode(solver, Form::Rows, &mut written);
                 assert_eq!(*written, serde_json::to_vec(&grid.to_rows()).unwrap());
             }
         }
@@ -106,7 +112,10 @@ fn bad_records_name_the_spot_the_cause_and_the_fix() {
     for (line, cause) in [
         ("[[1,2],[3]]", "ragged rows: row 1 has length 1, but row 0 has length 2"),
         ("[[],[3]]", "ragged rows: row 1"),
-        ("[[1,2],[3,-1]]", "row 1, column 1: `-1` is negative; blockers"),
+        (
+            "[[1,2],[3,-1]]",
+            "row 1, column 1: `-1` is negative; if it marks a hole or an empty cell, say so with --hole or --empty",
+        ),
         ("[[1.5]]", "not a whole number"),
         ("[[3.0000000000000000001]]", "not a whole number"),
         ("[[1e-400]]", "not a whole number"),
@@ -118,7 +127,7 @@ fn bad_records_name_the_spot_the_cause_and_the_fix() {
         (r#"[["R"]]"#, "is not a number"),
         (r#"[[""]]"#, "is not a number"),
         ("[[1],[NaN]]", "row 1, column 0: NaN"),
-        ("[1,2,3]", "flat list"),
+        ("[1,2,3]", "flat list; give its width with --cols"),
         (r#"{"board":["RGB","RRR"]}"#, r#"row 0 is a string, "RGB""#),
         (r#"{"board":[{"a":1}]}"#, "row 0 is an object"),
         (r#"{"n":1,"data":[{"board":[[1]]}]}"#, r#"jq -c '."data"[]'"#),
@@ -172,4 +181,31 @@ fn limits_are_exact() {
     assert_eq!(rows_of(&nested(127)), [[1]]);
     assert!(cause_of(nested(128)).contains("limit of 128"));
     assert!(cause_of(nested(1_000_000)).contains("limit of 128"));
+}
+
+#[test]
+fn other_values_and_flat_lists_take_the_fast_decoder_and_come_back_in_kind() {
+    let random = &mut Random::new(4, 0);
+    let mut solver = Solver::default();
+    for _ in 0..2000 {
+        let (empty, hole) =
+            random.pick(&[(0, -1), (-1, -2), (-9, 0), (-65_535, -65_536), (-i32::MAX, -12)]);
+        let values = CellValues::new(empty, Some(hole)).unwrap();
+        let grid = with_holes(any_grid(&[1, 2, 5, 9, 17, 40], random), random);
+        let notation = Notation { values, cols: Some(grid.cols) };
+        let flat: Vec<i32> = grid.cells.iter().map(|&cell| values.value(cell)).collect();
+        let form = random.pick(&[Form::Rows, Form::Flat]);
+        let compact = match form {
+            Form::Rows => serde_json::to_string(&Vec::from_iter(flat.chunks(grid.cols))).unwrap(),
+            Form::Flat => serde_json::to_string(&flat).unwrap(),
+        };
+        let text = compact.replace(',', random.pick(&[",", ", ", " , "]));
+        let padded = [text.as_bytes(), &[b'1'; SLACK]].concat();
+        assert_eq!(notation.decode_fast(&padded, &mut solver), Some((text.len(), form)), "{text}");
+        assert_eq!(*solver.grid(), grid);
+        let mut written = crate::buffer::Buffer::default();
+        notation.encode(&mut solver, form, &mut written);
+        assert_eq!(*written, *compact.as_bytes());
+        crosscheck::decoders(&damage(text.as_bytes(), random));
+    }
 }

@@ -18,7 +18,7 @@ pub struct Stats {
     pub boards: u64,
     /// Bad records skipped.
     pub rejected: u64,
-    /// Cells of all boards, empty ones included.
+    /// Cells of all boards, empty ones included but not holes.
     pub cells: u64,
     /// Candies removed.
     pub crushed: u64,

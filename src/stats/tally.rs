@@ -13,6 +13,7 @@ use crate::location::Location;
 /// Counts that do not depend on the order of boards, so that each batch can keep its own.
 #[derive(Default)]
 pub struct Tally {
+    cells: u64,
     crushed: u64,
     cleared: u64,
     floating: u64,
@@ -26,17 +27,21 @@ pub struct Tally {
 
 impl Tally {
     #[inline(always)]
-    pub fn add(&mut self, (rows, cols): (usize, usize), outcome: &Outcome, location: Location) {
+    pub fn add(
+        &mut self,
+        (rows, cols): (usize, usize),
+        holes: usize,
+        outcome: &Outcome,
+        location: Location,
+    ) {
+        let cells = (rows * cols - holes) as u32;
+        self.cells += u64::from(cells);
         self.crushed += outcome.crushed;
         self.cleared += u64::from(outcome.cleared);
         self.floating += u64::from(outcome.floating);
         count(&mut self.by_rounds, outcome.rounds as usize, 1);
         // 100 times the cells of the largest board fit 32 bits, whose division is quicker.
-        count(
-            &mut self.by_percent,
-            (100 * outcome.crushed as u32 / (rows * cols) as u32) as usize,
-            1,
-        );
+        count(&mut self.by_percent, (100 * outcome.crushed as u32 / cells.max(1)) as usize, 1);
         *self.by_size.entry((rows as u32, cols as u32)).or_default() += 1;
         if outcome.rounds as usize + 1 == self.by_rounds.len() {
             self.deepest = self.deepest.max(Some((outcome.rounds, Reverse(location))));
@@ -45,6 +50,7 @@ impl Tally {
 
     /// Moves the counts of `other` here. It is left empty, with its buffers.
     pub fn absorb(&mut self, other: &mut Self) {
+        self.cells += take(&mut other.cells);
         self.crushed += take(&mut other.crushed);
         self.cleared += take(&mut other.cleared);
         self.floating += take(&mut other.floating);
@@ -78,7 +84,7 @@ impl Tally {
             version: VERSION,
             boards: by_rounds.iter().map(|bin| bin.boards).sum(),
             rejected: 0,
-            cells: by_size.iter().map(|bin| bin.rows * bin.cols * bin.boards).sum(),
+            cells: self.cells,
             crushed: self.crushed,
             rounds: by_rounds.iter().map(|bin| bin.rounds * bin.boards).sum(),
             already_stable: by_rounds

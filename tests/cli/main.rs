@@ -16,3 +16,4 @@ mod run;
 mod sandbox;
 mod show;
 mod stats;
+mod values;

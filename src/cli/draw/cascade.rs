@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::{Range, RangeInclusive};
 
-use crate::board::{Rounds, Solver};
+use crate::board::{CellValues, HOLE, Rounds, Solver};
 use crate::text::counted;
 
 /// Of a long cascade, the rounds drawn from its start and from its end.
@@ -23,6 +23,7 @@ pub struct View {
     pub rows: Option<RangeInclusive<usize>>,
     pub cols: Option<RangeInclusive<usize>>,
     pub most_cols: usize,
+    pub values: CellValues,
 }
 
 #[derive(Clone, Copy)]
@@ -45,6 +46,8 @@ pub struct Cascade {
     pub cols: Range<usize>,
     /// What was left out, and how to see it.
     pub notes: Vec<String>,
+    pub values: CellValues,
+    pub has_holes: bool,
     /// Each candy that is drawn, with its rank among them.
     ranks: BTreeMap<u32, usize>,
 }
@@ -140,7 +143,7 @@ impl Cascade {
         }
         let mut ranks = BTreeMap::new();
         for cell in panels.iter().flat_map(|panel| panel.rows.iter().flatten()) {
-            if cell.candy != 0 {
+            if cell.candy & !HOLE != 0 {
                 ranks.insert(cell.candy, 0);
             }
         }
@@ -152,7 +155,8 @@ impl Cascade {
             counted(outcome.rounds, "round"),
             counted(outcome.crushed, "candy")
         );
-        Ok(Self { headline, panels, rows, cols, notes, ranks })
+        let (values, has_holes) = (view.values, board.holes() > 0);
+        Ok(Self { headline, panels, rows, cols, notes, values, has_holes, ranks })
     }
 
     /// Okabe and Ito's colours, which people with the common kinds of colour blindness tell apart,
@@ -171,11 +175,16 @@ impl Cascade {
         self.ranks.get(&candy).map(|rank| PALETTE[rank % PALETTE.len()])
     }
 
-    /// Digits of the longest candy or column number.
+    /// Characters of the longest value or column number.
     pub fn digits(&self) -> usize {
-        let largest = self.ranks.last_key_value().map_or(0, |(&candy, _)| candy as usize);
-        digits(largest.max(self.cols.end - 1))
+        let largest = self.ranks.last_key_value().map_or(0, |(&candy, _)| candy);
+        widest_label(largest, self.cols.end, self.values)
     }
+}
+
+pub fn widest_label(largest_candy: u32, cols: usize, values: CellValues) -> usize {
+    let width = |cell| values.value(cell).to_string().len();
+    width(largest_candy).max(width(0)).max(digits(cols - 1))
 }
 
 pub fn digits(number: usize) -> usize {

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use super::cascade::{Cascade, Cell, Panel, digits};
 use super::svg::{self, FAINT_INK, INK, Rect, Svg};
+use crate::board::HOLE;
 
 const PAGE_WIDTH: f64 = 960.0;
 const MARGIN: f64 = 16.0;
@@ -26,6 +27,9 @@ pub fn draw(cascade: &Cascade, source: &str, out: &mut dyn Write) -> io::Result<
 
     let title = format!("{source}: {}", cascade.headline);
     let mut notes = vec!["Ringed candies are about to be crushed."];
+    if cascade.has_holes {
+        notes.push("Holes are left blank.");
+    }
     notes.extend(cascade.notes.iter().map(String::as_str));
     let panels_end = MARGIN + LINE + cascade.panels.len().div_ceil(across) as f64 * panel_height;
     let texts = notes.iter().copied().chain([title.as_str()]);
@@ -87,6 +91,9 @@ fn draw_panel(
 }
 
 fn draw_cell(svg: &mut Svg, cascade: &Cascade, Cell { candy, doomed }: Cell, rect: Rect) {
+    if candy == HOLE {
+        return;
+    }
     let (fill, ink) = match cascade.paint(candy) {
         Some(paint) => (paint.rgb, if paint.is_dark { "#fff" } else { INK }),
         None => (0xf3f3f3, "#999"),
@@ -100,6 +107,6 @@ fn draw_cell(svg: &mut Svg, cascade: &Cascade, Cell { candy, doomed }: Cell, rec
     svg.text(
         (rect.x + rect.width / 2.0, rect.y + 16.5),
         &format!("fill=\"{ink}\"{weight}"),
-        &candy.to_string(),
+        &cascade.values.value(candy).to_string(),
     );
 }

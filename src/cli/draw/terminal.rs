@@ -4,30 +4,29 @@ use std::io::{self, Write};
 
 use anstyle::{Ansi256Color, Style};
 
-use super::cascade::{Cascade, Cell, MOST_CELLS_ACROSS, Panel, digits};
-use crate::board::Grid;
+use super::cascade::{Cascade, Cell, MOST_CELLS_ACROSS, Panel, digits, widest_label};
+use crate::board::{CellValues, Grid, HOLE};
 
 const GAP: &str = "   ";
 const BOLD: Style = Style::new().bold();
 const FAINT: Style = Style::new().dimmed();
 
 /// How many of the board's columns fit a terminal of `width`.
-pub fn columns_that_fit(grid: &Grid, width: usize) -> usize {
-    let largest = grid.largest_candy() as usize;
-    let cell_width = digits(largest.max(grid.cols - 1)) + 2;
+pub fn columns_that_fit(grid: &Grid, values: CellValues, width: usize) -> usize {
+    let cell_width = widest_label(grid.largest_candy(), grid.cols, values) + 2;
     (width.saturating_sub(digits(grid.rows - 1) + 1) / cell_width).clamp(3, MOST_CELLS_ACROSS)
 }
 
 /// Draws as many rounds side by side as fit in `width`.
 pub fn draw(cascade: &Cascade, source: &str, width: usize, out: &mut dyn Write) -> io::Result<()> {
-    let label_width = digits(cascade.rows.end - 1);
-    let board_width = label_width + 1 + cascade.cols.len() * (cascade.digits() + 2);
+    let (label_width, cell_width) = (digits(cascade.rows.end - 1), cascade.digits());
+    let board_width = label_width + 1 + cascade.cols.len() * (cell_width + 2);
     let panel_width =
         cascade.panels.iter().map(|panel| panel.title.len()).fold(board_width, usize::max);
     let side_by_side = ((width + GAP.len()) / (panel_width + GAP.len())).max(1);
     let padding = " ".repeat(panel_width - board_width);
     let col_labels: String =
-        cascade.cols.clone().map(|col| format!(" {col:>0$} ", cascade.digits())).collect();
+        cascade.cols.clone().map(|col| format!(" {col:>cell_width$} ")).collect();
 
     writeln!(out, "{BOLD}{source}{BOLD:#}: {}", cascade.headline)?;
     for panels in cascade.panels.chunks(side_by_side) {
@@ -43,23 +42,26 @@ pub fn draw(cascade: &Cascade, source: &str, width: usize, out: &mut dyn Write) 
         })?;
         for (index, row) in cascade.rows.clone().enumerate() {
             line(&|panel| {
-                let cells: String =
-                    panel.rows[index].iter().map(|&cell| draw_cell(cascade, cell)).collect();
+                let cells: String = panel.rows[index]
+                    .iter()
+                    .map(|&cell| draw_cell(cascade, cell, cell_width))
+                    .collect();
                 format!("{FAINT}{row:>label_width$}|{FAINT:#}{cells}{padding}")
             })?;
         }
     }
-    writeln!(out, "\n[n] is about to be crushed, and 0 is empty.")?;
+    let holes = if cascade.has_holes { "# is a hole, " } else { "" };
+    writeln!(out, "\n[n] is about to be crushed, {holes}and {} is empty.", cascade.values.empty)?;
     cascade.notes.iter().try_for_each(|note| writeln!(out, "{note}"))
 }
 
-fn draw_cell(cascade: &Cascade, Cell { candy, doomed }: Cell) -> String {
+fn draw_cell(cascade: &Cascade, Cell { candy, doomed }: Cell, width: usize) -> String {
     const BLACK: Ansi256Color = Ansi256Color(16);
     const WHITE: Ansi256Color = Ansi256Color(231);
     let style = cascade.paint(candy).map_or(FAINT, |paint| {
         if paint.is_dark { WHITE } else { BLACK }.on(Ansi256Color(paint.xterm))
     });
-    let width = cascade.digits();
+    let candy = if candy == HOLE { "#".into() } else { cascade.values.value(candy).to_string() };
     if doomed {
         let style = style.bold().underline();
         format!("{style}[{candy:>width$}]{style:#}")

@@ -14,7 +14,7 @@ use crate::board::{Engine, Solver};
 use crate::buffer::Buffer;
 use crate::dataset::{Options, process};
 use crate::error::{Error, Result};
-use crate::json::{Layout, RecordError, matrix};
+use crate::json::RecordError;
 
 /// A part of the work of `run`, or all of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,7 +48,7 @@ pub fn time_stages(workload: &Workload, engine: Engine, passes: u64) -> Result<[
     let block = (BLOCK_BYTES * workload.boards()).div_ceil(workload.bytes());
     let mut solvers = vec![Solver::new(engine); block];
     let (mut layout, mut out, mut spent) =
-        (Layout::default(), Buffer::default(), [Duration::ZERO; 3]);
+        (workload.options.layout(), Buffer::default(), [Duration::ZERO; 3]);
     for first in (0..passes).flat_map(|_| (0..workload.boards()).step_by(block)) {
         let solvers = &mut solvers[..block.min(workload.boards() - first)];
         let mut clock = Instant::now();
@@ -56,9 +56,7 @@ pub fn time_stages(workload: &Workload, engine: Engine, passes: u64) -> Result<[
             spent[stage as usize] += std::mem::replace(&mut clock, Instant::now()).elapsed()
         };
         for (index, solver) in (first..).zip(&mut *solvers) {
-            layout
-                .parse(workload.record(index), &workload.options.field, solver)
-                .map_err(unexpected)?;
+            layout.parse(workload.record(index), solver).map_err(unexpected)?;
         }
         lap(Stage::Parse);
         for solver in &mut *solvers {
@@ -66,7 +64,7 @@ pub fn time_stages(workload: &Workload, engine: Engine, passes: u64) -> Result<[
         }
         lap(Stage::Stabilize);
         out.clear();
-        solvers.iter_mut().for_each(|solver| matrix::encode(solver, &mut out));
+        solvers.iter_mut().for_each(|solver| layout.encode(solver, &mut out));
         black_box(&out);
         lap(Stage::Write);
     }

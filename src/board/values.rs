@@ -1,0 +1,106 @@
+//! What the numbers of somebody's boards stand for.
+
+use super::grid::{HOLE, MAX_CANDY};
+use crate::error::{Error, Naming, field_name};
+
+/// The values that mark an empty cell and a hole. Every other value from 0 up is a candy.
+///
+/// A hole is not part of the board: it never moves or matches, runs do not cross it, and candies
+/// fall through it. By default 0 is empty, and there are no holes.
+///
+/// ```
+/// let mut options = candymill::Options::default();
+/// options.values = candymill::CellValues::new(-1, Some(-2))?;
+/// options.bare = true;
+///
+/// let mut output = Vec::new();
+/// candymill::process(&b"[[4,5,6],[-2,-2,7],[0,0,0]]"[..], &mut output, &options)?;
+/// assert_eq!(output, b"[[-1,-1,-1],[-2,-2,6],[4,5,7]]\n");
+/// # Ok::<(), candymill::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct CellValues {
+    pub(crate) empty: i32,
+    pub(crate) hole: Option<i32>,
+}
+
+impl CellValues {
+    /// Those of levels and their games.
+    pub(crate) const OF_LEVELS: Self = Self { empty: 0, hole: Some(-1) };
+
+    /// Both must be 0 or negative, and they must differ.
+    pub fn new(empty: i32, hole: Option<i32>) -> Result<Self, Error> {
+        Self::checked(empty, hole, field_name)
+    }
+
+    pub(crate) fn checked(empty: i32, hole: Option<i32>, name: Naming) -> Result<Self, Error> {
+        for (setting, value) in [("empty", empty), ("hole", hole.unwrap_or(0))] {
+            if value > 0 {
+                return Err(Error::Request(format!(
+                    "{} must be 0 or negative, not {value}",
+                    name(setting)
+                )));
+            }
+        }
+        if hole == Some(empty) {
+            let (hole_name, empty_name) = (name("hole"), name("empty"));
+            return Err(Error::Request(format!(
+                "{hole_name} and {empty_name} are both {empty}; they must differ"
+            )));
+        }
+        Ok(Self { empty, hole })
+    }
+
+    /// Whether every value is its own cell.
+    #[inline(always)]
+    pub(crate) fn is_plain(self) -> bool {
+        self.empty == 0 && self.hole.is_none()
+    }
+
+    /// What a candy's cell has more than its value: 1 if 0 is a colour.
+    #[inline(always)]
+    pub(crate) fn offset(self) -> u32 {
+        u32::from(self.empty != 0 && self.hole != Some(0))
+    }
+
+    /// The value of the largest candy.
+    pub(crate) fn largest(self) -> u32 {
+        MAX_CANDY - self.offset()
+    }
+
+    /// The cell that a value stands for, if any.
+    #[inline(always)]
+    pub(crate) fn cell(self, value: i32) -> Option<u32> {
+        if value == self.empty {
+            Some(0)
+        } else if Some(value) == self.hole {
+            Some(HOLE)
+        } else if value as u32 <= self.largest() {
+            Some(value as u32 + self.offset())
+        } else {
+            None
+        }
+    }
+
+    /// Turns values, given by their bits, into cells. Says whether each stood for one.
+    #[inline(always)]
+    pub(crate) fn to_cells(self, values: &mut [u32]) -> bool {
+        // No early exit, so that the loop is vectorized.
+        let mut all_known = true;
+        for value in values {
+            let cell = self.cell(*value as i32).unwrap_or(u32::MAX);
+            all_known &= cell != u32::MAX;
+            *value = cell;
+        }
+        all_known
+    }
+
+    #[inline(always)]
+    pub(crate) fn value(self, cell: u32) -> i32 {
+        match cell {
+            0 => self.empty,
+            HOLE => self.hole.unwrap_or(self.empty),
+            candy => (candy - self.offset()) as i32,
+        }
+    }
+}
