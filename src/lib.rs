@@ -3,6 +3,7 @@
 //!
 //! - [`Board`] is one board, stabilized in place, at once or by [`Rounds`].
 //! - [`process`] streams a dataset from a reader to a writer on all cores, and gives its [`Stats`].
+//! - [`Level`] is a match-3 level, which a [`Bot`] plays many times or a [`Game`] move by move.
 //! - [`Corpus`] generates boards, reproducibly and of a chosen depth.
 //!
 //! ```
@@ -20,6 +21,7 @@ mod crosscheck;
 mod dataset;
 mod error;
 mod files;
+mod game;
 mod generate;
 mod grade;
 mod json;
@@ -34,6 +36,7 @@ pub use board::{Board, BoardError, CellValues, Outcome, Rounds};
 pub use cli::command_line;
 pub use dataset::{Options, process};
 pub use error::{BadRecord, Error};
+pub use game::{Bot, Game, Level, LevelBuilder, LevelError, Move, Score, Swap};
 pub use generate::Corpus;
 pub use stats::{Deepest, PercentBin, RoundsBin, RunInfo, SizeBin, Stats};
 

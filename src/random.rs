@@ -1,10 +1,11 @@
-//! A board's own stream of random numbers. Every detail here is part of what a seed promises.
+//! A board's or a game's own stream of random numbers. Every detail here is part of what a seed promises.
 
 use std::ops::RangeInclusive;
 
 use rand_xoshiro::rand_core::{Rng as _, SeedableRng};
 use rand_xoshiro::{SplitMix64, Xoshiro256PlusPlus};
 
+#[derive(Clone)]
 pub struct Random(Xoshiro256PlusPlus);
 
 impl Random {
@@ -17,6 +18,12 @@ impl Random {
         Self(Xoshiro256PlusPlus::from_seed(std::array::from_fn(|byte| {
             words[byte / 8].to_le_bytes()[byte % 8]
         })))
+    }
+
+    /// The state of another generator, whose stream has nothing to do with this one's.
+    #[inline]
+    pub fn new_state(&mut self) -> [u64; 4] {
+        std::array::from_fn(|_| self.0.next_u64())
     }
 
     /// Scales 64 random bits to `0..bound`. With 32-bit bounds the bias is under one in 2^32.

@@ -10,15 +10,16 @@ use walkdir::WalkDir;
 const BASE: [&str; 5] = ["buffer", "error", "location", "random", "text"];
 
 /// Each folder, and the others that it may import.
-const LAYERS: [(&str, &[&str]); 8] = [
+const LAYERS: [(&str, &[&str]); 9] = [
     ("board", &[]),
+    ("game", &["board"]),
     ("generate", &["board"]),
     ("grade", &["board"]),
     ("stats", &["board", "grade"]),
-    ("json", &["board"]),
+    ("json", &["board", "game"]),
     ("files", &["json"]),
-    ("dataset", &["board", "generate", "grade", "stats", "json", "files"]),
-    ("cli", &["board", "generate", "grade", "stats", "json", "files", "dataset"]),
+    ("dataset", &["board", "game", "generate", "grade", "stats", "json", "files"]),
+    ("cli", &["board", "game", "generate", "grade", "stats", "json", "files", "dataset"]),
 ];
 
 /// Each source file under `src/`, with its code but not its comments or tests.

@@ -29,6 +29,11 @@ pub type Quad = [Plane; 4];
 
 impl Plane {
     #[inline(always)]
+    pub fn of<S: Simd, V: Bytes<Bytes = u8x32<S>>>(lanes: V) -> Self {
+        Self(lanes.bitcast::<u64x4<S>>().to_array())
+    }
+
+    #[inline(always)]
     pub fn get<S: Simd, V: Bytes<Bytes = u8x32<S>>>(&self, simd: S) -> V {
         u64x4::load_array_ref(simd, &self.0).bitcast()
     }
@@ -36,6 +41,17 @@ impl Plane {
     #[inline(always)]
     pub fn set<S: Simd, V: Bytes<Bytes = u8x32<S>>>(&mut self, lanes: V) {
         lanes.bitcast::<u64x4<S>>().store_array(&mut self.0);
+    }
+
+    /// A tile's plane with a bit for each of `cells`, in reading order, that `is_set`.
+    pub fn of_cells(cells: &[u32], cols: usize, is_set: impl Fn(u32) -> bool) -> Self {
+        let mut plane = Self::default();
+        for (height, row) in cells.rchunks(cols).enumerate() {
+            for (col, &cell) in row.iter().enumerate() {
+                plane.0[col / 4] |= u64::from(is_set(cell)) << (col % 4 * SIDE + height);
+            }
+        }
+        plane
     }
 
     #[inline(always)]

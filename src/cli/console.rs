@@ -48,16 +48,16 @@ pub fn say_warning(message: &str) {
 /// `in 0.12 s (8.3M boards/s, 1.6 GB/s)`.
 pub fn pace(boards: u64, bytes: u64, seconds: f64) -> String {
     let per_second = |count: u64| count as f64 / seconds.max(1e-6);
-    let time = if seconds < 1.0 {
-        format!("{} ms", compact(seconds * 1e3))
-    } else {
-        format!("{seconds:.1} s")
-    };
+    let time = duration(seconds);
     format!(
         "in {time} ({} boards/s, {} MB/s)",
         compact(per_second(boards)),
         megabytes(per_second(bytes))
     )
+}
+
+pub fn duration(seconds: f64) -> String {
+    if seconds < 1.0 { format!("{} ms", compact(seconds * 1e3)) } else { format!("{seconds:.1} s") }
 }
 
 /// How fast a run went, and on what.

@@ -10,11 +10,13 @@ mod flags;
 mod generate;
 pub mod measure;
 mod paths;
+mod play;
 mod rejects;
 mod report;
 mod run;
 mod show;
 mod stats;
+mod swaps;
 mod warnings;
 
 use std::io::{self, IsTerminal};
@@ -31,7 +33,7 @@ use crate::files::output::signals;
 const BAD_RECORD: u8 = 1;
 const CANNOT_DO: u8 = 2;
 
-/// Stabilize, generate and grade datasets of Candy Crush boards (LeetCode 723)
+/// Stabilize, generate, grade and play Candy Crush boards (LeetCode 723), by the million
 #[derive(Parser)]
 #[command(
     name = "candymill",
@@ -54,10 +56,26 @@ enum Command {
     Run(run::Run),
     Generate(generate::Generate),
     Check(check::Check),
+    Swaps(swaps::Swaps),
+    Play(play::Play),
     Show(show::Show),
     Stats(stats::MergeStats),
     Bench(bench::Bench),
     Completions(completions::Completions),
+}
+
+impl Command {
+    /// Its name, if it reads records and was given no input.
+    fn reader_without_input(&self) -> Option<&'static str> {
+        match self {
+            Self::Run(run) if run.dataset.stream.inputs.is_empty() => Some("run"),
+            Self::Check(check) if check.dataset.stream.inputs.is_empty() => Some("check"),
+            Self::Swaps(swaps) if swaps.dataset.stream.inputs.is_empty() => Some("swaps"),
+            Self::Play(play) if play.stream.inputs.is_empty() => Some("play"),
+            Self::Show(show) if show.input.is_none() => Some("show"),
+            _ => None,
+        }
+    }
 }
 
 /// Runs the `candymill` command with this process's arguments.
@@ -87,15 +105,14 @@ pub fn command_line() -> ExitCode {
 }
 
 fn execute(command: Command) -> Result<ExitCode> {
-    let at_keyboard = io::stdin().is_terminal();
+    if let Some(name) = command.reader_without_input()
+        && io::stdin().is_terminal()
+    {
+        return Ok(help_for(name));
+    }
     match command {
-        Command::Run(run) if at_keyboard && run.dataset.stream.inputs.is_empty() => {
-            return Ok(help_for("run"));
-        }
-        Command::Check(check) if at_keyboard && check.dataset.stream.inputs.is_empty() => {
-            return Ok(help_for("check"));
-        }
-        Command::Show(show) if at_keyboard && show.input.is_none() => return Ok(help_for("show")),
+        Command::Swaps(swaps) => swaps.execute()?,
+        Command::Play(play) => play.execute()?,
         Command::Check(check) => return check.execute(),
         Command::Run(run) => run.execute()?,
         Command::Generate(generate) => generate.execute()?,

@@ -9,12 +9,14 @@ use super::console::print_with;
 use super::flags::{Boards, RecordLimit, Settling, range};
 use super::paths::{self, Content};
 use crate::board::MAX_SIDE;
-use crate::cli::draw::cascade::{Cascade, MOST_CELLS_ACROSS, View};
+use crate::cli::draw::cascade::{Cascade, View};
+use crate::cli::draw::window::MOST_CELLS_ACROSS;
 use crate::cli::draw::{picture, terminal};
 use crate::dataset::{Options, Records};
 use crate::error::{Error, Result};
 use crate::files::input::Input;
 use crate::files::output;
+use crate::game::Swap;
 use crate::json::Form;
 use crate::text::{counted, printable};
 
@@ -27,6 +29,7 @@ Examples:
   echo '[[1,2,3],[4,4,4]]' | candymill show
   candymill show boards.ndjson --line 42
   candymill show boards.ndjson --record 7 --svg cascade.svg
+  candymill show moves.ndjson --hole -1 --swap 3,4,3,5
   candymill show deep.ndjson --rounds 100-110 --rows 30-49 --cols 0-19")]
 pub struct Show {
     /// A file, or - [default: standard input]
@@ -43,6 +46,10 @@ pub struct Show {
     /// Write a picture to FILE instead
     #[arg(long, value_name = "FILE")]
     svg: Option<PathBuf>,
+
+    /// Make this swap first: the row and column of both cells, counted from 0
+    #[arg(long, value_name = "R,C,R2,C2", value_parser = swap)]
+    swap: Option<Swap>,
 
     /// Draw only these rounds, counted from 1
     #[arg(long, value_name = "A-B", value_parser = range::<usize>)]
@@ -64,6 +71,20 @@ pub struct Show {
 
     #[command(flatten)]
     limit: RecordLimit,
+}
+
+fn swap(text: &str) -> Result<Swap, &'static str> {
+    let numbers =
+        text.trim_matches(['[', ']']).split(',').map(|number| number.trim().parse::<u16>());
+    let Ok(&[row, col, row2, col2]) = numbers.collect::<Result<Vec<_>, _>>().as_deref() else {
+        return Err("expected four numbers, such as 3,4,3,5");
+    };
+    let (top, left) = (row.min(row2).into(), col.min(col2).into());
+    match (row.abs_diff(row2), col.abs_diff(col2)) {
+        (1, 0) => Ok(Swap::down(top, left)),
+        (0, 1) => Ok(Swap::right(top, left)),
+        _ => Err("the two cells must share a side"),
+    }
 }
 
 /// A value of `--cols`.
@@ -105,8 +126,14 @@ impl Show {
         } else {
             terminal::columns_that_fit(board.grid(), options.values, width)
         };
-        let view =
-            View { rounds: self.rounds, rows: self.rows, cols, most_cols, values: options.values };
+        let view = View {
+            rounds: self.rounds,
+            rows: self.rows,
+            cols,
+            most_cols,
+            values: options.values,
+            swap: self.swap,
+        };
         let cascade =
             Cascade::new(board, self.settling.settle_first, &view).map_err(Error::Request)?;
         let Some(mut svg) = svg else {

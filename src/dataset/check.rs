@@ -8,9 +8,9 @@ use crate::board::Solver;
 use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::grade::{Difference, Reason};
-use crate::json::RecordError;
 use crate::json::encode::{push_number, push_string};
 use crate::json::rewrite::{self, Rewriter};
+use crate::json::{RecordError, is_given};
 use crate::stats::Tally;
 use crate::text::printable;
 
@@ -58,8 +58,7 @@ impl Check {
         {
             return Ok(());
         }
-        // pandas has null or NaN where a record has no such field.
-        if matches!(&parsed.record.text[value.clone()], b"null" | b"NaN") {
+        if !is_given(parsed.record.text, &value) {
             return Ok(());
         }
         match grader.compare(parsed, value, EXPECTED) {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::options::Options;
-use super::pipeline::{Batch, Job, usual_window};
+use super::pipeline::{Batch, Job, PAUSE_BYTES, usual_window};
 use super::sink::Warning;
 use super::task::{Applied, Parsed, Task};
 use crate::board::Solver;
@@ -13,9 +13,6 @@ use crate::files::input::{Chunk, Frame, Reader};
 use crate::files::{Codec, Compressor};
 use crate::json::{Layout, RecordError};
 use crate::stats::Tally;
-
-/// Results beyond which a batch pauses to have them written.
-const PAUSE_BYTES: usize = 1 << 20;
 
 /// Something to say about a record.
 pub enum Note {

@@ -6,11 +6,13 @@ pub mod generate;
 mod job;
 mod options;
 pub mod pipeline;
+pub mod play;
 mod process;
 mod records;
 mod run;
 mod sink;
 pub mod stabilize;
+pub mod swaps;
 mod task;
 #[cfg(test)]
 mod tests;

@@ -20,6 +20,9 @@ pub const MAX_THREADS: usize = 1024;
 /// Input in flight beyond which only enough batches to occupy the threads are filled.
 const BYTES_PER_THREAD: usize = 3 << 20;
 
+/// Results beyond which a batch pauses to have them written.
+pub const PAUSE_BYTES: usize = 1 << 20;
+
 /// A reusable unit of work, which carries its own results.
 pub trait Batch: Default + Send + 'static {
     /// Bytes of input, once filled.

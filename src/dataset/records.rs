@@ -4,7 +4,8 @@ use super::options::Options;
 use crate::board::Solver;
 use crate::error::{Error, Result};
 use crate::files::input::{Chunk, Frame, Input, Reader};
-use crate::json::{Layout, Record, RecordError};
+use crate::game::Level;
+use crate::json::{Layout, Record, RecordError, parse_level};
 
 pub struct Records {
     names: Vec<String>,
@@ -41,6 +42,25 @@ impl Records {
         }
         self.next += 1;
         Ok(Some(self.chunk.frames[self.next - 1].clone()))
+    }
+
+    /// Whether the next record has been read, so that asking for it cannot wait or fail.
+    pub fn has_read_ahead(&self) -> bool {
+        self.next < self.chunk.frames.len()
+    }
+
+    /// What a byte of text has taken of the inputs as they are stored, so far.
+    pub fn stored_share(&self) -> f64 {
+        self.chunk.stored_bytes as f64 / self.chunk.text_bytes.max(1) as f64
+    }
+
+    /// Validates the record as a level, and gives both.
+    pub fn parse_level(
+        &mut self,
+        frame: &Frame,
+    ) -> Result<(Level, Record<'_>, &Layout), RecordError> {
+        let record = self.chunk.record(frame)?;
+        Ok((parse_level(record, &mut self.layout)?, record, &self.layout))
     }
 
     /// The record's text, or its start if it is past the limit.

@@ -54,6 +54,7 @@ pub fn push_counts(outcome: &Outcome, out: &mut Buffer) {
 }
 
 /// Writes a list of counts.
+#[inline(always)]
 pub fn push_numbers(numbers: impl IntoIterator<Item = u64>, out: &mut Buffer) {
     out.push(b"[");
     let start = out.len();

@@ -4,6 +4,7 @@ use super::lookalike::Lookalike;
 use super::syntax_report::SyntaxReport;
 use crate::board::BoardError;
 use crate::error::Naming;
+use crate::game::{LevelError, MAX_SWAPS_SIDE};
 use crate::text::printable;
 
 /// Why a record is bad. Input that it quotes is already cut short and safe to print.
@@ -47,6 +48,11 @@ pub enum RecordError {
         key: String,
     },
     Shape(BoardError),
+    TooLargeForSwaps,
+    NotALevel {
+        found: String,
+    },
+    Level(LevelError),
     Cell {
         row: usize,
         col: usize,
@@ -128,6 +134,13 @@ impl RecordError {
                 "{} matches {key}, a field that the output replaces; rename it",
                 name(setting)
             ),
+            Self::TooLargeForSwaps => format!(
+                "the board has a side longer than {MAX_SWAPS_SIDE}, the limit for listing swaps"
+            ),
+            Self::NotALevel { found } => format!(
+                r#"a level must be an object such as {{"rows":9,"cols":9,"colors":6,"moves":20}}, not `{found}`"#
+            ),
+            Self::Level(error) => error.to_string(),
             Self::Shape(error) => error.to_string(),
             Self::Cell { row, col, found, problem } => {
                 format!("row {row}, column {col}: {}", problem.describe(found, name))

@@ -86,6 +86,20 @@ impl Layout {
         Ok(())
     }
 
+    /// Validates all of a `record` that must be an object, but need not have a board.
+    pub fn parse_object(&mut self, record: Record<'_>) -> Result<(), RecordError> {
+        let text = record.text;
+        syntax::validate(text).map_err(|error| report(record, error))?;
+        let start = syntax::skip_space(text, 0);
+        if text[start] != b'{' {
+            return Err(RecordError::NotALevel { found: excerpt(&text[start..]) });
+        }
+        self.board = 0..0;
+        self.fields.clear();
+        self.fields.extend(members::fields(text, start).take(KEPT_FIELDS));
+        Ok(())
+    }
+
     /// Finds the end of the board at `start`, and says whether it is decoded too: the fast decoder
     /// saves the walker a pass over it.
     #[inline(always)]

@@ -1,4 +1,4 @@
-//! A record's text to a board and back. Nothing here knows of files.
+//! A record's text to a board or a level, and back. Nothing here knows of files.
 //!
 //! [`syntax`] validates a record, and [`Layout`] notes where its fields are. The board goes to the
 //! vector decoders, which accept or decline, and then to the fallback decoder, which explains what
@@ -10,6 +10,7 @@ mod fallback;
 mod key;
 pub mod label;
 mod layout;
+mod level;
 mod lookalike;
 mod matrix;
 mod members;
@@ -25,6 +26,7 @@ mod tests;
 
 pub use error::RecordError;
 pub use layout::Layout;
+pub use level::{is_given, parse_level};
 pub use matrix::{Form, Notation};
 pub use record::Record;
 pub use syntax_report::SyntaxReport;

@@ -21,6 +21,9 @@ pub struct Tally {
     by_percent: Vec<u64>,
     by_size: FxHashMap<(u32, u32), u64>,
     deepest: Option<(u64, Reverse<Location>)>,
+    /// Legal swaps of all boards, and the boards that have none.
+    pub swaps: u64,
+    pub dead: u64,
     /// Answers by the rounds of their board, and how they fared.
     pub answers: FxHashMap<(u64, Reason), u64>,
 }
@@ -53,6 +56,8 @@ impl Tally {
         self.cells += take(&mut other.cells);
         self.crushed += take(&mut other.crushed);
         self.cleared += take(&mut other.cleared);
+        self.swaps += take(&mut other.swaps);
+        self.dead += take(&mut other.dead);
         self.floating += take(&mut other.floating);
         for (rounds, boards) in other.by_rounds.drain(..).enumerate() {
             count(&mut self.by_rounds, rounds, boards);

@@ -3,18 +3,15 @@
 use std::collections::BTreeMap;
 use std::ops::{Range, RangeInclusive};
 
+use super::palette::{PALETTE, Paint};
+use super::window::{Cell, Mark, Window};
 use crate::board::{CellValues, HOLE, Rounds, Solver};
+use crate::game::{Swap, is_legal};
 use crate::text::counted;
 
 /// Of a long cascade, the rounds drawn from its start and from its end.
 const FIRST_ROUNDS: usize = 8;
 const LAST_ROUNDS: usize = 3;
-
-/// The most rows and columns drawn unless more are asked for.
-pub const MOST_CELLS_ACROSS: usize = 32;
-
-/// The most cells in all panels together. As a picture, that is about a gigabyte.
-const MOST_CELLS: usize = 8_000_000;
 
 /// What the user asked to see. Rows and columns count from 0, and rounds from 1.
 #[derive(Clone, Default)]
@@ -24,12 +21,8 @@ pub struct View {
     pub cols: Option<RangeInclusive<usize>>,
     pub most_cols: usize,
     pub values: CellValues,
-}
-
-#[derive(Clone, Copy)]
-pub struct Cell {
-    pub candy: u32,
-    pub doomed: bool,
+    /// To be made before the first round.
+    pub swap: Option<Swap>,
 }
 
 /// The board as one round finds it, or as it ends.
@@ -41,81 +34,64 @@ pub struct Panel {
 pub struct Cascade {
     pub headline: String,
     pub panels: Vec<Panel>,
-    /// The part of the board that the panels show.
-    pub rows: Range<usize>,
-    pub cols: Range<usize>,
+    pub window: Window,
     /// What was left out, and how to see it.
     pub notes: Vec<String>,
     pub values: CellValues,
     pub has_holes: bool,
+    /// The kinds of mark that need explaining.
+    pub marks: Vec<Mark>,
     /// Each candy that is drawn, with its rank among them.
     ranks: BTreeMap<u32, usize>,
 }
 
 impl Cascade {
-    /// Steps through the cascade of `board`. Fails if `view` lies outside what there is.
+    /// Steps through the cascade of `board`. Fails if `view` asks for what is not there.
     pub fn new(mut board: Solver, settle_first: bool, view: &View) -> Result<Self, String> {
         if settle_first {
             board.settle();
         }
-        let (board_rows, board_cols) = board.size();
+        let (size, has_holes) = (board.size(), board.holes() > 0);
+        let before_swap = view.swap.map(|swap| make_swap(&mut board, swap)).transpose()?;
         let outcome = board.clone().stabilize(false);
         let total = outcome.rounds as usize;
-        let wanted = match &view.rounds {
-            Some(rounds) if *rounds.start() == 0 || *rounds.start() > total => {
-                return Err(format!(
-                    "there is no round {}: this board takes {}, counted from 1",
-                    rounds.start(),
-                    counted(outcome.rounds, "round")
-                ));
-            }
-            Some(rounds) => *rounds.start()..=total.min(*rounds.end()),
-            None => 1..=total,
-        };
-        let hidden = match view.rounds {
-            None if total > FIRST_ROUNDS + LAST_ROUNDS + 1 => {
-                FIRST_ROUNDS + 1..total + 1 - LAST_ROUNDS
-            }
-            _ => 0..0,
-        };
-
+        let (wanted, hidden) = rounds_to_draw(total, view.rounds.clone())?;
         let mut cascade = Rounds::new(&mut board, false);
         for _ in 1..*wanted.start() {
             cascade.step();
         }
         // The lowest crush, because the top of a large board soon empties.
-        let lowest = lowest_crush(cascade.solver.clone());
-        let (row, col) = lowest.unwrap_or((board_rows - 1, 0));
-        let rows = window("row", board_rows, &view.rows, row, MOST_CELLS_ACROSS)?;
-        let cols = window("column", board_cols, &view.cols, col, view.most_cols)?;
-        let cells = (wanted.clone().count() - hidden.len() + 1) * rows.len() * cols.len();
-        if cells > MOST_CELLS {
-            return Err(format!(
-                "that would draw {}, and the limit is {}; narrow --rounds, --rows or --cols",
-                counted(cells as u64, "cell"),
-                counted(MOST_CELLS as u64, "cell")
-            ));
+        let focus = view.swap.map(Swap::first).or_else(|| lowest_crush(cascade.solver.clone()));
+        let window = Window::around(
+            focus.unwrap_or((size.0 - 1, 0)),
+            size,
+            [&view.rows, &view.cols],
+            view.most_cols,
+        )?;
+        window.refuse_too_many(wanted.clone().count() - hidden.len() + 1)?;
+
+        let (mut panels, mut marks) = (Vec::new(), vec![Mark::Doomed]);
+        if let (Some(swap), Some(before)) = (view.swap, &before_swap) {
+            let mut rows = window.cut_out(before);
+            window.mark(&mut rows, [swap.first(), swap.second()], Mark::Swapped);
+            panels.push(Panel { title: "Swap".into(), rows });
+            marks.push(Mark::Swapped);
         }
-        let mut panels = Vec::new();
         for round in wanted.clone() {
             if hidden.contains(&round) {
                 cascade.step();
                 continue;
             }
-            let mut cells = cut_out(cascade.solver, &rows, &cols);
+            let mut rows = window.cut_out(cascade.solver);
             let title = format!("Round {round}: {} crushed", cascade.step());
-            for (row, col) in cascade.removed() {
-                if rows.contains(&row) && cols.contains(&col) {
-                    cells[row - rows.start][col - cols.start].doomed = true;
-                }
-            }
-            panels.push(Panel { title, rows: cells });
+            window.mark(&mut rows, cascade.removed(), Mark::Doomed);
+            panels.push(Panel { title, rows });
         }
         let title = match *wanted.end() {
             last if last == total => "Stable".into(),
             last => format!("After round {last}"),
         };
-        panels.push(Panel { title, rows: cut_out(cascade.solver, &rows, &cols) });
+        panels.push(Panel { title, rows: window.cut_out(cascade.solver) });
 
         let mut notes = Vec::new();
         if outcome.floating {
@@ -127,58 +103,22 @@ impl Cascade {
             let span = format!("{}-{}", hidden.start, hidden.end - 1);
             notes.push(format!("Rounds {span} are left out; --rounds {span} draws them."));
         }
-        if (rows.len(), cols.len()) != (board_rows, board_cols) {
-            let shown = format!(
-                "rows {}-{} and columns {}-{}",
-                rows.start,
-                rows.end - 1,
-                cols.start,
-                cols.end - 1
-            );
-            notes.push(format!(
-                "Only {shown} are drawn; --rows 0-{} --cols 0-{} draws all.",
-                board_rows - 1,
-                board_cols - 1
-            ));
-        }
-        let mut ranks = BTreeMap::new();
-        for cell in panels.iter().flat_map(|panel| panel.rows.iter().flatten()) {
-            if cell.candy & !HOLE != 0 {
-                ranks.insert(cell.candy, 0);
-            }
-        }
-        ranks.values_mut().zip(0..).for_each(|(rank, next)| *rank = next);
-        let headline = format!(
-            "{}x{}, {}, {} crushed",
-            board_rows,
-            board_cols,
-            counted(outcome.rounds, "round"),
-            counted(outcome.crushed, "candy")
-        );
-        let (values, has_holes) = (view.values, board.holes() > 0);
-        Ok(Self { headline, panels, rows, cols, notes, values, has_holes, ranks })
+        notes.extend(window.note(size));
+        let (rounds, candies) =
+            (counted(outcome.rounds, "round"), counted(outcome.crushed, "candy"));
+        let headline = format!("{}x{}, {rounds}, {candies} crushed", size.0, size.1);
+        let ranks = rank_candies(&panels);
+        Ok(Self { headline, panels, window, notes, values: view.values, has_holes, marks, ranks })
     }
 
-    /// Okabe and Ito's colours, which people with the common kinds of colour blindness tell apart,
-    /// and a grey. With more than eight candies they repeat, and the numbers decide.
     pub fn paint(&self, candy: u32) -> Option<Paint> {
-        const PALETTE: [Paint; 8] = [
-            Paint { rgb: 0xe69f00, xterm: 214, is_dark: false },
-            Paint { rgb: 0x56b4e9, xterm: 117, is_dark: false },
-            Paint { rgb: 0x009e73, xterm: 36, is_dark: false },
-            Paint { rgb: 0xf0e442, xterm: 227, is_dark: false },
-            Paint { rgb: 0x0072b2, xterm: 25, is_dark: true },
-            Paint { rgb: 0xd55e00, xterm: 166, is_dark: false },
-            Paint { rgb: 0xcc79a7, xterm: 175, is_dark: false },
-            Paint { rgb: 0x555555, xterm: 240, is_dark: true },
-        ];
         self.ranks.get(&candy).map(|rank| PALETTE[rank % PALETTE.len()])
     }
 
     /// Characters of the longest value or column number.
     pub fn digits(&self) -> usize {
         let largest = self.ranks.last_key_value().map_or(0, |(&candy, _)| candy);
-        widest_label(largest, self.cols.end, self.values)
+        widest_label(largest, self.window.cols.end, self.values)
     }
 }
 
@@ -191,12 +131,48 @@ pub fn digits(number: usize) -> usize {
     number.max(1).ilog10() as usize + 1
 }
 
-#[derive(Clone, Copy)]
-pub struct Paint {
-    pub rgb: u32,
-    pub xterm: u8,
-    /// Text on it should be white.
-    pub is_dark: bool,
+/// Gives the board as it was before.
+fn make_swap(board: &mut Solver, swap: Swap) -> Result<Solver, String> {
+    if !is_legal(board.grid(), swap) {
+        let [row, col, row2, col2] = swap.cells();
+        return Err(format!(
+            "the swap {row},{col},{row2},{col2} is not legal: it must exchange two different candies, \
+             and put one in a run. `candymill swaps` lists those that are"
+        ));
+    }
+    let before = board.clone();
+    board.exchange(swap.first(), swap.second());
+    Ok(before)
+}
+
+/// The rounds to go through, and those among them that are left out.
+fn rounds_to_draw(
+    total: usize,
+    asked: Option<RangeInclusive<usize>>,
+) -> Result<(RangeInclusive<usize>, Range<usize>), String> {
+    match asked {
+        Some(rounds) if *rounds.start() == 0 || *rounds.start() > total => Err(format!(
+            "there is no round {}: this board takes {}, counted from 1",
+            rounds.start(),
+            counted(total as u64, "round")
+        )),
+        Some(rounds) => Ok((*rounds.start()..=total.min(*rounds.end()), 0..0)),
+        None if total > FIRST_ROUNDS + LAST_ROUNDS + 1 => {
+            Ok((1..=total, FIRST_ROUNDS + 1..total + 1 - LAST_ROUNDS))
+        }
+        None => Ok((1..=total, 0..0)),
+    }
+}
+
+fn rank_candies(panels: &[Panel]) -> BTreeMap<u32, usize> {
+    let mut ranks = BTreeMap::new();
+    for cell in panels.iter().flat_map(|panel| panel.rows.iter().flatten()) {
+        if cell.candy & !HOLE != 0 {
+            ranks.insert(cell.candy, 0);
+        }
+    }
+    ranks.values_mut().zip(0..).for_each(|(rank, next)| *rank = next);
+    ranks
 }
 
 /// The last cell in reading order that the next round removes.
@@ -204,29 +180,4 @@ fn lowest_crush(mut board: Solver) -> Option<(usize, usize)> {
     let mut cascade = Rounds::new(&mut board, false);
     cascade.step();
     cascade.removed().next_back()
-}
-
-fn cut_out(board: &Solver, rows: &Range<usize>, cols: &Range<usize>) -> Vec<Vec<Cell>> {
-    let cell = |row, col| Cell { candy: board.get(row, col).unwrap_or(0), doomed: false };
-    rows.clone().map(|row| cols.clone().map(|col| cell(row, col)).collect()).collect()
-}
-
-/// The part of a side that was asked for, or else up to `most` cells around `focus`.
-fn window(
-    what: &str,
-    len: usize,
-    asked: &Option<RangeInclusive<usize>>,
-    focus: usize,
-    most: usize,
-) -> Result<Range<usize>, String> {
-    match asked {
-        Some(asked) if *asked.start() >= len => {
-            Err(format!("there is no {what} {}: the last is {}", asked.start(), len - 1))
-        }
-        Some(asked) => Ok(*asked.start()..*asked.end().min(&(len - 1)) + 1),
-        None => {
-            let start = focus.saturating_sub(most / 2).min(len.saturating_sub(most));
-            Ok(start..len.min(start + most))
-        }
-    }
 }

@@ -2,8 +2,9 @@
 
 use std::io::{self, Write};
 
-use super::cascade::{Cascade, Cell, Panel, digits};
+use super::cascade::{Cascade, Panel, digits};
 use super::svg::{self, FAINT_INK, INK, Rect, Svg};
+use super::window::{Cell, Mark};
 use crate::board::HOLE;
 
 const PAGE_WIDTH: f64 = 960.0;
@@ -17,16 +18,16 @@ const LEFT: &str = "text-anchor=\"start\"";
 pub fn draw(cascade: &Cascade, source: &str, out: &mut dyn Write) -> io::Result<()> {
     let length = |text: &str| text.chars().count() as f64 * CHARACTER;
     let cell_width = CELL_HEIGHT.max(cascade.digits() as f64 * CHARACTER + 12.0);
-    let label_width = digits(cascade.rows.end - 1) as f64 * CHARACTER + 4.0;
-    let board_width = label_width + cascade.cols.len() as f64 * cell_width;
+    let label_width = digits(cascade.window.rows.end - 1) as f64 * CHARACTER + 4.0;
+    let board_width = label_width + cascade.window.cols.len() as f64 * cell_width;
     let panel_width =
         cascade.panels.iter().map(|panel| length(&panel.title)).fold(board_width, f64::max)
             + MARGIN;
-    let panel_height = 2.0 * LINE + cascade.rows.len() as f64 * CELL_HEIGHT + MARGIN;
+    let panel_height = 2.0 * LINE + cascade.window.rows.len() as f64 * CELL_HEIGHT + MARGIN;
     let across = ((PAGE_WIDTH / panel_width) as usize).clamp(1, cascade.panels.len());
 
     let title = format!("{source}: {}", cascade.headline);
-    let mut notes = vec!["Ringed candies are about to be crushed."];
+    let mut notes: Vec<&str> = cascade.marks.iter().map(|&mark| outline(mark).1).collect();
     if cascade.has_holes {
         notes.push("Holes are left blank.");
     }
@@ -66,10 +67,10 @@ fn draw_panel(
         |index: usize| left + index as f64 * cell_width,
         |index: usize| top + 1.7 * LINE + index as f64 * CELL_HEIGHT,
     );
-    for (index, col) in cascade.cols.clone().enumerate() {
+    for (index, col) in cascade.window.cols.clone().enumerate() {
         svg.text((x_of(index) + cell_width / 2.0, y_of(0) - 4.0), &label, &col.to_string());
     }
-    for (index, (row, cells)) in cascade.rows.clone().zip(&panel.rows).enumerate() {
+    for (index, (row, cells)) in cascade.window.rows.clone().zip(&panel.rows).enumerate() {
         let y = y_of(index);
         svg.text((left - 4.0, y + 17.0), &format!("{label} text-anchor=\"end\""), &row.to_string());
         for (index, &cell) in cells.iter().enumerate() {
@@ -90,7 +91,7 @@ fn draw_panel(
     Ok(())
 }
 
-fn draw_cell(svg: &mut Svg, cascade: &Cascade, Cell { candy, doomed }: Cell, rect: Rect) {
+fn draw_cell(svg: &mut Svg, cascade: &Cascade, Cell { candy, mark }: Cell, rect: Rect) {
     if candy == HOLE {
         return;
     }
@@ -98,10 +99,9 @@ fn draw_cell(svg: &mut Svg, cascade: &Cascade, Cell { candy, doomed }: Cell, rec
         Some(paint) => (paint.rgb, if paint.is_dark { "#fff" } else { INK }),
         None => (0xf3f3f3, "#999"),
     };
-    let (shape, weight) = if doomed {
-        (format!("rx=\"12\" stroke=\"{INK}\" stroke-width=\"3\""), " font-weight=\"bold\"")
-    } else {
-        ("rx=\"3\"".into(), "")
+    let (shape, weight) = match mark {
+        Some(mark) => (outline(mark).0, " font-weight=\"bold\""),
+        None => ("rx=\"3\"", ""),
     };
     svg.rect(rect, &format!("fill=\"#{fill:06x}\" {shape}"), None);
     svg.text(
@@ -109,4 +109,18 @@ fn draw_cell(svg: &mut Svg, cascade: &Cascade, Cell { candy, doomed }: Cell, rec
         &format!("fill=\"{ink}\"{weight}"),
         &cascade.values.value(candy).to_string(),
     );
+}
+
+/// A mark's attributes, and the note that explains them.
+fn outline(mark: Mark) -> (&'static str, &'static str) {
+    match mark {
+        Mark::Doomed => (
+            r##"rx="12" stroke="#1c1c1c" stroke-width="3""##,
+            "Ringed candies are about to be crushed.",
+        ),
+        Mark::Swapped => (
+            r##"stroke="#1c1c1c" stroke-width="3" stroke-dasharray="4 2""##,
+            "Dashed candies are swapped.",
+        ),
+    }
 }

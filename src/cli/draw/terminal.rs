@@ -4,7 +4,8 @@ use std::io::{self, Write};
 
 use anstyle::{Ansi256Color, Style};
 
-use super::cascade::{Cascade, Cell, MOST_CELLS_ACROSS, Panel, digits, widest_label};
+use super::cascade::{Cascade, Panel, digits, widest_label};
+use super::window::{Cell, MOST_CELLS_ACROSS, Mark};
 use crate::board::{CellValues, Grid, HOLE};
 
 const GAP: &str = "   ";
@@ -19,14 +20,14 @@ pub fn columns_that_fit(grid: &Grid, values: CellValues, width: usize) -> usize 
 
 /// Draws as many rounds side by side as fit in `width`.
 pub fn draw(cascade: &Cascade, source: &str, width: usize, out: &mut dyn Write) -> io::Result<()> {
-    let (label_width, cell_width) = (digits(cascade.rows.end - 1), cascade.digits());
-    let board_width = label_width + 1 + cascade.cols.len() * (cell_width + 2);
+    let (label_width, cell_width) = (digits(cascade.window.rows.end - 1), cascade.digits());
+    let board_width = label_width + 1 + cascade.window.cols.len() * (cell_width + 2);
     let panel_width =
         cascade.panels.iter().map(|panel| panel.title.len()).fold(board_width, usize::max);
     let side_by_side = ((width + GAP.len()) / (panel_width + GAP.len())).max(1);
     let padding = " ".repeat(panel_width - board_width);
     let col_labels: String =
-        cascade.cols.clone().map(|col| format!(" {col:>cell_width$} ")).collect();
+        cascade.window.cols.clone().map(|col| format!(" {col:>cell_width$} ")).collect();
 
     writeln!(out, "{BOLD}{source}{BOLD:#}: {}", cascade.headline)?;
     for panels in cascade.panels.chunks(side_by_side) {
@@ -40,7 +41,7 @@ pub fn draw(cascade: &Cascade, source: &str, width: usize, out: &mut dyn Write) 
         line(&|_| {
             format!("{:label_width$} {FAINT}{}{FAINT:#} {padding}", "", col_labels.trim_end())
         })?;
-        for (index, row) in cascade.rows.clone().enumerate() {
+        for (index, row) in cascade.window.rows.clone().enumerate() {
             line(&|panel| {
                 let cells: String = panel.rows[index]
                     .iter()
@@ -50,22 +51,37 @@ pub fn draw(cascade: &Cascade, source: &str, width: usize, out: &mut dyn Write) 
             })?;
         }
     }
-    let holes = if cascade.has_holes { "# is a hole, " } else { "" };
-    writeln!(out, "\n[n] is about to be crushed, {holes}and {} is empty.", cascade.values.empty)?;
+    let mut legend: String = cascade
+        .marks
+        .iter()
+        .map(|&mark| {
+            let (open, close, meaning) = spelling(mark);
+            format!("{open}n{close} is {meaning}, ")
+        })
+        .collect();
+    if cascade.has_holes {
+        legend += "# is a hole, ";
+    }
+    writeln!(out, "\n{legend}and {} is empty.", cascade.values.empty)?;
     cascade.notes.iter().try_for_each(|note| writeln!(out, "{note}"))
 }
 
-fn draw_cell(cascade: &Cascade, Cell { candy, doomed }: Cell, width: usize) -> String {
+fn draw_cell(cascade: &Cascade, Cell { candy, mark }: Cell, width: usize) -> String {
     const BLACK: Ansi256Color = Ansi256Color(16);
     const WHITE: Ansi256Color = Ansi256Color(231);
     let style = cascade.paint(candy).map_or(FAINT, |paint| {
         if paint.is_dark { WHITE } else { BLACK }.on(Ansi256Color(paint.xterm))
     });
     let candy = if candy == HOLE { "#".into() } else { cascade.values.value(candy).to_string() };
-    if doomed {
-        let style = style.bold().underline();
-        format!("{style}[{candy:>width$}]{style:#}")
-    } else {
-        format!("{style} {candy:>width$} {style:#}")
+    let Some(mark) = mark else { return format!("{style} {candy:>width$} {style:#}") };
+    let ((open, close, _), style) = (spelling(mark), style.bold().underline());
+    format!("{style}{open}{candy:>width$}{close}{style:#}")
+}
+
+/// A mark's brackets, and what they say of a cell.
+fn spelling(mark: Mark) -> (char, char, &'static str) {
+    match mark {
+        Mark::Doomed => ('[', ']', "about to be crushed"),
+        Mark::Swapped => ('(', ')', "swapped"),
     }
 }

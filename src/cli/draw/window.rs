@@ -1,0 +1,105 @@
+//! The part of a board that is drawn.
+
+use std::ops::{Range, RangeInclusive};
+
+use crate::board::Solver;
+use crate::text::counted;
+
+/// The most rows and columns drawn unless more are asked for.
+pub const MOST_CELLS_ACROSS: usize = 32;
+
+/// The most cells in all panels together. As a picture, that is about a gigabyte.
+const MOST_CELLS: usize = 8_000_000;
+
+#[derive(Clone, Copy)]
+pub struct Cell {
+    pub candy: u32,
+    pub mark: Option<Mark>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Mark {
+    Doomed,
+    Swapped,
+}
+
+pub struct Window {
+    pub rows: Range<usize>,
+    pub cols: Range<usize>,
+}
+
+impl Window {
+    /// The rows and columns that were asked for, or else as many around `focus` as fit.
+    pub fn around(
+        focus: (usize, usize),
+        size: (usize, usize),
+        asked: [&Option<RangeInclusive<usize>>; 2],
+        most_cols: usize,
+    ) -> Result<Self, String> {
+        let rows = span("row", size.0, asked[0], focus.0, MOST_CELLS_ACROSS)?;
+        Ok(Self { rows, cols: span("column", size.1, asked[1], focus.1, most_cols)? })
+    }
+
+    pub fn refuse_too_many(&self, panels: usize) -> Result<(), String> {
+        let cells = panels.saturating_mul(self.rows.len() * self.cols.len());
+        if cells <= MOST_CELLS {
+            return Ok(());
+        }
+        let [cells, limit] = [cells, MOST_CELLS].map(|cells| counted(cells as u64, "cell"));
+        Err(format!(
+            "that would draw {cells}, and the limit is {limit}; narrow --rounds, --rows or --cols"
+        ))
+    }
+
+    pub fn cut_out(&self, board: &Solver) -> Vec<Vec<Cell>> {
+        let cell = |row, col| Cell { candy: board.get(row, col).unwrap_or(0), mark: None };
+        self.rows.clone().map(|row| self.cols.clone().map(|col| cell(row, col)).collect()).collect()
+    }
+
+    /// Marks those of the board's `cells` that are in `drawn`.
+    pub fn mark(
+        &self,
+        drawn: &mut [Vec<Cell>],
+        cells: impl IntoIterator<Item = (usize, usize)>,
+        mark: Mark,
+    ) {
+        for (row, col) in cells {
+            if self.rows.contains(&row) && self.cols.contains(&col) {
+                drawn[row - self.rows.start][col - self.cols.start].mark = Some(mark);
+            }
+        }
+    }
+
+    /// How to see the rest of a board of this size, if there is any.
+    pub fn note(&self, (rows, cols): (usize, usize)) -> Option<String> {
+        if (self.rows.len(), self.cols.len()) == (rows, cols) {
+            return None;
+        }
+        let [drawn_rows, drawn_cols, all_rows, all_cols] =
+            [&self.rows, &self.cols, &(0..rows), &(0..cols)]
+                .map(|span| format!("{}-{}", span.start, span.end - 1));
+        Some(format!(
+            "Only rows {drawn_rows} and columns {drawn_cols} are drawn; --rows {all_rows} --cols {all_cols} draws all."
+        ))
+    }
+}
+
+/// The part of a side that was asked for, or else up to `most` cells around `focus`.
+fn span(
+    what: &str,
+    len: usize,
+    asked: &Option<RangeInclusive<usize>>,
+    focus: usize,
+    most: usize,
+) -> Result<Range<usize>, String> {
+    match asked {
+        Some(asked) if *asked.start() >= len => {
+            Err(format!("there is no {what} {}: the last is {}", asked.start(), len - 1))
+        }
+        Some(asked) => Ok(*asked.start()..*asked.end().min(&(len - 1)) + 1),
+        None => {
+            let start = focus.saturating_sub(most / 2).min(len.saturating_sub(most));
+            Ok(start..len.min(start + most))
+        }
+    }
+}

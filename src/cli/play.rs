@@ -1,0 +1,109 @@
+//! `candymill play`
+
+use std::time::Instant;
+
+use clap::{Args, ValueEnum, value_parser};
+
+use super::console::{BOLD, Unit, duration, say};
+use super::draw::table;
+use super::flags::{Kernel, Stream};
+use super::paths::discover;
+use crate::dataset::Options;
+use crate::dataset::play::{self, Listed, PROGRESS_SCALE, Played};
+use crate::error::Result;
+use crate::game::Bot;
+use crate::text::{compact, counted, excerpt, percent};
+
+/// Let a bot play levels, and measure how hard they are
+#[derive(Args)]
+#[command(after_help = "\
+A level is a line such as {\"rows\":9,\"cols\":9,\"colors\":6,\"moves\":20,\"goal\":{\"collect\":[30,20]}}.
+It may also have `board` (-1 is a hole, 0 is dealt), `weights`, and `total` or `jelly` in its goal.
+
+Examples:
+  candymill play data/levels.ndjson -o scores.ndjson
+  candymill play levels.ndjson -n 1000000 --bot random --seed 7
+  candymill play levels.ndjson -n 100 --log -o moves.ndjson.zst")]
+pub struct Play {
+    #[command(flatten)]
+    pub stream: Stream,
+
+    /// Games for each level
+    #[arg(short = 'n', long, value_name = "N", default_value_t = 1000, value_parser = value_parser!(u64).range(1..))]
+    games: u64,
+
+    /// Pick evenly among the legal swaps, or by what a swap's first round gains
+    #[arg(long, value_enum, default_value_t = BotName::Greedy)]
+    bot: BotName,
+
+    /// Another seed gives other games
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+
+    /// Write a line for each move, not for each level
+    #[arg(long)]
+    log: bool,
+
+    #[command(flatten)]
+    kernel: Kernel,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum BotName {
+    Random,
+    Greedy,
+}
+
+impl Play {
+    pub fn execute(self) -> Result<()> {
+        let bot = match self.bot {
+            BotName::Random => Bot::Random,
+            BotName::Greedy => Bot::Greedy,
+        };
+        let settings = play::Play { games: self.games, bot, seed: self.seed, log: self.log };
+        let options = Options { engine: self.kernel.engine(), ..self.stream.options() };
+        let inputs = discover(&self.stream.inputs)?;
+        let total = inputs.iter().map(|input| Some(input.size? * PROGRESS_SCALE)).sum();
+        let (mut report, started) =
+            (self.stream.report(&inputs, None, Unit::Games, total)?, Instant::now());
+        let played = play::play(settings, inputs, &options, &mut report)
+            .inspect_err(|error| report.warn_of_unwritten(error))?;
+        report.commit(None)?;
+        if !self.stream.workers.quiet {
+            summarize(&played, started.elapsed().as_secs_f64());
+            self.stream.say_skipped(played.rejected);
+        }
+        Ok(())
+    }
+}
+
+fn summarize(played: &Played, seconds: f64) {
+    say(&format!(
+        "{BOLD}Played {} of {}{BOLD:#} in {} ({} moves/s)",
+        counted(played.games, "game"),
+        counted(played.levels, "level"),
+        duration(seconds),
+        compact(played.moves as f64 / seconds.max(1e-6))
+    ));
+    if played.listed.is_empty() {
+        return;
+    }
+    let header = ["level", "win rate", "95% interval", "candies a move", "swaps on offer"];
+    say(&format!("\n{}", table::plain(Some(header), played.listed.iter().map(row), 1..5)));
+    let unlisted = played.levels - played.listed.len() as u64;
+    if unlisted > 0 {
+        say(&format!("  and {}", counted(unlisted, "more level")));
+    }
+}
+
+fn row(Listed { label, has_goal, score }: &Listed) -> [String; 5] {
+    let name = serde_json::from_str::<String>(label).unwrap_or_else(|_| label.clone());
+    let [low, high] = score.win_interval().map(|end| 100.0 * end);
+    let (rate, interval) = if *has_goal {
+        (percent(score.wins, score.games), format!("{low:.1}-{high:.1}%"))
+    } else {
+        ("no goal".into(), String::new())
+    };
+    let per_move = |sum: u64| format!("{:.2}", sum as f64 / score.moves_made as f64);
+    [excerpt(name.as_bytes()), rate, interval, per_move(score.crushed), per_move(score.choices)]
+}

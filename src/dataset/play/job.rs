@@ -1,0 +1,197 @@
+//! What a worker does with a batch of games.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use super::lines::LoggedMove;
+use crate::board::{Engine, Grid};
+use crate::buffer::Buffer;
+use crate::dataset::pipeline::{Batch, Job, PAUSE_BYTES};
+use crate::error::Result;
+use crate::files::input::Frame;
+use crate::files::{Codec, Compressor};
+use crate::game::{Bot, Game, Level, LevelError, Refill, Score};
+use crate::json::RecordError;
+
+/// The settings of `play`.
+#[derive(Clone, Copy)]
+pub struct Play {
+    /// For each level.
+    pub games: u64,
+    pub bot: Bot,
+    pub seed: u64,
+    /// Write a line for each move, not for each level.
+    pub log: bool,
+}
+
+/// A record of the input.
+pub struct Entry {
+    pub frame: Frame,
+    pub text: Vec<u8>,
+    /// Its part of the inputs' size, for progress.
+    pub stored_bytes: f64,
+    pub level: Result<Level, RecordError>,
+    /// Its id or its number, as JSON.
+    pub label: Vec<u8>,
+    /// The start of its line, and the fields that were left out of that.
+    pub opening: Vec<u8>,
+    pub replaced: Vec<String>,
+    /// It has been reported as bad, so its other games are of no use.
+    pub has_failed: AtomicBool,
+}
+
+impl Entry {
+    /// The most moves of a game.
+    pub fn moves(&self) -> u64 {
+        self.level.as_ref().map_or(0, |level| level.moves().into())
+    }
+}
+
+/// Some games of a level, and what came of them.
+pub struct Share {
+    pub entry: Arc<Entry>,
+    pub games: Range<u64>,
+    pub score: Score,
+    pub error: Option<RecordError>,
+    /// While a log is paused: the game in hand, and whether its board is freshly dealt.
+    current: Option<(Game, bool)>,
+}
+
+impl Share {
+    pub fn new(entry: Arc<Entry>, games: Range<u64>) -> Self {
+        let (score, error) =
+            (Score::new(entry.moves() as u32), entry.level.as_ref().err().cloned());
+        Self { entry, games, score, error, current: None }
+    }
+}
+
+#[derive(Default)]
+pub struct PlayBatch {
+    pub shares: Vec<Share>,
+    /// The shares that the latest turn finished.
+    pub turn: Range<usize>,
+    /// The log of the latest turn.
+    pub out: Buffer,
+}
+
+impl PlayBatch {
+    pub fn clear(&mut self) {
+        self.shares.clear();
+        self.turn = 0..0;
+    }
+}
+
+impl Batch for PlayBatch {
+    fn weight(&self) -> usize {
+        self.shares.iter().map(|share| share.entry.text.len()).sum()
+    }
+
+    fn is_paused(&self) -> bool {
+        self.turn.end < self.shares.len()
+    }
+}
+
+pub struct PlayJob {
+    pub play: Play,
+    pub engine: Engine,
+    pub codec: Codec,
+}
+
+pub struct Worker {
+    board: Grid,
+    refill: Refill,
+    compressor: Compressor,
+}
+
+impl Job for PlayJob {
+    type Batch = PlayBatch;
+    type Worker = Worker;
+
+    fn worker(&self) -> Worker {
+        Worker {
+            board: Grid::default(),
+            refill: Refill::default(),
+            compressor: Compressor::new(self.codec),
+        }
+    }
+
+    fn work(
+        &self,
+        worker: &mut Worker,
+        PlayBatch { shares, turn, out }: &mut PlayBatch,
+    ) -> Result<()> {
+        let Play { bot, seed, log, .. } = self.play;
+        out.clear();
+        *turn = turn.end..turn.end;
+        for share in &mut shares[turn.start..] {
+            if let Ok(level) = share.entry.level.clone() {
+                let played = if log {
+                    self.log(&level, share, worker, out)
+                } else {
+                    level
+                        .play_on(self.engine, bot, seed, share.games.clone())
+                        .map(|score| share.score = score)
+                };
+                share.error = played.err().map(RecordError::Level);
+            }
+            if share.current.is_some() {
+                break;
+            }
+            turn.end += 1;
+            // Whether the run goes on past a bad level is for the caller to say.
+            if log && share.error.is_some() {
+                break;
+            }
+        }
+        worker.compressor.compress_in_place(out)
+    }
+}
+
+impl PlayJob {
+    /// Writes a share's moves until they end, or until it is time to pause.
+    fn log(
+        &self,
+        level: &Level,
+        share: &mut Share,
+        worker: &mut Worker,
+        out: &mut Buffer,
+    ) -> Result<(), LevelError> {
+        let (Play { bot, seed, .. }, Worker { board, refill, .. }) = (self.play, worker);
+        let Share { entry, games, score, current, .. } = share;
+        loop {
+            let (mut game, mut dealt) = match current.take() {
+                Some(paused) => paused,
+                None if games.start + score.games == games.end => return Ok(()),
+                None => (
+                    Game::start_scored(self.engine, level, seed, games.start + score.games, score)?,
+                    true,
+                ),
+            };
+            while !game.is_over() {
+                if out.len() >= PAUSE_BYTES {
+                    *current = Some((game, dealt));
+                    return Ok(());
+                }
+                game.store(board);
+                refill.iter_mut().for_each(Vec::clear);
+                let number = level.moves() - game.moves_left();
+                let (swap, made) = game.play_scored(bot, score, Some(refill))?;
+                let (level, won) = (&entry.label[..], game.is_won());
+                LoggedMove {
+                    level,
+                    game: games.start + score.games - 1,
+                    number,
+                    dealt,
+                    board,
+                    swap,
+                    refill,
+                    made,
+                    won,
+                }
+                .push(out);
+                dealt = made.redealt;
+            }
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! Reads levels, and cuts their games into batches.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::job::{Entry, PlayBatch, Share};
+use super::lines::ADDED;
+use crate::buffer::Buffer;
+use crate::dataset::records::Records;
+use crate::error::Result;
+use crate::files::input::Frame;
+use crate::json::is_given;
+use crate::json::rewrite::{self, Rewriter};
+
+/// Bounds the memory of a batch of small levels.
+const MOST_LEVELS: usize = 32;
+
+pub struct Planner {
+    records: Records,
+    rewriter: Rewriter,
+    games: u64,
+    batch_moves: u64,
+    /// Records read so far, bad ones included.
+    count: u64,
+    /// A level that takes several batches, and its games that are in none yet.
+    unfinished: Option<(Arc<Entry>, Range<u64>)>,
+}
+
+impl Planner {
+    pub fn new(records: Records, games: u64, batch_moves: u64) -> Self {
+        Self {
+            records,
+            rewriter: Rewriter::new("board", &ADDED),
+            games,
+            batch_moves,
+            count: 0,
+            unfinished: None,
+        }
+    }
+
+    /// A batch holds some games of one level, or all games of several. So a level that fails
+    /// spoils whole batches, or only its own share of one.
+    pub fn fill(&mut self, batch: &mut PlayBatch) -> Result<bool> {
+        batch.clear();
+        let mut moves = 0;
+        loop {
+            if let Some((entry, games)) = &mut self.unfinished {
+                if !batch.shares.is_empty() {
+                    return Ok(true);
+                }
+                if !games.is_empty() && !entry.has_failed.load(Ordering::Relaxed) {
+                    let count =
+                        (self.batch_moves / entry.moves()).clamp(1, games.end - games.start);
+                    batch
+                        .shares
+                        .push(Share::new(Arc::clone(entry), games.start..games.start + count));
+                    games.start += count;
+                    return Ok(true);
+                }
+                self.unfinished = None;
+            }
+            // With levels in hand, never wait on a pipe for more.
+            let is_full = moves >= self.batch_moves || batch.shares.len() == MOST_LEVELS;
+            if !batch.shares.is_empty() && (is_full || !self.records.has_read_ahead()) {
+                return Ok(true);
+            }
+            let Some(frame) = self.records.next_frame()? else { return Ok(false) };
+            let entry = Arc::new(self.read_entry(frame));
+            let level_moves = entry.moves().saturating_mul(self.games);
+            if level_moves > self.batch_moves {
+                self.unfinished = Some((entry, 0..self.games));
+            } else {
+                moves += level_moves;
+                batch.shares.push(Share::new(entry, 0..self.games));
+            }
+        }
+    }
+
+    fn read_entry(&mut self, frame: Frame) -> Entry {
+        self.count += 1;
+        let text = self.records.text(&frame).to_vec();
+        let stored_bytes = (text.len() + 1) as f64 * self.records.stored_share();
+        let (mut label, mut opening, mut replaced) =
+            (Buffer::default(), Buffer::default(), Vec::new());
+        let level = self.records.parse_level(&frame).and_then(|(level, record, layout)| {
+            match layout.find(record.text, "id")?.filter(|id| is_given(record.text, id)) {
+                Some(id) => rewrite::copy(record, id, &mut label),
+                None => label.push(self.count.to_string().as_bytes()),
+            }
+            if self.rewriter.open(record, layout, &mut opening, |_| {}) {
+                replaced = self.rewriter.repeated(record, layout);
+            }
+            Ok(level)
+        });
+        let (label, opening) = (label.to_vec(), opening.to_vec());
+        Entry {
+            frame,
+            text,
+            stored_bytes,
+            level,
+            label,
+            opening,
+            replaced,
+            has_failed: AtomicBool::new(false),
+        }
+    }
+}

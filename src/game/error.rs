@@ -1,0 +1,42 @@
+//! Why a level cannot be played.
+
+/// Why some settings are no level, or why a level turned out impossible in play.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error(transparent)]
+pub struct LevelError(pub(crate) LevelProblem);
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum LevelProblem {
+    #[error("the level has no \"{0}\"")]
+    Missing(&'static str),
+    #[error("{place} must be {wanted}, not `{found}`")]
+    WrongKind { place: String, wanted: &'static str, found: String },
+    #[error("{place} must be from {low} to {high}, not {found}")]
+    OutOfRange { place: String, low: i64, high: i64, found: i64 },
+    #[error("\"{field}\" must be {rows}x{cols}, like the level")]
+    WrongSize { field: &'static str, rows: usize, cols: usize },
+    #[error("\"weights\" must have one number for each of the {0} colours")]
+    WeightCount(usize),
+    #[error("\"collect\" has more numbers than the {0} colours")]
+    CollectCount(usize),
+    #[error("\"goal\" has the unknown key {0}; its parts are \"total\", \"collect\" and \"jelly\"")]
+    UnknownGoal(String),
+    #[error("\"goal\" asks for nothing; leave it out to play to the last move")]
+    EmptyGoal,
+    #[error("\"jelly\" lies on a hole at row {row}, column {col}; write 0 there")]
+    JellyOnHole { row: usize, col: usize },
+    #[error("\"board\" already has a run, at row {row}, column {col}")]
+    PresetRun { row: usize, col: usize },
+    #[error(
+        "1,000 deals in a row had a run or no legal swap; give the level more room, or other colours"
+    )]
+    CannotDeal,
+    #[error("a move passed 10,000 rounds; add colours, or even out their weights")]
+    EndlessMove,
+}
+
+impl From<LevelProblem> for LevelError {
+    fn from(problem: LevelProblem) -> Self {
+        Self(problem)
+    }
+}

@@ -1,0 +1,119 @@
+//! Finds all legal swaps of a board at once, on its bit planes.
+//!
+//! Six masks say which candies equal the cell at an offset: one and two to the right, one and two
+//! up, and on both diagonals to the right. Equality is transitive, so they answer every question.
+//! A candy that moves right makes a run if it equals the cell two to its right, and that equals its
+//! own right neighbour; or if it equals its upper diagonal, and that the cell above; likewise below;
+//! or if it equals both diagonals. The other three directions are the same, turned.
+
+use std::ops::{BitAnd, BitOr, BitXor, Not};
+
+use fearless_simd::{prelude::*, u16x16};
+
+/// The longest side of a [`WideMask`].
+pub const WIDE_SIDE: usize = 64;
+
+/// A bit for each cell of a board. Bits off the board are 0.
+pub trait Mask:
+    Copy + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self> + Not<Output = Self>
+{
+    /// Gives each cell the bit of the cell so far to its right and up. Neither is more than 2 away.
+    fn at(self, right: i32, up: i32) -> Self;
+}
+
+/// The legal vertical swaps by their lower cell, and the horizontal ones by their left cell.
+#[inline(always)]
+pub fn legal_swaps<M: Mask>(none: M, planes: &[M]) -> [M; 2] {
+    const OFFSETS: [(i32, i32); 6] = [(1, 0), (2, 0), (0, 1), (0, 2), (1, 1), (1, -1)];
+    let (mut candies, mut equal) = (none, [!none; 6]);
+    for &plane in planes {
+        candies = candies | plane;
+        for (equal, (right, up)) in equal.iter_mut().zip(OFFSETS) {
+            *equal = *equal & !(plane ^ plane.at(right, up));
+        }
+    }
+    for equal in &mut equal {
+        *equal = *equal & candies;
+    }
+    let [right, right_2, up, up_2, rising, falling] = equal;
+
+    // In each block: the pair straight ahead, then the neighbours on either side of where it lands.
+    let moves_right = {
+        let (above, below) = (rising, falling);
+        right_2 & right.at(2, 0) | above & up.at(1, 1) | below & up.at(1, -2) | above & below
+    };
+    let moves_left = {
+        let (above, below) = (falling.at(0, 1), rising.at(0, -1));
+        right_2.at(-1, 0) & right.at(-2, 0)
+            | above & up.at(0, 1)
+            | below & up.at(0, -2)
+            | above & below
+    };
+    let moves_up = {
+        let (on_left, on_right) = (falling.at(-1, 1), rising);
+        up_2 & up.at(0, 2)
+            | on_left & right.at(-2, 1)
+            | on_right & right.at(1, 1)
+            | on_left & on_right
+    };
+    let moves_down = {
+        let (on_left, on_right) = (rising.at(-1, 0), falling.at(0, 1));
+        up_2.at(0, -1) & up.at(0, -2)
+            | on_left & right.at(-2, 0)
+            | on_right & right.at(1, 0)
+            | on_left & on_right
+    };
+    [
+        (moves_up | moves_down) & candies & candies.at(0, 1) & !up,
+        (moves_right | moves_left) & candies & candies.at(1, 0) & !right,
+    ]
+}
+
+impl<S: Simd> Mask for u16x16<S> {
+    #[inline(always)]
+    fn at(self, right: i32, up: i32) -> Self {
+        let across = match right {
+            -2 => self.shift_elements_right::<2>(0),
+            -1 => self.shift_elements_right::<1>(0),
+            0 => self,
+            1 => self.shift_elements_left::<1>(0),
+            _ => self.shift_elements_left::<2>(0),
+        };
+        if up >= 0 { across >> up as u32 } else { across << up.unsigned_abs() }
+    }
+}
+
+/// A word for each column, for boards that are larger than a tile.
+#[derive(Clone, Copy)]
+pub struct WideMask(pub [u64; WIDE_SIDE]);
+
+impl Mask for WideMask {
+    fn at(self, right: i32, up: i32) -> Self {
+        Self(std::array::from_fn(|col| {
+            let column = self.0.get(col.wrapping_add_signed(right as isize)).copied().unwrap_or(0);
+            if up >= 0 { column >> up } else { column << -up }
+        }))
+    }
+}
+
+macro_rules! column_by_column {
+    ($($operator:ident::$method:ident),*) => {$(
+        impl $operator for WideMask {
+            type Output = Self;
+
+            fn $method(self, other: Self) -> Self {
+                Self(std::array::from_fn(|col| self.0[col].$method(other.0[col])))
+            }
+        }
+    )*};
+}
+
+column_by_column!(BitAnd::bitand, BitOr::bitor, BitXor::bitxor);
+
+impl Not for WideMask {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        Self(self.0.map(u64::not))
+    }
+}

@@ -1,0 +1,57 @@
+//! Swaps, levels, games and bots.
+//!
+//! A seed keeps its games in every release. Any change to what is drawn here, or in which order,
+//! changes them; golden tests guard against that. [`reference`](mod@reference) is the plain scalar
+//! game, and [`tuned`] plays the same one on bit planes.
+
+mod bots;
+mod builder;
+mod deal;
+mod error;
+mod finder;
+mod legal;
+mod level;
+mod needs;
+mod reference;
+mod refill;
+mod rules;
+mod score;
+mod stepped;
+mod swap;
+mod swap_set;
+#[cfg(test)]
+mod tests;
+mod tuned;
+
+pub(crate) use builder::GoalParts;
+pub use builder::LevelBuilder;
+pub use error::LevelError;
+pub(crate) use error::LevelProblem;
+pub(crate) use finder::{MAX_SWAPS_SIDE, SwapFinder};
+pub use level::Level;
+pub(crate) use reference::is_legal;
+pub use rules::{Bot, Move};
+pub(crate) use rules::{MAX_LEVEL_SIDE, Refill};
+pub use score::Score;
+pub use stepped::Game;
+pub use swap::Swap;
+
+use crate::board::{Board, Outcome};
+
+impl Board {
+    /// The legal swaps by action number, each with what stabilizing the board after it would do.
+    /// A board with a side over 64 gives `None`.
+    ///
+    /// A swap is legal if both cells hold candies, of different colours, and afterwards at least
+    /// one of the two is in a run.
+    ///
+    /// ```
+    /// let swaps = candymill::Board::from_rows(&[[1, 2, 1], [3, 1, 3]])?.swaps().unwrap();
+    /// let (swap, outcome) = swaps[0];
+    /// assert_eq!((swaps.len(), swap.cells(), outcome.crushed), (1, [0, 1, 1, 1], 3));
+    /// # Ok::<(), candymill::BoardError>(())
+    /// ```
+    pub fn swaps(&self) -> Option<Vec<(Swap, Outcome)>> {
+        SwapFinder::default().find(&mut self.0.clone()).map(<[_]>::to_vec)
+    }
+}

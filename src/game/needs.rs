@@ -1,0 +1,96 @@
+//! What a game on planes still needs to meet its goal.
+
+use fearless_simd::{prelude::*, u16x16};
+
+use super::rules::{Goal, MAX_COLORS};
+use crate::board::{Plane, Quad};
+
+#[derive(Clone, Copy)]
+pub struct Needs {
+    pub total: u32,
+    pub collect: [u32; MAX_COLORS],
+    /// A bit for each entry of `collect` that is not 0.
+    colors: u32,
+    /// The low and the high bit of each cell's layers.
+    pub jelly: [Plane; 2],
+    jelly_layers: u32,
+}
+
+impl Needs {
+    pub fn new(goal: &Goal, cols: usize) -> Self {
+        let colors =
+            goal.collect.iter().rfold(0, |bits, &needed| bits << 1 | u32::from(needed > 0));
+        let jelly =
+            [0, 1].map(|bit| Plane::of_cells(&goal.jelly, cols, |layers| layers >> bit & 1 != 0));
+        Self {
+            total: goal.total,
+            collect: goal.collect,
+            colors,
+            jelly,
+            jelly_layers: goal.jelly.iter().sum(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn are_none(&self) -> bool {
+        self.total | self.colors | self.jelly_layers == 0
+    }
+
+    /// What removing the `count` cells in `removed` would take off the goal.
+    #[inline(always)]
+    pub fn gain<S: Simd>(&self, quad: &Quad, removed: u16x16<S>, count: u32) -> u32 {
+        let mut gain = count.min(self.total);
+        let mut colors = self.colors;
+        while colors != 0 {
+            let index = colors.trailing_zeros() as usize;
+            gain += count_color(quad, removed, index + 1).min(self.collect[index]);
+            colors &= colors - 1;
+        }
+        if self.jelly_layers > 0 {
+            gain += Plane::of(self.with_jelly(removed)).count();
+        }
+        gain
+    }
+
+    /// Takes those cells off the goal, and gives their gain.
+    #[inline(always)]
+    pub fn take<S: Simd>(&mut self, quad: &Quad, removed: u16x16<S>, count: u32) -> u32 {
+        let mut gain = count.min(self.total);
+        self.total -= gain;
+        let mut colors = self.colors;
+        while colors != 0 {
+            let index = colors.trailing_zeros() as usize;
+            let taken = count_color(quad, removed, index + 1).min(self.collect[index]);
+            self.collect[index] -= taken;
+            self.colors ^= u32::from(self.collect[index] == 0) << index;
+            gain += taken;
+            colors &= colors - 1;
+        }
+        if self.jelly_layers > 0 {
+            let (simd, hit) = (removed.token(), self.with_jelly(removed));
+            let [low, high] = &mut self.jelly;
+            let (low_bits, high_bits): (u16x16<S>, u16x16<S>) = (low.get(simd), high.get(simd));
+            low.set(low_bits ^ hit);
+            high.set(high_bits ^ hit & !low_bits);
+            let layers = Plane::of(hit).count();
+            self.jelly_layers -= layers;
+            gain += layers;
+        }
+        gain
+    }
+
+    #[inline(always)]
+    fn with_jelly<S: Simd>(&self, cells: u16x16<S>) -> u16x16<S> {
+        let [low, high] = &self.jelly;
+        cells & (low.get::<S, u16x16<S>>(cells.token()) | high.get::<S, u16x16<S>>(cells.token()))
+    }
+}
+
+#[inline(always)]
+fn count_color<S: Simd>(quad: &Quad, mut cells: u16x16<S>, color: usize) -> u32 {
+    for (bit, plane) in quad.iter().enumerate() {
+        let where_clear = (color >> bit & 1).wrapping_sub(1) as u16;
+        cells &= plane.get::<S, u16x16<S>>(cells.token()) ^ where_clear;
+    }
+    Plane::of(cells).count()
+}

@@ -1,0 +1,78 @@
+//! A level's settings, once they are known to be valid.
+
+use crate::board::Grid;
+
+pub const MAX_LEVEL_SIDE: usize = 16;
+pub const MAX_COLORS: usize = 15;
+
+/// Rounds of one move, and deals in a row, beyond which a level cannot be played.
+pub const MAX_ROUNDS: u32 = 10_000;
+pub const MAX_DEALS: u32 = 1000;
+
+#[derive(Debug)]
+pub struct Rules {
+    /// Preset candies and holes. Empty cells are dealt.
+    pub board: Grid,
+    /// One for each colour.
+    pub weights: Vec<u32>,
+    pub moves: u32,
+    pub goal: Option<Goal>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Goal {
+    pub total: u32,
+    /// For colour 1, 2 and so on.
+    pub collect: [u32; MAX_COLORS],
+    /// Layers on each cell, in reading order.
+    pub jelly: Vec<u32>,
+}
+
+impl Rules {
+    /// The goal, or one that needs nothing.
+    pub fn needs(&self) -> Goal {
+        let nothing = || Goal { jelly: vec![0; self.board.cells.len()], ..Goal::default() };
+        self.goal.clone().unwrap_or_else(nothing)
+    }
+
+    /// A refill draws 16-bit numbers. Each colour takes those from the bound before it up to its
+    /// own, and one past the last bound is drawn again, which keeps the odds exact.
+    pub fn refill_bounds(&self) -> Vec<u16> {
+        let scale = u32::from(u16::MAX) / self.weights.iter().sum::<u32>();
+        let mut bound = 0;
+        let next_bound = |weight: &u32| {
+            bound += weight * scale;
+            bound as u16
+        };
+        self.weights.iter().map(next_bound).collect()
+    }
+}
+
+/// How a bot picks its swap.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Bot {
+    /// Evenly among the legal swaps.
+    Random,
+    /// By what a swap's first round would remove: the most gain towards the goal, then the most
+    /// cells, then evenly among the rest.
+    #[default]
+    Greedy,
+}
+
+/// What a move did.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Move {
+    /// Rounds of its cascade. An illegal swap has none.
+    pub rounds: u32,
+    /// Candies removed.
+    pub crushed: u32,
+    /// What it took off the goal's parts together, or the candies removed if the level has no goal.
+    pub gain: u32,
+    /// It left the board dead, and the game goes on with a fresh deal.
+    pub redealt: bool,
+}
+
+/// For each column, the new candies of a move in the order in which they entered.
+pub type Refill = [Vec<u8>; MAX_LEVEL_SIDE];

@@ -1,0 +1,99 @@
+//! Sums over the games of a level.
+
+use serde::Serialize;
+use serde::ser::SerializeStruct;
+
+use super::rules::Move;
+
+/// Exact sums over some games of one level. Serializes to the fields that `candymill play` adds.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Score {
+    /// Games played.
+    pub games: u64,
+    /// Games won.
+    pub wins: u64,
+    /// For each move up to the level's limit, the games won on exactly that move.
+    pub wins_by_move: Vec<u64>,
+    /// Moves made.
+    pub moves_made: u64,
+    /// Legal swaps on offer at those moves.
+    pub choices: u64,
+    /// Rounds of all cascades.
+    pub rounds: u64,
+    /// Candies removed.
+    pub crushed: u64,
+    /// Deals for a dead board.
+    pub redeals: u64,
+}
+
+impl Score {
+    pub(crate) fn new(moves: u32) -> Self {
+        Self { wins_by_move: vec![0; moves as usize], ..Self::default() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn add_move(&mut self, choices: u32, made: &Move) {
+        self.moves_made += 1;
+        self.choices += u64::from(choices);
+        self.rounds += u64::from(made.rounds);
+        self.crushed += u64::from(made.crushed);
+        self.redeals += u64::from(made.redealt);
+    }
+
+    /// Takes the number of the winning move, counted from 0.
+    #[inline(always)]
+    pub(crate) fn add_win(&mut self, on_move: u32) {
+        self.wins += 1;
+        self.wins_by_move[on_move as usize] += 1;
+    }
+
+    /// Adds other games of the same level.
+    pub fn merge(&mut self, other: &Self) {
+        self.games += other.games;
+        self.wins += other.wins;
+        self.moves_made += other.moves_made;
+        self.choices += other.choices;
+        self.rounds += other.rounds;
+        self.crushed += other.crushed;
+        self.redeals += other.redeals;
+        self.wins_by_move.resize(self.wins_by_move.len().max(other.wins_by_move.len()), 0);
+        for (sum, wins) in self.wins_by_move.iter_mut().zip(&other.wins_by_move) {
+            *sum += wins;
+        }
+    }
+
+    /// The share of games won, or 0 without games.
+    pub fn win_rate(&self) -> f64 {
+        self.wins as f64 / self.games.max(1) as f64
+    }
+
+    /// Wilson's 95% interval for the win rate, to six significant digits.
+    pub fn win_interval(&self) -> [f64; 2] {
+        const Z: f64 = 1.959_963_984_540_054;
+        let (wins, games) = (self.wins as f64, self.games as f64);
+        let half_width = Z * (wins * (1.0 - self.win_rate()) + Z * Z / 4.0).sqrt();
+        let end = |offset: f64| {
+            let exact = (wins + Z * Z / 2.0 + offset) / (games + Z * Z);
+            format!("{exact:.5e}").parse().unwrap_or(exact)
+        };
+        [if self.wins == 0 { 0.0 } else { end(-half_width) }, end(half_width)]
+    }
+}
+
+impl Serialize for Score {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut fields = serializer.serialize_struct("Score", 10)?;
+        fields.serialize_field("games", &self.games)?;
+        fields.serialize_field("wins", &self.wins)?;
+        fields.serialize_field("win_rate", &self.win_rate())?;
+        fields.serialize_field("win_interval", &self.win_interval())?;
+        fields.serialize_field("wins_by_move", &self.wins_by_move)?;
+        fields.serialize_field("moves_made", &self.moves_made)?;
+        fields.serialize_field("choices", &self.choices)?;
+        fields.serialize_field("rounds", &self.rounds)?;
+        fields.serialize_field("crushed", &self.crushed)?;
+        fields.serialize_field("redeals", &self.redeals)?;
+        fields.end()
+    }
+}

@@ -1,0 +1,105 @@
+//! The legal swaps of a tile as bits, and the choice of one of them.
+
+use fearless_simd::prelude::*;
+
+use super::swap::Swap;
+use crate::board::tile::SIDE;
+use crate::board::{Cpu, Plane};
+
+/// A swap as the number of its bit in a [`SwapSet`].
+#[derive(Clone, Copy, Default)]
+pub struct SwapBit(u16);
+
+impl SwapBit {
+    /// Takes a swap that lies on a board of so many rows.
+    pub fn of(swap: Swap, rows: usize) -> Self {
+        let height = rows - 1 - swap.second().0;
+        Self(((usize::from(swap.is_horizontal) * SIDE + swap.col) * SIDE + height) as u16)
+    }
+
+    #[inline(always)]
+    pub fn is_horizontal(self) -> bool {
+        usize::from(self.0) >= SIDE * SIDE
+    }
+
+    /// Of its left or lower cell.
+    #[inline(always)]
+    pub fn col_and_height(self) -> (usize, usize) {
+        (usize::from(self.0) / SIDE % SIDE, usize::from(self.0) % SIDE)
+    }
+
+    pub fn swap(self, rows: usize) -> Swap {
+        let (col, height) = self.col_and_height();
+        Swap::of_bit(self.is_horizontal(), col, height, rows)
+    }
+}
+
+/// Vertical swaps by their lower cell, then horizontal ones by their left cell.
+#[derive(Clone, Copy, Default)]
+pub struct SwapSet(pub [Plane; 2]);
+
+impl SwapSet {
+    const WORDS: usize = 8;
+
+    #[inline(always)]
+    fn word(&self, index: usize) -> u64 {
+        self.0[index / 4 % 2].0[index % 4]
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> u32 {
+        self.0[0].count() + self.0[1].count()
+    }
+
+    pub fn contains(&self, SwapBit(bit): SwapBit) -> bool {
+        self.word(usize::from(bit) / 64) >> (bit % 64) & 1 != 0
+    }
+
+    #[inline(always)]
+    pub fn for_each(&self, mut visit: impl FnMut(SwapBit)) {
+        for index in 0..Self::WORDS {
+            let mut bits = self.word(index);
+            while bits != 0 {
+                visit(SwapBit((64 * index as u32 + bits.trailing_zeros()) as u16));
+                bits &= bits - 1;
+            }
+        }
+    }
+
+    /// The swap that has `rank` others before it.
+    #[inline(always)]
+    pub fn nth<S: Simd>(&self, simd: S, cpu: Cpu, rank: u32) -> SwapBit {
+        // Which word it is in cannot be predicted, so this has no branch.
+        let (mut index, mut skipped, mut seen) = (0, 0, 0);
+        for word in 0..Self::WORDS - 1 {
+            seen += self.word(word).count_ones();
+            (index, skipped) =
+                std::hint::select_unpredictable(seen <= rank, (word + 1, seen), (index, skipped));
+        }
+        let bit = nth_bit(simd, cpu, self.word(index), rank - skipped);
+        SwapBit((64 * index as u32 + bit) as u16)
+    }
+}
+
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+fn nth_bit<S: Simd>(simd: S, cpu: Cpu, mut word: u64, rank: u32) -> u32 {
+    #[cfg(target_arch = "x86_64")]
+    if let fearless_simd::Level::Avx2(avx2) = simd.level()
+        && cpu.use_pext
+    {
+        return deposit(avx2, 1 << rank, word).trailing_zeros();
+    }
+    for _ in 0..rank {
+        word &= word - 1;
+    }
+    word.trailing_zeros()
+}
+
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn deposit(avx2: Avx2, bits: u64, mask: u64) -> u64 {
+        std::arch::x86_64::_pdep_u64(bits, mask)
+    }
+);

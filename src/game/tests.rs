@@ -1,0 +1,159 @@
+use super::*;
+use crate::board::{Cpu, Engine, Grid, Solver};
+use crate::testing::{Random, any_grid, with_holes};
+
+fn engines() -> impl Iterator<Item = Engine> {
+    Cpu::available().into_iter().map(Engine::Tuned)
+}
+
+#[test]
+fn the_planes_find_the_swaps_that_the_reference_does() {
+    let random = &mut Random::new(1, 0);
+    let mut found = 0;
+    for turn in 0..1500 {
+        let sides: &[usize] = if turn % 100 == 0 { &[3, 17, 64] } else { &[1, 2, 3, 4, 7, 15, 16] };
+        let mut grid = any_grid(sides, random);
+        if turn % 3 == 1 {
+            grid = with_holes(grid, random);
+        }
+        let swaps = |engine| {
+            let mut solver = Solver::new(engine);
+            solver.load(&grid);
+            let swaps = SwapFinder::default().find(&mut solver).unwrap().to_vec();
+            assert_eq!(*solver.grid(), grid);
+            swaps
+        };
+        let expected = swaps(Engine::Reference);
+        assert!(expected.iter().all(|(_, outcome)| outcome.crushed >= 3));
+        found += expected.len();
+        for engine in engines() {
+            assert!(swaps(engine) == expected, "{} on {grid:?}", engine.name());
+        }
+    }
+    assert!(found > 10_000);
+}
+
+#[test]
+fn actions_number_the_swaps_in_order() {
+    for (rows, cols) in [(1, 1), (1, 4), (4, 1), (3, 5)] {
+        let all = Vec::from_iter(Swap::all(rows, cols));
+        assert!(all.is_sorted() && all.len() == 2 * rows * cols - rows - cols);
+        assert!(
+            all.iter().enumerate().all(|(action, swap)| swap.action(rows, cols) == Some(action))
+        );
+    }
+    assert_eq!(Swap::down(usize::MAX, 0).action(3, 3), None);
+}
+
+fn any_level(random: &mut Random) -> Option<Level> {
+    let [rows, cols] = [0; 2].map(|_| random.pick(&[1, 3, 4, 5, 8, 9, 16]));
+    let colors = random.pick(&[3, 4, 5, 7, 8, 15]).max(if rows * cols > 100 { 5 } else { 3 });
+    let mut builder = Level::builder(rows, cols, colors, 1 + random.below(12));
+    let mut matrix = |choices: &[i32]| -> Vec<Vec<i32>> {
+        (0..rows).map(|_| (0..cols).map(|_| random.pick(choices)).collect()).collect()
+    };
+    let (board, layers) =
+        (matrix(&[0, 0, 0, 0, 0, 0, 0, -1, -1, 1, 3]), matrix(&[0, 0, 0, 1, 2, 3]));
+    if random.below(2) == 0 {
+        builder = builder.board(&board);
+    }
+    if random.below(2) == 0 {
+        builder =
+            builder.weights(&Vec::from_iter((0..colors).map(|_| random.pick(&[400, 700, 1000]))));
+    }
+    if random.below(2) == 0 {
+        builder = builder.total(random.below(40)).collect(&[0, random.below(9), random.below(9)]);
+    }
+    if random.below(3) == 0 {
+        let off_holes = |(layers, cells): (&Vec<i32>, &Vec<i32>)| {
+            Vec::from_iter(
+                layers
+                    .iter()
+                    .zip(cells)
+                    .map(|(&layers, &cell)| layers as u32 * u32::from(cell >= 0)),
+            )
+        };
+        builder = builder.jelly(&Vec::from_iter(layers.iter().zip(&board).map(off_holes)));
+    }
+    builder.build().ok()
+}
+
+type Logged = (Grid, Vec<Swap>, Swap, Move, Refill);
+
+fn log(engine: Engine, level: &Level, bot: Bot) -> Result<(Vec<Logged>, Score), LevelError> {
+    let (mut moves, mut score) = (Vec::new(), Score::new(level.moves()));
+    for number in 0..4 {
+        let mut game = Game::start_scored(engine, level, 9, number, &mut score)?;
+        while !game.is_over() {
+            let (mut board, swaps, mut refill) = (Grid::default(), game.swaps(), Refill::default());
+            game.store(&mut board);
+            let (swap, made) = game.play_scored(bot, &mut score, Some(&mut refill))?;
+            moves.push((board, swaps, swap, made, refill));
+        }
+    }
+    Ok((moves, score))
+}
+
+#[test]
+fn every_instruction_level_plays_the_games_of_the_reference() {
+    let random = &mut Random::new(2, 0);
+    let mut total = Score::default();
+    for level in Vec::from_iter((0..250).filter_map(|_| any_level(random))) {
+        let bot = random.pick(&[Bot::Random, Bot::Greedy]);
+        let expected = log(Engine::Reference, &level, bot);
+        let score = expected.clone().map(|(_, score)| score);
+        for engine in engines() {
+            assert!(log(engine, &level, bot) == expected, "{} on {level:?}", engine.name());
+            assert_eq!(
+                level.play_on(engine, bot, 9, 0..4),
+                score,
+                "{} on {level:?}",
+                engine.name()
+            );
+        }
+        total.merge(&score.unwrap_or_default());
+    }
+    assert!(total.wins > 30 && total.redeals > 30 && total.moves_made > 2000, "{total:?}");
+}
+
+#[test]
+fn new_candies_come_by_their_weights() {
+    let weights = [1000, 500, 250, 1000, 1000, 1000, 1000, 250];
+    let level = Level::builder(9, 9, 8, 10_000).weights(&weights).build().unwrap();
+    let (mut game, mut refill) = (Game::new(&level, 0, 0).unwrap(), Refill::default());
+    while !game.is_over() {
+        game.play_scored(Bot::Random, &mut Score::default(), Some(&mut refill)).unwrap();
+    }
+    let candies = refill.concat();
+    for (color, weight) in (1..).zip(weights) {
+        let expected = candies.len() as f64 * f64::from(weight) / 6000.0;
+        let count = candies.iter().filter(|&&candy| candy == color).count() as f64;
+        assert!((count - expected).abs() < 4.0 * expected.sqrt(), "{count} of colour {color}");
+    }
+}
+
+#[test]
+fn an_illegal_swap_costs_a_move_and_changes_nothing() {
+    let level = Level::builder(2, 3, 3, 3).board(&[[1, 2, 1], [3, 1, 3]]).build().unwrap();
+    let mut game = Game::new(&level, 0, 0).unwrap();
+    for swap in [Swap::down(0, 0), Swap::right(7, 99)] {
+        assert_eq!(game.play(swap), Ok(Move::default()));
+    }
+    assert_eq!((game.to_rows(), game.moves_left()), (vec![vec![1, 2, 1], vec![3, 1, 3]], 1));
+}
+
+#[test]
+fn a_dead_preset_board_is_dealt_afresh_at_once() {
+    let level = Level::builder(2, 4, 8, 1).board(&[[1, 2, 3, 4], [5, 6, 7, 8]]).build().unwrap();
+    for engine in engines().chain([Engine::Reference]) {
+        assert_eq!(level.play_on(engine, Bot::Random, 0, 0..10).unwrap().redeals, 10);
+    }
+}
+
+#[test]
+fn the_interval_is_wilsons() {
+    let interval = |wins, games| Score { wins, games, ..Score::default() }.win_interval();
+    assert_eq!(interval(0, 10), [0.0, 0.277533]);
+    assert_eq!(interval(10, 10), [0.722467, 1.0]);
+    assert_eq!(interval(105, 1000).map(|end| (end * 1e4).round()), [875.0, 1255.0]);
+}
