@@ -1,7 +1,9 @@
-//! Each kernel at each instruction level, parsing, writing and the pipeline, on the workloads
-//! of `candymill bench`.
+//! Each kernel at each instruction level, parsing, writing, the pipeline, swaps and games, on the
+//! workloads of `candymill bench`.
 
-use candymill::internals::{BuiltIn, Cpu, Engine, Stage, time_pipeline, time_stages};
+use candymill::internals::{
+    BOTS, BuiltIn, Cpu, Engine, Stage, games_step, swaps_step, time_pipeline, time_stages,
+};
 use criterion::{Criterion, SamplingMode, Throughput};
 
 fn main() {
@@ -24,6 +26,20 @@ fn main() {
                     });
                 });
             }
+        }
+        for &engine in &engines {
+            if let Some(mut step) = swaps_step(&workload, engine) {
+                let name = format!("swaps/{}/{}", workload.name, engine.name());
+                criterion.bench_function(&name, |bencher| bencher.iter(&mut step));
+            }
+        }
+    }
+    for (name, bot) in BOTS {
+        let mut group = criterion.benchmark_group(format!("play/{name}"));
+        for &engine in &engines {
+            let mut step = games_step(bot, engine).unwrap();
+            group.throughput(Throughput::Elements(step()));
+            group.bench_function(engine.name(), |bencher| bencher.iter(&mut step));
         }
     }
     criterion.final_summary();

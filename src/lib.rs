@@ -45,6 +45,7 @@ pub use stats::{Deepest, PercentBin, RoundsBin, RunInfo, SizeBin, Stats};
 #[doc(hidden)]
 pub mod internals {
     pub use crate::board::{Cpu, Engine};
+    pub use crate::cli::measure::games::{BOTS, games_step, swaps_step};
     pub use crate::cli::measure::{BuiltIn, Stage, Workload, time_pipeline, time_stages};
     pub use crate::crosscheck::{decoders, framing, walker};
 }

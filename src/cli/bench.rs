@@ -4,18 +4,18 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use serde::Serialize;
 
-use super::console::{self, BOLD, Unit, megabytes};
+use super::console::{self, Unit};
 use super::flags::{Boards, FlatBoards, Workers};
+use super::measure::games::{self, BOTS};
+use super::measure::report::{Described, GamesRate, Measured, Rate, SwapsRate, tabulate};
+use super::measure::{self, BuiltIn, Stage, Workload, on_threads};
 use super::paths::discover;
 use crate::board::Engine;
-use crate::cli::draw::table;
-use crate::cli::measure::{self, BuiltIn, Stage, Workload};
 use crate::dataset::Options;
 use crate::dataset::pipeline::thread_count;
 use crate::error::Result;
-use crate::text::{compact, printable};
+use crate::text::printable;
 
 /// Shared between all measurements.
 const TOTAL_TIME: Duration = Duration::from_secs(10);
@@ -47,33 +47,6 @@ pub struct Bench {
 
     #[command(flatten)]
     workers: Workers,
-}
-
-#[derive(Serialize)]
-struct Measured {
-    version: u32,
-    kernel: &'static str,
-    cores: usize,
-    workloads: Vec<Described>,
-    results: Vec<Rate>,
-}
-
-#[derive(Serialize)]
-struct Described {
-    name: String,
-    description: String,
-    boards: usize,
-    bytes: usize,
-}
-
-#[derive(Serialize)]
-struct Rate {
-    workload: String,
-    kernel: &'static str,
-    threads: usize,
-    stage: &'static str,
-    boards_per_second: f64,
-    megabytes_per_second: f64,
 }
 
 impl Bench {
@@ -108,6 +81,8 @@ impl Bench {
             cores: thread_count(0),
             workloads: Vec::new(),
             results: Vec::new(),
+            swaps: Vec::new(),
+            games: Vec::new(),
         };
         for workload in workloads {
             let workload = workload?;
@@ -124,6 +99,13 @@ impl Bench {
                     boards_per_second: passes * boards as f64,
                     megabytes_per_second: passes * bytes as f64 / 1e6,
                 }));
+                let swaps = || {
+                    Ok(games::swaps_step(&workload, engine).map(|step| games::rate(step, time / 2)))
+                };
+                if let Some(boards_per_second) = on_threads(threads, swaps)?.into_iter().sum() {
+                    let (workload, kernel) = (workload.name.clone(), engine.name());
+                    measured.swaps.push(SwapsRate { workload, kernel, threads, boards_per_second });
+                }
                 bar.inc(1);
             }
             measured.workloads.push(Described {
@@ -132,6 +114,10 @@ impl Bench {
                 boards,
                 bytes,
             });
+        }
+        if self.inputs.is_empty() {
+            bar.set_message("play");
+            measured.games = measure_games(&setups, time)?;
         }
         bar.finish_and_clear();
         console::print(&if self.json {
@@ -142,43 +128,15 @@ impl Bench {
     }
 }
 
-fn tabulate(measured: &Measured) -> String {
-    let mut text = format!(
-        "Instructions: {}. Cores: {}. Each cell is boards/s (MB/s).\n",
-        measured.kernel, measured.cores
-    );
-    let per_workload = measured.results.chunks(measured.results.len() / measured.workloads.len());
-    for (Described { name, description, .. }, results) in
-        measured.workloads.iter().zip(per_workload)
-    {
-        let (setups, _) = results.as_chunks::<{ Stage::ALL.len() }>();
-        let whole = |setup: &[Rate; 4]| setup[Stage::Pipeline as usize].boards_per_second;
-        let rows = setups.iter().map(|setup| {
-            let cell = |rate: &Rate| {
-                format!(
-                    "{} ({})",
-                    compact(rate.boards_per_second),
-                    megabytes(rate.megabytes_per_second * 1e6)
-                )
-            };
-            let [parse, stabilize, write, pipeline] = setup.each_ref().map(cell);
-            let gain = format!("{:.1}x", whole(setup) / whole(&setups[0]));
-            [
-                setup[0].kernel.into(),
-                setup[0].threads.to_string(),
-                parse,
-                stabilize,
-                write,
-                pipeline,
-                gain,
-            ]
-        });
-        let header = ["kernel", "threads", "parse", "stabilize", "write", "pipeline", "gain"];
-        text += &format!(
-            "\n{BOLD}{}{BOLD:#}: {description}\n{}\n",
-            printable(name),
-            table::plain(Some(header), rows, 1..7)
-        );
+fn measure_games(setups: &[(Engine, usize)], time: Duration) -> Result<Vec<GamesRate>> {
+    let mut rates = Vec::new();
+    for (name, bot) in BOTS {
+        for &(engine, threads) in setups {
+            let by_thread =
+                on_threads(threads, || Ok(games::rate(games::games_step(bot, engine)?, time)))?;
+            let moves_per_second = by_thread.into_iter().sum();
+            rates.push(GamesRate { bot: name, kernel: engine.name(), threads, moves_per_second });
+        }
     }
-    text
+    Ok(rates)
 }

@@ -11,6 +11,7 @@ fn json_has_every_stage_for_the_reference_and_each_thread_count() {
         .map(|rate| (rate["kernel"] == "reference", rate["threads"].as_u64().unwrap()))
         .collect();
     assert_eq!(setups, [(true, 1), (false, 1), (false, 2)]);
+    assert!(measured["swaps"][2]["boards_per_second"].as_f64().unwrap() > 0.0);
     assert!(results.iter().all(|rate| rate["boards_per_second"].as_f64().unwrap() > 0.0));
 }
 

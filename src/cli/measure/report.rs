@@ -1,0 +1,130 @@
+//! What `bench` found, as JSON and as tables.
+
+use serde::Serialize;
+
+use super::stages::Stage;
+use crate::cli::console::{BOLD, megabytes};
+use crate::cli::draw::table;
+use crate::text::{compact, printable};
+
+#[derive(Serialize)]
+pub struct Measured {
+    pub version: u32,
+    pub kernel: &'static str,
+    pub cores: usize,
+    pub workloads: Vec<Described>,
+    pub results: Vec<Rate>,
+    pub swaps: Vec<SwapsRate>,
+    pub games: Vec<GamesRate>,
+}
+
+#[derive(Serialize)]
+pub struct Described {
+    pub name: String,
+    pub description: String,
+    pub boards: usize,
+    pub bytes: usize,
+}
+
+#[derive(Serialize)]
+pub struct Rate {
+    pub workload: String,
+    pub kernel: &'static str,
+    pub threads: usize,
+    pub stage: &'static str,
+    pub boards_per_second: f64,
+    pub megabytes_per_second: f64,
+}
+
+#[derive(Serialize)]
+pub struct SwapsRate {
+    pub workload: String,
+    pub kernel: &'static str,
+    pub threads: usize,
+    pub boards_per_second: f64,
+}
+
+#[derive(Serialize)]
+pub struct GamesRate {
+    pub bot: &'static str,
+    pub kernel: &'static str,
+    pub threads: usize,
+    pub moves_per_second: f64,
+}
+
+pub fn tabulate(measured: &Measured) -> String {
+    let mut text = format!(
+        "Instructions: {}. Cores: {}. Each cell is boards/s (MB/s).\n",
+        measured.kernel, measured.cores
+    );
+    let per_workload = measured.results.chunks(measured.results.len() / measured.workloads.len());
+    for (Described { name, description, .. }, results) in
+        measured.workloads.iter().zip(per_workload)
+    {
+        let (setups, _) = results.as_chunks::<{ Stage::ALL.len() }>();
+        let whole = |setup: &[Rate; 4]| setup[Stage::Pipeline as usize].boards_per_second;
+        let rows = setups.iter().map(|setup| {
+            let cell = |rate: &Rate| {
+                format!(
+                    "{} ({})",
+                    compact(rate.boards_per_second),
+                    megabytes(rate.megabytes_per_second * 1e6)
+                )
+            };
+            let [parse, stabilize, write, pipeline] = setup.each_ref().map(cell);
+            let gain = format!("{:.1}x", whole(setup) / whole(&setups[0]));
+            [
+                setup[0].kernel.into(),
+                setup[0].threads.to_string(),
+                parse,
+                stabilize,
+                write,
+                pipeline,
+                gain,
+            ]
+        });
+        let header = ["kernel", "threads", "parse", "stabilize", "write", "pipeline", "gain"];
+        text += &format!(
+            "\n{BOLD}{}{BOLD:#}: {description}\n{}\n",
+            printable(name),
+            table::plain(Some(header), rows, 1..7)
+        );
+    }
+    let swaps = measured
+        .swaps
+        .iter()
+        .map(|rate| (&*rate.workload, rate.kernel, rate.threads, rate.boards_per_second));
+    text += &rate_table("swaps", "boards with sides up to 16", ["workload", "boards/s"], swaps);
+    let games = measured
+        .games
+        .iter()
+        .map(|rate| (rate.bot, rate.kernel, rate.threads, rate.moves_per_second));
+    text + &rate_table("play", "9x9, 6 colours, 30 moves", ["bot", "moves/s"], games)
+}
+
+/// Each row is a name, a kernel, threads and a rate. The gain is over the reference before it.
+fn rate_table<'a>(
+    title: &str,
+    description: &str,
+    [name, unit]: [&str; 2],
+    rates: impl ExactSizeIterator<Item = (&'a str, &'a str, usize, f64)>,
+) -> String {
+    if rates.len() == 0 {
+        return String::new();
+    }
+    let mut reference = 1.0;
+    let rows = rates.map(|(name, kernel, threads, rate)| {
+        if kernel == "reference" {
+            reference = rate;
+        }
+        [
+            printable(name),
+            kernel.into(),
+            threads.to_string(),
+            compact(rate),
+            format!("{:.1}x", rate / reference),
+        ]
+    });
+    let table = table::plain(Some([name, "kernel", "threads", unit, "gain"]), rows, 2..5);
+    format!("\n{BOLD}{title}{BOLD:#}: {description}\n{table}\n")
+}

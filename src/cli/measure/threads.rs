@@ -1,0 +1,20 @@
+//! Runs one measurement on several threads at once.
+
+use std::thread;
+
+use crate::error::{Error, Result};
+
+pub fn on_threads<T: Send>(threads: usize, work: impl Fn() -> Result<T> + Sync) -> Result<Vec<T>> {
+    thread::scope(|scope| {
+        let mut runs = Vec::new();
+        for _ in 0..threads {
+            runs.push(
+                thread::Builder::new().spawn_scoped(scope, &work).map_err(Error::cannot_start)?,
+            );
+        }
+        let join = |run: thread::ScopedJoinHandle<'_, _>| {
+            run.join().map_err(|_| Error::Internal("a thread met a bug".into()))?
+        };
+        runs.into_iter().map(join).collect()
+    })
+}
