@@ -12,19 +12,25 @@ from pyspark.sql import SparkSession
 
 import candymill_spark
 from candymill_spark.generate import generate
+from candymill_spark.play import play
 from candymill_spark.report import CANNOT_DO, Failure, say
 from candymill_spark.run import run
 from candymill_spark.storage import Storage
 
+COMMANDS = {"run": run, "swaps": run, "play": play, "generate": generate}
+
+BOARD_FLAGS = ["--field", "--empty", "--hole", "--cols", "--max-record-bytes", "--kernel"]
 # The flags that go to the binary as they are: those with a value, then the switches.
 PASSED_ON = {
     "run": (
-        ["--field", "--output-field", "--max-record-bytes", "--kernel"],
-        ["--bare", "--trace", "--settle-first"],
+        [*BOARD_FLAGS, "--output-field"],
+        ["--bare", "--trace", "--settle-first", "--fingerprint"],
     ),
+    "swaps": (BOARD_FLAGS, []),
+    "play": (["--bot", "--seed", "--max-record-bytes", "--kernel"], ["--log"]),
     "generate": (
         ["--seed", "--rows", "--cols", "--colors", "--max-value", "--rounds"],
-        ["--answers"],
+        ["--answers", "--fingerprint"],
     ),
 }
 
@@ -43,14 +49,19 @@ def parse(arguments: list[str]) -> tuple[argparse.Namespace, list[str]]:
         command = commands.add_parser(name, help=f"as `candymill {name}`", allow_abbrev=False)
         command.add_argument("--binary", help="candymill, built for the cluster (default: on PATH)")
         command.add_argument("-o", "--output", metavar="FOLDER", required=True)
-        if name == "run":
-            command.add_argument("inputs", metavar="INPUT", nargs="+")
-            command.add_argument("--stats", metavar="FILE")
-            command.add_argument("--rejects", metavar="FOLDER")
-            command.add_argument("--skip-bad", action="store_true")
-        else:
+        command.set_defaults(stats=None, rejects=None, skip_bad=False)
+        if name == "generate":
             command.add_argument("-n", "--count", metavar="N", type=number, default=1000)
             command.add_argument("--start", metavar="N", type=number, default=0)
+        else:
+            command.add_argument("inputs", metavar="INPUT", nargs="+")
+            command.add_argument("--rejects", metavar="FOLDER")
+            command.add_argument("--skip-bad", action="store_true")
+        if name == "run":
+            command.add_argument("--stats", metavar="FILE")
+        if name == "play":
+            command.add_argument("-n", "--games", metavar="N", type=number, default=1000)
+        if name in ("play", "generate"):
             command.add_argument("--partitions", metavar="N", type=number)
         passed_on = command.add_argument_group(f"passed on to `candymill {name}`")
         for flag in valued:
@@ -58,6 +69,7 @@ def parse(arguments: list[str]) -> tuple[argparse.Namespace, list[str]]:
         for flag in switches:
             passed_on.add_argument(flag, dest=flag, action="store_true", default=None)
     args = parser.parse_args(arguments)
+    args.skip_bad |= args.rejects is not None
     given = {
         flag: value for flag, value in vars(args).items() if flag[0] == "-" and value is not None
     }
@@ -90,8 +102,7 @@ def main(arguments: list[str]) -> int:
             # Spark's usual chatter would bury the job's own messages.
             spark.sparkContext.setLogLevel("WARN")
             storage = Storage(spark)
-            command = run if args.command == "run" else generate
-            command(storage, ship(storage, binary), flags, args)
+            COMMANDS[args.command](storage, ship(storage, binary), flags, args)
     except (Failure, OSError, PySparkException, Py4JJavaError) as error:
         message, status = Failure.behind(error).args
         say(f"error: {message}")

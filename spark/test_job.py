@@ -18,6 +18,8 @@ import job
 
 BINARY = str(Path(os.environ["CANDYMILL"]).resolve())
 SPLIT_BYTES = 50_000
+# Its first game ends, but a later one has a move that passes the limit on rounds.
+FAILS_LATE = b'{"rows":16,"cols":16,"colors":3,"weights":[100,1,1],"moves":1}'
 CLUSTER = {
     "spark.master": "local-cluster[2,1,1024]",
     "spark.driver.host": "127.0.0.1",
@@ -80,6 +82,14 @@ def assert_as_on_one_machine(folder, *arguments):
     assert records(parts(folder / "rejects")) == records((alone / "rejects").read_bytes())
     assert json.loads((folder / "stats").read_text()) == stats
     return stats
+
+
+def assert_same_records(folder, exits, *arguments):
+    said = exits(0, *arguments, "-o", folder / "out", "--rejects", folder / "rejects")
+    assert parts(folder / "out") == candymill(*arguments, "--rejects", folder / "alone")
+    rejects = records(parts(folder / "rejects"))
+    assert rejects == records((folder / "alone").read_bytes())
+    return said, rejects
 
 
 def ancestors(pid):
@@ -323,6 +333,40 @@ def test_a_corpus_is_that_of_one_machine_and_can_be_run(folder, exits):
     exits(0, "run", folder / "corpus", "--bare", "-o", folder / "out.gz")
     expected = [record["expected"] for record in records(parts(folder / "corpus"))]
     assert records(gzip.decompress(parts(folder / "out.gz"))) == expected
+
+
+@pytest.mark.parametrize("command", ["run", "swaps"])
+def test_boards_are_read_in_their_own_terms(folder, exits, command):
+    flat = b"[0,1,0, -1,0,2, 3,-2,3]".ljust(99) + b"\n"
+    (folder / "in/a.ndjson").write_bytes(flat * 600 + b"\n[1,2]\n" + flat)
+    flags = ["--hole", -1, "--empty=-2", "--cols", 3]
+    _, rejects = assert_same_records(folder, exits, command, folder / "in", *flags)
+    assert [(each["line"], each["record"]) for each in rejects] == [(602, 601)]
+
+
+@pytest.mark.parametrize("flags", [[], ["--log", "--bot", "random"]], ids=["scores", "log"])
+def test_levels_are_spread_by_count_and_played_as_on_one_machine(folder, exits, flags):
+    level = {"rows": 5, "cols": 5, "colors": 4, "moves": 3, "goal": {"total": 12}}
+    good, named = (json.dumps(each).encode() for each in (level, {**level, "id": 1, "wins": 0}))
+    lines = [good, b"", b"[[1]]", good[:-1] + b',"x":"\xff"}', named, b"{", FAILS_LATE, good]
+    (folder / "in/a.ndjson").write_bytes(b"\r\n".join(lines))
+    document = json.dumps([level, {**level, "colors": [2]}, 7, {**level, "id": None}], indent=1)
+    (folder / "in/b.json.gz").write_bytes(gzip.compress(document.encode()))
+
+    said, rejects = assert_same_records(folder, exits, "play", folder / "in", "-n", 20, *flags)
+
+    assert [each["record"] for each in rejects] == [2, 3, 5, 6, 2, 3]
+    assert "Played 5 levels" in said
+    assert len(list(folder.glob("out/part-*"))) >= 5
+
+
+def test_a_level_that_fails_in_a_later_game_fails_the_job(folder, exits):
+    source, out = folder / "in/a.ndjson", ["-o", folder / "out"]
+    source.write_bytes(b"\n" + FAILS_LATE)
+    assert records(candymill("play", source, "-n", 1))[0]["games"] == 1
+    assert f"error: {source}:2: " in exits(1, "play", source, *out)
+    assert "every record is bad (1 in all)" in exits(1, "play", source, *out, "--skip-bad")
+    assert list(folder.iterdir()) == [folder / "in"]
 
 
 def test_a_failing_binary_fails_the_job_with_its_message(folder, exits):

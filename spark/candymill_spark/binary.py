@@ -24,7 +24,9 @@ Batches = Iterator[pa.RecordBatch]
 class Call:
     """One run of the shipped binary."""
 
-    def __init__(self, binary: str, *arguments: str) -> None:
+    def __init__(self, binary: str, *arguments: str, source: str = "<stdin>") -> None:
+        """`source` is what a failure calls the input."""
+        self.source = source
         self.command = [SparkFiles.get(binary), *arguments]
         self.said = ""
 
@@ -57,7 +59,12 @@ class Call:
         # Other splits may have good records, so that verdict is the driver's.
         if status != 0 and not re.fullmatch(r"every record is bad \(\d+ in all\)", message):
             message = message or f"the binary ended with status {status}"
+            message = message.replace("<stdin>", self.source)
             raise Failure(message, BAD_RECORD if status == BAD_RECORD else CANNOT_DO)
+
+    def warnings(self) -> list[tuple[str, str]]:
+        """Each line number, and what was said of it."""
+        return re.findall(r"(?m)^warning: <stdin>:(\d+): (.*)", self.said)
 
 
 def as_rows(blocks: Iterable[bytes]) -> Batches:

@@ -3,6 +3,8 @@
 import json
 import re
 import sys
+from collections.abc import Iterable
+from itertools import islice
 
 BAD_RECORD, CANNOT_DO = 1, 2
 
@@ -22,3 +24,12 @@ class Failure(Exception):
 
 def say(message: str) -> None:
     print(message, file=sys.stderr)
+
+
+def say_warnings(warnings: Iterable[tuple[str, str]]) -> None:
+    """Takes places and warnings, and says each warning at its first place."""
+    first_places: dict[str, str] = {}
+    for place, warning in warnings:
+        first_places.setdefault(warning, place)
+    for warning, place in islice(first_places.items(), 10):
+        say(f"warning: {place}: {warning}")

@@ -1,9 +1,8 @@
-"""`run`: one call of the binary for each split, then one statistics file."""
+"""`run` and `swaps`: one call of the binary for each split, then any statistics file."""
 
 import argparse
 import json
 import os
-import re
 import tempfile
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,7 +13,7 @@ import pyarrow as pa
 from pyspark import Accumulator
 
 from candymill_spark.binary import ROWS, Batches, Call, Json, as_rows, compact, thread_flags
-from candymill_spark.report import BAD_RECORD, Failure, say
+from candymill_spark.report import BAD_RECORD, Failure, say, say_warnings
 from candymill_spark.search import find_files
 from candymill_spark.split import KeepLatest, Split, Splits, SplitText, place_splits
 from candymill_spark.storage import Storage
@@ -22,30 +21,32 @@ from candymill_spark.storage import Storage
 
 @dataclass
 class Mill:
-    """The tasks of `run`. It travels to the executors."""
+    """The tasks of `run` or `swaps`. It travels to the executors."""
 
     binary: str
+    command: str
     flags: list[str]
     files: list[str]
     skip_bad: bool
 
-    def call(self, *flags: str) -> Call:
-        return Call(self.binary, "run", *self.flags, *thread_flags(), *flags)
+    def call(self, *flags: str, source: str = "<stdin>") -> Call:
+        return Call(self.binary, self.command, *self.flags, *thread_flags(), *flags, source=source)
 
-    def stabilize(self, batches: Batches, seen: Accumulator[Splits]) -> Batches:
+    def process(self, batches: Batches, seen: Accumulator[Splits]) -> Batches:
         if (first := next(batches, None)) is None:
             return
         text = SplitText(first, batches)
         file = self.files[text.key[0]]
         with tempfile.TemporaryFile() as stats, tempfile.TemporaryFile() as rejects:
-            call = self.call(
-                f"--stats=/dev/fd/{stats.fileno()}", f"--rejects=/dev/fd/{rejects.fileno()}"
-            )
-            try:
-                yield from as_rows(call.output(text, stats, rejects))
-            except Failure as failure:
-                # Only a file's first split can fail at a line, so the number is the file's own.
-                raise Failure(failure.args[0].replace("<stdin>", file), failure.args[1]) from None
+            flags = [f"--rejects=/dev/fd/{rejects.fileno()}"]
+            if self.command == "run":
+                flags.append(f"--stats=/dev/fd/{stats.fileno()}")
+            # Only a file's first split can fail at a line, so the number is the file's own.
+            call = self.call(*flags, source=file)
+            boards = 0
+            for block in call.output(text, stats, rejects):
+                boards += block.count(b"\n")
+                yield from as_rows([block])
             stats.seek(0)
             rejects.seek(0)
             rejected = 0
@@ -55,8 +56,10 @@ class Mill:
                     quoted = json.dumps(bad["text"][:1000])
                     raise Failure(f"{file}: {bad['error']}\n  in the record {quoted}", BAD_RECORD)
                 rejected += 1
-            warnings = re.findall(r"(?m)^warning: <stdin>:(\d+): (.*)", call.said)[text.primers :]
-            split = Split(text.lines, rejected, json.loads(stats.read() or "null"), warnings)
+            warnings = call.warnings()[text.primers :]
+            split = Split(
+                text.lines, boards, rejected, json.loads(stats.read() or "null"), warnings
+            )
         split.lines_before = split.records_before = -text.primers
         seen.add({text.key: split})
 
@@ -82,21 +85,23 @@ def run(storage: Storage, binary: str, flags: list[str], args: argparse.Namespac
     if args.stats:
         storage.check_file_name(args.stats)
     files = find_files(storage, args.inputs)
-    mill = Mill(binary, flags, files, args.skip_bad or args.rejects is not None)
+    mill = Mill(binary, args.command, flags, files, args.skip_bad)
     # A run on nothing checks the flags before any task starts.
-    nothing = json.loads(b"".join(mill.call("--stats=-", f"--output={os.devnull}").output()))
+    list(mill.call().output())
 
     seen: Accumulator[Splits] = storage.spark.sparkContext.accumulator({}, KeepLatest())
     lines = storage.read_files(dict(enumerate(files)))
-    storage.write_lines(lines.mapInArrow(partial(mill.stabilize, seen=seen), ROWS), args.output)
+    storage.write_lines(lines.mapInArrow(partial(mill.process, seen=seen), ROWS), args.output)
 
     splits = place_splits(seen.value)
-    say_warnings(splits, files)
-    parts = [locate_stats(split, files[index], nothing) for (index, _), split in splits.items()]
-    total = merge(binary, [nothing, *parts])
-    if total["rejected"] and not total["boards"]:
-        storage.remove(args.output)
-        raise Failure(f"every record is bad ({total['rejected']} in all)", BAD_RECORD)
+    say_warnings(
+        (f"{files[index]}:{int(line) + split.lines_before}", warning)
+        for (index, _), split in splits.items()
+        for line, warning in split.warnings
+    )
+    boards = sum(split.boards for split in splits.values())
+    rejected = sum(split.rejected for split in splits.values())
+    storage.refuse_all_bad(boards, rejected, args.output)
     if args.rejects:
         bad = {key: replace(split, stats=None) for key, split in splits.items() if split.rejected}
         bad_files = {index: files[index] for index, _ in bad}
@@ -104,17 +109,11 @@ def run(storage: Storage, binary: str, flags: list[str], args: argparse.Namespac
         rejects = lines.mapInArrow(partial(mill.list_rejects, splits=bad), ROWS)
         storage.write_lines(rejects, args.rejects)
     if args.stats:
-        storage.write_file(compact(total).encode() + b"\n", args.stats)
-    say(f"Stabilized {total['boards']:,} boards; bad records skipped: {total['rejected']:,}")
-
-
-def say_warnings(splits: Splits, files: list[str]) -> None:
-    first_places: dict[str, str] = {}
-    for (index, _), split in splits.items():
-        for line, warning in split.warnings:
-            first_places.setdefault(warning, f"{files[index]}:{int(line) + split.lines_before}")
-    for warning, place in islice(first_places.items(), 10):
-        say(f"warning: {place}: {warning}")
+        nothing = json.loads(b"".join(mill.call("--stats=-", f"--output={os.devnull}").output()))
+        parts = [locate_stats(split, files[index], nothing) for (index, _), split in splits.items()]
+        storage.write_file(compact(merge(binary, [nothing, *parts])).encode() + b"\n", args.stats)
+    done = "Stabilized" if args.command == "run" else "Labelled"
+    say(f"{done} {boards:,} boards; bad records skipped: {rejected:,}")
 
 
 def locate_stats(split: Split, file: str, nothing: Json) -> Json:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, groupby
+from typing import Any
 
 import pyarrow as pa
 from pyspark import AccumulatorParam
@@ -22,6 +23,7 @@ class Split:
     """What a task saw. Its places count from the split's start, until the driver adds the rest."""
 
     lines: int
+    boards: int
     rejected: int
     stats: Json | None
     warnings: list[tuple[str, str]]
@@ -36,13 +38,13 @@ class Split:
 Splits = dict[SplitKey, Split]
 
 
-class KeepLatest(AccumulatorParam[Splits]):
+class KeepLatest(AccumulatorParam[dict[Any, Any]]):
     """A task that runs twice overwrites its own entry."""
 
-    def zero(self, value: Splits) -> Splits:
+    def zero(self, value: dict[Any, Any]) -> dict[Any, Any]:
         return {}
 
-    def addInPlace(self, value1: Splits, value2: Splits) -> Splits:
+    def addInPlace(self, value1: dict[Any, Any], value2: dict[Any, Any]) -> dict[Any, Any]:
         value1.update(value2)
         return value1
 
@@ -76,5 +78,5 @@ def place_splits(seen: Splits) -> Splits:
             split.lines_before += lines
             split.records_before += records
             lines += split.lines
-            records += split.rejected + (split.stats["boards"] if split.stats else 0)
+            records += split.rejected + split.boards
     return splits

@@ -2,6 +2,7 @@
 
 import gzip
 import re
+from collections.abc import Generator
 from contextlib import closing, suppress
 from functools import reduce
 from pathlib import Path
@@ -13,7 +14,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
 
 from candymill_spark.framing import can_split
-from candymill_spark.report import CANNOT_DO, Failure
+from candymill_spark.report import BAD_RECORD, CANNOT_DO, Failure
 
 GZIP, ZSTD = (".gz", ".gzip"), (".zst", ".zstd")
 ARCHIVES = GZIP + ZSTD
@@ -72,9 +73,14 @@ class Storage:
         # Spark takes a cut zstd archive for a shorter one, so it decodes only its usual ending.
         if ending(name) in ARCHIVES:
             return not name.endswith(".gz")
+        with closing(self.read_blocks(name)) as blocks:
+            return not can_split(blocks)
+
+    def read_blocks(self, name: str) -> Generator[bytes, None, None]:
+        """The file as it is stored, on the driver."""
         system, path = self.at(name)
         with closing(system.open(path)) as file:
-            return not can_split(iter(lambda: file.readNBytes(1 << 16), b""))
+            yield from iter(lambda: file.readNBytes(1 << 16), b"")
 
     def read_file(self, index: int, name: str) -> DataFrame:
         reader = self.spark.read.options(ignoreCorruptFiles=False, ignoreMissingFiles=False)
@@ -131,6 +137,8 @@ class Storage:
         file.write(gzip.compress(content) if ending(name) in GZIP else content)
         file.close()
 
-    def remove(self, name: str) -> None:
-        system, path = self.at(name)
-        system.delete(path, True)
+    def refuse_all_bad(self, good: int, bad: int, output: str) -> None:
+        if bad and not good:
+            system, path = self.at(output)
+            system.delete(path, True)
+            raise Failure(f"every record is bad ({bad} in all)", BAD_RECORD)
