@@ -88,15 +88,16 @@ fn summarize(played: &Played, seconds: f64) {
     if played.listed.is_empty() {
         return;
     }
-    let header = ["level", "win rate", "95% interval", "candies a move", "swaps on offer"];
-    say(&format!("\n{}", table::plain(Some(header), played.listed.iter().map(row), 1..5)));
+    let header =
+        ["level", "win rate", "95% interval", "half won by", "candies a move", "swaps on offer"];
+    say(&format!("\n{}", table::plain(Some(header), played.listed.iter().map(row), 1..6)));
     let unlisted = played.levels - played.listed.len() as u64;
     if unlisted > 0 {
         say(&format!("  and {}", counted(unlisted, "more level")));
     }
 }
 
-fn row(Listed { label, has_goal, score }: &Listed) -> [String; 5] {
+fn row(Listed { label, has_goal, score }: &Listed) -> [String; 6] {
     let name = serde_json::from_str::<String>(label).unwrap_or_else(|_| label.clone());
     let [low, high] = score.win_interval().map(|end| 100.0 * end);
     let (rate, interval) = if *has_goal {
@@ -104,6 +105,19 @@ fn row(Listed { label, has_goal, score }: &Listed) -> [String; 5] {
     } else {
         ("no goal".into(), String::new())
     };
+    let mut wins = 0;
+    let half_won = score.wins_by_move.iter().position(|on_this_move| {
+        wins += on_this_move;
+        2 * wins >= score.games
+    });
+    let half_won = half_won.map(|index| format!("move {}", index + 1)).unwrap_or_default();
     let per_move = |sum: u64| format!("{:.2}", sum as f64 / score.moves_made as f64);
-    [excerpt(name.as_bytes()), rate, interval, per_move(score.crushed), per_move(score.choices)]
+    [
+        excerpt(name.as_bytes()),
+        rate,
+        interval,
+        half_won,
+        per_move(score.crushed),
+        per_move(score.choices),
+    ]
 }

@@ -50,7 +50,8 @@ fn the_data_folder_is_what_its_readme_makes() {
     for command in readme.lines().filter_map(|line| line.strip_prefix("candymill ")) {
         sandbox.exits(0, &command.replace("data/", ""), "");
     }
-    assert_eq!(sandbox.files().len(), std::fs::read_dir(folder).unwrap().count() - 1);
+    // All but the README and the levels.
+    assert_eq!(sandbox.files().len(), std::fs::read_dir(folder).unwrap().count() - 2);
     for name in sandbox.files() {
         assert!(sandbox.read(&name) == read(&name), "{name}");
     }

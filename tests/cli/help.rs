@@ -1,6 +1,7 @@
 use crate::sandbox::{assert_says, exits};
 
-const COMMANDS: [&str; 7] = ["run", "generate", "check", "show", "stats", "bench", "completions"];
+const COMMANDS: [&str; 9] =
+    ["run", "swaps", "play", "generate", "check", "show", "stats", "bench", "completions"];
 
 #[test]
 fn every_help_ends_with_examples() {

@@ -11,9 +11,11 @@ mod generate;
 mod help;
 #[cfg(unix)]
 mod manual;
+mod play;
 mod refusals;
 mod run;
 mod sandbox;
 mod show;
 mod stats;
+mod swaps;
 mod values;

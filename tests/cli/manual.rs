@@ -20,6 +20,14 @@ fn examples(page: &str) -> Vec<(String, String)> {
     examples
 }
 
+/// A line without its timing, which differs from run to run.
+fn steady_part(line: &str) -> &str {
+    match line.split_once(" in ") {
+        Some((start, timing)) if timing.contains("/s)") => start,
+        _ => line.trim_end(),
+    }
+}
+
 #[test]
 fn console_examples_print_what_they_show() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
@@ -35,8 +43,13 @@ fn console_examples_print_what_they_show() {
             let mut shell = sandbox.shell(&format!("exec 2>&1; {command}"));
             shell.env("PATH", &search_path).env_remove("COLUMNS").env("NO_COLOR", "1");
             let printed = String::from_utf8(shell.output().unwrap().stdout).unwrap();
-            let lines: Vec<_> = printed.trim_end().lines().map(str::trim_end).collect();
-            assert_eq!(lines.join("\n"), shown, "{}: {command}", page.display());
+            let lines: Vec<_> = printed.trim_end().lines().map(steady_part).collect();
+            assert_eq!(
+                lines,
+                Vec::from_iter(shown.lines().map(steady_part)),
+                "{}: {command}",
+                page.display()
+            );
             checked += 1;
         }
     }
