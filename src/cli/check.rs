@@ -38,7 +38,7 @@ pub struct Check {
     #[command(flatten)]
     settling: Settling,
 
-    /// The key that holds the answer
+    /// The key that holds the answer, or a path such as choices.0.text
     #[arg(long, value_name = "NAME", default_value = "answer")]
     answer_field: String,
 

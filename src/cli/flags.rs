@@ -47,7 +47,7 @@ impl Results {
 
 #[derive(Args)]
 pub struct Boards {
-    /// The key that holds the board
+    /// The key that holds the board, or a path such as doc.board
     #[arg(long, value_name = "NAME", default_value = "board")]
     field: String,
 

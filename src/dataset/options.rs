@@ -21,7 +21,7 @@ use crate::json::{Layout, Notation};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
-    /// The key that holds the board. The default is `board`.
+    /// The key that holds the board, or a path such as `doc.board`. The default is `board`.
     pub field: String,
     /// Keep the input board, and add the stable one under this key.
     pub output_field: Option<String>,

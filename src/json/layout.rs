@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::error::RecordError;
-use super::key::Key;
 use super::label;
 use super::lookalike::Lookalike;
+use super::lookup::{self, Found};
 use super::matrix::{Form, Notation};
 use super::members::{self, Field};
 use super::record::Record;
@@ -21,7 +21,7 @@ const KEPT_FIELDS: usize = 1024;
 
 /// Where the parts of a record are. Reused from record to record.
 pub struct Layout {
-    /// The board's key.
+    /// The board's key or path.
     field: String,
     pub notation: Notation,
     pub form: Form,
@@ -149,28 +149,18 @@ impl Layout {
         }
     }
 
-    /// The value under the key `name` or, failing that, under the only key that differs in case.
-    pub fn find(&self, text: &[u8], name: &str) -> Result<Option<Range<usize>>, RecordError> {
-        for matches in [Key::is, Key::is_ignoring_case] {
-            let (mut first, mut second) = (None, None);
-            self.for_each_field(text, |field| {
-                if second.is_none() && matches(&field.key, text, name) {
-                    match first {
-                        None => first = Some(field.clone()),
-                        Some(_) => second = Some(field.clone()),
-                    }
-                }
-            });
-            match (first, second) {
-                (None, _) => {}
-                (Some(only), None) => return Ok(Some(only.value)),
-                (Some(first), Some(second)) => {
-                    let keys = [first, second].map(|field| excerpt(&text[field.key.span]));
-                    return Err(RecordError::TwoFields { field: name.into(), keys });
-                }
-            }
+    /// The value of the field `name`, in any letter case. If there is none, `name` may be a path.
+    pub fn find(&self, text: &[u8], name: &str) -> Found {
+        let top_level =
+            |name| lookup::by_name(text, name, |visit| self.for_each_field(text, visit));
+        if let Some(value) = top_level(name)? {
+            return Ok(Some(value));
         }
-        Ok(None)
+        let Some((first, rest)) = name.split_once('.') else { return Ok(None) };
+        match top_level(first)? {
+            Some(outer) => lookup::by_path(text, outer, rest),
+            None => Ok(None),
+        }
     }
 }
 

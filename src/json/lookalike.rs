@@ -10,12 +10,17 @@ pub const TOLIST_HINT: &str =
 /// Fields of a record that are looked at. One that has more is no wrapper.
 const MOST_FIELDS: usize = 32;
 
+/// How deep a board is looked for.
+const MOST_LEVELS: usize = 5;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Lookalike {
     PandasTable,
     PrintedArray,
     /// A list of records, under this key.
     Wrapper(String),
+    /// A record whose board is at this path.
+    Nested(String),
 }
 
 impl Lookalike {
@@ -27,8 +32,11 @@ impl Lookalike {
             return Some(Self::PandasTable);
         }
         let mut fields = fields(text, at).take(MOST_FIELDS);
-        let list = fields.find(|field| lists_records(text, field.value.start, name))?;
-        Some(Self::Wrapper(excerpt(&text[list.key.span])))
+        if let Some(list) = fields.find(|field| lists_records(text, field.value.start, name)) {
+            return Some(Self::Wrapper(excerpt(&text[list.key.span])));
+        }
+        let last_step = name.rsplit('.').next().unwrap_or(name);
+        path_to(text, at, last_step, MOST_LEVELS).map(Self::Nested)
     }
 
     /// For a valid object in a board's place.
@@ -43,12 +51,15 @@ impl Lookalike {
         is_printed.then_some(Self::PrintedArray)
     }
 
-    pub fn advice(&self, _name: Naming) -> String {
+    pub fn advice(&self, name: Naming) -> String {
         match self {
             Self::PandasTable => {
                 "if pandas wrote this, use to_json(orient=\"records\", lines=True)".into()
             }
             Self::PrintedArray => TOLIST_HINT.into(),
+            Self::Nested(path) => {
+                format!("there is one further in: set {} to {path}", name("field"))
+            }
             Self::Wrapper(key) => {
                 format!("to unwrap a list of records, pipe the file through `jq -c '.{key}[]'`")
             }
@@ -71,5 +82,21 @@ fn lists_records(text: &[u8], at: usize, name: &str) -> bool {
         b'{' => fields(text, first.start).any(|field| field.key.is_ignoring_case(text, name)),
         b'[' => items(text, first.start).next().is_some_and(|row| text[row.start] == b'['),
         _ => false,
+    }
+}
+
+/// The path from the value at `at` to a key `name`. Of a list, only the first item is looked into.
+fn path_to(text: &[u8], at: usize, name: &str, levels: usize) -> Option<String> {
+    let levels = levels.checked_sub(1)?;
+    match text[at] {
+        b'[' => Some(format!("0.{}", path_to(text, items(text, at).next()?.start, name, levels)?)),
+        b'{' => fields(text, at).take(MOST_FIELDS).find_map(|Field { key, value }| {
+            let step = || excerpt(&text[key.span.start + 1..key.span.end - 1]);
+            if key.is_ignoring_case(text, name) {
+                return Some(step());
+            }
+            path_to(text, value.start, name, levels).map(|rest| format!("{}.{rest}", step()))
+        }),
+        _ => None,
     }
 }

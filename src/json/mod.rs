@@ -12,6 +12,7 @@ pub mod label;
 mod layout;
 mod level;
 mod lookalike;
+mod lookup;
 mod matrix;
 mod members;
 mod multi_digit;

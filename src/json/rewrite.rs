@@ -58,8 +58,15 @@ impl Rewriter {
                     return;
                 }
                 out.push_prefix(&record.padded[field.key.span.start..], field.key.span.len(), b':');
-                if field.value.start == layout.board.start {
+                if field.value.contains(&layout.board.start) {
+                    let is_nested = field.value.start != layout.board.start;
+                    if is_nested {
+                        copy(record, field.value.start..layout.board.start, out);
+                    }
                     board(out);
+                    if is_nested {
+                        copy(record, layout.board.end..field.value.end, out);
+                    }
                     out.push(b",");
                 } else if record.document_line.is_none() {
                     out.push_prefix(&record.padded[field.value.start..], field.value.len(), b',');

@@ -161,3 +161,30 @@ fn inputs_come_in_order_and_a_missing_one_stops_all_work() {
     assert_eq!(said.out, "");
     assert_says(&said.err, &["\\u{1b}missing"]);
 }
+
+#[test]
+fn a_nested_board_is_replaced_where_it_stands() {
+    let line = r#"{"n": 1,"Doc":{"a": 1.10, "steps": [0, {"board": [[4, 4, 4]] }], "z":[ ]}}"#;
+    assert_eq!(
+        exits(0, "run --field doc.steps.1.board", line).out,
+        r#"{"n":1,"Doc":{"a": 1.10, "steps": [0, {"board": [[0,0,0]] }], "z":[ ]},"rounds":1,"crushed":3}"#.to_owned() + "\n"
+    );
+    assert_eq!(
+        exits(0, "run --bare --field a.b", r#"{"a":{"b":[[1]]},"a.b":[[2]]}"#).out,
+        "[[2]]\n"
+    );
+    assert_says(
+        &exits(1, "run", r#"{"a":{"b":[{"x":{"board":[[1]]}}]}}"#).err,
+        &["--field to a.b.0.x.board"],
+    );
+    for path in ["doc.steps.2", "doc.a.b", "doc.steps.x", "doc."] {
+        assert_says(
+            &exits(1, &format!("run --field {path}"), line).err,
+            &[&format!("no \"{path}\" field")],
+        );
+    }
+    assert_says(
+        &exits(1, "run --field rounds.0", r#"{"rounds":[[[1]]]}"#).err,
+        &["the output replaces"],
+    );
+}
