@@ -7,6 +7,7 @@
 pub(crate) mod bits;
 mod cpu;
 mod error;
+mod fingerprint;
 pub(crate) mod gravity;
 mod grid;
 mod kernel;
@@ -27,6 +28,7 @@ use std::fmt;
 pub use cpu::Cpu;
 pub(crate) use cpu::vectorized;
 pub use error::BoardError;
+pub(crate) use fingerprint::Fingerprinter;
 pub(crate) use grid::{Grid, HOLE, MAX_CANDY, MAX_SIDE};
 pub use outcome::Outcome;
 pub(crate) use planes::{Plane, Planes, Quad};

@@ -74,12 +74,39 @@ pub struct CorpusFlags {
     /// Add `expected`, `rounds` and `crushed`
     #[arg(long)]
     answers: bool,
+
+    /// Add a hash of the board that ignores its colours' names and a left-right mirror
+    #[arg(long)]
+    fingerprint: bool,
 }
 
 impl CorpusFlags {
     pub fn into_corpus(self, threads: usize) -> Corpus {
-        let Self { count, start, seed, rows, cols, colors, max_value, rounds, answers } = self;
-        Corpus { count, start, seed, rows, cols, colors, max_value, rounds, answers, threads }
+        let Self {
+            count,
+            start,
+            seed,
+            rows,
+            cols,
+            colors,
+            max_value,
+            rounds,
+            answers,
+            fingerprint,
+        } = self;
+        Corpus {
+            count,
+            start,
+            seed,
+            rows,
+            cols,
+            colors,
+            max_value,
+            rounds,
+            answers,
+            fingerprint,
+            threads,
+        }
     }
 }
 

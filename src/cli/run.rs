@@ -41,6 +41,10 @@ pub struct Run {
     #[arg(long)]
     trace: bool,
 
+    /// Add a hash of the board that ignores its colours' names and a left-right mirror
+    #[arg(long)]
+    fingerprint: bool,
+
     #[command(flatten)]
     kernel: Kernel,
 }
@@ -51,6 +55,7 @@ impl Run {
             output_field: self.output_field,
             bare: self.bare,
             trace: self.trace,
+            fingerprint: self.fingerprint,
             settle_first: self.settling.settle_first,
             engine: self.kernel.engine(),
             ..self.dataset.options()?

@@ -5,13 +5,13 @@ use std::ops::Range;
 
 use super::pipeline::{Batch, Job, Pipeline, thread_count};
 use super::sink::{Plain, Sink};
-use crate::board::{CellValues, Solver};
+use crate::board::{CellValues, Fingerprinter, Solver};
 use crate::buffer::Buffer;
 use crate::error::{Error, Naming, Result, field_name};
 use crate::files::input::CHUNK_BYTES;
 use crate::files::{Codec, Compressor};
 use crate::generate::{Corpus, Maker};
-use crate::json::encode::{push_counts, push_grid, push_number};
+use crate::json::encode::{push_counts, push_fingerprint, push_grid, push_number};
 use crate::json::{Form, Notation};
 
 impl Corpus {
@@ -47,15 +47,15 @@ struct Generate {
 
 impl Job for Generate {
     type Batch = Boards;
-    type Worker = (Maker, Solver, Compressor);
+    type Worker = (Maker, Solver, Fingerprinter, Compressor);
 
     fn worker(&self) -> Self::Worker {
-        (Maker::default(), Solver::default(), Compressor::new(self.codec))
+        (Maker::default(), Solver::default(), Fingerprinter::default(), Compressor::new(self.codec))
     }
 
     fn work(
         &self,
-        (maker, solver, compressor): &mut Self::Worker,
+        (maker, solver, fingerprinter, compressor): &mut Self::Worker,
         batch: &mut Boards,
     ) -> Result<()> {
         let out = &mut batch.out;
@@ -73,6 +73,9 @@ impl Job for Generate {
                 Notation::default().encode(solver, Form::Rows, out);
                 out.push(b",");
                 push_counts(&outcome, out);
+            }
+            if self.corpus.fingerprint {
+                push_fingerprint(fingerprinter.of(board), out);
             }
             out.push(b"}\n");
         }

@@ -29,6 +29,8 @@ pub struct Options {
     pub bare: bool,
     /// Add each round's removed cells and resulting board.
     pub trace: bool,
+    /// Add a hash of the input board that ignores its colours' names and a left-right mirror.
+    pub fingerprint: bool,
     /// Let candies fall before the first scan.
     pub settle_first: bool,
     /// The values of an empty cell and of a hole.
@@ -53,6 +55,7 @@ impl Default for Options {
             output_field: None,
             bare: false,
             trace: false,
+            fingerprint: false,
             settle_first: false,
             values: CellValues::default(),
             cols: None,

@@ -2,10 +2,10 @@
 
 use super::options::{Conflict, Options};
 use super::task::{Applied, Parsed, Task};
-use crate::board::{MAX_SIDE, Outcome, Rounds, Solver};
+use crate::board::{Fingerprinter, MAX_SIDE, Outcome, Rounds, Solver};
 use crate::buffer::Buffer;
 use crate::error::Result;
-use crate::json::encode::{push_counts, push_number};
+use crate::json::encode::{push_counts, push_fingerprint, push_number};
 use crate::json::rewrite::{self, Rewriter};
 use crate::json::{Layout, RecordError};
 use crate::stats::Tally;
@@ -14,6 +14,13 @@ pub struct Stabilize {
     options: Options,
     rewriter: Rewriter,
     output_key: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Extras {
+    /// The board that a trace starts from.
+    traced: Solver,
+    fingerprinter: Fingerprinter,
 }
 
 impl Stabilize {
@@ -25,9 +32,15 @@ impl Stabilize {
         if options.trace {
             added.push("trace");
         }
+        if options.fingerprint {
+            added.push("fingerprint");
+        }
         if options.bare {
-            let additions =
-                [("trace", options.trace), ("output_field", options.output_field.is_some())];
+            let additions = [
+                ("trace", options.trace),
+                ("fingerprint", options.fingerprint),
+                ("output_field", options.output_field.is_some()),
+            ];
             if let Some((setting, _)) = additions.into_iter().find(|&(_, is_set)| is_set) {
                 return Err(options.refuse(Conflict::Bare(setting)));
             }
@@ -88,8 +101,7 @@ impl Stabilize {
 }
 
 impl Task for Stabilize {
-    /// The board that a trace starts from.
-    type State = Solver;
+    type State = Extras;
 
     fn rewriter(&self) -> &Rewriter {
         &self.rewriter
@@ -98,15 +110,16 @@ impl Task for Stabilize {
     #[inline(always)]
     fn apply(
         &self,
-        traced: &mut Solver,
+        extras: &mut Extras,
         Parsed { record, layout, solver }: Parsed<'_>,
         out: &mut Buffer,
         _: &mut Tally,
     ) -> Result<Applied, RecordError> {
-        let Options { bare, trace, settle_first, .. } = self.options;
+        let Options { bare, trace, fingerprint, settle_first, .. } = self.options;
         if trace {
-            traced.copy_from(solver);
+            extras.traced.copy_from(solver);
         }
+        let fingerprint = fingerprint.then(|| extras.fingerprinter.of(solver.grid()));
         if bare {
             let outcome = solver.stabilize(settle_first);
             layout.encode(solver, out);
@@ -136,7 +149,10 @@ impl Task for Stabilize {
         }
         push_counts(&outcome, out);
         if trace {
-            self.write_trace(layout, traced, out)?;
+            self.write_trace(layout, &mut extras.traced, out)?;
+        }
+        if let Some(fingerprint) = fingerprint {
+            push_fingerprint(fingerprint, out);
         }
         out.push(b"}\n");
         Ok(Applied { outcome, replaced })

@@ -42,6 +42,8 @@ pub struct Corpus {
     pub rounds: Option<RangeInclusive<u32>>,
     /// Write `expected`, `rounds` and `crushed` with each board.
     pub answers: bool,
+    /// Write a hash of each board that ignores its colours' names and a left-right mirror.
+    pub fingerprint: bool,
     /// Worker threads. The default, 0, means one for each core.
     pub threads: usize,
 }
@@ -58,6 +60,7 @@ impl Default for Corpus {
             max_value: None,
             rounds: None,
             answers: false,
+            fingerprint: false,
             threads: 0,
         }
     }

@@ -53,6 +53,15 @@ pub fn push_counts(outcome: &Outcome, out: &mut Buffer) {
     push_number(outcome.crushed, out);
 }
 
+/// Writes the field `fingerprint`, after a comma.
+pub fn push_fingerprint(fingerprint: u128, out: &mut Buffer) {
+    out.push(b",\"fingerprint\":\"");
+    for digit in (0..32).rev() {
+        out.push(&[b"0123456789abcdef"[(fingerprint >> (4 * digit)) as usize & 15]]);
+    }
+    out.push(b"\"");
+}
+
 /// Writes a list of counts.
 #[inline(always)]
 pub fn push_numbers(numbers: impl IntoIterator<Item = u64>, out: &mut Buffer) {

@@ -188,3 +188,24 @@ fn a_nested_board_is_replaced_where_it_stands() {
         &["the output replaces"],
     );
 }
+
+/// A fingerprint is the same in every release: never change these.
+#[test]
+fn fingerprints_ignore_names_and_mirrors_but_nothing_else() {
+    let prints = |flags: &str, boards: &str| -> Vec<String> {
+        let results = lines(&exits(0, &format!("run --fingerprint {flags}"), boards).out);
+        results.iter().map(|result| result["fingerprint"].as_str().unwrap().into()).collect()
+    };
+    let golden = "df224d1c6f3cf65ae16c56339a8235f4";
+    assert_eq!(
+        prints("--hole -1", "[[1,1,1,2],[0,-1,3,2]]\n[[9,7,7,7],[9,70000,-1,0]]"),
+        [golden; 2]
+    );
+    assert_eq!(prints("--empty -1 --hole -2 --cols 4", "[0,0,0,5,-1,-2,3,5]"), [golden]);
+    let others =
+        prints("--hole -1", "[[1,1,1,2],[-1,0,3,2]]\n[[0,-1,3,2],[1,1,1,2]]\n[[1,1,1,2,0,-1,3,2]]");
+    assert!(!others.contains(&golden.into()));
+    let generated = exits(0, "generate -n 1 --answers --fingerprint", "").out;
+    assert!(generated.ends_with(",\"fingerprint\":\"8eed2efa66c1186e52a0e463aa20edaa\"}\n"));
+    exits(2, "run --fingerprint --bare", "");
+}
