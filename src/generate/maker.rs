@@ -40,7 +40,7 @@ impl Maker {
                     rounds: rounds as usize,
                 };
                 if self.search(request, random).is_err() {
-                    return Err(CorpusError::GaveUp { id, request });
+                    self.search_again(corpus, id, request, random)?;
                 }
             }
         }
@@ -48,6 +48,23 @@ impl Maker {
             self.relabel(max_value, random);
         }
         Ok(&self.grid)
+    }
+
+    /// Where sides or colours are ranges, a board that was drawn too cramped gets the largest of each.
+    fn search_again(
+        &mut self,
+        corpus: &Corpus,
+        id: u64,
+        failed: Request,
+        random: &mut Random,
+    ) -> Result<(), CorpusError> {
+        let (rows, cols) = (*corpus.rows.end() as usize, *corpus.cols.end() as usize);
+        let request = Request { rows, cols, colors: *corpus.colors.end(), ..failed };
+        self.grid.reset(rows, cols);
+        if request == failed || self.search(request, random).is_err() {
+            return Err(CorpusError::GaveUp { id, request });
+        }
+        Ok(())
     }
 
     fn scatter(&mut self, colors: u32, random: &mut Random) {

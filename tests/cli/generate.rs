@@ -209,3 +209,10 @@ fn deep_boards_catch_careless_solvers_and_start_anywhere() {
         assert_eq!(first_crushed.len(), 81);
     }
 }
+
+#[test]
+fn a_board_that_was_drawn_too_cramped_gets_the_largest_sides_and_colours() {
+    let flags = "-n 1 --start 108 --rows 4-8 --cols 4-8 --colors 3-6 --rounds 1-5";
+    let mut board = Board::from_rows(&boards(flags)[0]).unwrap();
+    assert_eq!((board.rows(), board.cols(), board.stabilize().rounds), (8, 8, 5));
+}
