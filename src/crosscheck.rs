@@ -10,6 +10,7 @@ use crate::buffer::Buffer;
 use crate::dataset::{Options, Records};
 use crate::error::Error;
 use crate::files::input::Input;
+use crate::grade::extract;
 use crate::json::syntax::{self, SyntaxErrorKind};
 use crate::json::{Form, Layout, Notation, Record, RecordError};
 
@@ -71,6 +72,33 @@ pub(crate) fn decode(text: &[u8], notation: Notation, engine: Engine) -> Result<
     };
     assert_eq!(Some(&*written), expected.ok().as_deref());
     Ok(solver.grid().clone())
+}
+
+/// What is extracted from a reply is a JSON list, which is its own extract. A matrix at the end
+/// of a reply wins over whatever came before it.
+pub fn replies(bytes: &[u8]) {
+    const LAST: &str = "[[7,8],[9,0]]";
+    let reply = String::from_utf8_lossy(bytes);
+    for may_be_flat in [false, true] {
+        if let Ok(json) = extract(&reply, may_be_flat) {
+            assert!(
+                json.starts_with('[') && syntax::validate(json.as_bytes()).is_ok(),
+                "{reply:?}"
+            );
+            assert_eq!(extract(&json, may_be_flat).as_ref(), Ok(&json), "{reply:?}");
+        }
+        let mut endings = vec![format!("</think>{LAST}")];
+        if !reply.contains("<think>") {
+            endings.push(format!("<answer>{LAST}</answer>"));
+        }
+        if !reply.contains('<') {
+            endings.extend([format!(" so {LAST}"), " so\n7 8\n9 0".into()]);
+        }
+        for ending in endings {
+            let whole = format!("{reply}{ending}");
+            assert_eq!(extract(&whole, may_be_flat).as_deref(), Ok(LAST), "{whole:?}");
+        }
+    }
 }
 
 /// How the input is cut into reads and chunks changes nothing, except how much of a damaged

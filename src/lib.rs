@@ -4,6 +4,7 @@
 //! - [`Board`] is one board, stabilized in place, at once or by [`Rounds`].
 //! - [`process`] streams a dataset from a reader to a writer on all cores, and gives its [`Stats`].
 //! - [`Level`] is a match-3 level, which a [`Bot`] plays many times or a [`Game`] move by move.
+//! - [`grade()`] reads a model's reply to a board, and names its mistake.
 //! - [`Corpus`] generates boards, reproducibly and of a chosen depth.
 //!
 //! ```
@@ -34,11 +35,13 @@ mod text;
 
 pub use board::{Board, BoardError, CellValues, Outcome, Rounds};
 pub use cli::command_line;
-pub use dataset::{Options, process};
+pub use dataset::{Grade, Options, grade, process};
 pub use error::{BadRecord, Error};
 pub use game::{Bot, Game, Level, LevelBuilder, LevelError, Move, Score, Swap};
 pub use generate::Corpus;
-pub use stats::{Deepest, PercentBin, RoundsBin, RunInfo, SizeBin, Stats};
+pub use stats::{
+    Deepest, Graded, MistakeBin, PercentBin, RoundsBin, RunInfo, ScoreBin, SizeBin, Stats,
+};
 
 /// For this repository's benchmarks and fuzz targets. Not a stable API.
 #[cfg(feature = "internals")]
@@ -47,5 +50,5 @@ pub mod internals {
     pub use crate::board::{Cpu, Engine};
     pub use crate::cli::measure::games::{BOTS, games_step, swaps_step};
     pub use crate::cli::measure::{BuiltIn, Stage, Workload, time_pipeline, time_stages};
-    pub use crate::crosscheck::{decoders, framing, walker};
+    pub use crate::crosscheck::{decoders, framing, replies, walker};
 }

@@ -49,6 +49,10 @@ impl Grid {
         self.cells.iter().map(|&cell| u32::from(cell == HOLE)).sum::<u32>() as usize
     }
 
+    pub fn candies(&self) -> usize {
+        self.cells.iter().filter(|&&cell| cell & !HOLE != 0).count()
+    }
+
     /// Whether a candy is anywhere above an empty cell.
     pub fn has_floating_candy(&self) -> bool {
         (0..self.cols).any(|col| {

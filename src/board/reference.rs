@@ -7,8 +7,7 @@ use super::outcome::Outcome;
 pub const DOOMED: u32 = 1 << 31;
 
 pub fn stabilize(grid: &mut Grid, settle_first: bool) -> Outcome {
-    let candies = |grid: &Grid| grid.cells.iter().filter(|&&cell| cell & !HOLE != 0).count() as u64;
-    let before = candies(grid);
+    let before = grid.candies() as u64;
     let floating = grid.has_floating_candy();
     if settle_first {
         fall(grid);
@@ -18,7 +17,7 @@ pub fn stabilize(grid: &mut Grid, settle_first: bool) -> Outcome {
         fall(grid);
         rounds += 1;
     }
-    let after = candies(grid);
+    let after = grid.candies() as u64;
     Outcome::new(rounds, before - after, after == 0, floating)
 }
 
@@ -33,13 +32,33 @@ pub fn step(grid: &mut Grid, removed: &mut Vec<u32>) {
 
 /// Marks every cell that is in a run, and says whether there was one.
 pub fn mark(grid: &mut Grid) -> bool {
+    mark_along(grid, true, true)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Direction {
+    Rows,
+    Columns,
+}
+
+/// Empties the cells of the runs in one direction, as some wrong solutions do. Says whether there was one.
+pub fn clear_runs(grid: &mut Grid, direction: Direction) -> bool {
+    let found = mark_along(grid, direction == Direction::Rows, direction == Direction::Columns);
+    grid.cells.iter_mut().filter(|cell| **cell > DOOMED).for_each(|cell| *cell = 0);
+    found
+}
+
+#[inline(always)]
+fn mark_along(grid: &mut Grid, in_rows: bool, in_columns: bool) -> bool {
     let (rows, cols, cells) = (grid.rows, grid.cols, &mut grid.cells[..]);
     let mut found = false;
     for row in 0..rows {
         for col in 0..cols {
             let at = row * cols + col;
             let candy = cells[at] & !DOOMED;
-            for (fits, step) in [(col + 2 < cols, 1), (row + 2 < rows, cols)] {
+            for (fits, step) in
+                [(in_rows && col + 2 < cols, 1), (in_columns && row + 2 < rows, cols)]
+            {
                 let same = |index: usize| cells[index] & !DOOMED == candy;
                 if candy != 0 && fits && same(at + step) && same(at + 2 * step) {
                     for index in [at, at + step, at + 2 * step] {

@@ -1,20 +1,18 @@
 //! `candymill check`
 
-use std::collections::BTreeMap;
 use std::process::ExitCode;
 
 use clap::Args;
 use indicatif::HumanCount;
 
 use super::console::{BOLD, say, say_warning};
+use super::draw::scores;
 use super::flags::{Dataset, Settling, StatsFile};
-use crate::cli::draw::bins::Binning;
-use crate::cli::draw::table;
-use crate::dataset::{Options, Totals, check};
+use crate::dataset::{Grading, Options, Totals, check};
 use crate::error::{Error, Result};
 use crate::grade::Reason;
-use crate::stats::{Stats, Tally};
-use crate::text::{counted, percent, printable};
+use crate::stats::{Graded, Stats, Tally};
+use crate::text::{counted, printable};
 
 const WRONG_ANSWER: u8 = 3;
 
@@ -26,7 +24,7 @@ The exit status is 3 if any answer is wrong.
 
 Examples:
   candymill check answers.ndjson --count 1000 -o graded.ndjson
-  candymill check replies.jsonl --field input --answer-field output
+  candymill check replies.jsonl --field doc.board --answer-field choices.0.text --extract --explain
   candymill check answers.ndjson | jq -c 'select(.correct | not)'")]
 pub struct Check {
     #[command(flatten)]
@@ -42,6 +40,14 @@ pub struct Check {
     #[arg(long, value_name = "NAME", default_value = "answer")]
     answer_field: String,
 
+    /// Read a text answer as a model's reply, and take its last matrix
+    #[arg(long)]
+    extract: bool,
+
+    /// Add `mistake`: what kind of wrong rule gives the answer
+    #[arg(long)]
+    explain: bool,
+
     /// Fail unless exactly N records are graded
     #[arg(long, value_name = "N")]
     count: Option<u64>,
@@ -52,7 +58,11 @@ impl Check {
         let options =
             Options { settle_first: self.settling.settle_first, ..self.dataset.options()? };
         let mut totals = Totals::default();
-        let task = check::Check::new(&options, &self.answer_field)?;
+        let task = check::Check::new(
+            &options,
+            &self.answer_field,
+            Grading { extract: self.extract, explain: self.explain },
+        )?;
         let ran = self.dataset.run(
             task,
             &options,
@@ -66,7 +76,7 @@ impl Check {
             Ok(stats) => self.summarize(&stats, &totals.tally),
             Err(_) => say_warning("the pipe closed early, so not every answer was graded"),
         }
-        if totals.tally.answers.keys().any(|&(_, reason)| reason != Reason::Ok) {
+        if totals.tally.answers.keys().any(|&(_, name)| name != Reason::Ok.name()) {
             return Ok(WRONG_ANSWER.into());
         }
         Ok(ExitCode::SUCCESS)
@@ -77,7 +87,7 @@ impl Check {
         if stats.boards == 0 {
             return Err(Error::Request("there is no record to grade".into()));
         }
-        if tally.answers.keys().all(|&(_, reason)| reason == Reason::Missing) {
+        if tally.answers.keys().all(|&(_, name)| name == Reason::Missing.name()) {
             return Err(Error::Request(format!(
                 "no record has the field \"{}\"; name the answer's key with --answer-field",
                 printable(&self.answer_field)
@@ -96,9 +106,20 @@ impl Check {
     }
 
     fn summarize(&self, stats: &Stats, tally: &Tally) {
-        say_score(tally, stats.boards);
+        let graded = &stats.graded.clone().unwrap_or_default();
+        say(&format!(
+            "{BOLD}{}{BOLD:#} in the field \"{}\"",
+            scores::headline(graded),
+            printable(&self.answer_field)
+        ));
+        say_mistakes(graded);
         self.dataset.stream.say_skipped(stats.rejected);
-        say_score_by_rounds(tally);
+        say(&format!("\n{}", scores::depth_table(graded)));
+        if tally.has_replies {
+            say_warning(
+                "some unreadable answers seem to hold a matrix; --extract finds it in a model's reply",
+            );
+        }
         if stats.rounds == 0 {
             say_warning(
                 "no board has a run; if a solution changed the boards in place, give it copies",
@@ -107,45 +128,11 @@ impl Check {
     }
 }
 
-fn say_score(tally: &Tally, graded: u64) {
-    let mut by_reason = BTreeMap::new();
-    for (&(_, reason), &answers) in &tally.answers {
-        *by_reason.entry(reason).or_default() += answers;
+fn say_mistakes(graded: &Graded) {
+    let mistakes = scores::mistakes(graded).into_iter();
+    let counts: Vec<_> =
+        mistakes.map(|(name, answers)| format!("{} {name}", HumanCount(answers))).collect();
+    if !counts.is_empty() {
+        say(&format!("  wrong    {}", counts.join(", ")));
     }
-    let correct = by_reason.remove(&Reason::Ok).unwrap_or(0);
-    say(&format!(
-        "{BOLD}{} of {} correct ({}){BOLD:#}",
-        HumanCount(correct),
-        counted(graded, "answer"),
-        percent(correct, graded)
-    ));
-    if !by_reason.is_empty() {
-        let reasons: Vec<_> = by_reason
-            .iter()
-            .map(|(reason, &answers)| format!("{} {}", HumanCount(answers), reason.name()))
-            .collect();
-        say(&format!("  wrong    {}", reasons.join(", ")));
-    }
-}
-
-fn say_score_by_rounds(tally: &Tally) {
-    let binning = Binning::covering(tally.answers.keys().map(|&(rounds, _)| rounds), 24);
-    let mut bins: BTreeMap<usize, (u64, u64)> = BTreeMap::new();
-    for (&(rounds, reason), &answers) in &tally.answers {
-        let (correct, graded) = bins.entry(binning.index(rounds)).or_default();
-        *correct += if reason == Reason::Ok { answers } else { 0 };
-        *graded += answers;
-    }
-    let rows = bins.into_iter().map(|(bin, (correct, graded))| {
-        [
-            binning.label(bin),
-            HumanCount(correct).to_string(),
-            HumanCount(graded).to_string(),
-            percent(correct, graded),
-        ]
-    });
-    say(&format!(
-        "\n{}",
-        table::plain(Some(["rounds", "correct", "answers", "score"]), rows, 0..4)
-    ));
 }

@@ -9,14 +9,17 @@ use super::console::print_with;
 use super::flags::{Boards, RecordLimit, Settling, range};
 use super::paths::{self, Content};
 use crate::board::MAX_SIDE;
+use crate::cli::draw::answer::Answer;
 use crate::cli::draw::cascade::{Cascade, View};
 use crate::cli::draw::window::MOST_CELLS_ACROSS;
 use crate::cli::draw::{picture, terminal};
-use crate::dataset::{Options, Records};
+use crate::dataset::check::Check;
+use crate::dataset::{Grader, Grading, Options, Records};
 use crate::error::{Error, Result};
-use crate::files::input::Input;
+use crate::files::input::{Frame, Input};
 use crate::files::output;
 use crate::game::Swap;
+use crate::grade::Reason;
 use crate::json::Form;
 use crate::text::{counted, printable};
 
@@ -29,6 +32,7 @@ Examples:
   echo '[[1,2,3],[4,4,4]]' | candymill show
   candymill show boards.ndjson --line 42
   candymill show boards.ndjson --record 7 --svg cascade.svg
+  candymill show graded.ndjson --answer-field reply --extract
   candymill show moves.ndjson --hole -1 --swap 3,4,3,5
   candymill show deep.ndjson --rounds 100-110 --rows 30-49 --cols 0-19")]
 pub struct Show {
@@ -50,6 +54,14 @@ pub struct Show {
     /// Make this swap first: the row and column of both cells, counted from 0
     #[arg(long, value_name = "R,C,R2,C2", value_parser = swap)]
     swap: Option<Swap>,
+
+    /// Also draw the answer under this key or path, and name its mistake
+    #[arg(long, value_name = "NAME", conflicts_with = "swap")]
+    answer_field: Option<String>,
+
+    /// Read that answer as a model's reply, and take its last matrix
+    #[arg(long, requires = "answer_field")]
+    extract: bool,
 
     /// Draw only these rounds, counted from 1
     #[arg(long, value_name = "A-B", value_parser = range::<usize>)]
@@ -111,11 +123,20 @@ impl Show {
         let [svg] =
             paths::open([(self.svg.as_deref(), Content::Svg)], std::slice::from_ref(&input))?;
         let flat_width = self.cols.first().and_then(Columns::as_width);
-        let base = Options { max_record_bytes: self.limit.max_record_bytes, ..Options::default() };
+        let base = Options {
+            max_record_bytes: self.limit.max_record_bytes,
+            settle_first: self.settling.settle_first,
+            ..Options::default()
+        };
         let options = self.boards.options(flat_width, base)?;
-        let (found, source) = self.find_board(input, &options)?;
-        let mut board = found.solver;
-        let cols = match self.cols[usize::from(found.layout.form == Form::Flat)..] {
+        let name = printable(&input.name);
+        let (mut records, frame) = self.find_board(input, &options)?;
+        let (mut board, source) =
+            (records.solver.clone(), format!("{name}:{}", frame.location.line));
+        let mut grader = Grader::default();
+        let answer = self.grade(&mut records, &frame, &mut grader, &options)?;
+        let is_flat = [records.layout.form, grader.answer_form].contains(&Form::Flat);
+        let cols = match self.cols[usize::from(is_flat)..] {
             [] => None,
             [ref window] => Some(window.range.clone()),
             _ => return Err(Error::Request("--cols is given too often".into())),
@@ -133,6 +154,7 @@ impl Show {
             most_cols,
             values: options.values,
             swap: self.swap,
+            answer,
         };
         let cascade =
             Cascade::new(board, self.settling.settle_first, &view).map_err(Error::Request)?;
@@ -143,8 +165,28 @@ impl Show {
         output::commit([Some(svg)])
     }
 
-    /// Gives the records, stopped at the board, and `FILE:LINE`. Other records may be bad.
-    fn find_board(&self, input: Input, options: &Options) -> Result<(Records, String)> {
+    /// Grades the record's answer, if that was asked for.
+    fn grade(
+        &self,
+        records: &mut Records,
+        frame: &Frame,
+        grader: &mut Grader,
+        options: &Options,
+    ) -> Result<Option<Answer>> {
+        let Some(field) = &self.answer_field else { return Ok(None) };
+        let check = Check::new(options, field, Grading { extract: self.extract, explain: true })?;
+        let judged = records.parsed(frame).and_then(|mut parsed| check.judge(grader, &mut parsed));
+        let verdict = judged.map_err(|error| records.blame(frame, &error))?.verdict;
+        let board = match verdict.reason {
+            Reason::Ok => Some(records.solver.clone()),
+            Reason::Cell | Reason::Shape => Some(grader.answer.clone()),
+            Reason::Unreadable | Reason::Missing => None,
+        };
+        Ok(Some(Answer { board, verdict }))
+    }
+
+    /// Gives the records, stopped at the board. Other records may be bad.
+    fn find_board(&self, input: Input, options: &Options) -> Result<(Records, Frame)> {
         let name = printable(&input.name);
         let wanted = self.line.or(self.record).unwrap_or(1);
         let (mut records, mut passed) = (Records::new(vec![input], options), 0);
@@ -158,7 +200,7 @@ impl Show {
             }
             if number == wanted {
                 records.parse(&frame).map_err(|error| records.blame(&frame, &error))?;
-                return Ok((records, format!("{name}:{line}")));
+                return Ok((records, frame));
             }
             passed += 1;
         }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::console::print;
-use super::draw::{page, summary};
+use super::draw::{page, scores, summary};
 use super::paths::{self, Content};
 use crate::error::{Error, Result};
 use crate::files::input::decoded;
@@ -56,6 +56,13 @@ impl MergeStats {
         }
         let stdout_is_taken = json.iter().chain(&html).any(|file| file.is_stdout);
         output::commit([json, html])?;
-        if stdout_is_taken { Ok(()) } else { print(&summary::draw(&total)) }
+        if stdout_is_taken {
+            Ok(())
+        } else {
+            print(
+                &(summary::draw(&total)
+                    + &total.graded.as_ref().map(scores::draw).unwrap_or_default()),
+            )
+        }
     }
 }

@@ -2,42 +2,78 @@
 
 use std::ops::Range;
 
+use super::grader::{Grader, Grading, Verdict};
 use super::options::{Conflict, Options};
 use super::task::{Applied, Parsed, Task};
-use crate::board::Solver;
+use crate::board::Outcome;
 use crate::buffer::Buffer;
 use crate::error::Result;
-use crate::grade::{Difference, Reason};
+use crate::grade::{Reason, extract};
 use crate::json::encode::{push_number, push_string};
 use crate::json::rewrite::{self, Rewriter};
-use crate::json::{RecordError, is_given};
+use crate::json::{RecordError, is_given, unquote};
 use crate::stats::Tally;
 use crate::text::printable;
 
-const ADDED: [&str; 4] = ["rounds", "correct", "reason", "detail"];
 const EXPECTED: &str = "expected";
 
 pub struct Check {
     options: Options,
     answer_field: String,
+    grading: Grading,
     rewriter: Rewriter,
 }
 
-#[derive(Default)]
-pub struct Grader {
-    stable_text: Buffer,
-    answer: Solver,
+/// What came of a record.
+pub struct Judged {
+    outcome: Outcome,
+    pub verdict: Verdict,
+    /// Where its answer is.
+    answer: Option<Range<usize>>,
 }
 
 impl Check {
-    pub fn new(options: &Options, answer_field: &str) -> Result<Self> {
-        options.refuse_added("field", &options.field, &ADDED)?;
-        options.refuse_added("answer_field", answer_field, &ADDED)?;
+    pub fn new(options: &Options, answer_field: &str, grading: Grading) -> Result<Self> {
+        let mut added = vec!["rounds", "correct", "reason", "detail"];
+        if grading.explain {
+            added.push("mistake");
+        }
+        options.refuse_added("field", &options.field, &added)?;
+        options.refuse_added("answer_field", answer_field, &added)?;
         if options.field == answer_field {
             return Err(options.refuse(Conflict::AnswerIsBoard));
         }
-        let rewriter = Rewriter::new(&options.field, &ADDED);
-        Ok(Self { options: options.clone(), answer_field: answer_field.into(), rewriter })
+        let rewriter = Rewriter::new(&options.field, &added);
+        Ok(Self { options: options.clone(), answer_field: answer_field.into(), grading, rewriter })
+    }
+
+    /// Stabilizes the record's board, and grades its answer.
+    pub fn judge(
+        &self,
+        grader: &mut Grader,
+        parsed: &mut Parsed<'_>,
+    ) -> Result<Judged, RecordError> {
+        let (record, layout) = (parsed.record, parsed.layout);
+        let outcome = grader.solve(parsed.solver, layout, &self.options, self.grading);
+        let found = layout.find(record.text, &self.answer_field);
+        let answer = found.clone().unwrap_or_default().filter(|value| *value != layout.board);
+        self.verify_expected(grader, parsed, answer.as_ref())?;
+        let verdict = match (found, answer.clone()) {
+            (Err(twice), _) => {
+                Verdict::new(Reason::Unreadable, twice.describe(self.options.naming))
+            }
+            (_, None) => Verdict::new(
+                Reason::Missing,
+                format!("no \"{}\" field", printable(&self.answer_field)),
+            ),
+            (_, Some(value)) => grader.grade(
+                (record, value),
+                &self.answer_field,
+                parsed.solver,
+                (&self.options, self.grading),
+            ),
+        };
+        Ok(Judged { outcome, verdict, answer })
     }
 
     /// Refuses a record whose board does not lead to its own `expected`, unless that is what is graded.
@@ -50,18 +86,13 @@ impl Check {
         if self.options.field == EXPECTED || self.answer_field == EXPECTED {
             return Ok(());
         }
-        let Some(value) = parsed.layout.find(parsed.record.text, EXPECTED)? else { return Ok(()) };
-        if [Some(&parsed.layout.board), answer]
-            .into_iter()
-            .flatten()
-            .any(|read| value.contains(&read.start))
-        {
+        let (record, layout) = (parsed.record, parsed.layout);
+        let Some(value) = layout.find(record.text, EXPECTED)? else { return Ok(()) };
+        let holds = |inner: &Range<usize>| value.contains(&inner.start);
+        if !is_given(record.text, &value) || holds(&layout.board) || answer.is_some_and(holds) {
             return Ok(());
         }
-        if !is_given(parsed.record.text, &value) {
-            return Ok(());
-        }
-        match grader.compare(parsed, value, EXPECTED) {
+        match grader.compare((record, value), EXPECTED, parsed.solver, &self.options) {
             Ok(None) => Ok(()),
             Ok(Some(difference)) => {
                 Err(RecordError::Unexpected { difference: difference.to_string() })
@@ -70,47 +101,11 @@ impl Check {
         }
     }
 
-    /// Gives the reason and its detail.
-    fn grade(
-        &self,
-        grader: &mut Grader,
-        parsed: &mut Parsed<'_>,
-        answer: Result<Option<Range<usize>>, RecordError>,
-    ) -> (Reason, String) {
-        let compared = match answer {
-            Ok(Some(value)) if value != parsed.layout.board => {
-                grader.compare(parsed, value, &self.answer_field)
-            }
-            Ok(_) => {
-                return (
-                    Reason::Missing,
-                    format!("no \"{}\" field", printable(&self.answer_field)),
-                );
-            }
-            Err(twice) => Err(twice),
-        };
-        match compared {
-            Ok(None) => (Reason::Ok, String::new()),
-            Ok(Some(difference)) => (difference.reason(), difference.to_string()),
-            Err(error) => (Reason::Unreadable, error.describe(self.options.naming)),
-        }
-    }
-}
-
-impl Grader {
-    /// Compares a value of the record with its board, which has been stabilized.
-    fn compare(
-        &mut self,
-        parsed: &mut Parsed<'_>,
-        value: Range<usize>,
-        name: &str,
-    ) -> Result<Option<Difference>, RecordError> {
-        if parsed.record.text[value.clone()] == *self.stable_text {
-            return Ok(None);
-        }
-        let notation = parsed.layout.notation;
-        notation.decode(parsed.record, value, name, &mut self.answer)?;
-        Ok(Difference::between(self.answer.grid(), parsed.solver.grid(), notation.values))
+    /// Whether an unreadable answer would have been read as a reply.
+    fn needs_extracting(&self, answer: &[u8]) -> bool {
+        !self.grading.extract
+            && answer.starts_with(b"\"")
+            && extract(&unquote(answer), self.options.cols.is_some()).is_ok()
     }
 }
 
@@ -128,14 +123,7 @@ impl Task for Check {
         out: &mut Buffer,
         tally: &mut Tally,
     ) -> Result<Applied, RecordError> {
-        let outcome = parsed.solver.stabilize(self.options.settle_first);
-        grader.stable_text.clear();
-        parsed.layout.encode(parsed.solver, &mut grader.stable_text);
-        let found = parsed.layout.find(parsed.record.text, &self.answer_field);
-        let answer = found.clone().unwrap_or_default();
-        self.verify_expected(grader, &mut parsed, answer.as_ref())?;
-        let (reason, detail) = self.grade(grader, &mut parsed, found);
-
+        let Judged { outcome, verdict, answer } = self.judge(grader, &mut parsed)?;
         let Parsed { record, layout, .. } = parsed;
         let replaced = self
             .rewriter
@@ -146,14 +134,28 @@ impl Task for Check {
                 self.rewriter.refuse_left_out((record, layout), ("answer_field", answer), None)?;
             }
         }
-        *tally.answers.entry((outcome.rounds, reason)).or_default() += 1;
+        *tally.answers.entry((outcome.rounds, verdict.label())).or_default() += 1;
+        // One such answer in a batch is enough for the hint.
+        if verdict.reason == Reason::Unreadable && !tally.has_replies {
+            tally.has_replies =
+                answer.is_some_and(|answer| self.needs_extracting(&record.text[answer]));
+        }
+
         out.push(b"\"rounds\":");
         push_number(outcome.rounds, out);
-        out.push(if reason == Reason::Ok { b",\"correct\":true" } else { b",\"correct\":false" });
+        out.push(if verdict.reason == Reason::Ok {
+            b",\"correct\":true"
+        } else {
+            b",\"correct\":false"
+        });
         out.push(b",\"reason\":");
-        push_string(reason.name(), out);
+        push_string(verdict.reason.name(), out);
         out.push(b",\"detail\":");
-        push_string(&detail, out);
+        push_string(&verdict.detail, out);
+        if self.grading.explain {
+            out.push(b",\"mistake\":");
+            push_string(verdict.label(), out);
+        }
         out.push(b"}\n");
         Ok(Applied { outcome, replaced })
     }

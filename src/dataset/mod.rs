@@ -3,6 +3,7 @@
 pub mod check;
 mod diagnostics;
 pub mod generate;
+mod grader;
 mod job;
 mod options;
 pub mod pipeline;
@@ -17,6 +18,7 @@ mod task;
 #[cfg(test)]
 mod tests;
 
+pub use grader::{Grade, Grader, Grading, Verdict, grade};
 pub use options::Options;
 pub use process::process;
 pub use records::Records;

@@ -85,7 +85,11 @@ pub(crate) enum Conflict {
 impl Options {
     /// For parsing records as these options say.
     pub(crate) fn layout(&self) -> Layout {
-        Layout::new(&self.field, Notation { values: self.values, cols: self.cols })
+        Layout::new(&self.field, self.notation())
+    }
+
+    pub(crate) fn notation(&self) -> Notation {
+        Notation { values: self.values, cols: self.cols }
     }
 
     pub(crate) fn refuse(&self, conflict: Conflict) -> Error {

@@ -1,6 +1,7 @@
 //! Reads records one at a time on the calling thread, for callers that need no pipeline.
 
 use super::options::Options;
+use super::task::Parsed;
 use crate::board::Solver;
 use crate::error::{Error, Result};
 use crate::files::input::{Chunk, Frame, Input, Reader};
@@ -72,6 +73,15 @@ impl Records {
     pub fn parse(&mut self, frame: &Frame) -> Result<(), RecordError> {
         let record: Record<'_> = self.chunk.record(frame)?;
         self.layout.parse(record, &mut self.solver)
+    }
+
+    /// The record that was parsed last.
+    pub fn parsed(&mut self, frame: &Frame) -> Result<Parsed<'_>, RecordError> {
+        Ok(Parsed {
+            record: self.chunk.record(frame)?,
+            layout: &self.layout,
+            solver: &mut self.solver,
+        })
     }
 
     /// The error that ends a run at this record.

@@ -1,73 +1,11 @@
-//! Compares an answer with the stable board.
+//! Finds the matrix in a reply, compares it with the stable board, and names the mistake.
 
-use std::fmt;
+mod difference;
+mod mistake;
+mod reply;
+#[cfg(test)]
+mod tests;
 
-use crate::board::{CellValues, Grid};
-
-/// How an answer fared.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Reason {
-    Ok,
-    Cell,
-    Shape,
-    Unreadable,
-    Missing,
-}
-
-impl Reason {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Ok => "ok",
-            Self::Cell => "cell",
-            Self::Shape => "shape",
-            Self::Unreadable => "unreadable",
-            Self::Missing => "missing",
-        }
-    }
-}
-
-/// The first way in which an answer is not the right board.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Difference {
-    Shape { given: (usize, usize), right: (usize, usize) },
-    Cell { row: usize, col: usize, given: i32, right: i32 },
-}
-
-impl Difference {
-    pub fn between(given: &Grid, right: &Grid, values: CellValues) -> Option<Self> {
-        if (given.rows, given.cols) != (right.rows, right.cols) {
-            return Some(Self::Shape {
-                given: (given.rows, given.cols),
-                right: (right.rows, right.cols),
-            });
-        }
-        let index = given.cells.iter().zip(&right.cells).position(|(a, b)| a != b)?;
-        let (row, col) = right.position(index);
-        Some(Self::Cell {
-            row,
-            col,
-            given: values.value(given.cells[index]),
-            right: values.value(right.cells[index]),
-        })
-    }
-
-    pub fn reason(self) -> Reason {
-        match self {
-            Self::Shape { .. } => Reason::Shape,
-            Self::Cell { .. } => Reason::Cell,
-        }
-    }
-}
-
-impl fmt::Display for Difference {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Shape { given, right } => {
-                write!(f, "{}x{}, should be {}x{}", given.0, given.1, right.0, right.1)
-            }
-            Self::Cell { row, col, given, right } => {
-                write!(f, "row {row}, column {col}: {given}, should be {right}")
-            }
-        }
-    }
-}
+pub use difference::{Difference, Reason};
+pub use mistake::{Explainer, Mistake};
+pub use reply::extract;

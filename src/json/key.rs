@@ -57,3 +57,11 @@ impl Key {
         })
     }
 }
+
+/// The content of a valid string, quotes included, with U+FFFD for any lone surrogate.
+pub fn unquote(string: &[u8]) -> String {
+    serde_json::from_slice(string).unwrap_or_else(|_| {
+        let units = Key { span: 0..string.len(), escaped: true }.units(string);
+        String::from_utf16_lossy(&Vec::from_iter(units))
+    })
+}

@@ -23,7 +23,7 @@ const KEPT_FIELDS: usize = 1024;
 pub struct Layout {
     /// The board's key or path.
     field: String,
-    pub notation: Notation,
+    notation: Notation,
     pub form: Form,
     /// Empty for a bare matrix.
     fields: Vec<Field>,

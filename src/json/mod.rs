@@ -26,6 +26,7 @@ mod syntax_report;
 mod tests;
 
 pub use error::RecordError;
+pub use key::unquote;
 pub use layout::Layout;
 pub use level::{is_given, parse_level};
 pub use matrix::{Form, Notation};

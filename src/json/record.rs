@@ -19,4 +19,9 @@ impl<'a> Record<'a> {
         let padded = &padded[..len + SLACK];
         Self { text: &padded[..len], padded, document_line }
     }
+
+    /// Lends `text` as a record, for text that is in no buffer.
+    pub fn with_copy_of<T>(text: &str, work: impl FnOnce(Record<'_>) -> T) -> T {
+        work(Record::new(&[text.as_bytes(), &[0; SLACK]].concat(), text.len(), None))
+    }
 }

@@ -98,6 +98,12 @@ impl Stats {
                 self.cleared <= self.boards.saturating_sub(self.already_stable),
                 "cleared is more than the boards with a round",
             ),
+            (
+                self.graded
+                    .as_ref()
+                    .is_none_or(|graded| graded.is_consistent() && graded.boards <= self.boards),
+                "graded does not add up",
+            ),
             (self.floating <= self.boards, "floating is more than boards"),
             (
                 deepest == filled().map(|bin| bin.rounds).max(),

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::graded::Graded;
+
 /// The format that this release writes, and the newest that it reads.
 pub const VERSION: u64 = 1;
 
@@ -38,6 +40,9 @@ pub struct Stats {
     pub by_size: Vec<SizeBin>,
     /// The first board with the most rounds, if there was a board.
     pub deepest: Option<Deepest>,
+    /// The scores, if answers were graded.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub graded: Option<Graded>,
     /// How the run went. Merged statistics have none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub run: Option<RunInfo>,

@@ -2,10 +2,12 @@
 
 mod file;
 mod format;
+mod graded;
 mod sum;
 mod tally;
 
 pub use format::{Deepest, PercentBin, RoundsBin, RunInfo, SizeBin, Stats};
+pub use graded::{Graded, MistakeBin, ScoreBin};
 pub(crate) use sum::Sum;
 pub(crate) use tally::Tally;
 

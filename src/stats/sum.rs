@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::format::{PercentBin, RoundsBin, SizeBin, Stats};
+use super::graded::GradedSum;
 use crate::error::{Error, Result};
 
 #[derive(Default)]
@@ -12,6 +13,7 @@ pub struct Sum {
     by_rounds: BTreeMap<u64, u64>,
     by_percent: BTreeMap<u64, u64>,
     by_size: BTreeMap<(u64, u64), u64>,
+    graded: GradedSum,
 }
 
 impl Sum {
@@ -35,6 +37,9 @@ impl Sum {
         for bin in &part.by_size {
             add(self.by_size.entry((bin.rows, bin.cols)).or_default(), bin.boards)?;
         }
+        if let Some(graded) = &part.graded {
+            self.graded.add(graded);
+        }
         let depth = |stats: &Stats| stats.deepest.as_ref().map(|deepest| deepest.rounds);
         if depth(part) > depth(total) {
             total.deepest.clone_from(&part.deepest);
@@ -50,6 +55,7 @@ impl Sum {
                 boards,
             }),
             by_size: bins(self.by_size, |(rows, cols), boards| SizeBin { rows, cols, boards }),
+            graded: self.graded.into_graded(),
             ..self.total
         }
     }

@@ -6,8 +6,8 @@ use std::mem::take;
 use rustc_hash::FxHashMap;
 
 use super::format::{Deepest, PercentBin, RoundsBin, SizeBin, Stats, VERSION};
+use super::graded::Graded;
 use crate::board::Outcome;
-use crate::grade::Reason;
 use crate::location::Location;
 
 /// Counts that do not depend on the order of boards, so that each batch can keep its own.
@@ -24,8 +24,10 @@ pub struct Tally {
     /// Legal swaps of all boards, and the boards that have none.
     pub swaps: u64,
     pub dead: u64,
-    /// Answers by the rounds of their board, and how they fared.
-    pub answers: FxHashMap<(u64, Reason), u64>,
+    /// Answers by the rounds of their board, and the name of their mistake or reason.
+    pub answers: FxHashMap<(u64, &'static str), u64>,
+    /// Some unreadable answer seems to be a reply with a matrix in it.
+    pub has_replies: bool,
 }
 
 impl Tally {
@@ -71,6 +73,7 @@ impl Tally {
         for (kind, answers) in other.answers.drain() {
             *self.answers.entry(kind).or_default() += answers;
         }
+        self.has_replies |= take(&mut other.has_replies);
         self.deepest = self.deepest.max(other.deepest.take());
     }
 
@@ -106,6 +109,7 @@ impl Tally {
             deepest: self.deepest.map(|(rounds, Reverse(Location { input, line, record }))| {
                 Deepest { rounds, file: names[input].clone(), line, record }
             }),
+            graded: Graded::of_answers(&self.answers),
             run: None,
         }
     }

@@ -42,7 +42,8 @@ fn every_kind_of_answer_gets_its_reason_and_the_score_adds_up() {
         &said.err,
         &[
             "2 of 8 answers correct (25.0%)",
-            "1 cell, 1 shape, 3 unreadable, 1 missing",
+            "in the field \"out\"",
+            "3 unreadable, 1 cell, 1 missing, 1 shape",
             "rounds  correct",
         ],
     );
@@ -83,4 +84,66 @@ fn a_good_score_cannot_come_by_accident() {
         &["is not a board"],
     );
     assert!(sandbox.files().is_empty());
+}
+
+const REPLIES: &str = r#"{"doc":{"board":[[4,4,4]]},"r":["\ud83d So: [[0, 0, 0]]."]}
+{"doc":{"board":[[4,4,4]]},"r":["It stays [[4,4,4]]"]}
+{"doc":{"board":[[1,2]]},"r":[[[1,2]]]}
+{"doc":{"board":[[1,2]]},"r":["<think>[[1,2]]"]}
+{"doc":{"board":[[1,2]]},"r":[]}"#;
+
+#[test]
+fn nested_replies_are_graded_and_their_scores_stored_and_merged() {
+    let (sandbox, check) = (Sandbox::new(), "check --field doc.board --answer-field r.0");
+    assert_says(&sandbox.exits(3, &format!("{check} --stats plain"), REPLIES).err, &["--extract"]);
+    let said = sandbox.exits(3, &format!("{check} --extract --explain --stats s"), REPLIES);
+    let mistakes = Vec::from_iter(
+        lines(&said.out.replace("\\ud83d", "")).into_iter().map(|line| line["mistake"].clone()),
+    );
+    assert_eq!(mistakes, ["ok", "unchanged", "ok", "unreadable", "missing"]);
+    assert!(said.err.contains("1 unchanged") && !said.err.contains("--extract"));
+
+    sandbox.exits(0, "run --stats none", "[[1]]");
+    assert_eq!(sandbox.json("none").get("graded"), None);
+    let table = sandbox.exits(0, "stats s none plain -o all --html page", "").out;
+    let by_mistake = [("missing", 2), ("unchanged", 1), ("unreadable", 4)]
+        .map(|(name, boards)| json!({"mistake": name, "boards": boards}));
+    let by_rounds =
+        json!([{"rounds": 0, "boards": 6, "correct": 2}, {"rounds": 1, "boards": 4, "correct": 1}]);
+    assert_eq!(
+        sandbox.json("all")["graded"],
+        json!({"boards": 10, "correct": 3, "by_rounds": by_rounds, "by_mistake": by_mistake})
+    );
+    assert_says(&table, &["3 of 10 answers correct", "33.3%", "unchanged"]);
+    assert_says(
+        &sandbox.read("page"),
+        &["Accuracy by depth", "rounds 1: 25.0% of 4 answers correct", "unchanged"],
+    );
+
+    let hostile = sandbox.read("s").replace("unchanged", "<img src=x>\\u001b");
+    assert_says(&exits(0, "stats - --html -", &hostile).out, &["&lt;img src=x&gt;\\u{1b}"]);
+    exits(2, "stats -", sandbox.read("s").replace("\"correct\":2", "\"correct\":3"));
+}
+
+#[test]
+fn show_marks_an_answers_wrong_cells_and_names_its_mistake() {
+    let show = |record: u32| {
+        exits(
+            0,
+            &format!("show --field doc.board --answer-field r.0 --extract --record {record}"),
+            REPLIES,
+        )
+        .out
+    };
+    assert_says(&show(1), &["Answer: ok", "The answer is right."]);
+    assert_says(&show(2), &["Answer: unchanged", "<4><4><4>", "is the input board"]);
+    assert_says(&show(4), &["unreadable: the reply ends inside <think>"]);
+    for svg in ["", " --svg -"] {
+        let small = exits(
+            0,
+            &format!("show --answer-field a{svg}"),
+            r#"{"board":[[1,2],[3,4]],"a":[[9]]}"#,
+        );
+        assert_says(&small.out, &["Answer: shape", "1x1, should be 2x2"]);
+    }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::{Range, RangeInclusive};
 
+use super::answer::Answer;
 use super::palette::{PALETTE, Paint};
 use super::window::{Cell, Mark, Window};
 use crate::board::{CellValues, HOLE, Rounds, Solver};
@@ -14,7 +15,6 @@ const FIRST_ROUNDS: usize = 8;
 const LAST_ROUNDS: usize = 3;
 
 /// What the user asked to see. Rows and columns count from 0, and rounds from 1.
-#[derive(Clone, Default)]
 pub struct View {
     pub rounds: Option<RangeInclusive<usize>>,
     pub rows: Option<RangeInclusive<usize>>,
@@ -23,6 +23,7 @@ pub struct View {
     pub values: CellValues,
     /// To be made before the first round.
     pub swap: Option<Swap>,
+    pub answer: Option<Answer>,
 }
 
 /// The board as one round finds it, or as it ends.
@@ -53,15 +54,22 @@ impl Cascade {
         }
         let (size, has_holes) = (board.size(), board.holes() > 0);
         let before_swap = view.swap.map(|swap| make_swap(&mut board, swap)).transpose()?;
-        let outcome = board.clone().stabilize(false);
+        let mut stable = board.clone();
+        let outcome = stable.stabilize(false);
         let total = outcome.rounds as usize;
         let (wanted, hidden) = rounds_to_draw(total, view.rounds.clone())?;
         let mut cascade = Rounds::new(&mut board, false);
         for _ in 1..*wanted.start() {
             cascade.step();
         }
-        // The lowest crush, because the top of a large board soon empties.
-        let focus = view.swap.map(Swap::first).or_else(|| lowest_crush(cascade.solver.clone()));
+        let first_wrong =
+            view.answer.as_ref().and_then(|answer| answer.wrong_cells(&stable).next());
+        // Otherwise the lowest crush, because the top of a large board soon empties.
+        let focus = view
+            .swap
+            .map(Swap::first)
+            .or(first_wrong)
+            .or_else(|| lowest_crush(cascade.solver.clone()));
         let window = Window::around(
             focus.unwrap_or((size.0 - 1, 0)),
             size,
@@ -94,6 +102,13 @@ impl Cascade {
         panels.push(Panel { title, rows: window.cut_out(cascade.solver) });
 
         let mut notes = Vec::new();
+        if let Some(answer) = &view.answer {
+            panels.extend(
+                answer.cut_out(&stable, &window).map(|rows| Panel { title: answer.title(), rows }),
+            );
+            marks.extend(first_wrong.map(|_| Mark::Wrong));
+            notes.push(answer.note());
+        }
         if outcome.floating {
             notes.push(
                 "Candies fall only after a crush; --settle-first drops the floating ones.".into(),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::bins::{Binning, Histogram, round_numbers};
 use super::svg::{FAINT_INK, Rect, Svg};
 use crate::stats::SizeBin;
-use crate::text::{compact, counted};
+use crate::text::{compact, counted, percent};
 
 const WIDTH: f64 = 860.0;
 const PLOT: Rect = Rect { x: 70.0, y: 14.0, width: 770.0, height: 230.0 };
@@ -14,39 +14,71 @@ const BLUE: &str = "#0072b2";
 /// Boards by `what`, from pairs of a value and its boards.
 pub fn bars(table: &[(u64, u64)], what: &str) -> String {
     let histogram = Histogram::new(table, 101);
-    let mut svg = Svg::default();
     let step = round_numbers().find(|step| histogram.tallest() / step < 6).unwrap_or(u64::MAX);
-    let lines = histogram.tallest().div_ceil(step).max(1);
-    let height_of = |boards: f64| PLOT.height * boards / (lines as f64 * step as f64);
-    for boards in (0..=lines).map(|line| line as f64 * step as f64) {
-        let y = PLOT.y + PLOT.height - height_of(boards);
+    let scale = Scale {
+        step: step as f64,
+        lines: histogram.tallest().div_ceil(step).max(1),
+        title: "boards",
+    };
+    let filled = histogram.boards.iter().enumerate().filter(|&(_, &boards)| boards > 0);
+    let bars = filled.map(|(bin, &boards)| (bin, boards as f64, counted(boards, "board")));
+    bar_chart(bars, histogram.binning, what, &scale, &format!("Boards by {what}"))
+}
+
+/// The share of right answers, from pairs of those and all answers in bins of rounds.
+pub fn accuracy(binning: Binning, bins: &[(u64, u64)]) -> String {
+    let scale = Scale { step: 25.0, lines: 4, title: "percent correct" };
+    let filled = bins.iter().enumerate().filter(|&(_, &(_, answers))| answers > 0);
+    let bars = filled.map(|(bin, &(correct, answers))| {
+        let tooltip =
+            format!("{} of {} correct", percent(correct, answers), counted(answers, "answer"));
+        (bin, 100.0 * correct as f64 / answers as f64, tooltip)
+    });
+    bar_chart(bars, binning, "rounds", &scale, "Accuracy by depth")
+}
+
+/// A chart's upright axis.
+struct Scale {
+    step: f64,
+    lines: u64,
+    title: &'static str,
+}
+
+/// Each bar is a bin of `what`, a value and its tooltip.
+fn bar_chart(
+    bars: impl Iterator<Item = (usize, f64, String)>,
+    binning: Binning,
+    what: &str,
+    scale: &Scale,
+    title: &str,
+) -> String {
+    let mut svg = Svg::default();
+    let height_of = |value: f64| PLOT.height * value / (scale.lines as f64 * scale.step);
+    for value in (0..=scale.lines).map(|line| line as f64 * scale.step) {
+        let y = PLOT.y + PLOT.height - height_of(value);
         svg.rect(Rect { y, height: 1.0, ..PLOT }, "fill=\"#e2e2e2\"", None);
         svg.text(
             (PLOT.x - 8.0, y + 4.0),
             &format!("text-anchor=\"end\" fill=\"{FAINT_INK}\""),
-            &compact(boards),
+            &compact(value),
         );
     }
-    let pitch = PLOT.width / histogram.boards.len() as f64;
+    let pitch = PLOT.width / binning.count as f64;
     let width = (pitch * 0.86).min(90.0);
-    for (bin, &boards) in histogram.boards.iter().enumerate().filter(|&(_, &boards)| boards > 0) {
-        // The rare deep board is the interesting one, so no bar is too short to see.
-        let height = height_of(boards as f64).max(2.0);
-        let bar = Rect {
-            x: PLOT.x + (bin as f64 + 0.5) * pitch - width / 2.0,
-            y: PLOT.y + PLOT.height - height,
-            width,
-            height,
-        };
+    for (bin, value, tooltip) in bars {
+        // The rare case is the interesting one, so no bar is too short to see.
+        let height = height_of(value).max(2.0);
+        let x = PLOT.x + (bin as f64 + 0.5) * pitch - width / 2.0;
+        let bar = Rect { x, y: PLOT.y + PLOT.height - height, width, height };
         svg.rect(
             bar,
             &format!("fill=\"{BLUE}\""),
-            Some(&format!("{what} {}: {}", histogram.binning.label(bin), counted(boards, "board"))),
+            Some(&format!("{what} {}: {tooltip}", binning.label(bin))),
         );
     }
-    label_across(&mut svg, PLOT, histogram.binning, what);
-    label_upright(&mut svg, PLOT, "boards");
-    svg.finish(WIDTH, PLOT.y + PLOT.height + 50.0, &format!("Boards by {what}"))
+    label_across(&mut svg, PLOT, binning, what);
+    label_upright(&mut svg, PLOT, scale.title);
+    svg.finish(WIDTH, PLOT.y + PLOT.height + 50.0, title)
 }
 
 /// A heat map of rows against columns.

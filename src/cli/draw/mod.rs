@@ -1,11 +1,13 @@
 //! Pictures and tables for people. The commands decide where they go.
 
-pub mod bins;
+pub mod answer;
+mod bins;
 pub mod cascade;
 mod chart;
 pub mod page;
 mod palette;
 pub mod picture;
+pub mod scores;
 pub mod summary;
 mod svg;
 pub mod table;

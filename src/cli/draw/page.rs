@@ -1,11 +1,12 @@
 //! Statistics as one HTML page that needs nothing else.
 
 use html_escape::encode_text;
+use indicatif::HumanCount;
 
-use super::chart;
 use super::summary::{self, Figure};
-use crate::stats::Stats;
-use crate::text::{counted, printable};
+use super::{chart, scores};
+use crate::stats::{Graded, Stats};
+use crate::text::{counted, percent, printable};
 
 const STYLE: &str = "\
 body { font: 16px/1.4 system-ui, sans-serif; color: #1c1c1c; background: #fff; max-width: 860px; margin: 2rem auto; padding: 0 1rem }
@@ -31,6 +32,9 @@ pub fn draw(stats: &Stats, sources: &[String]) -> String {
         encode_text(&printable(&named)),
         cards(summary::counts(stats))
     );
+    if let Some(graded) = &stats.graded {
+        body += &score_sections(graded);
+    }
     if stats.boards > 0 {
         let by_percent: Vec<_> = stats
             .by_crushed_percent
@@ -53,6 +57,27 @@ pub fn draw(stats: &Stats, sources: &[String]) -> String {
         "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n<meta name=\"viewport\" content=\"width=device-width\">\n\
          <title>candymill report</title>\n<style>\n{STYLE}\n</style>\n{body}</html>\n"
     )
+}
+
+fn score_sections(graded: &Graded) -> String {
+    let (binning, bins) = scores::by_depth(graded, 51);
+    let (headline, chart) = (scores::headline(graded), chart::accuracy(binning, &bins));
+    let mut html =
+        format!("<h2>Accuracy by depth</h2>\n<p>{}</p>\n{chart}", encode_text(&headline));
+    if !graded.by_mistake.is_empty() {
+        let figure = |(name, answers)| {
+            [
+                name,
+                HumanCount(answers).to_string(),
+                format!("{} of answers", percent(answers, graded.boards)),
+            ]
+        };
+        html += &format!(
+            "<h2>Mistakes</h2>\n{}",
+            cards(scores::mistakes(graded).into_iter().map(figure).collect())
+        );
+    }
+    html
 }
 
 fn cards(figures: Vec<Figure>) -> String {

@@ -118,6 +118,9 @@ fn outline(mark: Mark) -> (&'static str, &'static str) {
             r##"rx="12" stroke="#1c1c1c" stroke-width="3""##,
             "Ringed candies are about to be crushed.",
         ),
+        Mark::Wrong => {
+            (r##"stroke="#e00000" stroke-width="4""##, "Cells in a thick red square are wrong.")
+        }
         Mark::Swapped => (
             r##"stroke="#1c1c1c" stroke-width="3" stroke-dasharray="4 2""##,
             "Dashed candies are swapped.",

@@ -47,7 +47,9 @@ pub fn draw(cascade: &Cascade, source: &str, width: usize, out: &mut dyn Write) 
                     .iter()
                     .map(|&cell| draw_cell(cascade, cell, cell_width))
                     .collect();
-                format!("{FAINT}{row:>label_width$}|{FAINT:#}{cells}{padding}")
+                let missing =
+                    (cascade.window.cols.len() - panel.rows[index].len()) * (cell_width + 2);
+                format!("{FAINT}{row:>label_width$}|{FAINT:#}{cells}{:missing$}{padding}", "")
             })?;
         }
     }
@@ -82,6 +84,7 @@ fn draw_cell(cascade: &Cascade, Cell { candy, mark }: Cell, width: usize) -> Str
 fn spelling(mark: Mark) -> (char, char, &'static str) {
     match mark {
         Mark::Doomed => ('[', ']', "about to be crushed"),
+        Mark::Wrong => ('<', '>', "wrong"),
         Mark::Swapped => ('(', ')', "swapped"),
     }
 }

@@ -21,6 +21,7 @@ pub struct Cell {
 pub enum Mark {
     Doomed,
     Swapped,
+    Wrong,
 }
 
 pub struct Window {
@@ -51,9 +52,13 @@ impl Window {
         ))
     }
 
+    /// Of a board that ends inside the window, rows come out short or empty.
     pub fn cut_out(&self, board: &Solver) -> Vec<Vec<Cell>> {
-        let cell = |row, col| Cell { candy: board.get(row, col).unwrap_or(0), mark: None };
-        self.rows.clone().map(|row| self.cols.clone().map(|col| cell(row, col)).collect()).collect()
+        let cell = |row, col| Some(Cell { candy: board.get(row, col)?, mark: None });
+        self.rows
+            .clone()
+            .map(|row| self.cols.clone().map_while(|col| cell(row, col)).collect())
+            .collect()
     }
 
     /// Marks those of the board's `cells` that are in `drawn`.

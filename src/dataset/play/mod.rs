@@ -19,7 +19,6 @@ use super::options::Options;
 use super::pipeline::{Pipeline, thread_count};
 use super::records::Records;
 use super::sink::{Sink, Warning};
-use crate::buffer::Buffer;
 use crate::error::{Error, Result, field_name};
 use crate::files::Compressor;
 use crate::files::input::Input;
@@ -134,10 +133,7 @@ impl FromStr for Level {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let mut padded = Buffer::default();
-        padded.push(text.as_bytes());
-        let record = Record::new(padded.padded(), text.len(), None);
-        parse_level(record, &mut Options::default().layout())
+        Record::with_copy_of(text, |record| parse_level(record, &mut Options::default().layout()))
             .map_err(|error| Error::Request(error.describe(field_name)))
     }
 }

@@ -1,0 +1,154 @@
+//! Names the mistake behind a wrong answer, by trying the usual wrong rules.
+
+use crate::board::reference::{self, Direction};
+use crate::board::{Grid, HOLE, Rounds, Solver};
+
+/// An answer of the right size has the first of these that fits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Mistake {
+    Unchanged,
+    StoppedEarly,
+    SettleRule,
+    RowsFirst,
+    ColumnsFirst,
+    Invented,
+    NotFallen,
+    RunLeft,
+    Other,
+}
+
+impl Mistake {
+    pub fn name(self) -> &'static str {
+        self.wording().0
+    }
+
+    /// To follow "the answer".
+    pub fn meaning(self) -> &'static str {
+        self.wording().1
+    }
+
+    fn wording(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Unchanged => ("unchanged", "is the input board"),
+            Self::StoppedEarly => ("stopped_early", "is the board after an earlier round"),
+            Self::SettleRule => {
+                ("settle_rule", "follows the other rule on whether floating candies fall first")
+            }
+            Self::RowsFirst => ("rows_first", "comes of clearing rows before looking at columns"),
+            Self::ColumnsFirst => {
+                ("columns_first", "comes of clearing columns before looking at rows")
+            }
+            Self::Invented => {
+                ("invented", "has a column with candies that it never had, or in another order")
+            }
+            Self::NotFallen => ("not_fallen", "has a floating candy"),
+            Self::RunLeft => ("run_left", "still has a run"),
+            Self::Other => ("other", "is none of the usual mistakes"),
+        }
+    }
+}
+
+/// Keeps its buffers from board to board.
+#[derive(Default)]
+pub struct Explainer {
+    trial: Solver,
+    grid: Grid,
+}
+
+impl Explainer {
+    /// Takes an `answer` of the right size that is not the `stable` board of `input`.
+    pub fn explain(
+        &mut self,
+        input: &Grid,
+        stable: &Grid,
+        answer: &Grid,
+        settle_first: bool,
+    ) -> Mistake {
+        if answer == input {
+            return Mistake::Unchanged;
+        }
+        if self.is_after_some_round(input, answer, settle_first) {
+            return Mistake::StoppedEarly;
+        }
+        self.trial.load(input);
+        self.trial.stabilize(!settle_first);
+        if self.trial.grid() == answer {
+            return Mistake::SettleRule;
+        }
+        if self.comes_of_clearing(
+            [Direction::Rows, Direction::Columns],
+            input,
+            answer,
+            settle_first,
+        ) {
+            return Mistake::RowsFirst;
+        }
+        if self.comes_of_clearing(
+            [Direction::Columns, Direction::Rows],
+            input,
+            answer,
+            settle_first,
+        ) {
+            return Mistake::ColumnsFirst;
+        }
+        if !(0..input.cols)
+            .all(|col| is_subsequence(candies_of(answer, col), candies_of(input, col)))
+        {
+            return Mistake::Invented;
+        }
+        if answer.has_floating_candy() && !stable.has_floating_candy() {
+            return Mistake::NotFallen;
+        }
+        self.grid.copy_from(answer);
+        if reference::mark(&mut self.grid) { Mistake::RunLeft } else { Mistake::Other }
+    }
+
+    fn is_after_some_round(&mut self, input: &Grid, answer: &Grid, settle_first: bool) -> bool {
+        self.trial.load(input);
+        let mut rounds = Rounds::new(&mut self.trial, settle_first);
+        // Only the round that leaves as many candies as the answer has can fit.
+        let (mut candies, wanted) = (input.candies(), answer.candies());
+        while candies > wanted {
+            let removed = rounds.step();
+            candies -= removed;
+            if removed == 0 || candies == wanted {
+                return removed > 0 && rounds.solver.grid() == answer;
+            }
+        }
+        false
+    }
+
+    /// Whether the answer comes of removing the runs of one direction before looking at the other.
+    fn comes_of_clearing(
+        &mut self,
+        order: [Direction; 2],
+        input: &Grid,
+        answer: &Grid,
+        settle_first: bool,
+    ) -> bool {
+        let grid = &mut self.grid;
+        grid.copy_from(input);
+        if settle_first {
+            reference::fall(grid);
+        }
+        let wanted = answer.candies();
+        while grid.candies() >= wanted {
+            if order.map(|direction| reference::clear_runs(grid, direction)) == [false; 2] {
+                return grid == answer;
+            }
+            reference::fall(grid);
+        }
+        false
+    }
+}
+
+fn candies_of(grid: &Grid, col: usize) -> impl Iterator<Item = u32> {
+    grid.cells[col..].iter().step_by(grid.cols).copied().filter(|cell| cell & !HOLE != 0)
+}
+
+fn is_subsequence(
+    mut part: impl Iterator<Item = u32>,
+    mut whole: impl Iterator<Item = u32>,
+) -> bool {
+    part.all(|candy| whole.any(|other| other == candy))
+}

@@ -1,0 +1,113 @@
+//! The scores of `check`, as they are stored and merged.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::grade::Reason;
+
+/// How the answers fared.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Graded {
+    /// Answers graded.
+    pub boards: u64,
+    /// Right answers.
+    pub correct: u64,
+    /// Both, by the rounds of their board.
+    pub by_rounds: Vec<ScoreBin>,
+    /// Wrong answers by the name of their mistake, or else of their reason.
+    pub by_mistake: Vec<MistakeBin>,
+}
+
+/// A row of [`Graded::by_rounds`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ScoreBin {
+    /// The number of rounds.
+    pub rounds: u64,
+    /// Answers to boards that take so many.
+    pub boards: u64,
+    /// The right ones among them.
+    pub correct: u64,
+}
+
+/// A row of [`Graded::by_mistake`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct MistakeBin {
+    /// Its name.
+    pub mistake: String,
+    /// Answers that make it.
+    pub boards: u64,
+}
+
+impl Graded {
+    /// Takes counts by rounds and name. `None` if there are none.
+    pub(super) fn of_answers(answers: &FxHashMap<(u64, &'static str), u64>) -> Option<Self> {
+        let mut sum = GradedSum::default();
+        for (&(rounds, name), &boards) in answers {
+            let (graded, correct) = sum.by_rounds.entry(rounds).or_default();
+            *graded += boards;
+            if name == Reason::Ok.name() {
+                *correct += boards;
+            } else {
+                *sum.by_mistake.entry(name.into()).or_default() += boards;
+            }
+        }
+        sum.into_graded()
+    }
+
+    /// Whether its tables add up to its totals.
+    pub(super) fn is_consistent(&self) -> bool {
+        let (mut graded, mut correct, mut wrong) = (0, 0, 0);
+        for bin in &self.by_rounds {
+            graded += u128::from(bin.boards);
+            correct += u128::from(bin.correct);
+        }
+        for bin in &self.by_mistake {
+            wrong += u128::from(bin.boards);
+        }
+        [graded, correct, correct + wrong]
+            == [self.boards, self.correct, self.boards].map(u128::from)
+            && self.by_rounds.iter().all(|bin| bin.correct <= bin.boards)
+    }
+}
+
+/// No count here can pass that of all boards, whose sum is checked.
+#[derive(Default)]
+pub struct GradedSum {
+    /// Answers, and right answers.
+    by_rounds: BTreeMap<u64, (u64, u64)>,
+    by_mistake: BTreeMap<String, u64>,
+}
+
+impl GradedSum {
+    pub fn add(&mut self, part: &Graded) {
+        for bin in &part.by_rounds {
+            let (graded, correct) = self.by_rounds.entry(bin.rounds).or_default();
+            (*graded, *correct) =
+                (graded.saturating_add(bin.boards), correct.saturating_add(bin.correct));
+        }
+        for bin in &part.by_mistake {
+            let boards = self.by_mistake.entry(bin.mistake.clone()).or_default();
+            *boards = boards.saturating_add(bin.boards);
+        }
+    }
+
+    pub fn into_graded(self) -> Option<Graded> {
+        let mut graded = Graded::default();
+        for (rounds, (boards, correct)) in
+            self.by_rounds.into_iter().filter(|(_, (boards, _))| *boards > 0)
+        {
+            graded.boards = graded.boards.saturating_add(boards);
+            graded.correct = graded.correct.saturating_add(correct);
+            graded.by_rounds.push(ScoreBin { rounds, boards, correct });
+        }
+        let mistakes = self.by_mistake.into_iter().filter(|&(_, boards)| boards > 0);
+        graded.by_mistake =
+            mistakes.map(|(mistake, boards)| MistakeBin { mistake, boards }).collect();
+        (graded.boards > 0).then_some(graded)
+    }
+}
