@@ -42,14 +42,16 @@ fn every_mode_keeps_its_bytes() {
     assert_eq!(golden.map(|(flags, _)| (flags, crc32(flags))), golden);
 }
 
+#[cfg(unix)]
 #[test]
 fn the_data_folder_is_what_its_readme_makes() {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/data");
     let read = |name: &str| std::fs::read_to_string(format!("{folder}/{name}")).unwrap();
     let (readme, sandbox) = (read("README.md"), Sandbox::new());
-    for command in readme.lines().filter_map(|line| line.strip_prefix("candymill ")) {
-        sandbox.exits(0, &command.replace("data/", ""), "");
-    }
+    sandbox.write("corners.ndjson", read("corners.ndjson"));
+    let block = readme.split_once("```sh\n").unwrap().1.split_once("```").unwrap().0;
+    let commands = block.replace("data/", "").replace("candymill ", "\"$binary\" ");
+    crate::sandbox::finish(sandbox.shell(&format!("set -e; binary=$0\n{commands}")), 0, "");
     // All but the README and the levels.
     assert_eq!(sandbox.files().len(), std::fs::read_dir(folder).unwrap().count() - 2);
     for name in sandbox.files() {
