@@ -1,0 +1,66 @@
+"""The blocks of docs/recipes.md run in order, with no error and no warning."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+SHELLS = {"sh": ["sh", "-ec"], "python": [sys.executable, "-W", "default", "-c"]}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """The folder that the recipes leave behind."""
+    folder = tmp_path_factory.mktemp("recipes")
+    (folder / "data").symlink_to(ROOT / "data")
+    cache = tmp_path_factory.mktemp("cache")
+    env = os.environ | {"HF_HOME": str(cache), "HF_HUB_OFFLINE": "1", "HF_DATASETS_OFFLINE": "1"}
+    page = (ROOT / "docs/recipes.md").read_text()
+    for language, code in re.findall(r"^```(\w*)\n(.*?)^```$", page, re.M | re.S):
+        done = subprocess.run(
+            [*SHELLS[language], code],
+            cwd=folder,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
+        said = done.stdout + done.stderr
+        assert done.returncode == 0, code + said
+        # A pipeline's status hides an error in any command but its last.
+        assert not re.search("warn|error|deprecat", said, re.I), code + said
+    return folder
+
+
+def records(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def test_the_judge_names_the_solutions_fault(folder):
+    mistakes = {record["mistake"] for record in records(folder / "graded.ndjson")}
+    assert mistakes == {"ok", "rows_first"}
+
+
+def test_the_shrunken_board_is_small_and_still_fails(folder, command):
+    [graded] = command("check", folder / "small.ndjson")
+    assert not graded["correct"]
+    assert len(graded["board"]) * len(graded["board"][0]) <= 25
+
+
+def test_a_board_without_a_reply_counts_as_wrong(folder):
+    correct = [record["correct"] for record in records(folder / "marked.ndjson")]
+    assert correct == [True] * 60 + [False] * 40
+
+
+def test_the_split_does_not_leak(folder):
+    train, test = (
+        {record["fingerprint"] for record in records(folder / name)}
+        for name in ("train.ndjson", "test.ndjson")
+    )
+    assert train and test and train.isdisjoint(test)
