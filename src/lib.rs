@@ -2,6 +2,7 @@
 //! fall, and repeat until no run is left.
 //!
 //! - [`Board`] is one board, stabilized in place, at once or by [`Rounds`].
+//! - [`BoardArray`] is many boards of one size in a slice.
 //! - [`process`] streams a dataset from a reader to a writer on all cores, and gives its [`Stats`].
 //! - [`Level`] is a match-3 level, which a [`Bot`] plays many times or a [`Game`] move by move.
 //! - [`grade()`] reads a model's reply to a board, and names its mistake.
@@ -14,6 +15,7 @@
 //! # Ok::<(), candymill::BoardError>(())
 //! ```
 
+mod arrays;
 mod board;
 mod buffer;
 mod cli;
@@ -33,11 +35,12 @@ mod stats;
 mod testing;
 mod text;
 
+pub use arrays::{ArrayError, BoardArray, Integer};
 pub use board::{Board, BoardError, CellValues, Outcome, Rounds};
-pub use cli::command_line;
+pub use cli::{command_line, command_line_with};
 pub use dataset::{Grade, Options, grade, process};
 pub use error::{BadRecord, Error};
-pub use game::{Bot, Game, Level, LevelBuilder, LevelError, Move, Score, Swap};
+pub use game::{Bot, Game, GameBatch, Level, LevelBuilder, LevelError, Move, Score, Swap};
 pub use generate::Corpus;
 pub use stats::{
     Deepest, Graded, MistakeBin, PercentBin, RoundsBin, RunInfo, ScoreBin, SizeBin, Stats,

@@ -10,13 +10,14 @@ use walkdir::WalkDir;
 const BASE: [&str; 5] = ["buffer", "error", "location", "random", "text"];
 
 /// Each folder, and the others that it may import.
-const LAYERS: [(&str, &[&str]); 9] = [
+const LAYERS: [(&str, &[&str]); 10] = [
     ("board", &[]),
     ("game", &["board"]),
     ("generate", &["board"]),
     ("grade", &["board"]),
     ("stats", &["board", "grade"]),
     ("json", &["board", "game"]),
+    ("arrays", &["board", "game", "generate", "json"]),
     ("files", &["json"]),
     ("dataset", &["board", "game", "generate", "grade", "stats", "json", "files"]),
     ("cli", &["board", "game", "generate", "grade", "stats", "json", "files", "dataset"]),

@@ -13,6 +13,7 @@ mod grid;
 mod kernel;
 mod large;
 mod outcome;
+pub(crate) mod packed;
 mod planes;
 pub(crate) mod reference;
 mod rounds;

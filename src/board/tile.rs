@@ -4,7 +4,7 @@
 //! of vector `h % 4`. Swapping "which vector" with "which bit of the nibble" then leaves bit `k`
 //! of that row at bit `h` of vector `k`, which is plane `k`. The swap is its own inverse.
 
-use fearless_simd::{mask16x16, prelude::*, u16x16};
+use fearless_simd::{mask16x16, prelude::*, u8x16, u16x16};
 
 /// The side of a tile, in cells.
 pub const SIDE: usize = 16;
@@ -113,6 +113,13 @@ impl Row {
     pub fn cells<S: Simd>(self, packed: &[u16x16<S>; 4]) -> u16x16<S> {
         packed[self.height % 4] >> (self.height & 12) as u32 & 15
     }
+}
+
+/// The first sixteen of `bytes`, a lane each.
+#[inline(always)]
+pub fn widen_row<S: Simd>(simd: S, bytes: &[u8]) -> u16x16<S> {
+    let (left, right) = u8x16::from_slice(simd, &bytes[..SIDE]).widen();
+    left.combine(right)
 }
 
 #[inline(always)]

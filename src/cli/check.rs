@@ -1,7 +1,5 @@
 //! `candymill check`
 
-use std::process::ExitCode;
-
 use clap::Args;
 use indicatif::HumanCount;
 
@@ -54,7 +52,7 @@ pub struct Check {
 }
 
 impl Check {
-    pub fn execute(self) -> Result<ExitCode> {
+    pub fn execute(self) -> Result<u8> {
         let options =
             Options { settle_first: self.settling.settle_first, ..self.dataset.options()? };
         let mut totals = Totals::default();
@@ -77,9 +75,9 @@ impl Check {
             Err(_) => say_warning("the pipe closed early, so not every answer was graded"),
         }
         if totals.tally.answers.keys().any(|&(_, name)| name != Reason::Ok.name()) {
-            return Ok(WRONG_ANSWER.into());
+            return Ok(WRONG_ANSWER);
         }
-        Ok(ExitCode::SUCCESS)
+        Ok(super::DONE)
     }
 
     /// Refuses a score that would mean nothing.

@@ -19,6 +19,7 @@ mod stats;
 mod swaps;
 mod warnings;
 
+use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
@@ -30,6 +31,7 @@ pub use flags::flag_name;
 use crate::error::{Error, Result};
 use crate::files::output::signals;
 
+const DONE: u8 = 0;
 const BAD_RECORD: u8 = 1;
 const CANNOT_DO: u8 = 2;
 
@@ -81,11 +83,17 @@ impl Command {
 /// Runs the `candymill` command with this process's arguments.
 #[doc(hidden)]
 pub fn command_line() -> ExitCode {
-    let cli = match Cli::try_parse() {
+    command_line_with(std::env::args_os()).into()
+}
+
+/// Runs the command with these arguments, its own name first, and gives its exit status.
+#[doc(hidden)]
+pub fn command_line_with(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let cli = match Cli::try_parse_from(arguments) {
         Ok(cli) => cli,
         Err(usage) if usage.use_stderr() => {
             console::say(usage.render().ansi().to_string().trim_end());
-            return CANNOT_DO.into();
+            return CANNOT_DO;
         }
         Err(help) => help.exit(),
     };
@@ -95,16 +103,16 @@ pub fn command_line() -> ExitCode {
     }
     match execute(cli.command) {
         Ok(status) => status,
-        Err(error) if error.is_closed_pipe() => ExitCode::SUCCESS,
+        Err(error) if error.is_closed_pipe() => DONE,
         Err(error) => {
             console::say_error(&error);
             let is_bad_record = matches!(error, Error::BadRecord(_) | Error::AllRecordsBad(_));
-            if is_bad_record { BAD_RECORD } else { CANNOT_DO }.into()
+            if is_bad_record { BAD_RECORD } else { CANNOT_DO }
         }
     }
 }
 
-fn execute(command: Command) -> Result<ExitCode> {
+fn execute(command: Command) -> Result<u8> {
     if let Some(name) = command.reader_without_input()
         && io::stdin().is_terminal()
     {
@@ -121,15 +129,15 @@ fn execute(command: Command) -> Result<ExitCode> {
         Command::Bench(bench) => bench.execute()?,
         Command::Completions(completions) => completions.execute()?,
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(DONE)
 }
 
 /// Someone who gave no input wants the help, not a silent wait.
-fn help_for(name: &str) -> ExitCode {
+fn help_for(name: &str) -> u8 {
     let mut cli = Cli::command();
     cli.build();
     if let Some(command) = cli.find_subcommand_mut(name) {
         console::say(command.render_help().ansi().to_string().trim_end());
     }
-    CANNOT_DO.into()
+    CANNOT_DO
 }

@@ -147,7 +147,7 @@ pub struct Grade {
 /// assert_eq!((grade.correct, grade.mistake), (false, "unchanged"));
 /// # Ok::<(), candymill::Error>(())
 /// ```
-pub fn grade<R: AsRef<[i32]>>(board: &[R], reply: &str, options: &Options) -> Result<Grade, Error> {
+pub fn grade<R: AsRef<[i64]>>(board: &[R], reply: &str, options: &Options) -> Result<Grade, Error> {
     let options = &Options { cols: None, ..options.clone() };
     let text = format!("{:?}", Vec::from_iter(board.iter().map(R::as_ref)));
     let (mut layout, mut solver) = (options.layout(), Solver::default());

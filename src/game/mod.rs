@@ -4,6 +4,7 @@
 //! changes them; golden tests guard against that. [`reference`](mod@reference) is the plain scalar
 //! game, and [`tuned`] plays the same one on bit planes.
 
+mod batch;
 mod bots;
 mod builder;
 mod deal;
@@ -23,6 +24,7 @@ mod swap_set;
 mod tests;
 mod tuned;
 
+pub use batch::GameBatch;
 pub(crate) use builder::GoalParts;
 pub use builder::LevelBuilder;
 pub use error::LevelError;

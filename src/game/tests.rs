@@ -157,3 +157,57 @@ fn the_interval_is_wilsons() {
     assert_eq!(interval(10, 10), [0.722467, 1.0]);
     assert_eq!(interval(105, 1000).map(|end| (end * 1e4).round()), [875.0, 1255.0]);
 }
+
+#[test]
+fn a_batch_writes_what_its_games_say_and_starts_them_anew() {
+    let random = &mut Random::new(3, 0);
+    for level in Vec::from_iter((0..60).filter_map(|_| any_level(random))) {
+        let Ok(mut batch) = GameBatch::new(&level, 5, 3) else { continue };
+        let (rows, cols, colors) = (level.rows(), level.cols(), level.colors());
+        let mut twins = Vec::from_iter(
+            (0..3).map(|number| Game::on(Engine::Reference, &level, 5, number).unwrap()),
+        );
+        let mut begun = 3;
+        for _ in 0..15 {
+            let (mut boards, mut jelly) = (vec![9; 3 * rows * cols], vec![9; 3 * rows * cols]);
+            let (mut masks, mut needed) =
+                (vec![9; 3 * Swap::count(rows, cols)], vec![9; 3 * (1 + colors)]);
+            batch.write_boards(&mut boards);
+            batch.write_jelly(&mut jelly);
+            batch.write_action_masks(&mut masks);
+            batch.write_needed(&mut needed);
+            let mut expected = [const { Vec::new() }; 4];
+            for twin in &twins {
+                let (stepped::State::Reference(game), legal) = (&twin.state, twin.swaps()) else {
+                    unreachable!()
+                };
+                expected[0].extend(twin.to_rows().concat());
+                expected[1].extend(game.needs.jelly.iter().map(|&layers| layers as i32));
+                expected[2]
+                    .extend(Swap::all(rows, cols).map(|swap| i32::from(legal.contains(&swap))));
+                expected[3].extend(
+                    [game.needs.total]
+                        .iter()
+                        .chain(&game.needs.collect[..colors])
+                        .map(|&left| left as i32),
+                );
+            }
+            let [boards, jelly, masks] = [boards, jelly, masks]
+                .map(|cells| Vec::from_iter(cells.into_iter().map(i32::from)));
+            assert_eq!([boards, jelly, masks, needed], expected, "{level:?}");
+
+            let swaps = Vec::from_iter(
+                twins.iter().map(|twin| twin.swaps().pop().unwrap_or(Swap::down(0, 0))),
+            );
+            let Ok(moves) = batch.step(swaps.clone()) else { break };
+            for ((twin, swap), &made) in twins.iter_mut().zip(swaps).zip(moves) {
+                let was_over = twin.is_over();
+                assert_eq!(twin.play(swap), Ok(made));
+                if was_over {
+                    *twin = Game::on(Engine::Reference, &level, 5, begun).unwrap();
+                    begun += 1;
+                }
+            }
+        }
+    }
+}

@@ -4,7 +4,7 @@
 //! nothing. It scans and falls with the small kernel's own code. Methods take `PLANES`, which is 3
 //! for a level of up to seven colours and otherwise 4; the compiler then drops the unused plane.
 
-use fearless_simd::{prelude::*, u8x16, u16x16};
+use fearless_simd::{prelude::*, u16x16};
 
 use super::deal::{Deal, Dealer};
 use super::error::LevelProblem;
@@ -82,10 +82,7 @@ impl TileGame {
             let planes = level.tile.pack(
                 simd,
                 #[inline(always)]
-                |row| {
-                    let (left, right) = u8x16::from_slice(simd, candies.row(row)).widen();
-                    left.combine(right)
-                },
+                |row| tile::widen_row(simd, candies.row(row)),
             );
             for (stored, plane) in self.quad.iter_mut().zip(planes) {
                 stored.set(plane);

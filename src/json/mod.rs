@@ -25,7 +25,7 @@ mod syntax_report;
 #[cfg(test)]
 mod tests;
 
-pub use error::RecordError;
+pub use error::{CellProblem, RecordError};
 pub use key::unquote;
 pub use layout::Layout;
 pub use level::{is_given, parse_level};

@@ -1,0 +1,30 @@
+//! The types that an array's cells may have.
+
+/// A primitive integer of up to 64 bits. No other type can implement this.
+pub trait Integer: Sealed {}
+
+pub trait Sealed: Copy + Default + Ord + Into<i128> + TryFrom<i32> {
+    /// Its low bits.
+    fn wrapping_from(value: i32) -> Self;
+    fn low_byte(self) -> u8;
+}
+
+macro_rules! integers {
+    ($($integer:ty)*) => {$(
+        impl Integer for $integer {}
+
+        impl Sealed for $integer {
+            #[inline(always)]
+            fn wrapping_from(value: i32) -> Self {
+                value as Self
+            }
+
+            #[inline(always)]
+            fn low_byte(self) -> u8 {
+                self as u8
+            }
+        }
+    )*};
+}
+
+integers!(u8 i8 u16 i16 u32 i32 u64 i64);

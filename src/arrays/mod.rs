@@ -1,0 +1,226 @@
+//! Boards that lie one after another in a slice of integers, as in a NumPy array.
+
+mod error;
+mod integer;
+#[cfg(test)]
+mod tests;
+
+pub use error::ArrayError;
+pub use integer::Integer;
+
+use crate::board::packed::{MAX_PACKED, PACKED_SLACK, stabilize_packed};
+use crate::board::tile::SIDE;
+use crate::board::{BoardError, CellValues, Cpu, Grid, MAX_SIDE, Outcome, Solver};
+use crate::error::{Error, field_name};
+use crate::game::{MAX_SWAPS_SIDE, Swap, SwapFinder};
+use crate::generate::{Corpus, Maker};
+use crate::json::CellProblem;
+
+/// Cells that are converted at a time: enough for long vector loops, few enough for the nearest cache.
+const BLOCK_CELLS: usize = 4096;
+
+/// Boards of one size, each in reading order. Its methods run on the calling thread, and allocate
+/// nothing for a board; to use more cores, make one of these for each piece of the slice.
+///
+/// ```
+/// let cells: [u8; 8] = [1, 1, 1, 2, 3, 4, 4, 4];
+/// let (mut stable, mut rounds, mut crushed) = ([0; 8], [0; 2], [0; 2]);
+/// let boards = candymill::BoardArray::new(&cells, 1, 4, Default::default())?;
+/// boards.stabilize(false, &mut stable, &mut rounds, &mut crushed)?;
+/// assert_eq!((stable, crushed), ([0, 0, 0, 2, 3, 0, 0, 0], [3, 3]));
+/// # Ok::<(), candymill::ArrayError>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct BoardArray<'a, T> {
+    cells: &'a [T],
+    rows: usize,
+    cols: usize,
+    values: CellValues,
+}
+
+impl<'a, T: Integer> BoardArray<'a, T> {
+    /// Checks the size and the type. Cells are checked as they are used.
+    pub fn new(
+        cells: &'a [T],
+        rows: usize,
+        cols: usize,
+        values: CellValues,
+    ) -> Result<Self, ArrayError> {
+        if rows.min(cols) == 0 {
+            return Err(ArrayError::Shape(BoardError::Empty));
+        }
+        if rows.max(cols) > MAX_SIDE {
+            return Err(ArrayError::Shape(BoardError::TooLarge));
+        }
+        if !cells.len().is_multiple_of(rows * cols) {
+            return Err(ArrayError::Length);
+        }
+        if T::try_from(values.empty).is_err() {
+            return Err(ArrayError::EmptyDoesNotFit);
+        }
+        Ok(Self { cells, rows, cols, values })
+    }
+
+    /// Writes the stable boards to `stable`, which is as long as the cells, and a count for each
+    /// board to `rounds` and `crushed`.
+    pub fn stabilize(
+        &self,
+        settle_first: bool,
+        stable: &mut [T],
+        rounds: &mut [i32],
+        crushed: &mut [i32],
+    ) -> Result<(), ArrayError> {
+        let (size, count) = (self.rows * self.cols, self.count());
+        if [stable.len(), rounds.len(), crushed.len()] != [self.cells.len(), count, count] {
+            return Err(ArrayError::Length);
+        }
+        let per_block = (BLOCK_CELLS / size).clamp(1, count.max(1));
+        let (mut solver, mut bytes, mut outcomes) =
+            (Solver::default(), Vec::new(), vec![Outcome::default(); per_block]);
+        for first in (0..count).step_by(per_block) {
+            let outcomes = &mut outcomes[..per_block.min(count - first)];
+            let block = first * size..(first + outcomes.len()) * size;
+            let (cells, stable) = (&self.cells[block.clone()], &mut stable[block]);
+            if self.fits_bytes(cells) {
+                self.stabilize_as_bytes(cells, settle_first, &mut bytes, stable, outcomes);
+            } else {
+                for ((board, stable), outcome) in
+                    (first..).zip(stable.chunks_mut(size)).zip(&mut *outcomes)
+                {
+                    solver.load_with(|grid| self.read(board, grid))?;
+                    *outcome = solver.stabilize(settle_first);
+                    for (value, &cell) in stable.iter_mut().zip(&solver.grid().cells) {
+                        *value = T::wrapping_from(self.values.value(cell));
+                    }
+                }
+            }
+            for (board, outcome) in (first..).zip(outcomes) {
+                (rounds[board], crushed[board]) = (outcome.rounds as i32, outcome.crushed as i32);
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes, for each board and each [action](Swap), what stabilizing the board after that swap
+    /// would do, or 0 if it is illegal.
+    pub fn swaps(&self, rounds: &mut [i32], crushed: &mut [i32]) -> Result<(), ArrayError> {
+        if self.rows.max(self.cols) > MAX_SWAPS_SIDE {
+            return Err(ArrayError::TooLargeForSwaps);
+        }
+        let actions = Swap::count(self.rows, self.cols);
+        if [rounds.len(), crushed.len()] != [self.count() * actions; 2] {
+            return Err(ArrayError::Length);
+        }
+        rounds.fill(0);
+        crushed.fill(0);
+        let (mut solver, mut finder) = (Solver::default(), SwapFinder::default());
+        for board in 0..self.count() {
+            solver.load_with(|grid| self.read(board, grid))?;
+            for (swap, outcome) in finder.find(&mut solver).unwrap_or_default() {
+                let at = board * actions + swap.action(self.rows, self.cols).unwrap_or(0);
+                (rounds[at], crushed[at]) = (outcome.rounds as i32, outcome.crushed as i32);
+            }
+        }
+        Ok(())
+    }
+
+    fn count(&self) -> usize {
+        self.cells.len() / (self.rows * self.cols)
+    }
+
+    fn read(&self, board: usize, grid: &mut Grid) -> Result<(), ArrayError> {
+        let values = &self.cells[board * self.rows * self.cols..][..self.rows * self.cols];
+        let cell =
+            |value: T| i32::try_from(value.into()).ok().and_then(|value| self.values.cell(value));
+        (grid.rows, grid.cols) = (self.rows, self.cols);
+        grid.cells.clear();
+        grid.cells.extend(values.iter().map(|&value| cell(value).unwrap_or(u32::MAX)));
+        if !grid.cells.contains(&u32::MAX) {
+            return Ok(());
+        }
+        let index = grid.cells.iter().take_while(|&&cell| cell != u32::MAX).count();
+        let ((row, col), value) = (grid.position(index), values[index].into());
+        let problem = if value < 0 {
+            CellProblem::Negative
+        } else {
+            CellProblem::TooLarge { largest: self.values.largest() }
+        };
+        Err(ArrayError::Cell {
+            board,
+            row,
+            col,
+            cause: problem.describe(&value.to_string(), field_name),
+        })
+    }
+
+    /// Whether each of these values, less that of an empty cell, is its own cell and a small one.
+    fn fits_bytes(&self, values: &[T]) -> bool {
+        let (empty, mut low, mut high) = (self.values.empty, values[0], values[0]);
+        if self.rows.max(self.cols) > SIDE || self.values.offset() as i32 != -empty {
+            return false;
+        }
+        for &value in values {
+            (low, high) = (low.min(value), high.max(value));
+        }
+        low.into() >= empty.into() && high.into() <= i128::from(MAX_PACKED) + i128::from(empty)
+    }
+
+    fn stabilize_as_bytes(
+        &self,
+        values: &[T],
+        settle_first: bool,
+        bytes: &mut Vec<u8>,
+        stable: &mut [T],
+        outcomes: &mut [Outcome],
+    ) {
+        let (offset, room) = (self.values.offset() as u8, values.len() + PACKED_SLACK);
+        bytes.resize(2 * room, 0);
+        let (before, after) = bytes.split_at_mut(room);
+        for (byte, value) in before.iter_mut().zip(values) {
+            *byte = value.low_byte().wrapping_add(offset);
+        }
+        before[values.len()..].fill(0);
+        stabilize_packed(
+            Cpu::best(),
+            (self.rows, self.cols),
+            settle_first,
+            (before, after),
+            outcomes,
+        );
+        for (value, &byte) in stable.iter_mut().zip(&*after) {
+            *value = T::wrapping_from(i32::from(byte) - i32::from(offset));
+        }
+    }
+}
+
+impl Corpus {
+    /// Writes its `count` boards from `start` on to `cells`, each in reading order, on the calling
+    /// thread. `rows` and `cols` must each be one number, and `cells` exactly that long.
+    ///
+    /// ```
+    /// let mut corpus = candymill::Corpus::default();
+    /// corpus.count = 2;
+    /// let mut cells = [0; 2 * 81];
+    /// corpus.fill(&mut cells)?;
+    /// assert_eq!(Some(cells[81] as u32), corpus.board(1)?.get(0, 0));
+    /// # Ok::<(), candymill::Error>(())
+    /// ```
+    pub fn fill(&self, cells: &mut [i32]) -> Result<(), Error> {
+        self.validate().map_err(|error| error.worded(field_name))?;
+        let size = (self.rows.start() * self.cols.start()) as usize;
+        let has_one_size =
+            self.rows.start() == self.rows.end() && self.cols.start() == self.cols.end();
+        if !has_one_size || self.count.checked_mul(size as u64) != Some(cells.len() as u64) {
+            return Err(Error::Request(ArrayError::Length.to_string()));
+        }
+        let mut maker = Maker::default();
+        for (number, board) in (0..).zip(cells.chunks_mut(size)) {
+            let grid =
+                maker.make(self, self.start + number).map_err(|error| error.worded(field_name))?;
+            for (value, &cell) in board.iter_mut().zip(&grid.cells) {
+                *value = cell as i32;
+            }
+        }
+        Ok(())
+    }
+}

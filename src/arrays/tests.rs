@@ -1,0 +1,85 @@
+use super::*;
+use crate::board::reference;
+use crate::testing::{PALETTES, Random, grid_of, with_holes};
+
+fn agrees_with_the_reference<T: Integer + std::fmt::Debug>(seed: u64) {
+    let random = &mut Random::new(seed, 0);
+    for _ in 0..200 {
+        let [rows, cols] = [0; 2].map(|_| random.pick(&[1, 3, 9, 16, 17]));
+        let (empty, hole) = random.pick(&[
+            (0, None),
+            (0, None),
+            (-1, None),
+            (0, Some(-1)),
+            (-1, Some(0)),
+            (-7, Some(-1)),
+        ]);
+        let (values, settle_first) = (CellValues::new(empty, hole).unwrap(), random.below(2) == 0);
+        let palette = random.pick(&PALETTES);
+        let mut grids =
+            Vec::from_iter((0..random.below(70)).map(|_| grid_of(rows, cols, palette, random)));
+        if let (Some(_), Some(last)) = (hole, grids.pop()) {
+            grids.push(with_holes(last, random));
+        }
+        let flat = |grids: &[Grid]| -> Option<Vec<T>> {
+            grids
+                .iter()
+                .flat_map(|grid| &grid.cells)
+                .map(|&cell| T::try_from(values.value(cell)).ok())
+                .collect()
+        };
+        let (Some(cells), Ok(_)) = (flat(&grids), T::try_from(empty)) else { continue };
+        let (mut stable, mut rounds, mut crushed) =
+            (cells.clone(), vec![-1; grids.len()], vec![-1; grids.len()]);
+        let boards = BoardArray::new(&cells, rows, cols, values).unwrap();
+        boards.stabilize(settle_first, &mut stable, &mut rounds, &mut crushed).unwrap();
+        for (board, grid) in grids.iter_mut().enumerate() {
+            let outcome = reference::stabilize(grid, settle_first);
+            assert_eq!(
+                [rounds[board], crushed[board]],
+                [outcome.rounds, outcome.crushed].map(|count| count as i32)
+            );
+        }
+        assert_eq!(Some(stable), flat(&grids));
+    }
+}
+
+#[test]
+fn arrays_of_any_type_agree_with_the_reference() {
+    agrees_with_the_reference::<u8>(1);
+    agrees_with_the_reference::<i8>(2);
+    agrees_with_the_reference::<i32>(3);
+    agrees_with_the_reference::<u64>(4);
+}
+
+#[test]
+fn packed_boards_agree_at_every_level() {
+    let random = &mut Random::new(5, 0);
+    for (rows, cols) in [(1, 16), (9, 9), (16, 3)] {
+        let mut grid = grid_of(rows, cols, &[0, 1, 15, 15], random);
+        let bytes = |grid: &Grid| Vec::from_iter(grid.cells.iter().map(|&cell| cell as u8));
+        let board = [bytes(&grid), vec![MAX_PACKED; PACKED_SLACK]].concat();
+        let outcome = reference::stabilize(&mut grid, false);
+        for cpu in Cpu::available() {
+            let (mut stable, mut outcomes) = (board.clone(), [Outcome::default()]);
+            stabilize_packed(cpu, (rows, cols), false, (&board, &mut stable), &mut outcomes);
+            assert_eq!((&stable[..rows * cols], outcomes), (&bytes(&grid)[..], [outcome]));
+        }
+    }
+}
+
+#[test]
+fn a_bad_cell_is_named_with_its_board() {
+    for (value, cause) in [(-5, "`-5` is negative"), ((1 << 32) + 1, "`4294967297` is too large")] {
+        let mut cells = [1i64; 9000];
+        cells[777 * 9 + 5] = value;
+        let boards = BoardArray::new(&cells, 3, 3, CellValues::default()).unwrap();
+        let error =
+            boards.stabilize(false, &mut [0; 9000], &mut [0; 1000], &mut [0; 1000]).unwrap_err();
+        assert!(
+            error.to_string().starts_with(&format!("board 777, row 1, column 2: {cause}")),
+            "{error}"
+        );
+        assert_eq!(boards.swaps(&mut [], &mut []), Err(ArrayError::Length));
+    }
+}

@@ -1,0 +1,149 @@
+//! Many games of one level in step, as arrays for a learning agent.
+
+use fearless_simd::{prelude::*, u8x16, u16x16};
+
+use super::error::LevelError;
+use super::level::Level;
+use super::rules::Move;
+use super::stepped::{Game, State};
+use super::swap::Swap;
+use super::tuned::TileGame;
+use crate::board::tile::SIDE;
+use crate::board::{Plane, vectorized};
+
+/// Games that each take one swap at a step. One that is over spends the next step starting anew.
+///
+/// Each `write` method fills an equal piece of its slice for each game, and panics if that is too short.
+///
+/// ```
+/// use candymill::{GameBatch, Level, Swap};
+///
+/// let mut batch = GameBatch::new(&Level::builder(3, 4, 3, 9).build()?, 7, 100)?;
+/// let all = Vec::from_iter(Swap::all(3, 4));
+/// let mut masks = vec![0; 100 * all.len()];
+/// batch.write_action_masks(&mut masks);
+/// let first_legal = |mask: &[i8]| all[mask.iter().position(|&legal| legal == 1).unwrap()];
+/// let moves = batch.step(masks.chunks(all.len()).map(first_legal))?;
+/// assert!(moves.iter().all(|made| made.gain >= 3));
+/// # Ok::<(), candymill::LevelError>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct GameBatch {
+    level: Level,
+    seed: u64,
+    /// Games begun so far, which is the number of the next.
+    begun: u64,
+    games: Vec<Game>,
+    moves: Vec<Move>,
+}
+
+impl GameBatch {
+    /// Deals the first `count` games of a seed. Later ones take their numbers as they begin.
+    pub fn new(level: &Level, seed: u64, count: usize) -> Result<Self, LevelError> {
+        let begun = count as u64;
+        let games =
+            (0..begun).map(|number| Game::new(level, seed, number)).collect::<Result<_, _>>()?;
+        Ok(Self { level: level.clone(), seed, begun, games, moves: Vec::new() })
+    }
+
+    /// The games as they stand.
+    pub fn games(&self) -> &[Game] {
+        &self.games
+    }
+
+    /// Plays a swap in each game, and gives what each did. A game that was over ignores its swap.
+    pub fn step(&mut self, swaps: impl IntoIterator<Item = Swap>) -> Result<&[Move], LevelError> {
+        self.moves.clear();
+        for (game, swap) in self.games.iter_mut().zip(swaps) {
+            if game.is_over() {
+                *game = Game::new(&self.level, self.seed, self.begun)?;
+                self.begun += 1;
+                self.moves.push(Move::default());
+            } else {
+                self.moves.push(game.play(swap)?);
+            }
+        }
+        Ok(&self.moves)
+    }
+
+    /// Each board's cells in reading order. Holes are -1.
+    pub fn write_boards(&self, out: &mut [i8]) {
+        self.write_planes(out, self.size(), 0, -1, |game| game.quad);
+    }
+
+    /// The layers of jelly on each cell, in reading order.
+    pub fn write_jelly(&self, out: &mut [i8]) {
+        self.write_planes(out, self.size(), 0, 0, |game| game.needs.jelly);
+    }
+
+    /// For each [action](Swap), 1 if it is legal and otherwise 0.
+    pub fn write_action_masks(&self, out: &mut [i8]) {
+        let (rows, cols) = self.size();
+        self.write_planes(out, (rows - 1, cols), 0, 0, |game| [game.legal.0[0]]);
+        self.write_planes(out, (rows, cols - 1), (rows - 1) * cols, 0, |game| [game.legal.0[1]]);
+    }
+
+    /// The candies still needed: in total, and then of each colour.
+    pub fn write_needed(&self, out: &mut [i32]) {
+        let colors = self.level.colors();
+        for (game, out) in self.games.iter().zip(self.pieces(out)) {
+            let State::Tuned(_, game) = &game.state else { unreachable!("a batch is tuned") };
+            out[0] = game.needs.total as i32;
+            for (out, &needed) in out[1..=colors].iter_mut().zip(&game.needs.collect) {
+                *out = needed as i32;
+            }
+        }
+    }
+
+    fn size(&self) -> (usize, usize) {
+        (self.level.rows(), self.level.cols())
+    }
+
+    fn pieces<'a, T>(&self, out: &'a mut [T]) -> impl Iterator<Item = &'a mut [T]> + use<'a, T> {
+        out.chunks_mut((out.len() / self.games.len().max(1)).max(1))
+    }
+
+    /// Writes the number that each cell has in some planes, from `start` on in each game's piece.
+    fn write_planes<const PLANES: usize>(
+        &self,
+        out: &mut [i8],
+        (rows, cols): (usize, usize),
+        start: usize,
+        for_zero: i8,
+        planes: impl Fn(&TileGame) -> [Plane; PLANES],
+    ) {
+        let mut cells = [0; SIDE * SIDE + SIDE];
+        for (game, out) in self.games.iter().zip(self.pieces(out)) {
+            let State::Tuned(cpu, game) = &game.state else { unreachable!("a batch is tuned") };
+            vectorized!(cpu, simd => {
+                unpack(simd, &planes(game), (rows, cols), for_zero, &mut cells);
+                for (out, &cell) in out[start..][..rows * cols].iter_mut().zip(&cells) {
+                    *out = cell as i8;
+                }
+            });
+        }
+    }
+}
+
+/// Whole vectors are stored, and each row overwrites what the one before spilled.
+#[inline(always)]
+fn unpack<S: Simd>(
+    simd: S,
+    planes: &[Plane],
+    (rows, cols): (usize, usize),
+    for_zero: i8,
+    cells: &mut [u8],
+) {
+    for row in 0..rows {
+        let mut numbers = u16x16::splat(simd, 0);
+        for plane in planes.iter().rev() {
+            numbers = numbers
+                + numbers
+                + (plane.get::<S, u16x16<S>>(simd) >> (rows - 1 - row) as u32 & 1);
+        }
+        let (left, right) = numbers.split();
+        let bytes: u8x16<S> = left.narrow(right);
+        let bytes = bytes.simd_eq(0).select(u8x16::splat(simd, for_zero as u8), bytes);
+        bytes.store_slice(&mut cells[row * cols..][..SIDE]);
+    }
+}
