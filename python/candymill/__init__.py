@@ -1,0 +1,42 @@
+"""Stabilizes, generates, grades and plays Candy Crush boards, with NumPy arrays in and out.
+
+`import candymill.gym` adds the Gymnasium environments.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__all__ = [
+    "Grade",
+    "Stabilized",
+    "Swaps",
+    "generate",
+    "grade",
+    "play",
+    "stabilize",
+    "swap_cells",
+    "swaps",
+]
+
+if TYPE_CHECKING:
+    from candymill._calls import (
+        Grade,
+        Stabilized,
+        Swaps,
+        generate,
+        grade,
+        play,
+        stabilize,
+        swap_cells,
+        swaps,
+    )
+else:
+    # Loaded on first use, because the command needs neither NumPy's start-up nor its threads.
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'candymill' has no attribute {name!r}")
+        globals()[name] = getattr(import_module("candymill._calls"), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return __all__

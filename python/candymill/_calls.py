@@ -1,0 +1,157 @@
+"""The package's functions."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from candymill import _native
+from candymill._arguments import board_array, integers, level_text, marks, span, whole
+
+_MAX_ID = 2**64 - 1
+_MAX_SIDE = 4096
+
+
+class Stabilized(NamedTuple):
+    """The stable boards, and for each the rounds that it took and the candies removed."""
+
+    boards: NDArray[Any]
+    rounds: NDArray[np.int32]
+    crushed: NDArray[np.int32]
+
+
+class Swaps(NamedTuple):
+    """For each board and action, what the swap's cascade does. Both are 0 if it is illegal."""
+
+    rounds: NDArray[np.int32]
+    crushed: NDArray[np.int32]
+
+
+class Grade(NamedTuple):
+    """What `candymill check --extract --explain` adds to a record."""
+
+    correct: bool
+    reason: str
+    detail: str
+    mistake: str
+
+
+def stabilize(
+    boards: ArrayLike,
+    *,
+    settle_first: bool = False,
+    empty: int = 0,
+    hole: int | None = None,
+    threads: int = 0,
+) -> Stabilized:
+    """Crushes runs and lets candies fall, until no run is left.
+
+    `boards` has the shape `(..., rows, cols)`, and is not changed; the stable boards have its shape
+    and type. `empty` and `hole` are the values of an empty cell and of one that is not part of the
+    board. Candies fall only after a crush, unless `settle_first` is set. `threads=0` is all cores.
+    """
+    given = board_array(boards)
+    cells = integers(given)
+    stable = np.empty(cells.shape, cells.dtype)
+    rounds, crushed = np.empty(cells.shape[:-2], np.int32), np.empty(cells.shape[:-2], np.int32)
+    results = stable, rounds, crushed
+    _native.stabilize(cells, results, bool(settle_first), marks(empty, hole), _threads(threads))
+    return Stabilized(stable.astype(given.dtype, copy=False), rounds, crushed)
+
+
+def swaps(boards: ArrayLike, *, empty: int = 0, hole: int | None = None, threads: int = 0) -> Swaps:
+    """Stabilizes each board after each of its legal swaps, with no refill.
+
+    Both results have the shape `(..., actions)`; `swap_cells` says what each action is. Sides go
+    up to 64. The other arguments are those of `stabilize`.
+    """
+    cells = integers(board_array(boards))
+    shape = (*cells.shape[:-2], _actions(*cells.shape[-2:]))
+    result = Swaps(np.empty(shape, np.int32), np.empty(shape, np.int32))
+    _native.swaps(cells, result, marks(empty, hole), _threads(threads))
+    return result
+
+
+def swap_cells(rows: int, cols: int) -> NDArray[np.int32]:
+    """`[row, col, row2, col2]` for each action: the vertical swaps, then the horizontal ones."""
+    rows, cols = whole("rows", rows, 1, _MAX_SIDE), whole("cols", cols, 1, _MAX_SIDE)
+    cells = np.empty((_actions(rows, cols), 4), np.int32)
+    _native.swap_cells(rows, cols, cells)
+    return cells
+
+
+def generate(
+    count: int,
+    *,
+    seed: int = 0,
+    start: int = 0,
+    rows: int = 9,
+    cols: int = 9,
+    colors: int | tuple[int, int] = 6,
+    max_value: int | None = None,
+    rounds: int | tuple[int, int] | None = None,
+    threads: int = 0,
+) -> NDArray[np.int32]:
+    """The boards of `candymill generate` with ids from `start`, in the shape `(count, rows, cols)`.
+
+    With `rounds`, each takes exactly so many. That and `colors` may be a pair of the lowest and the
+    highest. With `max_value`, each board's colours are drawn from 1 to that.
+    """
+    sides = whole("rows", rows, 1, _MAX_SIDE), whole("cols", cols, 1, _MAX_SIDE)
+    boards = np.empty((whole("count", count, high=_MAX_ID), *sides), np.int32)
+    _native.generate(
+        boards,
+        (whole("seed", seed, high=_MAX_ID), whole("start", start, high=_MAX_ID)),
+        span("colors", colors),
+        None if max_value is None else whole("max_value", max_value),
+        None if rounds is None else span("rounds", rounds),
+        _threads(threads),
+    )
+    return boards
+
+
+def play(
+    level: Mapping[str, Any],
+    *,
+    games: int = 1000,
+    bot: Literal["greedy", "random"] = "greedy",
+    seed: int = 0,
+    threads: int = 0,
+) -> dict[str, Any]:
+    """Lets a bot play a level, and gives what `candymill play` writes for it.
+
+    That is the level's own fields, then `games`, `wins`, `win_rate`, `win_interval`,
+    `wins_by_move`, and the sums `moves_made`, `choices`, `rounds`, `crushed` and `redeals`.
+    """
+    games, seed = whole("games", games, 1, _MAX_ID), whole("seed", seed, high=_MAX_ID)
+    score = json.loads(_native.play(level_text(level), games, bot, seed, _threads(threads)))
+    return {**{key: value for key, value in level.items() if key not in score}, **score}
+
+
+def grade(
+    board: ArrayLike,
+    reply: str,
+    *,
+    settle_first: bool = False,
+    empty: int = 0,
+    hole: int | None = None,
+) -> Grade:
+    """Finds the last matrix in a model's reply, and compares it with the stable board."""
+    if not isinstance(reply, str):
+        raise TypeError(f"`reply` must be text, not {type(reply).__name__}")
+    cells = integers(board_array(board))
+    if cells.ndim != 2:
+        raise ValueError(f"`board` must have the shape (rows, cols), not {cells.shape}")
+    # A reply that was cut inside a character has a lone surrogate.
+    text = reply.encode(errors="replace").decode()
+    return Grade(*_native.grade(cells.tolist(), text, bool(settle_first), marks(empty, hole)))
+
+
+def _actions(rows: int, cols: int) -> int:
+    return max(2 * rows * cols - rows - cols, 0)
+
+
+def _threads(threads: int) -> int:
+    return whole("threads", threads, high=1024)

@@ -1,0 +1,196 @@
+//! Calls on arrays of boards. Each takes C-contiguous arrays, and fills those for its results.
+
+use candymill::{ArrayError, BoardArray, CellValues, Corpus, Integer, Swap};
+use numpy::{
+    Element, PyArrayDyn, PyArrayMethods, PyReadwriteArrayDyn, PyUntypedArray, PyUntypedArrayMethods,
+};
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+
+use crate::{cell_values, threads, value_error};
+
+/// Cells in a job: about a millisecond's worth.
+const STABILIZE_CELLS: usize = 1 << 19;
+const SWAPS_CELLS: usize = 1 << 14;
+const GENERATE_CELLS: usize = 1 << 18;
+
+type Counts<'py> = PyReadwriteArrayDyn<'py, i32>;
+
+/// Calls a generic function with `boards` as an array of its own integer type.
+macro_rules! by_type {
+    ($boards:ident => $call:expr) => {
+        by_type!($boards => $call; u8 i64 i32 i8 u16 i16 u32 u64)
+    };
+    ($boards:ident => $call:expr; $($integer:ty)*) => {{
+        $(if let Ok($boards) = $boards.cast::<PyArrayDyn<$integer>>() {
+            return $call;
+        })*
+        Err(PyTypeError::new_err("boards must hold integers"))
+    }};
+}
+
+/// An array of shape `(..., rows, cols)`, to be cut into jobs.
+struct Boards<'a, T> {
+    cells: &'a [T],
+    leading: &'a [usize],
+    rows: usize,
+    cols: usize,
+    values: CellValues,
+}
+
+impl<'a, T: Integer> Boards<'a, T> {
+    fn new(cells: &'a [T], shape: &'a [usize], values: CellValues) -> PyResult<Self> {
+        let &[ref leading @ .., rows, cols] = shape else {
+            return Err(value_error("boards must have the shape (..., rows, cols)"));
+        };
+        BoardArray::new(cells, rows, cols, values).map_err(value_error)?;
+        Ok(Self { cells, leading, rows, cols, values })
+    }
+
+    /// Works on `count` boards from the `first` on, and names a bad one by its index in the whole array.
+    fn with_piece(
+        &self,
+        first: usize,
+        count: usize,
+        work: impl FnOnce(BoardArray<'_, T>) -> Result<(), ArrayError>,
+    ) -> PyResult<()> {
+        let (size, rest) = (self.rows * self.cols, &self.cells[first * self.rows * self.cols..]);
+        let piece = &rest[..rest.len().min(count * size)];
+        match BoardArray::new(piece, self.rows, self.cols, self.values).and_then(work) {
+            Err(ArrayError::Cell { board, row, col, cause, .. }) => {
+                let board = board_name(first + board, self.leading);
+                Err(value_error(format!("{board}row {row}, column {col}: {cause}")))
+            }
+            other => other.map_err(value_error),
+        }
+    }
+}
+
+/// `board [3, 7], `, or nothing for a single board.
+fn board_name(mut flat: usize, leading: &[usize]) -> String {
+    let mut index = vec![0; leading.len()];
+    for (place, len) in index.iter_mut().zip(leading).rev() {
+        (flat, *place) = (flat / len, flat % len);
+    }
+    if index.is_empty() { String::new() } else { format!("board {index:?}, ") }
+}
+
+#[pyfunction]
+pub fn stabilize(
+    boards: &Bound<'_, PyUntypedArray>,
+    results: (Bound<'_, PyUntypedArray>, Counts<'_>, Counts<'_>),
+    settle_first: bool,
+    marks: (i32, Option<i32>),
+    threads: usize,
+) -> PyResult<()> {
+    by_type!(boards => stabilize_typed(boards, results, settle_first, cell_values(marks)?, threads))
+}
+
+fn stabilize_typed<T: Integer + Element>(
+    array: &Bound<'_, PyArrayDyn<T>>,
+    (stable, mut rounds, mut crushed): (Bound<'_, PyUntypedArray>, Counts<'_>, Counts<'_>),
+    settle_first: bool,
+    values: CellValues,
+    threads: usize,
+) -> PyResult<()> {
+    let (cells, mut stable) =
+        (array.try_readonly()?, stable.cast::<PyArrayDyn<T>>()?.try_readwrite()?);
+    let boards = Boards::new(cells.as_slice()?, array.shape(), values)?;
+    let count = STABILIZE_CELLS.div_ceil(boards.rows * boards.cols);
+    let stable = stable.as_slice_mut()?.chunks_mut(count * boards.rows * boards.cols);
+    let counts =
+        rounds.as_slice_mut()?.chunks_mut(count).zip(crushed.as_slice_mut()?.chunks_mut(count));
+    threads::run(
+        array.py(),
+        threads,
+        stable.zip(counts).enumerate(),
+        |(job, (stable, (rounds, crushed)))| {
+            boards.with_piece(job * count, count, |piece| {
+                piece.stabilize(settle_first, stable, rounds, crushed)
+            })
+        },
+    )
+}
+
+#[pyfunction]
+pub fn swaps(
+    boards: &Bound<'_, PyUntypedArray>,
+    results: (Counts<'_>, Counts<'_>),
+    marks: (i32, Option<i32>),
+    threads: usize,
+) -> PyResult<()> {
+    by_type!(boards => swaps_typed(boards, results, cell_values(marks)?, threads))
+}
+
+fn swaps_typed<T: Integer + Element>(
+    array: &Bound<'_, PyArrayDyn<T>>,
+    (mut rounds, mut crushed): (Counts<'_>, Counts<'_>),
+    values: CellValues,
+    threads: usize,
+) -> PyResult<()> {
+    let cells = array.try_readonly()?;
+    let boards = Boards::new(cells.as_slice()?, array.shape(), values)?;
+    let (count, actions) = (
+        SWAPS_CELLS.div_ceil(boards.rows * boards.cols),
+        Swap::all(boards.rows, boards.cols).len(),
+    );
+    if rounds.is_empty() {
+        // There is nothing to fill, but the boards may still be bad.
+        return boards.with_piece(0, boards.cells.len(), |all| all.swaps(&mut [], &mut []));
+    }
+    let counts = rounds
+        .as_slice_mut()?
+        .chunks_mut(count * actions)
+        .zip(crushed.as_slice_mut()?.chunks_mut(count * actions));
+    threads::run(array.py(), threads, counts.enumerate(), |(job, (rounds, crushed))| {
+        boards.with_piece(job * count, count, |piece| piece.swaps(rounds, crushed))
+    })
+}
+
+#[pyfunction]
+pub fn swap_cells(rows: usize, cols: usize, mut cells: Counts<'_>) -> PyResult<()> {
+    for (out, swap) in cells.as_slice_mut()?.chunks_exact_mut(4).zip(Swap::all(rows, cols)) {
+        out.copy_from_slice(&swap.cells().map(|number| number as i32));
+    }
+    Ok(())
+}
+
+/// `boards` has the shape `(count, rows, cols)`.
+#[pyfunction]
+pub fn generate(
+    mut boards: Counts<'_>,
+    ids: (u64, u64),
+    colors: (u32, u32),
+    max_value: Option<u32>,
+    rounds: Option<(u32, u32)>,
+    threads: usize,
+) -> PyResult<()> {
+    let [count, rows, cols] = <[usize; 3]>::try_from(boards.shape()).map_err(value_error)?;
+    let side = |len: usize| u32::try_from(len).map(|len| len..=len).map_err(value_error);
+    let mut corpus = Corpus::default();
+    (corpus.seed, corpus.start) = ids;
+    (corpus.rows, corpus.cols, corpus.colors) = (side(rows)?, side(cols)?, colors.0..=colors.1);
+    (corpus.max_value, corpus.rounds) = (max_value, rounds.map(|(low, high)| low..=high));
+    let fill = |first: usize, count: usize, cells: &mut [i32]| {
+        let mut piece = corpus.clone();
+        piece.start = corpus
+            .start
+            .checked_add(first as u64)
+            .ok_or_else(|| value_error("`start` is too large"))?;
+        piece.count = count as u64;
+        piece.fill(cells).map_err(value_error)
+    };
+    // This checks the settings, also if there is no board to make.
+    fill(0, 0, &mut [])?;
+    // A board with rounds takes a search.
+    let per_job = if rounds.is_some_and(|(_, most)| most > 0) {
+        1
+    } else {
+        GENERATE_CELLS.div_ceil(rows * cols)
+    };
+    let py = boards.py();
+    let jobs = boards.as_slice_mut()?.chunks_mut(per_job * rows * cols).enumerate();
+    threads::run(py, threads, jobs, |(job, cells)| {
+        fill(job * per_job, per_job.min(count - job * per_job), cells)
+    })
+}

@@ -1,0 +1,50 @@
+//! The native part of the Python package: it converts arguments, and spreads work over threads.
+//! Every rule is the library's. The package's Python files check shapes and hold the docs.
+
+mod arrays;
+mod games;
+mod threads;
+
+use std::ffi::OsString;
+use std::fmt::Display;
+
+use candymill::{CellValues, Options};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+fn value_error(error: impl Display) -> PyErr {
+    PyValueError::new_err(error.to_string())
+}
+
+fn cell_values((empty, hole): (i32, Option<i32>)) -> PyResult<CellValues> {
+    CellValues::new(empty, hole).map_err(value_error)
+}
+
+#[pyfunction]
+fn grade(
+    py: Python<'_>,
+    board: Vec<Vec<i64>>,
+    reply: String,
+    settle_first: bool,
+    marks: (i32, Option<i32>),
+) -> PyResult<(bool, &'static str, String, &'static str)> {
+    let mut options = Options::default();
+    (options.values, options.settle_first) = (cell_values(marks)?, settle_first);
+    let grade = py.detach(|| candymill::grade(&board, &reply, &options)).map_err(value_error)?;
+    Ok((grade.correct, grade.reason, grade.detail, grade.mistake))
+}
+
+#[pyfunction]
+fn command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
+    py.detach(|| candymill::command_line_with(arguments))
+}
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use super::arrays::{generate, stabilize, swap_cells, swaps};
+    #[pymodule_export]
+    use super::games::{Games, play};
+    #[pymodule_export]
+    use super::{command, grade};
+}

@@ -1,0 +1,70 @@
+//! Runs jobs on all cores, without the interpreter's lock.
+//!
+//! Threads last for one call. A pool's would not survive `fork`, and a child would wait for them.
+
+use std::sync::{Mutex, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use pyo3::prelude::*;
+
+/// How often the calling thread looks for Ctrl-C, between its jobs.
+const SIGNAL_PERIOD: Duration = Duration::from_millis(50);
+
+struct Queue<I> {
+    jobs: I,
+    /// With the number of its job. Jobs are taken in order, so the lowest is the first.
+    error: Option<(usize, PyErr)>,
+}
+
+/// `threads` is 0 for all cores. Each job should take no more than some milliseconds.
+pub fn run<J: Send>(
+    py: Python<'_>,
+    threads: usize,
+    jobs: impl ExactSizeIterator<Item = J> + Send,
+    work: impl Fn(J) -> PyResult<()> + Sync,
+) -> PyResult<()> {
+    let cores = || thread::available_parallelism().map_or(1, usize::from);
+    let threads = match (jobs.len(), threads) {
+        (..=1, _) => 1,
+        (jobs, 0) => jobs.min(cores()),
+        (jobs, threads) => jobs.min(threads),
+    };
+    let queue = Mutex::new(Queue { jobs: jobs.enumerate(), error: None });
+    let lock = || queue.lock().unwrap_or_else(PoisonError::into_inner);
+    let fail = |number, error| {
+        let first = &mut lock().error;
+        if first.as_ref().is_none_or(|(earlier, _)| number <= *earlier) {
+            *first = Some((number, error));
+        }
+    };
+    // Says whether there was a job to do.
+    let work_once = || {
+        let mut queue = lock();
+        let next = if queue.error.is_none() { queue.jobs.next() } else { None };
+        drop(queue);
+        let Some((number, job)) = next else { return false };
+        if let Err(error) = work(job) {
+            fail(number, error);
+        }
+        true
+    };
+    py.detach(|| {
+        thread::scope(|scope| {
+            for _ in 1..threads {
+                // If one cannot start, the others do its share.
+                thread::Builder::new().spawn_scoped(scope, || while work_once() {}).ok();
+            }
+            let mut checked = Instant::now();
+            while work_once() {
+                if checked.elapsed() > SIGNAL_PERIOD {
+                    if let Err(interrupt) = Python::attach(|py| py.check_signals()) {
+                        fail(0, interrupt);
+                    }
+                    checked = Instant::now();
+                }
+            }
+        });
+    });
+    lock().error.take().map_or(Ok(()), |(_, error)| Err(error))
+}

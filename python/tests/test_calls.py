@@ -1,0 +1,119 @@
+import multiprocessing
+import re
+import signal
+import threading
+
+import numpy as np
+import pytest
+
+import candymill
+
+BOARDS = np.random.default_rng(0).integers(0, 5, (3, 20, 6, 7))
+LEVEL = {"id": "a", "rows": 6, "cols": 6, "colors": 5, "moves": 9, "goal": {"total": 50}}
+
+
+def listed(boards):
+    return boards.reshape(-1, *boards.shape[-2:]).tolist()
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i1", "u2", ">i4", "i8", "u8", "f2", "f8", object])
+def test_any_type_and_strides_give_the_commands_boards(command, dtype):
+    expected = command("run", "--settle-first", records=listed(BOARDS))
+    typed = BOARDS.astype(dtype)
+    for boards in (typed, np.asfortranarray(typed), typed[..., ::-1].copy()[..., ::-1]):
+        stable, rounds, crushed = candymill.stabilize(boards, settle_first=True)
+        assert (boards == BOARDS).all()
+        assert (stable.dtype, stable.shape, rounds.dtype) == (boards.dtype, BOARDS.shape, np.int32)
+        results = zip(listed(stable), rounds.flat, crushed.flat, strict=True)
+        assert [list(result) for result in results] == [list(r.values()) for r in expected]
+
+
+def test_holes_and_zero_as_a_colour():
+    stable = candymill.stabilize([[4, 5, 6], [-2, -2, 7], [0, 0, 0]], empty=-1, hole=-2)
+    assert stable.boards.tolist() == [[-1, -1, -1], [-2, -2, 6], [4, 5, 7]]
+    assert stable.crushed == 3
+
+
+def test_threads_change_nothing_and_the_first_bad_board_is_named():
+    boards = candymill.generate(40_000, threads=3).astype("i1")
+    assert (boards == candymill.generate(40_000, threads=1)).all()
+    one, many = (candymill.stabilize(boards, threads=threads) for threads in (1, 5))
+    assert all((a == b).all() for a, b in zip(one, many, strict=True))
+    boards[[20_001, 39_000], 1, 2] = -5
+    with pytest.raises(ValueError, match=re.escape("board [100, 1], row 1, column 2: `-5`")):
+        candymill.stabilize(boards.reshape(200, 200, 9, 9), threads=5)
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda: candymill.stabilize([[[1, 2], [3, 4]], [[1, 2], [3]]]), "[1, 1] has the shape"),
+        (lambda: candymill.stabilize([1, 2, 3]), "(..., rows, cols)"),
+        (lambda: candymill.stabilize([[[1, 1.5]]]), "board [0], row 0, column 1: `1.5`"),
+        (lambda: candymill.stabilize([[np.nan]]), "`nan`"),
+        (lambda: candymill.stabilize([[2**31]]), "too large"),
+        (lambda: candymill.stabilize([[2**70]]), "too large"),
+        (lambda: candymill.stabilize([[1, None]]), "column 1: `None` is not a number"),
+        (lambda: candymill.stabilize([[True]]), "not a number"),
+        (lambda: candymill.stabilize(np.ones((2, 0, 3), int)), "no cells"),
+        (lambda: candymill.stabilize(np.ones((3, 3), "u1"), empty=-1), "`empty`"),
+        (lambda: candymill.stabilize([[1]], hole=0), "`hole` and `empty`"),
+        (lambda: candymill.stabilize([[1]], threads=-1), "`threads`"),
+        (lambda: candymill.swaps(np.ones((1, 65), int)), "longer than 64"),
+        (lambda: candymill.swaps([[-1]]), "`hole`"),
+        (lambda: candymill.generate(0, rounds=28), "lower `rounds`"),
+        (lambda: candymill.generate(2, start=2**64 - 1), "`start`"),
+        (lambda: candymill.generate(1, colors=(3, 4, 5)), "a pair"),
+        (lambda: candymill.play({**LEVEL, "colors": 99}), '"colors"'),
+        (lambda: candymill.play(LEVEL, bot="wise"), "`bot`"),
+        (lambda: candymill.grade([[-1]], ""), "`hole`"),
+        (lambda: candymill.grade([[1]], None), "`reply`"),
+    ],
+)
+def test_bad_input_is_named_by_argument_and_place(call, words):
+    with pytest.raises((ValueError, TypeError), match=re.escape(words)) as raised:
+        call()
+    assert "--" not in str(raised.value)
+
+
+def test_swaps_are_the_commands(command):
+    cells, found = candymill.swap_cells(6, 7).tolist(), candymill.swaps(BOARDS[0])
+    labelled = command("swaps", records=listed(BOARDS[0]))
+    for record, rounds, crushed in zip(labelled, *found, strict=True):
+        legal = [[cells[action], rounds[action], crushed[action]] for action in rounds.nonzero()[0]]
+        assert legal == [list(swap.values()) for swap in record["swaps"]]
+
+
+def test_generate_and_play_are_the_commands(command):
+    flags = "-n 9 --seed 3 --start 7 --cols 8 --colors 4-6 --rounds 2-5 --max-value 2000"
+    boards = candymill.generate(
+        9, seed=3, start=7, cols=8, colors=(4, 6), rounds=(2, 5), max_value=2000
+    )
+    assert boards.tolist() == [record["board"] for record in command("generate", *flags.split())]
+    played = candymill.play({**LEVEL, "colors": np.int8(5)}, games=9000, bot="random", seed=4)
+    assert [played] == command("play", "-n", 9000, "--bot", "random", "--seed", 4, records=[LEVEL])
+
+
+def test_a_reply_is_graded_as_by_check(command):
+    for reply in ["\ud83d <answer>[[0,0,0]]</answer>", "[[4 4 4]]", "[[0]]", "<think>"]:
+        record = {"board": [[4, 4, 4]], "answer": reply}
+        [checked] = command("check", "--extract", "--explain", records=[record])
+        assert candymill.grade(record["board"], reply)._asdict().items() <= checked.items()
+
+
+def total_crushed(_):
+    return candymill.stabilize(np.tile(BOARDS, (500, 1, 1, 1))).crushed.sum()
+
+
+def test_a_forked_child_can_work():
+    expected = total_crushed(0)
+    with multiprocessing.get_context("fork").Pool(2) as pool:
+        assert pool.map_async(total_crushed, range(2)).get(60) == [expected] * 2
+
+
+def test_a_long_call_lets_other_threads_run_and_stops_at_ctrl_c():
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        candymill.play(LEVEL, games=10**12)
+    signal.signal(signal.SIGINT, earlier)
