@@ -67,7 +67,7 @@ fn misnamed(path: &Path, content: Content) -> Option<String> {
             format!("duckdb out.{ending} -c \"CREATE TABLE boards AS FROM '{file}'\"")
         }
         ("npy" | "npz", _) => format!(
-            "python -c \"import json, numpy; numpy.save{}('out', [json.loads(line)['board'] for line in open('{file}')])\"",
+            "python -c \"import json, numpy; numpy.save{}('out', [json.loads(line)['board'] for line in open('{file}')])\"  # for boards of one size, under that key",
             if ending == "npz" { "z" } else { "" }
         ),
         ("arrow" | "feather", _) => through_pandas("to_feather", &ending),

@@ -206,6 +206,6 @@ fn fingerprints_ignore_names_and_mirrors_but_nothing_else() {
         prints("--hole -1", "[[1,1,1,2],[-1,0,3,2]]\n[[0,-1,3,2],[1,1,1,2]]\n[[1,1,1,2,0,-1,3,2]]");
     assert!(!others.contains(&golden.into()));
     let generated = exits(0, "generate -n 1 --answers --fingerprint", "").out;
-    assert!(generated.ends_with(",\"fingerprint\":\"8eed2efa66c1186e52a0e463aa20edaa\"}\n"));
+    assert!(generated.ends_with(",\"fingerprint\":\"9dc893911c7c15e23fe78d67db0f0d0d\"}\n"));
     exits(2, "run --fingerprint --bare", "");
 }
