@@ -61,31 +61,37 @@ impl Check {
             &self.answer_field,
             Grading { extract: self.extract, explain: self.explain },
         )?;
-        let ran = self.dataset.run(
-            task,
-            &options,
-            self.stats.stats.as_deref(),
-            &mut totals,
-            |stats, tally| self.accept(stats, tally),
-        );
-        match ran {
-            Err(error) if !error.is_closed_pipe() => return Err(error),
-            _ if self.dataset.stream.workers.quiet => {}
-            Ok(stats) => self.summarize(&stats, &totals.tally),
-            Err(_) => say_warning("the pipe closed early, so not every answer was graded"),
-        }
-        if totals.tally.answers.keys().any(|&(_, name)| name != Reason::Ok.name()) {
-            return Ok(WRONG_ANSWER);
-        }
-        Ok(super::DONE)
+        let ran =
+            self.dataset.run(task, &options, self.stats.stats.as_deref(), &mut totals, |stats| {
+                self.accept(stats)
+            });
+        let quiet = self.dataset.stream.workers.quiet;
+        let graded = match ran {
+            Ok(stats) => {
+                if !quiet {
+                    self.summarize(&stats, &totals.tally);
+                }
+                stats.graded
+            }
+            Err(error) if error.is_closed_pipe() => {
+                if !quiet {
+                    say_warning("the pipe closed early, so not every answer was graded");
+                }
+                totals.tally.graded()
+            }
+            Err(error) => return Err(error),
+        };
+        let saw_wrong_answer = graded.is_some_and(|graded| graded.correct < graded.boards);
+        Ok(if saw_wrong_answer { WRONG_ANSWER } else { super::DONE })
     }
 
     /// Refuses a score that would mean nothing.
-    fn accept(&self, stats: &Stats, tally: &Tally) -> Result<()> {
+    fn accept(&self, stats: &Stats) -> Result<()> {
         if stats.boards == 0 {
             return Err(Error::Request("there is no record to grade".into()));
         }
-        if tally.answers.keys().all(|&(_, name)| name == Reason::Missing.name()) {
+        let mut mistakes = stats.graded.iter().flat_map(|graded| &graded.by_mistake);
+        if mistakes.any(|bin| bin.mistake == Reason::Missing.name() && bin.boards == stats.boards) {
             return Err(Error::Request(format!(
                 "no record has the field \"{}\"; name the answer's key with --answer-field",
                 printable(&self.answer_field)
@@ -113,7 +119,7 @@ impl Check {
         say_mistakes(graded);
         self.dataset.stream.say_skipped(stats.rejected);
         say(&format!("\n{}", scores::depth_table(graded)));
-        if tally.has_replies {
+        if tally.extras.has_replies {
             say_warning(
                 "some unreadable answers seem to hold a matrix; --extract finds it in a model's reply",
             );

@@ -7,9 +7,11 @@ use super::flags::{Dataset, Stream};
 use super::paths::{self, Content, discover};
 use super::report::Report;
 use crate::dataset::{self, Options, Task, Totals};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::files::input::Input;
-use crate::stats::{Stats, Tally};
+use crate::files::output::Output;
+use crate::files::shards::{Journal, Plan};
+use crate::stats::Stats;
 use crate::text::{counted, printable};
 
 impl Dataset {
@@ -20,17 +22,65 @@ impl Dataset {
         options: &Options,
         stats_path: Option<&Path>,
         totals: &mut Totals,
-        accept: impl FnOnce(&Stats, &Tally) -> Result<()>,
+        accept: impl FnOnce(&Stats) -> Result<()>,
     ) -> Result<Stats> {
+        let is_sharded = self.stream.results.name_a_folder();
+        if !is_sharded && (self.resume || self.parts.is_some()) {
+            return Err(Error::Request(
+                "--resume and --parts need a folder of outputs: add -o FOLDER/".into(),
+            ));
+        }
         let inputs = discover(&self.stream.inputs)?;
         let total_bytes = inputs.iter().map(|input| input.size).sum();
-        let mut report = self.stream.report(&inputs, stats_path, Unit::Bytes, total_bytes)?;
-        report.suggests_settling = T::CAN_SETTLE_FIRST && !options.settle_first;
-        let stats = dataset::run(task, inputs, options, &mut report, totals)
-            .inspect_err(|error| report.warn_of_unwritten(error))?;
-        accept(&stats, &totals.tally)?;
+        let suggests_settling = T::CAN_SETTLE_FIRST && !options.settle_first;
+        let (report, ran) = if is_sharded {
+            let (plan, journal, outputs) = self.prepare_shards(inputs, stats_path, options)?;
+            let bar = console::progress(Unit::Bytes, total_bytes, self.stream.workers.quiet);
+            let mut report = Report::new(outputs, Unit::Bytes, bar);
+            report.suggests_settling = suggests_settling;
+            let ran = dataset::run_shards(task, (&plan, &journal), options, &mut report, totals);
+            (report, ran)
+        } else {
+            let mut report = self.stream.report(&inputs, stats_path, Unit::Bytes, total_bytes)?;
+            report.suggests_settling = suggests_settling;
+            let ran = dataset::run(task, inputs, options, &mut report, totals);
+            (report, ran)
+        };
+        let stats = ran.inspect_err(|error| report.warn_of_unwritten(error))?;
+        accept(&stats)?;
         report.commit(Some(&stats))?;
         Ok(stats)
+    }
+
+    /// Refuses what cannot be done, and only then makes folders and opens the other outputs.
+    fn prepare_shards(
+        &self,
+        inputs: Vec<Input>,
+        stats: Option<&Path>,
+        options: &Options,
+    ) -> Result<(Plan, Journal, [Option<Output>; 3])> {
+        let Stream { inputs: named, results, rejects, .. } = &self.stream;
+        let others: Vec<&Path> = [rejects.as_deref(), stats].into_iter().flatten().collect();
+        let plan = Plan::new(
+            inputs,
+            named,
+            &results.output,
+            &others,
+            (self.parts, options.max_record_bytes),
+        )?;
+        plan.make_folders()?;
+        paths::warn_of_misnamed_shards(&plan);
+        let journal = if self.resume {
+            Journal::resume(&plan.folder)
+        } else {
+            Journal::for_one_run(&plan.folder)
+        }?;
+        let outputs = paths::open(
+            [None, rejects.as_deref(), stats].map(|path| (path, Content::Ndjson)),
+            &[],
+        )?;
+        journal.watch(outputs.iter().flatten())?;
+        Ok((plan, journal, outputs))
     }
 }
 

@@ -39,6 +39,11 @@ pub struct Results {
 }
 
 impl Results {
+    pub fn name_a_folder(&self) -> bool {
+        let ends_in_slash = self.output.to_string_lossy().ends_with(std::path::is_separator);
+        ends_in_slash || (self.output != Path::new("-") && self.output.is_dir())
+    }
+
     /// A progress bar would get mixed up with results on the same screen.
     pub fn go_to_terminal(&self) -> bool {
         self.output == Path::new("-") && io::stdout().is_terminal()
@@ -150,6 +155,10 @@ impl Stream {
 
 /// What every command that streams boards has.
 #[derive(Args)]
+#[command(mut_arg("output", |output| output.value_name("FILE|FOLDER/").help(
+    "Write to FILE, or each input to a file of its own in FOLDER/; whole or not at all. \
+     .gz and .zst compress [default: standard output]"
+)))]
 pub struct Dataset {
     #[command(flatten)]
     pub stream: Stream,
@@ -159,11 +168,24 @@ pub struct Dataset {
 
     #[command(flatten)]
     flat: FlatBoards,
+
+    /// Add the input's name to each record, under NAME
+    #[arg(long, value_name = "NAME")]
+    source_field: Option<String>,
+
+    /// With -o FOLDER/: cut each input into N outputs
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=99_999))]
+    pub parts: Option<u32>,
+
+    /// With -o FOLDER/: skip the inputs that an earlier --resume run finished
+    #[arg(long)]
+    pub resume: bool,
 }
 
 impl Dataset {
     pub fn options(&self) -> Result<Options> {
-        self.boards.options(self.flat.cols, self.stream.options())
+        let base = Options { source_field: self.source_field.clone(), ..self.stream.options() };
+        self.boards.options(self.flat.cols, base)
     }
 }
 

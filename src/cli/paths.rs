@@ -7,6 +7,7 @@ use super::warnings;
 use crate::error::Result;
 use crate::files::input::{self, Input};
 use crate::files::output::{self, Output};
+use crate::files::shards::Plan;
 use crate::files::unpacked_name;
 use crate::text::printable;
 
@@ -37,6 +38,14 @@ pub fn open<const N: usize>(
         }
     }
     Ok(outputs)
+}
+
+/// A shard is named after its input, whatever that name promises. One warning will do.
+pub fn warn_of_misnamed_shards(plan: &Plan) {
+    let mut outputs = plan.shards.iter().map(|shard| plan.folder.join(shard.output()));
+    if let Some(warning) = outputs.find_map(|path| misnamed(&path, Content::Ndjson)) {
+        say_warning(&warning);
+    }
 }
 
 /// The warning for a name that promises another format than its `content`.

@@ -16,7 +16,8 @@ use crate::text::{counted, printable};
 const WARNED_RECORDS: u64 = 5;
 
 pub struct Report {
-    results: Output,
+    /// `None` if each input has an output of its own.
+    results: Option<Output>,
     rejects: Option<Rejects>,
     stats: Option<Output>,
     unit: Unit,
@@ -32,8 +33,7 @@ impl Report {
         unit: Unit,
         bar: ProgressBar,
     ) -> Self {
-        let (results, rejects) =
-            (results.expect("results always have a path"), rejects.map(Rejects::new));
+        let rejects = rejects.map(Rejects::new);
         Self { results, rejects, stats, unit, bar, skipped: 0, suggests_settling: false }
     }
 
@@ -56,7 +56,7 @@ impl Report {
             file.write_side_file(|out| stats.write(out))?;
         }
         let rejects = self.rejects.map(Rejects::finish).transpose()?;
-        output::commit([Some(self.results), rejects, self.stats])?;
+        output::commit([self.results, rejects, self.stats])?;
         self.bar.finish_and_clear();
         Ok(())
     }
@@ -68,14 +68,18 @@ impl Report {
 
 impl Sink for Report {
     fn codec(&self) -> Codec {
-        self.results.codec
+        self.results.as_ref().map_or(Codec::Plain, |results| results.codec)
+    }
+
+    fn wanted_skips(&self) -> Option<u64> {
+        self.rejects.is_none().then_some(WARNED_RECORDS + 1)
     }
 
     fn results(&mut self, bytes: &[u8]) -> Result<()> {
         if let Some(rejects) = &mut self.rejects {
             rejects.flush()?;
         }
-        self.results.write_compressed(bytes)
+        self.results.as_mut().map_or(Ok(()), |results| results.write_compressed(bytes))
     }
 
     fn skipped(&mut self, bad: &BadRecord, text: &[u8]) -> Result<()> {

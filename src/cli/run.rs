@@ -16,7 +16,7 @@ use crate::text::{counted, percent, printable};
 Examples:
   echo '[[1,2,3],[4,4,4]]' | candymill run
   candymill run boards.ndjson -o stable.ndjson --stats stats.json
-  candymill run shards/ -o stable.ndjson.zst --rejects bad.ndjson
+  candymill run shards/ -o stable/ --resume --rejects bad.ndjson
   candymill run levels.jsonl.gz --field grid --output-field answer
   candymill run game-logs.ndjson --empty -1 --hole -2 --cols 9")]
 pub struct Run {
@@ -66,7 +66,7 @@ impl Run {
             &options,
             self.stats.stats.as_deref(),
             &mut Totals::default(),
-            |_, _| Ok(()),
+            |_| Ok(()),
         )?;
         if !self.dataset.stream.workers.quiet {
             summarize(&stats);

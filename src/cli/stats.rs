@@ -44,7 +44,7 @@ impl MergeStats {
         let names: Vec<String> = inputs.iter().map(|input| input.name.clone()).collect();
         let mut sum = Sum::default();
         for (input, name) in inputs.into_iter().zip(&names) {
-            let text = input.open().and_then(|raw| decoded(raw, name));
+            let text = input.open().and_then(|raw| decoded(raw.into_stream(), name));
             sum.add(&text.and_then(|(text, _)| Stats::read(text)).map_err(Error::reading(name))?)?;
         }
         let total = sum.into_stats();

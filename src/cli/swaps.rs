@@ -31,7 +31,7 @@ impl Swaps {
     pub fn execute(self) -> Result<()> {
         let options = Options { engine: self.kernel.engine(), ..self.dataset.options()? };
         let (task, mut totals) = (LabelSwaps::new(&options)?, Totals::default());
-        let stats = self.dataset.run(task, &options, None, &mut totals, |_, _| Ok(()))?;
+        let stats = self.dataset.run(task, &options, None, &mut totals, |_| Ok(()))?;
         if !self.dataset.stream.workers.quiet {
             summarize(&stats, &totals.tally);
             self.dataset.stream.say_skipped(stats.rejected);
@@ -45,8 +45,8 @@ fn summarize(stats: &Stats, tally: &Tally) {
     if stats.boards > 0 {
         let share =
             |boards| format!("{} ({})", counted(boards, "board"), percent(boards, stats.boards));
-        say(&format!("  swaps    {:.2} a board", tally.swaps as f64 / stats.boards as f64));
-        say(&format!("  dead     {}", share(tally.dead)));
+        say(&format!("  swaps    {:.2} a board", tally.extras.swaps as f64 / stats.boards as f64));
+        say(&format!("  dead     {}", share(tally.extras.dead)));
         say(&format!(
             "  unstable {} came in with a run",
             share(stats.boards - stats.already_stable)

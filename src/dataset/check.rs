@@ -43,7 +43,7 @@ impl Check {
         if options.field == answer_field {
             return Err(options.refuse(Conflict::AnswerIsBoard));
         }
-        let rewriter = Rewriter::new(&options.field, &added);
+        let rewriter = options.rewriter(&added)?;
         Ok(Self { options: options.clone(), answer_field: answer_field.into(), grading, rewriter })
     }
 
@@ -112,6 +112,10 @@ impl Check {
 impl Task for Check {
     type State = Grader;
 
+    fn settings(&self) -> String {
+        format!("check {:?} {:?}", self.answer_field, self.grading)
+    }
+
     fn rewriter(&self) -> &Rewriter {
         &self.rewriter
     }
@@ -136,8 +140,8 @@ impl Task for Check {
         }
         *tally.answers.entry((outcome.rounds, verdict.label())).or_default() += 1;
         // One such answer in a batch is enough for the hint.
-        if verdict.reason == Reason::Unreadable && !tally.has_replies {
-            tally.has_replies =
+        if verdict.reason == Reason::Unreadable && !tally.extras.has_replies {
+            tally.extras.has_replies =
                 answer.is_some_and(|answer| self.needs_extracting(&record.text[answer]));
         }
 

@@ -1,31 +1,44 @@
 //! Passes warnings and bad records on to a sink, in input order.
 
 use std::mem::{Discriminant, discriminant};
+use std::sync::Arc;
 
 use super::sink::{Sink, Warning};
 use crate::error::{BadRecord, Error, Naming, Result};
-use crate::files::input::{Frame, Input};
+use crate::files::input::Frame;
 use crate::json::RecordError;
 use crate::location::Location;
 
 pub struct Diagnostics {
     /// Of the inputs.
-    pub names: Vec<String>,
+    pub names: Arc<[String]>,
     pub rejected: u64,
     naming: Naming,
-    warned: Vec<Discriminant<Warning>>,
+    warned: Warned,
+}
+
+/// The kinds of warning that have been given.
+#[derive(Default)]
+pub struct Warned(Vec<Discriminant<Warning>>);
+
+impl Warned {
+    pub fn is_new(&mut self, warning: &Warning) -> bool {
+        let is_new = !self.0.contains(&discriminant(warning));
+        if is_new {
+            self.0.push(discriminant(warning));
+        }
+        is_new
+    }
 }
 
 impl Diagnostics {
-    pub fn new(inputs: &[Input], naming: Naming) -> Self {
-        let names = inputs.iter().map(|input| input.name.clone()).collect();
-        Self { names, rejected: 0, naming, warned: Vec::new() }
+    pub fn new(names: Arc<[String]>, naming: Naming) -> Self {
+        Self { names, rejected: 0, naming, warned: Warned::default() }
     }
 
     /// Passes on the first warning of each kind.
     pub fn warn(&mut self, location: Location, warning: &Warning, sink: &mut dyn Sink) {
-        if !self.warned.contains(&discriminant(warning)) {
-            self.warned.push(discriminant(warning));
+        if self.warned.is_new(warning) {
             sink.warn(&self.names[location.input], location.line, warning);
         }
     }
@@ -44,12 +57,12 @@ impl Diagnostics {
     pub fn blame(&self, frame: &Frame, error: &RecordError) -> BadRecord {
         frame.bad_record(&self.names[frame.location.input], error.describe(self.naming))
     }
+}
 
-    /// Skipping all of a run's `records` is no success.
-    pub fn refuse_all_bad(&self, records: u64) -> Result<()> {
-        if self.rejected > 0 && self.rejected == records {
-            return Err(Error::AllRecordsBad(self.rejected));
-        }
-        Ok(())
+/// Skipping every record is no success.
+pub fn refuse_all_bad(good: u64, rejected: u64) -> Result<()> {
+    if good == 0 && rejected > 0 {
+        return Err(Error::AllRecordsBad(rejected));
     }
+    Ok(())
 }

@@ -10,7 +10,7 @@ use crate::grade::{Difference, Explainer, Mistake, Reason, extract};
 use crate::json::{Form, Layout, Record, RecordError, unquote};
 
 /// How answers are read and judged.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Grading {
     /// A text answer is a model's reply.
     pub extract: bool,

@@ -1,6 +1,7 @@
 //! Drives records through a task: from inputs, over the pipeline, to a sink and statistics.
 
 pub mod check;
+mod collector;
 mod diagnostics;
 pub mod generate;
 mod grader;
@@ -11,6 +12,7 @@ pub mod play;
 mod process;
 mod records;
 mod run;
+mod shards;
 mod sink;
 pub mod stabilize;
 pub mod swaps;
@@ -18,10 +20,12 @@ mod task;
 #[cfg(test)]
 mod tests;
 
+pub use collector::Totals;
 pub use grader::{Grade, Grader, Grading, Verdict, grade};
 pub use options::Options;
 pub use process::process;
 pub use records::Records;
-pub use run::{Totals, run};
+pub use run::run;
+pub use shards::run_shards;
 pub use sink::{Sink, Warning};
 pub use task::Task;

@@ -3,6 +3,7 @@
 use crate::board::{CellValues, Engine, MAX_SIDE};
 use crate::error::{Error, Naming, field_name};
 use crate::files::input::{CHUNK_BYTES, MAX_RECORD_BYTES};
+use crate::json::rewrite::Rewriter;
 use crate::json::{Layout, Notation};
 
 /// How [`process`](crate::process) reads and writes records. Each field is the flag of
@@ -43,6 +44,8 @@ pub struct Options {
     pub max_record_bytes: usize,
     /// Worker threads. The default, 0, means one for each core.
     pub threads: usize,
+    /// Add the input's name under this key.
+    pub(crate) source_field: Option<String>,
     pub(crate) engine: Engine,
     pub(crate) chunk_bytes: usize,
     pub(crate) naming: Naming,
@@ -62,6 +65,7 @@ impl Default for Options {
             skip_bad: false,
             max_record_bytes: MAX_RECORD_BYTES,
             threads: 0,
+            source_field: None,
             engine: Engine::default(),
             chunk_bytes: CHUNK_BYTES,
             naming: field_name,
@@ -115,6 +119,49 @@ impl Options {
                 name("answer_field")
             ),
         })
+    }
+
+    /// For a task that adds these fields, and then the source if that is wanted.
+    pub(crate) fn rewriter(&self, added: &[&str]) -> Result<Rewriter, Error> {
+        let Some(source_field) = &self.source_field else {
+            return Ok(Rewriter::new(&self.field, added));
+        };
+        self.refuse_added("source_field", source_field, added)?;
+        self.refuse_added("field", &self.field, &[source_field])?;
+        Ok(Rewriter::new(&self.field, &[added, &[source_field]].concat()))
+    }
+
+    /// All that a result can depend on, as text to compare.
+    pub(crate) fn settings(&self) -> String {
+        let Self {
+            field,
+            output_field,
+            bare,
+            trace,
+            fingerprint,
+            settle_first,
+            values,
+            cols,
+            skip_bad,
+            max_record_bytes,
+            source_field,
+            engine,
+            threads: _,
+            chunk_bytes: _,
+            naming: _,
+        } = self;
+        let switches = [
+            *bare,
+            *trace,
+            *fingerprint,
+            *settle_first,
+            *skip_bad,
+            matches!(engine, Engine::Reference),
+        ];
+        format!(
+            "{:?}",
+            (field, output_field, source_field, values, cols, max_record_bytes, switches)
+        )
     }
 
     /// Refuses a setting whose `field` is among those that the output adds.

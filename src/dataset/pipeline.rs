@@ -5,6 +5,7 @@
 //! The filling thread is never joined, because it may be waiting on a pipe that stays open.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{Receiver, Sender, channel, sync_channel};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
@@ -64,8 +65,10 @@ pub fn thread_count(wanted: usize) -> usize {
 
 type Promise<B> = Receiver<Result<B>>;
 
-struct WorkerPool<J: Job> {
-    job: J,
+/// Threads that do a job. Several pipelines may share them.
+pub struct WorkerPool<J: Job> {
+    pub job: J,
+    pipelines: AtomicUsize,
     threads: ThreadPool,
     /// One for each of the pool's threads, so the locks are never contended.
     workers: Vec<Mutex<Option<J::Worker>>>,
@@ -85,17 +88,23 @@ impl<J: Job> Pipeline<J> {
         threads: usize,
         fill: impl FnMut(&mut J::Batch) -> Result<bool> + Send + 'static,
     ) -> Result<Self> {
-        let threads =
-            ThreadPoolBuilder::new().num_threads(threads).build().map_err(Error::cannot_start)?;
-        let workers = (0..threads.current_num_threads()).map(|_| Mutex::default()).collect();
-        let pool = Arc::new(WorkerPool { job, threads, workers });
+        Self::on(WorkerPool::new(job, threads)?, fill)
+    }
+
+    /// The same, on a pool that is there already.
+    pub fn on(
+        pool: Arc<WorkerPool<J>>,
+        fill: impl FnMut(&mut J::Batch) -> Result<bool> + Send + 'static,
+    ) -> Result<Self> {
         let (enqueue, queue) = channel();
         let (recycle, recycled) = channel();
         let feeder = Arc::clone(&pool);
         let feed = move || {
+            feeder.pipelines.fetch_add(1, Ordering::Relaxed);
             if let Err(error) = catching_panics(|| feeder.feed(fill, &enqueue, &recycled)) {
                 enqueue.send(Err(error)).ok();
             }
+            feeder.pipelines.fetch_sub(1, Ordering::Relaxed);
         };
         thread::Builder::new().name("reader".into()).spawn(feed).map_err(Error::cannot_start)?;
         Ok(Self { pool, queue, recycle, lent: None })
@@ -133,6 +142,13 @@ impl<J: Job> Pipeline<J> {
 }
 
 impl<J: Job> WorkerPool<J> {
+    pub fn new(job: J, threads: usize) -> Result<Arc<Self>> {
+        let threads =
+            ThreadPoolBuilder::new().num_threads(threads).build().map_err(Error::cannot_start)?;
+        let workers = (0..threads.current_num_threads()).map(|_| Mutex::default()).collect();
+        Ok(Arc::new(Self { job, pipelines: AtomicUsize::new(0), threads, workers }))
+    }
+
     /// Fills and spawns batches until the input ends or the pipeline is dropped.
     fn feed(
         self: &Arc<Self>,
@@ -140,10 +156,11 @@ impl<J: Job> WorkerPool<J> {
         enqueue: &Sender<Result<Promise<J::Batch>>>,
         recycled: &Receiver<J::Batch>,
     ) -> Result<()> {
-        let threads = self.workers.len();
-        let window = self.job.window(threads);
         let (mut free, mut batches, mut bytes) = (Vec::new(), 0, 0);
         loop {
+            // Pipelines share the threads, and so the memory that keeps those busy.
+            let threads = self.workers.len().div_ceil(self.pipelines.load(Ordering::Relaxed));
+            let window = self.job.window(threads);
             let must_wait =
                 batches >= window || (batches > threads && bytes > threads * BYTES_PER_THREAD);
             let returned = if must_wait { recycled.recv().ok() } else { recycled.try_recv().ok() };
@@ -184,14 +201,13 @@ impl<J: Job> WorkerPool<J> {
     }
 }
 
-fn catching_panics(work: impl FnOnce() -> Result<()>) -> Result<()> {
+pub fn catching_panics(work: impl FnOnce() -> Result<()>) -> Result<()> {
     catch_unwind(AssertUnwindSafe(work))
         .unwrap_or_else(|_| Err(Error::Internal("a thread met a bug".into())))
 }
 
 #[cfg(test)]
 mod tests {
-    use std::sync::atomic::{AtomicUsize, Ordering};
     use std::time::Duration;
 
     use super::*;

@@ -2,8 +2,9 @@
 
 use std::io::{Read, Write};
 
+use super::collector::Totals;
 use super::options::Options;
-use super::run::{Totals, run};
+use super::run::run;
 use super::sink::Plain;
 use super::stabilize::Stabilize;
 use crate::error::Error;

@@ -13,7 +13,6 @@ pub struct Records {
     options: Options,
     reader: Reader,
     chunk: Chunk,
-    next: usize,
     /// Of the record that was parsed last.
     pub layout: Layout,
     /// Holds that record's board.
@@ -27,7 +26,6 @@ impl Records {
             options: options.clone(),
             reader: Reader::new(inputs, options.max_record_bytes, options.chunk_bytes),
             chunk: Chunk::default(),
-            next: 0,
             layout: options.layout(),
             solver: Solver::new(options.engine),
         }
@@ -35,19 +33,15 @@ impl Records {
 
     /// The next record. A frame is good for the methods below until this is called again.
     pub fn next_frame(&mut self) -> Result<Option<Frame>> {
-        if self.next >= self.chunk.frames.len() {
-            self.next = 0;
-            if !self.reader.fill(&mut self.chunk)? {
-                return Ok(None);
-            }
+        if !self.chunk.has_more() {
+            self.reader.fill(&mut self.chunk)?;
         }
-        self.next += 1;
-        Ok(Some(self.chunk.frames[self.next - 1].clone()))
+        Ok(self.chunk.next_frame())
     }
 
     /// Whether the next record has been read, so that asking for it cannot wait or fail.
     pub fn has_read_ahead(&self) -> bool {
-        self.next < self.chunk.frames.len()
+        self.chunk.has_more()
     }
 
     /// What a byte of text has taken of the inputs as they are stored, so far.

@@ -2,11 +2,13 @@
 
 use std::io::Write;
 
+use serde::{Deserialize, Serialize};
+
 use crate::error::{BadRecord, Error, Result};
 use crate::files::Codec;
 
 /// Something about a good record that the user should know. A run tells of each kind once.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Warning {
     /// A candy came in above an empty cell.
     Floating,
@@ -21,6 +23,10 @@ pub trait Sink {
         Codec::Plain
     }
     fn results(&mut self, bytes: &[u8]) -> Result<()>;
+    /// How many skipped records it has a use for, or `None` for all of them and their text.
+    fn wanted_skips(&self) -> Option<u64> {
+        None
+    }
     /// A bad record that is being skipped.
     fn skipped(&mut self, _bad: &BadRecord, _text: &[u8]) -> Result<()> {
         Ok(())

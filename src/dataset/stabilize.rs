@@ -38,6 +38,7 @@ impl Stabilize {
         if options.bare {
             let additions = [
                 ("trace", options.trace),
+                ("source_field", options.source_field.is_some()),
                 ("fingerprint", options.fingerprint),
                 ("output_field", options.output_field.is_some()),
             ];
@@ -53,7 +54,7 @@ impl Stabilize {
         }
         Ok(Self {
             options: options.clone(),
-            rewriter: Rewriter::new(&options.field, &added),
+            rewriter: options.rewriter(&added)?,
             output_key: options.output_field.as_deref().map(rewrite::key),
         })
     }
@@ -102,6 +103,10 @@ impl Stabilize {
 
 impl Task for Stabilize {
     type State = Extras;
+
+    fn settings(&self) -> String {
+        "run".into()
+    }
 
     fn rewriter(&self) -> &Rewriter {
         &self.rewriter

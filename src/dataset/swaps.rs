@@ -19,7 +19,7 @@ pub struct LabelSwaps {
 impl LabelSwaps {
     pub fn new(options: &Options) -> Result<Self> {
         options.refuse_added("field", &options.field, &ADDED)?;
-        Ok(Self { rewriter: Rewriter::new(&options.field, &ADDED) })
+        Ok(Self { rewriter: options.rewriter(&ADDED)? })
     }
 }
 
@@ -32,6 +32,10 @@ impl Task for LabelSwaps {
     type State = SwapFinder;
 
     const CAN_SETTLE_FIRST: bool = false;
+
+    fn settings(&self) -> String {
+        "swaps".into()
+    }
 
     fn rewriter(&self) -> &Rewriter {
         &self.rewriter
@@ -66,8 +70,8 @@ impl Task for LabelSwaps {
             None => out.push(b"],\"best\":null"),
         }
         out.push(b"}\n");
-        tally.swaps += swaps.len() as u64;
-        tally.dead += u64::from(swaps.is_empty());
+        tally.extras.swaps += swaps.len() as u64;
+        tally.extras.dead += u64::from(swaps.is_empty());
         // This tells whether the board came in with a run, or with floating candies.
         Ok(Applied { outcome: solver.stabilize(false), replaced })
     }

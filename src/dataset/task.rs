@@ -15,6 +15,9 @@ pub trait Task: Send + Sync + 'static {
 
     fn rewriter(&self) -> &Rewriter;
 
+    /// Its name and its own settings, as text to compare.
+    fn settings(&self) -> String;
+
     /// Works on the record's board and writes its line. `tally` is for the task's own counts.
     fn apply(
         &self,

@@ -42,7 +42,7 @@ pub fn unpacked_name(path: &Path) -> PathBuf {
 /// Compresses pieces of text, reusing its buffers.
 #[derive(Default)]
 pub struct Compressor {
-    codec: Codec,
+    pub codec: Codec,
     zstd: Option<zstd::bulk::Compressor<'static>>,
     packed: Vec<u8>,
 }

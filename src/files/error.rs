@@ -10,6 +10,28 @@ pub enum PathError {
     NoDataset { folder: String },
     #[error("the output {output} is also the input {input}; write it somewhere else")]
     OutputIsInput { output: String, input: String },
+    #[error(
+        "{input} is no regular file, so it cannot have an output of its own; write to one file"
+    )]
+    Unnamed { input: String },
+    #[error(
+        "the inputs {first} and {second} would both be written to {output}; name the folder that holds both"
+    )]
+    SameShard { first: String, second: String, output: String },
+    #[error("the output {output} is also an input, or another output; write it somewhere else")]
+    ShardIsTaken { output: String },
+    #[error(
+        "the output folder {output} is or lies in the input folder {input}; write it somewhere else"
+    )]
+    InsideInput { output: String, input: String },
+    #[error("{input} cannot be cut into parts: only plain UTF-8 with a record on each line can")]
+    Uncuttable { input: String },
+    #[error(
+        "{earlier} holds results of {input}, cut another way, and would double its records; remove those, or write somewhere else"
+    )]
+    CutOtherwise { earlier: String, input: String },
+    #[error("another run is at work in {folder}; wait for it, or write somewhere else")]
+    Busy { folder: String },
     #[error("the output {output} is also the output {other}; write it somewhere else")]
     SameOutput { output: String, other: String },
 }

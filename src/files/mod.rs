@@ -5,5 +5,7 @@ mod error;
 pub mod input;
 pub mod output;
 mod platform;
+mod section;
+pub mod shards;
 
 pub use codec::{Codec, Compressor, unpacked_name};

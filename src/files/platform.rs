@@ -39,6 +39,14 @@ pub fn duplicate(descriptor: i32) -> io::Result<File> {
     }
 }
 
+/// Reads at an offset, so that threads can share a file.
+pub fn read_at(file: &File, into: &mut [u8], offset: u64) -> io::Result<usize> {
+    #[cfg(unix)]
+    return std::os::unix::fs::FileExt::read_at(file, into, offset);
+    #[cfg(windows)]
+    return std::os::windows::fs::FileExt::seek_read(file, into, offset);
+}
+
 #[cfg(windows)]
 pub fn identity(path: Option<&Path>, metadata: &Metadata) -> Option<Identity> {
     path.filter(|_| metadata.is_file())?.canonicalize().ok().map(Identity::Path)

@@ -9,7 +9,7 @@ mod tally;
 pub use format::{Deepest, PercentBin, RoundsBin, RunInfo, SizeBin, Stats};
 pub use graded::{Graded, MistakeBin, ScoreBin};
 pub(crate) use sum::Sum;
-pub(crate) use tally::Tally;
+pub(crate) use tally::{Extras, Tally};
 
 use crate::error::Error;
 

@@ -4,11 +4,12 @@ use std::cmp::Reverse;
 use std::mem::take;
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::format::{Deepest, PercentBin, RoundsBin, SizeBin, Stats, VERSION};
 use super::graded::Graded;
 use crate::board::Outcome;
-use crate::location::Location;
+use crate::location::{Location, Shift};
 
 /// Counts that do not depend on the order of boards, so that each batch can keep its own.
 #[derive(Default)]
@@ -21,13 +22,27 @@ pub struct Tally {
     by_percent: Vec<u64>,
     by_size: FxHashMap<(u32, u32), u64>,
     deepest: Option<(u64, Reverse<Location>)>,
+    pub extras: Extras,
+    /// Answers by the rounds of their board, and the name of their mistake or reason.
+    pub answers: FxHashMap<(u64, &'static str), u64>,
+}
+
+/// What summaries tell, but statistics files do not hold.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Extras {
     /// Legal swaps of all boards, and the boards that have none.
     pub swaps: u64,
     pub dead: u64,
-    /// Answers by the rounds of their board, and the name of their mistake or reason.
-    pub answers: FxHashMap<(u64, &'static str), u64>,
     /// Some unreadable answer seems to be a reply with a matrix in it.
     pub has_replies: bool,
+}
+
+impl Extras {
+    pub fn add(&mut self, other: Self) {
+        self.swaps += other.swaps;
+        self.dead += other.dead;
+        self.has_replies |= other.has_replies;
+    }
 }
 
 impl Tally {
@@ -53,13 +68,18 @@ impl Tally {
         }
     }
 
+    pub fn shift(&mut self, shift: Shift) {
+        if let Some((_, Reverse(location))) = &mut self.deepest {
+            *location = shift.apply(*location);
+        }
+    }
+
     /// Moves the counts of `other` here. It is left empty, with its buffers.
     pub fn absorb(&mut self, other: &mut Self) {
         self.cells += take(&mut other.cells);
         self.crushed += take(&mut other.crushed);
         self.cleared += take(&mut other.cleared);
-        self.swaps += take(&mut other.swaps);
-        self.dead += take(&mut other.dead);
+        self.extras.add(take(&mut other.extras));
         self.floating += take(&mut other.floating);
         for (rounds, boards) in other.by_rounds.drain(..).enumerate() {
             count(&mut self.by_rounds, rounds, boards);
@@ -73,8 +93,12 @@ impl Tally {
         for (kind, answers) in other.answers.drain() {
             *self.answers.entry(kind).or_default() += answers;
         }
-        self.has_replies |= take(&mut other.has_replies);
+
         self.deepest = self.deepest.max(other.deepest.take());
+    }
+
+    pub fn graded(&self) -> Option<Graded> {
+        Graded::of_answers(&self.answers)
     }
 
     /// Takes the names of the inputs.
@@ -109,7 +133,7 @@ impl Tally {
             deepest: self.deepest.map(|(rounds, Reverse(Location { input, line, record }))| {
                 Deepest { rounds, file: names[input].clone(), line, record }
             }),
-            graded: Graded::of_answers(&self.answers),
+            graded: self.graded(),
             run: None,
         }
     }

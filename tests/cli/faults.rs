@@ -260,7 +260,7 @@ fn fifos_and_descriptors_are_written_directly() {
         "",
     );
     assert_eq!(sandbox.read("log"), format!("a\n{GOOD_OUT}{GOOD_OUT}z\n"));
-    for name in ["/dev/fd/77", "missing/out", "missing/", "."] {
+    for name in ["/dev/fd/77", "missing/out", "in/"] {
         assert_says(&sandbox.exits(2, &format!("run in -o {name}"), "").err, &["cannot write"]);
     }
 }

@@ -14,7 +14,7 @@ pub use job::Play;
 use job::{Entry, PlayJob};
 use plan::Planner;
 
-use super::diagnostics::Diagnostics;
+use super::diagnostics::{Diagnostics, refuse_all_bad};
 use super::options::Options;
 use super::pipeline::{Pipeline, thread_count};
 use super::records::Records;
@@ -58,7 +58,8 @@ pub fn play(
     options: &Options,
     sink: &mut dyn Sink,
 ) -> Result<Played> {
-    let mut diagnostics = Diagnostics::new(&inputs, options.naming);
+    let mut diagnostics =
+        Diagnostics::new(inputs.iter().map(|input| input.name.clone()).collect(), options.naming);
     let batch_moves = if play.log { LOGGED_BATCH_MOVES } else { BATCH_MOVES };
     let mut planner = Planner::new(Records::new(inputs, options), play.games, batch_moves);
     let job = PlayJob { play, engine: options.engine, codec: sink.codec() };
@@ -108,7 +109,7 @@ pub fn play(
             return Err(Error::BadRecord(bad));
         }
     }
-    diagnostics.refuse_all_bad(played.levels + diagnostics.rejected)?;
+    refuse_all_bad(played.levels, diagnostics.rejected)?;
     Ok(Played { rejected: diagnostics.rejected, ..played })
 }
 

@@ -11,8 +11,17 @@ type Stream = Box<dyn Read + Send>;
 
 const READ_BYTES: usize = 64 << 10;
 
-/// The text in `raw`, and whether it comes out of an archive. `name` is for advice.
-pub fn decoded(raw: Stream, name: &str) -> io::Result<(Stream, bool)> {
+/// What text was taken out of.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Packing {
+    /// Nothing: its offsets are those of the input.
+    None,
+    Utf16,
+    Archive,
+}
+
+/// The text in `raw`. `name` is for advice.
+pub fn decoded(raw: Stream, name: &str) -> io::Result<(Stream, Packing)> {
     let (outer, stream) = sniff(raw)?;
     let is_archive = matches!(outer, Format::Gzip | Format::Zstd);
     let (inner, stream) = match outer {
@@ -24,9 +33,12 @@ pub fn decoded(raw: Stream, name: &str) -> io::Result<(Stream, bool)> {
         }
         _ => (outer, stream),
     };
+    let packing = |otherwise| if is_archive { Packing::Archive } else { otherwise };
     match inner {
-        Format::Text => Ok((stream, is_archive)),
-        Format::Utf16(encoding) => Ok((Box::new(Utf16::new(encoding, stream)), is_archive)),
+        Format::Text => Ok((stream, packing(Packing::None))),
+        Format::Utf16(encoding) => {
+            Ok((Box::new(Utf16::new(encoding, stream)), packing(Packing::Utf16)))
+        }
         Format::Gzip | Format::Zstd => {
             Err(io::Error::other("this is compressed twice; unpack it once first"))
         }

@@ -60,7 +60,10 @@ impl Found {
         // Each leads to an index into `inputs`.
         let (mut by_identity, mut by_unpacked_name) = (HashMap::new(), HashMap::new());
         for path in self.datasets_in(folder)? {
-            let (input, index) = (Input::at(&path)?, self.inputs.len());
+            let (input, index) = (
+                Input::found(&path, path.iter().count() - folder.iter().count())?,
+                self.inputs.len(),
+            );
             if let Some(identity) = &input.identity {
                 let first = *by_identity.entry(identity.clone()).or_insert(index);
                 if first != index {

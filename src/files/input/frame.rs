@@ -27,6 +27,20 @@ impl Framer {
         Self { limit, state: State::Undecided { line: 1, first: FirstRecord::default() } }
     }
 
+    /// For text that is known to be lines, from this one on.
+    pub fn of_lines(limit: usize, line: u64) -> Self {
+        Self { limit, state: State::Lines(Lines::new(line)) }
+    }
+
+    pub fn is_undecided(&self) -> bool {
+        matches!(self.state, State::Undecided { .. })
+    }
+
+    /// Whether the text in hand starts a line that nothing has been decided about.
+    pub fn is_between_lines(&self) -> bool {
+        matches!(&self.state, State::Lines(lines) if lines.is_between_lines())
+    }
+
     #[inline(always)]
     pub fn framing(&self) -> Framing {
         match self.state {
@@ -42,6 +56,14 @@ impl Framer {
             State::Undecided { line, .. } => *line,
             State::Lines(lines) => lines.line,
             State::Document(document) | State::Glued(Glued { document, .. }) => document.line,
+        }
+    }
+
+    /// The first line after those that records have been handed on from.
+    pub fn next_line(&self) -> u64 {
+        match &self.state {
+            State::Lines(lines) => lines.next_line(),
+            _ => self.line(),
         }
     }
 

@@ -35,6 +35,14 @@ impl Lines {
         Self { line, searched: 0, skipping: false, label_breaks: 0 }
     }
 
+    pub fn next_line(&self) -> u64 {
+        if self.skipping { self.line + 1 + self.label_breaks } else { self.line }
+    }
+
+    pub fn is_between_lines(&self) -> bool {
+        !self.skipping && self.label_breaks == 0
+    }
+
     #[inline(always)]
     pub fn step(&mut self, text: &[u8], ended: bool, limit: usize) -> Step {
         let line = self.line;

@@ -9,17 +9,20 @@ mod format;
 mod frame;
 mod glued;
 mod lines;
+mod open;
 mod reader;
 mod source;
 mod step;
+mod stretch;
 #[cfg(test)]
 mod tests;
 
 pub use chunk::{Chunk, Frame};
 pub use decode::decoded;
 pub use discover::{Oddity, OddityKind, discover};
+pub(super) use reader::plain_lines;
 pub use reader::{CHUNK_BYTES, Reader};
-pub use source::Input;
+pub use source::{Input, RegularFile};
 
 /// The longest record, unless the user allows more.
 pub const MAX_RECORD_BYTES: usize = 64 << 20;

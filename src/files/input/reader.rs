@@ -1,65 +1,44 @@
 //! Reads inputs, one after another, into chunks of whole records.
 
-use std::collections::VecDeque;
-use std::io::{self, Read};
-use std::ops::Range;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::iter::{Enumerate, Peekable};
+use std::sync::atomic::Ordering;
 
-use super::chunk::{Chunk, Frame};
-use super::decode::{decoded, read_some};
-use super::frame::Framer;
+use super::chunk::Chunk;
+use super::open::{CHUNK_RECORDS, Open, Progress};
 use super::source::Input;
-use super::step::Step;
 use crate::error::{Error, Result};
-use crate::location::Location;
+use crate::files::section::Section;
 
 /// Large enough to hide the hand-over between threads, small enough to stay in a core's cache.
 pub const CHUNK_BYTES: usize = 256 << 10;
 
-/// Bounds what a chunk of tiny records can grow into.
-const CHUNK_RECORDS: usize = 4096;
-
 pub struct Reader {
-    waiting: std::iter::Peekable<std::iter::Enumerate<std::vec::IntoIter<Input>>>,
+    waiting: Peekable<Enumerate<std::vec::IntoIter<Input>>>,
     current: Option<Open>,
     limit: usize,
     chunk_bytes: usize,
+    /// Leave the lines of plain files to the workers, as [stretches](super::stretch).
+    pub makes_stretches: bool,
     /// Text after the last chunk's last record.
     carry: Vec<u8>,
     /// Met after some records, and due once those have been handed on.
     error: Option<Error>,
-    stored_bytes: Arc<AtomicU64>,
-    text_bytes: u64,
-}
-
-struct Open {
-    index: usize,
-    name: String,
-    stream: Box<dyn Read + Send>,
-    framer: Framer,
-    records: u64,
-    is_archive: bool,
-    may_block: bool,
-    /// Text that was read far ahead, and is to be read again before the stream.
-    backlog: VecDeque<u8>,
-    stream_ended: bool,
-    /// The framer has been given all the text.
-    ended: bool,
+    progress: Progress,
 }
 
 impl Reader {
     pub fn new(inputs: Vec<Input>, limit: usize, chunk_bytes: usize) -> Self {
         let waiting = inputs.into_iter().enumerate().peekable();
+        let (carry, progress) = (Vec::new(), Progress::default());
         Self {
             waiting,
             current: None,
             limit,
             chunk_bytes,
-            carry: Vec::new(),
+            makes_stretches: false,
+            carry,
             error: None,
-            stored_bytes: Arc::default(),
-            text_bytes: 0,
+            progress,
         }
     }
 
@@ -68,14 +47,13 @@ impl Reader {
     pub fn fill(&mut self, chunk: &mut Chunk) -> Result<bool> {
         chunk.frames.clear();
         chunk.bytes.clear();
-        chunk.bytes.push(&self.carry);
-        chunk.limit = self.limit;
+        (chunk.taken, chunk.stretch, chunk.limit) = (0, None, self.limit);
         if self.error.is_none() {
             self.error = self.gather(chunk).err();
         }
         (chunk.stored_bytes, chunk.text_bytes) =
-            (self.stored_bytes.load(Ordering::Relaxed), self.text_bytes);
-        if !chunk.frames.is_empty() {
+            (self.progress.stored.load(Ordering::Relaxed), self.progress.text);
+        if chunk.has_more() {
             return Ok(true);
         }
         match self.error.take() {
@@ -85,11 +63,25 @@ impl Reader {
     }
 
     fn gather(&mut self, chunk: &mut Chunk) -> Result<()> {
+        if self.makes_stretches
+            && let Some(open) = &mut self.current
+        {
+            chunk.stretch =
+                open.stretch(self.carry.len(), self.chunk_bytes, self.limit, &mut self.progress)?;
+            if chunk.stretch.is_some() {
+                self.carry.clear();
+                return Ok(());
+            }
+        }
+        chunk.bytes.push(&self.carry);
         let mut framed = 0;
         loop {
+            let mut must_end = false;
             if let Some(open) = &mut self.current {
                 open.frame(chunk, &mut framed)?;
                 if open.ended && chunk.frames.len() < CHUNK_RECORDS {
+                    // If a stretch finds the file shrunk, the rest is dropped, by whole chunks.
+                    must_end = open.had_stretch;
                     self.current = None;
                 }
             }
@@ -97,15 +89,13 @@ impl Reader {
                 Some(open) => open.may_block,
                 None => self.waiting.peek().is_none_or(|(_, next)| next.size.is_none()),
             };
-            // What was skipped after the last record need not be held.
-            let kept = chunk.frames.last().map_or(0, |last| last.text.end);
-            if chunk.frames.len() == CHUNK_RECORDS
-                || (!chunk.frames.is_empty()
-                    && (may_block || chunk.bytes.len() >= self.chunk_bytes))
+            let is_full = chunk.frames.len() == CHUNK_RECORDS;
+            if let Some(last) = chunk.frames.last()
+                && (is_full || must_end || may_block || chunk.bytes.len() >= self.chunk_bytes)
             {
-                let is_full = chunk.frames.len() == CHUNK_RECORDS;
                 self.keep_for_later(&chunk.bytes[framed..], is_full);
-                chunk.bytes.truncate(kept);
+                // What was skipped after the last record need not be held.
+                chunk.bytes.truncate(last.text.end);
                 return Ok(());
             }
             if chunk.frames.is_empty() && framed > 0 {
@@ -113,19 +103,11 @@ impl Reader {
             }
             let Some(open) = &mut self.current else {
                 let Some((index, input)) = self.waiting.next() else { return Ok(()) };
-                self.current = Some(self.open(index, input)?);
+                self.current = Some(Open::new(index, input, self.limit, &self.progress)?);
                 continue;
             };
             let wanted = self.chunk_bytes - chunk.bytes.len() % self.chunk_bytes;
-            let room = &mut chunk.bytes.spare(wanted)[..wanted];
-            let mut read = open.backlog.read(room).unwrap_or(0);
-            if read == 0 && !open.stream_ended {
-                read = read_some(&mut open.stream, room).map_err(Error::reading(&open.name))?;
-                self.text_bytes += read as u64;
-                open.stream_ended = read == 0;
-            }
-            chunk.bytes.advance(read);
-            open.ended = read == 0;
+            open.read(chunk, wanted, &mut self.progress)?;
         }
     }
 
@@ -135,81 +117,24 @@ impl Reader {
         match &mut self.current {
             // Deciding on the framing can read megabytes ahead. To carry those from chunk to chunk
             // would take quadratic time.
-            Some(open) if unseen && text.len() > self.chunk_bytes => {
-                open.backlog.extend(text);
-                open.backlog.rotate_right(text.len());
-                open.ended = false;
-            }
+            Some(open) if unseen && text.len() > self.chunk_bytes => open.unread(text),
             _ => self.carry.extend_from_slice(text),
         }
     }
-
-    fn open(&self, index: usize, input: Input) -> Result<Open> {
-        let (name, may_block) = (input.name.clone(), input.size.is_none());
-        let counted = |stream| Box::new(Counted { stream, bytes: Arc::clone(&self.stored_bytes) });
-        let (stream, is_archive) = input
-            .open()
-            .and_then(|raw| decoded(counted(raw), &name))
-            .map_err(Error::reading(&name))?;
-        Ok(Open {
-            index,
-            name,
-            stream,
-            framer: Framer::new(self.limit),
-            records: 0,
-            is_archive,
-            may_block,
-            backlog: VecDeque::new(),
-            stream_ended: false,
-            ended: false,
-        })
-    }
 }
 
-impl Open {
-    /// Frames the chunk's bytes from `framed` on, until they run out or the chunk is full.
-    fn frame(&mut self, chunk: &mut Chunk, framed: &mut usize) -> Result<()> {
-        while chunk.frames.len() < CHUNK_RECORDS {
-            match self.framer.step(&chunk.bytes[*framed..], self.ended) {
-                Ok(Step::Starved) => break,
-                Ok(Step::Skip(consumed)) => *framed += consumed,
-                Ok(Step::Record { text, line, oversized, consumed }) => {
-                    let text = *framed + text.start..*framed + text.end;
-                    chunk.frames.push(self.next_frame(text, line, oversized));
-                    *framed += consumed;
-                }
-                Err(error) => {
-                    let frame = self.next_frame(0..0, self.framer.line(), false);
-                    return Err(Error::BadRecord(frame.bad_record(&self.name, error.to_string())));
-                }
-            }
+/// The input's file, if it is plain text with a record on each line. That takes reading its first.
+pub fn plain_lines(input: Input, limit: usize) -> Result<Option<Section>> {
+    const READ_BYTES: usize = 16 << 10;
+    let (mut progress, mut chunk) = (Progress::default(), Chunk::default());
+    let mut open = Open::new(0, input, limit, &progress)?;
+    while open.plain_lines().is_some() && open.framer.is_undecided() && !open.ended {
+        open.read(&mut chunk, READ_BYTES, &mut progress)?;
+        let mut framed = 0;
+        if open.frame(&mut chunk, &mut framed).is_err() {
+            return Ok(None);
         }
-        Ok(())
+        chunk.bytes.discard(framed);
     }
-
-    #[inline]
-    fn next_frame(&mut self, text: Range<usize>, line: u64, oversized: bool) -> Frame {
-        self.records += 1;
-        let location = Location { input: self.index, record: self.records, line };
-        Frame {
-            location,
-            in_archive: self.is_archive,
-            framing: self.framer.framing(),
-            oversized,
-            text,
-        }
-    }
-}
-
-struct Counted {
-    stream: Box<dyn Read + Send>,
-    bytes: Arc<AtomicU64>,
-}
-
-impl Read for Counted {
-    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        let read = self.stream.read(into)?;
-        self.bytes.fetch_add(read as u64, Ordering::Relaxed);
-        Ok(read)
-    }
+    Ok(open.plain_lines().cloned())
 }

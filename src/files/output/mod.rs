@@ -13,6 +13,7 @@ use std::path::Path;
 
 use destination::{Destination, Kind};
 use staged::Staged;
+pub use staged::is_temporary;
 
 use crate::error::{Error, Result};
 use crate::files::codec::{Codec, Compressor};
@@ -22,6 +23,10 @@ use crate::files::platform;
 /// Text that a side file compresses at a time.
 const SIDE_FILE_BYTES: usize = 256 << 10;
 
+/// A new shard under this size is synced with all the others, by [`sync_shards`]. To wait for the
+/// disk would take far longer than to make it.
+const SMALL_SHARD_BYTES: u64 = 1 << 20;
+
 pub struct Output {
     pub name: String,
     pub codec: Codec,
@@ -30,6 +35,9 @@ pub struct Output {
     staged: Option<Staged>,
     compressor: Compressor,
     is_empty: bool,
+    /// Bytes of results so far.
+    len: u64,
+    is_shard: bool,
 }
 
 /// Opens the outputs that were asked for, unless one of them is an input or another output.
@@ -63,6 +71,25 @@ pub fn commit(outputs: impl IntoIterator<Item = Option<Output>>) -> Result<()> {
         .map_err(|(index, cause)| Error::writing(&outputs[index].name)(cause))
 }
 
+/// Makes sure that the small shards in `folder` have reached the disk.
+pub fn sync_shards(folder: &Path) -> Result<()> {
+    #[cfg(target_os = "linux")]
+    File::open(folder)
+        .and_then(|folder| where_supported(rustix::fs::syncfs(folder).map_err(io::Error::from)))
+        .map_err(Error::writing(folder.display()))?;
+    Ok(())
+}
+
+/// Some file systems cannot sync, which does not make a file any less whole.
+fn where_supported(synced: io::Result<()>) -> io::Result<()> {
+    match synced {
+        Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => {
+            Ok(())
+        }
+        synced => synced,
+    }
+}
+
 impl Output {
     fn create(Destination { name, codec, kind, .. }: Destination) -> Result<Self> {
         let is_stdout = matches!(kind, Kind::Descriptor(platform::STDOUT));
@@ -77,7 +104,26 @@ impl Output {
         };
         let (file, staged) = opened.map_err(Error::writing(&name))?;
         let compressor = Compressor::new(codec);
-        Ok(Self { name, codec, is_stdout, file, staged, compressor, is_empty: true })
+        Ok(Self {
+            name,
+            codec,
+            is_stdout,
+            file,
+            staged,
+            compressor,
+            is_empty: true,
+            len: 0,
+            is_shard: false,
+        })
+    }
+
+    /// One of a folder's outputs, which has been checked against the inputs and the others.
+    pub fn shard(path: &Path) -> Result<Self> {
+        Ok(Self { is_shard: true, ..Self::create(Destination::resolve(path)?)? })
+    }
+
+    pub fn temporary(&self) -> Option<&Path> {
+        Some(&self.staged.as_ref()?.temporary)
     }
 
     /// Whether it appears only at [`commit`].
@@ -88,6 +134,7 @@ impl Output {
     /// Writes bytes that a worker has already compressed with this output's codec.
     pub fn write_compressed(&mut self, bytes: &[u8]) -> Result<()> {
         self.is_empty &= bytes.is_empty();
+        self.len += bytes.len() as u64;
         self.file.write_all(bytes).map_err(Error::writing(&self.name))
     }
 
@@ -112,18 +159,12 @@ impl Output {
         if self.is_empty {
             self.compress_and_write(b"")?;
         }
-        if !self.is_staged() {
-            return Ok(());
-        }
-        match self.file.sync_all() {
-            // Some file systems cannot sync, which does not make the file any less whole.
-            Err(error)
-                if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) =>
-            {
-                Ok(())
-            }
-            synced => synced,
-        }
+        let Some(staged) = &self.staged else { return Ok(()) };
+        let can_wait = cfg!(target_os = "linux")
+            && self.is_shard
+            && !staged.replaces
+            && self.len < SMALL_SHARD_BYTES;
+        if can_wait { Ok(()) } else { where_supported(self.file.sync_all()) }
     }
 
     fn compress_and_write(&mut self, text: &[u8]) -> io::Result<()> {

@@ -14,9 +14,9 @@ const SUFFIX: &str = ".tmp";
 
 /// A temporary file, which is removed when this is dropped or a signal ends the process.
 pub struct Staged {
-    temporary: PathBuf,
+    pub temporary: PathBuf,
     path: PathBuf,
-    replaces: bool,
+    pub replaces: bool,
 }
 
 impl Staged {
@@ -74,6 +74,12 @@ impl Drop for Staged {
             fs::remove_file(&self.temporary).ok();
         }
     }
+}
+
+/// Whether a file has the kind of name that temporary ones get.
+pub fn is_temporary(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with(PREFIX) && name.ends_with(SUFFIX)
 }
 
 fn beside<T>(

@@ -1,0 +1,118 @@
+//! Where a shard's results and events go while it is worked on.
+
+use std::io::{self, BufWriter, Write};
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+
+use super::note::Event;
+use crate::dataset::sink::{Sink, Warning};
+use crate::error::{BadRecord, Error, Result};
+use crate::files::output::Output;
+use crate::files::shards::Log;
+
+/// Of all shards together.
+pub struct Progress {
+    pub stored_bytes: AtomicU64,
+    pub records: AtomicU64,
+    /// Shards from this one on are of no use, because an earlier one has failed.
+    pub end: AtomicUsize,
+}
+
+/// Writes to a log that other threads write to as well, and remembers where.
+struct Pieces<'a> {
+    log: &'a Log,
+    places: Vec<Range<u64>>,
+}
+
+impl Write for Pieces<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let place = self.log.append(bytes)?;
+        match self.places.last_mut() {
+            Some(last) if last.end == place.start => last.end = place.end,
+            _ => self.places.push(place),
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Writes a shard's results, and keeps its events until it is their turn.
+pub struct ShardSink<'a> {
+    index: usize,
+    output: Output,
+    events: BufWriter<Pieces<'a>>,
+    wanted_skips: Option<u64>,
+    progress: &'a Progress,
+    /// The bytes and records that `progress` has been told of.
+    counted: (u64, u64),
+    /// Of keeping an event.
+    failure: Option<io::Error>,
+}
+
+impl<'a> ShardSink<'a> {
+    pub fn new(
+        index: usize,
+        output: Output,
+        events: &'a Log,
+        wanted_skips: Option<u64>,
+        progress: &'a Progress,
+    ) -> Self {
+        let events = BufWriter::new(Pieces { log: events, places: Vec::new() });
+        Self { index, output, events, wanted_skips, progress, counted: (0, 0), failure: None }
+    }
+
+    /// Gives the output, and where the events are.
+    pub fn finish(self) -> io::Result<(Output, Vec<Range<u64>>)> {
+        match self.failure {
+            Some(error) => Err(error),
+            None => Ok((self.output, self.events.into_inner()?.places)),
+        }
+    }
+
+    fn keep(&mut self, event: &Event, text: &[u8]) {
+        let kept = serde_json::to_writer(&mut self.events, event).map_err(io::Error::from);
+        let kept = kept
+            .and_then(|()| self.events.write_all(b"\n"))
+            .and_then(|()| self.events.write_all(text));
+        self.failure = self.failure.take().or(kept.err());
+    }
+}
+
+impl Sink for ShardSink<'_> {
+    fn results(&mut self, bytes: &[u8]) -> Result<()> {
+        if self.failure.is_some() || self.index >= self.progress.end.load(Relaxed) {
+            return Err(Error::Internal("the shard was given up".into()));
+        }
+        self.output.write_compressed(bytes)
+    }
+
+    fn skipped(&mut self, bad: &BadRecord, text: &[u8]) -> Result<()> {
+        let text = match &mut self.wanted_skips {
+            None => text,
+            Some(0) => return Ok(()),
+            Some(left) => {
+                *left -= 1;
+                &[]
+            }
+        };
+        let BadRecord { line, record, cause, in_document, .. } = bad.clone();
+        self.keep(
+            &Event::Skipped { line, record, cause, in_document, text_len: text.len() as u64 },
+            text,
+        );
+        Ok(())
+    }
+
+    fn warn(&mut self, _: &str, line: u64, warning: &Warning) {
+        self.keep(&Event::Warning { line, warning: warning.clone() }, &[]);
+    }
+
+    fn progress(&mut self, stored_bytes: u64, records: u64) {
+        self.progress.stored_bytes.fetch_add(stored_bytes - self.counted.0, Relaxed);
+        self.progress.records.fetch_add(records - self.counted.1, Relaxed);
+        self.counted = (stored_bytes, records);
+    }
+}

@@ -1,0 +1,202 @@
+//! An input while it is read and framed.
+
+use std::collections::VecDeque;
+use std::io::{self, Read};
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::chunk::{Chunk, Frame};
+use super::decode::{Packing, decoded, read_some};
+use super::frame::Framer;
+use super::source::{Input, Opened};
+use super::step::{Framing, Step};
+use super::stretch::Stretch;
+use crate::error::{Error, Result};
+use crate::files::section::Section;
+use crate::location::Location;
+
+/// Bounds what a chunk of tiny records can grow into.
+pub const CHUNK_RECORDS: usize = 4096;
+
+/// How far past a chunk's size a stretch may end. Longer lines are read in order, as from a pipe.
+const STRETCH_REACH: u64 = 64 << 10;
+
+/// Bytes taken from all inputs so far.
+#[derive(Default)]
+pub struct Progress {
+    /// As they are stored. A decoder's source counts these.
+    pub stored: Arc<AtomicU64>,
+    /// After decoding.
+    pub text: u64,
+}
+
+pub struct Open {
+    index: usize,
+    name: String,
+    stream: Box<dyn Read + Send>,
+    /// For a regular file of plain text: what `stream` has yet to give.
+    unread: Option<Section>,
+    pub had_stretch: bool,
+    pub framer: Framer,
+    records: u64,
+    is_archive: bool,
+    pub may_block: bool,
+    /// Text that was read far ahead, and is to be read again before the stream.
+    backlog: VecDeque<u8>,
+    stream_ended: bool,
+    /// The framer has been given all the text.
+    pub ended: bool,
+}
+
+impl Open {
+    pub fn new(index: usize, input: Input, limit: usize, progress: &Progress) -> Result<Self> {
+        let (name, may_block) = (input.name.clone(), input.size.is_none());
+        let opened = input.open().map_err(Error::reading(&name))?;
+        let (section, is_part) = match &opened {
+            Opened::File(section) => (Some(section.clone()), false),
+            Opened::Part(section) => (Some(section.clone()), true),
+            Opened::Stream(_) => (None, false),
+        };
+        let stored = progress.count(opened.into_stream());
+        let ((stream, packing), framer) = if is_part {
+            ((stored, Packing::None), Framer::of_lines(limit, 1))
+        } else {
+            (decoded(stored, &name).map_err(Error::reading(&name))?, Framer::new(limit))
+        };
+        Ok(Self {
+            index,
+            name,
+            stream,
+            unread: section.filter(|_| packing == Packing::None),
+            had_stretch: false,
+            framer,
+            records: 0,
+            is_archive: packing == Packing::Archive,
+            may_block,
+            backlog: VecDeque::new(),
+            stream_ended: false,
+            ended: false,
+        })
+    }
+
+    /// Adds up to `wanted` bytes of text to the chunk.
+    pub fn read(
+        &mut self,
+        chunk: &mut Chunk,
+        wanted: usize,
+        progress: &mut Progress,
+    ) -> Result<()> {
+        let room = &mut chunk.bytes.spare(wanted)[..wanted];
+        let mut read = self.backlog.read(room).unwrap_or(0);
+        if read == 0 && !self.stream_ended {
+            read = read_some(&mut self.stream, room).map_err(Error::reading(&self.name))?;
+            progress.text += read as u64;
+            self.stream_ended = read == 0;
+            if let Some(unread) = &mut self.unread {
+                unread.range.start += read as u64;
+            }
+        }
+        chunk.bytes.advance(read);
+        self.ended = read == 0;
+        Ok(())
+    }
+
+    /// Takes back text that the framer has not begun on.
+    pub fn unread(&mut self, text: &[u8]) {
+        self.backlog.extend(text);
+        self.backlog.rotate_right(text.len());
+        self.ended = false;
+    }
+
+    /// The file, if it is plain text on disk and has turned out to be lines.
+    pub fn plain_lines(&self) -> Option<&Section> {
+        self.unread.as_ref().filter(|_| self.framer.framing() == Framing::Lines)
+    }
+
+    /// Passes over the next `len` bytes or a few more, if a worker can read and frame them.
+    /// They start with the `carried` bytes that have been read but not framed.
+    pub fn stretch(
+        &mut self,
+        carried: usize,
+        len: usize,
+        limit: usize,
+        progress: &mut Progress,
+    ) -> Result<Option<Stretch>> {
+        let can_skip = self.framer.is_between_lines()
+            && self.backlog.is_empty()
+            && !self.stream_ended
+            && carried < len;
+        let Some(unread) = self.unread.as_mut().filter(|_| can_skip) else { return Ok(None) };
+        let start = unread.range.start - carried as u64;
+        let cut = unread
+            .next_cut(start + len as u64, STRETCH_REACH)
+            .map_err(Error::reading(&self.name))?;
+        let Some(end) = cut else { return Ok(None) };
+
+        let skipped = end - std::mem::replace(&mut unread.range.start, end);
+        progress.text += skipped;
+        progress.stored.fetch_add(skipped, Ordering::Relaxed);
+        let line = self.framer.line();
+        (self.stream, self.framer) =
+            (progress.count(Box::new(unread.clone())), Framer::of_lines(limit, line));
+        self.had_stretch = true;
+        Ok(Some(Stretch::new(
+            unread.part(start..end),
+            Location { input: self.index, record: self.records, line },
+        )))
+    }
+
+    /// Frames the chunk's bytes from `framed` on, until they run out or the chunk is full.
+    pub fn frame(&mut self, chunk: &mut Chunk, framed: &mut usize) -> Result<()> {
+        while chunk.frames.len() < CHUNK_RECORDS {
+            match self.framer.step(&chunk.bytes[*framed..], self.ended) {
+                Ok(Step::Starved) => break,
+                Ok(Step::Skip(consumed)) => *framed += consumed,
+                Ok(Step::Record { text, line, oversized, consumed }) => {
+                    let text = *framed + text.start..*framed + text.end;
+                    chunk.frames.push(self.next_frame(text, line, oversized));
+                    *framed += consumed;
+                }
+                Err(error) => {
+                    let frame = self.next_frame(0..0, self.framer.line(), false);
+                    return Err(Error::BadRecord(frame.bad_record(&self.name, error.to_string())));
+                }
+            }
+        }
+        chunk.next_line = self.framer.next_line();
+        Ok(())
+    }
+
+    #[inline]
+    fn next_frame(&mut self, text: Range<usize>, line: u64, oversized: bool) -> Frame {
+        self.records += 1;
+        let location = Location { input: self.index, record: self.records, line };
+        Frame {
+            location,
+            in_archive: self.is_archive,
+            framing: self.framer.framing(),
+            oversized,
+            text,
+        }
+    }
+}
+
+impl Progress {
+    fn count(&self, stream: Box<dyn Read + Send>) -> Box<dyn Read + Send> {
+        Box::new(Counted { stream, bytes: Arc::clone(&self.stored) })
+    }
+}
+
+struct Counted {
+    stream: Box<dyn Read + Send>,
+    bytes: Arc<AtomicU64>,
+}
+
+impl Read for Counted {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let read = self.stream.read(into)?;
+        self.bytes.fetch_add(read as u64, Ordering::Relaxed);
+        Ok(read)
+    }
+}

@@ -1,0 +1,100 @@
+//! Whole lines of a plain file that a worker reads and frames for itself.
+//!
+//! The reader only looks for where a stretch may end, so it does not learn how many lines that has.
+//! Locations in it, and after it, are counted as if it had none. Whoever takes chunks in order
+//! adds what is missing, with a [`Shift`](crate::location::Shift).
+
+use std::io;
+use std::ops::Range;
+
+use super::decode::read_some;
+use super::lines::Lines;
+use super::step::Step;
+use crate::buffer::Buffer;
+use crate::files::section::Section;
+use crate::location::Location;
+
+pub struct Stretch {
+    /// Until it has been read. The file stays open no longer than that.
+    unread: Option<Section>,
+    pub len: usize,
+    /// The file has shrunk, and ends here.
+    pub is_cut_short: bool,
+    /// Of the record before the first, but with the first line.
+    pub start: Location,
+    /// The same for the text that is yet to be framed.
+    pub next: Location,
+    framed: usize,
+}
+
+impl Stretch {
+    pub fn new(section: Section, start: Location) -> Self {
+        let len = (section.range.end - section.range.start) as usize;
+        Self { unread: Some(section), len, is_cut_short: false, start, next: start, framed: 0 }
+    }
+
+    /// Reads it into `text`, unless that has been done.
+    pub fn load(&mut self, text: &mut Buffer) -> io::Result<()> {
+        let Some(mut section) = self.unread.take() else { return Ok(()) };
+        while text.len() < self.len && !self.is_cut_short {
+            let wanted = self.len - text.len();
+            let read = read_some(&mut section, &mut text.spare(wanted)[..wanted])?;
+            text.advance(read);
+            self.is_cut_short = read == 0;
+        }
+        Ok(())
+    }
+
+    pub fn is_framed(&self, text: &[u8]) -> bool {
+        self.unread.is_none() && self.framed == text.len()
+    }
+
+    /// The next record in `text`: its location, its bytes, and whether it is past the limit.
+    #[inline(always)]
+    pub fn next_record(
+        &mut self,
+        text: &[u8],
+        limit: usize,
+    ) -> Option<(Location, Range<usize>, bool)> {
+        let (start, rest) = (self.framed, &text[self.framed..]);
+        // Nearly every line is an object with nothing around it.
+        if rest.first() == Some(&b'{')
+            && let Some(len) = memchr::memchr(b'\n', rest)
+            && rest[len - 1] != b'\r'
+            && len <= limit
+        {
+            self.next.record += 1;
+            let location = self.next;
+            (self.next.line, self.framed) = (location.line + 1, start + len + 1);
+            return Some((location, start..start + len, false));
+        }
+        self.next_of_any_kind(text, limit)
+    }
+
+    #[inline(never)]
+    fn next_of_any_kind(
+        &mut self,
+        text: &[u8],
+        limit: usize,
+    ) -> Option<(Location, Range<usize>, bool)> {
+        let mut lines = Lines::new(self.next.line);
+        loop {
+            let start = self.framed;
+            let step = lines.step(&text[start..], true, limit);
+            self.next.line = lines.line;
+            match step {
+                Step::Starved => return None,
+                Step::Skip(consumed) => self.framed += consumed,
+                Step::Record { text, line, oversized, consumed } => {
+                    self.framed += consumed;
+                    self.next.record += 1;
+                    return Some((
+                        Location { line, ..self.next },
+                        start + text.start..start + text.end,
+                        oversized,
+                    ));
+                }
+            }
+        }
+    }
+}

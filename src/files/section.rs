@@ -1,0 +1,62 @@
+//! A range of a regular file's bytes, which any thread can read.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::platform;
+
+/// Reading moves `range.start` on. It ends early if the file does.
+#[derive(Clone)]
+pub struct Section {
+    pub file: Arc<File>,
+    pub range: Range<u64>,
+}
+
+impl Section {
+    pub fn part(&self, range: Range<u64>) -> Self {
+        Self { file: Arc::clone(&self.file), range }
+    }
+
+    /// The offset after the first line from `from` on that ends in `}` or `]`, if that is within
+    /// `reach` bytes. Framing can start afresh there: no label's matrix can follow such a line.
+    pub fn next_cut(&self, from: u64, reach: u64) -> io::Result<Option<u64>> {
+        const FIRST_LOOK: u64 = 1 << 10;
+        const LONGEST_LOOK: u64 = 64 << 10;
+        let mut rest = self.part(from..from.saturating_add(reach).min(self.range.end));
+        let (mut text, mut look, mut is_closed) = (Vec::new(), FIRST_LOOK, false);
+        loop {
+            let mut offset = rest.range.start;
+            text.clear();
+            text.reserve(look as usize);
+            if rest.by_ref().take(look).read_to_end(&mut text)? == 0 {
+                return Ok(None);
+            }
+            let mut start = 0;
+            for end in memchr::memchr_iter(b'\n', &text).chain([text.len()]) {
+                if let Some(last) = text[start..end].trim_ascii_end().last() {
+                    is_closed = matches!(last, b'}' | b']');
+                }
+                offset += (end + 1 - start) as u64;
+                if is_closed && end < text.len() {
+                    return Ok(Some(offset));
+                }
+                start = end + 1;
+            }
+            look = LONGEST_LOOK.min(4 * look);
+        }
+    }
+}
+
+impl Read for Section {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let len = self.range.end.saturating_sub(self.range.start).min(into.len() as u64) as usize;
+        if len == 0 {
+            return Ok(0);
+        }
+        let read = platform::read_at(&self.file, &mut into[..len], self.range.start)?;
+        self.range.start += read as u64;
+        Ok(read)
+    }
+}
