@@ -327,6 +327,7 @@ def test_a_cut_archive_fails_the_job(folder, exits, ending, kept):
 
 def test_a_corpus_is_that_of_one_machine_and_can_be_run(folder, exits):
     flags = ["-n", 1001, "--start", 2**63, "--seed", 7, "--rounds", "0-5", "--answers"]
+    flags.append("--fingerprint")
     exits(0, "generate", *flags, "--partitions", 5, "-o", folder / "corpus")
     assert parts(folder / "corpus") == candymill("generate", *flags)
 
@@ -340,6 +341,8 @@ def test_boards_are_read_in_their_own_terms(folder, exits, command):
     flat = b"[0,1,0, -1,0,2, 3,-2,3]".ljust(99) + b"\n"
     (folder / "in/a.ndjson").write_bytes(flat * 600 + b"\n[1,2]\n" + flat)
     flags = ["--hole", -1, "--empty=-2", "--cols", 3]
+    if command == "run":
+        flags.append("--fingerprint")
     _, rejects = assert_same_records(folder, exits, command, folder / "in", *flags)
     assert [(each["line"], each["record"]) for each in rejects] == [(602, 601)]
 
