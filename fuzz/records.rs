@@ -5,4 +5,6 @@
 libfuzzer_sys::fuzz_target!(|line: &[u8]| {
     candymill::internals::walker(line);
     candymill::internals::decoders(line);
+    let (before, after) = line.split_at(line.len() / 2);
+    candymill::internals::shapes(before, after);
 });

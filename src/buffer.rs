@@ -3,8 +3,9 @@
 use std::io;
 use std::ops::Deref;
 
-/// Bytes past the end that are always there to touch. Their content means nothing.
-pub const SLACK: usize = 128;
+/// Bytes past the end that are always there to touch: enough for the text of any small board.
+/// Their content means nothing.
+pub const SLACK: usize = 1152;
 
 /// Like `Vec<u8>`, but its spare room is initialized, so safe code can write there first
 /// and claim the bytes afterwards.

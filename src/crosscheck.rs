@@ -6,11 +6,12 @@ use std::io::{self, Cursor, Read};
 use serde::de::IgnoredAny;
 
 use crate::board::{CellValues, Cpu, Engine, Grid, MAX_CANDY, MAX_SIDE, Solver};
-use crate::buffer::Buffer;
+use crate::buffer::{Buffer, SLACK};
 use crate::dataset::{Options, Records};
 use crate::error::Error;
 use crate::files::input::Input;
 use crate::grade::extract;
+use crate::json::rewrite::Rewriter;
 use crate::json::syntax::{self, SyntaxErrorKind};
 use crate::json::{Form, Layout, Notation, Record, RecordError};
 
@@ -56,10 +57,32 @@ pub fn decoders(text: &[u8]) {
     }
 }
 
+/// What came before a record changes nothing, although its shape is guessed from that.
+pub fn shapes(before: &[u8], text: &[u8]) {
+    let last_of = |lines: &[&[u8]]| {
+        let (mut layout, mut solver, mut out) =
+            (Layout::new("board", Notation::default()), Solver::default(), Buffer::default());
+        let (padded, mut parsed) = ([&lines.concat()[..], &[b'}'; SLACK]].concat(), Ok(()));
+        let mut start = 0;
+        for line in lines {
+            let record = Record::new(&padded[start..], line.len(), None);
+            out.clear();
+            parsed = layout.parse(record, &mut solver);
+            if parsed.is_ok() {
+                Rewriter::new("board", &["id"])
+                    .open(record, &layout, &mut out, |out| layout.encode(&mut solver, out));
+            }
+            start += line.len();
+        }
+        (parsed, out.to_vec())
+    };
+    assert_eq!(last_of(&[before, text]), last_of(&[text]), "{}", text.escape_ascii());
+}
+
 /// Decodes a line, and checks that writing the board gives what serde_json would.
 pub(crate) fn decode(text: &[u8], notation: Notation, engine: Engine) -> Result<Grid, RecordError> {
     // What follows a record must never be taken for more of it.
-    let padded = [text, "1]]},[1,1]".repeat(13).as_bytes()].concat();
+    let padded = [text, "1]]},[1,1]".repeat(SLACK / 10 + 1).as_bytes()].concat();
     let (mut solver, mut written) = (Solver::new(engine), Buffer::default());
     let mut layout = Layout::new("board", notation);
     layout.parse(Record::new(&padded, text.len(), None), &mut solver)?;

@@ -8,7 +8,7 @@ pub const SIDES: [usize; 22] =
     [1, 2, 3, 4, 5, 6, 8, 9, 10, 11, 15, 16, 17, 31, 32, 33, 50, 63, 64, 65, 128, 130];
 
 /// Candies that differ in one plane only, at each nibble boundary, with and without gaps.
-pub const PALETTES: [&[u32]; 14] = [
+pub const PALETTES: [&[u32]; 16] = [
     &[1],
     &[1, 2],
     &[1, 2, 3],
@@ -17,6 +17,9 @@ pub const PALETTES: [&[u32]; 14] = [
     &[1, 2, 3, 4, 5, 6],
     &[1, 2, 3, 4, 5, 6, 7, 8, 9],
     &[7, 8, 15],
+    // The most colours that a palette takes, and one more.
+    &[0, 65_535, 256, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14],
+    &[1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16],
     &[1, 16, 17, 10],
     &[0, 1, 127, 129, 257],
     &[5, 99, 100, 1029, 9999],

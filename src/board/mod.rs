@@ -5,6 +5,7 @@
 //! `docs/kernel.md` explains. Nothing here knows of text or files.
 
 pub(crate) mod bits;
+mod convert;
 mod cpu;
 mod error;
 mod fingerprint;
@@ -14,6 +15,7 @@ mod kernel;
 mod large;
 mod outcome;
 pub(crate) mod packed;
+mod palette;
 mod planes;
 pub(crate) mod reference;
 mod rounds;
@@ -26,6 +28,7 @@ mod values;
 
 use std::fmt;
 
+pub(crate) use convert::HOLE_NUMBER;
 pub use cpu::Cpu;
 pub(crate) use cpu::vectorized;
 pub use error::BoardError;

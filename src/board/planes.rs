@@ -1,7 +1,8 @@
 //! How bit planes lie in memory.
 //!
 //! Plane `k` holds bit `k` of every cell, a column to a lane, with the bottom cell lowest.
-//! Planes come in fours ([`Quad`]), as many as the largest candy has nibbles.
+//! Planes come in fours ([`Quad`]), as many as the largest candy has nibbles. With a [`Palette`],
+//! cells are the numbers of their colours, and one quad will do.
 //!
 //! - A board that fits one tile has sixteen 16-bit lanes: `quads[nibble]`.
 //! - A larger one has 64-bit lanes, in *groups* of 4 columns and *bands* of 64 rows:
@@ -10,11 +11,11 @@
 //!
 //! Every bit that lies off the board, or on a hole, is zero. The kernels rely on that in place of masks.
 
-use fearless_simd::{prelude::*, u8x32, u16x16, u32x16, u64x4};
+use fearless_simd::{prelude::*, u8x32, u16x16, u64x4};
 
-use super::cpu::{Cpu, vectorized};
-use super::grid::{Grid, HOLE, MAX_SIDE};
-use super::tile::{self, SIDE, Tile, TilePlanes};
+use super::grid::{HOLE, MAX_SIDE};
+use super::palette::Palette;
+use super::tile::{SIDE, Tile, TilePlanes};
 
 pub const GROUP_COLS: usize = 4;
 pub const BAND_ROWS: usize = 64;
@@ -83,6 +84,9 @@ pub struct Planes {
     pub hole_count: usize,
     /// Means nothing while `hole_count` is 0.
     pub holes: Plane,
+    pub palette: Option<Palette>,
+    /// Scratch for loading a board with a palette.
+    pub(super) numbers: Vec<u8>,
 }
 
 impl Planes {
@@ -108,23 +112,26 @@ impl Planes {
     /// Like `clone_from`, but sure to reuse the allocation.
     pub fn copy_from(&mut self, other: &Self) {
         (self.rows, self.cols, self.nibbles) = (other.rows, other.cols, other.nibbles);
-        (self.hole_count, self.holes) = (other.hole_count, other.holes);
+        (self.hole_count, self.holes, self.palette) =
+            (other.hole_count, other.holes, other.palette);
         self.quads.clone_from(&other.quads);
     }
 
-    /// Makes room for a board. Every tile must then be set.
+    /// Makes room for a board. Every tile must then be set, from the top down.
     #[inline(always)]
     pub fn reshape(&mut self, rows: usize, cols: usize, nibbles: usize) {
         debug_assert!(
             rows.min(cols) >= 1 && rows.max(cols) <= MAX_SIDE && (1..=8).contains(&nibbles)
         );
         (self.rows, self.cols, self.nibbles, self.hole_count) = (rows, cols, nibbles, 0);
-        let mut places = 1;
-        if !self.is_one_tile() {
-            places = (cols.next_multiple_of(SIDE) / GROUP_COLS + 1) * self.bands();
-            self.quads.clear();
+        self.palette = None;
+        if self.is_one_tile() {
+            return self.quads.resize(nibbles, Quad::default());
         }
-        self.quads.resize(places * nibbles, Quad::default());
+        let group = self.bands() * nibbles;
+        let in_tiles = cols.next_multiple_of(SIDE) / GROUP_COLS * group;
+        self.quads.resize(in_tiles + group, Quad::default());
+        self.quads[in_tiles..].fill(Quad::default());
     }
 
     /// Where a board of several tiles keeps a nibble of the cell `height` above the floor.
@@ -145,12 +152,15 @@ impl Planes {
         let shift = (tile.floor % BAND_ROWS) as u32;
         let first = self.index(tile.floor, tile.left_col, nibble);
         let stride = self.bands() * self.nibbles;
+        // The top tile of a band replaces what the last board left there.
+        let is_top = tile.top_row == 0 || (tile.floor + SIDE).is_multiple_of(BAND_ROWS);
+        let above = if is_top { 0 } else { u64::MAX };
         for (bit, plane) in planes.into_iter().enumerate() {
             let (left, right) = plane.widen();
             let ((a, b), (c, d)) = (left.widen(), right.widen());
             for (group, words) in [a, b, c, d].into_iter().enumerate() {
                 let stored = &mut self.quads[first + group * stride][bit];
-                stored.set(stored.get::<S, u64x4<S>>(simd) | words << shift);
+                stored.set(stored.get::<S, u64x4<S>>(simd) & above | words << shift);
             }
         }
     }
@@ -194,7 +204,22 @@ impl Planes {
             return HOLE;
         }
         let planes = self.quads[first..][..self.nibbles].as_flattened();
-        planes.iter().rfold(0, |cell, plane| cell << 1 | (plane.0[word] >> bit & 1) as u32)
+        self.candy(
+            planes.iter().rfold(0, |cell, plane| cell << 1 | (plane.0[word] >> bit & 1) as u32),
+        )
+    }
+
+    /// The cell that the planes' bits stand for.
+    #[inline(always)]
+    pub fn candy(&self, number: u32) -> u32 {
+        self.palette.as_ref().map_or(number, |palette| palette.candies[number as usize % 16].into())
+    }
+
+    #[inline(always)]
+    pub fn set_holes<S: Simd>(&mut self, holes: u16x16<S>) {
+        debug_assert!(self.is_one_tile() && Tile::whole(self.rows, self.cols).holds(holes));
+        self.holes.set(holes);
+        self.hole_count = self.holes.count() as usize;
     }
 
     /// Exchanges the candies at two pairs of row and column.
@@ -217,130 +242,4 @@ impl Planes {
         debug_assert!(!self.is_one_tile() && self.bands() == 1);
         self.quads[self.index(0, col, plane / 4)][plane % 4].0[col % GROUP_COLS]
     }
-
-    /// Becomes the board in `grid` and gives its largest candy, unless it is too large for its holes.
-    pub fn load(&mut self, cpu: Cpu, grid: &Grid) -> Option<u32> {
-        vectorized!(cpu, simd => self.load_with(simd, grid))
-    }
-
-    #[inline(always)]
-    fn load_with<S: Simd>(&mut self, simd: S, grid: &Grid) -> Option<u32> {
-        debug_assert_eq!(grid.cells.len(), grid.rows * grid.cols);
-        let mut largest = grid.cells.iter().fold(0, |largest, &cell| cell.max(largest));
-        let has_holes = largest == HOLE;
-        if has_holes {
-            if grid.rows.max(grid.cols) > SIDE {
-                return None;
-            }
-            largest = grid.largest_candy();
-        }
-        self.reshape(grid.rows, grid.cols, largest.max(1).ilog2() as usize / 4 + 1);
-        tile::for_each(
-            grid.rows,
-            grid.cols,
-            #[inline(always)]
-            |tile| {
-                let on_board = tile.lanes_on_board(simd);
-                for first in (0..self.nibbles).step_by(4) {
-                    let mut rows = [u16x16::splat(simd, 0); SIDE];
-                    tile.for_each_row(
-                        #[inline(always)]
-                        |row| {
-                            let cells = &grid.cells[row.number * grid.cols + tile.left_col..];
-                            let (left, right) =
-                                (sixteen_cells(simd, cells) >> (4 * first as u32)).split();
-                            rows[row.height] =
-                                on_board.select(left.narrow(right), u16x16::splat(simd, 0));
-                        },
-                    );
-                    tile::sort_nibbles(&mut rows);
-                    for (nibble, &packed) in (first..self.nibbles).zip(rows.as_chunks().0) {
-                        self.set_tile(simd, tile, nibble, tile::transpose(packed));
-                    }
-                }
-            },
-        );
-        if has_holes {
-            self.load_holes(simd, grid);
-        }
-        Some(largest)
-    }
-
-    #[inline(always)]
-    fn load_holes<S: Simd>(&mut self, simd: S, grid: &Grid) {
-        let mut holes = u16x16::splat(simd, 0);
-        for row in 0..grid.rows {
-            let (left, right) = (sixteen_cells(simd, &grid.cells[row * grid.cols..]) >> 31).split();
-            holes = holes << 1 | left.narrow(right);
-        }
-        let on_board = Tile::whole(grid.rows, grid.cols).lanes_on_board(simd);
-        let holes = on_board.select(holes, u16x16::splat(simd, 0));
-        self.holes.set(holes);
-        self.hole_count = holes.count_ones().reduce_sum().into();
-        // With candies of eight nibbles, the holes' own bit was loaded as the last plane.
-        if let Some(quad) = self.quads.get_mut(7) {
-            quad[3] = Plane::default();
-        }
-    }
-
-    /// Copies the board into `grid`.
-    pub fn store(&self, cpu: Cpu, grid: &mut Grid) {
-        (grid.rows, grid.cols) = (self.rows, self.cols);
-        grid.cells.resize(self.rows * self.cols + SIDE, 0);
-        vectorized!(cpu, simd => self.store_with(simd, &mut grid.cells));
-        grid.cells.truncate(self.rows * self.cols);
-        if self.hole_count > 0 {
-            self.holes.for_each_cell(|col, height| {
-                grid.cells[(self.rows - 1 - height) * self.cols + col] = HOLE
-            });
-        }
-    }
-
-    #[inline(always)]
-    fn store_with<S: Simd>(&self, simd: S, cells: &mut [u32]) {
-        debug_assert!(cells.len() >= self.rows * self.cols + SIDE, "whole vectors are stored");
-        tile::for_each(
-            self.rows,
-            self.cols,
-            #[inline(always)]
-            |tile| {
-                let low = self.sixteen_bits(simd, tile, 0);
-                let high =
-                    if self.nibbles > 4 { Some(self.sixteen_bits(simd, tile, 4)) } else { None };
-                tile.for_each_row(
-                    #[inline(always)]
-                    |row| {
-                        let high =
-                            high.as_ref().map_or(u16x16::splat(simd, 0), |high| high[row.height]);
-                        let (left, right) = low[row.height].interleave(high);
-                        let joined: u32x16<S> = left.combine(right).bitcast();
-                        joined.store_slice(
-                            &mut cells[row.number * self.cols + tile.left_col..][..SIDE],
-                        );
-                    },
-                );
-            },
-        );
-    }
-
-    /// Four nibbles of a tile's cells, from the `first` on, with the bottom row first.
-    #[inline(always)]
-    fn sixteen_bits<S: Simd>(&self, simd: S, tile: Tile, first: usize) -> [u16x16<S>; SIDE] {
-        let mut rows = [u16x16::splat(simd, 0); SIDE];
-        for (nibble, packed) in (first..self.nibbles).zip(rows.as_chunks_mut().0) {
-            *packed = tile::transpose(self.tile(simd, tile, nibble));
-        }
-        tile::sort_nibbles(&mut rows);
-        rows
-    }
-}
-
-#[inline(always)]
-fn sixteen_cells<S: Simd>(simd: S, cells: &[u32]) -> u32x16<S> {
-    if let Some(whole) = cells.first_chunk() {
-        return u32x16::load_array_ref(simd, whole);
-    }
-    let mut padded = [0; SIDE];
-    padded[..cells.len()].copy_from_slice(cells);
-    u32x16::load_array(simd, padded)
 }

@@ -101,6 +101,11 @@ impl Solver {
         }
     }
 
+    /// The largest number in the board's planes.
+    pub fn largest_number(&self) -> u32 {
+        self.planes.palette.as_ref().map_or(self.candy_bound, |palette| palette.colors as u32)
+    }
+
     #[inline(always)]
     pub fn holes(&self) -> usize {
         match self.in_use {

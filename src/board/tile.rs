@@ -32,6 +32,12 @@ pub fn for_each(rows: usize, cols: usize, mut visit: impl FnMut(Tile)) {
     if rows <= SIDE && cols <= SIDE {
         return visit(Tile::whole(rows, cols));
     }
+    for_each_of_many(rows, cols, visit);
+}
+
+/// The same, for a caller that has its own way with small boards.
+#[inline(always)]
+pub fn for_each_of_many(rows: usize, cols: usize, mut visit: impl FnMut(Tile)) {
     for floor in (0..rows.div_ceil(SIDE)).rev().map(|level| level * SIDE) {
         let height = (rows - floor).min(SIDE);
         for left_col in (0..cols.div_ceil(SIDE)).rev().map(|strip| strip * SIDE) {
@@ -83,19 +89,35 @@ impl Tile {
         (0..SIDE).all(|col| u32::from(plane[col]) >> height(col) == 0)
     }
 
-    /// The tile's rows from the top. Written out, so that each has constant shifts and indices.
+    /// The tile's rows from the top.
     #[inline(always)]
     pub fn for_each_row(self, mut visit: impl FnMut(Row)) {
         let bottom_row = self.top_row + self.rows - 1;
-        macro_rules! heights {
-            ($($height:literal)*) => {$(
-                if $height < self.rows {
-                    visit(Row { number: bottom_row - $height, height: $height });
+        while_descending(
+            #[inline(always)]
+            |height| {
+                if height < self.rows {
+                    visit(Row { number: bottom_row - height, height });
                 }
-            )*};
-        }
-        heights!(15 14 13 12 11 10 9 8 7 6 5 4 3 2 1 0);
+                true
+            },
+        );
     }
+}
+
+/// Visits the heights of a full tile from the top, for as long as `visit` says. Written out, so
+/// that each has constant shifts and indices.
+#[inline(always)]
+pub fn while_descending(mut visit: impl FnMut(usize) -> bool) {
+    macro_rules! heights {
+        ($($height:literal)*) => {$(
+            if !visit($height) {
+                return;
+            }
+        )*};
+    }
+    heights!(15 14 13 12 11 10 9 8 7 6 5 4 3 2 1);
+    visit(0);
 }
 
 /// A row of a tile.

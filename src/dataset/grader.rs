@@ -44,6 +44,7 @@ pub struct Grader {
     pub answer_form: Form,
     input: Grid,
     stable_text: Buffer,
+    scratch: Buffer,
     explainer: Explainer,
 }
 
@@ -76,7 +77,8 @@ impl Grader {
         if record.text[value.clone()] == *self.stable_text {
             return Ok(None);
         }
-        self.answer_form = options.notation().decode(record, value, name, &mut self.answer)?;
+        self.answer_form =
+            options.notation().decode(record, value, name, &mut self.answer, &mut self.scratch)?;
         Ok(Difference::between(self.answer.grid(), stable.grid(), options.values))
     }
 

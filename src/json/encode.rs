@@ -1,8 +1,6 @@
 //! Numbers, and boards of them, as decimal text. A table keeps the digit count out of the branches.
 
-use std::hint::select_unpredictable;
-
-use crate::board::{CellValues, Grid, HOLE, Outcome};
+use crate::board::{CellValues, Grid, Outcome};
 use crate::buffer::Buffer;
 
 /// For each 16-bit number: its digits and a comma, with the count of those in the top byte.
@@ -47,9 +45,21 @@ pub fn push_string(text: &str, out: &mut Buffer) {
 /// Writes the fields `rounds` and `crushed`.
 #[inline(always)]
 pub fn push_counts(outcome: &Outcome, out: &mut Buffer) {
-    out.push(b"\"rounds\":");
+    const ROUNDS: &[u8] = b"\"rounds\":";
+    const CRUSHED: &[u8] = b"\"crushed\":";
+    if let Ok(crushed) = u16::try_from(outcome.crushed) {
+        // One check for room in place of four. There are never more rounds than candies.
+        let room = out.spare(0);
+        room[..ROUNDS.len()].copy_from_slice(ROUNDS);
+        let at = put(SPELLED[usize::from(outcome.rounds as u16)], room, ROUNDS.len());
+        room[at..][..CRUSHED.len()].copy_from_slice(CRUSHED);
+        let with_comma = put(SPELLED[usize::from(crushed)], room, at + CRUSHED.len());
+        return out.advance(with_comma - 1);
+    }
+    out.push(ROUNDS);
     push_number(outcome.rounds, out);
-    out.push(b",\"crushed\":");
+    out.push(b",");
+    out.push(CRUSHED);
     push_number(outcome.crushed, out);
 }
 
@@ -90,30 +100,26 @@ pub fn push_flat(grid: &Grid, values: CellValues, out: &mut Buffer) {
 /// Writes lists of `len` cells, each with a comma after it.
 fn push_rows(grid: &Grid, len: usize, values: CellValues, out: &mut Buffer) {
     let rows = grid.cells.chunks_exact(len);
-    let all_short = grid.cells.iter().fold(0, |bits, cell| bits | cell) & !HOLE <= u16::MAX.into();
-    if all_short && values.is_plain() {
-        rows.for_each(|row| push_short_row(row, |cell| SPELLED[usize::from(cell as u16)], out));
-    } else if all_short
-        && let [Some(empty), Some(hole)] = [0, HOLE].map(|cell| spelled_mark(values.value(cell)))
-    {
-        let spell = |cell: u32| {
-            let candy = SPELLED[usize::from(cell.wrapping_sub(values.offset()) as u16)];
-            select_unpredictable(cell == 0, empty, select_unpredictable(cell == HOLE, hole, candy))
-        };
-        rows.for_each(|row| push_short_row(row, spell, out));
+    if values.is_plain() && grid.cells.iter().fold(0, |bits, cell| bits | cell) <= u16::MAX.into() {
+        rows.for_each(|row| push_short_row(row, out));
     } else {
         rows.for_each(|row| push_row(row, values, out));
     }
 }
 
-/// The value of an empty cell or a hole as the table would have it, if it is short enough.
-fn spelled_mark(value: i32) -> Option<u64> {
-    let digits = *SPELLED.get(value.unsigned_abs() as usize)?;
-    Some(if value == 0 {
-        digits
-    } else {
-        digits << 8 | u64::from(b'-') | ((digits >> 56) + 1) << 56
-    })
+/// A value's text as little-endian bytes, and its length.
+#[inline(always)]
+pub fn spell_value(value: i32) -> (u128, usize) {
+    if let Ok(short) = u16::try_from(value) {
+        let spelled = SPELLED[usize::from(short)];
+        let len = (spelled >> 56) as usize - ",".len();
+        return ((spelled & !(u64::MAX << (8 * len))).into(), len);
+    }
+    let (mut text, mut len, mut rest) = (0, 0, value.unsigned_abs());
+    while rest > 0 {
+        (text, len, rest) = (text << 8 | u128::from(b'0' + (rest % 10) as u8), len + 1, rest / 10);
+    }
+    if value < 0 { (text << 8 | u128::from(b'-'), len + 1) } else { (text, len) }
 }
 
 fn push_row(cells: &[u32], values: CellValues, out: &mut Buffer) {
@@ -130,8 +136,9 @@ fn push_row(cells: &[u32], values: CellValues, out: &mut Buffer) {
 }
 
 #[inline(always)]
-fn push_short_row(cells: &[u32], spell: impl Fn(u32) -> u64, out: &mut Buffer) {
-    let (room, mut len) = (out.spare("-65535,".len() * cells.len()), 1);
+fn push_short_row(cells: &[u32], out: &mut Buffer) {
+    let spell = |cell: u32| SPELLED[usize::from(cell as u16)];
+    let (room, mut len) = (out.spare("65535,".len() * cells.len()), 1);
     room[0] = b'[';
     // Look up four before storing any, or each load waits for the address of the store before it.
     let (fours, rest) = cells.as_chunks();
@@ -159,7 +166,7 @@ mod tests {
             let mut text = Buffer::default();
             push_number(number, &mut text);
             let mut expected = number.to_string();
-            if let Ok(cell @ ..HOLE) = u32::try_from(number) {
+            if let Ok(cell @ ..=crate::board::MAX_CANDY) = u32::try_from(number) {
                 push_grid(
                     &Grid { rows: 1, cols: 2, cells: vec![cell, 0] },
                     CellValues::default(),

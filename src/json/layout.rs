@@ -9,6 +9,7 @@ use super::lookup::{self, Found};
 use super::matrix::{Form, Notation};
 use super::members::{self, Field};
 use super::record::Record;
+use super::shape::Shape;
 use super::syntax::{self, SyntaxError};
 use super::syntax_report::SyntaxReport;
 use crate::board::Solver;
@@ -25,6 +26,12 @@ pub struct Layout {
     field: String,
     notation: Notation,
     pub form: Form,
+    scratch: Buffer,
+    shape: Shape,
+    /// The record is an object with no whitespace at its top level.
+    pub is_compact: bool,
+    /// The [lengths](super::key::Key::length_bits) of its keys.
+    pub key_lengths: u64,
     /// Empty for a bare matrix.
     fields: Vec<Field>,
     /// The board's text.
@@ -33,12 +40,45 @@ pub struct Layout {
 
 impl Layout {
     pub fn new(field: &str, notation: Notation) -> Self {
-        Self { field: field.into(), notation, form: Form::Rows, fields: Vec::new(), board: 0..0 }
+        Self {
+            field: field.into(),
+            notation,
+            form: Form::Rows,
+            scratch: Buffer::default(),
+            shape: Shape::default(),
+            is_compact: false,
+            key_lengths: 0,
+            fields: Vec::new(),
+            board: 0..0,
+        }
     }
 
     /// Validates all of `record`, and decodes its board into `solver`.
     #[inline(always)]
     pub fn parse(&mut self, record: Record<'_>, solver: &mut Solver) -> Result<(), RecordError> {
+        let guessed = self.shape.walk(
+            record,
+            &mut self.fields,
+            #[inline(always)]
+            |start| {
+                let (len, form) = self.notation.decode_fast(
+                    record.padded.get(start..)?,
+                    solver,
+                    &mut self.scratch,
+                )?;
+                (self.board, self.form) = (start..start + len, form);
+                Some(start + len)
+            },
+        );
+        if guessed.is_none() {
+            self.parse_afresh(record, solver)?;
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn parse_afresh(&mut self, record: Record<'_>, solver: &mut Solver) -> Result<(), RecordError> {
+        self.shape.forget();
         let text = record.text;
         let reported = |error| report(record, error);
         self.fields.clear();
@@ -46,7 +86,7 @@ impl Layout {
         let mut decoded = false;
 
         if text.get(start) == Some(&b'{') {
-            let mut boards = 0;
+            let (mut boards, mut key_lengths, mut compact_len) = (0, 0, "{".len());
             let walked = syntax::object(
                 text,
                 start,
@@ -59,19 +99,32 @@ impl Layout {
                     } else {
                         syntax::value(text, start, 1)?
                     };
+                    key_lengths |= key.length_bits();
+                    compact_len += key.span.end - key.span.start + end - start + ":,".len();
                     self.keep(Field { key, value: start..end });
                     Ok(end)
                 },
             );
             walked.and_then(|end| syntax::end(text, end)).map_err(reported)?;
+            self.is_compact = compact_len == text.len();
+            self.key_lengths = key_lengths;
             if boards != 1 {
                 let found = self.find(text, &self.field)?;
                 self.board = found.ok_or_else(|| no_board(text, start, &self.field))?;
-                self.form =
-                    self.notation.decode(record, self.board.clone(), &self.field, solver)?;
+                self.form = self.notation.decode(
+                    record,
+                    self.board.clone(),
+                    &self.field,
+                    solver,
+                    &mut self.scratch,
+                )?;
                 return Ok(());
             }
+            if decoded {
+                self.shape.learn(record, &self.fields, &self.board);
+            }
         } else {
+            self.is_compact = false;
             let start = label::matrix_start(text, &self.field);
             decoded = self.walk_board(record, start, 0, solver).map_err(reported)?;
             syntax::end(text, self.board.end).map_err(reported)?;
@@ -94,7 +147,8 @@ impl Layout {
         if text[start] != b'{' {
             return Err(RecordError::NotALevel { found: excerpt(&text[start..]) });
         }
-        self.board = 0..0;
+        self.shape.forget();
+        (self.board, self.is_compact) = (0..0, false);
         self.fields.clear();
         self.fields.extend(members::fields(text, start).take(KEPT_FIELDS));
         Ok(())
@@ -110,7 +164,8 @@ impl Layout {
         depth: usize,
         solver: &mut Solver,
     ) -> Result<bool, SyntaxError> {
-        if let Some((len, form)) = self.notation.decode_fast(&record.padded[start..], solver)
+        if let Some((len, form)) =
+            self.notation.decode_fast(&record.padded[start..], solver, &mut self.scratch)
             && start + len <= record.text.len()
         {
             (self.board, self.form) = (start..start + len, form);

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::error::RecordError;
 use super::record::Record;
-use super::{encode, fallback, multi_digit, one_digit};
-use crate::board::{CellValues, Cpu, Engine, Solver, vectorized};
+use super::{encode, fallback, few_colors, multi_digit, one_digit, two_digit};
+use crate::board::{CellValues, Cpu, Engine, MAX_CANDY, Solver, vectorized};
 use crate::buffer::Buffer;
 
 const LARGEST_DIGIT: u32 = 9;
@@ -30,11 +30,38 @@ impl Notation {
     /// Decodes the board that `padded` opens with and gives its length, or declines.
     /// It also declines unless the board is followed by a buffer's slack.
     #[inline(always)]
-    pub fn decode_fast(&self, padded: &[u8], solver: &mut Solver) -> Option<(usize, Form)> {
+    pub fn decode_fast(
+        &self,
+        padded: &[u8],
+        solver: &mut Solver,
+        scratch: &mut Buffer,
+    ) -> Option<(usize, Form)> {
         let Engine::Tuned(cpu) = solver.engine() else { return None };
         if self.values.empty == 0 {
             let planes = solver.planes_to_fill(LARGEST_DIGIT);
             if let Some(len) = vectorized!(cpu, simd => one_digit::decode(simd, padded, planes)) {
+                return Some((len, Form::Rows));
+            }
+        }
+        self.decode_longer_values(cpu, padded, solver, scratch)
+    }
+
+    fn decode_longer_values(
+        &self,
+        cpu: Cpu,
+        padded: &[u8],
+        solver: &mut Solver,
+        codes: &mut Buffer,
+    ) -> Option<(usize, Form)> {
+        if padded.starts_with(b"[[")
+            && let Some(len) =
+                vectorized!(cpu, simd => two_digit::squeeze(simd, padded, self.values, codes))
+        {
+            codes.spare(0);
+            let planes = solver.planes_to_fill(two_digit::LARGEST_CELL.into());
+            if vectorized!(cpu, simd => one_digit::decode_codes(simd, codes.padded(), planes))
+                == Some(codes.len())
+            {
                 return Some((len, Form::Rows));
             }
         }
@@ -87,8 +114,9 @@ impl Notation {
         value: Range<usize>,
         field: &str,
         solver: &mut Solver,
+        scratch: &mut Buffer,
     ) -> Result<Form, RecordError> {
-        match self.decode_fast(&record.padded[value.start..], solver) {
+        match self.decode_fast(&record.padded[value.start..], solver, scratch) {
             Some((_, form)) => Ok(form),
             None => self.decode_fallback(&record.text[value], field, solver),
         }
@@ -102,6 +130,16 @@ impl Notation {
                 if self.values.empty == 0 && planes.hole_count == 0 && form == Form::Rows =>
             {
                 vectorized!(cpu, simd => one_digit::encode(simd, planes, out));
+            }
+            _ => self.encode_longer_values(solver, form, out),
+        }
+    }
+
+    fn encode_longer_values(&self, solver: &mut Solver, form: Form, out: &mut Buffer) {
+        match solver.planes(MAX_CANDY) {
+            Some((cpu, planes)) if planes.nibbles == 1 => {
+                let (largest, is_flat) = (solver.largest_number(), form == Form::Flat);
+                vectorized!(cpu, simd => few_colors::encode(simd, planes, largest, self.values, is_flat, out));
             }
             _ if form == Form::Flat => encode::push_flat(solver.grid(), self.values, out),
             _ => encode::push_grid(solver.grid(), self.values, out),

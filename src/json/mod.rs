@@ -7,6 +7,7 @@
 pub mod encode;
 mod error;
 mod fallback;
+mod few_colors;
 mod key;
 pub mod label;
 mod layout;
@@ -20,10 +21,12 @@ mod number;
 mod one_digit;
 mod record;
 pub mod rewrite;
+mod shape;
 pub mod syntax;
 mod syntax_report;
 #[cfg(test)]
 mod tests;
+mod two_digit;
 
 pub use error::{CellProblem, RecordError};
 pub use key::unquote;

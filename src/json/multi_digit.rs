@@ -104,18 +104,19 @@ fn decode_row<S: Simd, const SIGNED: bool>(
             return None;
         }
 
-        let mut spaces = 0;
-        if digits | separators | signs != taken {
-            spaces = (bytes.simd_eq(b' ')
+        let value_starts = starts ^ signs << 1 | signs;
+        let alternates = if digits | separators | signs == taken {
+            (separators << 1 | 1) & taken == value_starts
+        } else {
+            let spaces = (bytes.simd_eq(b' ')
                 | bytes.simd_eq(b'\t')
                 | bytes.simd_eq(b'\n')
                 | bytes.simd_eq(b'\r'))
             .to_bitmask();
-        }
-        // Adding a bit to a stretch of spaces carries it to the byte after them.
-        let past_spaces = |marks: u64| marks.wrapping_add(spaces) & !spaces & taken;
-        let alternates = past_spaces(separators << 1 | 1) == starts ^ signs << 1 | signs
-            && past_spaces(stops) == separators;
+            // Adding a bit to a stretch of spaces carries it to the byte after them.
+            let past_spaces = |marks: u64| marks.wrapping_add(spaces) & !spaces & taken;
+            past_spaces(separators << 1 | 1) == value_starts && past_spaces(stops) == separators
+        };
         let leading_zeros = bytes.simd_eq(b'0').to_bitmask() & starts & digits >> 1;
         if !alternates || leading_zeros != 0 {
             return None;

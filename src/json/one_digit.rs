@@ -6,75 +6,157 @@
 
 use fearless_simd::{prelude::*, u8x16, u8x32, u16x8, u16x16};
 
-use crate::board::MAX_SIDE;
-use crate::board::Planes;
-use crate::board::tile::{self, SIDE};
+use super::two_digit::{FIRST_CODE, LARGEST_CELL};
+use crate::board::tile::{self, Row, SIDE, Tile};
+use crate::board::{HOLE_NUMBER, MAX_SIDE, Planes};
 use crate::buffer::Buffer;
 
 /// The two brackets before the first cell.
 const OPENING: usize = 2;
+
+/// The text of a small board lies within so many bytes. Offsets are taken modulo this, which changes
+/// none but spares their bounds checks.
+const REACH: usize = 1024;
+type Window = [u8; REACH + 64];
 
 /// Decodes the matrix that `text` opens with and gives its length, or declines.
 #[inline(always)]
 pub fn decode<S: Simd>(simd: S, text: &[u8], board: &mut Planes) -> Option<usize> {
     match text.first_chunk()? {
         [b'[', b'[', _, b',', b' ', _] | [b'[', b'[', _, b']', b',', b' '] => {
-            decode_strided::<S, 3>(simd, text, board)
+            decode_strided::<S, 3, false>(simd, text, board)
         }
-        [b'[', b'[', _, b',' | b']', _, _] => decode_strided::<S, 2>(simd, text, board),
+        [b'[', b'[', _, b',' | b']', _, _] => decode_strided::<S, 2, false>(simd, text, board),
         _ => None,
     }
 }
 
-/// `STRIDE` is 2 for `1,2` and 3 for `1, 2`.
+/// The same for the codes that [`squeeze`](super::two_digit::squeeze) makes.
 #[inline(always)]
-fn decode_strided<S: Simd, const STRIDE: usize>(
+pub fn decode_codes<S: Simd>(simd: S, codes: &[u8], board: &mut Planes) -> Option<usize> {
+    if codes.starts_with(b"[[") { decode_strided::<S, 2, true>(simd, codes, board) } else { None }
+}
+
+/// `STRIDE` is 2 for `1,2` and 3 for `1, 2`. With `CODED`, cells are codes in place of digits.
+#[inline(always)]
+fn decode_strided<S: Simd, const STRIDE: usize, const CODED: bool>(
     simd: S,
     text: &[u8],
     board: &mut Planes,
 ) -> Option<usize> {
-    let first_row = &text[OPENING..];
-    let width =
-        match u8x32::load_array_ref(simd, first_row.first_chunk()?).simd_eq(b']').to_bitmask() {
-            0 => memchr::memchr(b']', first_row)?,
-            brackets => brackets.trailing_zeros() as usize,
-        };
-    let cols = width.div_ceil(STRIDE);
-    let (between_rows, spare_bits) = if STRIDE == 2 { (*b"],[?", 8) } else { (*b"], [", 0) };
-    let pitch = width + STRIDE + 1;
-    let (mut rows, mut rest) = (1, &first_row[width..]);
-    while u32::from_le_bytes(*rest.first_chunk()?) << spare_bits
-        == u32::from_le_bytes(between_rows) << spare_bits
+    let window: &Window = text.first_chunk()?;
+    let width = match u8x32::from_slice(simd, &window[OPENING..][..32]).simd_eq(b']').to_bitmask() {
+        0 => memchr::memchr(b']', &text[OPENING..])?,
+        brackets => brackets.trailing_zeros() as usize,
+    };
+    if width % STRIDE != 1 {
+        return None;
+    }
+    if width < SIDE * STRIDE
+        && let Some(len) = decode_tile::<S, STRIDE, CODED>(simd, window, width, board)
     {
+        return Some(len);
+    }
+    decode_tiles::<S, STRIDE, CODED>(simd, text, width, board)
+}
+
+#[inline(always)]
+fn is_between_rows<const STRIDE: usize>(text: &[u8; 4]) -> bool {
+    let (between_rows, spare_bits) = if STRIDE == 2 { (*b"],[?", 8) } else { (*b"], [", 0) };
+    u32::from_le_bytes(*text) << spare_bits == u32::from_le_bytes(between_rows) << spare_bits
+}
+
+/// A board of up to sixteen rows, each `width` bytes wide. It is read into the top of a tile and
+/// then lowered, so that its rows need not be counted first.
+#[inline(always)]
+fn decode_tile<S: Simd, const STRIDE: usize, const CODED: bool>(
+    simd: S,
+    window: &Window,
+    width: usize,
+    board: &mut Planes,
+) -> Option<usize> {
+    let pattern = RowPattern::<S, STRIDE>::new(
+        simd,
+        width,
+        if CODED { (FIRST_CODE, HOLE_NUMBER) } else { (b'0', 9) },
+    );
+    let none = u16x16::splat(simd, 0);
+    let (mut packed, mut holes, mut wrong) = ([none; 4], none, u8x32::splat(simd, 0));
+    let (mut start, mut end, mut spare_rows) = (OPENING, 0, 0);
+    tile::while_descending(
+        #[inline(always)]
+        |height| {
+            let cells = pattern.read(&window[start % REACH..][..SIDE * STRIDE], &mut wrong);
+            packed[height % 4] |= (cells & 15) << (height & 12) as u32;
+            if CODED {
+                holes |= (cells >> HOLE_NUMBER.ilog2() & 1) << height as u32;
+            }
+            (end, spare_rows) = (start + width, height as u32);
+            start = end + STRIDE + 1;
+            window[end % REACH..].first_chunk().is_some_and(is_between_rows::<STRIDE>)
+        },
+    );
+    if !window[end % REACH..].starts_with(b"]]") || wrong.simd_eq(0).any_false() {
+        return None;
+    }
+    let tile = Tile::whole(SIDE - spare_rows as usize, width.div_ceil(STRIDE));
+    let on_board = tile.lanes_on_board(simd);
+    let mut planes = tile::transpose(packed);
+    for plane in &mut planes {
+        *plane = on_board.select(*plane >> spare_rows, none);
+    }
+    board.reshape(tile.rows, tile.cols, 1);
+    board.set_tile(simd, tile, 0, planes);
+    if CODED {
+        board.set_holes(on_board.select(holes >> spare_rows, none));
+    }
+    Some(end + "]]".len())
+}
+
+/// A board of any size, whose rows are each `width` bytes wide. It may have no holes.
+#[inline(always)]
+fn decode_tiles<S: Simd, const STRIDE: usize, const CODED: bool>(
+    simd: S,
+    text: &[u8],
+    width: usize,
+    board: &mut Planes,
+) -> Option<usize> {
+    let (cols, pitch) = (width.div_ceil(STRIDE), width + STRIDE + 1);
+    let (mut rows, mut rest) = (1, &text[OPENING + width..]);
+    while is_between_rows::<STRIDE>(rest.first_chunk()?) {
         (rows, rest) = (rows + 1, rest.get(pitch..)?);
     }
     // Taking a tile's worth of text here also shows that no load below runs out of it.
-    let closed = rest.get(..SIDE * STRIDE)?.starts_with(b"]]");
-    if !closed || width % STRIDE != 1 || rows.max(cols) > MAX_SIDE {
+    if !rest.get(..SIDE * STRIDE)?.starts_with(b"]]") || rows.max(cols) > MAX_SIDE {
         return None;
     }
 
     board.reshape(rows, cols, 1);
     let mut wrong = u8x32::splat(simd, 0);
-    tile::for_each(
+    tile::for_each_of_many(
         rows,
         cols,
         #[inline(always)]
         |tile| {
             let offset = tile.left_col * STRIDE;
-            let pattern = RowPattern::<S, STRIDE>::new(simd, width - offset);
+            let pattern = RowPattern::<S, STRIDE>::new(
+                simd,
+                width - offset,
+                if CODED { (FIRST_CODE, LARGEST_CELL) } else { (b'0', 9) },
+            );
             let planes = tile.pack(
                 simd,
                 #[inline(always)]
                 |row| {
                     pattern
                         .read(&text[OPENING + row * pitch + offset..][..SIDE * STRIDE], &mut wrong)
+                        & 15
                 },
             );
             board.set_tile(simd, tile, 0, planes);
         },
     );
-    wrong.simd_eq(0).all_true().then_some(text.len() - rest.len() + 2)
+    wrong.simd_eq(0).all_true().then_some(text.len() - rest.len() + "]]".len())
 }
 
 /// What the text of sixteen cells must look like.
@@ -84,7 +166,7 @@ fn decode_strided<S: Simd, const STRIDE: usize>(
 struct RowPattern<S: Simd, const STRIDE: usize> {
     /// Each byte, if all cells were 0.
     expected: [u8x32<S>; 2],
-    /// The most that XOR with `expected` may leave: 9 for a cell, anything past the row's end.
+    /// The most that XOR with `expected` may leave: the largest cell, or anything past the row's end.
     tolerance: [u8x32<S>; 2],
 }
 
@@ -113,30 +195,32 @@ impl<S: Simd, const STRIDE: usize> RowPattern<S, STRIDE> {
         bytes
     }
 
-    /// Takes the bytes that are left of the row.
+    /// Takes the bytes that are left of the row, the byte of an empty cell, and the largest cell.
     #[inline(always)]
-    fn new(simd: S, len: usize) -> Self {
+    fn new(simd: S, len: usize, (zero, largest): (u8, u8)) -> Self {
         let anything = u8x32::splat(simd, u8::MAX);
         let mut pattern = Self { expected: [anything; 2], tolerance: [anything; 2] };
         for vector in 0..2 {
             let in_row = u8x32::load_array(simd, Self::OFFSETS[vector])
                 .simd_lt(len.min(SIDE * STRIDE) as u8);
-            let tolerance = u8x32::load_array(simd, const { Self::repeating([9, 0, 0]) }[vector]);
-            pattern.expected[vector] =
-                u8x32::load_array(simd, const { Self::repeating(*b"0, ") }[vector]);
+            let at_cells =
+                u8x32::load_array(simd, const { Self::repeating([u8::MAX, 0, 0]) }[vector]);
+            let separators = u8x32::load_array(simd, const { Self::repeating(*b"\0, ") }[vector]);
+            let tolerance = at_cells & largest;
+            pattern.expected[vector] = at_cells & zero | separators;
             pattern.tolerance[vector] = in_row.select(tolerance, anything);
         }
         pattern
     }
 
-    /// Gives the cells of `text`, and sets bits in `wrong` if it does not fit the pattern.
+    /// Gives the cells of `text` in the low byte of each lane, and sets bits in `wrong` if it does not fit the pattern.
     #[inline(always)]
     fn read(&self, text: &[u8], wrong: &mut u8x32<S>) -> u16x16<S> {
         let simd = wrong.token();
         if STRIDE == 2 {
             let cells = u8x32::from_slice(simd, text) ^ self.expected[0];
             *wrong |= cells.saturating_sub(self.tolerance[0]);
-            return cells.bitcast::<u16x16<S>>() & 15;
+            return cells.bitcast();
         }
         let mut cells = [u16x16::splat(simd, 0); 2];
         for (vector, [low, high]) in Self::HALVES.into_iter().enumerate() {
@@ -150,7 +234,7 @@ impl<S: Simd, const STRIDE: usize> RowPattern<S, STRIDE> {
             cells[vector] = bytes.swizzle_dyn_within_blocks(sources).bitcast();
         }
         let in_first_vector = (tile::lane_numbers(simd) & 7).simd_lt(4);
-        in_first_vector.select(cells[0], cells[1]) & 15
+        in_first_vector.select(cells[0], cells[1])
     }
 }
 
@@ -161,30 +245,60 @@ pub fn encode<S: Simd>(simd: S, board: &Planes, out: &mut Buffer) {
     let pitch = 2 * board.cols + 2;
     let len = board.rows * pitch + 1;
     let text = out.spare(len);
-    debug_assert!(text.len() >= len + 2 * SIDE + 4, "the last row spills into the slack");
+    if board.is_one_tile()
+        && let Some(window) = text.first_chunk_mut()
+    {
+        encode_tile(simd, board, window);
+    } else {
+        tile::for_each_of_many(
+            board.rows,
+            board.cols,
+            #[inline(always)]
+            |tile| {
+                let packed = tile::transpose(board.tile(simd, tile, 0));
+                let ends_row = tile.left_col + tile.cols == board.cols;
+                tile.for_each_row(
+                    #[inline(always)]
+                    |row| {
+                        let line = &mut text[OPENING + row.number * pitch + 2 * tile.left_col..]
+                            [..2 * SIDE + 4];
+                        put_cells(row.cells(&packed), line);
+                        if ends_row {
+                            line[2 * tile.cols - 1..][..4].copy_from_slice(b"],[0");
+                        }
+                    },
+                );
+            },
+        );
+    }
     text[..OPENING].copy_from_slice(b"[[");
-    tile::for_each(
-        board.rows,
-        board.cols,
-        #[inline(always)]
-        |tile| {
-            let packed = tile::transpose(board.tile(simd, tile, 0));
-            let ends_row = tile.left_col + tile.cols == board.cols;
-            tile.for_each_row(
-                #[inline(always)]
-                |row| {
-                    let line = &mut text[OPENING + row.number * pitch + 2 * tile.left_col..]
-                        [..2 * SIDE + 4];
-                    (row.cells(&packed) | u16::from_le_bytes(*b"0,"))
-                        .to_bytes()
-                        .store_slice(&mut line[..2 * SIDE]);
-                    if ends_row {
-                        line[2 * tile.cols - 1..][..4].copy_from_slice(b"],[0");
-                    }
-                },
-            );
-        },
-    );
     text[len - 1] = b']';
     out.advance(len);
+}
+
+/// Raises the board to the top of its tile, so that its rows come in a fixed order.
+#[inline(always)]
+fn encode_tile<S: Simd>(simd: S, board: &Planes, window: &mut Window) {
+    let spare_rows = SIDE - board.rows;
+    let mut planes = board.tile(simd, Tile::whole(board.rows, board.cols), 0);
+    for plane in &mut planes {
+        *plane <<= spare_rows as u32;
+    }
+    let (packed, mut start) = (tile::transpose(planes), OPENING);
+    tile::while_descending(
+        #[inline(always)]
+        |height| {
+            put_cells(Row { number: 0, height }.cells(&packed), &mut window[start % REACH..]);
+            let end = start + 2 * board.cols - 1;
+            window[end % REACH..][..4].copy_from_slice(b"],[0");
+            start = end + "],[".len();
+            height > spare_rows
+        },
+    );
+}
+
+/// Writes sixteen cells, each with a comma.
+#[inline(always)]
+fn put_cells<S: Simd>(cells: u16x16<S>, text: &mut [u8]) {
+    (cells | u16::from_le_bytes(*b"0,")).to_bytes().store_slice(&mut text[..2 * SIDE]);
 }

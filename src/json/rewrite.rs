@@ -40,6 +40,16 @@ impl Rewriter {
         out: &mut Buffer,
         mut board: impl FnMut(&mut Buffer),
     ) -> bool {
+        if layout.is_compact
+            && record.document_line.is_none()
+            && layout.key_lengths & self.added_lengths == 0
+        {
+            let (before, after) = (layout.board.start - 1, layout.board.end);
+            out.push_prefix(record.padded, before, record.text[before]);
+            board(out);
+            out.push_prefix(&record.padded[after..], record.text.len() - "}".len() - after, b',');
+            return false;
+        }
         out.push(b"{");
         if layout.is_bare_matrix()
             && let Some(key) = &self.bare_key

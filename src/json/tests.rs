@@ -1,6 +1,6 @@
 use super::*;
-use crate::board::{CellValues, Cpu, Engine, Solver};
-use crate::buffer::SLACK;
+use crate::board::{CellValues, Cpu, Engine, Planes, Solver, vectorized};
+use crate::buffer::{Buffer, SLACK};
 use crate::crosscheck;
 use crate::testing::{Random, SIDES, any_grid, damage, with_holes};
 
@@ -40,12 +40,12 @@ fn the_fast_decoders_take_every_plain_spelling_at_every_level() {
             // The solvers are reused, so that nothing may be left over from the last board.
             for solver in &mut solvers {
                 assert_eq!(
-                    Notation::default().decode_fast(&padded, solver),
+                    Notation::default().decode_fast(&padded, solver, &mut Buffer::default()),
                     Some((text.len(), Form::Rows)),
                     "{text}"
                 );
                 assert_eq!(*solver.grid(), grid);
-                let mut written = crate::buffer::Buffer::default();
+                let mut written = Buffer::default();
                 Notation::default().encode(solver, Form::Rows, &mut written);
                 assert_eq!(*written, serde_json::to_vec(&grid.to_rows()).unwrap());
             }
@@ -201,11 +201,53 @@ fn other_values_and_flat_lists_take_the_fast_decoder_and_come_back_in_kind() {
         };
         let text = compact.replace(',', random.pick(&[",", ", ", " , "]));
         let padded = [text.as_bytes(), &[b'1'; SLACK]].concat();
-        assert_eq!(notation.decode_fast(&padded, &mut solver), Some((text.len(), form)), "{text}");
+        assert_eq!(
+            notation.decode_fast(&padded, &mut solver, &mut Buffer::default()),
+            Some((text.len(), form)),
+            "{text}"
+        );
         assert_eq!(*solver.grid(), grid);
-        let mut written = crate::buffer::Buffer::default();
+        let mut written = Buffer::default();
         notation.encode(&mut solver, form, &mut written);
         assert_eq!(*written, *compact.as_bytes());
         crosscheck::decoders(&damage(text.as_bytes(), random));
+    }
+}
+
+#[test]
+fn values_of_two_characters_take_their_own_decoder_and_nothing_else_passes_for_them() {
+    let (values, cpu) = (CellValues::new(-1, Some(-2)).unwrap(), Cpu::best());
+    let squeezed = |text: &str| {
+        let (padded, mut codes) = ([text.as_bytes(), &[b']'; SLACK]].concat(), Buffer::default());
+        let len = vectorized!(cpu, simd => two_digit::squeeze(simd, &padded, values, &mut codes))?;
+        codes.spare(0);
+        vectorized!(cpu, simd => one_digit::decode_codes(simd, codes.padded(), &mut Planes::default()))?;
+        Some(len)
+    };
+    let board = "[[14,-1, 0,-2,10,1,11,1,1,1,1,1,1], [-0,1,1,1,1,1,1,1,1,1,1,1,1]]";
+    assert_eq!(squeezed(board), Some(board.len()));
+    const PIECES: [&str; 9] = ["", "-", "0", "1", "2", "5", " ", "\u{80}", ":"];
+    for at in 0..20 {
+        for [a, b, c] in (0..9 * 9 * 9)
+            .map(|index| [index / 81, index / 9 % 9, index % 9].map(|piece| PIECES[piece]))
+        {
+            crosscheck::decoders(format!("[[{}{a}{b}{c},1]]", "1,".repeat(at)).as_bytes());
+        }
+    }
+}
+
+#[test]
+fn a_guessed_shape_changes_nothing() {
+    let records = [
+        r#"{"id":7,"board":[[1,2]],"s":"a"}"#,
+        r#"{"n":[1, 2],"board":[[1,22]]}"#,
+        r#" {"i\u0064": 7, "board": [[1, 2]] , "a key that is too long to be guessed": 1} "#,
+        r#"{"id": -7, "board": [[1, 2]], "s": {"board": 1}}"#,
+    ];
+    let random = &mut Random::new(5, 0);
+    for _ in 0..20_000 {
+        let before = random.pick(&records).as_bytes();
+        crosscheck::shapes(before, &damage(before, random));
+        crosscheck::shapes(before, random.pick(&records).as_bytes());
     }
 }

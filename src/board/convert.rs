@@ -1,0 +1,193 @@
+//! Moves a board between a grid of numbers and its bit planes.
+
+use fearless_simd::{prelude::*, u8x16, u16x16, u32x16};
+
+use super::cpu::{Cpu, vectorized};
+use super::grid::{Grid, HOLE};
+use super::palette::{Palette, sixteen_cells};
+use super::planes::{Plane, Planes};
+use super::tile::{self, SIDE, Tile};
+
+/// What [`Planes::store_numbers`] gives a hole.
+pub const HOLE_NUMBER: u8 = 16;
+
+impl Planes {
+    /// Becomes the board in `grid` and gives its largest candy, unless it is too large for its holes.
+    pub fn load(&mut self, cpu: Cpu, grid: &Grid) -> Option<u32> {
+        vectorized!(cpu, simd => self.load_with(simd, grid))
+    }
+
+    #[inline(always)]
+    fn load_with<S: Simd>(&mut self, simd: S, grid: &Grid) -> Option<u32> {
+        debug_assert_eq!(grid.cells.len(), grid.rows * grid.cols);
+        let mut largest = grid.cells.iter().fold(0, |largest, &cell| cell.max(largest));
+        let has_holes = largest == HOLE;
+        if has_holes {
+            if grid.rows.max(grid.cols) > SIDE {
+                return None;
+            }
+            largest = grid.largest_candy();
+        }
+        if !(16..=u16::MAX.into()).contains(&largest) || !self.load_numbered(simd, grid) {
+            self.load_nibbles(simd, grid, largest.max(1).ilog2() as usize / 4 + 1);
+        }
+        if has_holes {
+            self.load_holes(simd, grid);
+        }
+        Some(largest)
+    }
+
+    /// Says whether the board has few enough colours for a palette.
+    #[inline(always)]
+    fn load_numbered<S: Simd>(&mut self, simd: S, grid: &Grid) -> bool {
+        let Some(palette) = Palette::of(simd, &grid.cells, &mut self.numbers) else { return false };
+        self.reshape(grid.rows, grid.cols, 1);
+        self.palette = Some(palette);
+        tile::for_each(
+            grid.rows,
+            grid.cols,
+            #[inline(always)]
+            |tile| {
+                let numbers = &self.numbers[tile.left_col..];
+                let planes = tile.pack(
+                    simd,
+                    #[inline(always)]
+                    |row| tile::widen_row(simd, &numbers[row * grid.cols..]),
+                );
+                self.set_tile(simd, tile, 0, planes);
+            },
+        );
+        true
+    }
+
+    #[inline(always)]
+    fn load_nibbles<S: Simd>(&mut self, simd: S, grid: &Grid, nibbles: usize) {
+        self.reshape(grid.rows, grid.cols, nibbles);
+        tile::for_each(
+            grid.rows,
+            grid.cols,
+            #[inline(always)]
+            |tile| {
+                let on_board = tile.lanes_on_board(simd);
+                for first in (0..self.nibbles).step_by(4) {
+                    let mut rows = [u16x16::splat(simd, 0); SIDE];
+                    tile.for_each_row(
+                        #[inline(always)]
+                        |row| {
+                            let cells = &grid.cells[row.number * grid.cols + tile.left_col..];
+                            let (left, right) =
+                                (sixteen_cells(simd, cells) >> (4 * first as u32)).split();
+                            rows[row.height] =
+                                on_board.select(left.narrow(right), u16x16::splat(simd, 0));
+                        },
+                    );
+                    tile::sort_nibbles(&mut rows);
+                    for (nibble, &packed) in (first..self.nibbles).zip(rows.as_chunks().0) {
+                        self.set_tile(simd, tile, nibble, tile::transpose(packed));
+                    }
+                }
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn load_holes<S: Simd>(&mut self, simd: S, grid: &Grid) {
+        let mut holes = u16x16::splat(simd, 0);
+        for row in 0..grid.rows {
+            let (left, right) = (sixteen_cells(simd, &grid.cells[row * grid.cols..]) >> 31).split();
+            holes = holes << 1 | left.narrow(right);
+        }
+        let on_board = Tile::whole(grid.rows, grid.cols).lanes_on_board(simd);
+        self.set_holes(on_board.select(holes, u16x16::splat(simd, 0)));
+        // With candies of eight nibbles, the holes' own bit was loaded as the last plane.
+        if let Some(quad) = self.quads.get_mut(7) {
+            quad[3] = Plane::default();
+        }
+    }
+
+    /// Copies the board into `grid`.
+    pub fn store(&self, cpu: Cpu, grid: &mut Grid) {
+        (grid.rows, grid.cols) = (self.rows, self.cols);
+        grid.cells.resize(self.rows * self.cols + SIDE, 0);
+        vectorized!(cpu, simd => self.store_with(simd, &mut grid.cells));
+        grid.cells.truncate(self.rows * self.cols);
+        if self.palette.is_some() {
+            grid.cells.iter_mut().for_each(|cell| *cell = self.candy(*cell));
+        }
+        if self.hole_count > 0 {
+            self.holes.for_each_cell(|col, height| {
+                grid.cells[(self.rows - 1 - height) * self.cols + col] = HOLE
+            });
+        }
+    }
+
+    #[inline(always)]
+    fn store_with<S: Simd>(&self, simd: S, cells: &mut [u32]) {
+        debug_assert!(cells.len() >= self.rows * self.cols + SIDE, "whole vectors are stored");
+        tile::for_each(
+            self.rows,
+            self.cols,
+            #[inline(always)]
+            |tile| {
+                let low = self.sixteen_bits(simd, tile, 0);
+                let high =
+                    if self.nibbles > 4 { Some(self.sixteen_bits(simd, tile, 4)) } else { None };
+                tile.for_each_row(
+                    #[inline(always)]
+                    |row| {
+                        let high =
+                            high.as_ref().map_or(u16x16::splat(simd, 0), |high| high[row.height]);
+                        let (left, right) = low[row.height].interleave(high);
+                        let joined: u32x16<S> = left.combine(right).bitcast();
+                        joined.store_slice(
+                            &mut cells[row.number * self.cols + tile.left_col..][..SIDE],
+                        );
+                    },
+                );
+            },
+        );
+    }
+
+    /// For a board of one quad: leaves `code` of each cell's number in `bytes`, in reading order.
+    /// `code` also gets the tile, and a tile's width of slack must follow the cells.
+    #[inline(always)]
+    pub fn store_numbers<S: Simd>(
+        &self,
+        simd: S,
+        bytes: &mut [u8],
+        code: impl Fn(Tile, u16x16<S>) -> u16x16<S>,
+    ) {
+        debug_assert!(self.nibbles == 1 && bytes.len() >= self.rows * self.cols + SIDE);
+        let holes: u16x16<S> = self.holes_or_none().get(simd);
+        tile::for_each(
+            self.rows,
+            self.cols,
+            #[inline(always)]
+            |tile| {
+                let packed = tile::transpose(self.tile(simd, tile, 0));
+                let bytes = &mut bytes[tile.left_col..];
+                tile.for_each_row(
+                    #[inline(always)]
+                    |row| {
+                        let hole = (holes >> row.height as u32) << HOLE_NUMBER.ilog2()
+                            & u16::from(HOLE_NUMBER);
+                        let (left, right) = code(tile, row.cells(&packed) | hole).split();
+                        let coded: u8x16<S> = left.narrow(right);
+                        coded.store_slice(&mut bytes[row.number * self.cols..][..SIDE]);
+                    },
+                );
+            },
+        );
+    }
+
+    /// Four nibbles of a tile's cells, from the `first` on, with the bottom row first.
+    #[inline(always)]
+    fn sixteen_bits<S: Simd>(&self, simd: S, tile: Tile, first: usize) -> [u16x16<S>; SIDE] {
+        let mut rows = [u16x16::splat(simd, 0); SIDE];
+        for (nibble, packed) in (first..self.nibbles).zip(rows.as_chunks_mut().0) {
+            *packed = tile::transpose(self.tile(simd, tile, nibble));
+        }
+        tile::sort_nibbles(&mut rows);
+        rows
+    }
+}
