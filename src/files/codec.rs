@@ -76,6 +76,8 @@ impl Compressor {
             }
             Codec::Zstd => {
                 let zstd = self.zstd.get_or_insert_default();
+                // On boards, the default level takes a third longer or more, for 1 to 4% less.
+                zstd.set_parameter(CParameter::CompressionLevel(1))?;
                 zstd.set_parameter(CParameter::ChecksumFlag(true))?;
                 self.packed.reserve(compress_bound(text.len()));
                 zstd.compress_to_buffer(text, &mut self.packed)?;
