@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures `candymill run` from file to file and prints the tables of docs/performance.md.
+"""Measures `candymill` from file to file and prints the tables of docs/performance.md.
 
 Each figure is the median of several turns, in which the commands being compared alternate.
 """
@@ -7,6 +7,7 @@ Each figure is the median of several turns, in which the commands being compared
 import argparse
 import json
 import random
+import shutil
 import statistics
 import subprocess
 import tempfile
@@ -21,7 +22,7 @@ Speller = Callable[[int, Board], str]
 
 WORKLOADS = json.loads((Path(__file__).parents[1] / "src/cli/measure/workloads.json").read_text())
 WORKLOAD_BYTES = 200_000_000
-SHAPES = [(3, 3), (9, 9), (17, 17), (64, 64), (4096, 4096), (3, 4096)]
+SHAPES = [(3, 3), (9, 9), (17, 17), (64, 64), (1024, 1024), (3, 4096)]
 LARGEST_VALUES = [9, 15, 2000, 2147483647]
 SWEEP_CELLS = 9_000_000
 
@@ -69,6 +70,7 @@ class Bench:
 
     def seconds(self, command: Command) -> float:
         self.output.unlink(missing_ok=True)
+        shutil.rmtree(self.folder / "out", ignore_errors=True)
         started = time.perf_counter()
         subprocess.run(command, check=True, stderr=subprocess.DEVNULL)
         return time.perf_counter() - started
@@ -98,8 +100,8 @@ def workloads(bench: Bench) -> None:
     for workload in WORKLOADS:
         name = "{name}: {description}".format(**workload)
         text = bench.write_workload(workload["generate"])
-        seconds, dd = bench.compare(bench.run(), copy, turns=15)
-        _, reference = bench.compare(bench.run(), bench.run("--kernel", "reference"), turns=3)
+        seconds, dd = bench.compare(bench.run(), copy, turns=9)
+        _, reference = bench.compare(bench.run(), bench.run("--kernel", "reference"), turns=1)
         boards = text.count(b"\n")
         rates = [f"{len(text) / seconds / 1e6:,.0f}", f"{boards / seconds:,.0f}"]
         rows.append([name, *rates, f"{1 / dd:.2f}", f"{reference:.0f}"])
@@ -122,23 +124,63 @@ def watch(command: Command) -> tuple[dict[int, float], int]:
     return seconds, peak
 
 
-def threads(bench: Bench) -> None:
+def cores(bench: Bench) -> None:
+    """All CPU time over the busiest thread's, with far more threads than cores."""
+    bench.write_workload("-n 100000")
+    for ending in ("", ".gz", ".zst"):
+        shard = bench.folder / f"shards{ending}" / f"0.ndjson{ending}"
+        shard.parent.mkdir()
+        bench.generate(f"-n 40000 -o {shard}")
+        for number in range(1, 64):
+            shutil.copy(shard, shard.with_name(f"{number}.ndjson{ending}"))
+    out = bench.folder / "out"
+    jobs: dict[str, Command] = {
+        "one file to one file": [bench.input, "-o", bench.output],
+        "one file to `/dev/null`": [bench.input, "-o", "/dev/null"],
+        "one file to 64 parts": [bench.input, "-o", f"{out}/", "--parts", "64"],
+        "64 plain shards": [bench.folder / "shards", "-o", f"{out}/"],
+        "64 gzip shards": [bench.folder / "shards.gz", "-o", f"{out}/"],
+        "64 zstd shards": [bench.folder / "shards.zst", "-o", f"{out}/"],
+    }
     rows = []
-    for workload in WORKLOADS:
-        bench.write_workload(workload["generate"])
-        one, two = bench.run("-j", "1"), bench.run("-j", "2")
-        _, one_worker, one_core = bench.compare(two, one, ["taskset", "-c", "0", *one], turns=11)
-        shares = []
-        for _ in range(5):
-            bench.output.unlink()
-            # In the order that they start.
-            writer, *_, worker, reader = (cpu for _, cpu in sorted(watch(one)[0].items()))
-            total = writer + worker + reader
-            shares.append((reader / total, writer / total, total / max(reader, writer)))
-        reading, writing, cores = map(statistics.median, zip(*shares, strict=True))
-        gains = [f"{one_worker:.2f}", f"{one_core:.2f}"]
-        rows.append([workload["name"], *gains, f"{reading:.0%}", f"{writing:.0%}", f"{cores:.0f}"])
-    table(["workload", "× `-j 1`", "× one core", "reader", "writer", "cores it can feed"], rows)
+    for name, job in jobs.items():
+        run: Command = [bench.binary, "run", "-q", *job]
+        _, one_core = bench.compare(run, ["taskset", "-c", "0", *run], turns=3)
+        shutil.rmtree(out, ignore_errors=True)
+        busy = watch([*run, "-j", "32"])[0].values()
+        shutil.rmtree(out, ignore_errors=True)
+        rows.append([name, f"{one_core:.2f}", f"{sum(busy) / max(busy):.0f}"])
+    table(["job", "× one core", "cores it could feed"], rows)
+
+
+def games(bench: Bench) -> None:
+    rows = []
+    levels = (Path(__file__).parents[1] / "data/levels.ndjson").read_text().splitlines()
+    for level in ['{"id":"plain","rows":9,"cols":9,"colors":6,"moves":30}', *levels[1:4]]:
+        bench.input.write_text(level)
+        row = [json.loads(level)["id"]]
+        for bot in ("random", "greedy"):
+            play: Command = [bench.binary, "play", "-q", bench.input, "--bot", bot, "-n", "100000"]
+            seconds = bench.compare([*play, "-o", bench.output], turns=3)[0]
+            row.append(f"{json.loads(bench.output.read_text())['moves_made'] / seconds / 1e6:.1f}")
+        rows.append(row)
+    table(["level", "random", "greedy"], rows)
+
+    bench.generate(f"-n 50000 --rounds 0 -o {bench.input}")
+    swaps: Command = [bench.binary, "swaps", "-q", bench.input, "-o", bench.output]
+    seconds, reference = bench.compare(swaps, [*swaps, "--kernel", "reference"], turns=3)
+    print(f"swaps: {50000 / seconds:,.0f} boards/s, {reference:.0f} × reference\n")
+
+
+def values(bench: Bench) -> None:
+    rows, other = [], bench.folder / "other"
+    for side in (9, 16):
+        text = bench.write_workload(f"-n 10000 --rows {side} --cols {side}")
+        other.write_bytes(text.replace(b",6,", b",-1,"))
+        flagged = bench.run("--empty", "-1"), bench.run("--hole", "-1", source=other)
+        _, *ratios = bench.compare(bench.run(), *flagged, turns=5)
+        rows.append([f"{side}x{side}", *(f"{ratio:.1f}" for ratio in ratios)])
+    table(["board", "`--empty -1`", "`--hole -1`"], rows)
 
 
 def shapes(bench: Bench) -> None:
@@ -197,7 +239,8 @@ def scaling(bench: Bench) -> None:
 
 
 def main() -> None:
-    tables = {make.__name__: make for make in (workloads, threads, shapes, spellings, scaling)}
+    makers = workloads, cores, scaling, values, shapes, spellings, games
+    tables = {make.__name__: make for make in makers}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)
     parser.add_argument("--only", choices=tables, action="append", help="print just this table")

@@ -9,6 +9,7 @@ use super::pipeline::Pipeline;
 use super::sink::Sink;
 use super::task::Task;
 use crate::error::{BadRecord, Error, Result};
+use crate::files::input::Progress;
 use crate::location::{Location, Shift};
 use crate::stats::{Stats, Tally};
 
@@ -26,7 +27,8 @@ pub struct Totals {
 pub struct Collector<'a> {
     sink: &'a mut dyn Sink,
     totals: &'a mut Totals,
-    pub diagnostics: Diagnostics,
+    diagnostics: Diagnostics,
+    progress: Progress,
     shift: Shift,
     /// An input that has shrunk. It ended where a worker found it to end.
     shrunk: Option<usize>,
@@ -47,7 +49,14 @@ impl<'a> Collector<'a> {
         totals: &'a mut Totals,
     ) -> Self {
         let diagnostics = Diagnostics::new(feed.names.clone(), options.naming);
-        Self { sink, totals, diagnostics, shift: Shift::default(), shrunk: None }
+        Self {
+            sink,
+            totals,
+            diagnostics,
+            progress: feed.reader.progress.clone(),
+            shift: Shift::default(),
+            shrunk: None,
+        }
     }
 
     /// Takes every batch of a pipeline. `fatal` is what an earlier batch of its feed may have ended on.
@@ -77,7 +86,6 @@ impl<'a> Collector<'a> {
         tally.shift(self.shift);
         self.totals.tally.absorb(tally);
         self.totals.records += *records;
-        self.totals.text_bytes = chunk.text_bytes;
         let mut fatal = None;
         for (mut frame, note) in notes.drain(..) {
             frame.location = self.shift.apply(frame.location);
@@ -108,7 +116,9 @@ impl<'a> Collector<'a> {
         Ok(fatal)
     }
 
-    pub fn stats(&self) -> Stats {
+    /// Completes the totals too.
+    pub fn into_stats(self) -> Stats {
+        self.totals.text_bytes = self.progress.text_bytes();
         Stats {
             rejected: self.diagnostics.rejected,
             ..self.totals.tally.to_stats(&self.diagnostics.names)

@@ -24,7 +24,7 @@ pub enum Note {
 
 /// Fills batches from some inputs, for one output.
 pub struct Feed {
-    reader: Reader,
+    pub reader: Reader,
     pub names: Arc<[String]>,
     codec: Codec,
 }

@@ -46,7 +46,8 @@ impl Records {
 
     /// What a byte of text has taken of the inputs as they are stored, so far.
     pub fn stored_share(&self) -> f64 {
-        self.chunk.stored_bytes as f64 / self.chunk.text_bytes.max(1) as f64
+        let progress = &self.reader.progress;
+        progress.stored_bytes() as f64 / progress.text_bytes().max(1) as f64
     }
 
     /// Validates the record as a level, and gives both.

@@ -28,7 +28,7 @@ pub fn run<T: Task>(
         Pipeline::start(job, thread_count(options.threads), move |batch| feed.fill(batch))?,
         None,
     )?;
-    conclude(collector.stats(), totals, options, started)
+    conclude(collector.into_stats(), totals, options, started)
 }
 
 /// Adds how the run went, unless it had only bad records.

@@ -1,4 +1,4 @@
-use std::io::Cursor;
+use std::io::{Cursor, Write};
 
 use super::*;
 use crate::board::{Cpu, Engine};
@@ -107,4 +107,75 @@ fn results_far_larger_than_their_input_are_written_piece_by_piece() {
     assert!(transcript.results == line.repeat(1000).as_bytes());
     assert!(transcript.largest_write < 2 << 20);
     assert_eq!(stats.unwrap().boards, 1000);
+}
+
+/// Runs over a file on disk. `meanwhile` is called once some results have come.
+fn transcribe_file(
+    text: &str,
+    options: &Options,
+    meanwhile: impl FnOnce(&std::fs::File),
+) -> (Transcript, Result<Stats, String>) {
+    struct Meddler<'a, F>(Transcript, Option<F>, &'a std::fs::File);
+    impl<F: FnOnce(&std::fs::File)> Sink for Meddler<'_, F> {
+        fn results(&mut self, bytes: &[u8]) -> Result<()> {
+            if let Some(meanwhile) = self.1.take() {
+                meanwhile(self.2);
+            }
+            self.0.results(bytes)
+        }
+        fn skipped(&mut self, bad: &BadRecord, text: &[u8]) -> Result<()> {
+            self.0.skipped(bad, text)
+        }
+        fn warn(&mut self, file: &str, line: u64, warning: &Warning) {
+            self.0.warn(file, line, warning);
+        }
+    }
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    file.write_all(text.as_bytes()).unwrap();
+    let mut input = Input::at(file.path()).unwrap();
+    input.name = "file0".into();
+    let mut sink = Meddler(Transcript::default(), Some(meanwhile), file.as_file());
+    let ran = run(
+        stabilize::Stabilize::new(options).unwrap(),
+        vec![input],
+        options,
+        &mut sink,
+        &mut Totals::default(),
+    );
+    (sink.0, ran.map(|stats| Stats { run: None, ..stats }).map_err(|error| error.to_string()))
+}
+
+#[track_caller]
+fn assert_alike((got, stats): (Transcript, Result<Stats, String>), text: &str, options: &Options) {
+    let (expected, expected_stats) = transcribe(&[text.into()], options);
+    assert_eq!((got.diagnostics, stats), (expected.diagnostics, expected_stats));
+    assert!(got.results == expected.results, "chunks of {}", options.chunk_bytes);
+}
+
+#[test]
+fn workers_that_read_a_file_for_themselves_say_what_a_stream_does() {
+    let text = messy_files().join("\r\n\nboard =\n[[1]] \nOutput:\n[[2]]\n\u{feff}");
+    for (chunk_bytes, turn) in (1..60).chain([100, 1000, 10_000]).zip(0..) {
+        let max_record_bytes = [1500, 1 << 20][turn % 2];
+        let options = Options {
+            chunk_bytes,
+            max_record_bytes,
+            skip_bad: turn % 5 > 0,
+            threads: 3,
+            ..Options::default()
+        };
+        assert_alike(transcribe_file(&text, &options, |_| {}), &text, &options);
+    }
+}
+
+#[test]
+fn a_file_that_grows_or_shrinks_meanwhile_is_read_as_it_then_is() {
+    let (text, more) = (messy_files().join("\n") + "\n", "oops\n[[1,1,1]]");
+    let options = Options { chunk_bytes: 500, skip_bad: true, threads: 2, ..Options::default() };
+    let grown =
+        transcribe_file(&text, &options, |mut file| file.write_all(more.as_bytes()).unwrap());
+    assert_alike(grown, &(text.clone() + more), &options);
+    let len = text.len() * 3 / 4;
+    let shrunk = transcribe_file(&text, &options, |file| file.set_len(len as u64).unwrap());
+    assert_alike(shrunk, &text[..len], &options);
 }

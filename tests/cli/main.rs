@@ -15,6 +15,8 @@ mod play;
 mod refusals;
 mod run;
 mod sandbox;
+#[cfg(unix)]
+mod shards;
 mod show;
 mod stats;
 mod swaps;

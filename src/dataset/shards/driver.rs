@@ -73,7 +73,7 @@ impl<'a, T: Task> Driver<'a, T> {
         let mut totals = Totals::default();
         let mut collector = Collector::new(&feed, &pool.job.options, &mut sink, &mut totals);
         let worked = self.work(feed, &mut collector);
-        let stats = collector.stats();
+        let stats = collector.into_stats();
 
         let (output, events) = sink.finish().map_err(Error::writing(&journal.name))?;
         let committed = worked.and_then(|()| output::commit([Some(output)]));

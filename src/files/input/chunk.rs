@@ -49,8 +49,6 @@ pub struct Chunk {
     pub next_line: u64,
     /// Bytes taken from all inputs so far, as they are stored.
     pub stored_bytes: u64,
-    /// The same after decoding.
-    pub text_bytes: u64,
     pub bytes: Buffer,
     pub(super) limit: usize,
 }

@@ -1,14 +1,13 @@
 //! An input while it is read and framed.
 
 use std::collections::VecDeque;
-use std::io::{self, Read};
+use std::io::Read;
 use std::ops::Range;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::chunk::{Chunk, Frame};
 use super::decode::{Packing, decoded, read_some};
 use super::frame::Framer;
+use super::progress::Progress;
 use super::source::{Input, Opened};
 use super::step::{Framing, Step};
 use super::stretch::Stretch;
@@ -21,15 +20,6 @@ pub const CHUNK_RECORDS: usize = 4096;
 
 /// How far past a chunk's size a stretch may end. Longer lines are read in order, as from a pipe.
 const STRETCH_REACH: u64 = 64 << 10;
-
-/// Bytes taken from all inputs so far.
-#[derive(Default)]
-pub struct Progress {
-    /// As they are stored. A decoder's source counts these.
-    pub stored: Arc<AtomicU64>,
-    /// After decoding.
-    pub text: u64,
-}
 
 pub struct Open {
     index: usize,
@@ -81,17 +71,12 @@ impl Open {
     }
 
     /// Adds up to `wanted` bytes of text to the chunk.
-    pub fn read(
-        &mut self,
-        chunk: &mut Chunk,
-        wanted: usize,
-        progress: &mut Progress,
-    ) -> Result<()> {
+    pub fn read(&mut self, chunk: &mut Chunk, wanted: usize, progress: &Progress) -> Result<()> {
         let room = &mut chunk.bytes.spare(wanted)[..wanted];
         let mut read = self.backlog.read(room).unwrap_or(0);
         if read == 0 && !self.stream_ended {
             read = read_some(&mut self.stream, room).map_err(Error::reading(&self.name))?;
-            progress.text += read as u64;
+            progress.add_text(read as u64);
             self.stream_ended = read == 0;
             if let Some(unread) = &mut self.unread {
                 unread.range.start += read as u64;
@@ -121,7 +106,7 @@ impl Open {
         carried: usize,
         len: usize,
         limit: usize,
-        progress: &mut Progress,
+        progress: &Progress,
     ) -> Result<Option<Stretch>> {
         let can_skip = self.framer.is_between_lines()
             && self.backlog.is_empty()
@@ -134,9 +119,8 @@ impl Open {
             .map_err(Error::reading(&self.name))?;
         let Some(end) = cut else { return Ok(None) };
 
-        let skipped = end - std::mem::replace(&mut unread.range.start, end);
-        progress.text += skipped;
-        progress.stored.fetch_add(skipped, Ordering::Relaxed);
+        progress.add_skipped(end - unread.range.start);
+        unread.range.start = end;
         let line = self.framer.line();
         (self.stream, self.framer) =
             (progress.count(Box::new(unread.clone())), Framer::of_lines(limit, line));
@@ -179,24 +163,5 @@ impl Open {
             oversized,
             text,
         }
-    }
-}
-
-impl Progress {
-    fn count(&self, stream: Box<dyn Read + Send>) -> Box<dyn Read + Send> {
-        Box::new(Counted { stream, bytes: Arc::clone(&self.stored) })
-    }
-}
-
-struct Counted {
-    stream: Box<dyn Read + Send>,
-    bytes: Arc<AtomicU64>,
-}
-
-impl Read for Counted {
-    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        let read = self.stream.read(into)?;
-        self.bytes.fetch_add(read as u64, Ordering::Relaxed);
-        Ok(read)
     }
 }

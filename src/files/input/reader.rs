@@ -1,10 +1,10 @@
 //! Reads inputs, one after another, into chunks of whole records.
 
 use std::iter::{Enumerate, Peekable};
-use std::sync::atomic::Ordering;
 
 use super::chunk::Chunk;
-use super::open::{CHUNK_RECORDS, Open, Progress};
+use super::open::{CHUNK_RECORDS, Open};
+use super::progress::Progress;
 use super::source::Input;
 use crate::error::{Error, Result};
 use crate::files::section::Section;
@@ -23,7 +23,7 @@ pub struct Reader {
     carry: Vec<u8>,
     /// Met after some records, and due once those have been handed on.
     error: Option<Error>,
-    progress: Progress,
+    pub progress: Progress,
 }
 
 impl Reader {
@@ -51,8 +51,7 @@ impl Reader {
         if self.error.is_none() {
             self.error = self.gather(chunk).err();
         }
-        (chunk.stored_bytes, chunk.text_bytes) =
-            (self.progress.stored.load(Ordering::Relaxed), self.progress.text);
+        chunk.stored_bytes = self.progress.stored_bytes();
         if chunk.has_more() {
             return Ok(true);
         }
@@ -67,7 +66,7 @@ impl Reader {
             && let Some(open) = &mut self.current
         {
             chunk.stretch =
-                open.stretch(self.carry.len(), self.chunk_bytes, self.limit, &mut self.progress)?;
+                open.stretch(self.carry.len(), self.chunk_bytes, self.limit, &self.progress)?;
             if chunk.stretch.is_some() {
                 self.carry.clear();
                 return Ok(());
@@ -107,7 +106,7 @@ impl Reader {
                 continue;
             };
             let wanted = self.chunk_bytes - chunk.bytes.len() % self.chunk_bytes;
-            open.read(chunk, wanted, &mut self.progress)?;
+            open.read(chunk, wanted, &self.progress)?;
         }
     }
 
@@ -126,10 +125,10 @@ impl Reader {
 /// The input's file, if it is plain text with a record on each line. That takes reading its first.
 pub fn plain_lines(input: Input, limit: usize) -> Result<Option<Section>> {
     const READ_BYTES: usize = 16 << 10;
-    let (mut progress, mut chunk) = (Progress::default(), Chunk::default());
+    let (progress, mut chunk) = (Progress::default(), Chunk::default());
     let mut open = Open::new(0, input, limit, &progress)?;
     while open.plain_lines().is_some() && open.framer.is_undecided() && !open.ended {
-        open.read(&mut chunk, READ_BYTES, &mut progress)?;
+        open.read(&mut chunk, READ_BYTES, &progress)?;
         let mut framed = 0;
         if open.frame(&mut chunk, &mut framed).is_err() {
             return Ok(None);
