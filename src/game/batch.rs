@@ -13,7 +13,7 @@ use crate::board::{Plane, vectorized};
 
 /// Games that each take one swap at a step. One that is over spends the next step starting anew.
 ///
-/// Each `write` method fills an equal piece of its slice for each game, and panics if that is too short.
+/// Each `write` method fills an equal piece of its slice for each game, and may panic if that is too short.
 ///
 /// ```
 /// use candymill::{GameBatch, Level, Swap};
@@ -73,6 +73,10 @@ impl GameBatch {
 
     /// The layers of jelly on each cell, in reading order.
     pub fn write_jelly(&self, out: &mut [i8]) {
+        let goal = self.level.0.rules.goal.as_ref();
+        if goal.is_none_or(|goal| goal.jelly.iter().all(|&layers| layers == 0)) {
+            return out.fill(0);
+        }
         self.write_planes(out, self.size(), 0, 0, |game| game.needs.jelly);
     }
 
