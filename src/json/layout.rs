@@ -10,7 +10,7 @@ use super::matrix::{Form, Notation};
 use super::members::{self, Field};
 use super::record::Record;
 use super::shape::Shape;
-use super::syntax::{self, SyntaxError};
+use super::syntax::{self, SyntaxError, SyntaxErrorKind};
 use super::syntax_report::SyntaxReport;
 use crate::board::Solver;
 use crate::buffer::Buffer;
@@ -220,7 +220,15 @@ impl Layout {
 }
 
 #[cold]
-fn report(record: Record<'_>, error: SyntaxError) -> RecordError {
+fn report(record: Record<'_>, mut error: SyntaxError) -> RecordError {
+    // Broken JSON ends a document, so bad UTF-8 before it must not pass for the only fault.
+    if record.document_line.is_some()
+        && error.kind == SyntaxErrorKind::NotUtf8
+        && let Err(broken) = syntax::structure(record.text)
+        && broken.kind != SyntaxErrorKind::TooDeep
+    {
+        error = broken;
+    }
     RecordError::Syntax(SyntaxReport::new(record.text, error, record.document_line))
 }
 

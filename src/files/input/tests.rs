@@ -92,6 +92,14 @@ fn bad_utf8_does_not_hide_that_the_first_value_breaks() {
 }
 
 #[test]
+fn bad_utf8_does_not_hide_that_a_document_breaks() {
+    let text = b"[\n{\"\xff\":1,\n\"board\" [[1]]},\n{}]";
+    for read_bytes in [1, usize::MAX] {
+        assert_eq!(frames(text, read_bytes, 1 << 16, 1 << 20).broken_at, Some((2, 1)));
+    }
+}
+
+#[test]
 fn a_label_takes_the_matrix_under_it_and_nothing_else() {
     assert_records(
         "board =\n[[1]]\nboard =\n{}\nInput:\n\nx =\n [[2]]\ntitle\n[[3]]",
