@@ -52,16 +52,17 @@ pub struct Bench {
 impl Bench {
     pub fn execute(self) -> Result<()> {
         let options = self.boards.options(self.flat.cols, Options::default())?;
-        let workloads: Box<dyn ExactSizeIterator<Item = Result<Workload>>> = if self
-            .inputs
-            .is_empty()
-        {
-            Box::new(BuiltIn::all().into_iter().map(BuiltIn::workload))
-        } else {
-            Box::new(
-                discover(&self.inputs)?.into_iter().map(|input| Workload::sample(input, &options)),
-            )
-        };
+        let workloads: Box<dyn ExactSizeIterator<Item = Result<Workload>>> =
+            if self.inputs.is_empty() {
+                Box::new(BuiltIn::all().into_iter().map(BuiltIn::workload))
+            } else {
+                Box::new(
+                    discover(&self.inputs)?
+                        .inputs
+                        .into_iter()
+                        .map(|input| Workload::sample(input, &options)),
+                )
+            };
         let (tuned, most_threads) = (Engine::default(), thread_count(self.workers.threads));
         let doubling = (0..)
             .map(|power| 1 << power)

@@ -8,7 +8,7 @@ use super::paths::{self, Content, discover};
 use super::report::Report;
 use crate::dataset::{self, Options, Task, Totals};
 use crate::error::{Error, Result};
-use crate::files::input::Input;
+use crate::files::input::{Found, Input};
 use crate::files::output::Output;
 use crate::files::shards::{Journal, Plan};
 use crate::stats::Stats;
@@ -30,20 +30,21 @@ impl Dataset {
                 "--resume and --parts need a folder of outputs: add -o FOLDER/".into(),
             ));
         }
-        let inputs = discover(&self.stream.inputs)?;
-        let total_bytes = inputs.iter().map(|input| input.size).sum();
+        let found = discover(&self.stream.inputs)?;
+        let total_bytes = found.inputs.iter().map(|input| input.size).sum();
         let suggests_settling = T::CAN_SETTLE_FIRST && !options.settle_first;
         let (report, ran) = if is_sharded {
-            let (plan, journal, outputs) = self.prepare_shards(inputs, stats_path, options)?;
+            let (plan, journal, outputs) = self.prepare_shards(found, stats_path, options)?;
             let bar = console::progress(Unit::Bytes, total_bytes, self.stream.workers.quiet);
             let mut report = Report::new(outputs, Unit::Bytes, bar);
             report.suggests_settling = suggests_settling;
             let ran = dataset::run_shards(task, (&plan, &journal), options, &mut report, totals);
             (report, ran)
         } else {
-            let mut report = self.stream.report(&inputs, stats_path, Unit::Bytes, total_bytes)?;
+            let mut report =
+                self.stream.report(&found.inputs, stats_path, Unit::Bytes, total_bytes)?;
             report.suggests_settling = suggests_settling;
-            let ran = dataset::run(task, inputs, options, &mut report, totals);
+            let ran = dataset::run(task, found.inputs, options, &mut report, totals);
             (report, ran)
         };
         let stats = ran.inspect_err(|error| report.warn_of_unwritten(error))?;
@@ -55,19 +56,14 @@ impl Dataset {
     /// Refuses what cannot be done, and only then makes folders and opens the other outputs.
     fn prepare_shards(
         &self,
-        inputs: Vec<Input>,
+        found: Found,
         stats: Option<&Path>,
         options: &Options,
     ) -> Result<(Plan, Journal, [Option<Output>; 3])> {
-        let Stream { inputs: named, results, rejects, .. } = &self.stream;
+        let Stream { results, rejects, .. } = &self.stream;
         let others: Vec<&Path> = [rejects.as_deref(), stats].into_iter().flatten().collect();
-        let plan = Plan::new(
-            inputs,
-            named,
-            &results.output,
-            &others,
-            (self.parts, options.max_record_bytes),
-        )?;
+        let plan =
+            Plan::new(found, &results.output, &others, self.parts, options.max_record_bytes)?;
         plan.make_folders()?;
         paths::warn_of_misnamed_shards(&plan);
         let journal = if self.resume {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::console::say_warning;
 use super::warnings;
 use crate::error::Result;
-use crate::files::input::{self, Input};
+use crate::files::input::{self, Found, Input};
 use crate::files::output::{self, Output};
 use crate::files::shards::Plan;
 use crate::files::unpacked_name;
@@ -19,12 +19,12 @@ pub enum Content {
     Html,
 }
 
-pub fn discover(paths: &[PathBuf]) -> Result<Vec<Input>> {
-    let (inputs, oddities) = input::discover(paths)?;
-    for oddity in &oddities {
+pub fn discover(paths: &[PathBuf]) -> Result<Found> {
+    let found = input::discover(paths)?;
+    for oddity in &found.oddities {
         say_warning(&warnings::about_folder(oddity));
     }
-    Ok(inputs)
+    Ok(found)
 }
 
 pub fn open<const N: usize>(
@@ -42,7 +42,7 @@ pub fn open<const N: usize>(
 
 /// A shard is named after its input, whatever that name promises. One warning will do.
 pub fn warn_of_misnamed_shards(plan: &Plan) {
-    let mut outputs = plan.shards.iter().map(|shard| plan.folder.join(shard.output()));
+    let mut outputs = plan.shards.iter().map(|shard| plan.path_of(shard));
     if let Some(warning) = outputs.find_map(|path| misnamed(&path, Content::Ndjson)) {
         say_warning(&warning);
     }

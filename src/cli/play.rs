@@ -62,7 +62,7 @@ impl Play {
         };
         let settings = play::Play { games: self.games, bot, seed: self.seed, log: self.log };
         let options = Options { engine: self.kernel.engine(), ..self.stream.options() };
-        let inputs = discover(&self.stream.inputs)?;
+        let inputs = discover(&self.stream.inputs)?.inputs;
         let total = inputs.iter().map(|input| Some(input.size? * PROGRESS_SCALE)).sum();
         let (mut report, started) =
             (self.stream.report(&inputs, None, Unit::Games, total)?, Instant::now());

@@ -5,6 +5,7 @@ mod error;
 pub mod input;
 pub mod output;
 mod platform;
+mod resolve;
 mod section;
 pub mod shards;
 

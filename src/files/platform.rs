@@ -25,6 +25,18 @@ pub fn identity(path: Option<&Path>, metadata: &Metadata) -> Option<Identity> {
     exclusive.then(|| Identity::Inode(metadata.dev(), metadata.ino()))
 }
 
+/// The identity of a folder, which a bind mount or another letter case does not change.
+pub fn folder_identity(path: &Path) -> Option<Identity> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        let metadata = path.metadata().ok()?;
+        Some(Identity::Inode(metadata.dev(), metadata.ino()))
+    }
+    #[cfg(windows)]
+    path.canonicalize().ok().map(Identity::Path)
+}
+
 /// A handle of our own on an inherited descriptor, without the standard streams' line buffering.
 #[cfg(unix)]
 pub fn duplicate(descriptor: i32) -> io::Result<File> {

@@ -18,6 +18,8 @@ mod sandbox;
 #[cfg(unix)]
 mod shards;
 mod show;
+#[cfg(unix)]
+mod spellings;
 mod stats;
 mod swaps;
 mod values;

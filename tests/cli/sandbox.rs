@@ -1,5 +1,6 @@
 //! Runs the binary in an empty folder.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
@@ -7,6 +8,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 use tempfile::TempDir;
+use walkdir::WalkDir;
 
 pub const GOOD: &str = "{\"id\":1,\"board\":[[1,2,3],[4,4,4]]}\n";
 pub const GOOD_OUT: &str = "{\"id\":1,\"board\":[[0,0,0],[1,2,3]],\"rounds\":1,\"crushed\":3}\n";
@@ -49,6 +51,20 @@ impl Sandbox {
             .collect();
         names.sort();
         names
+    }
+
+    /// The text of every file under a folder, hidden ones too, by its path within that.
+    pub fn tree(&self, folder: &str) -> BTreeMap<String, String> {
+        let top = self.path(folder);
+        let mut tree = BTreeMap::new();
+        for entry in WalkDir::new(&top).into_iter().flatten() {
+            if entry.file_type().is_file() {
+                let name = entry.path().strip_prefix(&top).unwrap().display().to_string();
+                let bytes = fs::read(entry.path()).unwrap();
+                tree.insert(name, String::from_utf8_lossy(&bytes).into());
+            }
+        }
+        tree
     }
 
     /// Arguments are split at spaces.

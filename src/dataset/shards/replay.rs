@@ -37,7 +37,7 @@ impl<'a> Replay<'a> {
 
     /// Gives the shard's records, or the error that it ended on.
     pub fn take(&mut self, shard: &Shard, Ended { note, error }: Ended) -> Result<u64> {
-        if shard.part.is_none_or(|(index, _)| index == 0) {
+        if shard.is_first() {
             (self.lines_before, self.records_before) = (0, 0);
         }
         let note = note.map(|place| Note::read(&self.journal.notes, place)).transpose();

@@ -11,6 +11,7 @@ use super::source::Input;
 use crate::error::{Error, Result};
 use crate::files::codec::unpacked_name;
 use crate::files::error::PathError;
+use crate::files::platform::{Identity, folder_identity};
 
 /// Something in the folders that may drop or double records, by its first case.
 #[derive(Debug)]
@@ -33,13 +34,15 @@ pub enum OddityKind {
 }
 
 #[derive(Default)]
-struct Found {
-    inputs: Vec<Input>,
-    oddities: Vec<Oddity>,
+pub struct Found {
+    pub inputs: Vec<Input>,
+    /// Every folder that was searched, also through a link.
+    pub folders: HashMap<Identity, PathBuf>,
+    pub oddities: Vec<Oddity>,
 }
 
 /// Expands folders, and checks that everything is there. No paths means standard input.
-pub fn discover(paths: &[PathBuf]) -> Result<(Vec<Input>, Vec<Oddity>)> {
+pub fn discover(paths: &[PathBuf]) -> Result<Found> {
     let mut found = Found::default();
     if paths.is_empty() {
         found.inputs.push(Input::at(Path::new("-"))?);
@@ -51,7 +54,7 @@ pub fn discover(paths: &[PathBuf]) -> Result<(Vec<Input>, Vec<Oddity>)> {
             found.inputs.push(Input::at(path)?);
         }
     }
-    Ok((found.inputs, found.oddities))
+    Ok(found)
 }
 
 impl Found {
@@ -85,6 +88,7 @@ impl Found {
 
     fn datasets_in(&mut self, folder: &Path) -> Result<Vec<PathBuf>> {
         let mut datasets = Vec::new();
+        self.note_searched(folder);
         // Links are followed because dataset hubs lay out their downloads as links.
         let walk = WalkDir::new(folder).follow_links(true).min_depth(1).sort_by_file_name();
         let mut walk = walk.into_iter();
@@ -104,6 +108,8 @@ impl Found {
                 }
                 if is_hidden || name == "_TEMPORARY" {
                     walk.skip_current_dir();
+                } else {
+                    self.note_searched(&path);
                 }
             } else if !is_hidden && is_dataset(&path) {
                 datasets.push(path);
@@ -112,6 +118,12 @@ impl Found {
             }
         }
         Ok(datasets)
+    }
+
+    fn note_searched(&mut self, folder: &Path) {
+        if let Some(identity) = folder_identity(folder) {
+            self.folders.entry(identity).or_insert_with(|| folder.into());
+        }
     }
 
     fn note(&mut self, kind: OddityKind, path: &Path) {

@@ -20,7 +20,7 @@ mod tests;
 
 pub use chunk::{Chunk, Frame};
 pub use decode::decoded;
-pub use discover::{Oddity, OddityKind, discover};
+pub use discover::{Found, Oddity, OddityKind, discover};
 pub use progress::Progress;
 pub(super) use reader::plain_lines;
 pub use reader::{CHUNK_BYTES, Reader};

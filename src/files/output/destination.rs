@@ -9,8 +9,7 @@ use crate::files::codec::Codec;
 use crate::files::error::PathError;
 use crate::files::input::Input;
 use crate::files::platform::{self, Identity, STDERR, STDOUT};
-
-const MAX_LINKS: usize = 40;
+use crate::files::resolve::{MAX_LINKS, resolved};
 
 pub struct Destination {
     pub name: String,
@@ -48,6 +47,18 @@ impl Destination {
             return Err(PathError::SameOutput { output, other: other.name.clone() }.into());
         }
         Ok(())
+    }
+}
+
+/// What an output will be once the folders on its way are made. `None` if it can be shared.
+pub fn future_identity(path: &Path) -> Option<Identity> {
+    if let Ok((_, identity)) = follow(path) {
+        return identity;
+    }
+    let place = resolved(path);
+    match follow(&place) {
+        Ok((_, identity)) => identity,
+        Err(_) => Some(Identity::Path(place)),
     }
 }
 

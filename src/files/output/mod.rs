@@ -11,6 +11,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::Path;
 
+pub(super) use destination::future_identity;
 use destination::{Destination, Kind};
 use staged::Staged;
 pub use staged::is_temporary;

@@ -1,0 +1,62 @@
+//! No spelling of a path lets an output reach an input or another output.
+
+use std::os::unix::fs::symlink;
+
+use crate::sandbox::{GOOD, GOOD_OUT, Sandbox, assert_says, finish};
+
+#[test]
+fn missing_folders_and_links_hide_no_clash() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/a.json", GOOD).write("in/sub/b.json", GOOD).write("far/c.json", GOOD);
+    for (link, target) in [
+        ("link", "in"),
+        ("dangling", "in/new"),
+        ("in/linked", "../far"),
+        ("back/sub", "../in/linked"),
+        ("twice/a.json", "sub/b.json"),
+        ("joined/sub", "linked"),
+    ] {
+        std::fs::create_dir_all(sandbox.path(link).parent().unwrap()).unwrap();
+        symlink(target, sandbox.path(link)).unwrap();
+    }
+    sandbox.write("far/b.json", GOOD).write("lone/sub/d.json", GOOD);
+    symlink("../far", sandbox.path("lone/linked")).unwrap();
+    let before = sandbox.tree("");
+    for (arguments, cause) in [
+        ("in -o new/../in/", "lies in the input folder"),
+        ("in -o new/../link/", "lies in the input folder"),
+        ("in -o dangling/", "lies in the input folder"),
+        ("in -o far/new/", "lies in the input folder in/linked"),
+        ("lone -o back/", "back/sub is or lies in the input folder"),
+        ("in/a.json -o x/y/../../in/", "is also an input"),
+        ("in -o new/ --stats new/../in/a.json", "is also an input"),
+        ("in -o new/ --rejects - >>in/a.json", "is also an input"),
+        ("in -o new/ --stats new/sub/../a.json", "is also the output"),
+        ("in -o new/ --stats new/s --rejects new/./s", "is also the output"),
+        ("in -o twice/", "would both be written"),
+        ("in -o joined/", "would both be written"),
+    ] {
+        assert_says(&finish(sandbox.shell(&format!("$0 run {arguments}")), 2, "").err, &[cause]);
+        assert_eq!(sandbox.tree(""), before, "{arguments}");
+        assert!(!sandbox.path("new").exists());
+    }
+}
+
+#[test]
+fn another_cut_is_found_behind_a_missing_folder() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.json.gz", GOOD);
+    sandbox.exits(0, "run a.json.gz -o out/ --parts 2", "");
+    assert_says(&sandbox.exits(2, "run a.json.gz -o new/../out/", "").err, &["cut another way"]);
+}
+
+#[test]
+fn an_input_may_have_the_name_of_a_part() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/a.json", GOOD).write("in/a-00000-of-00001.json", GOOD);
+    for _ in 0..2 {
+        sandbox.exits(0, "run in -o whole/", "");
+        sandbox.exits(0, "run in -o cut/ --parts 1", "");
+    }
+    assert_eq!(sandbox.read("cut/a-00000-of-00001-00000-of-00001.json"), GOOD_OUT);
+}
