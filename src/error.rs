@@ -60,6 +60,15 @@ impl Error {
         move |cause| Self::Write { name: name.to_string(), cause }
     }
 
+    /// Like [`Self::writing`], for a file that is to be kept. A mount that has lost its connection
+    /// may report a broken pipe, which must not pass for a reader that has had enough.
+    pub(crate) fn storing(name: impl fmt::Display) -> impl FnOnce(io::Error) -> Self {
+        move |cause| match cause.kind() {
+            io::ErrorKind::BrokenPipe => Self::writing(name)(io::Error::other(cause)),
+            _ => Self::writing(name)(cause),
+        }
+    }
+
     pub(crate) fn cannot_start(cause: impl fmt::Display) -> Self {
         Self::Internal(format!("cannot start a thread: {cause}"))
     }

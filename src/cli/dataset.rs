@@ -71,9 +71,10 @@ impl Dataset {
         } else {
             Journal::for_one_run(&plan.folder)
         }?;
-        let outputs = paths::open(
+        let outputs = paths::open_with(
             [None, rejects.as_deref(), stats].map(|path| (path, Content::Ndjson)),
             &[],
+            &plan.staging,
         )?;
         journal.watch(outputs.iter().flatten())?;
         Ok((plan, journal, outputs))

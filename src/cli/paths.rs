@@ -1,12 +1,13 @@
 //! Opens what the command line names, and warns where a name may not mean what the user thinks.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::console::say_warning;
 use super::warnings;
 use crate::error::Result;
 use crate::files::input::{self, Found, Input};
-use crate::files::output::{self, Output};
+use crate::files::output::{self, Output, Staging};
 use crate::files::shards::Plan;
 use crate::files::unpacked_name;
 use crate::text::printable;
@@ -31,7 +32,16 @@ pub fn open<const N: usize>(
     wanted: [(Option<&Path>, Content); N],
     inputs: &[Input],
 ) -> Result<[Option<Output>; N]> {
-    let outputs = output::open(wanted.map(|(path, _)| path), inputs)?;
+    open_with(wanted, inputs, &Staging::new())
+}
+
+/// The same, for a run that has further outputs.
+pub fn open_with<const N: usize>(
+    wanted: [(Option<&Path>, Content); N],
+    inputs: &[Input],
+    staging: &Arc<Staging>,
+) -> Result<[Option<Output>; N]> {
+    let outputs = output::open(wanted.map(|(path, _)| path), inputs, staging)?;
     for (path, content) in wanted {
         if let Some(warning) = path.and_then(|path| misnamed(path, content)) {
             say_warning(&warning);

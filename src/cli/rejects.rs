@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 
 use serde::{Serialize, Serializer};
 
-use crate::error::{BadRecord, Error, Result};
+use crate::error::{BadRecord, Result};
 use crate::files::output::Output;
 
 #[derive(Serialize)]
@@ -54,11 +54,11 @@ impl Rejects {
         let reject =
             Reject { file, line: *line, record: *record, error: cause, text: LossyText(text) };
         let written = serde_json::to_writer(&mut self.0, &reject).map_err(io::Error::from);
-        written.and_then(|()| self.0.write_all(b"\n")).map_err(Error::writing(&self.output().name))
+        written.and_then(|()| self.0.write_all(b"\n")).map_err(|cause| self.output().failure(cause))
     }
 
     pub fn flush(&mut self) -> Result<()> {
-        self.0.flush().map_err(Error::writing(&self.output().name))
+        self.0.flush().map_err(|cause| self.output().failure(cause))
     }
 
     pub fn finish(mut self) -> Result<Output> {

@@ -1,7 +1,7 @@
 //! The few things about files that differ between Unix and Windows.
 
 use std::fs::{File, Metadata};
-use std::io;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 /// Tells whether two names lead to the same file.
@@ -23,6 +23,11 @@ pub fn identity(path: Option<&Path>, metadata: &Metadata) -> Option<Identity> {
     use std::os::unix::fs::{FileTypeExt, MetadataExt};
     let exclusive = metadata.is_file() || (path.is_some() && metadata.file_type().is_fifo());
     exclusive.then(|| Identity::Inode(metadata.dev(), metadata.ino()))
+}
+
+/// The [`identity`] of what is at `path` now.
+pub fn identity_at(path: &Path) -> Option<Identity> {
+    identity(Some(path), &path.metadata().ok()?)
 }
 
 /// The identity of a folder, which a bind mount or another letter case does not change.
@@ -49,6 +54,37 @@ pub fn duplicate(descriptor: i32) -> io::Result<File> {
         },
         Err(other) => Err(io::Error::other(other)),
     }
+}
+
+/// Closes a file and tells how that went, which dropping it does not. A mount of a bucket uploads now.
+pub fn close(file: File) -> io::Result<()> {
+    #[cfg(unix)]
+    nix::unistd::close(file)?;
+    #[cfg(windows)]
+    drop(file);
+    Ok(())
+}
+
+/// Fails if a file is write-protected. To open it for writing could empty it on a mount of a bucket.
+pub fn check_writable(path: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    rustix::fs::access(path, rustix::fs::Access::WRITE_OK)?;
+    #[cfg(windows)]
+    File::options().write(true).open(path)?;
+    Ok(())
+}
+
+/// Whether an error says only that the file system lacks the operation.
+pub fn is_unsupported(error: &io::Error) -> bool {
+    // On macOS this is not EOPNOTSUPP, and has no kind.
+    #[cfg(unix)]
+    if error.raw_os_error() == Some(libc::ENOTSUP) {
+        return true;
+    }
+    matches!(
+        error.kind(),
+        ErrorKind::InvalidInput | ErrorKind::Unsupported | ErrorKind::NotSeekable
+    )
 }
 
 /// Reads at an offset, so that threads can share a file.

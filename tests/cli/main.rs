@@ -1,6 +1,8 @@
 //! End-to-end tests of the binary, a file for each command.
 
 mod bench;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod bucket;
 mod check;
 #[cfg(unix)]
 mod faults;

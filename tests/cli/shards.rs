@@ -212,3 +212,11 @@ fn many_shards_need_few_open_files() {
     assert_eq!(sandbox.read("rejects").lines().count(), 500);
     assert!(outputs(&sandbox, "out").values().all(|(text, _)| text == GOOD_OUT));
 }
+
+#[test]
+fn a_shard_whose_reader_leaves_fails_the_run() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/a.json", GOOD.repeat(50_000)).write("in/b.json", GOOD);
+    let script = "mkdir out; mkfifo out/a.json; head -c 1 out/a.json & $0 run in -o out/ -j 1";
+    assert_says(&finish(sandbox.shell(script), 2, "").err, &["cannot write out/a.json"]);
+}

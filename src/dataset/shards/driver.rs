@@ -67,7 +67,7 @@ impl<'a, T: Task> Driver<'a, T> {
     fn try_drive(&mut self, index: usize, place: &mut Option<Range<u64>>) -> Result<()> {
         let Shared { plan, journal, settings, wanted_skips, progress, pool, .. } = self.shared;
         let (shard, path) = (&plan.shards[index], plan.folder.join(plan.shards[index].output()));
-        let output = Output::shard(&path)?;
+        let output = Output::shard(&path, &plan.staging)?;
         let feed = Feed::new(vec![shard.input()], &pool.job.options, output.codec);
         let mut sink = ShardSink::new(index, output, &journal.events, *wanted_skips, progress);
         let mut totals = Totals::default();

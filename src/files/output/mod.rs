@@ -6,15 +6,17 @@ mod destination;
 mod permissions;
 pub mod signals;
 mod staged;
+pub(super) mod staging;
 
 use std::fs::File;
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::Path;
+use std::sync::Arc;
 
 pub(super) use destination::future_identity;
 use destination::{Destination, Kind};
-use staged::Staged;
-pub use staged::is_temporary;
+pub use staged::{Staged, place};
+pub use staging::Staging;
 
 use crate::error::{Error, Result};
 use crate::files::codec::{Codec, Compressor};
@@ -35,9 +37,10 @@ pub struct Output {
     file: File,
     staged: Option<Staged>,
     compressor: Compressor,
-    is_empty: bool,
-    /// Bytes of results so far.
+    /// Bytes written so far.
     len: u64,
+    /// Whether it may be a pipe whose reader is free to leave.
+    may_be_left: bool,
     is_shard: bool,
 }
 
@@ -45,6 +48,7 @@ pub struct Output {
 pub fn open<const N: usize>(
     paths: [Option<&Path>; N],
     inputs: &[Input],
+    staging: &Arc<Staging>,
 ) -> Result<[Option<Output>; N]> {
     let mut destinations = Vec::new();
     for path in paths.into_iter().flatten() {
@@ -55,21 +59,18 @@ pub fn open<const N: usize>(
     let mut outputs = [const { None }; N];
     let wanted = outputs.iter_mut().zip(paths).filter(|(_, path)| path.is_some());
     for ((output, _), destination) in wanted.zip(destinations) {
-        *output = Some(Output::create(destination)?);
+        *output = Some(Output::create(destination, staging)?);
     }
     Ok(outputs)
 }
 
-/// Makes sure that every byte has reached the disk, and only then puts the files in place: all or none.
+/// Makes sure that every byte has been stored, and only then puts the files in place: all or none.
 pub fn commit(outputs: impl IntoIterator<Item = Option<Output>>) -> Result<()> {
-    let mut outputs: Vec<Output> = outputs.into_iter().flatten().collect();
-    for output in &mut outputs {
-        output.finish().map_err(Error::writing(&output.name))?;
+    let mut staged = Vec::new();
+    for output in outputs.into_iter().flatten() {
+        staged.extend(output.close()?);
     }
-    outputs.retain(Output::is_staged);
-    let staged: Vec<_> = outputs.iter().filter_map(|output| output.staged.as_ref()).collect();
-    staged::rename_all(&staged)
-        .map_err(|(index, cause)| Error::writing(&outputs[index].name)(cause))
+    place(&staged)
 }
 
 /// Makes sure that the small shards in `folder` have reached the disk.
@@ -77,22 +78,21 @@ pub fn sync_shards(folder: &Path) -> Result<()> {
     #[cfg(target_os = "linux")]
     File::open(folder)
         .and_then(|folder| where_supported(rustix::fs::syncfs(folder).map_err(io::Error::from)))
-        .map_err(Error::writing(folder.display()))?;
+        .map_err(Error::storing(folder.display()))?;
     Ok(())
 }
 
 /// Some file systems cannot sync, which does not make a file any less whole.
 fn where_supported(synced: io::Result<()>) -> io::Result<()> {
     match synced {
-        Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => {
-            Ok(())
-        }
+        Err(error) if platform::is_unsupported(&error) => Ok(()),
         synced => synced,
     }
 }
 
 impl Output {
-    fn create(Destination { name, codec, kind, .. }: Destination) -> Result<Self> {
+    fn create(destination: Destination, staging: &Arc<Staging>) -> Result<Self> {
+        let Destination { name, codec, kind, .. } = destination;
         let is_stdout = matches!(kind, Kind::Descriptor(platform::STDOUT));
         let opened = match kind {
             Kind::Descriptor(descriptor) => {
@@ -100,31 +100,34 @@ impl Output {
             }
             Kind::Special(path) => File::options().write(true).open(path).map(|file| (file, None)),
             Kind::File { path, replaced } => {
-                Staged::create(path, replaced.as_ref()).map(|(file, staged)| (file, Some(staged)))
+                Staged::create(&name, path, replaced.as_ref(), staging)
+                    .map(|(file, staged)| (file, Some(staged)))
             }
         };
-        let (file, staged) = opened.map_err(Error::writing(&name))?;
-        let compressor = Compressor::new(codec);
+        let (file, staged) = opened.map_err(Error::storing(&name))?;
+        let may_be_left = staged.is_none() && !file.metadata().is_ok_and(|file| file.is_file());
         Ok(Self {
             name,
             codec,
             is_stdout,
             file,
             staged,
-            compressor,
-            is_empty: true,
+            compressor: Compressor::new(codec),
             len: 0,
+            may_be_left,
             is_shard: false,
         })
     }
 
     /// One of a folder's outputs, which has been checked against the inputs and the others.
-    pub fn shard(path: &Path) -> Result<Self> {
-        Ok(Self { is_shard: true, ..Self::create(Destination::resolve(path)?)? })
+    pub fn shard(path: &Path, staging: &Arc<Staging>) -> Result<Self> {
+        let output = Self::create(Destination::resolve(path)?, staging)?;
+        // To end quietly would leave the other shards unwritten.
+        Ok(Self { is_shard: true, may_be_left: false, ..output })
     }
 
     pub fn temporary(&self) -> Option<&Path> {
-        Some(&self.staged.as_ref()?.temporary)
+        Some(&self.staged.as_ref()?.temporary.0)
     }
 
     /// Whether it appears only at [`commit`].
@@ -134,9 +137,8 @@ impl Output {
 
     /// Writes bytes that a worker has already compressed with this output's codec.
     pub fn write_compressed(&mut self, bytes: &[u8]) -> Result<()> {
-        self.is_empty &= bytes.is_empty();
         self.len += bytes.len() as u64;
-        self.file.write_all(bytes).map_err(Error::writing(&self.name))
+        self.file.write_all(bytes).map_err(|cause| self.failure(cause))
     }
 
     /// Compresses and writes what `write` gives, piece by piece. The reader of such a file may go
@@ -148,30 +150,47 @@ impl Output {
         let mut pieces = BufWriter::with_capacity(SIDE_FILE_BYTES, &mut *self);
         let written = write(&mut pieces).and_then(|()| pieces.flush());
         drop(pieces);
-        written.map_err(Error::writing(&self.name))
+        written.map_err(|cause| self.failure(cause))
     }
 
     pub fn into_side_file(self) -> BufWriter<Self> {
         BufWriter::with_capacity(SIDE_FILE_BYTES, self)
     }
 
+    /// The error for a write that failed.
+    pub fn failure(&self, cause: io::Error) -> Error {
+        if self.may_be_left {
+            Error::writing(&self.name)(cause)
+        } else {
+            Error::storing(&self.name)(cause)
+        }
+    }
+
+    /// Ends the file. Gives what is left to [`place`], unless it was written directly.
+    pub fn close(mut self) -> Result<Option<Staged>> {
+        self.finish().map_err(|cause| self.failure(cause))?;
+        platform::close(self.file).map_err(Error::storing(&self.name))?;
+        Ok(self.staged)
+    }
+
     fn finish(&mut self) -> io::Result<()> {
         // An archive of nothing is not an empty file.
-        if self.is_empty {
+        if self.len == 0 {
             self.compress_and_write(b"")?;
         }
         let Some(staged) = &self.staged else { return Ok(()) };
         let can_wait = cfg!(target_os = "linux")
             && self.is_shard
-            && !staged.replaces
+            && staged.replaced_len.is_none()
             && self.len < SMALL_SHARD_BYTES;
         if can_wait { Ok(()) } else { where_supported(self.file.sync_all()) }
     }
 
     fn compress_and_write(&mut self, text: &[u8]) -> io::Result<()> {
-        self.is_empty = false;
-        match self.file.write_all(self.compressor.pack(text)?) {
-            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        let packed = self.compressor.pack(text)?;
+        self.len += packed.len() as u64;
+        match self.file.write_all(packed) {
+            Err(error) if error.kind() == ErrorKind::BrokenPipe && self.may_be_left => Ok(()),
             written => written,
         }
     }

@@ -3,39 +3,47 @@
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use tempfile::{Builder, NamedTempFile};
+use tempfile::NamedTempFile;
 
 use super::destination::folder_of;
+use super::staging::{Staging, Temporary};
 use super::{permissions, signals};
+use crate::error::{Error, Result};
+use crate::files::platform;
 
-const PREFIX: &str = ".candymill-";
-const SUFFIX: &str = ".tmp";
-
-/// A temporary file, which is removed when this is dropped or a signal ends the process.
+/// An output under its temporary name. Dropping it leaves the destination as it was.
 pub struct Staged {
-    pub temporary: PathBuf,
+    /// For messages.
+    pub name: String,
+    pub temporary: Temporary,
     path: PathBuf,
-    pub replaces: bool,
+    /// The size of the file that is there now.
+    pub replaced_len: Option<u64>,
+    staging: Arc<Staging>,
 }
 
 impl Staged {
     /// Fails now, and not after all the work, if `path` cannot be replaced.
-    pub fn create(path: PathBuf, replaced: Option<&Metadata>) -> io::Result<(File, Self)> {
+    pub(super) fn create(
+        name: &str,
+        path: PathBuf,
+        replaced: Option<&Metadata>,
+        staging: &Arc<Staging>,
+    ) -> io::Result<(File, Self)> {
         if replaced.is_some() {
             // A rename would get round the file's write protection.
-            File::options().write(true).open(&path)?;
+            platform::check_writable(&path)?;
         }
-        signals::watch()?;
-        let (file, temporary) = {
-            let mut temporaries = signals::hold();
-            let is_private = replaced.is_some();
-            let created = beside(&path, |name| permissions::create(name, is_private))?;
-            let (file, temporary) = created.keep()?;
-            temporaries.insert(temporary.clone());
-            (file, temporary)
+        let (file, temporary) = staging.create(folder_of(&path), replaced.is_some())?;
+        let staged = Self {
+            name: name.into(),
+            temporary,
+            path,
+            replaced_len: replaced.map(Metadata::len),
+            staging: Arc::clone(staging),
         };
-        let staged = Self { temporary, path, replaces: replaced.is_some() };
         if let Some(replaced) = replaced {
             staged.refuse_irreplaceable(&file.metadata()?, replaced)?;
             permissions::inherit(&file, &staged.path, replaced);
@@ -43,12 +51,12 @@ impl Staged {
         Ok((file, staged))
     }
 
+    pub fn folder(&self) -> &Path {
+        folder_of(&self.path)
+    }
+
     fn refuse_irreplaceable(&self, ours: &Metadata, replaced: &Metadata) -> io::Result<()> {
-        if permissions::sticky_folder_protects(
-            &fs::metadata(folder_of(&self.path))?,
-            replaced,
-            ours,
-        ) {
+        if permissions::sticky_folder_protects(&fs::metadata(self.folder())?, replaced, ours) {
             return Err(io::Error::other(
                 "it is another user's file in a sticky folder, so it cannot be replaced; choose another name",
             ));
@@ -64,50 +72,65 @@ impl Staged {
 
     /// A second name for the file that is there now, which goes when it is dropped.
     fn link_to_replaced(&self) -> io::Result<NamedTempFile<()>> {
-        beside(&self.path, |name| fs::hard_link(&self.path, name))
+        self.staging.make_in(self.folder(), |name| fs::hard_link(&self.path, name))
     }
-}
 
-impl Drop for Staged {
-    fn drop(&mut self) {
-        if signals::hold().remove(&self.temporary) {
-            fs::remove_file(&self.temporary).ok();
+    fn rename(&self) -> io::Result<()> {
+        // Only the file system knows which names it takes for one, and only once there is a file.
+        if self.staging.has_placed(&self.path) {
+            return Err(io::Error::other(
+                "it is the same file as another output of this run, as happens where letter case is folded; rename one",
+            ));
         }
+        fs::rename(&self.temporary.0, &self.path)?;
+        self.staging.note_placed(&self.path);
+        Ok(())
     }
 }
 
-/// Whether a file has the kind of name that temporary ones get.
-pub fn is_temporary(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    name.starts_with(PREFIX) && name.ends_with(SUFFIX)
-}
-
-fn beside<T>(
-    path: &Path,
-    make: impl FnMut(&Path) -> io::Result<T>,
-) -> io::Result<NamedTempFile<T>> {
-    Builder::new().prefix(PREFIX).suffix(SUFFIX).make_in(folder_of(path), make)
-}
-
-/// Gives all files their names. If one fails, the others are undone, and its index is given.
-pub fn rename_all(files: &[&Staged]) -> Result<(), (usize, io::Error)> {
+/// Gives all files their names. If one fails, the others are undone.
+pub fn place(files: &[Staged]) -> Result<()> {
     let mut temporaries = signals::hold();
     let mut renamed: Vec<(&Staged, Option<NamedTempFile<()>>)> = Vec::new();
-    for (index, &file) in files.iter().enumerate() {
-        let may_need_undoing = file.replaces && index + 1 < files.len();
+    for (index, file) in files.iter().enumerate() {
+        let may_need_undoing = file.replaced_len.is_some() && index + 1 < files.len();
         let old = if may_need_undoing { file.link_to_replaced().ok() } else { None };
-        if let Err(error) = fs::rename(&file.temporary, &file.path) {
+        if let Err(error) = file.rename() {
             for (file, old) in renamed {
                 if let Some(old) = old {
                     old.persist(&file.path).ok();
-                } else if !file.replaces {
+                } else if file.replaced_len.is_none() {
                     fs::remove_file(&file.path).ok();
                 }
             }
-            return Err((index, error));
+            return Err(Error::storing(&file.name)(error));
         }
-        temporaries.remove(&file.temporary);
+        temporaries.remove(&file.temporary.0);
         renamed.push((file, old));
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn two_outputs_that_turn_out_to_be_one_file_are_an_error() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a");
+        let staging = Staging::new();
+        let stage = |name: &str| {
+            let (_, staged) = Staged::create(name, path.clone(), None, &staging).unwrap();
+            fs::write(&staged.temporary.0, name).unwrap();
+            staged
+        };
+        let error = place(&[stage("A"), stage("a")]).unwrap_err().to_string();
+        assert!(error.starts_with("cannot write a: it is the same file"), "{error}");
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
+
+        place(&[stage("A")]).unwrap();
+        assert!(place(&[stage("a")]).is_err());
+        assert_eq!(fs::read_to_string(&path).unwrap(), "A");
+    }
 }

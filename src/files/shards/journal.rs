@@ -11,7 +11,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::error::{Error, Result};
 use crate::files::error::PathError;
-use crate::files::output::{Output, is_temporary};
+use crate::files::output::Output;
+use crate::files::output::staging::{PREFIX, SUFFIX};
 use crate::files::section::Section;
 
 const HIDDEN_FOLDER: &str = ".candymill";
@@ -112,4 +113,9 @@ fn remove_temporaries(folder: &Path, strays: &File) -> io::Result<()> {
         fs::remove_file(path).ok();
     }
     strays.set_len(0)
+}
+
+fn is_temporary(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with(PREFIX) && name.ends_with(SUFFIX)
 }

@@ -3,17 +3,20 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::clashes::{self, Taken};
 use super::shard::Shard;
 use crate::error::{Error, Result};
 use crate::files::input::Found;
+use crate::files::output::Staging;
 
 pub struct Plan {
     pub folder: PathBuf,
     /// In input order.
     pub shards: Vec<Shard>,
     pub parts: Option<u32>,
+    pub staging: Arc<Staging>,
 }
 
 impl Plan {
@@ -37,7 +40,7 @@ impl Plan {
             }
         }
         taken.add_outputs(side_files, folder, &shards)?;
-        let plan = Self { folder: folder.into(), shards, parts };
+        let plan = Self { folder: folder.into(), shards, parts, staging: Staging::new() };
         for subfolder in plan.subfolders() {
             clashes::refuse_inside(&folder.join(subfolder), &found.folders)?;
         }

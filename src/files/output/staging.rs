@@ -1,0 +1,82 @@
+//! What the outputs of one run share: the names of their temporary files, and which are in place.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::hash::{BuildHasher, RandomState};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use tempfile::{Builder, NamedTempFile};
+
+use super::{permissions, signals};
+use crate::files::platform::{self, Identity};
+
+pub const PREFIX: &str = ".candymill-";
+pub const SUFFIX: &str = ".tmp";
+
+pub struct Staging {
+    /// Tells this run's temporary files from those of any other.
+    pub run: String,
+    placed: Mutex<HashSet<Identity>>,
+}
+
+/// A file that is removed when this is dropped or a signal ends the process.
+pub struct Temporary(pub PathBuf);
+
+impl Staging {
+    pub fn new() -> Arc<Self> {
+        Self::for_run(random_name())
+    }
+
+    pub fn for_run(run: String) -> Arc<Self> {
+        Arc::new(Self { run, placed: Mutex::default() })
+    }
+
+    /// A new temporary file in `folder`, with the usual permissions or for its owner alone.
+    pub fn create(&self, folder: &Path, is_private: bool) -> io::Result<(File, Temporary)> {
+        signals::watch()?;
+        let mut temporaries = signals::hold();
+        let created = self.make_in(folder, |path| permissions::create(path, is_private))?;
+        let (file, path) = created.keep()?;
+        temporaries.insert(path.clone());
+        Ok((file, Temporary(path)))
+    }
+
+    /// Calls `make` with a free name.
+    pub(super) fn make_in<T>(
+        &self,
+        folder: &Path,
+        make: impl FnMut(&Path) -> io::Result<T>,
+    ) -> io::Result<NamedTempFile<T>> {
+        Builder::new()
+            .prefix(&format!("{PREFIX}{}-", self.run))
+            .suffix(SUFFIX)
+            .make_in(folder, make)
+    }
+
+    /// Whether the file at `path` is one that this run has put in place, under whatever name.
+    pub fn has_placed(&self, path: &Path) -> bool {
+        platform::identity_at(path).is_some_and(|identity| self.placed().contains(&identity))
+    }
+
+    pub(super) fn note_placed(&self, path: &Path) {
+        self.placed().extend(platform::identity_at(path));
+    }
+
+    fn placed(&self) -> MutexGuard<'_, HashSet<Identity>> {
+        self.placed.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub fn random_name() -> String {
+    format!("{:016x}", RandomState::new().hash_one(std::process::id()))
+}
+
+impl Drop for Temporary {
+    fn drop(&mut self) {
+        if signals::hold().remove(&self.0) {
+            std::fs::remove_file(&self.0).ok();
+        }
+    }
+}

@@ -1,0 +1,38 @@
+//! Runs on a mount of a bucket, which `bucket.c` stands in for.
+
+use crate::sandbox::{GOOD, Said, Sandbox, assert_says, finish};
+
+struct Bucket(Sandbox);
+
+impl Bucket {
+    fn new() -> Self {
+        let sandbox = Sandbox::new();
+        sandbox.write("bucket.c", include_str!("bucket.c"));
+        finish(sandbox.shell("mkdir bucket && cc -shared -fPIC -o bucket.so bucket.c"), 0, "");
+        Self(sandbox)
+    }
+
+    /// `quirks` are settings of `bucket.c`.
+    #[track_caller]
+    fn exits(&self, status: i32, quirks: &str, arguments: &str) -> Said {
+        let script = format!("{quirks} LD_PRELOAD=$PWD/bucket.so $0 {arguments}");
+        finish(self.0.shell(&script), status, "")
+    }
+}
+
+#[test]
+fn an_upload_that_is_refused_at_close_fails_the_run_and_replaces_nothing() {
+    let bucket = Bucket::new();
+    bucket.0.write("in/a.json", GOOD).write("bucket/a.json", "precious").write("local", "precious");
+    for arguments in [
+        "run in -o bucket/a.json",
+        "run in -o local --stats bucket/a.json",
+        "generate -o bucket/a.json",
+        "run in >bucket/redirected",
+    ] {
+        let said = bucket.exits(2, "BUCKET_REFUSES={", arguments);
+        assert_says(&said.err, &["cannot write", "Broken pipe"]);
+        assert_eq!([bucket.0.read("bucket/a.json"), bucket.0.read("local")], ["precious"; 2]);
+    }
+    assert!(bucket.0.tree("bucket").keys().eq(["a.json", "redirected"]));
+}
