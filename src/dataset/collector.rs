@@ -30,8 +30,6 @@ pub struct Collector<'a> {
     diagnostics: Diagnostics,
     progress: Progress,
     shift: Shift,
-    /// An input that has shrunk. It ended where a worker found it to end.
-    shrunk: Option<usize>,
 }
 
 /// The bad record that ends a run.
@@ -55,7 +53,6 @@ impl<'a> Collector<'a> {
             diagnostics,
             progress: feed.reader.progress.clone(),
             shift: Shift::default(),
-            shrunk: None,
         }
     }
 
@@ -79,10 +76,6 @@ impl<'a> Collector<'a> {
 
     pub fn take(&mut self, batch: &mut RecordBatch) -> Result<Option<Fatal>> {
         let RecordBatch { chunk, notes, tally, records, out, .. } = batch;
-        if self.shrunk == Some(chunk.input()) {
-            batch.abandon();
-            return Ok(None);
-        }
         tally.shift(self.shift);
         self.totals.tally.absorb(tally);
         self.totals.records += *records;
@@ -106,9 +99,6 @@ impl<'a> Collector<'a> {
         if let Some(stretch) = chunk.stretch.as_ref().filter(|_| !chunk.has_more()) {
             self.shift.add(stretch.start, stretch.next);
             next = stretch.start;
-            if stretch.is_cut_short {
-                self.shrunk = Some(next.input);
-            }
         }
         self.totals.lines = self.shift.apply(next).line.saturating_sub(1);
         self.sink.progress(chunk.stored_bytes, self.totals.records);

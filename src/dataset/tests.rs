@@ -1,4 +1,4 @@
-use std::io::{Cursor, Write};
+use std::io::{Cursor, Seek, Write};
 
 use super::*;
 use crate::board::{Cpu, Engine};
@@ -169,13 +169,29 @@ fn workers_that_read_a_file_for_themselves_say_what_a_stream_does() {
 }
 
 #[test]
-fn a_file_that_grows_or_shrinks_meanwhile_is_read_as_it_then_is() {
-    let (text, more) = (messy_files().join("\n") + "\n", "oops\n[[1,1,1]]");
+fn a_file_may_grow_meanwhile_but_not_shrink_or_be_rewritten() {
+    let text = messy_files().join("\n") + "\n";
+    let more = "oops\n[[1,1,1]]";
     let options = Options { chunk_bytes: 500, skip_bad: true, threads: 2, ..Options::default() };
     let grown =
         transcribe_file(&text, &options, |mut file| file.write_all(more.as_bytes()).unwrap());
     assert_alike(grown, &(text.clone() + more), &options);
-    let len = text.len() * 3 / 4;
-    let shrunk = transcribe_file(&text, &options, |file| file.set_len(len as u64).unwrap());
-    assert_alike(shrunk, &text[..len], &options);
+
+    let whole = transcribe(std::slice::from_ref(&text), &options).0.results;
+    let other = text.replace('1', "2");
+    let rewrite = |mut file: &std::fs::File, text: &str| {
+        file.rewind().unwrap();
+        file.write_all(text.as_bytes()).unwrap();
+        // The file system's clock may not have moved on yet.
+        file.set_modified(std::time::UNIX_EPOCH).unwrap();
+    };
+    let shrink = |file: &std::fs::File| file.set_len(text.len() as u64 - 1).unwrap();
+    for ((got, stats), cause) in [
+        (transcribe_file(&text, &options, shrink), "shrank"),
+        (transcribe_file(&text, &options, |file| rewrite(file, &other)), "was rewritten"),
+        (transcribe_file(&text, &options, |file| rewrite(file, &other.repeat(2))), "was rewritten"),
+    ] {
+        assert_eq!(stats, Err(format!("cannot read file0: it {cause} during the run")));
+        assert!(whole.starts_with(&got.results));
+    }
 }

@@ -24,7 +24,9 @@ pub enum PathError {
         "the output folder {output} is or lies in the input folder {input}; write it somewhere else"
     )]
     InsideInput { output: String, input: String },
-    #[error("{input} cannot be cut into parts: only plain UTF-8 with a record on each line can")]
+    #[error(
+        "{input} cannot be cut into parts: only plain UTF-8 with a record on each line can, in a file that can seek"
+    )]
     Uncuttable { input: String },
     #[error(
         "{earlier} holds results of {input}, cut another way, and would double its records; remove those, or write somewhere else"

@@ -6,7 +6,8 @@ pub mod input;
 pub mod output;
 mod platform;
 mod resolve;
-mod section;
 pub mod shards;
+mod stamp;
 
 pub use codec::{Codec, Compressor, unpacked_name};
+pub use stamp::Stamp;

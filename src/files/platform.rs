@@ -95,6 +95,23 @@ pub fn read_at(file: &File, into: &mut [u8], offset: u64) -> io::Result<usize> {
     return std::os::windows::fs::FileExt::seek_read(file, into, offset);
 }
 
+/// Fills `into` from an offset, as far as the file goes, and leaves the cursor where it was.
+pub fn peek_at(file: &File, into: &mut [u8], offset: u64) -> io::Result<()> {
+    #[cfg(windows)]
+    let cursor = io::Seek::stream_position(&mut &*file)?;
+    // There is always one read, so that a file that cannot seek says so.
+    let mut filled = read_at(file, into, offset)?;
+    while filled < into.len() {
+        match read_at(file, &mut into[filled..], offset + filled as u64)? {
+            0 => break,
+            read => filled += read,
+        }
+    }
+    #[cfg(windows)]
+    io::Seek::seek(&mut &*file, io::SeekFrom::Start(cursor))?;
+    Ok(())
+}
+
 #[cfg(windows)]
 pub fn identity(path: Option<&Path>, metadata: &Metadata) -> Option<Identity> {
     path.filter(|_| metadata.is_file())?.canonicalize().ok().map(Identity::Path)

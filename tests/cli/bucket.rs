@@ -1,6 +1,6 @@
 //! Runs on a mount of a bucket, which `bucket.c` stands in for.
 
-use crate::sandbox::{GOOD, Said, Sandbox, assert_says, finish};
+use crate::sandbox::{GOOD, GOOD_OUT, Said, Sandbox, assert_says, finish};
 
 struct Bucket(Sandbox);
 
@@ -35,4 +35,15 @@ fn an_upload_that_is_refused_at_close_fails_the_run_and_replaces_nothing() {
         assert_eq!([bucket.0.read("bucket/a.json"), bucket.0.read("local")], ["precious"; 2]);
     }
     assert!(bucket.0.tree("bucket").keys().eq(["a.json", "redirected"]));
+}
+
+#[test]
+fn a_file_that_cannot_seek_is_read_as_a_stream() {
+    let bucket = Bucket::new();
+    bucket.0.write("bucket/a.json", GOOD.repeat(50_000)).write("bucket/empty.json", "");
+    for arguments in ["run bucket", "run <bucket/a.json"] {
+        assert!(bucket.exits(0, "BUCKET_STREAMS=1", arguments).out == GOOD_OUT.repeat(50_000));
+    }
+    let cut = bucket.exits(2, "BUCKET_STREAMS=1", "run bucket -o out/ --parts 2");
+    assert_says(&cut.err, &["cannot be cut", "can seek"]);
 }

@@ -3,6 +3,8 @@
 mod bench;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod bucket;
+#[cfg(target_os = "linux")]
+mod changes;
 mod check;
 #[cfg(unix)]
 mod faults;

@@ -14,8 +14,9 @@ use crate::dataset::job::{Feed, RecordBatch, RecordJob};
 use crate::dataset::pipeline::{Batch, Job, Pipeline, WorkerPool, catching_panics};
 use crate::dataset::task::Task;
 use crate::error::{Error, Result};
+use crate::files::Stamp;
 use crate::files::output::{self, Output};
-use crate::files::shards::{Journal, Plan, Stamp};
+use crate::files::shards::{Journal, Plan};
 
 /// Batches that a shard takes alone in any case: a small one is done before a thread could start.
 const FIRST_BATCHES: usize = 2;
@@ -77,7 +78,7 @@ impl<'a, T: Task> Driver<'a, T> {
 
         let (output, events) = sink.finish().map_err(Error::writing(&journal.name))?;
         let committed = worked.and_then(|()| output::commit([Some(output)]));
-        let finished = match (&committed, work_of(shard, settings), Stamp::of(&path)) {
+        let finished = match (&committed, work_of(shard, settings), Stamp::at(&path)) {
             (Ok(()), Some(work), Some(output)) => Some(Finished { work, output }),
             _ => None,
         };

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_128;
 
 use crate::dataset::sink::Warning;
-use crate::files::shards::{Journal, Log, Plan, Shard, Stamp};
+use crate::files::Stamp;
+use crate::files::shards::{Journal, Log, Plan, Shard};
 use crate::stats::{Extras, Stats};
 
 /// How a shard ended. Its locations count from the shard's own start.
@@ -40,7 +41,7 @@ pub enum Event {
 
 /// A hash of all that a shard's output depends on. `None` if its input's changes cannot be seen.
 pub fn work_of(shard: &Shard, settings: &str) -> Option<u128> {
-    let work = (env!("CARGO_PKG_VERSION"), settings, &shard.name, shard.part, shard.stamp()?);
+    let work = (env!("CARGO_PKG_VERSION"), settings, &shard.name, shard.part, shard.stamp());
     Some(XxHash3_128::oneshot(
         &[&serde_json::to_vec(&work).ok()?, shard.output().as_os_str().as_encoded_bytes()].concat(),
     ))
@@ -80,7 +81,7 @@ pub fn still_valid(
     }
     let place_of = |shard: &Shard| {
         let (output, place) = by_work.get(&work_of(shard, settings)?)?;
-        (Stamp::of(&plan.folder.join(shard.output())) == Some(*output)).then(|| place.clone())
+        (Stamp::at(&plan.folder.join(shard.output())) == Some(*output)).then(|| place.clone())
     };
     Ok(plan.shards.iter().map(place_of).collect())
 }

@@ -12,11 +12,13 @@ mod lines;
 mod open;
 mod progress;
 mod reader;
+mod section;
 mod source;
 mod step;
 mod stretch;
 #[cfg(test)]
 mod tests;
+mod watched;
 
 pub use chunk::{Chunk, Frame};
 pub use decode::decoded;
@@ -24,7 +26,7 @@ pub use discover::{Found, Oddity, OddityKind, discover};
 pub use progress::Progress;
 pub(super) use reader::plain_lines;
 pub use reader::{CHUNK_BYTES, Reader};
-pub use source::{Input, RegularFile};
+pub use source::{Input, Part, RegularFile};
 
 /// The longest record, unless the user allows more.
 pub const MAX_RECORD_BYTES: usize = 64 << 20;

@@ -8,11 +8,11 @@ use super::chunk::{Chunk, Frame};
 use super::decode::{Packing, decoded, read_some};
 use super::frame::Framer;
 use super::progress::Progress;
+use super::section::Section;
 use super::source::{Input, Opened};
 use super::step::{Framing, Step};
 use super::stretch::Stretch;
 use crate::error::{Error, Result};
-use crate::files::section::Section;
 use crate::location::Location;
 
 /// Bounds what a chunk of tiny records can grow into.
@@ -27,7 +27,6 @@ pub struct Open {
     stream: Box<dyn Read + Send>,
     /// For a regular file of plain text: what `stream` has yet to give.
     unread: Option<Section>,
-    pub had_stretch: bool,
     pub framer: Framer,
     records: u64,
     is_archive: bool,
@@ -59,7 +58,6 @@ impl Open {
             name,
             stream,
             unread: section.filter(|_| packing == Packing::None),
-            had_stretch: false,
             framer,
             records: 0,
             is_archive: packing == Packing::Archive,
@@ -124,7 +122,6 @@ impl Open {
         let line = self.framer.line();
         (self.stream, self.framer) =
             (progress.count(Box::new(unread.clone())), Framer::of_lines(limit, line));
-        self.had_stretch = true;
         Ok(Some(Stretch::new(
             unread.part(start..end),
             Location { input: self.index, record: self.records, line },

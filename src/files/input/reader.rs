@@ -5,9 +5,9 @@ use std::iter::{Enumerate, Peekable};
 use super::chunk::Chunk;
 use super::open::{CHUNK_RECORDS, Open};
 use super::progress::Progress;
+use super::section::Section;
 use super::source::Input;
 use crate::error::{Error, Result};
-use crate::files::section::Section;
 
 /// Large enough to hide the hand-over between threads, small enough to stay in a core's cache.
 pub const CHUNK_BYTES: usize = 256 << 10;
@@ -75,12 +75,9 @@ impl Reader {
         chunk.bytes.push(&self.carry);
         let mut framed = 0;
         loop {
-            let mut must_end = false;
             if let Some(open) = &mut self.current {
                 open.frame(chunk, &mut framed)?;
                 if open.ended && chunk.frames.len() < CHUNK_RECORDS {
-                    // If a stretch finds the file shrunk, the rest is dropped, by whole chunks.
-                    must_end = open.had_stretch;
                     self.current = None;
                 }
             }
@@ -90,7 +87,7 @@ impl Reader {
             };
             let is_full = chunk.frames.len() == CHUNK_RECORDS;
             if let Some(last) = chunk.frames.last()
-                && (is_full || must_end || may_block || chunk.bytes.len() >= self.chunk_bytes)
+                && (is_full || may_block || chunk.bytes.len() >= self.chunk_bytes)
             {
                 self.keep_for_later(&chunk.bytes[framed..], is_full);
                 // What was skipped after the last record need not be held.

@@ -5,12 +5,13 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::SystemTime;
 
+use super::section::Section;
+use super::watched::{Snapshot, WatchedFile, shrunk};
 use crate::error::{Error, Result};
 use crate::files::codec::Codec;
 use crate::files::platform::{self, Identity};
-use crate::files::section::Section;
+use crate::files::stamp::Stamp;
 
 const STDIN_NAME: &str = "<stdin>";
 
@@ -34,9 +35,17 @@ pub struct RegularFile {
     pub path: Box<Path>,
     /// How many of the path's last components lie within the folder that it was found in.
     pub depth: usize,
-    pub modified: Option<SystemTime>,
-    /// Only these bytes are read. They are whole lines of plain text.
-    pub part: Option<Range<u64>>,
+    /// As it was found.
+    identity: Option<Identity>,
+    pub stamp: Stamp,
+    pub part: Option<Part>,
+}
+
+/// Whole lines of plain text, which are all that is read of a file.
+#[derive(Clone)]
+pub struct Part {
+    pub range: Range<u64>,
+    pub cut_from: Arc<Snapshot>,
 }
 
 /// An input's bytes as they are stored.
@@ -71,7 +80,8 @@ impl Input {
             Origin::File(RegularFile {
                 path: path.into(),
                 depth,
-                modified: metadata.modified().ok(),
+                identity: platform::identity(Some(path), &metadata),
+                stamp: Stamp::of(&metadata),
                 part: None,
             })
         } else {
@@ -88,12 +98,11 @@ impl Input {
     fn stdin() -> io::Result<Self> {
         let stdin = platform::duplicate(platform::STDIN)?;
         // A Windows console has no metadata.
-        Ok(match stdin.metadata() {
-            Ok(metadata) => {
-                Self::described(STDIN_NAME.into(), None, Origin::Stream(Box::new(stdin)), &metadata)
-            }
-            Err(_) => Self::stream(STDIN_NAME, stdin),
-        })
+        let Some(metadata) = stdin.metadata().ok().filter(Metadata::is_file) else {
+            return Ok(Self::stream(STDIN_NAME, stdin));
+        };
+        let origin = Origin::Stream(Box::new(WatchedFile::new(stdin, None, Stamp::of(&metadata))?));
+        Ok(Self::described(STDIN_NAME.into(), None, origin, &metadata))
     }
 
     fn described(name: String, path: Option<&Path>, origin: Origin, metadata: &Metadata) -> Self {
@@ -110,19 +119,35 @@ impl Input {
     }
 
     pub fn open(self) -> io::Result<Opened> {
-        let RegularFile { path, part, .. } = match self.origin {
-            Origin::Stream(stream) => return Ok(Opened::Stream(stream)),
-            Origin::Special(path) => return Ok(Opened::Stream(Box::new(File::open(path)?))),
-            Origin::File(file) => file,
-        };
-        let file = Arc::new(File::open(&path)?);
-        if let Some(range) = part {
+        match self.origin {
+            Origin::Stream(stream) => Ok(Opened::Stream(stream)),
+            Origin::Special(path) => Ok(Opened::Stream(Box::new(File::open(path)?))),
+            Origin::File(file) => file.open(),
+        }
+    }
+}
+
+impl RegularFile {
+    fn open(self) -> io::Result<Opened> {
+        let file = File::open(&self.path)?;
+        let metadata = file.metadata()?;
+        let identity = platform::identity(Some(&self.path), &metadata);
+        // Another file under this name is as good, as long as all of it is read.
+        if identity == self.identity && metadata.len() < self.stamp.size {
+            return Err(shrunk());
+        }
+        let file = WatchedFile::new(file, identity, Stamp::of(&metadata))?;
+        if let Some(Part { range, cut_from }) = self.part {
+            let file = Arc::new(file.into_sequel_of(&cut_from)?);
             return Ok(Opened::Part(Section { file, range }));
         }
-        if Codec::named_by(&path) != Codec::Plain && file.metadata()?.len() == 0 {
+        if Codec::named_by(&self.path) != Codec::Plain && metadata.len() == 0 {
             return Err(io::Error::other("the archive is cut short: it has no bytes at all"));
         }
-        Ok(Opened::File(Section { file, range: 0..u64::MAX }))
+        if !file.can_seek() {
+            return Ok(Opened::Stream(Box::new(file)));
+        }
+        Ok(Opened::File(Section { file: Arc::new(file), range: 0..u64::MAX }))
     }
 }
 

@@ -9,17 +9,16 @@ use std::ops::Range;
 
 use super::decode::read_some;
 use super::lines::Lines;
+use super::section::Section;
 use super::step::Step;
+use super::watched::shrunk;
 use crate::buffer::Buffer;
-use crate::files::section::Section;
 use crate::location::Location;
 
 pub struct Stretch {
     /// Until it has been read. The file stays open no longer than that.
     unread: Option<Section>,
     pub len: usize,
-    /// The file has shrunk, and ends here.
-    pub is_cut_short: bool,
     /// Of the record before the first, but with the first line.
     pub start: Location,
     /// The same for the text that is yet to be framed.
@@ -30,17 +29,18 @@ pub struct Stretch {
 impl Stretch {
     pub fn new(section: Section, start: Location) -> Self {
         let len = (section.range.end - section.range.start) as usize;
-        Self { unread: Some(section), len, is_cut_short: false, start, next: start, framed: 0 }
+        Self { unread: Some(section), len, start, next: start, framed: 0 }
     }
 
     /// Reads it into `text`, unless that has been done.
     pub fn load(&mut self, text: &mut Buffer) -> io::Result<()> {
         let Some(mut section) = self.unread.take() else { return Ok(()) };
-        while text.len() < self.len && !self.is_cut_short {
+        while text.len() < self.len {
             let wanted = self.len - text.len();
-            let read = read_some(&mut section, &mut text.spare(wanted)[..wanted])?;
-            text.advance(read);
-            self.is_cut_short = read == 0;
+            match read_some(&mut section, &mut text.spare(wanted)[..wanted])? {
+                0 => return Err(shrunk()),
+                read => text.advance(read),
+            }
         }
         Ok(())
     }

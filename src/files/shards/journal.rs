@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::files::error::PathError;
 use crate::files::output::Output;
 use crate::files::output::staging::{PREFIX, SUFFIX};
-use crate::files::section::Section;
+use crate::files::platform;
 
 const HIDDEN_FOLDER: &str = ".candymill";
 
@@ -42,7 +42,7 @@ impl Log {
     }
 
     pub fn read(&self, range: Range<u64>) -> impl Read + use<> {
-        Section { file: Arc::clone(&self.file), range }
+        Piece(Arc::clone(&self.file), range)
     }
 
     pub fn len(&self) -> u64 {
@@ -52,6 +52,17 @@ impl Log {
     pub fn clear(&self) -> io::Result<()> {
         *self.len.lock().unwrap_or_else(PoisonError::into_inner) = 0;
         self.file.set_len(0)
+    }
+}
+
+struct Piece(Arc<File>, Range<u64>);
+
+impl Read for Piece {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let len = (self.1.end - self.1.start).min(into.len() as u64) as usize;
+        let read = platform::read_at(&self.0, &mut into[..len], self.1.start)?;
+        self.1.start += read as u64;
+        Ok(read)
     }
 }
 

@@ -8,4 +8,4 @@ mod shard;
 
 pub use journal::{Journal, Log};
 pub use plan::Plan;
-pub use shard::{Shard, Stamp};
+pub use shard::Shard;

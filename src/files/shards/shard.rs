@@ -1,55 +1,27 @@
 //! What goes into one output of a folder.
 
-use std::fs;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
-
-use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
 use super::names;
 use crate::error::{Error, Result};
 use crate::files::error::PathError;
-use crate::files::input::{Input, RegularFile, plain_lines};
+use crate::files::input::{Input, Part, RegularFile, plain_lines};
+use crate::files::stamp::Stamp;
 
 /// An input, or a part of one.
 pub struct Shard {
     /// Of the whole input.
     pub name: String,
     file: RegularFile,
-    file_size: u64,
     /// Its index, and the number of parts.
     pub part: Option<(u32, u32)>,
 }
 
-/// Tells whether a file has changed.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Stamp {
-    size: u64,
-    /// Nanoseconds from 1970.
-    modified: i128,
-}
-
-impl Stamp {
-    fn new(size: u64, modified: SystemTime) -> Self {
-        let modified = match modified.duration_since(SystemTime::UNIX_EPOCH) {
-            Ok(after) => after.as_nanos() as i128,
-            Err(before) => -(before.duration().as_nanos() as i128),
-        };
-        Self { size, modified }
-    }
-
-    pub fn of(path: &Path) -> Option<Self> {
-        let metadata = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
-        Some(Self::new(metadata.len(), metadata.modified().ok()?))
-    }
-}
-
 impl Shard {
     pub(super) fn whole(input: Input) -> Result<Self> {
-        let file_size = input.size.unwrap_or(0);
         match input.into_regular() {
-            (name, Some(file)) => Ok(Self { name, file, file_size, part: None }),
+            (name, Some(file)) => Ok(Self { name, file, part: None }),
             (name, None) => Err(PathError::Unnamed { input: name }.into()),
         }
     }
@@ -64,13 +36,16 @@ impl Shard {
     }
 
     pub fn size(&self) -> u64 {
-        let Range { start, end } = self.file.part.clone().unwrap_or(0..self.file_size);
-        end.min(self.file_size).saturating_sub(start)
+        let file_size = self.file.stamp.size;
+        match &self.file.part {
+            Some(Part { range, .. }) => range.end.min(file_size).saturating_sub(range.start),
+            None => file_size,
+        }
     }
 
     /// Of the whole input, before any of it was read.
-    pub fn stamp(&self) -> Option<Stamp> {
-        Some(Stamp::new(self.file_size, self.file.modified?))
+    pub fn stamp(&self) -> Stamp {
+        self.file.stamp
     }
 
     /// Its output's path within the folder.
@@ -94,10 +69,11 @@ impl Shard {
         let Some(whole) = plain_lines(self.input(), limit)? else {
             return Err(PathError::Uncuttable { input: self.name }.into());
         };
+        let cut_from = Arc::new(whole.file.snapshot.clone());
+        let file_size = u128::from(cut_from.stamp.size);
         let mut start = 0;
         for index in 0..parts {
-            let even_end =
-                (u128::from(self.file_size) * u128::from(index + 1) / u128::from(parts)) as u64;
+            let even_end = (file_size * u128::from(index + 1) / u128::from(parts)) as u64;
             let end = if index + 1 == parts {
                 u64::MAX
             } else if even_end <= start {
@@ -105,18 +81,12 @@ impl Shard {
             } else {
                 // From just before, so that a line that ends right there counts.
                 let from = even_end.saturating_sub(2).max(start);
-                whole
-                    .next_cut(from, u64::MAX)
-                    .map_err(Error::reading(&self.name))?
-                    .unwrap_or(u64::MAX)
+                let cut = whole.next_cut(from, u64::MAX).map_err(Error::reading(&self.name))?;
+                cut.unwrap_or(u64::MAX)
             };
-            let file = RegularFile { part: Some(start..end), ..self.file.clone() };
-            into.push(Self {
-                name: self.name.clone(),
-                file,
-                file_size: self.file_size,
-                part: Some((index, parts)),
-            });
+            let mut file = self.file.clone();
+            file.part = Some(Part { range: start..end, cut_from: Arc::clone(&cut_from) });
+            into.push(Self { name: self.name.clone(), file, part: Some((index, parts)) });
             start = end;
         }
         Ok(())

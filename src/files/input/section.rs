@@ -1,16 +1,15 @@
 //! A range of a regular file's bytes, which any thread can read.
 
-use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::platform;
+use super::watched::WatchedFile;
 
-/// Reading moves `range.start` on. It ends early if the file does.
+/// Reading moves `range.start` on. The range may reach past the file's end.
 #[derive(Clone)]
 pub struct Section {
-    pub file: Arc<File>,
+    pub file: Arc<WatchedFile>,
     pub range: Range<u64>,
 }
 
@@ -55,7 +54,7 @@ impl Read for Section {
         if len == 0 {
             return Ok(0);
         }
-        let read = platform::read_at(&self.file, &mut into[..len], self.range.start)?;
+        let read = self.file.read_at(&mut into[..len], self.range.start)?;
         self.range.start += read as u64;
         Ok(read)
     }
