@@ -6,10 +6,10 @@ use indicatif::HumanCount;
 use super::console::{BOLD, say, say_warning};
 use super::draw::scores;
 use super::flags::{Dataset, Settling, StatsFile};
+use super::stop::{DONE, Stop};
 use crate::dataset::{Grading, Options, Totals, check};
 use crate::error::{Error, Result};
-use crate::grade::Reason;
-use crate::stats::{Graded, Stats, Tally};
+use crate::stats::{Graded, Stats};
 use crate::text::{counted, printable};
 
 const WRONG_ANSWER: u8 = 3;
@@ -52,7 +52,7 @@ pub struct Check {
 }
 
 impl Check {
-    pub fn execute(self) -> Result<u8> {
+    pub fn execute(self) -> Result<u8, Stop> {
         let options =
             Options { settle_first: self.settling.settle_first, ..self.dataset.options()? };
         let mut totals = Totals::default();
@@ -69,20 +69,20 @@ impl Check {
         let graded = match ran {
             Ok(stats) => {
                 if !quiet {
-                    self.summarize(&stats, &totals.tally);
+                    self.summarize(&stats, &totals);
                 }
                 stats.graded
             }
-            Err(error) if error.is_closed_pipe() => {
+            Err(Stop::Error(error)) if error.is_closed_pipe() => {
                 if !quiet {
                     say_warning("the pipe closed early, so not every answer was graded");
                 }
                 totals.tally.graded()
             }
-            Err(error) => return Err(error),
+            Err(stop) => return Err(stop),
         };
         let saw_wrong_answer = graded.is_some_and(|graded| graded.correct < graded.boards);
-        Ok(if saw_wrong_answer { WRONG_ANSWER } else { super::DONE })
+        Ok(if saw_wrong_answer { WRONG_ANSWER } else { DONE })
     }
 
     /// Refuses a score that would mean nothing.
@@ -90,8 +90,7 @@ impl Check {
         if stats.boards == 0 {
             return Err(Error::Request("there is no record to grade".into()));
         }
-        let mut mistakes = stats.graded.iter().flat_map(|graded| &graded.by_mistake);
-        if mistakes.any(|bin| bin.mistake == Reason::Missing.name() && bin.boards == stats.boards) {
+        if !stats.has_good_record() {
             return Err(Error::Request(format!(
                 "no record has the field \"{}\"; name the answer's key with --answer-field",
                 printable(&self.answer_field)
@@ -109,7 +108,7 @@ impl Check {
         Ok(())
     }
 
-    fn summarize(&self, stats: &Stats, tally: &Tally) {
+    fn summarize(&self, stats: &Stats, totals: &Totals) {
         let graded = &stats.graded.clone().unwrap_or_default();
         say(&format!(
             "{BOLD}{}{BOLD:#} in the field \"{}\"",
@@ -117,9 +116,9 @@ impl Check {
             printable(&self.answer_field)
         ));
         say_mistakes(graded);
-        self.dataset.stream.say_skipped(stats.rejected);
+        self.dataset.say_skipped(stats, totals.resumed);
         say(&format!("\n{}", scores::depth_table(graded)));
-        if tally.extras.has_replies {
+        if totals.tally.extras.has_replies {
             say_warning(
                 "some unreadable answers seem to hold a matrix; --extract finds it in a model's reply",
             );

@@ -8,6 +8,7 @@ use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 
+use crate::dataset::Resumed;
 use crate::error::{Error, Result};
 use crate::stats::Stats;
 use crate::text::{compact, counted};
@@ -60,10 +61,10 @@ pub fn duration(seconds: f64) -> String {
     if seconds < 1.0 { format!("{} ms", compact(seconds * 1e3)) } else { format!("{seconds:.1} s") }
 }
 
-/// How fast a run went, and on what.
-pub fn pace_of(stats: &Stats) -> String {
+/// How fast a run did its own work, and on what.
+pub fn pace_of(stats: &Stats, resumed: Resumed) -> String {
     let run = stats.run.clone().unwrap_or_default();
-    let pace = pace(stats.boards, run.input_bytes, run.seconds);
+    let pace = pace(stats.boards - resumed.boards, run.input_bytes, run.seconds);
     format!("{pace} on {}, {}", counted(run.threads as u64, "thread"), run.kernel)
 }
 

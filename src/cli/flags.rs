@@ -180,6 +180,10 @@ pub struct Dataset {
     /// With -o FOLDER/: skip the inputs that an earlier --resume run finished
     #[arg(long)]
     pub resume: bool,
+
+    /// With -o FOLDER/: finish the other inputs when one fails
+    #[arg(long)]
+    pub keep_going: bool,
 }
 
 impl Dataset {

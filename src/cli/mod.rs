@@ -7,6 +7,7 @@ mod console;
 mod dataset;
 mod draw;
 mod flags;
+mod folder;
 mod generate;
 pub mod measure;
 mod paths;
@@ -16,6 +17,7 @@ mod report;
 mod run;
 mod show;
 mod stats;
+mod stop;
 mod swaps;
 mod warnings;
 
@@ -28,12 +30,9 @@ use clap::{CommandFactory, Parser, Subcommand};
 #[cfg(test)]
 pub use flags::flag_name;
 
-use crate::error::{Error, Result};
-use crate::files::output::signals;
+use stop::{CANNOT_DO, DONE, Stop};
 
-const DONE: u8 = 0;
-const BAD_RECORD: u8 = 1;
-const CANNOT_DO: u8 = 2;
+use crate::files::output::signals;
 
 /// Stabilize, generate, grade and play Candy Crush boards (LeetCode 723), by the million
 #[derive(Parser)]
@@ -101,18 +100,10 @@ pub fn command_line_with(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     if std::process::id() == 1 {
         signals::watch().ok();
     }
-    match execute(cli.command) {
-        Ok(status) => status,
-        Err(error) if error.is_closed_pipe() => DONE,
-        Err(error) => {
-            console::say_error(&error);
-            let is_bad_record = matches!(error, Error::BadRecord(_) | Error::AllRecordsBad(_));
-            if is_bad_record { BAD_RECORD } else { CANNOT_DO }
-        }
-    }
+    execute(cli.command).unwrap_or_else(Stop::report)
 }
 
-fn execute(command: Command) -> Result<u8> {
+fn execute(command: Command) -> Result<u8, Stop> {
     if let Some(name) = command.reader_without_input()
         && io::stdin().is_terminal()
     {

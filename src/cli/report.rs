@@ -39,11 +39,14 @@ impl Report {
 
     /// Names the side files that are missing after an end that may not look like a failure.
     pub fn warn_of_unwritten(&self, error: &Error) {
-        let why = match error {
-            Error::AllRecordsBad(_) => "no record is good",
-            _ if error.is_closed_pipe() => "the pipe closed early",
-            _ => return,
-        };
+        if let Error::AllRecordsBad(_) = error {
+            self.say_unwritten("no record is good");
+        } else if error.is_closed_pipe() {
+            self.say_unwritten("the pipe closed early");
+        }
+    }
+
+    pub fn say_unwritten(&self, why: &str) {
         let rejects = self.rejects.iter().map(Rejects::output);
         for output in rejects.chain(&self.stats).filter(|output| output.is_staged()) {
             self.say_warning(&format!("{why}, so {} was not written", printable(&output.name)));
@@ -103,6 +106,10 @@ impl Sink for Report {
     fn warn(&mut self, file: &str, line: u64, warning: &Warning) {
         let warning = warnings::about_record(warning, self.suggests_settling);
         self.say_warning(&format!("{}:{line}: {warning}", printable(file)));
+    }
+
+    fn failed(&mut self, error: &Error) {
+        self.bar.suspend(|| console::say_error(error));
     }
 
     fn progress(&mut self, position: u64, count: u64) {

@@ -4,9 +4,9 @@ use clap::Args;
 
 use super::console::{BOLD, pace_of, say};
 use super::flags::{Dataset, Kernel, Settling, StatsFile};
+use super::stop::Stop;
 use crate::dataset::stabilize::Stabilize;
 use crate::dataset::{Options, Totals};
-use crate::error::Result;
 use crate::stats::Stats;
 use crate::text::{counted, percent, printable};
 
@@ -50,7 +50,7 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn execute(self) -> Result<()> {
+    pub fn execute(self) -> Result<(), Stop> {
         let options = Options {
             output_field: self.output_field,
             bare: self.bare,
@@ -61,23 +61,20 @@ impl Run {
             ..self.dataset.options()?
         };
         let task = Stabilize::new(&options)?;
-        let stats = self.dataset.run(
-            task,
-            &options,
-            self.stats.stats.as_deref(),
-            &mut Totals::default(),
-            |_| Ok(()),
-        )?;
+        let mut totals = Totals::default();
+        let stats_path = self.stats.stats.as_deref();
+        let stats = self.dataset.run(task, &options, stats_path, &mut totals, |_| Ok(()))?;
         if !self.dataset.stream.workers.quiet {
-            summarize(&stats);
-            self.dataset.stream.say_skipped(stats.rejected);
+            summarize(&stats, &totals);
+            self.dataset.say_skipped(&stats, totals.resumed);
         }
         Ok(())
     }
 }
 
-fn summarize(stats: &Stats) {
-    say(&format!("{BOLD}Stabilized {}{BOLD:#} {}", counted(stats.boards, "board"), pace_of(stats)));
+fn summarize(stats: &Stats, totals: &Totals) {
+    let pace = pace_of(stats, totals.resumed);
+    say(&format!("{BOLD}Stabilized {}{BOLD:#} {pace}", counted(stats.boards, "board")));
     if let Some(deepest) = &stats.deepest {
         let mean = stats.rounds as f64 / stats.boards as f64;
         say(&format!(

@@ -4,10 +4,10 @@ use clap::Args;
 
 use super::console::{BOLD, pace_of, say};
 use super::flags::{Dataset, Kernel};
+use super::stop::Stop;
 use crate::dataset::swaps::LabelSwaps;
 use crate::dataset::{Options, Totals};
-use crate::error::Result;
-use crate::stats::{Stats, Tally};
+use crate::stats::Stats;
 use crate::text::{counted, percent};
 
 /// Label every board with its legal swaps
@@ -28,20 +28,21 @@ pub struct Swaps {
 }
 
 impl Swaps {
-    pub fn execute(self) -> Result<()> {
+    pub fn execute(self) -> Result<(), Stop> {
         let options = Options { engine: self.kernel.engine(), ..self.dataset.options()? };
         let (task, mut totals) = (LabelSwaps::new(&options)?, Totals::default());
         let stats = self.dataset.run(task, &options, None, &mut totals, |_| Ok(()))?;
         if !self.dataset.stream.workers.quiet {
-            summarize(&stats, &totals.tally);
-            self.dataset.stream.say_skipped(stats.rejected);
+            summarize(&stats, &totals);
+            self.dataset.say_skipped(&stats, totals.resumed);
         }
         Ok(())
     }
 }
 
-fn summarize(stats: &Stats, tally: &Tally) {
-    say(&format!("{BOLD}Labelled {}{BOLD:#} {}", counted(stats.boards, "board"), pace_of(stats)));
+fn summarize(stats: &Stats, Totals { tally, resumed, .. }: &Totals) {
+    let pace = pace_of(stats, *resumed);
+    say(&format!("{BOLD}Labelled {}{BOLD:#} {pace}", counted(stats.boards, "board")));
     if stats.boards > 0 {
         let share =
             |boards| format!("{} ({})", counted(boards, "board"), percent(boards, stats.boards));

@@ -17,11 +17,20 @@ use crate::stats::{Stats, Tally};
 #[derive(Default)]
 pub struct Totals {
     pub tally: Tally,
+    pub resumed: Resumed,
     /// Bad ones included.
     pub(super) records: u64,
     /// Of the latest input, up to its latest record.
     pub(super) lines: u64,
+    /// That this run has read itself.
     pub(super) text_bytes: u64,
+}
+
+/// What earlier runs had done, and this one skipped.
+#[derive(Clone, Copy, Default)]
+pub struct Resumed {
+    pub shards: u64,
+    pub boards: u64,
 }
 
 pub struct Collector<'a> {

@@ -20,12 +20,12 @@ mod task;
 #[cfg(test)]
 mod tests;
 
-pub use collector::Totals;
+pub use collector::{Resumed, Totals};
 pub use grader::{Grade, Grader, Grading, Verdict, grade};
 pub use options::Options;
 pub use process::process;
 pub use records::Records;
 pub use run::run;
-pub use shards::run_shards;
+pub use shards::{Ending, Folder, run_shards};
 pub use sink::{Sink, Warning};
 pub use task::Task;

@@ -32,6 +32,8 @@ pub trait Sink {
         Ok(())
     }
     fn warn(&mut self, _file: &str, _line: u64, _warning: &Warning) {}
+    /// A shard has failed, and the others go on.
+    fn failed(&mut self, _error: &Error) {}
     /// The totals so far.
     fn progress(&mut self, _stored_bytes: u64, _records: u64) {}
 }

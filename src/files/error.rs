@@ -32,7 +32,9 @@ pub enum PathError {
         "{earlier} holds results of {input}, cut another way, and would double its records; remove those, or write somewhere else"
     )]
     CutOtherwise { earlier: String, input: String },
-    #[error("another run is at work in {folder}; wait for it, or write somewhere else")]
+    #[error(
+        "another run is at work on the same outputs in {folder}; wait for it, or write somewhere else"
+    )]
     Busy { folder: String },
     #[error("the output {output} is also the output {other}; write it somewhere else")]
     SameOutput { output: String, other: String },

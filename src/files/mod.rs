@@ -10,4 +10,3 @@ pub mod shards;
 mod stamp;
 
 pub use codec::{Codec, Compressor, unpacked_name};
-pub use stamp::Stamp;

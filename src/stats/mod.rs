@@ -12,6 +12,7 @@ pub(crate) use sum::Sum;
 pub(crate) use tally::{Extras, Tally};
 
 use crate::error::Error;
+use crate::grade::Reason;
 
 impl Default for Stats {
     fn default() -> Self {
@@ -20,6 +21,13 @@ impl Default for Stats {
 }
 
 impl Stats {
+    /// Whether some record had a board and, if answers were graded, an answer.
+    pub(crate) fn has_good_record(&self) -> bool {
+        let mut mistakes = self.graded.iter().flat_map(|graded| &graded.by_mistake);
+        let missing = mistakes.find(|bin| bin.mistake == Reason::Missing.name());
+        self.boards > missing.map_or(0, |bin| bin.boards)
+    }
+
     /// Adds the statistics of a later part of the same dataset. Fails, and changes nothing,
     /// if a count would pass `u64::MAX`.
     ///

@@ -47,3 +47,33 @@ fn a_file_that_cannot_seek_is_read_as_a_stream() {
     let cut = bucket.exits(2, "BUCKET_STREAMS=1", "run bucket -o out/ --parts 2");
     assert_says(&cut.err, &["cannot be cut", "can seek"]);
 }
+
+#[test]
+fn a_shard_whose_upload_was_refused_is_not_taken_for_done() {
+    let bucket = Bucket::new();
+    bucket
+        .0
+        .write("in/a.json", "[[1]]")
+        .write("in/b.json", GOOD)
+        .write("bucket/b.json", "precious");
+    let run = "run in -o bucket/ --resume -j 1";
+    assert_says(&bucket.exits(2, r#"BUCKET_REFUSES='{"id"'"#, run).err, &["write bucket/b.json"]);
+    assert_eq!(bucket.0.read("bucket/b.json"), "precious");
+    assert_says(&bucket.exits(0, "", run).err, &["skipped 1 shard"]);
+    assert_eq!(bucket.0.read("bucket/b.json"), GOOD_OUT);
+}
+
+#[test]
+fn the_journal_needs_only_files_that_are_written_once_and_read_in_order() {
+    let bucket = Bucket::new();
+    // Enough rejects for several files of notes.
+    let lines = format!("{GOOD}{}", format!("{}\n", "x".repeat(999)).repeat(400));
+    bucket.0.write("in/a.json", &lines).write("in/b.json", &lines);
+    bucket.0.exits(0, "run in --rejects expected", "");
+    for (flags, says) in [("", ""), ("--resume", ""), ("--resume", "skipped 2 shards")] {
+        let run = format!("run in -o bucket/ --rejects bucket/rejects {flags}");
+        assert_says(&bucket.exits(0, "BUCKET_STREAMS=1", &run).err, &[says]);
+        assert!(bucket.0.read("bucket/rejects") == bucket.0.read("expected"));
+        assert_eq!(bucket.0.temporaries(), [""; 0]);
+    }
+}

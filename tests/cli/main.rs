@@ -15,6 +15,8 @@ mod generate;
 mod help;
 #[cfg(unix)]
 mod manual;
+#[cfg(unix)]
+mod neighbours;
 mod play;
 mod refusals;
 mod run;
@@ -26,4 +28,5 @@ mod show;
 mod spellings;
 mod stats;
 mod swaps;
+mod unattended;
 mod values;

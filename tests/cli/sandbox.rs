@@ -67,6 +67,13 @@ impl Sandbox {
         tree
     }
 
+    /// The paths of all temporary files.
+    pub fn temporaries(&self) -> Vec<String> {
+        let entries = WalkDir::new(&self.0).sort_by_file_name().into_iter().flatten();
+        let paths = entries.map(|entry| entry.path().display().to_string());
+        paths.filter(|path| path.ends_with(".tmp")).collect()
+    }
+
     /// Arguments are split at spaces.
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(BINARY);

@@ -62,7 +62,15 @@ fn all_of(sandbox: &Sandbox, arguments: &str) -> (String, Value, String, String)
     }
     let mut stats = sandbox.json("stats");
     stats["run"] = stats["run"]["input_bytes"].clone();
+
     (said.out, stats, sandbox.read("rejects"), said.err)
+}
+
+/// The same without the bytes read, which in a resumed run are only its own.
+fn all_but_bytes(sandbox: &Sandbox, arguments: &str) -> (String, Value, String, String) {
+    let mut all = all_of(sandbox, arguments);
+    all.1["run"].take();
+    all
 }
 
 #[test]
@@ -137,6 +145,7 @@ fn what_would_lose_or_double_records_is_refused_before_any_work() {
         ("in -o whole/ --parts 2", "cut another way"),
         ("in --resume", "need a folder"),
         ("in -o new --parts 2", "need a folder"),
+        ("in --keep-going", "need a folder"),
     ] {
         assert_says(&sandbox.exits(2, &format!("run {arguments}"), GOOD).err, &[cause]);
         assert!(!sandbox.path("new").exists() && !sandbox.path("in/new").exists());
@@ -149,8 +158,8 @@ fn resuming_redoes_only_what_has_changed() {
     let redone = |flags: &str| {
         let before = outputs(&sandbox, "out");
         assert!(
-            all_of(&sandbox, &format!("run in -o out/ --resume {flags}"))
-                == all_of(&sandbox, &format!("run in {flags}"))
+            all_but_bytes(&sandbox, &format!("run in -o out/ --resume {flags}"))
+                == all_but_bytes(&sandbox, &format!("run in {flags}"))
         );
         let after = outputs(&sandbox, "out").into_iter();
         Vec::from_iter(
@@ -183,7 +192,8 @@ fn a_run_that_is_killed_again_and_again_ends_like_an_unbroken_one() {
     for number in 0..60 {
         sandbox.write(&format!("in/{}/{number:02}.jsonl.gz", number / 10), &lines);
     }
-    let (whole, one_shard) = (all_of(&sandbox, "run in"), exits(0, "run --skip-bad", &lines).out);
+    let (whole, one_shard) =
+        (all_but_bytes(&sandbox, "run in"), exits(0, "run --skip-bad", &lines).out);
     let arguments = format!("run in -o out/ --resume -j 3 -q {SIDE_FILES}");
     for wait in 0..25 {
         let mut run =
@@ -193,13 +203,8 @@ fn a_run_that_is_killed_again_and_again_ends_like_an_unbroken_one() {
         run.wait().unwrap();
         assert!(outputs(&sandbox, "out").values().all(|(text, _)| *text == one_shard));
     }
-    assert!(all_of(&sandbox, "run in -o out/ --resume") == whole);
-    let is_temporary =
-        |entry: &walkdir::DirEntry| entry.path().extension().is_some_and(|ending| ending == "tmp");
-    assert_eq!(
-        WalkDir::new(sandbox.path("out")).into_iter().flatten().filter(is_temporary).count(),
-        0
-    );
+    assert!(all_but_bytes(&sandbox, "run in -o out/ --resume") == whole);
+    assert_eq!(sandbox.temporaries(), [""; 0]);
 }
 
 #[test]

@@ -1,18 +1,19 @@
 //! Goes through the shards' notes in input order, as if one run had made them all.
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read};
 
-use super::driver::Ended;
+use super::driver::{Ended, Failure};
 use super::note::{Event, Note};
 use crate::dataset::collector::Totals;
 use crate::dataset::diagnostics::Warned;
 use crate::dataset::sink::Sink;
 use crate::error::{BadRecord, Error, Result};
-use crate::files::shards::{Journal, Shard};
+use crate::files::shards::{Author, Cache, Journal, Place, Shard};
 use crate::stats::{Stats, Sum};
 
 pub struct Replay<'a> {
     journal: &'a Journal,
+    cache: Cache,
     pub sink: &'a mut dyn Sink,
     totals: &'a mut Totals,
     sum: Sum,
@@ -26,6 +27,7 @@ impl<'a> Replay<'a> {
     pub fn new(journal: &'a Journal, sink: &'a mut dyn Sink, totals: &'a mut Totals) -> Self {
         Self {
             journal,
+            cache: Cache::default(),
             sink,
             totals,
             sum: Sum::default(),
@@ -35,44 +37,65 @@ impl<'a> Replay<'a> {
         }
     }
 
-    /// Gives the shard's records, or the error that it ended on.
-    pub fn take(&mut self, shard: &Shard, Ended { note, error }: Ended) -> Result<u64> {
+    /// Takes a shard that an earlier run has finished.
+    pub fn skipped(&mut self, shard: &Shard, author: Author, note: &Place) -> Result<()> {
+        self.begin(shard);
+        let note = self.tell(shard, author, note)?;
+        self.totals.resumed.shards += 1;
+        self.totals.resumed.boards += note.stats.boards;
+        self.add(note)
+    }
+
+    /// Takes a shard of this run, and gives what it failed of.
+    pub fn worked(&mut self, shard: &Shard, ended: Ended) -> Result<Option<Error>> {
+        self.begin(shard);
+        let note = ended.note.map(|note| self.tell(shard, Author::ThisRun, &note)).transpose()?;
+        if let Some(failure) = ended.failure {
+            let Failure { mut error, lines, records } = *failure;
+            if let Error::BadRecord(bad) = error {
+                error = Error::BadRecord(self.in_whole_input(bad));
+            }
+            self.lines_before += lines;
+            self.records_before += records;
+            return Ok(Some(error));
+        }
+        let note = note.ok_or_else(|| Error::Internal("a shard ended without a note".into()))?;
+        self.totals.text_bytes += note.text_bytes;
+        self.add(note)?;
+        Ok(None)
+    }
+
+    fn begin(&mut self, shard: &Shard) {
         if shard.is_first() {
-            (self.lines_before, self.records_before) = (0, 0);
-        }
-        let note = note.map(|place| Note::read(&self.journal.notes, place)).transpose();
-        let note = note.map_err(Error::reading(&self.journal.name))?;
-        if let Some(note) = &note {
-            self.tell_events(shard, note)?;
-        }
-        match (error.map(|error| *error), note) {
-            (Some(Error::BadRecord(bad)), _) => Err(Error::BadRecord(self.in_whole_input(bad))),
-            (Some(error), _) => Err(error),
-            (None, Some(note)) => self.add(note),
-            (None, None) => Err(Error::Internal("a shard ended without a note".into())),
+            self.lines_before = 0;
+            self.records_before = 0;
         }
     }
 
-    fn add(&mut self, Note { mut stats, extras, lines, text_bytes, .. }: Note) -> Result<u64> {
+    fn add(&mut self, Note { mut stats, extras, lines, .. }: Note) -> Result<()> {
         if let Some(deepest) = &mut stats.deepest {
             deepest.line += self.lines_before;
             deepest.record += self.records_before;
         }
-        self.sum.add(&stats)?;
         self.totals.tally.extras.add(extras);
-        self.totals.text_bytes += text_bytes;
         self.lines_before += lines;
         self.records_before += stats.boards + stats.rejected;
-        Ok(stats.boards + stats.rejected)
+        self.sum.add(&stats)
     }
 
-    fn tell_events(&mut self, shard: &Shard, note: &Note) -> Result<()> {
-        if note.events.is_empty() {
-            return Ok(());
-        }
+    /// Reads a note, and passes its events on.
+    fn tell(&mut self, shard: &Shard, author: Author, place: &Place) -> Result<Note> {
         let journal = self.journal;
-        let pieces = note.events.iter().map(|place| journal.events.read(place.clone()));
-        let (mut events, mut text) = (BufReader::new(Joined { pieces, current: None }), Vec::new());
+        let bytes = journal.read(author, place, &mut self.cache);
+        let note = bytes.and_then(|bytes| Ok(serde_json::from_slice::<Note>(&bytes)?));
+        let note = note.map_err(Error::reading(&journal.name))?;
+        if note.events.is_empty() {
+            return Ok(note);
+        }
+        let mut cache = std::mem::take(&mut self.cache);
+        let pieces = note.events.iter().map(|place| journal.read(author, place, &mut cache));
+        let mut events = BufReader::new(Joined { pieces, current: Cursor::default() });
+        let mut text = Vec::new();
         while let Some(event) =
             next_event(&mut events, &mut text).map_err(Error::reading(&journal.name))?
         {
@@ -89,7 +112,8 @@ impl<'a> Replay<'a> {
                 }
             }
         }
-        Ok(())
+        self.cache = cache;
+        Ok(note)
     }
 
     fn in_whole_input(&self, bad: BadRecord) -> BadRecord {
@@ -119,25 +143,19 @@ fn next_event(events: &mut impl BufRead, text: &mut Vec<u8>) -> io::Result<Optio
     Ok(Some(event))
 }
 
-/// Reads some readers one after another.
-struct Joined<I: Iterator> {
+/// Reads pieces one after another.
+struct Joined<I> {
     pieces: I,
-    current: Option<I::Item>,
+    current: Cursor<Vec<u8>>,
 }
 
-impl<I: Iterator<Item: Read>> Read for Joined<I> {
+impl<I: Iterator<Item = io::Result<Vec<u8>>>> Read for Joined<I> {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        loop {
-            if let Some(piece) = &mut self.current {
-                let read = piece.read(into)?;
-                if read > 0 || into.is_empty() {
-                    return Ok(read);
-                }
-            }
-            self.current = self.pieces.next();
-            if self.current.is_none() {
-                return Ok(0);
-            }
+        while self.current.fill_buf()?.is_empty()
+            && let Some(piece) = self.pieces.next()
+        {
+            self.current = Cursor::new(piece?);
         }
+        self.current.read(into)
     }
 }

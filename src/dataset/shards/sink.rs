@@ -1,14 +1,13 @@
 //! Where a shard's results and events go while it is worked on.
 
 use std::io::{self, BufWriter, Write};
-use std::ops::Range;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use super::note::Event;
 use crate::dataset::sink::{Sink, Warning};
 use crate::error::{BadRecord, Error, Result};
 use crate::files::output::Output;
-use crate::files::shards::Log;
+use crate::files::shards::{Journal, Place};
 
 /// Of all shards together.
 pub struct Progress {
@@ -18,20 +17,20 @@ pub struct Progress {
     pub end: AtomicUsize,
 }
 
-/// Writes to a log that other threads write to as well, and remembers where.
+/// The most that an entry of the journal holds of events.
+const PIECE_BYTES: usize = 64 << 10;
+
+/// Writes to the journal, which other threads write to as well, and remembers where.
 struct Pieces<'a> {
-    log: &'a Log,
-    places: Vec<Range<u64>>,
+    journal: &'a Journal,
+    places: Vec<Place>,
 }
 
 impl Write for Pieces<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let place = self.log.append(bytes)?;
-        match self.places.last_mut() {
-            Some(last) if last.end == place.start => last.end = place.end,
-            _ => self.places.push(place),
-        }
-        Ok(bytes.len())
+        let piece = &bytes[..bytes.len().min(PIECE_BYTES)];
+        self.places.push(self.journal.write(piece)?);
+        Ok(piece.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -56,16 +55,16 @@ impl<'a> ShardSink<'a> {
     pub fn new(
         index: usize,
         output: Output,
-        events: &'a Log,
+        journal: &'a Journal,
         wanted_skips: Option<u64>,
         progress: &'a Progress,
     ) -> Self {
-        let events = BufWriter::new(Pieces { log: events, places: Vec::new() });
+        let events = BufWriter::with_capacity(PIECE_BYTES, Pieces { journal, places: Vec::new() });
         Self { index, output, events, wanted_skips, progress, counted: (0, 0), failure: None }
     }
 
     /// Gives the output, and where the events are.
-    pub fn finish(self) -> io::Result<(Output, Vec<Range<u64>>)> {
+    pub fn finish(self) -> io::Result<(Output, Vec<Place>)> {
         match self.failure {
             Some(error) => Err(error),
             None => Ok((self.output, self.events.into_inner()?.places)),

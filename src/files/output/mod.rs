@@ -26,8 +26,8 @@ use crate::files::platform;
 /// Text that a side file compresses at a time.
 const SIDE_FILE_BYTES: usize = 256 << 10;
 
-/// A new shard under this size is synced with all the others, by [`sync_shards`]. To wait for the
-/// disk would take far longer than to make it.
+/// A shard under this size is synced with others, by [`sync_together`]. To wait for the disk would
+/// take far longer than to make it.
 const SMALL_SHARD_BYTES: u64 = 1 << 20;
 
 pub struct Output {
@@ -73,12 +73,28 @@ pub fn commit(outputs: impl IntoIterator<Item = Option<Output>>) -> Result<()> {
     place(&staged)
 }
 
-/// Makes sure that the small shards in `folder` have reached the disk.
-pub fn sync_shards(folder: &Path) -> Result<()> {
-    #[cfg(target_os = "linux")]
-    File::open(folder)
-        .and_then(|folder| where_supported(rustix::fs::syncfs(folder).map_err(io::Error::from)))
-        .map_err(Error::storing(folder.display()))?;
+/// Makes sure that the small shards in these folders have reached the disk.
+#[cfg(target_os = "linux")]
+pub fn sync_together<'a>(folders: impl Iterator<Item = &'a Path>) -> Result<()> {
+    use std::os::unix::fs::MetadataExt;
+    let mut devices = Vec::new();
+    let mut sync = |folder: &Path| {
+        let device = folder.metadata()?.dev();
+        if devices.contains(&device) {
+            return Ok(());
+        }
+        devices.push(device);
+        where_supported(rustix::fs::syncfs(File::open(folder)?).map_err(io::Error::from))
+    };
+    for folder in std::collections::BTreeSet::from_iter(folders) {
+        sync(folder).map_err(Error::storing(folder.display()))?;
+    }
+    Ok(())
+}
+
+/// Here each shard has been synced on its own.
+#[cfg(not(target_os = "linux"))]
+pub fn sync_together<'a>(_: impl Iterator<Item = &'a Path>) -> Result<()> {
     Ok(())
 }
 
@@ -124,10 +140,6 @@ impl Output {
         let output = Self::create(Destination::resolve(path)?, staging)?;
         // To end quietly would leave the other shards unwritten.
         Ok(Self { is_shard: true, may_be_left: false, ..output })
-    }
-
-    pub fn temporary(&self) -> Option<&Path> {
-        Some(&self.staged.as_ref()?.temporary.0)
     }
 
     /// Whether it appears only at [`commit`].
@@ -178,12 +190,13 @@ impl Output {
         if self.len == 0 {
             self.compress_and_write(b"")?;
         }
-        let Some(staged) = &self.staged else { return Ok(()) };
-        let can_wait = cfg!(target_os = "linux")
-            && self.is_shard
-            && staged.replaced_len.is_none()
-            && self.len < SMALL_SHARD_BYTES;
-        if can_wait { Ok(()) } else { where_supported(self.file.sync_all()) }
+        let Some(staged) = &mut self.staged else { return Ok(()) };
+        staged.len = self.len;
+        if cfg!(target_os = "linux") && self.is_shard && self.len < SMALL_SHARD_BYTES {
+            return Ok(());
+        }
+        staged.is_synced = true;
+        where_supported(self.file.sync_all())
     }
 
     fn compress_and_write(&mut self, text: &[u8]) -> io::Result<()> {

@@ -17,8 +17,10 @@ use crate::files::platform;
 pub struct Staged {
     /// For messages.
     pub name: String,
-    pub temporary: Temporary,
+    temporary: Temporary,
     path: PathBuf,
+    pub len: u64,
+    pub is_synced: bool,
     /// The size of the file that is there now.
     pub replaced_len: Option<u64>,
     staging: Arc<Staging>,
@@ -41,6 +43,8 @@ impl Staged {
             name: name.into(),
             temporary,
             path,
+            len: 0,
+            is_synced: false,
             replaced_len: replaced.map(Metadata::len),
             staging: Arc::clone(staging),
         };

@@ -1,6 +1,7 @@
 //! What the outputs of one run share: the names of their temporary files, and which are in place.
 
 use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
 use std::io;
@@ -12,8 +13,8 @@ use tempfile::{Builder, NamedTempFile};
 use super::{permissions, signals};
 use crate::files::platform::{self, Identity};
 
-pub const PREFIX: &str = ".candymill-";
-pub const SUFFIX: &str = ".tmp";
+const PREFIX: &str = ".candymill-";
+const SUFFIX: &str = ".tmp";
 
 pub struct Staging {
     /// Tells this run's temporary files from those of any other.
@@ -34,13 +35,10 @@ impl Staging {
     }
 
     /// A new temporary file in `folder`, with the usual permissions or for its owner alone.
-    pub fn create(&self, folder: &Path, is_private: bool) -> io::Result<(File, Temporary)> {
-        signals::watch()?;
-        let mut temporaries = signals::hold();
-        let created = self.make_in(folder, |path| permissions::create(path, is_private))?;
-        let (file, path) = created.keep()?;
-        temporaries.insert(path.clone());
-        Ok((file, Temporary(path)))
+    pub(super) fn create(&self, folder: &Path, is_private: bool) -> io::Result<(File, Temporary)> {
+        Temporary::made_by(|| {
+            Ok(self.make_in(folder, |path| permissions::create(path, is_private))?.keep()?)
+        })
     }
 
     /// Calls `make` with a free name.
@@ -49,10 +47,7 @@ impl Staging {
         folder: &Path,
         make: impl FnMut(&Path) -> io::Result<T>,
     ) -> io::Result<NamedTempFile<T>> {
-        Builder::new()
-            .prefix(&format!("{PREFIX}{}-", self.run))
-            .suffix(SUFFIX)
-            .make_in(folder, make)
+        Builder::new().prefix(&prefix_of(&self.run)).suffix(SUFFIX).make_in(folder, make)
     }
 
     /// Whether the file at `path` is one that this run has put in place, under whatever name.
@@ -71,6 +66,34 @@ impl Staging {
 
 pub fn random_name() -> String {
     format!("{:016x}", RandomState::new().hash_one(std::process::id()))
+}
+
+fn prefix_of(run: &str) -> String {
+    format!("{PREFIX}{run}-")
+}
+
+/// The name of a run's temporary file that is to be found again by its `label`.
+pub fn temporary_name(run: &str, label: &str) -> String {
+    format!("{}{label}{SUFFIX}", prefix_of(run))
+}
+
+/// The run and the label in the name of a temporary file.
+pub fn run_and_label(name: &OsStr) -> Option<(&str, &str)> {
+    name.to_str()?.strip_prefix(PREFIX)?.strip_suffix(SUFFIX)?.split_once('-')
+}
+
+impl Temporary {
+    pub fn create(path: PathBuf) -> io::Result<(File, Self)> {
+        Self::made_by(|| Ok((permissions::create(&path, false)?, path)))
+    }
+
+    fn made_by(make: impl FnOnce() -> io::Result<(File, PathBuf)>) -> io::Result<(File, Self)> {
+        signals::watch()?;
+        let mut temporaries = signals::hold();
+        let (file, path) = make()?;
+        temporaries.insert(path.clone());
+        Ok((file, Self(path)))
+    }
 }
 
 impl Drop for Temporary {

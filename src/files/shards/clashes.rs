@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::files::error::PathError;
 use crate::files::input::Input;
 use crate::files::output::future_identity;
-use crate::files::platform::{Identity, folder_identity};
+use crate::files::platform::{self, Identity, folder_identity};
 use crate::files::resolve::resolved;
 
 /// The next run would take what is written in an input folder for input.
@@ -45,13 +45,13 @@ impl Taken {
         Self(identities.map(|identity| (identity, Role::Input)).collect())
     }
 
-    /// Fails at the first output that is taken.
+    /// Fails at the first output that is taken. Gives the folders that their temporary files go in.
     pub fn add_outputs(
         &mut self,
         side_files: &[&Path],
         folder: &Path,
         shards: &[Shard],
-    ) -> Result<()> {
+    ) -> Result<BTreeSet<PathBuf>> {
         let clash = |output: &Path, first: Role, second: Role| {
             let output = output.display().to_string();
             match (first, second) {
@@ -66,7 +66,10 @@ impl Taken {
                 }
             }
         };
+        let mut folders = BTreeSet::new();
+        let folder_of = |file: &Path| resolved(file).parent().map(PathBuf::from);
         for (index, path) in side_files.iter().enumerate() {
+            folders.extend(folder_of(path));
             if let Some(first) = self.add(future_identity(path), Role::SideFile(index)) {
                 return Err(clash(path, first, Role::SideFile(index)).into());
             }
@@ -80,14 +83,19 @@ impl Taken {
                 places.entry(subfolder).or_insert_with(|| resolved(&folder.join(subfolder)));
             let path = place.join(output.file_name().unwrap_or_default());
             let identity = match path.symlink_metadata() {
-                Ok(_) => future_identity(&path),
+                Ok(file) if file.is_symlink() => {
+                    folders.extend(folder_of(&path));
+                    future_identity(&path)
+                }
+                Ok(file) => platform::identity(Some(&path), &file),
                 Err(_) => Some(Identity::Path(path)),
             };
             if let Some(first) = self.add(identity, Role::Shard(index)) {
                 return Err(clash(&folder.join(output), first, Role::Shard(index)).into());
             }
         }
-        Ok(())
+        folders.extend(places.into_values());
+        Ok(folders)
     }
 
     /// Gives the role that the file has already.

@@ -1,132 +1,199 @@
 //! Where a run keeps what it learns of each shard, so that memory does not grow with their number.
 //!
-//! Without resuming, its files have no names and go with the process. With it, they stay in a
-//! hidden folder among the outputs.
+//! Each run writes a [log](super::log) of its own. Without resuming, that goes with the run. With
+//! it, the log stays in a hidden folder among the outputs, and has a receipt for each finished shard.
 
-use std::fs::{self, File, TryLockError};
-use std::io::{self, Read, Write};
-use std::ops::Range;
+use std::collections::{BTreeMap, HashMap};
+use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+use twox_hash::XxHash3_128;
+
+use super::claim::Claim;
+use super::log::{Cache, Chain, Log, Place};
+use super::plan::Plan;
+use super::shard::Shard;
 use crate::error::{Error, Result};
-use crate::files::error::PathError;
-use crate::files::output::Output;
-use crate::files::output::staging::{PREFIX, SUFFIX};
-use crate::files::platform;
+use crate::files::output::Staging;
+use crate::files::stamp::Stamp;
 
 const HIDDEN_FOLDER: &str = ".candymill";
 
-/// A file that threads add to, and read from.
-pub struct Log {
-    file: Arc<File>,
-    len: Mutex<u64>,
-}
-
-impl Log {
-    fn new(file: File) -> io::Result<Self> {
-        Ok(Self { len: Mutex::new(file.metadata()?.len()), file: Arc::new(file) })
-    }
-
-    /// Gives where the bytes went.
-    pub fn append(&self, bytes: &[u8]) -> io::Result<Range<u64>> {
-        let mut len = self.len.lock().unwrap_or_else(PoisonError::into_inner);
-        let start = *len;
-        if let Err(error) = (&*self.file).write_all(bytes) {
-            // Some of them may have been written, and others must not be given their place.
-            *len = self.file.metadata()?.len();
-            return Err(error);
-        }
-        *len += bytes.len() as u64;
-        Ok(start..*len)
-    }
-
-    pub fn read(&self, range: Range<u64>) -> impl Read + use<> {
-        Piece(Arc::clone(&self.file), range)
-    }
-
-    pub fn len(&self) -> u64 {
-        *self.len.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub fn clear(&self) -> io::Result<()> {
-        *self.len.lock().unwrap_or_else(PoisonError::into_inner) = 0;
-        self.file.set_len(0)
-    }
-}
-
-struct Piece(Arc<File>, Range<u64>);
-
-impl Read for Piece {
-    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        let len = (self.1.end - self.1.start).min(into.len() as u64) as usize;
-        let read = platform::read_at(&self.0, &mut into[..len], self.1.start)?;
-        self.1.start += read as u64;
-        Ok(read)
-    }
-}
+/// The kinds of entry.
+const DATA: u8 = 0;
+const RECEIPT: u8 = 1;
 
 pub struct Journal {
     /// For messages.
     pub name: String,
-    /// A line for each shard that has ended.
-    pub notes: Log,
-    /// Warnings and skipped records, which notes refer to.
-    pub events: Log,
-    /// When resuming: lists the run's temporary files outside the folder. Its lock keeps other runs out.
-    strays: Option<File>,
+    /// For each shard, what an earlier run has left of it, if that still holds.
+    pub earlier: Vec<Option<Earlier>>,
+    folder: PathBuf,
+    /// When resuming: all that the outputs depend on, besides their inputs.
+    settings: Option<String>,
+    /// The earlier logs that are of use.
+    chains: Vec<Chain>,
+    log: Log,
+    /// Last, so that it outlasts the log's temporary files.
+    claim: Claim,
+}
+
+/// Whose log an entry is in.
+#[derive(Clone, Copy)]
+pub enum Author {
+    ThisRun,
+    Earlier(usize),
+}
+
+#[derive(Clone)]
+pub struct Earlier {
+    pub author: Author,
+    pub note: Place,
+    pub has_good_record: bool,
+}
+
+/// What must still hold for a note to stand in for the work.
+#[derive(Serialize, Deserialize)]
+struct Receipt {
+    work: u128,
+    /// Within the folder.
+    output: String,
+    stamp: Stamp,
+    note: Place,
+    has_good_record: bool,
 }
 
 impl Journal {
-    pub fn for_one_run(folder: &Path) -> Result<Self> {
-        let name = folder.display().to_string();
-        let log = || Log::new(tempfile::tempfile_in(folder)?);
-        let [notes, events] = [log(), log()].map(|log| log.map_err(Error::writing(&name)));
-        Ok(Self { notes: notes?, events: events?, name, strays: None })
+    /// Claims the outputs. With `settings` it resumes, and finds the shards that were made with the same.
+    pub fn open(plan: &Plan, settings: Option<String>) -> Result<Self> {
+        let resumes = settings.is_some();
+        let claim = Claim::take(plan, resumes)?;
+        let home = if resumes { plan.folder.join(HIDDEN_FOLDER) } else { plan.folder.clone() };
+        let name = home.display().to_string();
+        fs::create_dir_all(&home).map_err(Error::storing(&name))?;
+        let mut journal = Self {
+            name,
+            earlier: vec![None; plan.shards.len()],
+            folder: plan.folder.clone(),
+            settings,
+            chains: Vec::new(),
+            log: Log::new(Chain::new(&home, &claim.staging.run, resumes)),
+            claim,
+        };
+        journal.find_earlier(plan);
+        Ok(journal)
     }
 
-    /// Opens that of earlier runs, and removes the temporary files that a killed one left.
-    pub fn resume(folder: &Path) -> Result<Self> {
-        let hidden = folder.join(HIDDEN_FOLDER);
-        let name = hidden.display().to_string();
-        let open =
-            |file| File::options().read(true).append(true).create(true).open(hidden.join(file));
-        let strays = fs::create_dir_all(&hidden)
-            .and_then(|()| open("strays"))
-            .map_err(Error::writing(&name))?;
-        // Where the file system has no locks, keeping runs apart is left to the user.
-        if let Err(TryLockError::WouldBlock) = strays.try_lock() {
-            return Err(PathError::Busy { folder: folder.display().to_string() }.into());
+    pub fn staging(&self) -> &Arc<Staging> {
+        &self.claim.staging
+    }
+
+    fn find_earlier(&mut self, plan: &Plan) {
+        let Some(settings) = &self.settings else { return };
+        let by_work: HashMap<u128, usize> =
+            plan.shards.iter().map(|shard| work_of(shard, settings)).zip(0..).collect();
+        for run in ended_runs(&self.folder).keys() {
+            let author = Author::Earlier(self.chains.len());
+            let mut is_of_use = false;
+            let chain = scan(&self.folder, run, |receipt| {
+                if let Some(&index) = by_work.get(&receipt.work)
+                    && Stamp::at(&plan.path_of(&plan.shards[index])) == Some(receipt.stamp)
+                {
+                    let Receipt { note, has_good_record, .. } = receipt;
+                    self.earlier[index] = Some(Earlier { author, note, has_good_record });
+                    is_of_use = true;
+                }
+            });
+            if is_of_use {
+                self.chains.push(chain);
+            }
         }
-        remove_temporaries(folder, &strays).map_err(Error::writing(&name))?;
-        let [notes, events] = ["notes", "events"]
-            .map(|file| open(file).and_then(Log::new).map_err(Error::writing(&name)));
-        Ok(Self { notes: notes?, events: events?, name, strays: Some(strays) })
     }
 
-    /// Notes the temporary files of outputs that are no shards, in case this run is killed.
-    pub fn watch<'a>(&self, outputs: impl Iterator<Item = &'a Output>) -> Result<()> {
-        let Some(strays) = &self.strays else { return Ok(()) };
-        let absolute = |output: &Output| std::path::absolute(output.temporary()?).ok();
-        let paths: Vec<_> =
-            outputs.filter_map(absolute).filter(|path| path.to_str().is_some()).collect();
-        serde_json::to_writer(strays, &paths)
-            .map_err(|error| Error::writing(&self.name)(error.into()))
+    pub fn write(&self, bytes: &[u8]) -> io::Result<Place> {
+        self.log.append(DATA, bytes)
+    }
+
+    pub fn read(&self, author: Author, place: &Place, cache: &mut Cache) -> io::Result<Vec<u8>> {
+        match author {
+            Author::ThisRun => self.log.read(place, cache),
+            Author::Earlier(index) => self.chains[index].read(place, cache),
+        }
+    }
+
+    /// Lets later runs skip a shard, once its output is in place.
+    pub fn sign_off(&self, shard: &Shard, note: Place, has_good_record: bool) -> Result<()> {
+        let Some(settings) = &self.settings else { return Ok(()) };
+        let output = shard.output();
+        let Some(stamp) = Stamp::at(&self.folder.join(&output)) else { return Ok(()) };
+        let output = output.to_string_lossy().into();
+        let receipt =
+            Receipt { work: work_of(shard, settings), output, stamp, note, has_good_record };
+        let bytes = serde_json::to_vec(&receipt).map_err(io::Error::from);
+        bytes
+            .and_then(|bytes| self.log.append(RECEIPT, &bytes))
+            .map_err(Error::storing(&self.name))?;
+        Ok(())
+    }
+
+    /// To be called often. Fails if any write has.
+    pub fn tend(&self) -> Result<()> {
+        self.log.tend().map_err(Error::storing(&self.name))
+    }
+
+    /// Stores the log, and removes the earlier ones that no longer tell of any output.
+    pub fn close(&self) -> Result<()> {
+        if self.settings.is_none() {
+            return Ok(());
+        }
+        self.log.flush().map_err(Error::storing(&self.name))?;
+        for (run, segments) in ended_runs(&self.folder) {
+            let mut is_of_use = self.chains.iter().any(|chain| chain.run == run);
+            if !is_of_use {
+                // It may be of a run on other inputs, or with other settings.
+                scan(&self.folder, &run, |receipt| {
+                    is_of_use = is_of_use
+                        || Stamp::at(&self.folder.join(receipt.output)) == Some(receipt.stamp);
+                });
+            }
+            if !is_of_use {
+                for segment in segments {
+                    fs::remove_file(segment).ok();
+                }
+            }
+        }
+        Ok(())
     }
 }
 
-fn remove_temporaries(folder: &Path, strays: &File) -> io::Result<()> {
-    let listed: Vec<PathBuf> =
-        serde_json::from_reader(io::BufReader::new(strays)).unwrap_or_default();
-    let inside =
-        walkdir::WalkDir::new(folder).into_iter().flatten().map(walkdir::DirEntry::into_path);
-    for path in listed.into_iter().chain(inside).filter(|path| is_temporary(path)) {
-        fs::remove_file(path).ok();
-    }
-    strays.set_len(0)
+/// A hash of all that a shard's output depends on.
+fn work_of(shard: &Shard, settings: &str) -> u128 {
+    let version = env!("CARGO_PKG_VERSION");
+    let work = (version, settings, &shard.name, shard.part, shard.stamp(), shard.output());
+    XxHash3_128::oneshot(format!("{work:?}").as_bytes())
 }
 
-fn is_temporary(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    name.starts_with(PREFIX) && name.ends_with(SUFFIX)
+/// The segments of each kept log that nobody is writing.
+fn ended_runs(folder: &Path) -> BTreeMap<String, Vec<PathBuf>> {
+    let mut runs: BTreeMap<String, Vec<PathBuf>> = BTreeMap::new();
+    for entry in fs::read_dir(folder.join(HIDDEN_FOLDER)).into_iter().flatten().flatten() {
+        if let Some(run) = entry.file_name().to_str().and_then(Chain::run_of) {
+            runs.entry(run.into()).or_default().push(entry.path());
+        }
+    }
+    runs.retain(|run, _| !Claim::exists(folder, run));
+    runs
+}
+
+fn scan(folder: &Path, run: &str, mut visit: impl FnMut(Receipt)) -> Chain {
+    Chain::scan(&folder.join(HIDDEN_FOLDER), run, |kind, bytes| {
+        if kind == RECEIPT
+            && let Ok(receipt) = serde_json::from_slice(bytes)
+        {
+            visit(receipt);
+        }
+    })
 }

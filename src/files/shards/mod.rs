@@ -1,11 +1,14 @@
 //! A folder of outputs, one for each input or part of one.
 
+mod claim;
 mod clashes;
 mod journal;
+mod log;
 mod names;
 mod plan;
 mod shard;
 
-pub use journal::{Journal, Log};
+pub use journal::{Author, Journal};
+pub use log::{Cache, Place};
 pub use plan::Plan;
 pub use shard::Shard;

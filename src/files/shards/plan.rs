@@ -3,20 +3,20 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use super::clashes::{self, Taken};
 use super::shard::Shard;
 use crate::error::{Error, Result};
 use crate::files::input::Found;
-use crate::files::output::Staging;
+use crate::files::output::sync_together;
 
 pub struct Plan {
     pub folder: PathBuf,
     /// In input order.
     pub shards: Vec<Shard>,
     pub parts: Option<u32>,
-    pub staging: Arc<Staging>,
+    /// Where the outputs and the side files go, with their links followed.
+    pub written_folders: BTreeSet<PathBuf>,
 }
 
 impl Plan {
@@ -39,8 +39,8 @@ impl Plan {
                 None => shards.push(shard),
             }
         }
-        taken.add_outputs(side_files, folder, &shards)?;
-        let plan = Self { folder: folder.into(), shards, parts, staging: Staging::new() };
+        let written_folders = taken.add_outputs(side_files, folder, &shards)?;
+        let plan = Self { folder: folder.into(), shards, parts, written_folders };
         for subfolder in plan.subfolders() {
             clashes::refuse_inside(&folder.join(subfolder), &found.folders)?;
         }
@@ -60,9 +60,15 @@ impl Plan {
     pub fn make_folders(&self) -> Result<()> {
         for subfolder in self.subfolders() {
             let path = self.folder.join(subfolder);
-            fs::create_dir_all(&path).map_err(Error::writing(path.display()))?;
+            fs::create_dir_all(&path).map_err(Error::storing(path.display()))?;
         }
         Ok(())
+    }
+
+    /// Makes sure that the small shards have reached the disk.
+    pub fn sync(&self) -> Result<()> {
+        let folders = Vec::from_iter(self.subfolders().iter().map(|inner| self.folder.join(inner)));
+        sync_together(folders.iter().map(PathBuf::as_path))
     }
 
     /// Refuses a folder that holds some input's results under another number of parts.

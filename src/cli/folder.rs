@@ -1,0 +1,72 @@
+//! Runs a task into a folder of shards.
+
+use std::path::Path;
+
+use super::console::{self, Unit};
+use super::flags::{Dataset, Stream};
+use super::paths::{self, Content, discover};
+use super::report::Report;
+use super::stop::Stop;
+use crate::dataset::{Ending, Folder, Options, Task, Totals, run_shards};
+use crate::error::{Error, Result};
+use crate::files::shards::{Journal, Plan};
+use crate::stats::Stats;
+use crate::text::printable;
+
+/// The statistics and the rejects appear only if `accept` agrees.
+pub fn run<T: Task>(
+    flags: &Dataset,
+    task: T,
+    options: &Options,
+    stats_path: Option<&Path>,
+    totals: &mut Totals,
+    accept: impl FnOnce(&Stats) -> Result<()>,
+) -> Result<Stats, Stop> {
+    let Stream { inputs, results, rejects, workers, .. } = &flags.stream;
+    let side_files = [rejects.as_deref(), stats_path];
+    let found = discover(inputs)?;
+    let total_bytes = found.inputs.iter().map(|input| input.size).sum();
+    let plan = Plan::new(
+        found,
+        &results.output,
+        &Vec::from_iter(side_files.into_iter().flatten()),
+        flags.parts,
+        options.max_record_bytes,
+    )?;
+    plan.make_folders()?;
+    paths::warn_of_misnamed_shards(&plan);
+    // Notes hold the text of bad records only if that was asked for.
+    let settings = format!("{} {} {}", task.settings(), options.settings(), rejects.is_some());
+    let journal = Journal::open(&plan, flags.resume.then_some(settings))?;
+    let folder = Folder { plan, journal, keeps_going: flags.keep_going };
+
+    let wanted = side_files.map(|path| (path, Content::Ndjson));
+    let [rejects, stats] = paths::open_with(wanted, &[], folder.journal.staging())?;
+    let bar = console::progress(Unit::Bytes, total_bytes, workers.quiet);
+    let mut report = Report::new([None, rejects, stats], Unit::Bytes, bar);
+    report.suggests_settling = T::CAN_SETTLE_FIRST && !options.settle_first;
+    let ending = run_shards(task, &folder, options, &mut report, totals)
+        .inspect_err(|error| report.warn_of_unwritten(error))?;
+    match ending {
+        Ending::Failed { shards, first } => {
+            report.say_unwritten("not every shard is finished");
+            Err(Stop::Shards { failed: shards, all: folder.plan.shards.len() as u64, first })
+        }
+        Ending::Done { stats, withheld } => {
+            accept(&stats)?;
+            if let Some(output) = withheld {
+                return Err(nothing_to_write(&output).into());
+            }
+            report.commit(Some(&stats))?;
+            Ok(*stats)
+        }
+    }
+}
+
+/// To succeed would pass the old results off as this run's.
+fn nothing_to_write(output: &str) -> Error {
+    Error::Request(format!(
+        "no input has a record, so the results in {} were kept; if they are to go, remove them",
+        printable(output)
+    ))
+}

@@ -1,0 +1,117 @@
+//! Gives finished shards their names, each as soon as it cannot cost the file that it replaces.
+//!
+//! A shard without a good record waits until the run has met one, since the cause may be a mistyped
+//! field. A small shard waits for the disk, with others, so that a power cut leaves it or the old file.
+
+use std::mem::take;
+use std::time::{Duration, Instant};
+
+use super::driver::Ended;
+use crate::error::{Error, Result};
+use crate::files::output::{self, Staged};
+use crate::files::shards::{Journal, Place, Plan};
+
+/// How many small shards are synced together, and how long the first of them waits for the others.
+const MOST_UNSYNCED: usize = 4096;
+const LONGEST_WAIT: Duration = Duration::from_secs(1);
+
+pub struct Placer<'a> {
+    plan: &'a Plan,
+    journal: &'a Journal,
+    has_met_good_record: bool,
+    /// These wait for a good record.
+    withheld: Vec<Finished>,
+    unsynced: Vec<Finished>,
+    unsynced_since: Instant,
+    /// Each with its shard's index. The caller takes them.
+    pub failures: Vec<(usize, Error)>,
+}
+
+struct Finished {
+    index: usize,
+    output: Box<Staged>,
+    note: Place,
+    has_good_record: bool,
+}
+
+impl<'a> Placer<'a> {
+    pub fn new(plan: &'a Plan, journal: &'a Journal) -> Self {
+        Self {
+            plan,
+            journal,
+            has_met_good_record: journal
+                .earlier
+                .iter()
+                .flatten()
+                .any(|shard| shard.has_good_record),
+            withheld: Vec::new(),
+            unsynced: Vec::new(),
+            unsynced_since: Instant::now(),
+            failures: Vec::new(),
+        }
+    }
+
+    /// Takes a shard's output, if it has one.
+    pub fn take(&mut self, index: usize, ended: &mut Ended) -> Result<()> {
+        if ended.has_good_record {
+            self.has_met_good_record = true;
+            for finished in take(&mut self.withheld) {
+                self.admit(finished)?;
+            }
+        }
+        let (Some(output), Some(note)) = (ended.output.take(), ended.note.clone()) else {
+            return Ok(());
+        };
+        let costs_nothing = match output.replaced_len {
+            None => true,
+            // Both are empty.
+            Some(len) => len == output.len && !ended.has_results,
+        };
+        let finished = Finished { index, output, note, has_good_record: ended.has_good_record };
+        if self.has_met_good_record || costs_nothing {
+            return self.admit(finished);
+        }
+        self.withheld.push(finished);
+        Ok(())
+    }
+
+    fn admit(&mut self, finished: Finished) -> Result<()> {
+        if finished.output.is_synced || finished.output.replaced_len.is_none() {
+            return self.place(finished);
+        }
+        if self.unsynced.is_empty() {
+            self.unsynced_since = Instant::now();
+        }
+        self.unsynced.push(finished);
+        Ok(())
+    }
+
+    /// To be called often.
+    pub fn tend(&mut self) -> Result<()> {
+        if self.unsynced.len() >= MOST_UNSYNCED || self.unsynced_since.elapsed() > LONGEST_WAIT {
+            self.flush()?;
+        }
+        Ok(())
+    }
+
+    /// Places all that wait only for the disk.
+    pub fn flush(&mut self) -> Result<()> {
+        let waiting = take(&mut self.unsynced);
+        output::sync_together(waiting.iter().map(|finished| finished.output.folder()))?;
+        waiting.into_iter().try_for_each(|finished| self.place(finished))
+    }
+
+    fn place(&mut self, Finished { index, output, note, has_good_record }: Finished) -> Result<()> {
+        match output::place(&[*output]) {
+            Ok(()) => self.journal.sign_off(&self.plan.shards[index], note, has_good_record)?,
+            Err(error) => self.failures.push((index, error)),
+        }
+        Ok(())
+    }
+
+    /// The first file that was not replaced, for want of a good record.
+    pub fn into_first_withheld(self) -> Option<String> {
+        let first = self.withheld.iter().min_by_key(|finished| finished.index)?;
+        Some(first.output.name.clone())
+    }
+}

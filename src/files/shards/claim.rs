@@ -1,0 +1,171 @@
+//! Keeps apart the runs that share a folder.
+//!
+//! Each run leaves a file there that says which outputs it writes, and holds a lock on it while it
+//! lives. Runs with no output in common ignore each other. They must: on a mount that several
+//! machines share, a lock may not be seen, and a live run then looks like one that was killed.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fs::{self, File, TryLockError};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+use twox_hash::XxHash3_128;
+
+use super::plan::Plan;
+use crate::error::{Error, Result};
+use crate::files::error::PathError;
+use crate::files::output::staging::{
+    Staging, Temporary, random_name, run_and_label, temporary_name,
+};
+use crate::files::platform;
+
+const LABEL: &str = "claim";
+
+/// How long a run gives one that started with it to step back.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+pub struct Claim {
+    pub staging: Arc<Staging>,
+    _lock: File,
+    _file: Temporary,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Terms {
+    /// A hash of each output's path within the folder, as if no input were cut.
+    outputs: BTreeSet<u64>,
+    parts: Option<u32>,
+    resumes: bool,
+    /// Where its temporary files go.
+    folders: BTreeSet<OsString>,
+}
+
+impl Claim {
+    /// Fails if a live run cuts one of the inputs another way, or resumes it too.
+    /// A run that `resumes` removes what killed runs on its inputs have left.
+    pub fn take(plan: &Plan, resumes: bool) -> Result<Self> {
+        let hash = |bytes: &[u8]| XxHash3_128::oneshot(bytes) as u64;
+        let outputs = plan.shards.iter().map(|shard| shard.whole_output().as_os_str());
+        let terms = Terms {
+            outputs: outputs.map(|output| hash(output.as_encoded_bytes())).collect(),
+            parts: plan.parts,
+            resumes,
+            folders: plan.written_folders.iter().map(OsString::from).collect(),
+        };
+        // A run's name starts with its outputs, in case it is killed before it has listed them.
+        let family = format!("{:08x}", terms.outputs.iter().fold(0, |all, one| all ^ *one as u32));
+        let run = format!("{family}{}", random_name());
+        let busy = || PathError::Busy { folder: plan.folder.display().to_string() }.into();
+        let claim = match Self::write(&plan.folder, &run, &terms) {
+            // Another run on these inputs took it for a killed one's, before it was locked.
+            Err(error) if error.kind() == ErrorKind::NotFound => return Err(busy()),
+            written => written.map_err(Error::storing(plan.folder.display()))?,
+        };
+        for other in claimants(&plan.folder).filter(|other| *other != run) {
+            let path = path_of(&plan.folder, &other);
+            let theirs = Terms::read(&path);
+            let overlaps = match &theirs {
+                Some(theirs) => !theirs.outputs.is_disjoint(&terms.outputs),
+                None => other.starts_with(&family),
+            };
+            if !overlaps {
+                continue;
+            }
+            if !is_locked(&path) {
+                if resumes {
+                    let their_folders = theirs.iter().flat_map(|theirs| &theirs.folders);
+                    remove_temporaries(&other, their_folders.chain(&terms.folders).collect());
+                    fs::remove_file(path).ok();
+                }
+            } else if theirs.is_some_and(|theirs| terms.conflict_with(&theirs)) {
+                // Two that start together see each other. Their names decide which steps back.
+                if other < run || stays_locked(&path) {
+                    return Err(busy());
+                }
+            }
+        }
+        Ok(claim)
+    }
+
+    fn write(folder: &Path, run: &str, terms: &Terms) -> io::Result<Self> {
+        let (mut file, temporary) = Temporary::create(path_of(folder, run))?;
+        file.write_all(&serde_json::to_vec(terms)?)?;
+        // On a mount of a bucket, nobody can read it until it is closed.
+        platform::close(file)?;
+        let lock = File::open(&temporary.0)?;
+        // Where there are no locks, the check after the work still finds another cut.
+        lock.lock_shared().ok();
+        Ok(Self { staging: Staging::for_run(run.into()), _lock: lock, _file: temporary })
+    }
+
+    /// Whether a run is live, or was killed and is left to one on its own inputs.
+    pub fn exists(folder: &Path, run: &str) -> bool {
+        path_of(folder, run).exists()
+    }
+}
+
+impl Terms {
+    fn read(path: &Path) -> Option<Self> {
+        serde_json::from_slice(&fs::read(path).ok()?).ok()
+    }
+
+    /// For two runs that have an output in common.
+    fn conflict_with(&self, other: &Self) -> bool {
+        self.parts != other.parts || (self.resumes && other.resumes)
+    }
+}
+
+fn path_of(folder: &Path, run: &str) -> PathBuf {
+    folder.join(temporary_name(run, LABEL))
+}
+
+/// The runs that have a claim in `folder`.
+fn claimants(folder: &Path) -> impl Iterator<Item = String> {
+    fs::read_dir(folder).into_iter().flatten().flatten().filter_map(|entry| {
+        match run_and_label(&entry.file_name()) {
+            Some((run, LABEL)) => Some(run.into()),
+            _ => None,
+        }
+    })
+}
+
+fn is_locked(path: &Path) -> bool {
+    let Ok(file) = File::open(path) else { return false };
+    let tried = match file.try_lock() {
+        // NFS gives such a lock only to a writer.
+        Err(TryLockError::Error(_)) => match File::options().read(true).write(true).open(path) {
+            Ok(file) => file.try_lock(),
+            Err(_) => return false,
+        },
+        tried => tried,
+    };
+    matches!(tried, Err(TryLockError::WouldBlock))
+}
+
+fn stays_locked(path: &Path) -> bool {
+    let started = Instant::now();
+    while is_locked(path) {
+        if started.elapsed() > PATIENCE {
+            return true;
+        }
+        thread::sleep(PATIENCE / 100);
+    }
+    false
+}
+
+/// Leaves the claim, so that a run that is killed meanwhile can be followed by another.
+fn remove_temporaries(run: &str, folders: BTreeSet<&OsString>) {
+    for entry in folders.into_iter().flat_map(fs::read_dir).flatten().flatten() {
+        if let Some((owner, label)) = run_and_label(&entry.file_name())
+            && owner == run
+            && label != LABEL
+        {
+            fs::remove_file(entry.path()).ok();
+        }
+    }
+}

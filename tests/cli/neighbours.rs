@@ -1,0 +1,115 @@
+//! Runs that share a folder at the same time.
+
+use std::process::{Child, Stdio};
+use std::time::{Duration, Instant};
+
+use crate::sandbox::{GOOD, GOOD_OUT, Sandbox, assert_says, finish};
+
+/// A run that has begun, and waits for a reader of an output that is a FIFO.
+struct Waiting<'a> {
+    sandbox: &'a Sandbox,
+    fifo: &'a str,
+    run: Child,
+}
+
+impl<'a> Waiting<'a> {
+    fn start(sandbox: &'a Sandbox, fifo: &'a str, arguments: &str) -> Self {
+        finish(sandbox.shell(&format!("mkdir -p $(dirname {fifo}) side; mkfifo {fifo}")), 0, "");
+        let mut command = sandbox.command(&format!("run -q -j 1 --stats side/s {arguments}"));
+        let run = command.stderr(Stdio::null()).spawn().unwrap();
+        let waiting = Self { sandbox, fifo, run };
+        let started = Instant::now();
+        while !sandbox.temporaries().iter().any(|path| path.contains("/side/")) {
+            assert!(started.elapsed() < Duration::from_secs(60), "the run did not begin");
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        waiting
+    }
+
+    fn status(mut self) -> Option<i32> {
+        self.sandbox.read(self.fifo);
+        self.run.wait().unwrap().code()
+    }
+
+    fn kill(self) {
+        let fifo = self.sandbox.path(self.fifo);
+        drop(self);
+        std::fs::remove_file(fifo).unwrap();
+    }
+}
+
+impl Drop for Waiting<'_> {
+    fn drop(&mut self) {
+        self.run.kill().ok();
+        self.run.wait().ok();
+    }
+}
+
+fn with_inputs() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("a", GOOD).write("b", GOOD).write("c", GOOD);
+    sandbox
+}
+
+#[test]
+fn runs_on_different_inputs_share_a_folder_and_each_resumes_its_own() {
+    for (fifo, arguments) in [("out/a", "a b -o out/"), ("out/sub/a", "a b -o out/sub/")] {
+        let sandbox = with_inputs();
+        let other = Waiting::start(&sandbox, fifo, &format!("{arguments} --resume"));
+        let theirs = sandbox.temporaries();
+        sandbox.exits(0, "run c -o out/ --resume", "");
+        assert_eq!(sandbox.temporaries(), theirs);
+        assert_eq!(other.status(), Some(0));
+        for again in ["c -o out/".into(), arguments.replace("a b", "b")] {
+            let said = sandbox.exits(0, &format!("run {again} --resume"), "");
+            assert_says(&said.err, &["skipped 1 shard"]);
+        }
+    }
+}
+
+#[test]
+fn a_second_run_that_resumes_or_cuts_an_input_another_way_is_refused() {
+    let sandbox = with_inputs();
+    let other = Waiting::start(&sandbox, "out/a", "a b -o out/ --resume");
+    for arguments in ["b c -o out/ --resume", "b -o ./out/ --parts 2"] {
+        assert_says(&sandbox.exits(2, &format!("run {arguments}"), "").err, &["another run"]);
+    }
+    assert_eq!(other.status(), Some(0));
+    assert_eq!(sandbox.read("out/b"), GOOD_OUT);
+    assert!(!sandbox.path("out/c").exists() && !sandbox.path("out/b-00000-of-00002").exists());
+}
+
+#[test]
+fn another_cut_that_no_claim_shows_is_found_after_the_work() {
+    let sandbox = with_inputs();
+    sandbox.write("in/a.json", GOOD).write("in/sub/b.json", GOOD);
+    let other = Waiting::start(&sandbox, "out/a.json", "in -o out/");
+    sandbox.exits(0, "run in/sub -o out/sub/ --parts 2", "");
+    assert_eq!(other.status(), Some(2));
+}
+
+#[test]
+fn runs_that_start_together_and_cut_differently_never_both_succeed() {
+    for _ in 0..10 {
+        let sandbox = with_inputs();
+        let start = |parts| {
+            let mut command = sandbox.command(&format!("run a -o out/ --parts {parts}"));
+            command.stderr(Stdio::null()).spawn().unwrap()
+        };
+        let statuses = [2, 3].map(start).map(|mut run| run.wait().unwrap().code());
+        assert_ne!(statuses, [Some(0); 2]);
+    }
+}
+
+#[test]
+fn what_a_killed_run_leaves_is_removed_only_by_one_that_resumes_its_inputs() {
+    for flags in ["", " --resume"] {
+        let sandbox = with_inputs();
+        Waiting::start(&sandbox, "out/a", &format!("a b -o out/{flags}")).kill();
+        let left = sandbox.temporaries();
+        sandbox.exits(0, "run c -o out/ --resume", "");
+        assert_eq!(sandbox.temporaries(), left);
+        sandbox.exits(0, "run b c -o out/ --resume", "");
+        assert_eq!(sandbox.temporaries(), [""; 0]);
+    }
+}
