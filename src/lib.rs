@@ -30,6 +30,7 @@ mod grade;
 mod json;
 mod location;
 mod random;
+mod shell;
 mod stats;
 #[cfg(test)]
 mod testing;

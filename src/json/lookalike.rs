@@ -1,8 +1,11 @@
 //! Guesses what was given in place of a board or a record, so that an error can name the fix.
 
+use serde_json::Value;
+
+use super::key::unquote;
 use super::members::{Field, fields, items};
 use crate::error::Naming;
-use crate::text::excerpt;
+use crate::shell;
 
 pub const TOLIST_HINT: &str =
     "if this is a printed NumPy array, write `array.tolist()` as JSON instead";
@@ -33,10 +36,13 @@ impl Lookalike {
         }
         let mut fields = fields(text, at).take(MOST_FIELDS);
         if let Some(list) = fields.find(|field| lists_records(text, field.value.start, name)) {
-            return Some(Self::Wrapper(excerpt(&text[list.key.span])));
+            return Some(Self::Wrapper(unquote(&text[list.key.span])));
         }
         let last_step = name.rsplit('.').next().unwrap_or(name);
-        path_to(text, at, last_step, MOST_LEVELS).map(Self::Nested)
+        let steps = path_to(text, at, last_step, MOST_LEVELS)?;
+        // A path cannot go through a key with a dot.
+        let is_path = !steps.iter().any(|step| step.contains('.'));
+        is_path.then(|| Self::Nested(steps.join(".")))
     }
 
     /// For a valid object in a board's place.
@@ -57,12 +63,16 @@ impl Lookalike {
                 "if pandas wrote this, use to_json(orient=\"records\", lines=True)".into()
             }
             Self::PrintedArray => TOLIST_HINT.into(),
-            Self::Nested(path) => {
-                format!("there is one further in: set {} to {path}", name("field"))
-            }
-            Self::Wrapper(key) => {
-                format!("to unwrap a list of records, pipe the file through `jq -c '.{key}[]'`")
-            }
+            Self::Nested(path) => match shell::flag(&name("field"), path) {
+                Some(flag) => format!("there is one further in: use {flag}"),
+                None => format!("there is one further in: set {} to its path", name("field")),
+            },
+            Self::Wrapper(key) => match shell::word(&format!(".{}[]", Value::from(&**key))) {
+                Some(filter) => {
+                    format!("to unwrap a list of records, pipe the file through `jq -c {filter}`")
+                }
+                None => "this holds a list of records, which jq can unwrap".into(),
+            },
         }
     }
 }
@@ -85,18 +95,18 @@ fn lists_records(text: &[u8], at: usize, name: &str) -> bool {
     }
 }
 
-/// The path from the value at `at` to a key `name`. Of a list, only the first item is looked into.
-fn path_to(text: &[u8], at: usize, name: &str, levels: usize) -> Option<String> {
+/// The steps from the value at `at` to a key `name`. Of a list, only the first item is looked into.
+fn path_to(text: &[u8], at: usize, name: &str, levels: usize) -> Option<Vec<String>> {
     let levels = levels.checked_sub(1)?;
-    match text[at] {
-        b'[' => Some(format!("0.{}", path_to(text, items(text, at).next()?.start, name, levels)?)),
+    let (first, rest) = match text[at] {
+        b'[' => ("0".into(), path_to(text, items(text, at).next()?.start, name, levels)?),
         b'{' => fields(text, at).take(MOST_FIELDS).find_map(|Field { key, value }| {
-            let step = || excerpt(&text[key.span.start + 1..key.span.end - 1]);
-            if key.is_ignoring_case(text, name) {
-                return Some(step());
-            }
-            path_to(text, value.start, name, levels).map(|rest| format!("{}.{rest}", step()))
-        }),
-        _ => None,
-    }
+            let is_board = key.is_ignoring_case(text, name);
+            let rest =
+                if is_board { Vec::new() } else { path_to(text, value.start, name, levels)? };
+            Some((unquote(&text[key.span]), rest))
+        })?,
+        _ => return None,
+    };
+    Some([vec![first], rest].concat())
 }

@@ -14,6 +14,8 @@ mod forms;
 mod generate;
 mod help;
 #[cfg(unix)]
+mod hints;
+#[cfg(unix)]
 mod manual;
 #[cfg(unix)]
 mod neighbours;

@@ -14,7 +14,7 @@ fn a_format_that_is_not_read_is_named_even_when_skipping() {
         (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
         (b"\x1e[[1]]\n", "RS"),
         (b"PAR1\x15\x04", "read_parquet('FILE')"),
-        (b"\x93NUMPY\x01", "numpy.load('FILE')"),
+        (b"\x93NUMPY\x01", "\" FILE > boards.ndjson"),
         // A frame whose header names dictionary 7.
         (b"\x28\xb5\x2f\xfd\x01\x58\x07\x01\0\0", "needs a dictionary"),
     ] {

@@ -175,7 +175,7 @@ fn a_nested_board_is_replaced_where_it_stands() {
     );
     assert_says(
         &exits(1, "run", r#"{"a":{"b":[{"x":{"board":[[1]]}}]}}"#).err,
-        &["--field to a.b.0.x.board"],
+        &["use --field a.b.0.x.board"],
     );
     for path in ["doc.steps.2", "doc.a.b", "doc.steps.x", "doc."] {
         assert_says(

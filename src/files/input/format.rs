@@ -2,6 +2,9 @@
 
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
+use super::source::STDIN_NAME;
+use crate::shell;
+
 /// Enough for any signature. That of tar ends here, after the first member's name.
 pub const HEAD_BYTES: usize = 262;
 
@@ -14,32 +17,50 @@ pub enum Format {
     Foreign(Foreign),
 }
 
-/// A format that is not read. In its advice, `FILE` stands for the input.
+/// A format that is not read.
 #[derive(Clone, Copy)]
 pub struct Foreign {
     what: &'static str,
-    advice: &'static str,
+    advice: Advice,
+}
+
+#[derive(Clone, Copy)]
+enum Advice {
+    Fixed(&'static str),
+    /// Takes the file's name, and gives `None` if that cannot be put in a command.
+    Command(fn(&str) -> Option<String>),
 }
 
 const fn foreign(what: &'static str, advice: &'static str) -> Format {
-    Format::Foreign(Foreign { what, advice })
+    Format::Foreign(Foreign { what, advice: Advice::Fixed(advice) })
 }
 
-const TAR: Format = foreign("a tar archive", "unpack it with `tar -xf FILE`, and name the folder");
+const fn convertible(what: &'static str, command: fn(&str) -> Option<String>) -> Format {
+    Format::Foreign(Foreign { what, advice: Advice::Command(command) })
+}
+
+const TAR: Format = convertible("a tar archive", |file| {
+    // Without the option, GNU tar takes what comes before a colon for a host.
+    let local = if file.contains(':') { " --force-local" } else { "" };
+    Some(format!("unpack it with `tar{local} -xf {}`, and name the folder", shell::word(file)?))
+});
 const UTF_32: Format = foreign("UTF-32", "save it as UTF-8");
 const BZIP2: Format = foreign("a bzip2 archive", "pipe it through `bzip2 -dc`");
 const ZLIB: Format = foreign("zlib data", "pipe it through `pigz -dz`");
 const PICKLE: Format = foreign("a Python pickle", "write each record with `json.dumps`");
 const ARROW: Format = foreign("an Arrow file", "export it as JSON lines");
-const PARQUET: Format = foreign(
-    "a Parquet file",
-    "convert it: duckdb -c \"COPY (FROM read_parquet('FILE')) TO 'boards.ndjson'\"",
-);
-const NUMPY: Format = foreign(
-    "a NumPy file",
-    "convert it: python -c \"import numpy; [print(board.tolist()) for board in \
-     numpy.array(numpy.load('FILE'), ndmin=3)]\" > boards.ndjson",
-);
+const PARQUET: Format = convertible("a Parquet file", |file| {
+    let file = file.replace('\'', "''");
+    let query = format!("COPY (FROM read_parquet('{file}')) TO 'boards.ndjson'");
+    Some(format!("convert it: duckdb -c {}", shell::word(&query)?))
+});
+const NUMPY: Format = convertible("a NumPy file", |file| {
+    Some(format!(
+        "convert it: python -c \"import numpy, sys; [print(board.tolist()) for board in \
+         numpy.array(numpy.load(sys.argv[1]), ndmin=3)]\" {} > boards.ndjson",
+        shell::word(file)?
+    ))
+});
 
 /// Each is some bytes, then one of a few more. The first that fits counts.
 const SIGNATURES: [(&[u8], &[u8], Format); 27] = [
@@ -118,10 +139,14 @@ impl Format {
 
 impl Foreign {
     pub fn describe(self, name: &str, in_archive: bool) -> String {
-        let is_safe_in_shell =
-            |character: char| character.is_alphanumeric() || "._-/=".contains(character);
-        let file = if name.chars().all(is_safe_in_shell) { name } else { "FILE" };
+        let advice = match self.advice {
+            Advice::Fixed(advice) => advice.into(),
+            Advice::Command(command) => {
+                let named = if name == STDIN_NAME { None } else { command(name) };
+                named.or_else(|| command("FILE")).unwrap_or_default()
+            }
+        };
         let verb = if in_archive { "unpacks to" } else { "is" };
-        format!("this {verb} {}; {}", self.what, self.advice.replace("FILE", file))
+        format!("this {verb} {}; {advice}", self.what)
     }
 }

@@ -13,7 +13,7 @@ use crate::files::codec::Codec;
 use crate::files::platform::{self, Identity};
 use crate::files::stamp::Stamp;
 
-const STDIN_NAME: &str = "<stdin>";
+pub const STDIN_NAME: &str = "<stdin>";
 
 pub struct Input {
     pub name: String,

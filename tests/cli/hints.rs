@@ -1,0 +1,79 @@
+//! What a message advises can be pasted into a shell, whatever the data holds.
+
+use serde_json::json;
+
+use crate::sandbox::{Sandbox, assert_says, exits, finish};
+
+const AWKWARD: [&str; 6] = [
+    "it's $(touch pwned)",
+    "`touch pwned` \"x\" \\(1)",
+    "-a b;*",
+    "é 😀 !x",
+    "~",
+    "a rather long key, of the kind that exported spreadsheets have",
+];
+
+/// The words that a shell makes of `text`.
+fn words(text: &str) -> Vec<String> {
+    let sandbox = Sandbox::new();
+    let printed = finish(sandbox.shell(&format!("printf '%s\\n' {text}")), 0, "").out;
+    assert!(sandbox.files().is_empty(), "{text}");
+    printed.lines().map(String::from).collect()
+}
+
+fn after<'a>(message: &'a str, opening: &str) -> &'a str {
+    message.rsplit_once(opening).unwrap_or_else(|| panic!("{message}")).1.trim_end()
+}
+
+#[test]
+fn the_advised_field_finds_the_board() {
+    for key in AWKWARD {
+        let record = json!({key: [0], "z": {key: {"board": [[1]]}}}).to_string();
+        let top_level = json!({key: {"board": [[1]]}}).to_string();
+        for record in [record, top_level] {
+            let said = exits(1, "run", &record);
+            let flag = after(&said.err, ": use ");
+            let sandbox = Sandbox::new();
+            finish(sandbox.shell(&format!("$0 run {flag}")), 0, &record);
+            assert!(sandbox.files().is_empty(), "{flag}");
+        }
+    }
+}
+
+#[test]
+fn the_advised_filter_names_the_whole_key() {
+    for key in AWKWARD.into_iter().chain(["line\nbreak\u{1b}"]) {
+        let said = exits(1, "run", json!({key: [{"board": [[1]]}]}).to_string());
+        let filter = after(&said.err, "`jq -c ").strip_suffix('`').unwrap();
+        assert_eq!(words(filter), [format!(".{}[]", json!(key))]);
+    }
+}
+
+#[test]
+fn a_key_that_cannot_be_shown_whole_gets_no_command() {
+    for key in ["\u{202e}".into(), "k".repeat(5000)] {
+        let nested = exits(1, "run", json!({&key: {"board": [[1]]}}).to_string());
+        assert!(nested.err.ends_with("set --field to its path\n"), "{}", nested.err);
+        let wrapped = exits(1, "run", json!({&key: [{"board": [[1]]}]}).to_string());
+        assert!(wrapped.err.ends_with("which jq can unwrap\n"), "{}", wrapped.err);
+    }
+    let dotted = exits(1, "run", r#"{"a.b":{"board":[[1]]}}"#);
+    assert_says(&dotted.err, &["name the board's key with --field"]);
+}
+
+#[test]
+fn a_conversion_names_the_whole_file() {
+    for name in AWKWARD {
+        let sandbox = Sandbox::new();
+        let said_of = |bytes: &[u8]| {
+            let mut run = sandbox.write(name, bytes).command("run --");
+            run.arg(name);
+            finish(run, 2, "").err
+        };
+        let query = words(after(&said_of(b"PAR1\x15\x04"), "duckdb -c "));
+        let literal = name.replace('\'', "''");
+        assert_eq!(query, [format!("COPY (FROM read_parquet('{literal}')) TO 'boards.ndjson'")]);
+        let script = said_of(b"\x93NUMPY\x01").replace(" > boards.ndjson", "");
+        assert_eq!(words(after(&script, "python -c "))[1..], [name]);
+    }
+}
