@@ -57,7 +57,7 @@ impl Bench {
                 Box::new(BuiltIn::all().into_iter().map(BuiltIn::workload))
             } else {
                 Box::new(
-                    discover(&self.inputs)?
+                    discover(&self.inputs, &[])?
                         .inputs
                         .into_iter()
                         .map(|input| Workload::sample(input, &options)),

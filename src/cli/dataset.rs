@@ -5,12 +5,13 @@ use std::path::Path;
 use super::console::{self, Unit};
 use super::flags::{Dataset, Stream};
 use super::folder;
-use super::paths::{self, Content, discover};
+use super::paths::{self, Content};
 use super::report::Report;
 use super::stop::Stop;
+use super::strangers::Strangers;
 use crate::dataset::{self, Options, Resumed, Task, Totals};
 use crate::error::{Error, Result};
-use crate::files::input::Input;
+use crate::files::input::{Found, Input};
 use crate::stats::Stats;
 use crate::text::{counted, printable};
 
@@ -32,12 +33,12 @@ impl Dataset {
                 "--resume, --parts and --keep-going need a folder of outputs: add -o FOLDER/";
             return Err(Error::Request(advice.into()).into());
         }
-        let inputs = discover(&self.stream.inputs)?.inputs;
+        let inputs = self.stream.discover()?.inputs;
         let total_bytes = inputs.iter().map(|input| input.size).sum();
         let mut report = self.stream.report(&inputs, stats_path, Unit::Bytes, total_bytes)?;
         report.suggests_settling = T::CAN_SETTLE_FIRST && !options.settle_first;
         let stats = dataset::run(task, inputs, options, &mut report, totals)
-            .inspect_err(|error| report.warn_of_unwritten(error))?;
+            .map_err(|error| report.explain(error))?;
         accept(&stats)?;
         report.commit(Some(&stats))?;
         Ok(stats)
@@ -58,6 +59,10 @@ impl Dataset {
 }
 
 impl Stream {
+    pub fn discover(&self) -> Result<Found> {
+        paths::discover(&self.inputs, &self.exclude)
+    }
+
     /// Opens the outputs, and starts the progress bar.
     pub fn report(
         &self,
@@ -69,7 +74,9 @@ impl Stream {
         let outputs = [Some(&*self.results.output), self.rejects.as_deref(), stats];
         let outputs = paths::open(outputs.map(|path| (path, Content::Ndjson)), inputs)?;
         let hidden = self.workers.quiet || self.results.go_to_terminal();
-        Ok(Report::new(outputs, unit, console::progress(unit, total, hidden)))
+        let mut report = Report::new(outputs, unit, console::progress(unit, total, hidden));
+        report.strangers = Strangers(self.inputs.clone());
+        Ok(report)
     }
 
     /// The summary's line on bad records, if there were any.

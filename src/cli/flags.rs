@@ -12,7 +12,7 @@ use crate::board::{CellValues, Engine, MAX_SIDE};
 use crate::dataset::Options;
 use crate::dataset::pipeline::MAX_THREADS;
 use crate::error::Result;
-use crate::files::input::MAX_RECORD_BYTES;
+use crate::files::input::{Exclusion, MAX_RECORD_BYTES};
 
 /// How messages name a setting here: `max_value` is `--max-value`.
 pub fn flag_name(setting: &str) -> String {
@@ -125,6 +125,10 @@ pub struct Stream {
 
     #[command(flatten)]
     pub results: Results,
+
+    /// Leave out of input folders what has this name, or this path within them; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    pub exclude: Vec<Exclusion>,
 
     /// Go on past bad records, and count them
     #[arg(long)]

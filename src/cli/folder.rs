@@ -4,9 +4,10 @@ use std::path::Path;
 
 use super::console::{self, Unit};
 use super::flags::{Dataset, Stream};
-use super::paths::{self, Content, discover};
+use super::paths::{self, Content};
 use super::report::Report;
 use super::stop::Stop;
+use super::strangers::Strangers;
 use crate::dataset::{Ending, Folder, Options, Task, Totals, run_shards};
 use crate::error::{Error, Result};
 use crate::files::shards::{Journal, Plan};
@@ -24,7 +25,7 @@ pub fn run<T: Task>(
 ) -> Result<Stats, Stop> {
     let Stream { inputs, results, rejects, workers, .. } = &flags.stream;
     let side_files = [rejects.as_deref(), stats_path];
-    let found = discover(inputs)?;
+    let found = flags.stream.discover()?;
     let total_bytes = found.inputs.iter().map(|input| input.size).sum();
     let plan = Plan::new(
         found,
@@ -45,8 +46,9 @@ pub fn run<T: Task>(
     let bar = console::progress(Unit::Bytes, total_bytes, workers.quiet);
     let mut report = Report::new([None, rejects, stats], Unit::Bytes, bar);
     report.suggests_settling = T::CAN_SETTLE_FIRST && !options.settle_first;
+    report.strangers = Strangers(inputs.clone());
     let ending = run_shards(task, &folder, options, &mut report, totals)
-        .inspect_err(|error| report.warn_of_unwritten(error))?;
+        .map_err(|error| report.explain(error))?;
     match ending {
         Ending::Failed { shards, first } => {
             report.say_unwritten("not every shard is finished");

@@ -18,6 +18,7 @@ mod run;
 mod show;
 mod stats;
 mod stop;
+mod strangers;
 mod swaps;
 mod warnings;
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::console::say_warning;
 use super::warnings;
 use crate::error::Result;
-use crate::files::input::{self, Found, Input};
+use crate::files::input::{self, Exclusion, Found, Input};
 use crate::files::output::{self, Output, Staging};
 use crate::files::shards::Plan;
 use crate::files::unpacked_name;
@@ -20,8 +20,8 @@ pub enum Content {
     Html,
 }
 
-pub fn discover(paths: &[PathBuf]) -> Result<Found> {
-    let found = input::discover(paths)?;
+pub fn discover(paths: &[PathBuf], excluded: &[Exclusion]) -> Result<Found> {
+    let found = input::discover(paths, excluded)?;
     for oddity in &found.oddities {
         say_warning(&warnings::about_folder(oddity));
     }

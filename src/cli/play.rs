@@ -7,7 +7,6 @@ use clap::{Args, ValueEnum, value_parser};
 use super::console::{BOLD, Unit, duration, say};
 use super::draw::table;
 use super::flags::{Kernel, Stream};
-use super::paths::discover;
 use crate::dataset::Options;
 use crate::dataset::play::{self, Listed, PROGRESS_SCALE, Played};
 use crate::error::Result;
@@ -62,12 +61,12 @@ impl Play {
         };
         let settings = play::Play { games: self.games, bot, seed: self.seed, log: self.log };
         let options = Options { engine: self.kernel.engine(), ..self.stream.options() };
-        let inputs = discover(&self.stream.inputs)?.inputs;
+        let inputs = self.stream.discover()?.inputs;
         let total = inputs.iter().map(|input| Some(input.size? * PROGRESS_SCALE)).sum();
         let (mut report, started) =
             (self.stream.report(&inputs, None, Unit::Games, total)?, Instant::now());
         let played = play::play(settings, inputs, &options, &mut report)
-            .inspect_err(|error| report.warn_of_unwritten(error))?;
+            .map_err(|error| report.explain(error))?;
         report.commit(None)?;
         if !self.stream.workers.quiet {
             summarize(&played, started.elapsed().as_secs_f64());

@@ -4,6 +4,7 @@ use indicatif::ProgressBar;
 
 use super::console::Unit;
 use super::rejects::Rejects;
+use super::strangers::Strangers;
 use super::{console, warnings};
 use crate::dataset::{Sink, Warning};
 use crate::error::{BadRecord, Error, Result};
@@ -25,6 +26,7 @@ pub struct Report {
     skipped: u64,
     /// Whether the warning of floating candies should name `--settle-first`.
     pub suggests_settling: bool,
+    pub strangers: Strangers,
 }
 
 impl Report {
@@ -34,16 +36,27 @@ impl Report {
         bar: ProgressBar,
     ) -> Self {
         let rejects = rejects.map(Rejects::new);
-        Self { results, rejects, stats, unit, bar, skipped: 0, suggests_settling: false }
+        Self {
+            results,
+            rejects,
+            stats,
+            unit,
+            bar,
+            skipped: 0,
+            suggests_settling: false,
+            strangers: Strangers::default(),
+        }
     }
 
-    /// Names the side files that are missing after an end that may not look like a failure.
-    pub fn warn_of_unwritten(&self, error: &Error) {
+    /// Gives the error that ended the run, with any advice. Names the side files that are missing
+    /// after an end that may not look like a failure.
+    pub fn explain(&self, error: Error) -> Error {
         if let Error::AllRecordsBad(_) = error {
             self.say_unwritten("no record is good");
         } else if error.is_closed_pipe() {
             self.say_unwritten("the pipe closed early");
         }
+        self.strangers.advised_error(error)
     }
 
     pub fn say_unwritten(&self, why: &str) {
@@ -88,7 +101,7 @@ impl Sink for Report {
     fn skipped(&mut self, bad: &BadRecord, text: &[u8]) -> Result<()> {
         self.skipped += 1;
         if self.skipped <= WARNED_RECORDS {
-            self.say_warning(&bad.to_string());
+            self.say_warning(&self.strangers.advised(bad).to_string());
         } else if self.skipped == WARNED_RECORDS + 1 {
             let advice = if self.rejects.is_some() {
                 "the rejects file gets them all"
@@ -109,7 +122,10 @@ impl Sink for Report {
     }
 
     fn failed(&mut self, error: &Error) {
-        self.bar.suspend(|| console::say_error(error));
+        self.bar.suspend(|| match error {
+            Error::BadRecord(bad) => console::say_error(self.strangers.advised(bad)),
+            _ => console::say_error(error),
+        });
     }
 
     fn progress(&mut self, position: u64, count: u64) {

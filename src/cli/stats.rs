@@ -37,7 +37,7 @@ pub struct MergeStats {
 
 impl MergeStats {
     pub fn execute(self) -> Result<()> {
-        let inputs = paths::discover(&self.files)?.inputs;
+        let inputs = paths::discover(&self.files, &[])?.inputs;
         let outputs =
             [(self.output.as_deref(), Content::Ndjson), (self.html.as_deref(), Content::Html)];
         let [mut json, mut html] = paths::open(outputs, &inputs)?;

@@ -6,8 +6,8 @@ use crate::text::printable;
 /// Found before any work starts.
 #[derive(Debug, thiserror::Error)]
 pub enum PathError {
-    #[error("{folder} holds no .ndjson, .jsonl or .json file, plain or with .gz or .zst")]
-    NoDataset { folder: String },
+    #[error("{folder} holds no .ndjson, .jsonl or .json file, plain or with .gz or .zst{}", if *has_exclusions { ", that is not excluded" } else { "" })]
+    NoDataset { folder: String, has_exclusions: bool },
     #[error("the output {output} is also the input {input}; write it somewhere else")]
     OutputIsInput { output: String, input: String },
     #[error(

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use super::exclusion::Exclusion;
 use super::source::Input;
 use crate::error::{Error, Result};
 use crate::files::codec::unpacked_name;
@@ -42,14 +43,14 @@ pub struct Found {
 }
 
 /// Expands folders, and checks that everything is there. No paths means standard input.
-pub fn discover(paths: &[PathBuf]) -> Result<Found> {
+pub fn discover(paths: &[PathBuf], excluded: &[Exclusion]) -> Result<Found> {
     let mut found = Found::default();
     if paths.is_empty() {
         found.inputs.push(Input::at(Path::new("-"))?);
     }
     for path in paths {
         if path != "-" && path.is_dir() {
-            found.search(path)?;
+            found.search(path, excluded)?;
         } else {
             found.inputs.push(Input::at(path)?);
         }
@@ -58,11 +59,11 @@ pub fn discover(paths: &[PathBuf]) -> Result<Found> {
 }
 
 impl Found {
-    fn search(&mut self, folder: &Path) -> Result<()> {
+    fn search(&mut self, folder: &Path, excluded: &[Exclusion]) -> Result<()> {
         let earlier_inputs = self.inputs.len();
         // Each leads to an index into `inputs`.
         let (mut by_identity, mut by_unpacked_name) = (HashMap::new(), HashMap::new());
-        for path in self.datasets_in(folder)? {
+        for path in self.datasets_in(folder, excluded)? {
             let (input, index) = (
                 Input::found(&path, path.iter().count() - folder.iter().count())?,
                 self.inputs.len(),
@@ -81,39 +82,46 @@ impl Found {
             self.inputs.push(input);
         }
         if self.inputs.len() == earlier_inputs {
-            return Err(PathError::NoDataset { folder: folder.display().to_string() }.into());
+            let folder = folder.display().to_string();
+            return Err(
+                PathError::NoDataset { folder, has_exclusions: !excluded.is_empty() }.into()
+            );
         }
         Ok(())
     }
 
-    fn datasets_in(&mut self, folder: &Path) -> Result<Vec<PathBuf>> {
+    fn datasets_in(&mut self, folder: &Path, excluded: &[Exclusion]) -> Result<Vec<PathBuf>> {
         let mut datasets = Vec::new();
         self.note_searched(folder);
         // Links are followed because dataset hubs lay out their downloads as links.
         let walk = WalkDir::new(folder).follow_links(true).min_depth(1).sort_by_file_name();
         let mut walk = walk.into_iter();
         while let Some(entry) = walk.next() {
-            let (path, is_folder) = match entry {
-                Ok(entry) => {
-                    let is_folder = entry.file_type().is_dir();
-                    (entry.into_path(), is_folder)
+            let is_folder = entry.as_ref().is_ok_and(|entry| entry.file_type().is_dir());
+            let path = entry.as_ref().map_or_else(walkdir::Error::path, |entry| Some(entry.path()));
+            let within = path.and_then(|path| path.strip_prefix(folder).ok());
+            // What is not wanted may be unreadable too, as `lost+found` is.
+            if let Some(within) = within.filter(|within| *within != "")
+                && (is_hidden(within) || excluded.iter().any(|glob| glob.matches(within)))
+            {
+                if is_folder {
+                    walk.skip_current_dir();
                 }
-                Err(error) => (dangling_link(error, folder)?, false),
+                continue;
+            }
+            let path = match entry {
+                Ok(entry) => entry.into_path(),
+                Err(error) => dangling_link(error, folder)?,
             };
             let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_uppercase();
-            let is_hidden = name.starts_with('.');
-            if is_folder {
-                if name == "_TEMPORARY" {
-                    self.note(OddityKind::Unfinished, &path);
-                }
-                if is_hidden || name == "_TEMPORARY" {
-                    walk.skip_current_dir();
-                } else {
-                    self.note_searched(&path);
-                }
-            } else if !is_hidden && is_dataset(&path) {
+            if is_folder && name == "_TEMPORARY" {
+                self.note(OddityKind::Unfinished, &path);
+                walk.skip_current_dir();
+            } else if is_folder {
+                self.note_searched(&path);
+            } else if is_dataset(&path) {
                 datasets.push(path);
-            } else if ![".", "_", "README", "LICENSE"].iter().any(|start| name.starts_with(start)) {
+            } else if !["_", "README", "LICENSE"].iter().any(|start| name.starts_with(start)) {
                 self.note(OddityKind::LeftOut, &path);
             }
         }
@@ -146,7 +154,11 @@ fn dangling_link(error: walkdir::Error, folder: &Path) -> Result<PathBuf> {
     Err(Error::reading(path.display())(cause))
 }
 
-fn is_dataset(path: &Path) -> bool {
+pub fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+}
+
+pub fn is_dataset(path: &Path) -> bool {
     unpacked_name(path).extension().is_some_and(|ending| {
         ["ndjson", "jsonl", "json"].iter().any(|known| ending.eq_ignore_ascii_case(known))
     })

@@ -1,0 +1,40 @@
+//! A file in an input folder whose first record is bad is probably no dataset at all.
+
+use std::path::{Path, PathBuf};
+
+use crate::error::{BadRecord, Error};
+use crate::files::input::Exclusion;
+use crate::shell;
+
+/// The inputs as they were named.
+#[derive(Default)]
+pub struct Strangers(pub Vec<PathBuf>);
+
+impl Strangers {
+    /// The record, with the way to leave its file out if that may be the fix.
+    pub fn advised(&self, bad: &BadRecord) -> BadRecord {
+        let mut advised = bad.clone();
+        if bad.record == 1
+            && let Some(path) = self.within_folder(Path::new(&bad.file))
+        {
+            let flag = shell::flag("--exclude", &Exclusion::glob_for(path));
+            let flag = flag.as_deref().unwrap_or("--exclude");
+            advised.cause += &format!("; if this file is no dataset, leave it out with {flag}");
+        }
+        advised
+    }
+
+    pub fn advised_error(&self, error: Error) -> Error {
+        match error {
+            Error::BadRecord(bad) => Error::BadRecord(self.advised(&bad)),
+            other => other,
+        }
+    }
+
+    fn within_folder<'a>(&self, file: &'a Path) -> Option<&'a Path> {
+        if self.0.iter().any(|named| named == file) {
+            return None;
+        }
+        self.0.iter().find_map(|folder| file.strip_prefix(folder).ok())
+    }
+}
