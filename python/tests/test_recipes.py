@@ -64,3 +64,14 @@ def test_the_split_does_not_leak(folder):
         for name in ("train.ndjson", "test.ndjson")
     )
     assert train and test and train.isdisjoint(test)
+
+
+def test_dataframes_read_a_folder_of_shards_without_its_notes(tmp_path):
+    page = (ROOT / "docs/shards.md").read_text()
+    making = re.search(r"^```console\n(.*?)^```$", page, re.M | re.S)[1]
+    reading = re.search(r"^```python\n(.*?)^```$", page, re.M | re.S)[1]
+    commands = "\n".join(re.findall(r"^\$ (.*)", making, re.M))
+    subprocess.run([*SHELLS["sh"], commands], cwd=tmp_path, check=True)
+    assert list((tmp_path / "stable/.candymill").iterdir())
+    # The example counts the records itself.
+    subprocess.run([*SHELLS["python"], reading], cwd=tmp_path, check=True)

@@ -8,9 +8,10 @@ use super::paths::{self, Content};
 use super::report::Report;
 use super::stop::Stop;
 use super::strangers::Strangers;
+use super::warnings;
 use crate::dataset::{Ending, Folder, Options, Task, Totals, run_shards};
 use crate::error::{Error, Result};
-use crate::files::shards::{Journal, Plan};
+use crate::files::shards::{Journal, Plan, leftovers};
 use crate::stats::Stats;
 use crate::text::printable;
 
@@ -24,16 +25,12 @@ pub fn run<T: Task>(
     accept: impl FnOnce(&Stats) -> Result<()>,
 ) -> Result<Stats, Stop> {
     let Stream { inputs, results, rejects, workers, .. } = &flags.stream;
-    let side_files = [rejects.as_deref(), stats_path];
+    let side_files = Vec::from_iter(rejects.as_deref().into_iter().chain(stats_path));
     let found = flags.stream.discover()?;
     let total_bytes = found.inputs.iter().map(|input| input.size).sum();
-    let plan = Plan::new(
-        found,
-        &results.output,
-        &Vec::from_iter(side_files.into_iter().flatten()),
-        flags.parts,
-        options.max_record_bytes,
-    )?;
+    let reads_folders = !found.folders.is_empty();
+    let limit = options.max_record_bytes;
+    let plan = Plan::new(found, &results.output, &side_files, flags.parts, limit)?;
     plan.make_folders()?;
     paths::warn_of_misnamed_shards(&plan);
     // Notes hold the text of bad records only if that was asked for.
@@ -41,7 +38,7 @@ pub fn run<T: Task>(
     let journal = Journal::open(&plan, flags.resume.then_some(settings))?;
     let folder = Folder { plan, journal, keeps_going: flags.keep_going };
 
-    let wanted = side_files.map(|path| (path, Content::Ndjson));
+    let wanted = [rejects.as_deref(), stats_path].map(|path| (path, Content::Ndjson));
     let [rejects, stats] = paths::open_with(wanted, &[], folder.journal.staging())?;
     let bar = console::progress(Unit::Bytes, total_bytes, workers.quiet);
     let mut report = Report::new([None, rejects, stats], Unit::Bytes, bar);
@@ -49,6 +46,13 @@ pub fn run<T: Task>(
     report.strangers = Strangers(inputs.clone());
     let ending = run_shards(task, &folder, options, &mut report, totals)
         .map_err(|error| report.explain(error))?;
+    // Files that are named one by one may well be only some of a folder's inputs.
+    if reads_folders {
+        let leftovers = leftovers(&folder.plan, &side_files, folder.journal.staging());
+        if !leftovers.is_empty() {
+            report.say_warning(&warnings::about_leftovers(&leftovers));
+        }
+    }
     match ending {
         Ending::Failed { shards, first } => {
             report.say_unwritten("not every shard is finished");

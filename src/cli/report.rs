@@ -77,7 +77,7 @@ impl Report {
         Ok(())
     }
 
-    fn say_warning(&self, warning: &str) {
+    pub fn say_warning(&self, warning: &str) {
         self.bar.suspend(|| console::say_warning(warning));
     }
 }

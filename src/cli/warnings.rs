@@ -1,5 +1,7 @@
 //! Words the warnings of the layers below.
 
+use std::path::PathBuf;
+
 use indicatif::HumanCount;
 
 use crate::dataset::Warning;
@@ -42,4 +44,18 @@ pub fn about_folder(Oddity { kind, path, cases }: &Oddity) -> String {
             format!("reading both {first} and {path}; if one is a copy, its records come out twice")
         }
     })
+}
+
+/// For files in the output folder that are not the run's own.
+pub fn about_leftovers(paths: &[PathBuf]) -> String {
+    const MOST_NAMED: usize = 10;
+    let (named, unnamed) = paths.split_at(paths.len().min(MOST_NAMED));
+    let mut list = Vec::from_iter(named.iter().map(|path| path.to_string_lossy())).join(", ");
+    if !unnamed.is_empty() {
+        list += &format!(" and {} more", HumanCount(unnamed.len() as u64));
+    }
+    format!(
+        "whoever reads the output folder will also get what this run did not write: {}",
+        printable(&list)
+    )
 }

@@ -108,3 +108,22 @@ fn notes_go_once_their_outputs_have() {
         assert_eq!(sandbox.tree("out/.candymill").len(), 1);
     }
 }
+
+#[test]
+fn data_files_that_are_no_output_of_the_run_get_one_warning() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/a.json", GOOD).write("in/day=2/b.json", GOOD);
+    sandbox.write("out/README.md", "").write("out/.hidden/c.json", "");
+    let run = "run -q in -o out/ --resume --stats ./out/stats.json";
+    for _ in 0..2 {
+        assert_eq!(sandbox.exits(0, run, "").err, "");
+    }
+    std::fs::remove_file(sandbox.path("in/day=2/b.json")).unwrap();
+    for number in 0..11 {
+        sandbox.write(&format!("out/old-{number:02}.jsonl.gz"), "");
+    }
+    let said = sandbox.exits(0, run, "").err;
+    assert_says(&said, &["b.json, ", "old-08.jsonl.gz and 2 more\n"]);
+    assert_eq!((said.lines().count(), sandbox.read("out/day=2/b.json")), (1, GOOD_OUT.into()));
+    assert_eq!(sandbox.exits(0, "run -q in/a.json -o out/", "").err, "");
+}

@@ -3,12 +3,14 @@
 mod claim;
 mod clashes;
 mod journal;
+mod leftovers;
 mod log;
 mod names;
 mod plan;
 mod shard;
 
 pub use journal::{Author, Journal};
+pub use leftovers::leftovers;
 pub use log::{Cache, Place};
 pub use plan::Plan;
 pub use shard::Shard;
