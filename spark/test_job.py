@@ -223,6 +223,7 @@ def test_files_that_a_split_would_spoil_are_read_whole(folder, exits):
         "typed.json": b"[[1,1,1],\n [1,2,3]]\n" * 5000,
         "glued.json": lines.replace(b"}\n{", b"}{", 1),
         "labels.json": b"board =\n[[1,1,1]]\n" * 5000 + b"[[1]]\n",
+        "rows.json": b"board = [[1,1,1],\n[2,3,4]]\n" * 5000,
         "wide.json": lines.decode().encode("utf-16"),
         "packed.json": gzip.compress(lines, compresslevel=0),
     }

@@ -10,8 +10,8 @@ SIGNATURES = (b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\xff\xfe", b"\xfe\xff")
 LONGEST_LINE = 64 << 20
 LEADING_SPACE = re.compile(rb"(\s|\xef\xbb\xbf)*")
 ARRAY_OF_RECORDS = re.compile(rb"\[\s*([{\]]|\[\s*\[)")
-# A label whose matrix is on a later line.
-LABEL = re.compile(r"(?i)(input|output|expected):?|(input:\s*)?[\w.-]+\s*=")
+# A label, and perhaps the start of its matrix.
+LABEL = re.compile(r"(?i)((input|output|expected):?|(input:\s*)?[\w.-]+\s*=)\s*(\[.*)?")
 
 
 def can_split(blocks: Iterable[bytes]) -> bool:
@@ -25,7 +25,7 @@ def can_split(blocks: Iterable[bytes]) -> bool:
             break
     line = head.partition(b"\n")[0].decode(errors="replace").rstrip()
     if not line.startswith(("{", "[")):
-        return not LABEL.fullmatch(line)
+        return line.endswith("]]") or not LABEL.fullmatch(line)
     try:
         json.loads(line)
     except (ValueError, RecursionError):

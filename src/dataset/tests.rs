@@ -154,7 +154,8 @@ fn assert_alike((got, stats): (Transcript, Result<Stats, String>), text: &str, o
 
 #[test]
 fn workers_that_read_a_file_for_themselves_say_what_a_stream_does() {
-    let text = messy_files().join("\r\n\nboard =\n[[1]] \nOutput:\n[[2]]\n\u{feff}");
+    let text = messy_files()
+        .join("\r\n\nboard =\n[[1]] \nOutput:\n[\n[2]\n\n,[3]\n]\nboard = [[4]\n[5]\n\u{feff}");
     for (chunk_bytes, turn) in (1..60).chain([100, 1000, 10_000]).zip(0..) {
         let max_record_bytes = [1500, 1 << 20][turn % 2];
         let options = Options {

@@ -1,6 +1,6 @@
 //! A refusal names the true cause.
 
-use crate::sandbox::{GOOD, GOOD_OUT, assert_says, exits};
+use crate::sandbox::{GOOD, GOOD_OUT, Sandbox, assert_says, exits};
 
 #[test]
 fn a_format_that_is_not_read_is_named_even_when_skipping() {
@@ -54,6 +54,15 @@ fn pasted_examples_give_their_inputs_and_never_their_outputs() {
         &said.err,
         &[":2: this is an example's output", ":7: this is", ":9: this is", ":11:"],
     );
+}
+
+#[test]
+fn a_pasted_matrix_over_several_lines_is_never_cut() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a", "Input: board =\n[\n [1,2,3],\n [4,4,4]\n]\n".repeat(20));
+    sandbox.exits(0, "run a -o out/ --bare --parts 97", "");
+    let results: String = sandbox.tree("out").into_values().collect();
+    assert_eq!(results, "[[0,0,0],[1,2,3]]\n".repeat(20));
 }
 
 #[test]

@@ -2,13 +2,10 @@
 
 use std::ops::Range;
 
+use super::labelled::{Labelled, Reach};
 use super::step::{KEPT_OF_OVERSIZED, LOOKAHEAD, Step};
-use crate::json::label::label_end;
 use crate::json::syntax::{is_space, skip_space};
 use crate::text::BOM;
-
-/// How far to look for the matrix that a label such as `board =` announces.
-const LABEL_BYTES: usize = 256;
 
 /// Joining files can leave several marks in a row, when one held nothing else.
 #[inline(always)]
@@ -26,13 +23,14 @@ pub struct Lines {
     searched: usize,
     /// Inside a line past the limit, whose start has been handed on.
     pub skipping: bool,
-    /// Line ends between the record's label and its matrix.
+    /// Line ends between the record's label and the end of its matrix.
     label_breaks: u64,
+    labelled: Labelled,
 }
 
 impl Lines {
     pub fn new(line: u64) -> Self {
-        Self { line, searched: 0, skipping: false, label_breaks: 0 }
+        Self { line, searched: 0, skipping: false, label_breaks: 0, labelled: Labelled::default() }
     }
 
     pub fn next_line(&self) -> u64 {
@@ -59,7 +57,7 @@ impl Lines {
             && content.len() <= limit.max(LOOKAHEAD);
         if !is_object
             && !is_blank
-            && let Some(step) = self.join_label(text, end, ended)
+            && let Some(step) = self.join_label(text, content.clone(), ended, limit)
         {
             return step;
         }
@@ -70,22 +68,27 @@ impl Lines {
         Step::record(content, line, limit, consumed)
     }
 
-    /// If the line that ends at `end` is a label with its matrix below, makes the record reach that.
-    fn join_label(&mut self, text: &[u8], end: usize, ended: bool) -> Option<Step> {
-        if self.skipping || self.label_breaks > 0 || end >= LABEL_BYTES {
+    /// If the first `line` is a label whose matrix ends further down, makes the record reach that.
+    fn join_label(
+        &mut self,
+        text: &[u8],
+        line: Range<usize>,
+        ended: bool,
+        limit: usize,
+    ) -> Option<Step> {
+        // A line past the limit may have been handed on before its end came.
+        let is_oversized = line.len() > limit.max(KEPT_OF_OVERSIZED);
+        if self.skipping || self.label_breaks > 0 || is_oversized {
             return None;
         }
-        let (head, start) = (&text[..text.len().min(LABEL_BYTES)], bom_len(text));
-        let value = start + label_end(&head[start..])?;
-        match head.get(value) {
-            None if head.len() < LABEL_BYTES && !ended => Some(Step::Starved),
-            Some(b'[') if value > end => {
-                self.label_breaks = memchr::memchr_iter(b'\n', &head[..value]).count() as u64;
-                self.searched = value;
-                Some(Step::Skip(0))
-            }
-            _ => None,
-        }
+        let Reach::To(last) = self.labelled.reach(&text[line.start..], ended, limit.max(LOOKAHEAD))
+        else {
+            return Some(Step::Starved);
+        };
+        self.labelled = Labelled::default();
+        self.searched = line.start + last;
+        self.label_breaks = memchr::memchr_iter(b'\n', &text[..self.searched]).count() as u64;
+        (self.label_breaks > 0).then_some(Step::Skip(0))
     }
 
     fn unfinished(&mut self, text: &[u8], limit: usize) -> Step {

@@ -9,6 +9,7 @@ mod extent;
 mod format;
 mod frame;
 mod glued;
+mod labelled;
 mod lines;
 mod open;
 mod progress;

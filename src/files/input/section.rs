@@ -18,13 +18,18 @@ impl Section {
         Self { file: Arc::clone(&self.file), range }
     }
 
-    /// The offset after the first line from `from` on that ends in `}` or `]`, if that is within
-    /// `reach` bytes. Framing can start afresh there: no label's matrix can follow such a line.
+    /// The offset after the first line from `from` on that ends a value, if that shows within
+    /// `reach` bytes. Framing can start afresh there: no label's matrix can follow or span it.
+    ///
+    /// Such a line ends in `}` or `]`, and what comes next is neither of those, nor a comma.
     pub fn next_cut(&self, from: u64, reach: u64) -> io::Result<Option<u64>> {
         const FIRST_LOOK: u64 = 1 << 10;
         const LONGEST_LOOK: u64 = 64 << 10;
         let mut rest = self.part(from..from.saturating_add(reach).min(self.range.end));
-        let (mut text, mut look, mut is_closed) = (Vec::new(), FIRST_LOOK, false);
+        let mut text = Vec::new();
+        let mut look = FIRST_LOOK;
+        let mut is_closed = false;
+        let mut candidate = None;
         loop {
             let mut offset = rest.range.start;
             text.clear();
@@ -34,12 +39,17 @@ impl Section {
             }
             let mut start = 0;
             for end in memchr::memchr_iter(b'\n', &text).chain([text.len()]) {
-                if let Some(last) = text[start..end].trim_ascii_end().last() {
-                    is_closed = matches!(last, b'}' | b']');
+                let line = text[start..end].trim_ascii();
+                if let Some(first) = line.first() {
+                    if candidate.is_some() && !b",]}".contains(first) {
+                        return Ok(candidate);
+                    }
+                    candidate = None;
+                    is_closed = matches!(line.last(), Some(b'}' | b']'));
                 }
                 offset += (end + 1 - start) as u64;
                 if is_closed && end < text.len() {
-                    return Ok(Some(offset));
+                    candidate.get_or_insert(offset);
                 }
                 start = end + 1;
             }

@@ -115,6 +115,40 @@ fn a_label_takes_the_matrix_under_it_and_nothing_else() {
 }
 
 #[test]
+fn a_labelled_matrix_may_span_lines_unless_it_breaks() {
+    for pasted in [
+        "Input: board =\n[[1,2,3],\n[4,4,4]]",
+        "board = [[1,2,3],\r\n         [4,4,4]]",
+        "board =\n[\n  [1,2,3]\n ,[4,4,4]\n]",
+        &format!("Output: [{}[2]]", format!("[{}1],\n", "1,".repeat(200)).repeat(2)),
+    ] {
+        let next_line = pasted.lines().count() as u64 + 1;
+        assert_records(pasted, &[(1, pasted)]);
+        assert_records(format!("\u{feff}{pasted}\r\n[[5]]"), &[(1, pasted), (next_line, "[[5]]")]);
+    }
+    assert_records(
+        "board = [[1],\n{}\n{}\nboard =\n[[2],\nboard = [[3],\n[4]",
+        &[
+            (1, "board = [[1],"),
+            (2, "{}"),
+            (3, "{}"),
+            (4, "board =\n[[2],"),
+            (6, "board = [[3],"),
+            (7, "[4]"),
+        ],
+    );
+}
+
+#[test]
+fn a_labelled_matrix_past_the_limit_is_one_bad_record() {
+    let text = format!("board = [\n{}[1]]\n{{}}", "[1],\n".repeat(50_000));
+    for read_bytes in [1000, usize::MAX] {
+        let records = frames(text.as_bytes(), read_bytes, 4096, 2000).records;
+        assert_eq!(records, [(1, 1, text[..1024].into()), (50_003, 2, "{}".into())]);
+    }
+}
+
+#[test]
 fn text_that_was_read_far_ahead_is_carried_in_pieces() {
     let text = format!("{{\"a\":[\n{}", "1,\n".repeat(50_000));
     let input = Input::stream("input", std::io::Cursor::new(text));
@@ -219,6 +253,7 @@ fn damaged_inputs_are_framed_the_same_however_they_arrive() {
         "{\n\"a\":1}\n{}",
         "{\"a\":1}{\"b\":[2]} {}\n{\"c\":\n3}[{},{}]\nx\n{}",
         "Input: board =\n[[1]]\nOutput:\n\n[[2]]\nboard =",
+        "board = [[1,2],\n[3,4]\n]\nInput: board =\n[\n[\"5\"]]\n{}",
         "[[[1000, 2000, 3000, 4000, 5000, 6000, 7000]],\n[[1,2,3,4,5,6,7,8,9]]]",
     ];
     for _ in 0..10_000 {
