@@ -1,7 +1,7 @@
 //! `candymill show`
 
 use std::ops::RangeInclusive;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, value_parser};
 
@@ -16,7 +16,7 @@ use crate::cli::draw::{picture, terminal};
 use crate::dataset::check::Check;
 use crate::dataset::{Grader, Grading, Options, Records};
 use crate::error::{Error, Result};
-use crate::files::input::{Frame, Input};
+use crate::files::input::{Frame, Input, STDIN_NAME};
 use crate::files::output;
 use crate::game::Swap;
 use crate::grade::Reason;
@@ -30,13 +30,13 @@ Of a long cascade or a large board only a part is drawn, and a note says how to 
 
 Examples:
   echo '[[1,2,3],[4,4,4]]' | candymill show
-  candymill show boards.ndjson --line 42
+  candymill show boards.ndjson:42
   candymill show boards.ndjson --record 7 --svg cascade.svg
   candymill show graded.ndjson --answer-field reply --extract
   candymill show moves.ndjson --hole -1 --swap 3,4,3,5
   candymill show deep.ndjson --rounds 100-110 --rows 30-49 --cols 0-19")]
 pub struct Show {
-    /// A file, or - [default: standard input]
+    /// A file, FILE:LINE as messages give it, or - [default: standard input]
     pub input: Option<PathBuf>,
 
     /// Draw the record that starts on line N
@@ -99,6 +99,17 @@ fn swap(text: &str) -> Result<Swap, &'static str> {
     }
 }
 
+/// Reads `FILE:LINE`, perhaps with the colon that follows it in a message, unless a file has that name.
+fn place(name: &Path) -> Option<(PathBuf, u64)> {
+    if name.symlink_metadata().is_ok() {
+        return None;
+    }
+    let name = name.to_str()?;
+    let (file, line) = name.strip_suffix(':').unwrap_or(name).rsplit_once(':')?;
+    let file = if file == STDIN_NAME { "-" } else { file };
+    Some((file.into(), line.parse().ok()?))
+}
+
 /// A value of `--cols`.
 #[derive(Clone)]
 struct Columns {
@@ -118,7 +129,15 @@ impl Columns {
 }
 
 impl Show {
-    pub fn execute(self) -> Result<()> {
+    pub fn execute(mut self) -> Result<()> {
+        if let Some((file, line)) = self.input.as_deref().and_then(place) {
+            if self.line.is_some() || self.record.is_some() {
+                let advice = "FILE:LINE picks a board, so it cannot go with --line or --record";
+                return Err(Error::Request(advice.into()));
+            }
+            self.input = Some(file);
+            self.line = Some(line);
+        }
         let input = Input::at(self.input.as_deref().unwrap_or("-".as_ref()))?;
         let [svg] =
             paths::open([(self.svg.as_deref(), Content::Svg)], std::slice::from_ref(&input))?;

@@ -90,3 +90,24 @@ fn the_picture_is_valid_xml_with_numbers_and_names_as_text() {
         [2, 3]
     );
 }
+
+#[cfg(unix)]
+#[test]
+fn a_place_picks_a_board_unless_a_file_has_that_name() {
+    let sandbox = Sandbox::new();
+    let boards = "[[1]]\n\n[[2,2,2]]\n";
+    sandbox.write("a:b", boards).write("a:b:1", "[[3,3],[3,3]]");
+    let third_line = sandbox.exits(0, "show a:b --line 3", "").out;
+    for place in ["a:b:3", "a:b:3:"] {
+        assert_eq!(sandbox.exits(0, &format!("show {place}"), "").out, third_line);
+    }
+    assert_says(&sandbox.exits(0, "show <stdin>:3", boards).out, &["<stdin>:3: 1x3"]);
+    assert_says(&sandbox.exits(0, "show a:b:1", "").out, &["a:b:1:1: 2x2"]);
+    for (arguments, cause) in [
+        ("a:b:2", "the next starts on line 3"),
+        ("a:b:3 --record 1", "cannot go with"),
+        ("missing:3", "cannot read missing"),
+    ] {
+        assert_says(&sandbox.exits(2, &format!("show {arguments}"), "").err, &[cause]);
+    }
+}

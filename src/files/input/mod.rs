@@ -30,7 +30,7 @@ pub use exclusion::Exclusion;
 pub use progress::Progress;
 pub(super) use reader::plain_lines;
 pub use reader::{CHUNK_BYTES, Reader};
-pub use source::{Input, Part, RegularFile};
+pub use source::{Input, Part, RegularFile, STDIN_NAME};
 
 /// The longest record, unless the user allows more.
 pub const MAX_RECORD_BYTES: usize = 64 << 20;
