@@ -11,7 +11,7 @@ use super::strangers::Strangers;
 use super::warnings;
 use crate::dataset::{Ending, Folder, Options, Task, Totals, run_shards};
 use crate::error::{Error, Result};
-use crate::files::shards::{Journal, Plan, leftovers};
+use crate::files::shards::{Journal, Plan, Shard, leftovers};
 use crate::stats::Stats;
 use crate::text::printable;
 
@@ -27,7 +27,6 @@ pub fn run<T: Task>(
     let Stream { inputs, results, rejects, workers, .. } = &flags.stream;
     let side_files = Vec::from_iter(rejects.as_deref().into_iter().chain(stats_path));
     let found = flags.stream.discover()?;
-    let total_bytes = found.inputs.iter().map(|input| input.size).sum();
     let reads_folders = !found.folders.is_empty();
     let limit = options.max_record_bytes;
     let plan = Plan::new(found, &results.output, &side_files, flags.parts, limit)?;
@@ -40,7 +39,8 @@ pub fn run<T: Task>(
 
     let wanted = [rejects.as_deref(), stats_path].map(|path| (path, Content::Ndjson));
     let [rejects, stats] = paths::open_with(wanted, &[], folder.journal.staging())?;
-    let bar = console::progress(Unit::Bytes, total_bytes, workers.quiet);
+    let total_bytes = folder.to_do().map(Shard::size).sum();
+    let bar = console::progress(Unit::Bytes, Some(total_bytes), workers.quiet);
     let mut report = Report::new([None, rejects, stats], Unit::Bytes, bar);
     report.suggests_settling = T::CAN_SETTLE_FIRST && !options.settle_first;
     report.strangers = Strangers(inputs.clone());

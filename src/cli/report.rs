@@ -128,8 +128,12 @@ impl Sink for Report {
         });
     }
 
+    fn shows_progress(&self) -> bool {
+        !self.bar.is_hidden()
+    }
+
     fn progress(&mut self, position: u64, count: u64) {
-        if !self.bar.is_hidden() {
+        if self.shows_progress() {
             let noun = if let Unit::Games = self.unit { "game" } else { "board" };
             self.bar.set_message(counted(count, noun));
             self.bar.set_position(position);

@@ -34,6 +34,10 @@ pub trait Sink {
     fn warn(&mut self, _file: &str, _line: u64, _warning: &Warning) {}
     /// A shard has failed, and the others go on.
     fn failed(&mut self, _error: &Error) {}
+    /// Whether anybody sees the progress.
+    fn shows_progress(&self) -> bool {
+        false
+    }
     /// The totals so far.
     fn progress(&mut self, _stored_bytes: u64, _records: u64) {}
 }

@@ -12,7 +12,7 @@ use zstd::zstd_safe::{CParameter, compress_bound};
 use crate::buffer::Buffer;
 use crate::error::{Error, Result};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Codec {
     #[default]
     Plain,

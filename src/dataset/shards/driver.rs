@@ -9,10 +9,12 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::note::Note;
 use super::sink::{Progress, ShardSink};
+use super::weights::Weights;
 use crate::dataset::collector::{Collector, Totals};
 use crate::dataset::job::{Feed, RecordBatch, RecordJob};
 use crate::dataset::options::Options;
 use crate::dataset::pipeline::{Batch, Job, Pipeline, WorkerPool, catching_panics};
+use crate::dataset::sink::Sink;
 use crate::dataset::task::Task;
 use crate::error::{Error, Result};
 use crate::files::input::{Chunk, Reader};
@@ -33,6 +35,7 @@ pub struct Shared<'a, T: Task> {
     /// Drivers that have not run out of shards.
     pub busy: AtomicUsize,
     pub progress: Progress,
+    pub weights: Weights,
 }
 
 /// What has come of a shard. It is small, since many may wait for their turn.
@@ -85,15 +88,18 @@ impl<'a, T: Task> Driver<'a, T> {
     }
 
     fn try_drive(&mut self, index: usize, ended: &mut Ended) -> Result<()> {
-        let Shared { plan, journal, wanted_skips, progress, pool, .. } = self.shared;
+        let Shared { plan, journal, wanted_skips, progress, weights, pool, .. } = self.shared;
         let shard = &plan.shards[index];
         let output = Output::shard(&plan.path_of(shard), journal.staging())?;
         let feed = Feed::new(vec![shard.input()], &pool.job.options, output.codec);
-        let mut sink = ShardSink::new(index, output, journal, *wanted_skips, progress);
+        let mut sink =
+            ShardSink::new(index, output, journal, *wanted_skips, progress, weights.of(shard));
         let mut totals = Totals::default();
         let mut collector = Collector::new(&feed, &pool.job.options, &mut sink, &mut totals);
         let worked = self.work(feed, &mut collector);
         let stats = collector.into_stats();
+        // A shard that failed leaves no work for later.
+        sink.progress(shard.size(), totals.records);
         ended.has_good_record = stats.has_good_record();
         ended.has_results = stats.boards > 0;
 

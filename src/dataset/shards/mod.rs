@@ -11,6 +11,7 @@ mod overseer;
 mod placer;
 mod replay;
 mod sink;
+mod weights;
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{SyncSender, sync_channel};
@@ -22,6 +23,7 @@ use overseer::{Failures, Overseer};
 use placer::Placer;
 use replay::Replay;
 use sink::Progress;
+use weights::Weights;
 
 use super::collector::Totals;
 use super::job::RecordJob;
@@ -31,7 +33,7 @@ use super::run::conclude;
 use super::sink::Sink;
 use super::task::Task;
 use crate::error::{Error, Result};
-use crate::files::shards::{Journal, Plan};
+use crate::files::shards::{Journal, Plan, Shard};
 use crate::stats::Stats;
 
 /// Each has an input and an output open, and a process may often have only 1,024 files open.
@@ -46,6 +48,14 @@ pub struct Folder {
     pub journal: Journal,
     /// Whether the other shards go on after one has failed.
     pub keeps_going: bool,
+}
+
+impl Folder {
+    /// The shards that no earlier run has finished.
+    pub fn to_do(&self) -> impl Iterator<Item = &Shard> {
+        let shards = self.plan.shards.iter().zip(&self.journal.earlier);
+        shards.filter(|(_, earlier)| earlier.is_none()).map(|(shard, _)| shard)
+    }
 }
 
 pub enum Ending {
@@ -66,18 +76,24 @@ pub fn run_shards<T: Task>(
     let Folder { plan, journal, keeps_going } = folder;
     let started = Instant::now();
     let threads = thread_count(options.threads);
-    let to_do = plan.shards.iter().zip(&journal.earlier).filter(|(_, earlier)| earlier.is_none());
-    let drivers = threads.min(to_do.count()).min(MOST_DRIVERS);
+    let drivers = threads.min(folder.to_do().count()).min(MOST_DRIVERS);
+    let job = RecordJob::new(task, options);
+    let weights = if sink.shows_progress() {
+        Weights::measure(&job, folder.to_do())
+    } else {
+        Weights::default()
+    };
     let shared = Shared {
         plan,
         journal,
-        pool: WorkerPool::new(RecordJob::new(task, options), threads)?,
+        pool: WorkerPool::new(job, threads)?,
+        weights,
         keeps_going: *keeps_going,
         wanted_skips: sink.wanted_skips(),
         threads,
         busy: AtomicUsize::new(drivers),
         progress: Progress {
-            stored_bytes: 0.into(),
+            weighted_bytes: 0.into(),
             records: 0.into(),
             end: plan.shards.len().into(),
         },

@@ -83,8 +83,8 @@ impl Overseer<'_> {
         self.journal.tend()?;
         self.placer.tend()?;
         self.take_placing_failures();
-        let Progress { stored_bytes, records, .. } = self.progress;
-        self.replay.sink.progress(stored_bytes.load(Relaxed), records.load(Relaxed));
+        let Progress { weighted_bytes, records, .. } = self.progress;
+        self.replay.sink.progress(weighted_bytes.load(Relaxed), records.load(Relaxed));
         Ok(())
     }
 

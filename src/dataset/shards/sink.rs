@@ -9,9 +9,10 @@ use crate::error::{BadRecord, Error, Result};
 use crate::files::output::Output;
 use crate::files::shards::{Journal, Place};
 
-/// Of all shards together.
+/// Of all the shards that this run works on.
 pub struct Progress {
-    pub stored_bytes: AtomicU64,
+    /// Stored bytes, each with its [weight](super::weights).
+    pub weighted_bytes: AtomicU64,
     pub records: AtomicU64,
     /// Shards from this one on are of no use, because an earlier one has failed.
     pub end: AtomicUsize,
@@ -45,8 +46,10 @@ pub struct ShardSink<'a> {
     events: BufWriter<Pieces<'a>>,
     wanted_skips: Option<u64>,
     progress: &'a Progress,
-    /// The bytes and records that `progress` has been told of.
-    counted: (u64, u64),
+    weight: f64,
+    /// What `progress` has been told of.
+    counted_bytes: u64,
+    counted_records: u64,
     /// Of keeping an event.
     failure: Option<io::Error>,
 }
@@ -58,9 +61,20 @@ impl<'a> ShardSink<'a> {
         journal: &'a Journal,
         wanted_skips: Option<u64>,
         progress: &'a Progress,
+        weight: f64,
     ) -> Self {
         let events = BufWriter::with_capacity(PIECE_BYTES, Pieces { journal, places: Vec::new() });
-        Self { index, output, events, wanted_skips, progress, counted: (0, 0), failure: None }
+        Self {
+            index,
+            output,
+            events,
+            wanted_skips,
+            progress,
+            weight,
+            counted_bytes: 0,
+            counted_records: 0,
+            failure: None,
+        }
     }
 
     /// Gives the output, and where the events are.
@@ -110,8 +124,10 @@ impl Sink for ShardSink<'_> {
     }
 
     fn progress(&mut self, stored_bytes: u64, records: u64) {
-        self.progress.stored_bytes.fetch_add(stored_bytes - self.counted.0, Relaxed);
-        self.progress.records.fetch_add(records - self.counted.1, Relaxed);
-        self.counted = (stored_bytes, records);
+        let bytes = self.counted_bytes.max((stored_bytes as f64 * self.weight) as u64);
+        self.progress.weighted_bytes.fetch_add(bytes - self.counted_bytes, Relaxed);
+        self.progress.records.fetch_add(records - self.counted_records, Relaxed);
+        self.counted_bytes = bytes;
+        self.counted_records = records;
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::names;
 use crate::error::{Error, Result};
+use crate::files::codec::Codec;
 use crate::files::error::PathError;
 use crate::files::input::{Input, Part, RegularFile, plain_lines};
 use crate::files::stamp::Stamp;
@@ -41,6 +42,11 @@ impl Shard {
             Some(Part { range, .. }) => range.end.min(file_size).saturating_sub(range.start),
             None => file_size,
         }
+    }
+
+    /// What its name says of it, and so of its output.
+    pub fn codec(&self) -> Codec {
+        Codec::named_by(&self.file.path)
     }
 
     /// Of the whole input, before any of it was read.
