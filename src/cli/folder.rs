@@ -1,6 +1,6 @@
 //! Runs a task into a folder of shards.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::console::{self, Unit};
 use super::flags::{Dataset, Stream};
@@ -11,7 +11,7 @@ use super::strangers::Strangers;
 use super::warnings;
 use crate::dataset::{Ending, Folder, Options, Task, Totals, run_shards};
 use crate::error::{Error, Result};
-use crate::files::shards::{Journal, Plan, Shard, leftovers};
+use crate::files::shards::{Journal, Plan, Shard, leftovers, refuse_clashes};
 use crate::stats::Stats;
 use crate::text::printable;
 
@@ -25,11 +25,11 @@ pub fn run<T: Task>(
     accept: impl FnOnce(&Stats) -> Result<()>,
 ) -> Result<Stats, Stop> {
     let Stream { inputs, results, rejects, workers, .. } = &flags.stream;
-    let side_files = Vec::from_iter(rejects.as_deref().into_iter().chain(stats_path));
+    let side_files = rejects.as_deref().into_iter().chain(stats_path).map(PathBuf::from).collect();
     let found = flags.stream.discover()?;
-    let reads_folders = !found.folders.is_empty();
     let limit = options.max_record_bytes;
-    let plan = Plan::new(found, &results.output, &side_files, flags.parts, limit)?;
+    let plan = Plan::new(found.inputs, &results.output, side_files, flags.parts, limit)?;
+    refuse_clashes(&plan, &found.folders)?;
     plan.make_folders()?;
     paths::warn_of_misnamed_shards(&plan);
     // Notes hold the text of bad records only if that was asked for.
@@ -47,8 +47,8 @@ pub fn run<T: Task>(
     let ending = run_shards(task, &folder, options, &mut report, totals)
         .map_err(|error| report.explain(error))?;
     // Files that are named one by one may well be only some of a folder's inputs.
-    if reads_folders {
-        let leftovers = leftovers(&folder.plan, &side_files, folder.journal.staging());
+    if !found.folders.is_empty() {
+        let leftovers = leftovers(&folder.plan, folder.journal.staging());
         if !leftovers.is_empty() {
             report.say_warning(&warnings::about_leftovers(&leftovers));
         }

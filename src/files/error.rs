@@ -18,8 +18,8 @@ pub enum PathError {
         "the inputs {first} and {second} would both be written to {output}; name the folder that holds both"
     )]
     SameShard { first: String, second: String, output: String },
-    #[error("the output {output} is also an input; write it somewhere else")]
-    ShardIsInput { output: String },
+    #[error("the output {output} is also an input, {input}; write it somewhere else")]
+    ShardIsInput { output: String, input: String },
     #[error(
         "the output folder {output} is or lies in the input folder {input}; write it somewhere else"
     )]

@@ -1,5 +1,6 @@
 //! Finding, decoding and framing inputs; compressing outputs, and putting them in place whole.
 
+mod case;
 mod codec;
 mod error;
 pub mod input;

@@ -2,15 +2,18 @@
 //
 // A file is written once, from start to end, and cannot be read until it is closed. With
 // BUCKET_REFUSES=TEXT, closing a file that starts with TEXT fails, as a refused upload does.
-// With BUCKET_STREAMS=1, files cannot be read out of order either.
+// With BUCKET_STREAMS=1, files cannot be read out of order either. With BUCKET_FOLDS=1, letter
+// case is folded, but each spelling of a file has an inode number of its own.
 
 #define _GNU_SOURCE
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -84,4 +87,33 @@ int close(int fd) {
     int status = syscall(SYS_close, fd);
     // A broken pipe is the error that could most easily pass for success.
     return fails ? fail(EPIPE) : status;
+}
+
+// Gives the name under which a file is stored, in `copy` if that differs.
+static const char *stored(const char *name, char *copy) {
+    const char *inside = strstr(name, "bucket/");
+    if (!getenv("BUCKET_FOLDS") || !inside || strstr(name, ".candymill")) return name;
+    strcpy(copy, name);
+    for (char *letter = copy + (inside - name); *letter; letter++) *letter = tolower(*letter);
+    return copy;
+}
+
+int statx(int folder, const char *name, int flags, unsigned mask, struct statx *file) {
+    char copy[PATH_BYTES];
+    // Rust passes null to learn whether the call exists.
+    if (name == NULL) return fail(EFAULT);
+    // Temporary files keep their random letters, and answer to their name in capitals.
+    if (getenv("BUCKET_FOLDS") && strstr(name, "bucket/") && strstr(name, ".CANDYMILL")) name = ".";
+    int status = syscall(SYS_statx, folder, stored(name, copy), flags, mask, file);
+    if (status == 0 && stored(name, copy) == copy) {
+        for (const char *letter = strstr(name, "bucket/"); *letter; letter++) {
+            if (isupper(*letter)) file->stx_ino += 1ULL << 40;
+        }
+    }
+    return status;
+}
+
+int rename(const char *from, const char *to) {
+    char copy[PATH_BYTES];
+    return renameat(AT_FDCWD, from, AT_FDCWD, stored(to, copy));
 }

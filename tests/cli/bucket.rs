@@ -77,3 +77,21 @@ fn the_journal_needs_only_files_that_are_written_once_and_read_in_order() {
         assert_eq!(bucket.0.temporaries(), [""; 0]);
     }
 }
+
+#[test]
+fn folded_case_hides_no_clash_although_each_spelling_has_its_own_identity() {
+    let bucket = Bucket::new();
+    bucket.0.write("in/A.json", GOOD).write("in/a.json", "[[1]]").write("bucket/in/b.json", GOOD);
+    for (arguments, cause) in [
+        ("in -o bucket/out/ -j 1 --resume", "same file as another output"),
+        ("in -o bucket/out/ -j 1 --resume", "is also the output"),
+        ("in -o bucket/X --stats ./bucket/x", "same file as another output"),
+        ("bucket/in -o bucket/in/B.json", "is also the input"),
+        ("bucket/in/b.json -o bucket/IN/", "is also an input"),
+        ("bucket/in -o bucket/IN/new/", "lies in the input folder"),
+    ] {
+        assert_says(&bucket.exits(2, "BUCKET_FOLDS=1", &format!("run {arguments}")).err, &[cause]);
+        assert_eq!(bucket.0.read("bucket/out/a.json"), GOOD_OUT);
+        assert_eq!(bucket.0.read("bucket/in/b.json"), GOOD);
+    }
+}

@@ -33,8 +33,8 @@ fn missing_folders_and_links_hide_no_clash() {
         ("in -o new/ --rejects - >>in/a.json", "is also an input"),
         ("in -o new/ --stats new/sub/../a.json", "is also the output"),
         ("in -o new/ --stats new/s --rejects new/./s", "is also the output"),
-        ("in -o twice/", "would both be written"),
-        ("in -o joined/", "would both be written"),
+        ("in -o twice/", "is also the output"),
+        ("in -o joined/", "is also the output"),
     ] {
         assert_says(&finish(sandbox.shell(&format!("$0 run {arguments}")), 2, "").err, &[cause]);
         assert_eq!(sandbox.tree(""), before, "{arguments}");
@@ -59,4 +59,16 @@ fn an_input_may_have_the_name_of_a_part() {
         sandbox.exits(0, "run in -o cut/ --parts 1", "");
     }
     assert_eq!(sandbox.read("cut/a-00000-of-00001-00000-of-00001.json"), GOOD_OUT);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn names_that_differ_in_case_are_two_files_where_case_counts() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/a.json", GOOD).write("in/A.json", "[[1]]");
+    for _ in 0..2 {
+        sandbox.exits(0, "run in -o IN/", "");
+        sandbox.exits(0, "run in/a.json -o IN/a.json --stats IN/A.JSON", "");
+    }
+    assert_eq!((sandbox.tree("IN").len(), sandbox.read("IN/a.json")), (3, GOOD_OUT.into()));
 }

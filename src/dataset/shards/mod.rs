@@ -33,7 +33,7 @@ use super::run::conclude;
 use super::sink::Sink;
 use super::task::Task;
 use crate::error::{Error, Result};
-use crate::files::shards::{Journal, Plan, Shard};
+use crate::files::shards::{Journal, Plan, Shard, refuse_other_cuts};
 use crate::stats::Stats;
 
 /// Each has an input and an output open, and a process may often have only 1,024 files open.
@@ -128,7 +128,7 @@ pub fn run_shards<T: Task>(
         None => {
             stored?;
             // Another run may have cut an input its own way meanwhile, unseen by the claim.
-            plan.refuse_other_cuts()?;
+            refuse_other_cuts(plan)?;
             let stats = conclude(replay.into_stats(), totals, options, started)?;
             Ok(Ending::Done { stats: stats.into(), withheld })
         }

@@ -36,7 +36,7 @@ pub struct RegularFile {
     /// How many of the path's last components lie within the folder that it was found in.
     pub depth: usize,
     /// As it was found.
-    identity: Option<Identity>,
+    pub identity: Option<Identity>,
     pub stamp: Stamp,
     pub part: Option<Part>,
 }

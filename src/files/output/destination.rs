@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
+use crate::files::case::are_spellings_of_one;
 use crate::files::codec::Codec;
 use crate::files::error::PathError;
 use crate::files::input::Input;
@@ -40,10 +41,15 @@ impl Destination {
             return Ok(());
         }
         let output = self.name.clone();
-        if let Some(input) = inputs.iter().find(|input| input.identity == self.identity) {
+        let is_self = |identity: &Option<Identity>, name: &str| match &self.kind {
+            _ if *identity == self.identity => true,
+            Kind::File { path, replaced: Some(_) } => are_spellings_of_one(path, Path::new(name)),
+            _ => false,
+        };
+        if let Some(input) = inputs.iter().find(|input| is_self(&input.identity, &input.name)) {
             return Err(PathError::OutputIsInput { output, input: input.name.clone() }.into());
         }
-        if let Some(other) = others.iter().find(|other| other.identity == self.identity) {
+        if let Some(other) = others.iter().find(|other| is_self(&other.identity, &other.name)) {
             return Err(PathError::SameOutput { output, other: other.name.clone() }.into());
         }
         Ok(())

@@ -13,8 +13,8 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-pub(super) use destination::future_identity;
 use destination::{Destination, Kind};
+pub(super) use destination::{folder_of, future_identity};
 pub use staged::{Staged, place};
 pub use staging::Staging;
 

@@ -11,6 +11,7 @@ use super::destination::folder_of;
 use super::staging::{Staging, Temporary};
 use super::{permissions, signals};
 use crate::error::{Error, Result};
+use crate::files::case::is_folded_around;
 use crate::files::platform;
 
 /// An output under its temporary name. Dropping it leaves the destination as it was.
@@ -81,13 +82,16 @@ impl Staged {
 
     fn rename(&self) -> io::Result<()> {
         // Only the file system knows which names it takes for one, and only once there is a file.
-        if self.staging.has_placed(&self.path) {
+        let is_folded = || is_folded_around(&self.temporary.0);
+        if self.staging.has_placed(&self.path)
+            || (self.staging.has_placed_namesake(&self.name) && is_folded())
+        {
             return Err(io::Error::other(
                 "it is the same file as another output of this run, as happens where letter case is folded; rename one",
             ));
         }
         fs::rename(&self.temporary.0, &self.path)?;
-        self.staging.note_placed(&self.path);
+        self.staging.note_placed(&self.name, &self.path);
         Ok(())
     }
 }

@@ -11,6 +11,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use tempfile::{Builder, NamedTempFile};
 
 use super::{permissions, signals};
+use crate::files::case::hash_ignoring_case;
 use crate::files::platform::{self, Identity};
 
 const PREFIX: &str = ".candymill-";
@@ -19,7 +20,15 @@ const SUFFIX: &str = ".tmp";
 pub struct Staging {
     /// Tells this run's temporary files from those of any other.
     pub run: String,
-    placed: Mutex<HashSet<Identity>>,
+    placed: Mutex<Placed>,
+}
+
+/// The outputs that have their names.
+#[derive(Default)]
+struct Placed {
+    identities: HashSet<Identity>,
+    /// Hashes that ignore letter case.
+    names: HashSet<u64>,
 }
 
 /// A file that is removed when this is dropped or a signal ends the process.
@@ -52,16 +61,27 @@ impl Staging {
 
     /// Whether the file at `path` is one that this run has put in place, under whatever name.
     pub fn has_placed(&self, path: &Path) -> bool {
-        platform::identity_at(path).is_some_and(|identity| self.placed().contains(&identity))
+        platform::identity_at(path).is_some_and(|file| self.placed().identities.contains(&file))
     }
 
-    pub(super) fn note_placed(&self, path: &Path) {
-        self.placed().extend(platform::identity_at(path));
+    /// Whether an output that is in place has this name, letter case aside.
+    pub(super) fn has_placed_namesake(&self, name: &str) -> bool {
+        self.placed().names.contains(&hash_of(name))
     }
 
-    fn placed(&self) -> MutexGuard<'_, HashSet<Identity>> {
+    pub(super) fn note_placed(&self, name: &str, path: &Path) {
+        let mut placed = self.placed();
+        placed.identities.extend(platform::identity_at(path));
+        placed.names.insert(hash_of(name));
+    }
+
+    fn placed(&self) -> MutexGuard<'_, Placed> {
         self.placed.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn hash_of(name: &str) -> u64 {
+    hash_ignoring_case(Path::new(name.trim_start_matches("./")))
 }
 
 pub fn random_name() -> String {

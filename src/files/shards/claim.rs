@@ -55,7 +55,7 @@ impl Claim {
             outputs: outputs.map(|output| hash(output.as_encoded_bytes())).collect(),
             parts: plan.parts,
             resumes,
-            folders: plan.written_folders.iter().map(OsString::from).collect(),
+            folders: plan.temporary_folders().into_iter().map(OsString::from).collect(),
         };
         // A run's name starts with its outputs, in case it is killed before it has listed them.
         let family = format!("{:08x}", terms.outputs.iter().fold(0, |all, one| all ^ *one as u32));

@@ -3,119 +3,143 @@
 //! No two paths are compared as they are spelt. Files and folders that exist go by their identity,
 //! and the others by where they will be.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::names;
-use super::shard::Shard;
+use super::plan::Plan;
 use crate::error::Result;
+use crate::files::case::{are_spellings_of_one, hash_ignoring_case};
 use crate::files::error::PathError;
-use crate::files::input::Input;
-use crate::files::output::future_identity;
+use crate::files::output::{folder_of, future_identity};
 use crate::files::platform::{self, Identity, folder_identity};
 use crate::files::resolve::resolved;
 
+/// All the checks before any work. Writes nothing.
+pub fn refuse_clashes(plan: &Plan, input_folders: &HashMap<Identity, PathBuf>) -> Result<()> {
+    refuse_inside(plan, input_folders)?;
+    refuse_shared_files(plan)?;
+    refuse_other_cuts(plan)
+}
+
 /// The next run would take what is written in an input folder for input.
-pub fn refuse_inside(folder: &Path, input_folders: &HashMap<Identity, PathBuf>) -> Result<()> {
-    for ancestor in resolved(folder).ancestors().filter_map(folder_identity) {
-        if let Some(input) = input_folders.get(&ancestor) {
-            let output = folder.display().to_string();
-            let input = input.display().to_string();
-            return Err(PathError::InsideInput { output, input }.into());
+fn refuse_inside(plan: &Plan, input_folders: &HashMap<Identity, PathBuf>) -> Result<()> {
+    let inside = |output: &Path, input: &Path| {
+        let [output, input] = [output, input].map(|path| path.display().to_string());
+        Err(PathError::InsideInput { output, input }.into())
+    };
+    let subfolders = plan.subfolders().into_iter().map(|subfolder| plan.folder.join(subfolder));
+    for folder in [plan.folder.clone()].into_iter().chain(subfolders) {
+        let place = resolved(&folder);
+        let mut ancestors = place.ancestors().filter_map(folder_identity);
+        if let Some(input) = ancestors.find_map(|ancestor| input_folders.get(&ancestor)) {
+            return inside(&folder, input);
+        }
+    }
+    for ancestor in resolved(&plan.folder).ancestors() {
+        if let Some(input) =
+            input_folders.values().find(|input| are_spellings_of_one(ancestor, input))
+        {
+            return inside(&plan.folder, input);
         }
     }
     Ok(())
 }
 
-/// The files of a run, and what each is for.
-pub struct Taken(HashMap<Identity, Role>);
-
-/// An output has its index.
+/// What a file is for. Each has the index of its shard or side file.
 #[derive(Clone, Copy)]
 enum Role {
-    Input,
+    Input(usize),
     SideFile(usize),
     Shard(usize),
 }
 
-impl Taken {
-    pub fn by_inputs(inputs: &[Input]) -> Self {
-        let identities = inputs.iter().filter_map(|input| input.identity.clone());
-        Self(identities.map(|identity| (identity, Role::Input)).collect())
-    }
+/// The files of a run so far.
+struct Taken<'a> {
+    plan: &'a Plan,
+    by_identity: HashMap<Identity, Role>,
+    by_spelling: HashMap<u64, Role>,
+    /// Where folders lead. Resolving takes a system call for each step, and many files share one.
+    places: HashMap<PathBuf, PathBuf>,
+}
 
-    /// Fails at the first output that is taken. Gives the folders that their temporary files go in.
-    pub fn add_outputs(
-        &mut self,
-        side_files: &[&Path],
-        folder: &Path,
-        shards: &[Shard],
-    ) -> Result<BTreeSet<PathBuf>> {
-        let clash = |output: &Path, first: Role, second: Role| {
-            let output = output.display().to_string();
-            match (first, second) {
-                (Role::Input, _) | (_, Role::Input) => PathError::ShardIsInput { output },
-                (Role::Shard(first), Role::Shard(second)) => PathError::SameShard {
-                    first: shards[first].name.clone(),
-                    second: shards[second].name.clone(),
-                    output,
-                },
-                (Role::SideFile(index), _) | (_, Role::SideFile(index)) => {
-                    PathError::SameOutput { output, other: side_files[index].display().to_string() }
-                }
-            }
+/// Refuses an output that is an input or another output.
+fn refuse_shared_files(plan: &Plan) -> Result<()> {
+    let mut taken = Taken {
+        plan,
+        by_identity: HashMap::new(),
+        by_spelling: HashMap::new(),
+        places: HashMap::new(),
+    };
+    for (index, shard) in plan.shards.iter().enumerate().filter(|(_, shard)| shard.is_first()) {
+        let place = taken.place_of(&shard.file.path);
+        // An input may be named twice.
+        taken.add(Role::Input(index), shard.file.identity.clone(), &place);
+    }
+    for (index, path) in plan.side_files.iter().enumerate() {
+        taken.add_output(Role::SideFile(index), future_identity(path), &resolved(path))?;
+    }
+    for (index, shard) in plan.shards.iter().enumerate() {
+        let place = taken.place_of(&plan.path_of(shard));
+        let identity = match place.symlink_metadata() {
+            Ok(file) if file.is_symlink() => future_identity(&place),
+            Ok(file) => platform::identity(Some(&place), &file),
+            Err(_) => Some(Identity::Path(place.clone())),
         };
-        let mut folders = BTreeSet::new();
-        let folder_of = |file: &Path| resolved(file).parent().map(PathBuf::from);
-        for (index, path) in side_files.iter().enumerate() {
-            folders.extend(folder_of(path));
-            if let Some(first) = self.add(future_identity(path), Role::SideFile(index)) {
-                return Err(clash(path, first, Role::SideFile(index)).into());
-            }
-        }
-        // Resolving takes a system call for each step of a path, and many shards share a folder.
-        let mut places = HashMap::new();
-        for (index, shard) in shards.iter().enumerate() {
-            let output = shard.output();
-            let subfolder = shard.whole_output().parent().unwrap_or(Path::new(""));
-            let place =
-                places.entry(subfolder).or_insert_with(|| resolved(&folder.join(subfolder)));
-            let path = place.join(output.file_name().unwrap_or_default());
-            let identity = match path.symlink_metadata() {
-                Ok(file) if file.is_symlink() => {
-                    folders.extend(folder_of(&path));
-                    future_identity(&path)
-                }
-                Ok(file) => platform::identity(Some(&path), &file),
-                Err(_) => Some(Identity::Path(path)),
-            };
-            if let Some(first) = self.add(identity, Role::Shard(index)) {
-                return Err(clash(&folder.join(output), first, Role::Shard(index)).into());
-            }
-        }
-        folders.extend(places.into_values());
-        Ok(folders)
+        taken.add_output(Role::Shard(index), identity, &place)?;
+    }
+    Ok(())
+}
+
+impl Taken<'_> {
+    /// A file's path, with its folder resolved.
+    fn place_of(&mut self, file: &Path) -> PathBuf {
+        let folder = self.places.entry(folder_of(file).into());
+        let folder = folder.or_insert_with_key(|folder| resolved(folder));
+        folder.join(file.file_name().unwrap_or_default())
     }
 
-    /// Gives the role that the file has already.
-    fn add(&mut self, identity: Option<Identity>, role: Role) -> Option<Role> {
-        self.0.insert(identity?, role)
+    /// Gives the role that the file has already. One without an identity can be shared.
+    fn add(&mut self, role: Role, identity: Option<Identity>, place: &Path) -> Option<Role> {
+        let same = self.by_identity.insert(identity?, role);
+        let namesake = self.by_spelling.insert(hash_ignoring_case(place), role);
+        same.or_else(|| namesake.filter(|&other| are_spellings_of_one(&self.path_of(other), place)))
+    }
+
+    fn add_output(&mut self, role: Role, identity: Option<Identity>, place: &Path) -> Result<()> {
+        let Some(earlier) = self.add(role, identity, place) else { return Ok(()) };
+        let [output, other] = [role, earlier].map(|role| self.path_of(role).display().to_string());
+        let error = match (earlier, role) {
+            (Role::Input(_), _) => PathError::ShardIsInput { output, input: other },
+            (Role::Shard(first), Role::Shard(second)) if output == other => {
+                let [first, second] =
+                    [first, second].map(|index| self.plan.shards[index].name.clone());
+                PathError::SameShard { first, second, output }
+            }
+            _ => PathError::SameOutput { output, other },
+        };
+        Err(error.into())
+    }
+
+    fn path_of(&self, role: Role) -> PathBuf {
+        match role {
+            Role::Input(index) => self.plan.shards[index].file.path.to_path_buf(),
+            Role::SideFile(index) => self.plan.side_files[index].clone(),
+            Role::Shard(index) => self.plan.path_of(&self.plan.shards[index]),
+        }
     }
 }
 
-pub fn refuse_other_cuts(
-    folder: &Path,
-    subfolders: BTreeSet<&Path>,
-    shards: &[Shard],
-    parts: Option<u32>,
-) -> Result<()> {
+/// Refuses a folder that holds some input's results under another number of parts.
+pub fn refuse_other_cuts(plan: &Plan) -> Result<()> {
+    let Plan { folder, shards, parts, .. } = plan;
     // Parts are told by their names as text, which must work for names that are not UTF-8 too.
     let as_text = |path: &Path| PathBuf::from(&*path.to_string_lossy());
     let firsts = shards.iter().filter(|shard| shard.is_first());
     let inputs: HashMap<PathBuf, &String> =
         firsts.map(|shard| (as_text(shard.whole_output()), &shard.name)).collect();
-    for subfolder in subfolders {
+    for subfolder in plan.subfolders() {
         let listing = fs::read_dir(resolved(&folder.join(subfolder)));
         for entry in listing.into_iter().flatten().flatten() {
             let output = as_text(&subfolder.join(entry.file_name()));
@@ -123,7 +147,7 @@ pub fn refuse_other_cuts(
             let as_whole = inputs.get(&output).map(|&input| (input, None));
             let as_part = names::whole_of(&output)
                 .and_then(|(whole, parts)| Some((*inputs.get(&whole)?, Some(parts))));
-            let is_ours = [as_whole, as_part].iter().flatten().any(|(_, cut)| *cut == parts);
+            let is_ours = [as_whole, as_part].iter().flatten().any(|(_, cut)| cut == parts);
             if !is_ours && let Some((input, _)) = as_whole.or(as_part) {
                 let earlier = folder.join(output).display().to_string();
                 return Err(PathError::CutOtherwise { earlier, input: input.clone() }.into());

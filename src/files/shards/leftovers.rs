@@ -12,9 +12,9 @@ use crate::files::output::Staging;
 use crate::files::resolve::resolved;
 
 /// In path order.
-pub fn leftovers(plan: &Plan, side_files: &[&Path], staging: &Staging) -> Vec<PathBuf> {
+pub fn leftovers(plan: &Plan, staging: &Staging) -> Vec<PathBuf> {
     let outputs: HashSet<PathBuf> = plan.shards.iter().map(Shard::output).collect();
-    let side_files: Vec<PathBuf> = side_files.iter().copied().map(resolved).collect();
+    let side_files: Vec<PathBuf> = plan.side_files.iter().map(|path| resolved(path)).collect();
     let is_ours = |path: &Path| {
         path.strip_prefix(&plan.folder).is_ok_and(|within| outputs.contains(within))
             || side_files.contains(&resolved(path))

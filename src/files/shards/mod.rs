@@ -9,6 +9,7 @@ mod names;
 mod plan;
 mod shard;
 
+pub use clashes::{refuse_clashes, refuse_other_cuts};
 pub use journal::{Author, Journal};
 pub use leftovers::leftovers;
 pub use log::{Cache, Place};

@@ -4,48 +4,39 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::clashes::{self, Taken};
 use super::shard::Shard;
 use crate::error::{Error, Result};
-use crate::files::input::Found;
-use crate::files::output::sync_together;
+use crate::files::input::Input;
+use crate::files::output::{folder_of, sync_together};
+use crate::files::resolve::resolved;
 
 pub struct Plan {
     pub folder: PathBuf,
     /// In input order.
     pub shards: Vec<Shard>,
     pub parts: Option<u32>,
-    /// Where the outputs and the side files go, with their links followed.
-    pub written_folders: BTreeSet<PathBuf>,
+    /// The run's other outputs.
+    pub side_files: Vec<PathBuf>,
 }
 
 impl Plan {
-    /// Refuses what would lose or double records, and writes nothing.
-    /// `side_files` are the run's other outputs, and `limit` is the longest record.
+    /// Writes nothing. `limit` is the longest record.
     pub fn new(
-        found: Found,
+        inputs: Vec<Input>,
         folder: &Path,
-        side_files: &[&Path],
+        side_files: Vec<PathBuf>,
         parts: Option<u32>,
         limit: usize,
     ) -> Result<Self> {
-        clashes::refuse_inside(folder, &found.folders)?;
-        let mut taken = Taken::by_inputs(&found.inputs);
-        let mut shards = Vec::with_capacity(found.inputs.len());
-        for input in found.inputs {
+        let mut shards = Vec::with_capacity(inputs.len());
+        for input in inputs {
             let shard = Shard::whole(input)?;
             match parts {
                 Some(parts) => shard.cut(parts, limit, &mut shards)?,
                 None => shards.push(shard),
             }
         }
-        let written_folders = taken.add_outputs(side_files, folder, &shards)?;
-        let plan = Self { folder: folder.into(), shards, parts, written_folders };
-        for subfolder in plan.subfolders() {
-            clashes::refuse_inside(&folder.join(subfolder), &found.folders)?;
-        }
-        plan.refuse_other_cuts()?;
-        Ok(plan)
+        Ok(Self { folder: folder.into(), shards, parts, side_files })
     }
 
     pub fn path_of(&self, shard: &Shard) -> PathBuf {
@@ -53,7 +44,7 @@ impl Plan {
     }
 
     /// The folders that outputs go in, within the top one.
-    fn subfolders(&self) -> BTreeSet<&Path> {
+    pub(super) fn subfolders(&self) -> BTreeSet<&Path> {
         self.shards.iter().filter_map(|shard| shard.whole_output().parent()).collect()
     }
 
@@ -71,8 +62,14 @@ impl Plan {
         sync_together(folders.iter().map(PathBuf::as_path))
     }
 
-    /// Refuses a folder that holds some input's results under another number of parts.
-    pub fn refuse_other_cuts(&self) -> Result<()> {
-        clashes::refuse_other_cuts(&self.folder, self.subfolders(), &self.shards, self.parts)
+    /// Where the temporary files go: beside each output, once its links are followed.
+    pub(super) fn temporary_folders(&self) -> BTreeSet<PathBuf> {
+        let outputs = self.shards.iter().map(|shard| self.path_of(shard));
+        let elsewhere = outputs.filter(|path| path.is_symlink()).chain(self.side_files.clone());
+        let mut folders: BTreeSet<_> =
+            elsewhere.map(|path| folder_of(&resolved(&path)).into()).collect();
+        folders.insert(resolved(&self.folder));
+        folders.extend(self.subfolders().iter().map(|inner| resolved(&self.folder.join(inner))));
+        folders
     }
 }

@@ -14,7 +14,7 @@ use crate::files::stamp::Stamp;
 pub struct Shard {
     /// Of the whole input.
     pub name: String,
-    file: RegularFile,
+    pub(super) file: RegularFile,
     /// Its index, and the number of parts.
     pub part: Option<(u32, u32)>,
 }
