@@ -102,7 +102,7 @@ impl<'a> Placer<'a> {
     }
 
     fn place(&mut self, Finished { index, output, note, has_good_record }: Finished) -> Result<()> {
-        match output::place(&[*output]) {
+        match output.place_alone() {
             Ok(()) => self.journal.sign_off(&self.plan.shards[index], note, has_good_record)?,
             Err(error) => self.failures.push((index, error)),
         }

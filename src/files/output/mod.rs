@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 use destination::{Destination, Kind};
 pub(super) use destination::{folder_of, future_identity};
-pub use staged::{Staged, place};
+pub use staged::Staged;
 pub use staging::Staging;
 
 use crate::error::{Error, Result};
@@ -59,7 +59,12 @@ pub fn open<const N: usize>(
     let mut outputs = [const { None }; N];
     let wanted = outputs.iter_mut().zip(paths).filter(|(_, path)| path.is_some());
     for ((output, _), destination) in wanted.zip(destinations) {
-        *output = Some(Output::create(destination, staging)?);
+        let created = Output::create(destination, staging)?;
+        // For shards this is left to the rename: it would slow a rerun, and spare little work.
+        if let Some(staged) = &created.staged {
+            staged.refuse_mount_point().map_err(Error::storing(&created.name))?;
+        }
+        *output = Some(created);
     }
     Ok(outputs)
 }
@@ -70,7 +75,7 @@ pub fn commit(outputs: impl IntoIterator<Item = Option<Output>>) -> Result<()> {
     for output in outputs.into_iter().flatten() {
         staged.extend(output.close()?);
     }
-    place(&staged)
+    staged::place(&staged)
 }
 
 /// Makes sure that the small shards in these folders have reached the disk.
@@ -178,7 +183,7 @@ impl Output {
         }
     }
 
-    /// Ends the file. Gives what is left to [`place`], unless it was written directly.
+    /// Ends the file. Gives what is left to put in place, unless it was written directly.
     pub fn close(mut self) -> Result<Option<Staged>> {
         self.finish().map_err(|cause| self.failure(cause))?;
         platform::close(self.file).map_err(Error::storing(&self.name))?;

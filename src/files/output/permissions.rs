@@ -18,11 +18,12 @@ pub fn create(path: &Path, is_private: bool) -> io::Result<File> {
 /// Gives a private `file` the owners and permissions of the one at `path`, as far as that is allowed.
 /// What fails leaves it more private, which is no reason to throw work away.
 #[cfg(unix)]
-pub fn inherit(file: &File, path: &Path, replaced: &Metadata) {
+pub fn inherit(file: &File, ours: &Metadata, path: &Path, replaced: &Metadata) {
     use xattr::FileExt;
     const ACL: &str = "system.posix_acl_access";
 
-    let same_group = fchown(file, None, Some(replaced.gid())).is_ok();
+    let same_group =
+        ours.gid() == replaced.gid() || fchown(file, None, Some(replaced.gid())).is_ok();
     let mut mode = replaced.mode() & 0o7777;
     // A folder's default list would let in users that the old file kept out.
     file.remove_xattr(ACL).ok();
@@ -35,7 +36,9 @@ pub fn inherit(file: &File, path: &Path, replaced: &Metadata) {
         let shared = mode >> 3 & mode & 0o7;
         mode = mode & 0o700 | shared << 3 | shared;
     }
-    fchown(file, Some(replaced.uid()), None).ok();
+    if ours.uid() != replaced.uid() {
+        fchown(file, Some(replaced.uid()), None).ok();
+    }
     file.set_permissions(PermissionsExt::from_mode(mode)).ok();
 }
 
@@ -48,7 +51,7 @@ pub fn sticky_folder_protects(folder: &Metadata, file: &Metadata, ours: &Metadat
 }
 
 #[cfg(not(unix))]
-pub fn inherit(file: &File, _: &Path, replaced: &Metadata) {
+pub fn inherit(file: &File, _: &Metadata, _: &Path, replaced: &Metadata) {
     file.set_permissions(replaced.permissions()).ok();
 }
 

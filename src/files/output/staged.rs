@@ -50,8 +50,9 @@ impl Staged {
             staging: Arc::clone(staging),
         };
         if let Some(replaced) = replaced {
-            staged.refuse_irreplaceable(&file.metadata()?, replaced)?;
-            permissions::inherit(&file, &staged.path, replaced);
+            let ours = file.metadata()?;
+            staged.refuse_protected(&ours, replaced)?;
+            permissions::inherit(&file, &ours, &staged.path, replaced);
         }
         Ok((file, staged))
     }
@@ -60,11 +61,18 @@ impl Staged {
         folder_of(&self.path)
     }
 
-    fn refuse_irreplaceable(&self, ours: &Metadata, replaced: &Metadata) -> io::Result<()> {
+    fn refuse_protected(&self, ours: &Metadata, replaced: &Metadata) -> io::Result<()> {
         if permissions::sticky_folder_protects(&fs::metadata(self.folder())?, replaced, ours) {
             return Err(io::Error::other(
                 "it is another user's file in a sticky folder, so it cannot be replaced; choose another name",
             ));
+        }
+        Ok(())
+    }
+
+    pub(super) fn refuse_mount_point(&self) -> io::Result<()> {
+        if self.replaced_len.is_none() {
+            return Ok(());
         }
         let _no_signal_while_linked = signals::hold();
         if self.link_to_replaced().is_err_and(|error| error.kind() == ErrorKind::CrossesDevices) {
@@ -78,6 +86,15 @@ impl Staged {
     /// A second name for the file that is there now, which goes when it is dropped.
     fn link_to_replaced(&self) -> io::Result<NamedTempFile<()>> {
         self.staging.make_in(self.folder(), |name| fs::hard_link(&self.path, name))
+    }
+
+    /// Gives it its name. Unlike [`place`], this holds up no other thread.
+    pub fn place_alone(self) -> Result<()> {
+        // A signal that has come ends the process here. A later one finds either name whole.
+        drop(signals::hold());
+        self.rename().map_err(Error::storing(&self.name))?;
+        signals::hold().remove(&self.temporary.0);
+        Ok(())
     }
 
     fn rename(&self) -> io::Result<()> {
