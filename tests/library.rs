@@ -51,3 +51,10 @@ fn a_write_error_seen_only_at_the_end_is_an_error() {
         Err(Error::Write { .. })
     ));
 }
+
+#[test]
+fn advice_names_a_setting_without_a_shells_quotes() {
+    let record = br#"{"a b":{"board":[[1]]}}"#;
+    let error = candymill::process(&record[..], std::io::sink(), &Default::default()).unwrap_err();
+    assert!(error.to_string().ends_with("set `field` to a b.board"), "{error}");
+}

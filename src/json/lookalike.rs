@@ -63,10 +63,15 @@ impl Lookalike {
                 "if pandas wrote this, use to_json(orient=\"records\", lines=True)".into()
             }
             Self::PrintedArray => TOLIST_HINT.into(),
-            Self::Nested(path) => match shell::flag(&name("field"), path) {
-                Some(flag) => format!("there is one further in: use {flag}"),
-                None => format!("there is one further in: set {} to its path", name("field")),
-            },
+            Self::Nested(path) => {
+                let setting = name("field");
+                let fix = match shell::flag(&setting, path) {
+                    Some(flag) if flag.starts_with('-') => format!("use {flag}"),
+                    Some(_) => format!("set {setting} to {path}"),
+                    None => format!("set {setting} to its path"),
+                };
+                format!("there is one further in: {fix}")
+            }
             Self::Wrapper(key) => match shell::word(&format!(".{}[]", Value::from(&**key))) {
                 Some(filter) => {
                     format!("to unwrap a list of records, pipe the file through `jq -c {filter}`")

@@ -85,6 +85,10 @@ fn a_bad_first_record_in_a_folder_gets_the_flag_that_leaves_its_file_out() {
         let mended = finish(sandbox.shell(&format!("$0 run -q in {flag}")), 0, "");
         assert_eq!((mended.out, mended.err), (GOOD_OUT.into(), String::new()));
     }
+    sandbox.write("twins/a.json", "oops").write("twins/x/a.json", GOOD);
+    assert_says(&sandbox.exits(1, "run twins", "").err, &["--exclude ./a.json\n"]);
+    assert_eq!(sandbox.exits(0, "run twins --exclude ./a.json", "").out, GOOD_OUT);
+
     sandbox.write("named.json", "oops").write("late/a.json", format!("{GOOD}oops"));
     for input in ["named.json", "late"] {
         assert!(!sandbox.exits(1, &format!("run {input}"), "").err.contains("--exclude"));
