@@ -34,7 +34,7 @@ pub fn run<T: Task>(
     paths::warn_of_misnamed_shards(&plan);
     // Notes hold the text of bad records only if that was asked for.
     let settings = format!("{} {} {}", task.settings(), options.settings(), rejects.is_some());
-    let journal = Journal::open(&plan, flags.resume.then_some(settings))?;
+    let journal = Journal::open(&plan, settings, flags.resume)?;
     let folder = Folder { plan, journal, keeps_going: flags.keep_going };
 
     let wanted = [rejects.as_deref(), stats_path].map(|path| (path, Content::Ndjson));

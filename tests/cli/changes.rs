@@ -58,3 +58,12 @@ fn a_change_that_spoils_nothing_is_no_error() {
     );
     assert!(sandbox.read("out/a-00001-of-00002") == GOOD_OUT.repeat(100_002));
 }
+
+#[test]
+fn a_shard_of_a_file_that_stood_in_for_its_input_is_done_again() {
+    let sandbox = long_inputs();
+    let script = meanwhile("a", "a b -o out/ --resume", "mv b kept; echo [[1]] >b");
+    finish(sandbox.shell(&script), 0, "");
+    finish(sandbox.shell("mv kept b; $0 run b -o out/ --resume"), 0, "");
+    assert_eq!(sandbox.read("out/b"), GOOD_OUT.repeat(2));
+}

@@ -68,10 +68,14 @@ fn runs_on_different_inputs_share_a_folder_and_each_resumes_its_own() {
 }
 
 #[test]
-fn a_second_run_that_resumes_or_cuts_an_input_another_way_is_refused() {
+fn a_second_run_that_resumes_too_or_would_write_something_else_is_refused() {
     let sandbox = with_inputs();
+    sandbox.write("x/b", "[[1]]");
     let other = Waiting::start(&sandbox, "out/a", "a b -o out/ --resume");
-    for arguments in ["b c -o out/ --resume", "b -o ./out/ --parts 2"] {
+    sandbox.exits(0, "run b -o out/", "");
+    for arguments in
+        ["b c -o out/ --resume", "b -o ./out/ --parts 2", "b -o out/ --bare", "x/b -o out/"]
+    {
         assert_says(&sandbox.exits(2, &format!("run {arguments}"), "").err, &["another run"]);
     }
     assert_eq!(other.status(), Some(0));

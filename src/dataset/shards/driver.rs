@@ -46,6 +46,8 @@ pub struct Ended {
     /// Whether a record had all that the task looks for.
     pub has_good_record: bool,
     pub has_results: bool,
+    /// Whether the input was still the file that the run found, which is the one that resuming knows.
+    pub is_as_found: bool,
     /// Its output, closed, unless that was written directly or the shard failed.
     pub output: Option<Box<Staged>>,
     pub failure: Option<Box<Failure>>,
@@ -91,6 +93,7 @@ impl<'a, T: Task> Driver<'a, T> {
         let Shared { plan, journal, wanted_skips, progress, weights, pool, .. } = self.shared;
         let shard = &plan.shards[index];
         let output = Output::shard(&plan.path_of(shard), journal.staging())?;
+        ended.is_as_found = shard.is_as_found();
         let feed = Feed::new(vec![shard.input()], &pool.job.options, output.codec);
         let mut sink =
             ShardSink::new(index, output, journal, *wanted_skips, progress, weights.of(shard));

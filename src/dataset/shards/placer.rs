@@ -30,7 +30,8 @@ pub struct Placer<'a> {
 struct Finished {
     index: usize,
     output: Box<Staged>,
-    note: Place,
+    /// `None` if a later run must not rely on it.
+    note: Option<Place>,
     has_good_record: bool,
 }
 
@@ -59,16 +60,16 @@ impl<'a> Placer<'a> {
                 self.admit(finished)?;
             }
         }
-        let (Some(output), Some(note)) = (ended.output.take(), ended.note.clone()) else {
-            return Ok(());
-        };
-        let costs_nothing = match output.replaced_len {
-            None => true,
-            // Both are empty.
-            Some(len) => len == output.len && !ended.has_results,
-        };
+        let Some(output) = ended.output.take() else { return Ok(()) };
+        let may_replace = self.has_met_good_record
+            || match output.replaced_len() {
+                None => true,
+                // Both are empty.
+                Some(len) => len == output.len && !ended.has_results,
+            };
+        let note = ended.note.clone().filter(|_| ended.is_as_found);
         let finished = Finished { index, output, note, has_good_record: ended.has_good_record };
-        if self.has_met_good_record || costs_nothing {
+        if may_replace {
             return self.admit(finished);
         }
         self.withheld.push(finished);
@@ -76,7 +77,7 @@ impl<'a> Placer<'a> {
     }
 
     fn admit(&mut self, finished: Finished) -> Result<()> {
-        if finished.output.is_synced || finished.output.replaced_len.is_none() {
+        if finished.output.is_synced || !finished.output.replaces {
             return self.place(finished);
         }
         if self.unsynced.is_empty() {
@@ -102,9 +103,10 @@ impl<'a> Placer<'a> {
     }
 
     fn place(&mut self, Finished { index, output, note, has_good_record }: Finished) -> Result<()> {
-        match output.place_alone() {
-            Ok(()) => self.journal.sign_off(&self.plan.shards[index], note, has_good_record)?,
-            Err(error) => self.failures.push((index, error)),
+        if let Err(error) = output.place_alone() {
+            self.failures.push((index, error));
+        } else if let Some(note) = note {
+            self.journal.sign_off(&self.plan.shards[index], note, has_good_record)?;
         }
         Ok(())
     }

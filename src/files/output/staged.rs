@@ -22,8 +22,8 @@ pub struct Staged {
     path: PathBuf,
     pub len: u64,
     pub is_synced: bool,
-    /// The size of the file that is there now.
-    pub replaced_len: Option<u64>,
+    /// Whether a file was there when this was made.
+    pub replaces: bool,
     staging: Arc<Staging>,
 }
 
@@ -46,7 +46,7 @@ impl Staged {
             path,
             len: 0,
             is_synced: false,
-            replaced_len: replaced.map(Metadata::len),
+            replaces: replaced.is_some(),
             staging: Arc::clone(staging),
         };
         if let Some(replaced) = replaced {
@@ -61,6 +61,11 @@ impl Staged {
         folder_of(&self.path)
     }
 
+    /// The size of the file that is there now.
+    pub fn replaced_len(&self) -> Option<u64> {
+        Some(self.path.metadata().ok()?.len())
+    }
+
     fn refuse_protected(&self, ours: &Metadata, replaced: &Metadata) -> io::Result<()> {
         if permissions::sticky_folder_protects(&fs::metadata(self.folder())?, replaced, ours) {
             return Err(io::Error::other(
@@ -71,7 +76,7 @@ impl Staged {
     }
 
     pub(super) fn refuse_mount_point(&self) -> io::Result<()> {
-        if self.replaced_len.is_none() {
+        if !self.replaces {
             return Ok(());
         }
         let _no_signal_while_linked = signals::hold();
@@ -118,13 +123,13 @@ pub fn place(files: &[Staged]) -> Result<()> {
     let mut temporaries = signals::hold();
     let mut renamed: Vec<(&Staged, Option<NamedTempFile<()>>)> = Vec::new();
     for (index, file) in files.iter().enumerate() {
-        let may_need_undoing = file.replaced_len.is_some() && index + 1 < files.len();
+        let may_need_undoing = file.replaces && index + 1 < files.len();
         let old = if may_need_undoing { file.link_to_replaced().ok() } else { None };
         if let Err(error) = file.rename() {
             for (file, old) in renamed {
                 if let Some(old) = old {
                     old.persist(&file.path).ok();
-                } else if file.replaced_len.is_none() {
+                } else if !file.replaces {
                     fs::remove_file(&file.path).ok();
                 }
             }

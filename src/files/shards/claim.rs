@@ -4,7 +4,7 @@
 //! lives. Runs with no output in common ignore each other. They must: on a mount that several
 //! machines share, a lock may not be seen, and a live run then looks like one that was killed.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Write};
@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_128;
 
 use super::plan::Plan;
+use super::shard::Shard;
 use crate::error::{Error, Result};
 use crate::files::error::PathError;
 use crate::files::output::staging::{
@@ -37,29 +38,22 @@ pub struct Claim {
 
 #[derive(Serialize, Deserialize)]
 struct Terms {
-    /// A hash of each output's path within the folder, as if no input were cut.
-    outputs: BTreeSet<u64>,
-    parts: Option<u32>,
+    /// For each output, as if no input were cut: hashes of its path within the folder, and of what goes in it.
+    outputs: BTreeMap<u64, u64>,
     resumes: bool,
     /// Where its temporary files go.
     folders: BTreeSet<OsString>,
 }
 
 impl Claim {
-    /// Fails if a live run cuts one of the inputs another way, or resumes it too.
-    /// A run that `resumes` removes what killed runs on its inputs have left.
-    pub fn take(plan: &Plan, resumes: bool) -> Result<Self> {
-        let hash = |bytes: &[u8]| XxHash3_128::oneshot(bytes) as u64;
-        let outputs = plan.shards.iter().map(|shard| shard.whole_output().as_os_str());
-        let terms = Terms {
-            outputs: outputs.map(|output| hash(output.as_encoded_bytes())).collect(),
-            parts: plan.parts,
-            resumes,
-            folders: plan.temporary_folders().into_iter().map(OsString::from).collect(),
-        };
-        // A run's name starts with its outputs, in case it is killed before it has listed them.
-        let family = format!("{:08x}", terms.outputs.iter().fold(0, |all, one| all ^ *one as u32));
-        let run = format!("{family}{}", random_name());
+    /// Fails if a live run writes something else to one of the outputs, or resumes it too.
+    /// A run that `resumes` removes what killed runs with those outputs have left.
+    pub fn take(plan: &Plan, settings: &str, resumes: bool) -> Result<Self> {
+        let terms = Terms::of(plan, settings, resumes);
+        // A run's name starts with a hash of its outputs, in case it is killed before it lists them.
+        let name_start =
+            format!("{:08x}", terms.outputs.keys().fold(0, |all, one| all ^ *one as u32));
+        let run = format!("{name_start}{}", random_name());
         let busy = || PathError::Busy { folder: plan.folder.display().to_string() }.into();
         let claim = match Self::write(&plan.folder, &run, &terms) {
             // Another run on these inputs took it for a killed one's, before it was locked.
@@ -70,8 +64,10 @@ impl Claim {
             let path = path_of(&plan.folder, &other);
             let theirs = Terms::read(&path);
             let overlaps = match &theirs {
-                Some(theirs) => !theirs.outputs.is_disjoint(&terms.outputs),
-                None => other.starts_with(&family),
+                Some(theirs) => {
+                    theirs.outputs.keys().any(|output| terms.outputs.contains_key(output))
+                }
+                None => other.starts_with(&name_start),
             };
             if !overlaps {
                 continue;
@@ -110,13 +106,28 @@ impl Claim {
 }
 
 impl Terms {
+    fn of(plan: &Plan, settings: &str, resumes: bool) -> Self {
+        let hash = |bytes: &[u8]| XxHash3_128::oneshot(bytes) as u64;
+        let entry = |shard: &Shard| {
+            let content = format!("{:?}", (settings, &shard.name, plan.parts));
+            (hash(shard.whole_output().as_os_str().as_encoded_bytes()), hash(content.as_bytes()))
+        };
+        Self {
+            outputs: plan.shards.iter().filter(|shard| shard.is_first()).map(entry).collect(),
+            resumes,
+            folders: plan.temporary_folders().into_iter().map(OsString::from).collect(),
+        }
+    }
+
     fn read(path: &Path) -> Option<Self> {
         serde_json::from_slice(&fs::read(path).ok()?).ok()
     }
 
     /// For two runs that have an output in common.
     fn conflict_with(&self, other: &Self) -> bool {
-        self.parts != other.parts || (self.resumes && other.resumes)
+        let differs =
+            |(output, ours)| other.outputs.get(output).is_some_and(|theirs| theirs != ours);
+        (self.resumes && other.resumes) || self.outputs.iter().any(differs)
     }
 }
 

@@ -67,10 +67,9 @@ struct Receipt {
 }
 
 impl Journal {
-    /// Claims the outputs. With `settings` it resumes, and finds the shards that were made with the same.
-    pub fn open(plan: &Plan, settings: Option<String>) -> Result<Self> {
-        let resumes = settings.is_some();
-        let claim = Claim::take(plan, resumes)?;
+    /// Claims the outputs. A run that `resumes` finds the shards that were made with the same `settings`.
+    pub fn open(plan: &Plan, settings: String, resumes: bool) -> Result<Self> {
+        let claim = Claim::take(plan, &settings, resumes)?;
         let home = if resumes { plan.folder.join(HIDDEN_FOLDER) } else { plan.folder.clone() };
         let name = home.display().to_string();
         fs::create_dir_all(&home).map_err(Error::storing(&name))?;
@@ -78,7 +77,7 @@ impl Journal {
             name,
             earlier: vec![None; plan.shards.len()],
             folder: plan.folder.clone(),
-            settings,
+            settings: resumes.then_some(settings),
             chains: Vec::new(),
             log: Log::new(Chain::new(&home, &claim.staging.run, resumes)),
             claim,

@@ -54,6 +54,10 @@ impl Shard {
         self.file.stamp
     }
 
+    pub fn is_as_found(&self) -> bool {
+        Stamp::at(&self.file.path) == Some(self.file.stamp)
+    }
+
     /// Its output's path within the folder.
     pub fn output(&self) -> PathBuf {
         match self.part {
