@@ -189,8 +189,8 @@ fn a_file_may_grow_meanwhile_but_not_shrink_or_be_rewritten() {
     let shrink = |file: &std::fs::File| file.set_len(text.len() as u64 - 1).unwrap();
     for ((got, stats), cause) in [
         (transcribe_file(&text, &options, shrink), "shrank"),
-        (transcribe_file(&text, &options, |file| rewrite(file, &other)), "was rewritten"),
-        (transcribe_file(&text, &options, |file| rewrite(file, &other.repeat(2))), "was rewritten"),
+        (transcribe_file(&text, &options, |file| rewrite(file, &other)), "was modified"),
+        (transcribe_file(&text, &options, |file| rewrite(file, &other.repeat(2))), "was modified"),
     ] {
         assert_eq!(stats, Err(format!("cannot read file0: it {cause} during the run")));
         assert!(whole.starts_with(&got.results));

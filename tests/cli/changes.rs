@@ -35,7 +35,11 @@ fn an_input_that_shrinks_is_an_error_however_it_is_read() {
 
 #[test]
 fn parts_are_never_of_two_files() {
-    for (change, cause) in [("mv next a", "was replaced"), ("cp next a", "cannot read a")] {
+    for (change, cause) in [
+        ("mv next a", "was replaced"),
+        ("cp next a", "cannot read a"),
+        ("dd if=next of=a bs=35k skip=1 seek=1 count=190 conv=notrunc", "was modified"),
+    ] {
         let sandbox = long_inputs();
         let script = meanwhile("a-00000-of-00004", "a -o out/ --parts 4", change);
         assert_says(&finish(sandbox.shell(&script), 2, "").err, &[cause]);
@@ -46,7 +50,7 @@ fn parts_are_never_of_two_files() {
 #[test]
 fn a_change_that_spoils_nothing_is_no_error() {
     let sandbox = long_inputs();
-    let change = "touch a; head -n 1 b >new; mv new b";
+    let change = "chmod 600 a; head -n 1 b >new; mv new b";
     finish(sandbox.shell(&meanwhile("a", "a b -o out/", change)), 0, "");
     assert_eq!(sandbox.read("out/b"), GOOD_OUT);
 

@@ -1,10 +1,12 @@
 //! A regular file that may grow while it is read, but not shrink or be rewritten.
 //!
-//! Each read is followed by a look at the file's size and time. If those have changed, its first
-//! and last bytes tell an append from a rewrite. So no text of another version is handed on.
+//! Each read is followed by a look at the file's size and time. If it has grown, its first and
+//! last bytes tell an append from a rewrite. So no text of another version is handed on.
 
 use std::fs::File;
 use std::io::{self, Read};
+use std::thread;
+use std::time::Duration;
 
 use twox_hash::XxHash3_128;
 
@@ -63,12 +65,22 @@ impl WatchedFile {
 
     fn verify(&self) -> io::Result<()> {
         let Snapshot { stamp, ends, .. } = self.snapshot;
-        let now = Stamp::of(&self.file.metadata()?);
+        let mut now = Stamp::of(&self.file.metadata()?);
+        if now == stamp {
+            return Ok(());
+        }
+        if now.size == stamp.size {
+            // An append sets the time first, and the size a moment later.
+            thread::sleep(Duration::from_millis(100));
+            now = Stamp::of(&self.file.metadata()?);
+        }
         if now.size < stamp.size {
             return Err(shrunk());
         }
-        if now != stamp && self.can_seek() && Some(hash_ends(&self.file, stamp.size)?) != ends {
-            return Err(io::Error::other("it was rewritten during the run"));
+        if now.size == stamp.size
+            || (self.can_seek() && Some(hash_ends(&self.file, stamp.size)?) != ends)
+        {
+            return Err(io::Error::other("it was modified during the run"));
         }
         Ok(())
     }
