@@ -48,17 +48,25 @@ pub fn run<T: Task>(
         .map_err(|error| report.explain(error))?;
     // Files that are named one by one may well be only some of a folder's inputs.
     if !found.folders.is_empty() {
-        let leftovers = leftovers(&folder.plan, folder.journal.staging());
+        let failed = match &ending {
+            Ending::Whole { .. } => &[][..],
+            Ending::Partial { failed, .. } => failed,
+        };
+        let leftovers = leftovers(&folder.plan, failed, folder.journal.staging());
         if !leftovers.is_empty() {
             report.say_warning(&warnings::about_leftovers(&leftovers));
         }
     }
     match ending {
-        Ending::Failed { shards, first } => {
+        Ending::Partial { failed, first } => {
             report.say_unwritten("not every shard is finished");
-            Err(Stop::Shards { failed: shards, all: folder.plan.shards.len() as u64, first })
+            Err(Stop::Shards {
+                failed: failed.len() as u64,
+                all: folder.plan.shards.len() as u64,
+                first,
+            })
         }
-        Ending::Done { stats, withheld } => {
+        Ending::Whole { stats, withheld } => {
             accept(&stats)?;
             if let Some(output) = withheld {
                 return Err(nothing_to_write(&output).into());

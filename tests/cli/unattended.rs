@@ -126,4 +126,8 @@ fn data_files_that_are_no_output_of_the_run_get_one_warning() {
     assert_says(&said, &["b.json, ", "old-08.jsonl.gz and 2 more\n"]);
     assert_eq!((said.lines().count(), sandbox.read("out/day=2/b.json")), (1, GOOD_OUT.into()));
     assert_eq!(sandbox.exits(0, "run -q in/a.json -o out/", "").err, "");
+
+    sandbox.write("in/a.json", "oops");
+    let said = sandbox.exits(1, "run in -o out/ --keep-going", "");
+    assert_says(&said.err, &["did not write: out/a.json, "]);
 }

@@ -59,10 +59,10 @@ impl Folder {
 }
 
 pub enum Ending {
-    /// `withheld` is the first file that was not replaced, because the run met no good record.
-    Done { stats: Box<Stats>, withheld: Option<String> },
-    /// The run kept going. The sink has been told of each failure, the `first` included.
-    Failed { shards: u64, first: Error },
+    /// No shard failed. If the run met no good record, `withheld` is the first file that it kept.
+    Whole { stats: Box<Stats>, withheld: Option<String> },
+    /// The run kept going past these shards. The sink has been told of each, the `first` included.
+    Partial { failed: Vec<usize>, first: Error },
 }
 
 /// `sink` gets everything but the results.
@@ -124,13 +124,13 @@ pub fn run_shards<T: Task>(
     overseen?;
     match failures.first {
         Some((_, first)) if !keeps_going => Err(first),
-        Some((_, first)) => stored.map(|()| Ending::Failed { shards: failures.count, first }),
+        Some((_, first)) => stored.map(|()| Ending::Partial { failed: failures.all, first }),
         None => {
             stored?;
             // Another run may have cut an input its own way meanwhile, unseen by the claim.
             refuse_other_cuts(plan)?;
             let stats = conclude(replay.into_stats(), totals, options, started)?;
-            Ok(Ending::Done { stats: stats.into(), withheld })
+            Ok(Ending::Whole { stats: stats.into(), withheld })
         }
     }
 }

@@ -27,7 +27,8 @@ pub struct Overseer<'a> {
 
 #[derive(Default)]
 pub struct Failures {
-    pub count: u64,
+    /// The shards' indices.
+    pub all: Vec<usize>,
     /// The first in input order, with its shard's index.
     pub first: Option<(usize, Error)>,
 }
@@ -100,7 +101,7 @@ impl Overseer<'_> {
         } else {
             self.progress.end.fetch_min(index + 1, Relaxed);
         }
-        self.failures.count += 1;
+        self.failures.all.push(index);
         if self.failures.first.as_ref().is_none_or(|(first, _)| index < *first) {
             self.failures.first = Some((index, error));
         }

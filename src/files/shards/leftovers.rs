@@ -11,9 +11,12 @@ use crate::files::input::{is_dataset, is_hidden};
 use crate::files::output::Staging;
 use crate::files::resolve::resolved;
 
-/// In path order.
-pub fn leftovers(plan: &Plan, staging: &Staging) -> Vec<PathBuf> {
-    let outputs: HashSet<PathBuf> = plan.shards.iter().map(Shard::output).collect();
+/// In path order. What a `failed` shard would have replaced is one of them.
+pub fn leftovers(plan: &Plan, failed: &[usize], staging: &Staging) -> Vec<PathBuf> {
+    let mut outputs: HashSet<PathBuf> = plan.shards.iter().map(Shard::output).collect();
+    for &index in failed {
+        outputs.remove(&plan.shards[index].output());
+    }
     let side_files: Vec<PathBuf> = plan.side_files.iter().map(|path| resolved(path)).collect();
     let is_ours = |path: &Path| {
         path.strip_prefix(&plan.folder).is_ok_and(|within| outputs.contains(within))
