@@ -136,6 +136,10 @@ impl Sink for Report {
         if self.shows_progress() {
             let noun = if let Unit::Games = self.unit { "game" } else { "board" };
             self.bar.set_message(counted(count, noun));
+            // The time before the first step says nothing of the pace.
+            if position == 0 {
+                self.bar.reset_eta();
+            }
             self.bar.set_position(position);
         }
     }

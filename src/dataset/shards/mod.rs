@@ -6,6 +6,7 @@
 //! run's note in place of the work.
 
 mod driver;
+mod folder;
 mod note;
 mod overseer;
 mod placer;
@@ -19,6 +20,7 @@ use std::thread;
 use std::time::Instant;
 
 use driver::{Driver, Ended, Shared};
+pub use folder::Folder;
 use overseer::{Failures, Overseer};
 use placer::Placer;
 use replay::Replay;
@@ -33,7 +35,7 @@ use super::run::conclude;
 use super::sink::Sink;
 use super::task::Task;
 use crate::error::{Error, Result};
-use crate::files::shards::{Journal, Plan, Shard, refuse_other_cuts};
+use crate::files::shards::refuse_other_cuts;
 use crate::stats::Stats;
 
 /// Each has an input and an output open, and a process may often have only 1,024 files open.
@@ -41,22 +43,6 @@ const MOST_DRIVERS: usize = 256;
 
 /// Shards that may have ended before the calling thread gets to them.
 const MOST_REPORTS: usize = 1024;
-
-/// Where a run's shards go.
-pub struct Folder {
-    pub plan: Plan,
-    pub journal: Journal,
-    /// Whether the other shards go on after one has failed.
-    pub keeps_going: bool,
-}
-
-impl Folder {
-    /// The shards that no earlier run has finished.
-    pub fn to_do(&self) -> impl Iterator<Item = &Shard> {
-        let shards = self.plan.shards.iter().zip(&self.journal.earlier);
-        shards.filter(|(_, earlier)| earlier.is_none()).map(|(shard, _)| shard)
-    }
-}
 
 pub enum Ending {
     /// No shard failed. If the run met no good record, `withheld` is the first file that it kept.
@@ -78,11 +64,8 @@ pub fn run_shards<T: Task>(
     let threads = thread_count(options.threads);
     let drivers = threads.min(folder.to_do().count()).min(MOST_DRIVERS);
     let job = RecordJob::new(task, options);
-    let weights = if sink.shows_progress() {
-        Weights::measure(&job, folder.to_do())
-    } else {
-        Weights::default()
-    };
+    let weights =
+        if sink.shows_progress() { Weights::measure(&job, folder) } else { Weights::default() };
     let shared = Shared {
         plan,
         journal,

@@ -7,11 +7,13 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use super::folder::Folder;
 use crate::dataset::job::{Feed, RecordBatch, RecordJob};
 use crate::dataset::pipeline::{Batch, Job};
 use crate::dataset::task::Task;
 use crate::error::Result;
 use crate::files::Codec;
+use crate::files::output::Output;
 use crate::files::shards::Shard;
 
 /// Long enough to outweigh what a decoder reads ahead, and too short to be waited for.
@@ -29,12 +31,9 @@ struct Kind {
 
 impl Weights {
     /// Gives the default for shards of one kind, and if a trial fails: the run will tell why.
-    pub fn measure<'a, T: Task>(
-        job: &RecordJob<T>,
-        shards: impl Iterator<Item = &'a Shard>,
-    ) -> Self {
+    pub fn measure<T: Task>(job: &RecordJob<T>, folder: &Folder) -> Self {
         let mut by_codec: BTreeMap<Codec, (u64, &Shard)> = BTreeMap::new();
-        for shard in shards.filter(|shard| shard.size() > 0) {
+        for shard in folder.to_do().filter(|shard| shard.size() > 0) {
             let (stored_bytes, largest) = by_codec.entry(shard.codec()).or_insert((0, shard));
             *stored_bytes += shard.size();
             if shard.size() > largest.size() {
@@ -46,7 +45,9 @@ impl Weights {
         }
         let mut kinds = BTreeMap::new();
         for (codec, (stored_bytes, largest)) in by_codec {
-            let Ok(seconds_a_byte) = time_a_byte(job, largest) else { return Self::default() };
+            let Ok(seconds_a_byte) = time_a_byte(job, largest, folder) else {
+                return Self::default();
+            };
             kinds.insert(codec, Kind { stored_bytes, seconds_a_byte });
         }
         Self::of_kinds(&kinds)
@@ -65,8 +66,9 @@ impl Weights {
     }
 }
 
-/// Reads, works on and compresses the start of a shard, and drops the results.
-fn time_a_byte<T: Task>(job: &RecordJob<T>, shard: &Shard) -> Result<f64> {
+/// Takes the start of a shard through every step but the rename.
+fn time_a_byte<T: Task>(job: &RecordJob<T>, shard: &Shard, folder: &Folder) -> Result<f64> {
+    let mut output = Output::shard(&folder.plan.folder.join(".trial"), folder.journal.staging())?;
     let mut feed = Feed::new(vec![shard.input()], &job.options, shard.codec());
     let mut worker = job.worker();
     let mut batch = RecordBatch::default();
@@ -75,8 +77,10 @@ fn time_a_byte<T: Task>(job: &RecordJob<T>, shard: &Shard) -> Result<f64> {
         while batch.is_paused() {
             job.work(&mut worker, &mut batch)?;
             batch.notes.clear();
+            output.write_compressed(&batch.out)?;
         }
     }
+    output.close()?;
     Ok(started.elapsed().as_secs_f64() / feed.reader.progress.stored_bytes().max(1) as f64)
 }
 
