@@ -72,12 +72,13 @@ fn a_second_run_that_resumes_too_or_would_write_something_else_is_refused() {
     let sandbox = with_inputs();
     sandbox.write("x/b", "[[1]]");
     let other = Waiting::start(&sandbox, "out/a", "a b -o out/ --resume");
-    sandbox.exits(0, "run b -o out/", "");
     for arguments in
         ["b c -o out/ --resume", "b -o ./out/ --parts 2", "b -o out/ --bare", "x/b -o out/"]
     {
         assert_says(&sandbox.exits(2, &format!("run {arguments}"), "").err, &["another run"]);
     }
+    // The very same work may be done twice.
+    sandbox.exits(0, "run b -o out/", "");
     assert_eq!(other.status(), Some(0));
     assert_eq!(sandbox.read("out/b"), GOOD_OUT);
     assert!(!sandbox.path("out/c").exists() && !sandbox.path("out/b-00000-of-00002").exists());
