@@ -25,11 +25,6 @@ pub fn identity(path: Option<&Path>, metadata: &Metadata) -> Option<Identity> {
     exclusive.then(|| Identity::Inode(metadata.dev(), metadata.ino()))
 }
 
-/// The [`identity`] of what is at `path` now.
-pub fn identity_at(path: &Path) -> Option<Identity> {
-    identity(Some(path), &path.metadata().ok()?)
-}
-
 /// The identity of a folder, which a bind mount or another letter case does not change.
 pub fn folder_identity(path: &Path) -> Option<Identity> {
     #[cfg(unix)]

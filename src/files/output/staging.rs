@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fs::File;
-use std::hash::{BuildHasher, RandomState};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, RandomState};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -12,7 +12,8 @@ use tempfile::{Builder, NamedTempFile};
 
 use super::{permissions, signals};
 use crate::files::case::hash_ignoring_case;
-use crate::files::platform::{self, Identity};
+use crate::files::platform;
+use crate::files::stamp::Stamp;
 
 const PREFIX: &str = ".candymill-";
 const SUFFIX: &str = ".tmp";
@@ -26,7 +27,7 @@ pub struct Staging {
 /// The outputs that have their names.
 #[derive(Default)]
 struct Placed {
-    identities: HashSet<Identity>,
+    files: HashSet<u64>,
     /// Hashes that ignore letter case.
     names: HashSet<u64>,
 }
@@ -61,18 +62,18 @@ impl Staging {
 
     /// Whether the file at `path` is one that this run has put in place, under whatever name.
     pub fn has_placed(&self, path: &Path) -> bool {
-        platform::identity_at(path).is_some_and(|file| self.placed().identities.contains(&file))
+        hash_of_file(path).is_some_and(|file| self.placed().files.contains(&file))
     }
 
     /// Whether an output that is in place has this name, letter case aside.
     pub(super) fn has_placed_namesake(&self, name: &str) -> bool {
-        self.placed().names.contains(&hash_of(name))
+        self.placed().names.contains(&hash_of_name(name))
     }
 
     pub(super) fn note_placed(&self, name: &str, path: &Path) {
         let mut placed = self.placed();
-        placed.identities.extend(platform::identity_at(path));
-        placed.names.insert(hash_of(name));
+        placed.files.extend(hash_of_file(path));
+        placed.names.insert(hash_of_name(name));
     }
 
     fn placed(&self) -> MutexGuard<'_, Placed> {
@@ -80,7 +81,14 @@ impl Staging {
     }
 }
 
-fn hash_of(name: &str) -> u64 {
+/// The identity alone would not do: once a file has gone, another may get its number.
+fn hash_of_file(path: &Path) -> Option<u64> {
+    let metadata = path.metadata().ok()?;
+    let file = (platform::identity(Some(path), &metadata)?, Stamp::of(&metadata));
+    Some(BuildHasherDefault::<DefaultHasher>::new().hash_one(file))
+}
+
+fn hash_of_name(name: &str) -> u64 {
     hash_ignoring_case(Path::new(name.trim_start_matches("./")))
 }
 

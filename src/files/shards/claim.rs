@@ -38,7 +38,8 @@ pub struct Claim {
 
 #[derive(Serialize, Deserialize)]
 struct Terms {
-    /// For each output, as if no input were cut: hashes of its path within the folder, and of what goes in it.
+    /// From a hash of each output's path within the folder, as if no input were cut, to a hash of
+    /// what goes in it.
     outputs: BTreeMap<u64, u64>,
     resumes: bool,
     /// Where its temporary files go.

@@ -1,7 +1,8 @@
 //! Where a run keeps what it learns of each shard, so that memory does not grow with their number.
 //!
-//! Each run writes a [log](super::log) of its own. Without resuming, that goes with the run. With
-//! it, the log stays in a hidden folder among the outputs, and has a receipt for each finished shard.
+//! Each run writes a [log](super::log) of its own, with a *note* on what each shard held. Without
+//! resuming, that goes with the run. With it, the log stays in a hidden folder among the outputs, and
+//! gains a *receipt* once a shard is in place, which says when its note may stand in for the work.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs;
