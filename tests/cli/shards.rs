@@ -214,7 +214,11 @@ fn many_shards_need_few_open_files() {
     for number in 0..500 {
         sandbox.write(&format!("in/{number}.json"), format!("{GOOD}oops"));
     }
-    finish(sandbox.shell("ulimit -n 24; exec $0 run in -o out/ -j 4 --rejects rejects"), 0, "");
+    // The second run replaces what the first wrote.
+    for flags in ["--bare", ""] {
+        let run = format!("ulimit -n 24; exec $0 run in -o out/ -j 4 --rejects rejects {flags}");
+        finish(sandbox.shell(&run), 0, "");
+    }
     assert_eq!(sandbox.read("rejects").lines().count(), 500);
     assert!(outputs(&sandbox, "out").values().all(|(text, _)| text == GOOD_OUT));
 }

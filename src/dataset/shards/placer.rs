@@ -4,6 +4,7 @@
 //! field. A small shard waits for the disk, with others, so that a power cut leaves it or the old file.
 
 use std::mem::take;
+use std::thread;
 use std::time::{Duration, Instant};
 
 use super::driver::Ended;
@@ -12,8 +13,11 @@ use crate::files::output::{self, Staged};
 use crate::files::shards::{Journal, Place, Plan};
 
 /// How many small shards are synced together, and how long the first of them waits for the others.
-const MOST_UNSYNCED: usize = 4096;
+const MOST_UNSYNCED: usize = 1024;
 const LONGEST_WAIT: Duration = Duration::from_secs(1);
+
+/// Threads that rename them. Freeing a replaced file mostly waits for the disk, so cores do not matter.
+const RENAMERS: usize = 16;
 
 pub struct Placer<'a> {
     plan: &'a Plan,
@@ -78,7 +82,8 @@ impl<'a> Placer<'a> {
 
     fn admit(&mut self, finished: Finished) -> Result<()> {
         if finished.output.is_synced || !finished.output.replaces {
-            return self.place(finished);
+            let placed = finished.output.place_alone();
+            return self.record(finished, placed);
         }
         if self.unsynced.is_empty() {
             self.unsynced_since = Instant::now();
@@ -99,11 +104,16 @@ impl<'a> Placer<'a> {
     pub fn flush(&mut self) -> Result<()> {
         let waiting = take(&mut self.unsynced);
         output::sync_together(waiting.iter().map(|finished| finished.output.folder()))?;
-        waiting.into_iter().try_for_each(|finished| self.place(finished))
+        let placed = place_side_by_side(&waiting)?;
+        for (finished, placed) in waiting.into_iter().zip(placed) {
+            self.record(finished, placed)?;
+        }
+        Ok(())
     }
 
-    fn place(&mut self, Finished { index, output, note, has_good_record }: Finished) -> Result<()> {
-        if let Err(error) = output.place_alone() {
+    fn record(&mut self, finished: Finished, placed: Result<()>) -> Result<()> {
+        let Finished { index, note, has_good_record, .. } = finished;
+        if let Err(error) = placed {
             self.failures.push((index, error));
         } else if let Some(note) = note {
             self.journal.sign_off(&self.plan.shards[index], note, has_good_record)?;
@@ -116,4 +126,23 @@ impl<'a> Placer<'a> {
         let first = self.withheld.iter().min_by_key(|finished| finished.index)?;
         Some(first.output.name.clone())
     }
+}
+
+/// Gives how each fared.
+fn place_side_by_side(shards: &[Finished]) -> Result<Vec<Result<()>>> {
+    let place =
+        |share: &[Finished]| Vec::from_iter(share.iter().map(|one| one.output.place_alone()));
+    thread::scope(|scope| {
+        let mut renamers = Vec::new();
+        for share in shards.chunks(shards.len().div_ceil(RENAMERS).max(1)) {
+            let renamer = thread::Builder::new().spawn_scoped(scope, move || place(share));
+            renamers.push(renamer.map_err(Error::cannot_start)?);
+        }
+        let mut placed = Vec::new();
+        for renamer in renamers {
+            placed
+                .extend(renamer.join().map_err(|_| Error::Internal("a thread met a bug".into()))?);
+        }
+        Ok(placed)
+    })
 }

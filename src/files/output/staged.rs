@@ -94,7 +94,7 @@ impl Staged {
     }
 
     /// Gives it its name. Unlike [`place`], this holds up no other thread.
-    pub fn place_alone(self) -> Result<()> {
+    pub fn place_alone(&self) -> Result<()> {
         // A signal that has come ends the process here. A later one finds either name whole.
         drop(signals::hold());
         self.rename().map_err(Error::storing(&self.name))?;
