@@ -55,10 +55,8 @@ impl Lines {
         let is_blank = !is_object
             && text[content.clone()].iter().all(|&byte| is_space(byte))
             && content.len() <= limit.max(LOOKAHEAD);
-        if !is_object
-            && !is_blank
-            && let Some(step) = self.join_label(text, content.clone(), ended, limit)
-        {
+        let may_be_label = !is_object && !is_blank && text[0] != b'[';
+        if may_be_label && let Some(step) = self.join_label(text, content.clone(), ended, limit) {
             return step;
         }
         (self.line, self.searched) = (line + 1 + std::mem::take(&mut self.label_breaks), 0);
