@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use super::console::{self, Unit};
+use super::exclude_advice::ExcludeAdvice;
 use super::flags::{Dataset, Stream};
 use super::folder;
 use super::paths::{self, Content};
 use super::report::Report;
 use super::stop::Stop;
-use super::strangers::Strangers;
 use crate::dataset::{self, Options, Resumed, Task, Totals};
 use crate::error::{Error, Result};
 use crate::files::input::{Found, Input};
@@ -75,7 +75,7 @@ impl Stream {
         let outputs = paths::open(outputs.map(|path| (path, Content::Ndjson)), inputs)?;
         let hidden = self.workers.quiet || self.results.go_to_terminal();
         let mut report = Report::new(outputs, unit, console::progress(unit, total, hidden));
-        report.strangers = Strangers(self.inputs.clone());
+        report.exclude_advice = ExcludeAdvice(self.inputs.clone());
         Ok(report)
     }
 

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::console::{self, Unit};
+use super::exclude_advice::ExcludeAdvice;
 use super::flags::{Dataset, Stream};
 use super::paths::{self, Content};
 use super::report::Report;
 use super::stop::Stop;
-use super::strangers::Strangers;
 use super::warnings;
 use crate::dataset::{Ending, Folder, Options, Task, Totals, run_shards};
 use crate::error::{Error, Result};
@@ -43,7 +43,7 @@ pub fn run<T: Task>(
     let bar = console::progress(Unit::Bytes, Some(total_bytes), workers.quiet);
     let mut report = Report::new([None, rejects, stats], Unit::Bytes, bar);
     report.suggests_settling = T::CAN_SETTLE_FIRST && !options.settle_first;
-    report.strangers = Strangers(inputs.clone());
+    report.exclude_advice = ExcludeAdvice(inputs.clone());
     let ending = run_shards(task, &folder, options, &mut report, totals)
         .map_err(|error| report.explain(error))?;
     // Files that are named one by one may well be only some of a folder's inputs.

@@ -6,6 +6,7 @@ mod completions;
 mod console;
 mod dataset;
 mod draw;
+mod exclude_advice;
 mod flags;
 mod folder;
 mod generate;
@@ -18,7 +19,6 @@ mod run;
 mod show;
 mod stats;
 mod stop;
-mod strangers;
 mod swaps;
 mod warnings;
 

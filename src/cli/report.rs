@@ -3,8 +3,8 @@
 use indicatif::ProgressBar;
 
 use super::console::Unit;
+use super::exclude_advice::ExcludeAdvice;
 use super::rejects::Rejects;
-use super::strangers::Strangers;
 use super::{console, warnings};
 use crate::dataset::{Sink, Warning};
 use crate::error::{BadRecord, Error, Result};
@@ -26,7 +26,7 @@ pub struct Report {
     skipped: u64,
     /// Whether the warning of floating candies should name `--settle-first`.
     pub suggests_settling: bool,
-    pub strangers: Strangers,
+    pub exclude_advice: ExcludeAdvice,
 }
 
 impl Report {
@@ -44,7 +44,7 @@ impl Report {
             bar,
             skipped: 0,
             suggests_settling: false,
-            strangers: Strangers::default(),
+            exclude_advice: ExcludeAdvice::default(),
         }
     }
 
@@ -56,7 +56,7 @@ impl Report {
         } else if error.is_closed_pipe() {
             self.say_unwritten("the pipe closed early");
         }
-        self.strangers.advised_error(error)
+        self.exclude_advice.advised_error(error)
     }
 
     pub fn say_unwritten(&self, why: &str) {
@@ -101,7 +101,7 @@ impl Sink for Report {
     fn skipped(&mut self, bad: &BadRecord, text: &[u8]) -> Result<()> {
         self.skipped += 1;
         if self.skipped <= WARNED_RECORDS {
-            self.say_warning(&self.strangers.advised(bad).to_string());
+            self.say_warning(&self.exclude_advice.advised(bad).to_string());
         } else if self.skipped == WARNED_RECORDS + 1 {
             let advice = if self.rejects.is_some() {
                 "the rejects file gets them all"
@@ -123,7 +123,7 @@ impl Sink for Report {
 
     fn failed(&mut self, error: &Error) {
         self.bar.suspend(|| match error {
-            Error::BadRecord(bad) => console::say_error(self.strangers.advised(bad)),
+            Error::BadRecord(bad) => console::say_error(self.exclude_advice.advised(bad)),
             _ => console::say_error(error),
         });
     }

@@ -17,6 +17,7 @@ Examples:
   echo '[[1,2,3],[4,4,4]]' | candymill run
   candymill run boards.ndjson -o stable.ndjson --stats stats.json
   candymill run shards/ -o stable/ --resume --rejects bad.ndjson
+  candymill run hub/ -o stable/ --keep-going --exclude dataset_info.json
   candymill run levels.jsonl.gz --field grid --output-field answer
   candymill run game-logs.ndjson --empty -1 --hole -2 --cols 9")]
 pub struct Run {

@@ -1,4 +1,4 @@
-//! A file in an input folder whose first record is bad is probably no dataset at all.
+//! Advises `--exclude` for a file in an input folder whose first record is bad: it may be no dataset.
 
 use std::path::{Path, PathBuf};
 
@@ -8,9 +8,9 @@ use crate::shell;
 
 /// The inputs as they were named.
 #[derive(Default)]
-pub struct Strangers(pub Vec<PathBuf>);
+pub struct ExcludeAdvice(pub Vec<PathBuf>);
 
-impl Strangers {
+impl ExcludeAdvice {
     /// The record, with the way to leave its file out if that may be the fix.
     pub fn advised(&self, bad: &BadRecord) -> BadRecord {
         let mut advised = bad.clone();
