@@ -73,6 +73,11 @@ impl Error {
         Self::Internal(format!("cannot start a thread: {cause}"))
     }
 
+    /// For a thread that has panicked.
+    pub(crate) fn met_a_bug() -> Self {
+        Self::Internal("a thread met a bug".into())
+    }
+
     /// A reader such as `head` has had enough.
     pub(crate) fn is_closed_pipe(&self) -> bool {
         matches!(self, Self::Write { cause, .. } if cause.kind() == io::ErrorKind::BrokenPipe)

@@ -13,7 +13,7 @@ use super::measure::{self, BuiltIn, Stage, Workload, on_threads};
 use super::paths::discover;
 use crate::board::Engine;
 use crate::dataset::Options;
-use crate::dataset::pipeline::thread_count;
+use crate::dataset::scheduler::thread_count;
 use crate::error::Result;
 use crate::text::printable;
 

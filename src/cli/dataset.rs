@@ -37,8 +37,8 @@ impl Dataset {
         let total_bytes = inputs.iter().map(|input| input.size).sum();
         let mut report = self.stream.report(&inputs, stats_path, Unit::Bytes, total_bytes)?;
         report.suggests_settling = T::CAN_SETTLE_FIRST && !options.settle_first;
-        let stats = dataset::run(task, inputs, options, &mut report, totals)
-            .map_err(|error| report.explain(error))?;
+        let (report, ran) = dataset::run(task, inputs, options, report, totals);
+        let stats = ran.map_err(|error| report.explain(error))?;
         accept(&stats)?;
         report.commit(Some(&stats))?;
         Ok(stats)

@@ -10,7 +10,7 @@ use clap::{Args, ValueEnum};
 
 use crate::board::{CellValues, Engine, MAX_SIDE};
 use crate::dataset::Options;
-use crate::dataset::pipeline::MAX_THREADS;
+use crate::dataset::scheduler::MAX_THREADS;
 use crate::error::Result;
 use crate::files::input::{Exclusion, MAX_RECORD_BYTES};
 

@@ -119,9 +119,10 @@ impl Generate {
         let [output] = paths::open([(Some(&results.output), Content::Ndjson)], &[])?;
         let bar =
             console::progress(Unit::Boards, Some(count), workers.quiet || results.go_to_terminal());
-        let (mut report, started) =
-            (Report::new([output, None, None], Unit::Boards, bar), Instant::now());
-        let bytes = dataset::generate::write(&corpus, flag_name, &mut report)?;
+        let report = Report::new([output, None, None], Unit::Boards, bar);
+        let started = Instant::now();
+        let (report, bytes) = dataset::generate::write(&corpus, flag_name, report);
+        let bytes = bytes?;
         report.commit(None)?;
         if !workers.quiet {
             let pace = console::pace(count, bytes, started.elapsed().as_secs_f64());

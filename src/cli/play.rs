@@ -63,10 +63,10 @@ impl Play {
         let options = Options { engine: self.kernel.engine(), ..self.stream.options() };
         let inputs = self.stream.discover()?.inputs;
         let total = inputs.iter().map(|input| Some(input.size? * PROGRESS_SCALE)).sum();
-        let (mut report, started) =
-            (self.stream.report(&inputs, None, Unit::Games, total)?, Instant::now());
-        let played = play::play(settings, inputs, &options, &mut report)
-            .map_err(|error| report.explain(error))?;
+        let report = self.stream.report(&inputs, None, Unit::Games, total)?;
+        let started = Instant::now();
+        let (report, played) = play::play(settings, inputs, &options, report);
+        let played = played.map_err(|error| report.explain(error))?;
         report.commit(None)?;
         if !self.stream.workers.quiet {
             summarize(&played, started.elapsed().as_secs_f64());

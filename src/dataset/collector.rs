@@ -2,18 +2,21 @@
 
 use std::time::{Duration, Instant};
 
+use super::batch::{Feed, Note, RecordBatch};
 use super::diagnostics::Diagnostics;
-use super::job::{Feed, Note, RecordBatch, RecordJob};
 use super::options::Options;
-use super::pipeline::Pipeline;
+use super::scheduler::Collect;
 use super::sink::Sink;
-use super::task::Task;
 use crate::error::{BadRecord, Error, Result};
 use crate::files::input::Progress;
 use crate::location::{Location, Shift};
 use crate::stats::{Stats, Tally};
 
-/// What a run has counted. The caller owns it, so that it outlasts a run that is cut short.
+/// A corrupt archive gives nonsense before its checksum gives it away, so a bad record in one is
+/// blamed only after reading on for this long.
+const ARCHIVE_PATIENCE: Duration = Duration::from_secs(2);
+
+/// What a run has counted, even if it was cut short.
 #[derive(Default)]
 pub struct Totals {
     pub tally: Tally,
@@ -33,77 +36,89 @@ pub struct Resumed {
     pub boards: u64,
 }
 
-pub struct Collector<'a> {
-    sink: &'a mut dyn Sink,
-    totals: &'a mut Totals,
+pub struct Collector<S> {
+    sink: S,
+    totals: Totals,
     diagnostics: Diagnostics,
     progress: Progress,
     shift: Shift,
+    fatal: Option<Fatal>,
 }
 
-/// The bad record that ends a run.
-pub struct Fatal {
+/// The bad record that ends the run, unless its input turns out to be corrupt by the deadline.
+struct Fatal {
     bad: BadRecord,
-    /// The index of its input, if that is an archive.
-    archive: Option<usize>,
+    input: usize,
+    deadline: Instant,
 }
 
-impl<'a> Collector<'a> {
-    pub fn new(
-        feed: &Feed,
-        options: &Options,
-        sink: &'a mut dyn Sink,
-        totals: &'a mut Totals,
-    ) -> Self {
-        let diagnostics = Diagnostics::new(feed.names.clone(), options.naming);
+impl<S: Sink> Collector<S> {
+    pub fn new(feed: &Feed, options: &Options, sink: S) -> Self {
         Self {
             sink,
-            totals,
-            diagnostics,
+            totals: Totals::default(),
+            diagnostics: Diagnostics::new(feed.names.clone(), options.naming),
             progress: feed.reader.progress.clone(),
             shift: Shift::default(),
+            fatal: None,
         }
     }
 
-    /// Takes every batch of a pipeline. `fatal` is what an earlier batch of its feed may have ended on.
-    pub fn drain<T: Task>(
-        &mut self,
-        mut pipeline: Pipeline<RecordJob<T>>,
-        mut fatal: Option<Fatal>,
-    ) -> Result<()> {
-        while fatal.is_none()
-            && let Some(batch) = pipeline.next()?
-        {
-            fatal = self.take(batch)?;
-        }
-        let Some(Fatal { bad, archive }) = fatal else { return Ok(()) };
-        if let Some(input) = archive {
-            find_archive_error(&mut pipeline, input, &bad.file)?;
-        }
-        Err(Error::BadRecord(bad))
-    }
-
-    pub fn take(&mut self, batch: &mut RecordBatch) -> Result<Option<Fatal>> {
-        let RecordBatch { chunk, notes, tally, records, out, .. } = batch;
-        tally.shift(self.shift);
-        self.totals.tally.absorb(tally);
-        self.totals.records += *records;
-        let mut fatal = None;
-        for (mut frame, note) in notes.drain(..) {
+    fn take_notes(&mut self, batch: &mut RecordBatch) -> Result<()> {
+        for (mut frame, note) in batch.notes.drain(..) {
             frame.location = self.shift.apply(frame.location);
             match note {
                 Note::Warning(warning) => {
-                    self.diagnostics.warn(frame.location, &warning, self.sink)
+                    self.diagnostics.warn(frame.location, &warning, &mut self.sink);
                 }
                 Note::Skipped(error) => {
-                    self.diagnostics.skip(&frame, &error, chunk.text(&frame), self.sink)?
+                    let text = batch.chunk.text(&frame);
+                    self.diagnostics.skip(&frame, &error, text, &mut self.sink)?;
                 }
                 Note::Fatal(error) => {
-                    let archive = frame.in_archive.then_some(frame.location.input);
-                    fatal = Some(Fatal { bad: self.diagnostics.blame(&frame, &error), archive });
+                    let patience = if frame.in_archive { ARCHIVE_PATIENCE } else { Duration::ZERO };
+                    self.fatal = Some(Fatal {
+                        bad: self.diagnostics.blame(&frame, &error),
+                        input: frame.location.input,
+                        deadline: Instant::now() + patience,
+                    });
                 }
             }
         }
+        Ok(())
+    }
+
+    /// What the run ends with, given how its job ended.
+    pub fn blame(&mut self, ending: Result<()>) -> Result<()> {
+        let Some(Fatal { bad, .. }) = self.fatal.take() else { return ending };
+        match &ending {
+            Err(Error::Read { name, .. }) if *name == bad.file => ending,
+            _ => Err(Error::BadRecord(bad)),
+        }
+    }
+
+    pub fn finish(mut self) -> (S, Totals, Stats) {
+        self.totals.text_bytes = self.progress.text_bytes();
+        let stats = self.totals.tally.to_stats(&self.diagnostics.names);
+        (self.sink, self.totals, Stats { rejected: self.diagnostics.rejected, ..stats })
+    }
+}
+
+impl<S: Sink> Collect<RecordBatch> for Collector<S> {
+    fn take(&mut self, batch: &mut RecordBatch) -> Result<()> {
+        if let Some(fatal) = &mut self.fatal {
+            if batch.chunk.input() != fatal.input {
+                fatal.deadline = Instant::now();
+            }
+            batch.abandon();
+            return Ok(());
+        }
+        batch.tally.shift(self.shift);
+        self.totals.tally.absorb(&mut batch.tally);
+        self.totals.records += batch.records;
+        self.take_notes(batch)?;
+
+        let chunk = &batch.chunk;
         let mut next = Location { input: chunk.input(), record: 0, line: chunk.next_line };
         if let Some(stretch) = chunk.stretch.as_ref().filter(|_| !chunk.has_more()) {
             self.shift.add(stretch.start, stretch.next);
@@ -111,35 +126,15 @@ impl<'a> Collector<'a> {
         }
         self.totals.lines = self.shift.apply(next).line.saturating_sub(1);
         self.sink.progress(chunk.stored_bytes, self.totals.records);
-        self.sink.results(out)?;
-        Ok(fatal)
+        let written = self.sink.results(&batch.out);
+        // The results came before the bad record, so the failure to write them does too.
+        if written.is_err() {
+            self.fatal = None;
+        }
+        written
     }
 
-    /// Completes the totals too.
-    pub fn into_stats(self) -> Stats {
-        self.totals.text_bytes = self.progress.text_bytes();
-        Stats {
-            rejected: self.diagnostics.rejected,
-            ..self.totals.tally.to_stats(&self.diagnostics.names)
-        }
-    }
-}
-
-/// A corrupt archive gives nonsense before its checksum gives it away, so a bad record in one
-/// is blamed only after reading on for a moment.
-fn find_archive_error<T: Task>(
-    pipeline: &mut Pipeline<RecordJob<T>>,
-    input: usize,
-    file: &str,
-) -> Result<()> {
-    let deadline = Instant::now() + Duration::from_secs(2);
-    loop {
-        match pipeline.next_before(Some(deadline)) {
-            Ok(Some(batch)) if batch.chunk.input() == input => batch.abandon(),
-            Err(error) if matches!(&error, Error::Read { name, .. } if name == file) => {
-                return Err(error);
-            }
-            _ => return Ok(()),
-        }
+    fn has_enough(&self) -> bool {
+        self.fatal.as_ref().is_some_and(|fatal| fatal.deadline <= Instant::now())
     }
 }

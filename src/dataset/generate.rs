@@ -1,10 +1,12 @@
-//! Writes a corpus on the pipeline.
+//! Writes a corpus on all cores.
 
 use std::io::Write;
 use std::ops::Range;
+use std::sync::Arc;
 
-use super::pipeline::{Batch, Job, Pipeline, thread_count};
-use super::sink::{Plain, Sink};
+use super::relay::relayed;
+use super::scheduler::{Batch, Collect, Work, Worker, run_one, thread_count};
+use super::sink::Sink;
 use crate::board::{CellValues, Fingerprinter, Solver};
 use crate::buffer::Buffer;
 use crate::error::{Error, Naming, Result, field_name};
@@ -18,24 +20,35 @@ impl Corpus {
     /// Writes one line of JSON for each board.
     pub fn write(&self, output: impl Write) -> Result<(), Error> {
         self.validate().map_err(|error| error.worded(field_name))?;
-        let mut sink = Plain(output);
-        write(self, field_name, &mut sink)?;
-        sink.finish()
+        relayed(output, |sink| write(self, field_name, sink).1)?;
+        Ok(())
     }
+}
+
+/// The boards that are in no batch yet, counted from the corpus's first.
+struct Unmade {
+    numbers: Range<u64>,
+    per_batch: u64,
 }
 
 #[derive(Default)]
 struct Boards {
-    /// Counted from the corpus's first board.
     numbers: Range<u64>,
-    weight: usize,
     out: Buffer,
     uncompressed_len: usize,
 }
 
 impl Batch for Boards {
-    fn weight(&self) -> usize {
-        self.weight
+    type Source = Unmade;
+
+    fn fill(&mut self, Unmade { numbers, per_batch }: &mut Unmade) -> Result<bool> {
+        self.numbers = numbers.start..numbers.end.min(numbers.start.saturating_add(*per_batch));
+        numbers.start = self.numbers.end;
+        Ok(!self.numbers.is_empty())
+    }
+
+    fn footprint(&self) -> usize {
+        self.out.footprint()
     }
 }
 
@@ -45,66 +58,64 @@ struct Generate {
     naming: Naming,
 }
 
-impl Job for Generate {
-    type Batch = Boards;
-    type Worker = (Maker, Solver, Fingerprinter, Compressor);
-
-    fn worker(&self) -> Self::Worker {
-        (Maker::default(), Solver::default(), Fingerprinter::default(), Compressor::new(self.codec))
-    }
-
-    fn work(
-        &self,
-        (maker, solver, fingerprinter, compressor): &mut Self::Worker,
-        batch: &mut Boards,
-    ) -> Result<()> {
-        let out = &mut batch.out;
-        out.clear();
-        for id in batch.numbers.clone().map(|number| self.corpus.start + number) {
-            let board = maker.make(&self.corpus, id).map_err(|error| error.worded(self.naming))?;
-            out.push(b"{\"id\":");
-            push_number(id, out);
-            out.push(b",\"board\":");
-            push_grid(board, CellValues::default(), out);
-            if self.corpus.answers {
-                solver.load(board);
-                let outcome = solver.stabilize(false);
-                out.push(b",\"expected\":");
-                Notation::default().encode(solver, Form::Rows, out);
-                out.push(b",");
-                push_counts(&outcome, out);
+impl Work<Boards> for Generate {
+    fn worker(&self) -> Worker<'_, Boards> {
+        let Self { corpus, codec, naming } = self;
+        let mut maker = Maker::default();
+        let mut solver = Solver::default();
+        let mut fingerprinter = Fingerprinter::default();
+        let mut compressor = Compressor::new(*codec);
+        Box::new(move |Boards { numbers, out, uncompressed_len }| {
+            out.clear();
+            for id in numbers.clone().map(|number| corpus.start + number) {
+                let board = maker.make(corpus, id).map_err(|error| error.worded(*naming))?;
+                out.push(b"{\"id\":");
+                push_number(id, out);
+                out.push(b",\"board\":");
+                push_grid(board, CellValues::default(), out);
+                if corpus.answers {
+                    solver.load(board);
+                    let outcome = solver.stabilize(false);
+                    out.push(b",\"expected\":");
+                    Notation::default().encode(&mut solver, Form::Rows, out);
+                    out.push(b",");
+                    push_counts(&outcome, out);
+                }
+                if corpus.fingerprint {
+                    push_fingerprint(fingerprinter.of(board), out);
+                }
+                out.push(b"}\n");
             }
-            if self.corpus.fingerprint {
-                push_fingerprint(fingerprinter.of(board), out);
-            }
-            out.push(b"}\n");
-        }
-        batch.uncompressed_len = out.len();
-        compressor.compress_in_place(out)
+            *uncompressed_len = out.len();
+            compressor.compress_in_place(out)
+        })
     }
 }
 
-/// Writes a corpus that has been validated, and gives the bytes of its text.
-pub fn write(corpus: &Corpus, naming: Naming, sink: &mut dyn Sink) -> Result<u64> {
-    let board_bytes = longest_line(corpus);
+struct Collector<S> {
+    sink: S,
+    text_bytes: u64,
+}
+
+impl<S: Sink> Collect<Boards> for Collector<S> {
+    fn take(&mut self, batch: &mut Boards) -> Result<()> {
+        self.sink.results(&batch.out)?;
+        self.sink.progress(batch.numbers.end, batch.numbers.end);
+        self.text_bytes += batch.uncompressed_len as u64;
+        Ok(())
+    }
+}
+
+/// Writes a corpus that has been validated. Gives back the sink, with the bytes of the text.
+pub fn write<S: Sink + 'static>(corpus: &Corpus, naming: Naming, sink: S) -> (S, Result<u64>) {
     // A board with rounds takes a search, so fewer of those make a batch.
     let effort = corpus.rounds.as_ref().map_or(0, |rounds| *rounds.end() as usize * 1000);
-    let per_batch = (CHUNK_BYTES / board_bytes.saturating_add(effort)).max(1) as u64;
-    let (count, mut next) = (corpus.count, 0u64);
-    let fill = move |batch: &mut Boards| {
-        batch.numbers = next..count.min(next.saturating_add(per_batch));
-        (next, batch.weight) = (batch.numbers.end, board_bytes * per_batch as usize);
-        Ok(!batch.numbers.is_empty())
-    };
-    let job = Generate { corpus: corpus.clone(), codec: sink.codec(), naming };
-    let mut pipeline = Pipeline::start(job, thread_count(corpus.threads), fill)?;
-    let mut bytes = 0;
-    while let Some(batch) = pipeline.next()? {
-        sink.results(&batch.out)?;
-        sink.progress(batch.numbers.end, batch.numbers.end);
-        bytes += batch.uncompressed_len as u64;
-    }
-    Ok(bytes)
+    let per_batch = (CHUNK_BYTES / longest_line(corpus).saturating_add(effort)).max(1) as u64;
+    let unmade = Unmade { numbers: 0..corpus.count, per_batch };
+    let work = Arc::new(Generate { corpus: corpus.clone(), codec: sink.codec(), naming });
+    let collector = Collector { sink, text_bytes: 0 };
+    let (collector, ending) = run_one(unmade, work, collector, thread_count(corpus.threads));
+    (collector.sink, ending.map(|()| collector.text_bytes))
 }
 
 /// Near enough, for sizing batches.

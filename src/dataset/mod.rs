@@ -1,17 +1,18 @@
-//! Drives records through a task: from inputs, over the pipeline, to a sink and statistics.
+//! Drives records through a task: from inputs, over the scheduler, to a sink and statistics.
 
+mod batch;
 pub mod check;
 mod collector;
 mod diagnostics;
 pub mod generate;
 mod grader;
-mod job;
 mod options;
-pub mod pipeline;
 pub mod play;
 mod process;
 mod records;
+mod relay;
 mod run;
+pub mod scheduler;
 mod shards;
 mod sink;
 pub mod stabilize;
@@ -19,6 +20,7 @@ pub mod swaps;
 mod task;
 #[cfg(test)]
 mod tests;
+mod work;
 
 pub use collector::{Resumed, Totals};
 pub use grader::{Grade, Grader, Grading, Verdict, grade};

@@ -4,8 +4,8 @@ use std::io::{Read, Write};
 
 use super::collector::Totals;
 use super::options::Options;
+use super::relay::relayed;
 use super::run::run;
-use super::sink::Plain;
 use super::stabilize::Stabilize;
 use crate::error::Error;
 use crate::files::input::Input;
@@ -30,9 +30,7 @@ pub fn process(
     output: impl Write,
     options: &Options,
 ) -> Result<Stats, Error> {
-    let (task, inputs) = (Stabilize::new(options)?, vec![Input::stream("<input>", input)]);
-    let mut sink = Plain(output);
-    let stats = run(task, inputs, options, &mut sink, &mut Totals::default())?;
-    sink.finish()?;
-    Ok(stats)
+    let task = Stabilize::new(options)?;
+    let inputs = vec![Input::stream("<input>", input)];
+    relayed(output, |sink| run(task, inputs, options, sink, &mut Totals::default()).1)
 }

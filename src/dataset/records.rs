@@ -1,4 +1,4 @@
-//! Reads records one at a time on the calling thread, for callers that need no pipeline.
+//! Reads records one at a time on the calling thread, for callers that need no workers.
 
 use super::options::Options;
 use super::task::Parsed;

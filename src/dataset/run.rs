@@ -1,34 +1,37 @@
 //! One run of a task, from some inputs to one output.
 
+use std::sync::Arc;
 use std::time::Instant;
 
+use super::batch::Feed;
 use super::collector::{Collector, Totals};
 use super::diagnostics::refuse_all_bad;
-use super::job::{Feed, RecordJob};
 use super::options::Options;
-use super::pipeline::{Pipeline, thread_count};
+use super::scheduler::{run_one, thread_count};
 use super::sink::Sink;
 use super::task::Task;
+use super::work::RecordWork;
 use crate::error::Result;
 use crate::files::input::Input;
 use crate::stats::{RunInfo, Stats};
 
-pub fn run<T: Task>(
-    task: T,
+/// Gives back the sink, and fills in `totals`, however the run ends.
+pub fn run<S: Sink + 'static>(
+    task: impl Task,
     inputs: Vec<Input>,
     options: &Options,
-    sink: &mut dyn Sink,
+    sink: S,
     totals: &mut Totals,
-) -> Result<Stats> {
+) -> (S, Result<Stats>) {
     let started = Instant::now();
-    let mut feed = Feed::new(inputs, options, sink.codec());
-    let mut collector = Collector::new(&feed, options, sink, totals);
-    let job = RecordJob::new(task, options);
-    collector.drain(
-        Pipeline::start(job, thread_count(options.threads), move |batch| feed.fill(batch))?,
-        None,
-    )?;
-    conclude(collector.into_stats(), totals, options, started)
+    let feed = Feed::new(inputs, options, sink.codec());
+    let collector = Collector::new(&feed, options, sink);
+    let work = Arc::new(RecordWork::new(task, options));
+    let (mut collector, ending) = run_one(feed, work, collector, thread_count(options.threads));
+    let ending = collector.blame(ending);
+    let (sink, counted, stats) = collector.finish();
+    *totals = counted;
+    (sink, ending.and_then(|()| conclude(stats, totals, options, started)))
 }
 
 /// Adds how the run went, unless it had only bad records.
@@ -39,11 +42,10 @@ pub(super) fn conclude(
     started: Instant,
 ) -> Result<Stats> {
     refuse_all_bad(stats.boards, stats.rejected)?;
-    let (seconds, threads) = (started.elapsed().as_secs_f64(), thread_count(options.threads));
     let run = RunInfo {
-        seconds,
+        seconds: started.elapsed().as_secs_f64(),
         input_bytes: totals.text_bytes,
-        threads,
+        threads: thread_count(options.threads),
         kernel: options.engine.name().into(),
     };
     Ok(Stats { run: Some(run), ..stats })

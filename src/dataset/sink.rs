@@ -1,7 +1,5 @@
 //! Where a run's results and events go.
 
-use std::io::Write;
-
 use serde::{Deserialize, Serialize};
 
 use crate::error::{BadRecord, Error, Result};
@@ -17,7 +15,7 @@ pub enum Warning {
 }
 
 /// Where results and diagnostics go, in input order.
-pub trait Sink {
+pub trait Sink: Send {
     /// How workers should compress what [`Self::results`] gets.
     fn codec(&self) -> Codec {
         Codec::Plain
@@ -40,19 +38,4 @@ pub trait Sink {
     }
     /// The totals so far.
     fn progress(&mut self, _stored_bytes: u64, _records: u64) {}
-}
-
-/// A sink that takes only the results.
-pub struct Plain<W>(pub W);
-
-impl<W: Write> Plain<W> {
-    pub fn finish(mut self) -> Result<()> {
-        self.0.flush().map_err(Error::writing("<output>"))
-    }
-}
-
-impl<W: Write> Sink for Plain<W> {
-    fn results(&mut self, bytes: &[u8]) -> Result<()> {
-        self.0.write_all(bytes).map_err(Error::writing("<output>"))
-    }
 }

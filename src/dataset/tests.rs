@@ -39,12 +39,11 @@ fn transcribe(files: &[String], options: &Options) -> (Transcript, Result<Stats,
         input.size = (index % 3 != 0).then_some(0);
         input
     };
-    let mut transcript = Transcript::default();
-    let ran = run(
+    let (transcript, ran) = run(
         stabilize::Stabilize::new(options).unwrap(),
         files.iter().enumerate().map(input).collect(),
         options,
-        &mut transcript,
+        Transcript::default(),
         &mut Totals::default(),
     );
     (transcript, ran.map(|stats| Stats { run: None, ..stats }).map_err(|error| error.to_string()))
@@ -113,13 +112,13 @@ fn results_far_larger_than_their_input_are_written_piece_by_piece() {
 fn transcribe_file(
     text: &str,
     options: &Options,
-    meanwhile: impl FnOnce(&std::fs::File),
+    meanwhile: impl FnOnce(&std::fs::File) + Send + 'static,
 ) -> (Transcript, Result<Stats, String>) {
-    struct Meddler<'a, F>(Transcript, Option<F>, &'a std::fs::File);
-    impl<F: FnOnce(&std::fs::File)> Sink for Meddler<'_, F> {
+    struct Meddler<F>(Transcript, Option<F>, std::fs::File);
+    impl<F: FnOnce(&std::fs::File) + Send> Sink for Meddler<F> {
         fn results(&mut self, bytes: &[u8]) -> Result<()> {
             if let Some(meanwhile) = self.1.take() {
-                meanwhile(self.2);
+                meanwhile(&self.2);
             }
             self.0.results(bytes)
         }
@@ -134,12 +133,12 @@ fn transcribe_file(
     file.write_all(text.as_bytes()).unwrap();
     let mut input = Input::at(file.path()).unwrap();
     input.name = "file0".into();
-    let mut sink = Meddler(Transcript::default(), Some(meanwhile), file.as_file());
-    let ran = run(
+    let sink = Meddler(Transcript::default(), Some(meanwhile), file.as_file().try_clone().unwrap());
+    let (sink, ran) = run(
         stabilize::Stabilize::new(options).unwrap(),
         vec![input],
         options,
-        &mut sink,
+        sink,
         &mut Totals::default(),
     );
     (sink.0, ran.map(|stats| Stats { run: None, ..stats }).map_err(|error| error.to_string()))
@@ -172,25 +171,27 @@ fn workers_that_read_a_file_for_themselves_say_what_a_stream_does() {
 #[test]
 fn a_file_may_grow_meanwhile_but_not_shrink_or_be_rewritten() {
     let text = messy_files().join("\n") + "\n";
-    let more = "oops\n[[1,1,1]]";
+    const MORE: &str = "oops\n[[1,1,1]]";
     let options = Options { chunk_bytes: 500, skip_bad: true, threads: 2, ..Options::default() };
     let grown =
-        transcribe_file(&text, &options, |mut file| file.write_all(more.as_bytes()).unwrap());
-    assert_alike(grown, &(text.clone() + more), &options);
+        transcribe_file(&text, &options, |mut file| file.write_all(MORE.as_bytes()).unwrap());
+    assert_alike(grown, &(text.clone() + MORE), &options);
 
     let whole = transcribe(std::slice::from_ref(&text), &options).0.results;
-    let other = text.replace('1', "2");
-    let rewrite = |mut file: &std::fs::File, text: &str| {
-        file.rewind().unwrap();
-        file.write_all(text.as_bytes()).unwrap();
-        // The file system's clock may not have moved on yet.
-        file.set_modified(std::time::UNIX_EPOCH).unwrap();
+    let rewrite = |text: String| {
+        move |mut file: &std::fs::File| {
+            file.rewind().unwrap();
+            file.write_all(text.as_bytes()).unwrap();
+            // The file system's clock may not have moved on yet.
+            file.set_modified(std::time::UNIX_EPOCH).unwrap();
+        }
     };
-    let shrink = |file: &std::fs::File| file.set_len(text.len() as u64 - 1).unwrap();
+    let other = text.replace('1', "2");
+    let shorter = text.len() as u64 - 1;
     for ((got, stats), cause) in [
-        (transcribe_file(&text, &options, shrink), "shrank"),
-        (transcribe_file(&text, &options, |file| rewrite(file, &other)), "was modified"),
-        (transcribe_file(&text, &options, |file| rewrite(file, &other.repeat(2))), "was modified"),
+        (transcribe_file(&text, &options, move |file| file.set_len(shorter).unwrap()), "shrank"),
+        (transcribe_file(&text, &options, rewrite(other.repeat(2))), "was modified"),
+        (transcribe_file(&text, &options, rewrite(other)), "was modified"),
     ] {
         assert_eq!(stats, Err(format!("cannot read file0: it {cause} during the run")));
         assert!(whole.starts_with(&got.results));

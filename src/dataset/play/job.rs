@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicBool;
 use super::lines::LoggedMove;
 use crate::board::{Engine, Grid};
 use crate::buffer::Buffer;
-use crate::dataset::pipeline::{Batch, Job, PAUSE_BYTES};
+use crate::dataset::scheduler::{PAUSE_BYTES, Work, Worker};
 use crate::error::Result;
 use crate::files::input::Frame;
 use crate::files::{Codec, Compressor};
@@ -60,8 +60,8 @@ pub struct Share {
 
 impl Share {
     pub fn new(entry: Arc<Entry>, games: Range<u64>) -> Self {
-        let (score, error) =
-            (Score::new(entry.moves() as u32), entry.level.as_ref().err().cloned());
+        let score = Score::new(entry.moves() as u32);
+        let error = entry.level.as_ref().err().cloned();
         Self { entry, games, score, error, current: None }
     }
 }
@@ -75,59 +75,40 @@ pub struct PlayBatch {
     pub out: Buffer,
 }
 
-impl PlayBatch {
-    pub fn clear(&mut self) {
-        self.shares.clear();
-        self.turn = 0..0;
-    }
-}
-
-impl Batch for PlayBatch {
-    fn weight(&self) -> usize {
-        self.shares.iter().map(|share| share.entry.text.len()).sum()
-    }
-
-    fn is_paused(&self) -> bool {
-        self.turn.end < self.shares.len()
-    }
-}
-
-pub struct PlayJob {
+pub struct PlayWork {
     pub play: Play,
     pub engine: Engine,
     pub codec: Codec,
 }
 
-pub struct Worker {
+/// What a thread keeps for the log.
+#[derive(Default)]
+struct Scratch {
     board: Grid,
     refill: Refill,
-    compressor: Compressor,
 }
 
-impl Job for PlayJob {
-    type Batch = PlayBatch;
-    type Worker = Worker;
-
-    fn worker(&self) -> Worker {
-        Worker {
-            board: Grid::default(),
-            refill: Refill::default(),
-            compressor: Compressor::new(self.codec),
-        }
+impl Work<PlayBatch> for PlayWork {
+    fn worker(&self) -> Worker<'_, PlayBatch> {
+        let mut scratch = Scratch::default();
+        let mut compressor = Compressor::new(self.codec);
+        Box::new(move |batch| {
+            self.take_turn(batch, &mut scratch);
+            compressor.compress_in_place(&mut batch.out)
+        })
     }
+}
 
-    fn work(
-        &self,
-        worker: &mut Worker,
-        PlayBatch { shares, turn, out }: &mut PlayBatch,
-    ) -> Result<()> {
+impl PlayWork {
+    /// Plays the batch's shares until they end, or until it is time to pause.
+    fn take_turn(&self, PlayBatch { shares, turn, out }: &mut PlayBatch, scratch: &mut Scratch) {
         let Play { bot, seed, log, .. } = self.play;
         out.clear();
         *turn = turn.end..turn.end;
         for share in &mut shares[turn.start..] {
             if let Ok(level) = share.entry.level.clone() {
                 let played = if log {
-                    self.log(&level, share, worker, out)
+                    self.log(&level, share, scratch, out)
                 } else {
                     level
                         .play_on(self.engine, bot, seed, share.games.clone())
@@ -144,20 +125,17 @@ impl Job for PlayJob {
                 break;
             }
         }
-        worker.compressor.compress_in_place(out)
     }
-}
 
-impl PlayJob {
     /// Writes a share's moves until they end, or until it is time to pause.
     fn log(
         &self,
         level: &Level,
         share: &mut Share,
-        worker: &mut Worker,
+        Scratch { board, refill }: &mut Scratch,
         out: &mut Buffer,
     ) -> Result<(), LevelError> {
-        let (Play { bot, seed, .. }, Worker { board, refill, .. }) = (self.play, worker);
+        let Play { bot, seed, .. } = self.play;
         let Share { entry, games, score, current, .. } = share;
         loop {
             let (mut game, mut dealt) = match current.take() {

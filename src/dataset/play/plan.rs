@@ -8,6 +8,7 @@ use super::job::{Entry, PlayBatch, Share};
 use super::lines::ADDED;
 use crate::buffer::Buffer;
 use crate::dataset::records::Records;
+use crate::dataset::scheduler::Batch;
 use crate::error::Result;
 use crate::files::input::Frame;
 use crate::json::is_given;
@@ -27,6 +28,23 @@ pub struct Planner {
     unfinished: Option<(Arc<Entry>, Range<u64>)>,
 }
 
+impl Batch for PlayBatch {
+    type Source = Planner;
+
+    fn fill(&mut self, planner: &mut Planner) -> Result<bool> {
+        planner.fill(self)
+    }
+
+    fn footprint(&self) -> usize {
+        let levels: usize = self.shares.iter().map(|share| share.entry.text.len()).sum();
+        levels + self.out.footprint()
+    }
+
+    fn is_paused(&self) -> bool {
+        self.turn.end < self.shares.len()
+    }
+}
+
 impl Planner {
     pub fn new(records: Records, games: u64, batch_moves: u64) -> Self {
         Self {
@@ -41,8 +59,9 @@ impl Planner {
 
     /// A batch holds some games of one level, or all games of several. So a level that fails
     /// spoils whole batches, or only its own share of one.
-    pub fn fill(&mut self, batch: &mut PlayBatch) -> Result<bool> {
-        batch.clear();
+    fn fill(&mut self, batch: &mut PlayBatch) -> Result<bool> {
+        batch.shares.clear();
+        batch.turn = 0..0;
         let mut moves = 0;
         loop {
             if let Some((entry, games)) = &mut self.unfinished {
@@ -81,8 +100,9 @@ impl Planner {
         self.count += 1;
         let text = self.records.text(&frame).to_vec();
         let stored_bytes = (text.len() + 1) as f64 * self.records.stored_share();
-        let (mut label, mut opening, mut replaced) =
-            (Buffer::default(), Buffer::default(), Vec::new());
+        let mut label = Buffer::default();
+        let mut opening = Buffer::default();
+        let mut replaced = Vec::new();
         let level = self.records.parse_level(&frame).and_then(|(level, record, layout)| {
             match layout.find(record.text, "id")?.filter(|id| is_given(record.text, id)) {
                 Some(id) => rewrite::copy(record, id, &mut label),
@@ -93,14 +113,13 @@ impl Planner {
             }
             Ok(level)
         });
-        let (label, opening) = (label.to_vec(), opening.to_vec());
         Entry {
             frame,
             text,
             stored_bytes,
             level,
-            label,
-            opening,
+            label: label.to_vec(),
+            opening: opening.to_vec(),
             replaced,
             has_failed: AtomicBool::new(false),
         }

@@ -6,20 +6,18 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::Duration;
 
-use super::driver::Ended;
+use super::ended::Ended;
+use super::folder::Folder;
 use super::placer::Placer;
 use super::replay::Replay;
 use super::sink::Progress;
 use crate::error::{Error, Result};
-use crate::files::shards::{Journal, Plan};
 
 const PROGRESS_PERIOD: Duration = Duration::from_millis(100);
 
 pub struct Overseer<'a> {
-    pub plan: &'a Plan,
-    pub journal: &'a Journal,
+    pub folder: &'a Folder,
     pub progress: &'a Progress,
-    pub keeps_going: bool,
     pub placer: Placer<'a>,
     pub replay: Replay<'a>,
     pub failures: Failures,
@@ -52,9 +50,9 @@ impl Overseer<'_> {
         let mut waiting = BTreeMap::new();
         let mut index = 0;
         while index < self.progress.end.load(Relaxed) {
-            let shard = &self.plan.shards[index];
+            let shard = &self.folder.plan.shards[index];
             let mut patience = Duration::ZERO;
-            if let Some(earlier) = &self.journal.earlier[index] {
+            if let Some(earlier) = &self.folder.journal.earlier[index] {
                 self.replay.skipped(shard, earlier.author, &earlier.note)?;
                 index += 1;
             } else if let Some(ended) = waiting.remove(&index) {
@@ -71,7 +69,7 @@ impl Overseer<'_> {
                     waiting.insert(index, ended);
                 }
                 Err(RecvTimeoutError::Disconnected) if !patience.is_zero() => {
-                    return Err(Error::Internal("a worker vanished".into()));
+                    return Err(Error::met_a_bug());
                 }
                 Err(_) => {}
             }
@@ -81,7 +79,7 @@ impl Overseer<'_> {
     }
 
     fn tend(&mut self) -> Result<()> {
-        self.journal.tend()?;
+        self.folder.journal.tend()?;
         self.placer.tend()?;
         self.take_placing_failures();
         let Progress { weighted_bytes, records, .. } = self.progress;
@@ -96,7 +94,7 @@ impl Overseer<'_> {
     }
 
     fn fail(&mut self, index: usize, error: Error) {
-        if self.keeps_going {
+        if self.folder.keeps_going {
             self.replay.sink.failed(&error);
         } else {
             self.progress.end.fetch_min(index + 1, Relaxed);

@@ -7,7 +7,7 @@ use std::mem::take;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::driver::Ended;
+use super::ended::Ended;
 use crate::error::{Error, Result};
 use crate::files::output::{self, Staged};
 use crate::files::shards::{Journal, Place, Plan};
@@ -140,8 +140,7 @@ fn place_side_by_side(shards: &[Finished]) -> Result<Vec<Result<()>>> {
         }
         let mut placed = Vec::new();
         for renamer in renamers {
-            placed
-                .extend(renamer.join().map_err(|_| Error::Internal("a thread met a bug".into()))?);
+            placed.extend(renamer.join().map_err(|_| Error::met_a_bug())?);
         }
         Ok(placed)
     })

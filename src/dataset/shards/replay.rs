@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 
-use super::driver::{Ended, Failure};
+use super::ended::{Ended, Failure};
 use super::note::{Event, Note};
 use crate::dataset::collector::Totals;
 use crate::dataset::diagnostics::Warned;

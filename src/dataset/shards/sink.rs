@@ -43,6 +43,8 @@ impl Write for Pieces<'_> {
 pub struct ShardSink<'a> {
     index: usize,
     output: Output,
+    /// For the shard's [report](super::ended::Ended::is_as_found).
+    pub is_as_found: bool,
     events: BufWriter<Pieces<'a>>,
     wanted_skips: Option<u64>,
     progress: &'a Progress,
@@ -67,6 +69,7 @@ impl<'a> ShardSink<'a> {
         Self {
             index,
             output,
+            is_as_found: false,
             events,
             wanted_skips,
             progress,

@@ -8,9 +8,9 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use super::folder::Folder;
-use crate::dataset::job::{Feed, RecordBatch, RecordJob};
-use crate::dataset::pipeline::{Batch, Job};
-use crate::dataset::task::Task;
+use crate::dataset::batch::{Feed, RecordBatch};
+use crate::dataset::options::Options;
+use crate::dataset::scheduler::{Batch, Work};
 use crate::error::Result;
 use crate::files::Codec;
 use crate::files::output::Output;
@@ -31,7 +31,7 @@ struct Kind {
 
 impl Weights {
     /// Gives the default for shards of one kind, and if a trial fails: the run will tell why.
-    pub fn measure<T: Task>(job: &RecordJob<T>, folder: &Folder) -> Self {
+    pub fn measure(work: &dyn Work<RecordBatch>, folder: &Folder, options: &Options) -> Self {
         let mut by_codec: BTreeMap<Codec, (u64, &Shard)> = BTreeMap::new();
         for shard in folder.to_do().filter(|shard| shard.size() > 0) {
             let (stored_bytes, largest) = by_codec.entry(shard.codec()).or_insert((0, shard));
@@ -45,7 +45,7 @@ impl Weights {
         }
         let mut kinds = BTreeMap::new();
         for (codec, (stored_bytes, largest)) in by_codec {
-            let Ok(seconds_a_byte) = time_a_byte(job, largest, folder) else {
+            let Ok(seconds_a_byte) = time_a_byte(work, largest, folder, options) else {
                 return Self::default();
             };
             kinds.insert(codec, Kind { stored_bytes, seconds_a_byte });
@@ -67,15 +67,20 @@ impl Weights {
 }
 
 /// Takes the start of a shard through every step but the rename.
-fn time_a_byte<T: Task>(job: &RecordJob<T>, shard: &Shard, folder: &Folder) -> Result<f64> {
+fn time_a_byte(
+    work: &dyn Work<RecordBatch>,
+    shard: &Shard,
+    folder: &Folder,
+    options: &Options,
+) -> Result<f64> {
     let mut output = Output::shard(&folder.plan.folder.join(".trial"), folder.journal.staging())?;
-    let mut feed = Feed::new(vec![shard.input()], &job.options, shard.codec());
-    let mut worker = job.worker();
+    let mut feed = Feed::new(vec![shard.input()], options, shard.codec());
+    let mut worker = work.worker();
     let mut batch = RecordBatch::default();
     let started = Instant::now();
-    while started.elapsed() < TRIAL && feed.fill(&mut batch)? {
+    while started.elapsed() < TRIAL && batch.fill(&mut feed)? {
         while batch.is_paused() {
-            job.work(&mut worker, &mut batch)?;
+            worker(&mut batch)?;
             batch.notes.clear();
             output.write_compressed(&batch.out)?;
         }

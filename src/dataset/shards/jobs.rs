@@ -1,0 +1,114 @@
+//! Opens each shard as a job for the scheduler, and notes how it ended.
+
+use std::io;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::SyncSender;
+
+use super::ended::{Ended, Failure};
+use super::folder::Folder;
+use super::note::Note;
+use super::sink::{Progress, ShardSink};
+use super::weights::Weights;
+use crate::dataset::batch::{Feed, RecordBatch};
+use crate::dataset::collector::{Collector, Totals};
+use crate::dataset::options::Options;
+use crate::dataset::scheduler::{Jobs, catching_panics};
+use crate::dataset::sink::Sink;
+use crate::error::{Error, Result};
+use crate::files::output::Output;
+
+pub struct ShardJobs<'a> {
+    pub folder: &'a Folder,
+    pub options: &'a Options,
+    pub wanted_skips: Option<u64>,
+    pub progress: &'a Progress,
+    pub weights: Weights,
+    /// Gets each shard that was worked on, with its index.
+    pub reports: SyncSender<(usize, Ended)>,
+}
+
+impl<'a> Jobs for ShardJobs<'a> {
+    type Batch = RecordBatch;
+    type Collector = Collector<ShardSink<'a>>;
+
+    fn count(&self) -> usize {
+        self.folder.plan.shards.len()
+    }
+
+    fn open(&self, index: usize) -> Option<(Feed, Self::Collector)> {
+        if index >= self.progress.end.load(Relaxed) || self.folder.journal.earlier[index].is_some()
+        {
+            return None;
+        }
+        match catching_panics(|| self.start(index)) {
+            Ok(job) => Some(job),
+            Err(error) => {
+                self.report(index, Ended::default(), Some(error));
+                None
+            }
+        }
+    }
+
+    fn close(&self, index: usize, collector: Self::Collector, ending: Result<()>) {
+        let mut ended = Ended::default();
+        let error = catching_panics(|| self.finish(index, collector, ending, &mut ended)).err();
+        self.report(index, ended, error);
+    }
+}
+
+impl<'a> ShardJobs<'a> {
+    fn start(&self, index: usize) -> Result<(Feed, Collector<ShardSink<'a>>)> {
+        let Folder { plan, journal, .. } = self.folder;
+        let shard = &plan.shards[index];
+        let output = Output::shard(&plan.path_of(shard), journal.staging())?;
+        let feed = Feed::new(vec![shard.input()], self.options, output.codec);
+        let weight = self.weights.of(shard);
+        let mut sink =
+            ShardSink::new(index, output, journal, self.wanted_skips, self.progress, weight);
+        sink.is_as_found = shard.is_as_found();
+        let collector = Collector::new(&feed, self.options, sink);
+        Ok((feed, collector))
+    }
+
+    /// Writes the shard's note, and closes its output.
+    fn finish(
+        &self,
+        index: usize,
+        mut collector: Collector<ShardSink<'a>>,
+        ending: Result<()>,
+        ended: &mut Ended,
+    ) -> Result<()> {
+        let Folder { plan, journal, .. } = self.folder;
+        let ending = collector.blame(ending);
+        let (mut sink, totals, stats) = collector.finish();
+        // A shard that failed leaves no work for later.
+        sink.progress(plan.shards[index].size(), totals.records);
+        ended.is_as_found = sink.is_as_found;
+        ended.has_good_record = stats.has_good_record();
+        ended.has_results = stats.boards > 0;
+
+        let (output, events) = sink.finish().map_err(Error::storing(&journal.name))?;
+        let Totals { tally, lines, text_bytes, .. } = totals;
+        let note = Note { stats, extras: tally.extras, lines, text_bytes, events };
+        let bytes = serde_json::to_vec(&note).map_err(io::Error::from);
+        let place = bytes.and_then(|bytes| journal.write(&bytes));
+        ended.note = Some(place.map_err(Error::storing(&journal.name))?);
+        ending?;
+        ended.output = output.close()?.map(Box::new);
+        Ok(())
+    }
+
+    fn report(&self, index: usize, mut ended: Ended, error: Option<Error>) {
+        if let Some(error) = error {
+            let shard = &self.folder.plan.shards[index];
+            let mut failure = Failure { error, lines: 0, records: 0 };
+            if !self.folder.keeps_going {
+                self.progress.end.fetch_min(index + 1, Relaxed);
+            } else if shard.part.is_some() {
+                failure.count_places(shard, self.options);
+            }
+            ended.failure = Some(failure.into());
+        }
+        self.reports.send((index, ended)).ok();
+    }
+}
