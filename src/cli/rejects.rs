@@ -3,7 +3,8 @@
 use std::fmt;
 use std::io::{self, BufWriter, Write};
 
-use serde::{Serialize, Serializer};
+use bstr::BStr;
+use serde::Serialize;
 
 use crate::error::{BadRecord, Result};
 use crate::files::output::Output;
@@ -14,28 +15,8 @@ struct Reject<'a> {
     line: u64,
     record: u64,
     error: &'a str,
-    text: LossyText<'a>,
-}
-
-/// Has U+FFFD for bytes that are not UTF-8, and is written without a copy.
-struct LossyText<'a>(&'a [u8]);
-
-impl fmt::Display for LossyText<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for chunk in self.0.utf8_chunks() {
-            f.write_str(chunk.valid())?;
-            if !chunk.invalid().is_empty() {
-                f.write_str("\u{fffd}")?;
-            }
-        }
-        Ok(())
-    }
-}
-
-impl Serialize for LossyText<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
+    /// Has U+FFFD for bytes that are not UTF-8, and is written without a copy.
+    text: fmt::Arguments<'a>,
 }
 
 pub struct Rejects(BufWriter<Output>);
@@ -51,8 +32,8 @@ impl Rejects {
 
     pub fn add(&mut self, bad: &BadRecord, text: &[u8]) -> Result<()> {
         let BadRecord { file, line, record, cause, .. } = bad;
-        let reject =
-            Reject { file, line: *line, record: *record, error: cause, text: LossyText(text) };
+        let text = format_args!("{}", BStr::new(text));
+        let reject = Reject { file, line: *line, record: *record, error: cause, text };
         let written = serde_json::to_writer(&mut self.0, &reject).map_err(io::Error::from);
         written.and_then(|()| self.0.write_all(b"\n")).map_err(|cause| self.output().failure(cause))
     }

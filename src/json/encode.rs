@@ -1,5 +1,7 @@
 //! Numbers, and boards of them, as decimal text. A table keeps the digit count out of the branches.
 
+use std::io::Write;
+
 use crate::board::{CellValues, Grid, Outcome};
 use crate::buffer::Buffer;
 
@@ -65,11 +67,7 @@ pub fn push_counts(outcome: &Outcome, out: &mut Buffer) {
 
 /// Writes the field `fingerprint`, after a comma.
 pub fn push_fingerprint(fingerprint: u128, out: &mut Buffer) {
-    out.push(b",\"fingerprint\":\"");
-    for digit in (0..32).rev() {
-        out.push(&[b"0123456789abcdef"[(fingerprint >> (4 * digit)) as usize & 15]]);
-    }
-    out.push(b"\"");
+    write!(out, r#","fingerprint":"{fingerprint:032x}""#).expect("a buffer takes any bytes");
 }
 
 /// Writes a list of counts.

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use bstr::{BString, ByteVec};
+
 /// A field's key in the text, quotes included.
 #[derive(Clone, Debug)]
 pub struct Key {
@@ -32,7 +34,8 @@ impl Key {
         self.units(text).map(lower).eq(name.encode_utf16().map(lower))
     }
 
-    /// The unescaped key as UTF-16, where a lone surrogate needs no special care.
+    /// The unescaped key as UTF-16, where a lone surrogate needs no special care. [`unquote`] would
+    /// allocate for every record that has an escaped key.
     fn units<'a>(&self, text: &'a [u8]) -> impl Iterator<Item = u16> + use<'a> {
         let inside = str::from_utf8(&text[self.span.start + 1..self.span.end - 1]);
         let mut units = inside.unwrap_or_default().encode_utf16();
@@ -60,8 +63,7 @@ impl Key {
 
 /// The content of a valid string, quotes included, with U+FFFD for any lone surrogate.
 pub fn unquote(string: &[u8]) -> String {
-    serde_json::from_slice(string).unwrap_or_else(|_| {
-        let units = Key { span: 0..string.len(), escaped: true }.units(string);
-        String::from_utf16_lossy(&Vec::from_iter(units))
-    })
+    // As bytes, because serde_json refuses a lone surrogate in a `String`.
+    let content: BString = serde_json::from_slice(string).unwrap_or_default();
+    Vec::from(content).into_string_lossy()
 }

@@ -121,7 +121,7 @@ impl Read for Gzip {
     }
 }
 
-/// Strict UTF-16: replacing what is malformed would change the user's data.
+/// Strict UTF-16. encoding_rs_io only replaces what is malformed, which would change the user's data.
 struct Utf16 {
     source: BufReader<Stream>,
     decoder: encoding_rs::Decoder,
