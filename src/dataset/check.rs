@@ -67,10 +67,12 @@ impl Check {
                 format!("no \"{}\" field", printable(&self.answer_field)),
             ),
             (_, Some(value)) => grader.grade(
-                (record, value),
+                record,
+                value,
                 &self.answer_field,
                 parsed.solver,
-                (&self.options, self.grading),
+                &self.options,
+                self.grading,
             ),
         };
         Ok(Judged { outcome, verdict, answer })
@@ -92,7 +94,7 @@ impl Check {
         if !is_given(record.text, &value) || holds(&layout.board) || answer.is_some_and(holds) {
             return Ok(());
         }
-        match grader.compare((record, value), EXPECTED, parsed.solver, &self.options) {
+        match grader.compare(record, value, EXPECTED, parsed.solver, &self.options) {
             Ok(None) => Ok(()),
             Ok(Some(difference)) => {
                 Err(RecordError::Unexpected { difference: difference.to_string() })

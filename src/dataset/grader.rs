@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::options::Options;
-use crate::board::{Grid, Outcome, Solver};
+use crate::board::{Board, Grid, Outcome, Solver};
 use crate::buffer::Buffer;
 use crate::error::{Error, Result};
 use crate::grade::{Difference, Explainer, Mistake, Reason, extract};
-use crate::json::{Form, Layout, Record, RecordError, unquote};
+use crate::json::{Form, Layout, Record, RecordError, grid_of, unquote};
 
 /// How answers are read and judged.
 #[derive(Clone, Copy, Debug)]
@@ -69,7 +69,8 @@ impl Grader {
     /// Compares a value of a valid record, which goes by `name`, with the `stable` board.
     pub fn compare(
         &mut self,
-        (record, value): (Record<'_>, Range<usize>),
+        record: Record<'_>,
+        value: Range<usize>,
         name: &str,
         stable: &mut Solver,
         options: &Options,
@@ -85,25 +86,26 @@ impl Grader {
     /// Grades such a value as an answer.
     pub fn grade(
         &mut self,
-        (record, value): (Record<'_>, Range<usize>),
+        record: Record<'_>,
+        value: Range<usize>,
         name: &str,
         stable: &mut Solver,
-        (options, grading): (&Options, Grading),
+        options: &Options,
+        grading: Grading,
     ) -> Verdict {
         if grading.extract && record.text[value.start] == b'"' {
-            return self.grade_reply(&unquote(&record.text[value]), stable, (options, grading));
+            return self.grade_reply(&unquote(&record.text[value]), stable, options, grading);
         }
-        match self.compare((record, value), name, stable, options) {
+        match self.compare(record, value, name, stable, options) {
             Err(error) => Verdict::new(Reason::Unreadable, error.describe(options.naming)),
             Ok(None) => Verdict::new(Reason::Ok, String::new()),
             Ok(Some(difference)) => {
                 let mut verdict = Verdict::new(difference.reason(), difference.to_string());
                 if grading.explain && verdict.reason == Reason::Cell {
-                    let (stable, answer) = (stable.grid(), self.answer.grid());
                     verdict.mistake = Some(self.explainer.explain(
                         &self.input,
-                        stable,
-                        answer,
+                        stable.grid(),
+                        self.answer.grid(),
                         options.settle_first,
                     ));
                 }
@@ -116,11 +118,12 @@ impl Grader {
         &mut self,
         reply: &str,
         stable: &mut Solver,
-        settings: (&Options, Grading),
+        options: &Options,
+        grading: Grading,
     ) -> Verdict {
-        match extract(reply, settings.0.cols.is_some()) {
+        match extract(reply, options.cols.is_some()) {
             Ok(matrix) => Record::with_copy_of(&matrix, |record| {
-                self.grade((record, 0..matrix.len()), "", stable, settings)
+                self.grade(record, 0..matrix.len(), "", stable, options, grading)
             }),
             Err(no_answer) => Verdict::new(Reason::Unreadable, no_answer.to_string()),
         }
@@ -151,18 +154,17 @@ pub struct Grade {
 /// ```
 pub fn grade<R: AsRef<[i64]>>(board: &[R], reply: &str, options: &Options) -> Result<Grade, Error> {
     let options = &Options { cols: None, ..options.clone() };
-    let text = format!("{:?}", Vec::from_iter(board.iter().map(R::as_ref)));
-    let (mut layout, mut solver) = (options.layout(), Solver::default());
-    Record::with_copy_of(&text, |record| layout.parse(record, &mut solver))
+    let grid = grid_of(board, options.values)
         .map_err(|error| Error::Request(error.describe(options.naming)))?;
-    let (mut grader, grading) = (Grader::default(), Grading { extract: true, explain: true });
-    grader.solve(&mut solver, &layout, options, grading);
-    let verdict = grader.grade_reply(reply, &mut solver, (options, grading));
-    let (reason, mistake) = (verdict.reason, verdict.label());
+    let mut solver = Board::from_grid(&grid).0;
+    let mut grader = Grader::default();
+    let grading = Grading { extract: true, explain: true };
+    grader.solve(&mut solver, &options.layout(), options, grading);
+    let verdict = grader.grade_reply(reply, &mut solver, options, grading);
     Ok(Grade {
-        correct: reason == Reason::Ok,
-        reason: reason.name(),
+        correct: verdict.reason == Reason::Ok,
+        reason: verdict.reason.name(),
+        mistake: verdict.label(),
         detail: verdict.detail,
-        mistake,
     })
 }

@@ -12,8 +12,7 @@ use super::lookalike::Lookalike;
 use super::members::items;
 use super::number::whole_number;
 use super::syntax;
-use crate::board::BoardError;
-use crate::board::{CellValues, Grid, MAX_SIDE};
+use crate::board::{BoardError, CellValues, Grid, MAX_SIDE};
 use crate::text::excerpt;
 
 /// The text of the list in a value that the walker accepted: the value, or what its quotes hold.
@@ -49,24 +48,28 @@ pub fn flat_list(
     grid: &mut Grid,
 ) -> Result<(), RecordError> {
     grid.reset(0, cols);
-    for (index, item) in items(text, 0).enumerate() {
-        let (row, col) = grid.position(index);
-        if row >= MAX_SIDE {
-            return Err(RecordError::Shape(BoardError::TooLarge));
-        }
+    for item in items(text, 0) {
         let item = &text[item];
-        match cell(str::from_utf8(item).unwrap_or("null"), values) {
-            Ok(cell) => grid.cells.push(cell),
-            Err(problem) => {
-                return Err(RecordError::Cell { row, col, found: excerpt(item), problem });
-            }
-        }
+        let number = whole_number(str::from_utf8(item).unwrap_or("null"));
+        push_cell(grid, values, number, || excerpt(item))?;
+        grid.rows = grid.cells.len() / cols;
     }
-    grid.rows = grid.cells.len() / cols;
     if grid.cells.len() != grid.rows * cols {
         return Err(RecordError::PartialRow { cells: grid.cells.len(), cols });
     }
     Ok(())
+}
+
+/// Takes rows that are numbers already, and refuses them as [`matrix`] would their text.
+pub fn grid_of<R: AsRef<[i64]>>(rows: &[R], values: CellValues) -> Result<Grid, RecordError> {
+    let mut grid = Grid::default();
+    for row in rows {
+        for &number in row.as_ref() {
+            push_cell(&mut grid, values, Ok(number), || number.to_string())?;
+        }
+        end_row(&mut grid)?;
+    }
+    if grid.cols == 0 { Err(RecordError::Shape(BoardError::Empty)) } else { Ok(grid) }
 }
 
 /// Decodes a valid list of rows.
@@ -76,7 +79,7 @@ pub fn matrix(text: &[u8], values: CellValues, grid: &mut Grid) -> Result<(), Re
     // As a `str`, so that serde_json need not check each cell's UTF-8 again.
     let text = str::from_utf8(text).unwrap_or_default();
     let result = serde_json::Deserializer::from_str(text).deserialize_seq(&mut reader);
-    let (row, col) = reader.position();
+    let (row, col) = next_place(reader.grid);
     match (result, reader.error) {
         (_, Some(error)) => Err(error),
         (Ok(()), _) if reader.grid.cols == 0 => Err(RecordError::Shape(BoardError::Empty)),
@@ -98,7 +101,7 @@ pub fn matrix(text: &[u8], values: CellValues, grid: &mut Grid) -> Result<(), Re
     }
 }
 
-/// Reads the list of rows and, with `in_row` set, each row.
+/// Reads the list of rows, and lends itself to a [`Row`] for each.
 struct MatrixReader<'a> {
     grid: &'a mut Grid,
     values: CellValues,
@@ -107,40 +110,12 @@ struct MatrixReader<'a> {
 }
 
 impl MatrixReader<'_> {
-    fn position(&self) -> (usize, usize) {
-        (self.grid.rows, self.grid.cells.len() - self.grid.rows * self.grid.cols)
-    }
-
-    fn fail<E: de::Error>(&mut self, error: RecordError) -> Result<(), E> {
-        self.error = Some(error);
-        Err(E::custom("not a board"))
-    }
-
-    fn read_row<'de, A: SeqAccess<'de>>(&mut self, mut cells: A) -> Result<(), A::Error> {
-        self.in_row = true;
-        let (row, mut len) = (self.grid.rows, 0);
-        while let Some(text) = cells.next_element::<&RawValue>()? {
-            match cell(text.get(), self.values) {
-                _ if row.max(len) >= MAX_SIDE => {
-                    return self.fail(RecordError::Shape(BoardError::TooLarge));
-                }
-                Ok(cell) => self.grid.cells.push(cell),
-                Err(problem) => {
-                    let found = excerpt(text.get().as_bytes());
-                    return self.fail(RecordError::Cell { row, col: len, found, problem });
-                }
-            }
-            len += 1;
-        }
-        if row > 0 && len != self.grid.cols {
-            return self.fail(RecordError::Shape(BoardError::Ragged {
-                row,
-                len,
-                cols: self.grid.cols,
-            }));
-        }
-        (self.grid.rows, self.grid.cols, self.in_row) = (row + 1, len, false);
-        Ok(())
+    /// Keeps the error, because serde's can carry only text.
+    fn stop_if<E: de::Error>(&mut self, result: Result<(), RecordError>) -> Result<(), E> {
+        result.map_err(|error| {
+            self.error = Some(error);
+            E::custom("not a board")
+        })
     }
 }
 
@@ -174,17 +149,58 @@ impl<'de> Visitor<'de> for Row<'_, '_> {
         f.write_str("a list of cells")
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, cells: A) -> Result<(), A::Error> {
-        self.0.read_row(cells)
+    fn visit_seq<A: SeqAccess<'de>>(self, mut cells: A) -> Result<(), A::Error> {
+        let reader = self.0;
+        reader.in_row = true;
+        while let Some(cell) = cells.next_element::<&RawValue>()? {
+            let found = || excerpt(cell.get().as_bytes());
+            let pushed = push_cell(reader.grid, reader.values, whole_number(cell.get()), found);
+            reader.stop_if(pushed)?;
+        }
+        reader.in_row = false;
+        let ended = end_row(reader.grid);
+        reader.stop_if(ended)
     }
 }
 
-/// The cell that a JSON value stands for, or what is wrong with it.
-fn cell(text: &str, values: CellValues) -> Result<u32, CellProblem> {
-    let value = whole_number(text)?;
-    match i32::try_from(value).ok().and_then(|value| values.cell(value)) {
+/// The row and column of the next cell, in a grid that counts only its finished rows.
+fn next_place(grid: &Grid) -> (usize, usize) {
+    (grid.rows, grid.cells.len() - grid.rows * grid.cols)
+}
+
+/// Appends the cell that `number` stands for. `found` quotes it, for an error.
+#[inline]
+fn push_cell(
+    grid: &mut Grid,
+    values: CellValues,
+    number: Result<i64, CellProblem>,
+    found: impl FnOnce() -> String,
+) -> Result<(), RecordError> {
+    let (row, col) = next_place(grid);
+    if row.max(col) >= MAX_SIDE {
+        return Err(RecordError::Shape(BoardError::TooLarge));
+    }
+    match number.and_then(|number| cell(number, values)) {
+        Ok(cell) => grid.cells.push(cell),
+        Err(problem) => return Err(RecordError::Cell { row, col, found: found(), problem }),
+    }
+    Ok(())
+}
+
+fn end_row(grid: &mut Grid) -> Result<(), RecordError> {
+    let (row, len) = next_place(grid);
+    if row > 0 && len != grid.cols {
+        return Err(RecordError::Shape(BoardError::Ragged { row, len, cols: grid.cols }));
+    }
+    grid.rows += 1;
+    grid.cols = len;
+    Ok(())
+}
+
+fn cell(number: i64, values: CellValues) -> Result<u32, CellProblem> {
+    match i32::try_from(number).ok().and_then(|value| values.cell(value)) {
         Some(cell) => Ok(cell),
-        None if value < 0 => Err(CellProblem::Negative),
+        None if number < 0 => Err(CellProblem::Negative),
         None => Err(CellProblem::TooLarge { largest: values.largest() }),
     }
 }

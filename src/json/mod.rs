@@ -29,6 +29,7 @@ mod tests;
 mod two_digit;
 
 pub use error::{CellProblem, RecordError};
+pub use fallback::grid_of;
 pub use key::unquote;
 pub use layout::Layout;
 pub use level::{is_given, parse_level};

@@ -164,6 +164,17 @@ fn bad_records_name_the_spot_the_cause_and_the_fix() {
 }
 
 #[test]
+fn rows_of_numbers_are_judged_as_their_text_is() {
+    let odd = [vec![], vec![vec![]], vec![vec![], vec![1]], vec![vec![1], vec![2, -1]]];
+    let large = [vec![vec![1, i64::MIN]], vec![vec![1 << 31]], vec![vec![1; 4097]]];
+    for rows in odd.into_iter().chain(large).chain([vec![vec![1]; 4097], vec![vec![7, 0]; 2]]) {
+        let text = format!("{rows:?}");
+        let decoded = crosscheck::decode(text.as_bytes(), Notation::default(), Engine::default());
+        assert_eq!(grid_of(&rows, CellValues::default()), decoded, "{text}");
+    }
+}
+
+#[test]
 fn limits_are_exact() {
     for (rows, cols, cell) in [(1, 4096, 1), (4096, 1, 1), (1, 4096, 10), (4096, 1, 10)] {
         let line = |extra: usize| {
