@@ -4,7 +4,17 @@ use std::collections::BTreeMap;
 
 use super::format::{PercentBin, RoundsBin, SizeBin, Stats};
 use super::graded::GradedSum;
-use crate::error::{Error, Result};
+use crate::error::Error;
+
+#[derive(Debug, thiserror::Error)]
+#[error("the counts are too large to add up")]
+pub struct Overflow;
+
+impl From<Overflow> for Error {
+    fn from(overflow: Overflow) -> Self {
+        Self::Request(overflow.to_string())
+    }
+}
 
 #[derive(Default)]
 pub struct Sum {
@@ -18,7 +28,7 @@ pub struct Sum {
 
 impl Sum {
     /// Takes the parts in order. After an error the sum means nothing.
-    pub fn add(&mut self, part: &Stats) -> Result<()> {
+    pub fn add(&mut self, part: &Stats) -> Result<(), Overflow> {
         let total = &mut self.total;
         add(&mut total.boards, part.boards)?;
         add(&mut total.rejected, part.rejected)?;
@@ -48,12 +58,10 @@ impl Sum {
     }
 
     pub fn into_stats(self) -> Stats {
+        let percent_bin = |percent, boards| PercentBin { percent, boards };
         Stats {
             by_rounds: bins(self.by_rounds, |rounds, boards| RoundsBin { rounds, boards }),
-            by_crushed_percent: bins(self.by_percent, |percent, boards| PercentBin {
-                percent,
-                boards,
-            }),
+            by_crushed_percent: bins(self.by_percent, percent_bin),
             by_size: bins(self.by_size, |(rows, cols), boards| SizeBin { rows, cols, boards }),
             graded: self.graded.into_graded(),
             ..self.total
@@ -61,16 +69,12 @@ impl Sum {
     }
 }
 
-fn add(sum: &mut u64, count: u64) -> Result<()> {
-    let too_large = || Error::Request("the counts are too large to add up".into());
-    *sum = sum.checked_add(count).ok_or_else(too_large)?;
+fn add(sum: &mut u64, count: u64) -> Result<(), Overflow> {
+    *sum = sum.checked_add(count).ok_or(Overflow)?;
     Ok(())
 }
 
 fn bins<K, B>(table: BTreeMap<K, u64>, bin: impl Fn(K, u64) -> B) -> Vec<B> {
-    table
-        .into_iter()
-        .filter(|&(_, boards)| boards > 0)
-        .map(|(key, boards)| bin(key, boards))
-        .collect()
+    let filled = table.into_iter().filter(|&(_, boards)| boards > 0);
+    filled.map(|(key, boards)| bin(key, boards)).collect()
 }

@@ -80,7 +80,7 @@ impl<'a> Replay<'a> {
         self.totals.tally.extras.add(extras);
         self.lines_before += lines;
         self.records_before += stats.boards + stats.rejected;
-        self.sum.add(&stats)
+        Ok(self.sum.add(&stats)?)
     }
 
     /// Reads a note, and passes its events on.
