@@ -74,10 +74,12 @@ impl Buffer {
         self.len
     }
 
+    #[inline]
     pub fn truncate(&mut self, len: usize) {
         self.len = self.len.min(len);
     }
 
+    #[inline]
     pub fn clear(&mut self) {
         self.len = 0;
     }
@@ -89,6 +91,7 @@ impl Buffer {
     }
 
     /// The content and the slack after it.
+    #[inline]
     pub fn padded(&self) -> &[u8] {
         &self.bytes
     }

@@ -12,7 +12,6 @@ pub type Found = Result<Option<Range<usize>>, RecordError>;
 
 /// The value under the key `name` or, failing that, under the only key that differs in case.
 /// `for_each_field` goes through an object's fields.
-#[inline(always)]
 pub fn by_name(text: &[u8], name: &str, for_each_field: impl Fn(&mut dyn FnMut(&Field))) -> Found {
     for matches in [Key::is, Key::is_ignoring_case] {
         let (mut first, mut second) = (None, None);

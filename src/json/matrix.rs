@@ -1,4 +1,7 @@
 //! Chooses the decoder or encoder for a board's text.
+//!
+//! What holds `vectorized!` is never inlined: each caller would compile the vector code again, for
+//! every instruction set.
 
 use std::ops::Range;
 
@@ -29,7 +32,7 @@ pub enum Form {
 impl Notation {
     /// Decodes the board that `padded` opens with and gives its length, or declines.
     /// It also declines unless the board is followed by a buffer's slack.
-    #[inline(always)]
+    #[inline(never)]
     pub fn decode_fast(
         &self,
         padded: &[u8],
@@ -46,6 +49,7 @@ impl Notation {
         self.decode_longer_values(cpu, padded, solver, scratch)
     }
 
+    #[inline(never)]
     fn decode_longer_values(
         &self,
         cpu: Cpu,
@@ -123,7 +127,7 @@ impl Notation {
     }
 
     /// Writes the board as it is now, without spaces.
-    #[inline(always)]
+    #[inline(never)]
     pub fn encode(&self, solver: &mut Solver, form: Form, out: &mut Buffer) {
         match solver.planes(LARGEST_DIGIT) {
             Some((cpu, planes))
@@ -135,6 +139,7 @@ impl Notation {
         }
     }
 
+    #[inline(never)]
     fn encode_longer_values(&self, solver: &mut Solver, form: Form, out: &mut Buffer) {
         match solver.planes(MAX_CANDY) {
             Some((cpu, planes)) if planes.nibbles == 1 => {

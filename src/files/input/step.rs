@@ -31,6 +31,7 @@ pub enum Step {
 }
 
 impl Step {
+    #[inline]
     pub fn record(text: Range<usize>, line: u64, limit: usize, consumed: usize) -> Self {
         let oversized = text.len() > limit;
         let end = if oversized { text.end.min(text.start + KEPT_OF_OVERSIZED) } else { text.end };
