@@ -30,9 +30,16 @@ fn cases() -> Vec<Case> {
     text.lines().map(case).collect()
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Fault {
-    Faultless,
+/// Declares `Fault`, and lists in `FAULTS` each one, with each of the numbers to try it at.
+macro_rules! faults {
+    ($($plain:ident),+; $($numbered:ident($kind:ty = $($number:literal),+)),+) => {
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        enum Fault { Faultless, $($plain,)+ $($numbered($kind),)+ }
+        const FAULTS: &[Fault] = &[$($plain,)+ $($($numbered($number),)+)+];
+    };
+}
+
+faults! {
     // Where it looks.
     AssumesSquare,
     SkipsTopRow,
@@ -47,8 +54,6 @@ enum Fault {
     // What it takes for a run.
     LosesRunAtLineEnd,
     OneRunALine,
-    LongestRun(usize),
-    ComparesModulo(u32),
     SmallValuesOnly,
     // How it removes.
     RowsFirst,
@@ -56,14 +61,17 @@ enum Fault {
     OneRunARound,
     OneColourARound,
     TakesNeighbours,
-    MarksWith(u32),
     // What comes after.
     FallsOneCell,
     FallsUp,
     LeavesTopCell,
     RescansFallenColumnsOnly,
-    StopsWithoutRowRun,
-    MostRounds(usize),
+    StopsWithoutRowRun;
+    // Numbers that it takes to be large enough.
+    LongestRun(usize = 3, 49),
+    ComparesModulo(u32 = 256),
+    MarksWith(u32 = 255, 2000),
+    MostRounds(usize = 1, 512)
 }
 
 /// The rows to scan, then the columns.
@@ -167,7 +175,8 @@ fn fall(board: &mut Rows, col: usize, fault: Fault) {
 }
 
 fn solve(mut board: Rows, fault: Fault) -> Rows {
-    let (rows, cols) = (board.len(), board[0].len());
+    let rows = board.len();
+    let cols = board[0].len();
     let mut scanned = lines(rows, cols, fault);
     for round in 1.. {
         let cells = doomed(&board, &scanned, fault);
@@ -196,7 +205,8 @@ fn ids_are_unique_and_boards_keep_to_leetcodes_limits() {
     let cases = cases();
     assert_eq!(BTreeSet::from_iter(cases.iter().map(|case| case.id)).len(), cases.len());
     for Case { id, board, .. } in cases {
-        let (rows, cols) = (board.len(), board[0].len());
+        let rows = board.len();
+        let cols = board[0].len();
         assert!((3..=50).contains(&rows) && (3..=50).contains(&cols), "{id}");
         assert!(board.iter().all(|row| row.len() == cols), "{id}");
         assert!(board.iter().flatten().all(|cell| (1..=2000).contains(cell)), "{id}");
@@ -212,40 +222,8 @@ fn a_right_solution_passes() {
 
 #[test]
 fn wrong_solutions_fail() {
-    let faults = [
-        AssumesSquare,
-        SkipsTopRow,
-        SkipsBottomRow,
-        SkipsLeftColumn,
-        SkipsRightColumn,
-        MasksOf32Bits,
-        RowsRunOn,
-        ColumnsRunOn,
-        WrapsRound,
-        Diagonals,
-        LosesRunAtLineEnd,
-        OneRunALine,
-        LongestRun(3),
-        LongestRun(49),
-        ComparesModulo(256),
-        SmallValuesOnly,
-        RowsFirst,
-        ColumnsFirst,
-        OneRunARound,
-        OneColourARound,
-        TakesNeighbours,
-        MarksWith(255),
-        MarksWith(2000),
-        FallsOneCell,
-        FallsUp,
-        LeavesTopCell,
-        RescansFallenColumnsOnly,
-        StopsWithoutRowRun,
-        MostRounds(1),
-        MostRounds(512),
-    ];
     let cases = cases();
-    for fault in faults {
+    for &fault in FAULTS {
         let caught = cases.iter().any(|case| solve(case.board.clone(), fault) != case.expected);
         assert!(caught, "{fault:?} passes");
     }

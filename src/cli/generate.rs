@@ -82,29 +82,17 @@ pub struct CorpusFlags {
 
 impl CorpusFlags {
     pub fn into_corpus(self, threads: usize) -> Corpus {
-        let Self {
-            count,
-            start,
-            seed,
-            rows,
-            cols,
-            colors,
-            max_value,
-            rounds,
-            answers,
-            fingerprint,
-        } = self;
         Corpus {
-            count,
-            start,
-            seed,
-            rows,
-            cols,
-            colors,
-            max_value,
-            rounds,
-            answers,
-            fingerprint,
+            count: self.count,
+            start: self.start,
+            seed: self.seed,
+            rows: self.rows,
+            cols: self.cols,
+            colors: self.colors,
+            max_value: self.max_value,
+            rounds: self.rounds,
+            answers: self.answers,
+            fingerprint: self.fingerprint,
             threads,
         }
     }

@@ -1,7 +1,7 @@
 //! Names the mistake behind a wrong answer, by trying the usual wrong rules.
 
-use crate::board::reference::{self, Direction};
-use crate::board::{Grid, HOLE, Rounds, Solver};
+use crate::board::reference::Direction::{self, Columns, Rows};
+use crate::board::{Grid, HOLE, Rounds, Solver, reference};
 
 /// An answer of the right size has the first of these that fits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -75,25 +75,14 @@ impl Explainer {
         if self.trial.grid() == answer {
             return Mistake::SettleRule;
         }
-        if self.comes_of_clearing(
-            [Direction::Rows, Direction::Columns],
-            input,
-            answer,
-            settle_first,
-        ) {
+        if self.comes_of_clearing([Rows, Columns], input, answer, settle_first) {
             return Mistake::RowsFirst;
         }
-        if self.comes_of_clearing(
-            [Direction::Columns, Direction::Rows],
-            input,
-            answer,
-            settle_first,
-        ) {
+        if self.comes_of_clearing([Columns, Rows], input, answer, settle_first) {
             return Mistake::ColumnsFirst;
         }
-        if !(0..input.cols)
-            .all(|col| is_subsequence(candies_of(answer, col), candies_of(input, col)))
-        {
+        let is_from_input = |col| is_subsequence(candies_of(answer, col), candies_of(input, col));
+        if !(0..input.cols).all(is_from_input) {
             return Mistake::Invented;
         }
         if answer.has_floating_candy() && !stable.has_floating_candy() {
@@ -107,7 +96,8 @@ impl Explainer {
         self.trial.load(input);
         let mut rounds = Rounds::new(&mut self.trial, settle_first);
         // Only the round that leaves as many candies as the answer has can fit.
-        let (mut candies, wanted) = (input.candies(), answer.candies());
+        let wanted = answer.candies();
+        let mut candies = input.candies();
         while candies > wanted {
             let removed = rounds.step();
             candies -= removed;
@@ -143,7 +133,7 @@ impl Explainer {
 }
 
 fn candies_of(grid: &Grid, col: usize) -> impl Iterator<Item = u32> {
-    grid.cells[col..].iter().step_by(grid.cols).copied().filter(|cell| cell & !HOLE != 0)
+    grid.cells[col..].iter().step_by(grid.cols).copied().filter(|cell| (cell & !HOLE) != 0)
 }
 
 fn is_subsequence(

@@ -105,7 +105,8 @@ fn push_rows(grid: &Grid, len: usize, values: CellValues, out: &mut Buffer) {
     }
 }
 
-/// A value's text as little-endian bytes, and its length.
+/// A value's text as little-endian bytes, and its length. This is for building tables: on long
+/// values it takes twice the time of [`push_number`].
 #[inline(always)]
 pub fn spell_value(value: i32) -> (u128, usize) {
     if let Ok(short) = u16::try_from(value) {
@@ -113,11 +114,15 @@ pub fn spell_value(value: i32) -> (u128, usize) {
         let len = (spelled >> 56) as usize - ",".len();
         return ((spelled & !(u64::MAX << (8 * len))).into(), len);
     }
-    let (mut text, mut len, mut rest) = (0, 0, value.unsigned_abs());
+    let mut text = 0;
+    let mut len = 0;
+    let mut rest = value.unsigned_abs();
     while rest > 0 {
-        (text, len, rest) = (text << 8 | u128::from(b'0' + (rest % 10) as u8), len + 1, rest / 10);
+        text = (text << 8) | u128::from(b'0' + (rest % 10) as u8);
+        len += 1;
+        rest /= 10;
     }
-    if value < 0 { (text << 8 | u128::from(b'-'), len + 1) } else { (text, len) }
+    if value < 0 { ((text << 8) | u128::from(b'-'), len + 1) } else { (text, len) }
 }
 
 fn push_row(cells: &[u32], values: CellValues, out: &mut Buffer) {
