@@ -135,9 +135,9 @@ impl Task for Check {
             .rewriter
             .open(record, layout, out, |out| rewrite::copy(record, layout.board.clone(), out));
         if replaced {
-            self.rewriter.refuse_left_out((record, layout), ("field", &layout.board), None)?;
+            self.rewriter.refuse_left_out(record, layout, "field", &layout.board, None)?;
             if let Some(answer) = &answer {
-                self.rewriter.refuse_left_out((record, layout), ("answer_field", answer), None)?;
+                self.rewriter.refuse_left_out(record, layout, "answer_field", answer, None)?;
             }
         }
         *tally.answers.entry((outcome.rounds, verdict.label())).or_default() += 1;

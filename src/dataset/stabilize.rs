@@ -150,7 +150,7 @@ impl Task for Stabilize {
         }
         if replaced {
             let stand_in = self.options.output_field.as_deref();
-            self.rewriter.refuse_left_out((record, layout), ("field", &layout.board), stand_in)?;
+            self.rewriter.refuse_left_out(record, layout, "field", &layout.board, stand_in)?;
         }
         push_counts(&outcome, out);
         if trace {

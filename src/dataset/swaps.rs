@@ -51,7 +51,7 @@ impl Task for LabelSwaps {
         let swaps = finder.find(solver).ok_or(RecordError::TooLargeForSwaps)?;
         let replaced = self.rewriter.open(record, layout, out, |out| layout.encode(solver, out));
         if replaced {
-            self.rewriter.refuse_left_out((record, layout), ("field", &layout.board), None)?;
+            self.rewriter.refuse_left_out(record, layout, "field", &layout.board, None)?;
         }
         out.push(b"\"swaps\":[");
         for (swap, outcome) in swaps {

@@ -7,13 +7,15 @@ use crate::buffer::Buffer;
 
 /// For each 16-bit number: its digits and a comma, with the count of those in the top byte.
 static SPELLED: [u64; 1 << 16] = {
-    let (mut table, mut number) = ([0; 1 << 16], 0);
+    let mut table = [0; 1 << 16];
+    let mut number = 0;
     while number < table.len() {
-        let (leading, last) = (number / 10, b'0' as u64 + number as u64 % 10);
-        let (text, len) =
-            if leading == 0 { (0, 0) } else { (table[leading], (table[leading] >> 56) - 1) };
-        let digits = text & ((1 << (8 * len)) - 1);
-        table[number] = digits | (last | (b',' as u64) << 8) << (8 * len) | (len + 2) << 56;
+        // All digits but the last come from an earlier entry.
+        let earlier = table[number / 10];
+        let len = if number < 10 { 0 } else { (earlier >> 56) - 1 };
+        let leading = earlier & ((1 << (8 * len)) - 1);
+        let ending = u16::from_le_bytes([b'0' + (number % 10) as u8, b',']) as u64;
+        table[number] = leading | (ending << (8 * len)) | ((len + 2) << 56);
         number += 1;
     }
     table
@@ -141,8 +143,9 @@ fn push_row(cells: &[u32], values: CellValues, out: &mut Buffer) {
 #[inline(always)]
 fn push_short_row(cells: &[u32], out: &mut Buffer) {
     let spell = |cell: u32| SPELLED[usize::from(cell as u16)];
-    let (room, mut len) = (out.spare("65535,".len() * cells.len()), 1);
+    let room = out.spare("65535,".len() * cells.len());
     room[0] = b'[';
+    let mut len = 1;
     // Look up four before storing any, or each load waits for the address of the store before it.
     let (fours, rest) = cells.as_chunks();
     for &[a, b, c, d] in fours {
@@ -170,11 +173,8 @@ mod tests {
             push_number(number, &mut text);
             let mut expected = number.to_string();
             if let Ok(cell @ ..=crate::board::MAX_CANDY) = u32::try_from(number) {
-                push_grid(
-                    &Grid { rows: 1, cols: 2, cells: vec![cell, 0] },
-                    CellValues::default(),
-                    &mut text,
-                );
+                let grid = Grid { rows: 1, cols: 2, cells: vec![cell, 0] };
+                push_grid(&grid, CellValues::default(), &mut text);
                 expected += &format!("[[{cell},0]]");
             }
             assert_eq!(*text, *expected.as_bytes());

@@ -42,8 +42,8 @@ pub fn encode<S: Simd>(
     let mut table: Table = [0; _];
     let mut longest = 0;
     for number in 0..=largest {
-        longest =
-            longest.max(enter(&mut table, number as usize, values.value(board.candy(number))));
+        let value = values.value(board.candy(number));
+        longest = longest.max(enter(&mut table, number as usize, value));
     }
     if board.hole_count > 0 {
         longest = longest.max(enter(&mut table, HOLE_NUMBER.into(), values.value(HOLE)));
@@ -86,13 +86,13 @@ pub fn encode<S: Simd>(
     out.advance(len + brackets);
 }
 
-/// Gives the length of the value's text.
+/// Writes the two entries of `number`, and gives the length of its value's text.
 #[inline(always)]
 fn enter(table: &mut Table, number: usize, value: i32) -> usize {
     let (text, len) = spell_value(value);
-    let after_comma = u128::from(b',') | text << 8 | (len as u128 + 1) << 120;
-    let after_row =
-        u128::from(u32::from_le_bytes(*b"],[\0")) | text << 24 | (len as u128 + 3) << 120;
+    let after_comma = u128::from(b',') | (text << 8) | ((len as u128 + 1) << 120);
+    let row_break = u128::from(u32::from_le_bytes(*b"],[\0"));
+    let after_row = row_break | (text << 24) | ((len as u128 + 3) << 120);
     let entries = &mut table[2 * ENTRY * number..][..2 * ENTRY];
     entries[..ENTRY].copy_from_slice(&after_comma.to_le_bytes());
     entries[ENTRY..].copy_from_slice(&after_row.to_le_bytes());

@@ -49,7 +49,7 @@ impl Key {
                     .by_ref()
                     .take(4)
                     .filter_map(|digit| char::from(digit as u8).to_digit(16))
-                    .fold(0, |unit, digit| unit << 4 | digit as u16),
+                    .fold(0, |unit, digit| (unit << 4) | digit as u16),
                 b'b' => 0x08,
                 b'f' => 0x0c,
                 b'n' => 0x0a,

@@ -61,12 +61,10 @@ impl Layout {
             &mut self.fields,
             #[inline(always)]
             |start| {
-                let (len, form) = self.notation.decode_fast(
-                    record.padded.get(start..)?,
-                    solver,
-                    &mut self.scratch,
-                )?;
-                (self.board, self.form) = (start..start + len, form);
+                let padded = record.padded.get(start..)?;
+                let (len, form) = self.notation.decode_fast(padded, solver, &mut self.scratch)?;
+                self.board = start..start + len;
+                self.form = form;
                 Some(start + len)
             },
         );
@@ -86,7 +84,9 @@ impl Layout {
         let mut decoded = false;
 
         if text.get(start) == Some(&b'{') {
-            let (mut boards, mut key_lengths, mut compact_len) = (0, 0, "{".len());
+            let mut boards = 0;
+            let mut key_lengths = 0;
+            let mut compact_len = "{".len();
             let walked = syntax::object(
                 text,
                 start,
@@ -101,7 +101,9 @@ impl Layout {
                     };
                     key_lengths |= key.length_bits();
                     compact_len += key.span.end - key.span.start + end - start + ":,".len();
-                    self.keep(Field { key, value: start..end });
+                    if self.fields.len() < KEPT_FIELDS {
+                        self.fields.push(Field { key, value: start..end });
+                    }
                     Ok(end)
                 },
             );
@@ -111,13 +113,9 @@ impl Layout {
             if boards != 1 {
                 let found = self.find(text, &self.field)?;
                 self.board = found.ok_or_else(|| no_board(text, start, &self.field))?;
-                self.form = self.notation.decode(
-                    record,
-                    self.board.clone(),
-                    &self.field,
-                    solver,
-                    &mut self.scratch,
-                )?;
+                let board = self.board.clone();
+                self.form =
+                    self.notation.decode(record, board, &self.field, solver, &mut self.scratch)?;
                 return Ok(());
             }
             if decoded {
@@ -148,7 +146,8 @@ impl Layout {
             return Err(RecordError::NotALevel { found: excerpt(&text[start..]) });
         }
         self.shape.forget();
-        (self.board, self.is_compact) = (0..0, false);
+        self.board = 0..0;
+        self.is_compact = false;
         self.fields.clear();
         self.fields.extend(members::fields(text, start).take(KEPT_FIELDS));
         Ok(())
@@ -168,18 +167,12 @@ impl Layout {
             self.notation.decode_fast(&record.padded[start..], solver, &mut self.scratch)
             && start + len <= record.text.len()
         {
-            (self.board, self.form) = (start..start + len, form);
+            self.board = start..start + len;
+            self.form = form;
             return Ok(true);
         }
         self.board = start..syntax::value(record.text, start, depth)?;
         Ok(false)
-    }
-
-    #[inline(always)]
-    fn keep(&mut self, field: Field) {
-        if self.fields.len() < KEPT_FIELDS {
-            self.fields.push(field);
-        }
     }
 
     /// Writes the board in `solver` in the terms and the form of the record's own.
@@ -245,9 +238,6 @@ fn no_board(text: &[u8], start: usize, name: &str) -> RecordError {
     if let Some(one_too_many) = keys.get_mut(MOST_KEYS) {
         *one_too_many = "...".into();
     }
-    RecordError::NoBoard {
-        field: name.into(),
-        keys,
-        seems: Lookalike::of_record(text, start, name),
-    }
+    let seems = Lookalike::of_record(text, start, name);
+    RecordError::NoBoard { field: name.into(), keys, seems }
 }

@@ -14,7 +14,8 @@ pub type Found = Result<Option<Range<usize>>, RecordError>;
 /// `for_each_field` goes through an object's fields.
 pub fn by_name(text: &[u8], name: &str, for_each_field: impl Fn(&mut dyn FnMut(&Field))) -> Found {
     for matches in [Key::is, Key::is_ignoring_case] {
-        let (mut first, mut second) = (None, None);
+        let mut first = None;
+        let mut second = None;
         for_each_field(&mut |field| {
             if second.is_none() && matches(&field.key, text, name) {
                 match first {

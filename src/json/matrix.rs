@@ -61,11 +61,12 @@ impl Notation {
             && let Some(len) =
                 vectorized!(cpu, simd => two_digit::squeeze(simd, padded, self.values, codes))
         {
+            // The decoder loads past the end.
             codes.spare(0);
             let planes = solver.planes_to_fill(two_digit::LARGEST_CELL.into());
-            if vectorized!(cpu, simd => one_digit::decode_codes(simd, codes.padded(), planes))
-                == Some(codes.len())
-            {
+            let read =
+                vectorized!(cpu, simd => one_digit::decode_codes(simd, codes.padded(), planes));
+            if read == Some(codes.len()) {
                 return Some((len, Form::Rows));
             }
         }
@@ -143,7 +144,8 @@ impl Notation {
     fn encode_longer_values(&self, solver: &mut Solver, form: Form, out: &mut Buffer) {
         match solver.planes(MAX_CANDY) {
             Some((cpu, planes)) if planes.nibbles == 1 => {
-                let (largest, is_flat) = (solver.largest_number(), form == Form::Flat);
+                let largest = solver.largest_number();
+                let is_flat = form == Form::Flat;
                 vectorized!(cpu, simd => few_colors::encode(simd, planes, largest, self.values, is_flat, out));
             }
             _ if form == Form::Flat => encode::push_flat(solver.grid(), self.values, out),

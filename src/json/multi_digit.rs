@@ -57,10 +57,8 @@ fn decode_rows<S: Simd, const SIGNED: bool>(
         if text.get(at) != Some(&b'[') {
             return None;
         }
-        at = skip_space(
-            text,
-            decode_row::<S, SIGNED>(simd, text, at + 1, MAX_SIDE, &mut grid.cells)?,
-        );
+        at = decode_row::<S, SIGNED>(simd, text, at + 1, MAX_SIDE, &mut grid.cells)?;
+        at = skip_space(text, at);
         grid.rows += 1;
         if grid.rows == 1 {
             grid.cols = grid.cells.len();
@@ -97,16 +95,18 @@ fn decode_row<S: Simd, const SIGNED: bool>(
         let taken = u64::MAX >> (63 - last);
         let separators = (commas | brackets) & taken;
         let digits = (bytes ^ b'0').simd_le(9).to_bitmask() & taken;
-        let (starts, stops) = (digits & !(digits << 1), !digits & digits << 1);
+        let starts = digits & !(digits << 1);
+        let stops = !digits & (digits << 1);
 
         let mut signs = if SIGNED { bytes.simd_eq(b'-').to_bitmask() & taken } else { 0 };
-        if signs << 1 & !starts != 0 {
+        if ((signs << 1) & !starts) != 0 {
             return None;
         }
 
-        let value_starts = starts ^ signs << 1 | signs;
-        let alternates = if digits | separators | signs == taken {
-            (separators << 1 | 1) & taken == value_starts
+        let value_starts = (starts ^ (signs << 1)) | signs;
+        let after_separators = (separators << 1) | 1;
+        let alternates = if (digits | separators | signs) == taken {
+            (after_separators & taken) == value_starts
         } else {
             let spaces = (bytes.simd_eq(b' ')
                 | bytes.simd_eq(b'\t')
@@ -115,19 +115,19 @@ fn decode_row<S: Simd, const SIGNED: bool>(
             .to_bitmask();
             // Adding a bit to a stretch of spaces carries it to the byte after them.
             let past_spaces = |marks: u64| marks.wrapping_add(spaces) & !spaces & taken;
-            past_spaces(separators << 1 | 1) == value_starts && past_spaces(stops) == separators
+            past_spaces(after_separators) == value_starts && past_spaces(stops) == separators
         };
-        let leading_zeros = bytes.simd_eq(b'0').to_bitmask() & starts & digits >> 1;
+        let leading_zeros = bytes.simd_eq(b'0').to_bitmask() & starts & (digits >> 1);
         if !alternates || leading_zeros != 0 {
             return None;
         }
 
         let first_cell = cells.len();
-        let twos = digits & digits >> 1;
-        let fives = twos & twos >> 2 & digits >> 4;
+        let twos = digits & (digits >> 1);
+        let fives = twos & (twos >> 2) & (digits >> 4);
         if fives == 0 {
             push_short(simd, window, starts, cells);
-        } else if fives & fives >> 4 == 0 {
+        } else if (fives & (fives >> 4)) == 0 {
             push_medium(simd, window, starts, stops, cells);
         } else {
             push_long(window, starts, stops, cells)?;
@@ -183,10 +183,12 @@ fn push_medium<S: Simd>(
     while starts != 0 {
         let mut texts = [0; 4];
         for text in &mut texts {
-            let (start, stop) = (starts.trailing_zeros(), stops.trailing_zeros());
+            let start = starts.trailing_zeros();
+            let stop = stops.trailing_zeros();
             *text = u64::from_le_bytes(bytes_at(window, start as usize))
                 .wrapping_shl(start.wrapping_sub(stop).wrapping_mul(8));
-            (starts, stops) = (starts & starts.wrapping_sub(1), stops & stops.wrapping_sub(1));
+            starts &= starts.wrapping_sub(1);
+            stops &= stops.wrapping_sub(1);
         }
         let fours = join_digits(u64x4::load_array(simd, texts).bitcast::<u16x16<S>>() & 0x0f0f);
         let (left, right) = fours.split();
@@ -199,8 +201,8 @@ fn push_medium<S: Simd>(
 /// The number that each four bytes spell, given as values from 0 to 9.
 #[inline(always)]
 fn join_digits<S: Simd>(digits: u16x16<S>) -> u32x8<S> {
-    let twos: i16x16<S> = ((digits * (10 << 8 | 1)) >> 8).bitcast();
-    let weights: i16x16<S> = u32x8::splat(digits.token(), 1 << 16 | 100).bitcast();
+    let twos: i16x16<S> = ((digits * ((10 << 8) | 1)) >> 8).bitcast();
+    let weights: i16x16<S> = u32x8::splat(digits.token(), (1 << 16) | 100).bitcast();
     twos.pairwise_dot_product(weights).bitcast()
 }
 
@@ -208,8 +210,10 @@ fn join_digits<S: Simd>(digits: u16x16<S>) -> u32x8<S> {
 #[inline(always)]
 fn push_long(window: &Window, mut starts: u64, mut stops: u64, cells: &mut Vec<u32>) -> Option<()> {
     while starts != 0 {
-        let (start, stop) = (starts.trailing_zeros() as usize, stops.trailing_zeros() as usize);
-        (starts, stops) = (starts & (starts - 1), stops & stops.wrapping_sub(1));
+        let start = starts.trailing_zeros() as usize;
+        let stop = stops.trailing_zeros() as usize;
+        starts &= starts - 1;
+        stops &= stops.wrapping_sub(1);
         let value = match stop - start {
             len @ ..=8 => up_to_eight_digits(window, start, len),
             len @ ..=10 => {
@@ -226,11 +230,11 @@ fn push_long(window: &Window, mut starts: u64, mut stops: u64, cells: &mut Vec<u
 /// Each multiplication joins neighbouring groups of digits: ones, twos, then fours.
 #[inline(always)]
 fn up_to_eight_digits(window: &Window, start: usize, len: usize) -> u64 {
-    let ones =
-        u64::from_le_bytes(bytes_at(window, start)) << (64 - 8 * len) & 0x0f0f_0f0f_0f0f_0f0f;
-    let twos = ones.wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff_00ff_00ff;
-    let fours = twos.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_ffff_0000_ffff;
-    fours.wrapping_mul(10_000 << 32 | 1) >> 32
+    let text = u64::from_le_bytes(bytes_at(window, start));
+    let ones = (text << (64 - 8 * len)) & 0x0f0f_0f0f_0f0f_0f0f;
+    let twos = (ones.wrapping_mul((10 << 8) | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (twos.wrapping_mul((100 << 16) | 1) >> 16) & 0x0000_ffff_0000_ffff;
+    fours.wrapping_mul((10_000 << 32) | 1) >> 32
 }
 
 #[inline(always)]

@@ -63,7 +63,7 @@ fn decode_strided<S: Simd, const STRIDE: usize, const CODED: bool>(
 #[inline(always)]
 fn is_between_rows<const STRIDE: usize>(text: &[u8; 4]) -> bool {
     let (between_rows, spare_bits) = if STRIDE == 2 { (*b"],[?", 8) } else { (*b"], [", 0) };
-    u32::from_le_bytes(*text) << spare_bits == u32::from_le_bytes(between_rows) << spare_bits
+    (u32::from_le_bytes(*text) << spare_bits) == (u32::from_le_bytes(between_rows) << spare_bits)
 }
 
 /// A board of up to sixteen rows, each `width` bytes wide. It is read into the top of a tile and
@@ -75,23 +75,24 @@ fn decode_tile<S: Simd, const STRIDE: usize, const CODED: bool>(
     width: usize,
     board: &mut Planes,
 ) -> Option<usize> {
-    let pattern = RowPattern::<S, STRIDE>::new(
-        simd,
-        width,
-        if CODED { (FIRST_CODE, HOLE_NUMBER) } else { (b'0', 9) },
-    );
+    let pattern = RowPattern::<S, STRIDE>::new::<CODED>(simd, width, HOLE_NUMBER);
     let none = u16x16::splat(simd, 0);
-    let (mut packed, mut holes, mut wrong) = ([none; 4], none, u8x32::splat(simd, 0));
-    let (mut start, mut end, mut spare_rows) = (OPENING, 0, 0);
+    let mut packed = [none; 4];
+    let mut holes = none;
+    let mut wrong = u8x32::splat(simd, 0);
+    let mut start = OPENING;
+    let mut end = 0;
+    let mut spare_rows = 0;
     tile::while_descending(
         #[inline(always)]
         |height| {
             let cells = pattern.read(&window[start % REACH..][..SIDE * STRIDE], &mut wrong);
             packed[height % 4] |= (cells & 15) << (height & 12) as u32;
             if CODED {
-                holes |= (cells >> HOLE_NUMBER.ilog2() & 1) << height as u32;
+                holes |= ((cells >> HOLE_NUMBER.ilog2()) & 1) << height as u32;
             }
-            (end, spare_rows) = (start + width, height as u32);
+            end = start + width;
+            spare_rows = height as u32;
             start = end + STRIDE + 1;
             window[end % REACH..].first_chunk().is_some_and(is_between_rows::<STRIDE>)
         },
@@ -121,10 +122,13 @@ fn decode_tiles<S: Simd, const STRIDE: usize, const CODED: bool>(
     width: usize,
     board: &mut Planes,
 ) -> Option<usize> {
-    let (cols, pitch) = (width.div_ceil(STRIDE), width + STRIDE + 1);
-    let (mut rows, mut rest) = (1, &text[OPENING + width..]);
+    let cols = width.div_ceil(STRIDE);
+    let pitch = width + STRIDE + 1;
+    let mut rows = 1;
+    let mut rest = &text[OPENING + width..];
     while is_between_rows::<STRIDE>(rest.first_chunk()?) {
-        (rows, rest) = (rows + 1, rest.get(pitch..)?);
+        rows += 1;
+        rest = rest.get(pitch..)?;
     }
     // Taking a tile's worth of text here also shows that no load below runs out of it.
     if !rest.get(..SIDE * STRIDE)?.starts_with(b"]]") || rows.max(cols) > MAX_SIDE {
@@ -139,18 +143,13 @@ fn decode_tiles<S: Simd, const STRIDE: usize, const CODED: bool>(
         #[inline(always)]
         |tile| {
             let offset = tile.left_col * STRIDE;
-            let pattern = RowPattern::<S, STRIDE>::new(
-                simd,
-                width - offset,
-                if CODED { (FIRST_CODE, LARGEST_CELL) } else { (b'0', 9) },
-            );
+            let pattern = RowPattern::<S, STRIDE>::new::<CODED>(simd, width - offset, LARGEST_CELL);
             let planes = tile.pack(
                 simd,
                 #[inline(always)]
                 |row| {
-                    pattern
-                        .read(&text[OPENING + row * pitch + offset..][..SIDE * STRIDE], &mut wrong)
-                        & 15
+                    let start = OPENING + row * pitch + offset;
+                    pattern.read(&text[start..][..SIDE * STRIDE], &mut wrong) & 15
                 },
             );
             board.set_tile(simd, tile, 0, planes);
@@ -176,7 +175,8 @@ impl<S: Simd, const STRIDE: usize> RowPattern<S, STRIDE> {
 
     /// Where each byte of the vectors is in the text.
     const OFFSETS: [[u8; 32]; 2] = {
-        let (mut offsets, mut byte) = ([[0; 32]; 2], 0);
+        let mut offsets = [[0; 32]; 2];
+        let mut byte = 0;
         while byte < 64 {
             offsets[byte / 32][byte % 32] =
                 (Self::HALVES[byte / 32][byte / 16 % 2] + byte % 16) as u8;
@@ -187,7 +187,8 @@ impl<S: Simd, const STRIDE: usize> RowPattern<S, STRIDE> {
 
     /// For each byte of the vectors, the entry of `cycle` for its place within a cell's text.
     const fn repeating(cycle: [u8; 3]) -> [[u8; 32]; 2] {
-        let (mut bytes, mut byte) = (Self::OFFSETS, 0);
+        let mut bytes = Self::OFFSETS;
+        let mut byte = 0;
         while byte < 64 {
             bytes[byte / 32][byte % 32] = cycle[bytes[byte / 32][byte % 32] as usize % STRIDE];
             byte += 1;
@@ -195,9 +196,11 @@ impl<S: Simd, const STRIDE: usize> RowPattern<S, STRIDE> {
         bytes
     }
 
-    /// Takes the bytes that are left of the row, the byte of an empty cell, and the largest cell.
+    /// Takes the bytes that are left of the row and, for `CODED` text, the largest cell to accept.
     #[inline(always)]
-    fn new(simd: S, len: usize, (zero, largest): (u8, u8)) -> Self {
+    fn new<const CODED: bool>(simd: S, len: usize, largest_coded: u8) -> Self {
+        let zero = if CODED { FIRST_CODE } else { b'0' };
+        let largest = if CODED { largest_coded } else { 9 };
         let anything = u8x32::splat(simd, u8::MAX);
         let mut pattern = Self { expected: [anything; 2], tolerance: [anything; 2] };
         for vector in 0..2 {
@@ -206,9 +209,8 @@ impl<S: Simd, const STRIDE: usize> RowPattern<S, STRIDE> {
             let at_cells =
                 u8x32::load_array(simd, const { Self::repeating([u8::MAX, 0, 0]) }[vector]);
             let separators = u8x32::load_array(simd, const { Self::repeating(*b"\0, ") }[vector]);
-            let tolerance = at_cells & largest;
-            pattern.expected[vector] = at_cells & zero | separators;
-            pattern.tolerance[vector] = in_row.select(tolerance, anything);
+            pattern.expected[vector] = (at_cells & zero) | separators;
+            pattern.tolerance[vector] = in_row.select(at_cells & largest, anything);
         }
         pattern
     }
@@ -260,8 +262,8 @@ pub fn encode<S: Simd>(simd: S, board: &Planes, out: &mut Buffer) {
                 tile.for_each_row(
                     #[inline(always)]
                     |row| {
-                        let line = &mut text[OPENING + row.number * pitch + 2 * tile.left_col..]
-                            [..2 * SIDE + 4];
+                        let start = OPENING + row.number * pitch + 2 * tile.left_col;
+                        let line = &mut text[start..][..2 * SIDE + 4];
                         put_cells(row.cells(&packed), line);
                         if ends_row {
                             line[2 * tile.cols - 1..][..4].copy_from_slice(b"],[0");
@@ -284,7 +286,8 @@ fn encode_tile<S: Simd>(simd: S, board: &Planes, window: &mut Window) {
     for plane in &mut planes {
         *plane <<= spare_rows as u32;
     }
-    let (packed, mut start) = (tile::transpose(planes), OPENING);
+    let packed = tile::transpose(planes);
+    let mut start = OPENING;
     tile::while_descending(
         #[inline(always)]
         |height| {

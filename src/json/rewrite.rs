@@ -26,7 +26,7 @@ pub struct Rewriter {
 impl Rewriter {
     pub fn new(field: &str, added: &[&str]) -> Self {
         let bare_key = (!added.contains(&field)).then(|| key(field));
-        let added_lengths = added.iter().fold(0, |bits, name| bits | 1 << (name.len() % 64));
+        let added_lengths = added.iter().fold(0, |bits, name| bits | (1 << (name.len() % 64)));
         Self { bare_key, added_lengths, added: added.iter().map(ToString::to_string).collect() }
     }
 
@@ -42,9 +42,10 @@ impl Rewriter {
     ) -> bool {
         if layout.is_compact
             && record.document_line.is_none()
-            && layout.key_lengths & self.added_lengths == 0
+            && (layout.key_lengths & self.added_lengths) == 0
         {
-            let (before, after) = (layout.board.start - 1, layout.board.end);
+            let before = layout.board.start - 1;
+            let after = layout.board.end;
             out.push_prefix(record.padded, before, record.text[before]);
             board(out);
             out.push_prefix(&record.padded[after..], record.text.len() - "}".len() - after, b',');
@@ -63,7 +64,7 @@ impl Rewriter {
             record.text,
             #[inline(always)]
             |field| {
-                if self.added_lengths & field.key.length_bits() != 0 && self.adds(record, field) {
+                if (self.added_lengths & field.key.length_bits()) != 0 && self.adds(record, field) {
                     left_out = true;
                     return;
                 }
@@ -109,8 +110,10 @@ impl Rewriter {
     #[cold]
     pub fn refuse_left_out(
         &self,
-        (record, layout): (Record<'_>, &Layout),
-        (setting, value): (&'static str, &Range<usize>),
+        record: Record<'_>,
+        layout: &Layout,
+        setting: &'static str,
+        value: &Range<usize>,
         stand_in: Option<&str>,
     ) -> Result<(), RecordError> {
         let mut refusal = Ok(());

@@ -87,7 +87,8 @@ impl Shape {
             } else {
                 syntax::value(record.text, start, 1).ok()?
             };
-            (field.key.span, field.value) = (at + lead.key.start..at + lead.key.end, start..end);
+            field.key.span = at + lead.key.start..at + lead.key.end;
+            field.value = start..end;
             at = end;
         }
         (at > 0 && at + 1 == record.text.len() && record.text[at] == b'}').then_some(())

@@ -160,12 +160,16 @@ pub fn key(text: &[u8], at: usize) -> Walked<Key> {
 
 #[inline(always)]
 fn string<const UTF8: bool>(text: &[u8], start: usize) -> Walked<Key> {
-    let (mut at, mut escaped) = (start + 1, false);
+    let mut at = start + 1;
+    let mut escaped = false;
     loop {
         at = skip_plain(text, at);
         match text.get(at) {
             Some(b'"') => return Ok(Key { span: start..at + 1, escaped }),
-            Some(b'\\') => (at, escaped) = (escape(text, at + 1)?, true),
+            Some(b'\\') => {
+                at = escape(text, at + 1)?;
+                escaped = true;
+            }
             Some(0x80..) if UTF8 => at = non_ascii(text, at)?,
             Some(0x20..) => at += 1,
             _ => return expected(at, Wanted::ClosingQuote),

@@ -45,33 +45,26 @@ impl SyntaxReport {
     pub fn new(text: &[u8], error: SyntaxError, document_line: Option<u64>) -> Self {
         let (before, rest) = text.split_at(error.at);
         let spot = Spot::after(before, document_line);
-        if let SyntaxErrorKind::Expected(wanted) = error.kind {
-            if let Some(what) = not_json(before, rest) {
-                return Self { problem: Problem::NotJson(what), spot, hint: None };
-            }
-            if matches!(
-                (wanted, rest.first()),
-                (Wanted::Value, Some(b']')) | (Wanted::Key, Some(b'}'))
-            ) && let Some(before) = before.trim_ascii_end().strip_suffix(b",")
-            {
-                let spot = Spot::after(before, document_line);
-                return Self { problem: Problem::TrailingComma, spot, hint: None };
-            }
-        }
-        let (problem, hint) = match error.kind {
-            SyntaxErrorKind::TooDeep => (Problem::TooDeep, None),
-            SyntaxErrorKind::NotUtf8 => (Problem::NotUtf8 { in_string: true }, None),
-            SyntaxErrorKind::Expected(_) if rest.is_empty() => {
-                (Problem::CutOff, cut_off_hint(text))
-            }
-            SyntaxErrorKind::Expected(_) if !opens_with_character(rest) => {
-                (Problem::NotUtf8 { in_string: false }, None)
-            }
-            SyntaxErrorKind::Expected(wanted) => {
-                (Problem::Unexpected { wanted, found: excerpt(rest) }, hint(before, rest, wanted))
-            }
+        let plain = |problem| Self { problem, spot, hint: None };
+        let wanted = match error.kind {
+            SyntaxErrorKind::TooDeep => return plain(Problem::TooDeep),
+            SyntaxErrorKind::NotUtf8 => return plain(Problem::NotUtf8 { in_string: true }),
+            SyntaxErrorKind::Expected(wanted) => wanted,
         };
-        Self { problem, spot, hint }
+        let closes =
+            matches!((wanted, rest), (Wanted::Value, [b']', ..]) | (Wanted::Key, [b'}', ..]));
+        if let Some(what) = not_json(before, rest) {
+            plain(Problem::NotJson(what))
+        } else if closes && let Some(before) = before.trim_ascii_end().strip_suffix(b",") {
+            Self { spot: Spot::after(before, document_line), ..plain(Problem::TrailingComma) }
+        } else if rest.is_empty() {
+            Self { problem: Problem::CutOff, spot, hint: cut_off_hint(text) }
+        } else if !opens_with_character(rest) {
+            plain(Problem::NotUtf8 { in_string: false })
+        } else {
+            let problem = Problem::Unexpected { wanted, found: excerpt(rest) };
+            Self { problem, spot, hint: hint(before, rest, wanted) }
+        }
     }
 
     /// Whether the brackets and quotes can no longer be trusted.
@@ -164,7 +157,7 @@ fn not_json(before: &[u8], rest: &[u8]) -> Option<&'static str> {
     }
 }
 
-/// A first value that breaks on a later line is taken for a line of its own.
+/// A first record that breaks on a later line is reported as its first line, cut off.
 fn cut_off_hint(text: &[u8]) -> Option<&'static str> {
     match text.trim_ascii_end().last() {
         Some(b'[' | b'{' | b',') => Some("if it goes on over more lines, check their syntax"),

@@ -39,11 +39,9 @@ fn the_fast_decoders_take_every_plain_spelling_at_every_level() {
             let padded = [text.as_bytes(), &[b'1'; SLACK]].concat();
             // The solvers are reused, so that nothing may be left over from the last board.
             for solver in &mut solvers {
-                assert_eq!(
-                    Notation::default().decode_fast(&padded, solver, &mut Buffer::default()),
-                    Some((text.len(), Form::Rows)),
-                    "{text}"
-                );
+                let decoded =
+                    Notation::default().decode_fast(&padded, solver, &mut Buffer::default());
+                assert_eq!(decoded, Some((text.len(), Form::Rows)), "{text}");
                 assert_eq!(*solver.grid(), grid);
                 let mut written = Buffer::default();
                 Notation::default().encode(solver, Form::Rows, &mut written);
@@ -178,11 +176,8 @@ fn rows_of_numbers_are_judged_as_their_text_is() {
 fn limits_are_exact() {
     for (rows, cols, cell) in [(1, 4096, 1), (4096, 1, 1), (1, 4096, 10), (4096, 1, 10)] {
         let line = |extra: usize| {
-            serde_json::to_string(&vec![
-                vec![cell; cols + extra * (cols / 4096)];
-                rows + extra * (rows / 4096)
-            ])
-            .unwrap()
+            let row = vec![cell; cols + extra * (cols / 4096)];
+            serde_json::to_string(&vec![row; rows + extra * (rows / 4096)]).unwrap()
         };
         assert_eq!(rows_of(&line(0)).concat().len(), 4096);
         assert!(cause_of(line(1)).contains("4096"));
@@ -212,11 +207,8 @@ fn other_values_and_flat_lists_take_the_fast_decoder_and_come_back_in_kind() {
         };
         let text = compact.replace(',', random.pick(&[",", ", ", " , "]));
         let padded = [text.as_bytes(), &[b'1'; SLACK]].concat();
-        assert_eq!(
-            notation.decode_fast(&padded, &mut solver, &mut Buffer::default()),
-            Some((text.len(), form)),
-            "{text}"
-        );
+        let decoded = notation.decode_fast(&padded, &mut solver, &mut Buffer::default());
+        assert_eq!(decoded, Some((text.len(), form)), "{text}");
         assert_eq!(*solver.grid(), grid);
         let mut written = Buffer::default();
         notation.encode(&mut solver, form, &mut written);
@@ -227,9 +219,11 @@ fn other_values_and_flat_lists_take_the_fast_decoder_and_come_back_in_kind() {
 
 #[test]
 fn values_of_two_characters_take_their_own_decoder_and_nothing_else_passes_for_them() {
-    let (values, cpu) = (CellValues::new(-1, Some(-2)).unwrap(), Cpu::best());
+    let values = CellValues::new(-1, Some(-2)).unwrap();
+    let cpu = Cpu::best();
     let squeezed = |text: &str| {
-        let (padded, mut codes) = ([text.as_bytes(), &[b']'; SLACK]].concat(), Buffer::default());
+        let padded = [text.as_bytes(), &[b']'; SLACK]].concat();
+        let mut codes = Buffer::default();
         let len = vectorized!(cpu, simd => two_digit::squeeze(simd, &padded, values, &mut codes))?;
         codes.spare(0);
         vectorized!(cpu, simd => one_digit::decode_codes(simd, codes.padded(), &mut Planes::default()))?;

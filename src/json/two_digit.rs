@@ -31,8 +31,9 @@ pub fn squeeze<S: Simd>(
     let mark = |value: Option<i32>| {
         all(value.filter(|&value| value > -10).map_or(0x80, |value| value as u8))
     };
-    let (empty, hole, offset) =
-        (mark(Some(values.empty)), mark(values.hole), values.offset() as u8);
+    let empty = mark(Some(values.empty));
+    let hole = mark(values.hole);
+    let offset = values.offset() as u8;
     codes.clear();
     codes.push(text.get(..1)?);
     for start in (1..).step_by(BLOCK) {
@@ -41,26 +42,25 @@ pub fn squeeze<S: Simd>(
         let bytes = u8x32::from_slice(simd, &around[1..][..BLOCK]);
         let after = u8x32::from_slice(simd, &around[2..]);
         let digit = bytes ^ b'0';
-        let (is_digit, digit_follows) = (digit.simd_le(9), (after ^ b'0').simd_le(9));
+        let is_digit = digit.simd_le(9);
+        let digit_follows = (after ^ b'0').simd_le(9);
         let is_inside_value = (before ^ b'0').simd_le(9) | before.simd_eq(b'-');
         let is_first_of_two =
             (bytes.simd_eq(b'1') | bytes.simd_eq(b'-')) & digit_follows & !is_inside_value;
 
-        let value = before
-            .simd_eq(b'-')
-            .select(all(0) - digit, digit + (before.simd_eq(b'1').select(all(10), all(0))));
+        let tens = before.simd_eq(b'1').select(all(10), all(0));
+        let value = before.simd_eq(b'-').select(all(0) - digit, digit + tens);
         let candy = value.simd_le(LARGEST_CELL - offset).select(value + offset, all(0x7f));
-        let cell = value
-            .simd_eq(empty)
-            .select(all(0), value.simd_eq(hole).select(all(HOLE_NUMBER), candy));
+        let filled = value.simd_eq(hole).select(all(HOLE_NUMBER), candy);
+        let cell = value.simd_eq(empty).select(all(0), filled);
         // The input's own bytes must not pass for codes.
         let coded = is_digit.select(cell | FIRST_CODE, bytes.min(all(FIRST_CODE - 1)));
 
-        let kept = !(is_first_of_two | bytes.simd_eq(b' ') & before.simd_eq(b','));
+        let kept = !(is_first_of_two | (bytes.simd_eq(b' ') & before.simd_eq(b',')));
         coded.compress(kept).store_slice(&mut codes.spare(0)[..BLOCK]);
         let ends = (bytes.simd_eq(b']') & before.simd_eq(b']')).to_bitmask();
         let on_board = ends ^ ends.wrapping_sub(1);
-        if (is_digit & digit_follows & !is_first_of_two).to_bitmask() & on_board != 0 {
+        if ((is_digit & digit_follows & !is_first_of_two).to_bitmask() & on_board) != 0 {
             return None;
         }
         codes.advance((kept.to_bitmask() & on_board).count_ones() as usize);
