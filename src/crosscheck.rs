@@ -14,6 +14,7 @@ use crate::grade::extract;
 use crate::json::rewrite::Rewriter;
 use crate::json::syntax::{self, SyntaxErrorKind};
 use crate::json::{Form, Layout, Notation, Record, RecordError};
+use crate::location::Location;
 
 /// The walker accepts what serde_json does, and Python's `NaN` and `Infinity`.
 pub fn walker(text: &[u8]) {
@@ -21,16 +22,13 @@ pub fn walker(text: &[u8]) {
     if walked.is_err_and(|error| error.kind == SyntaxErrorKind::TooDeep) {
         return;
     }
-    let standard = str::from_utf8(text).map(|text| {
-        ["NaN", "-Infinity", "Infinity"]
-            .iter()
-            .fold(text.to_owned(), |text, word| text.replace(word, "[]"))
-    });
+    let standard = str::from_utf8(text)
+        .map(|text| text.replace("NaN", "[]").replace("-Infinity", "[]").replace("Infinity", "[]"));
     let is_valid = standard.is_ok_and(|text| serde_json::from_str::<IgnoredAny>(&text).is_ok());
     assert_eq!(walked.is_ok(), is_valid, "{}", text.escape_ascii());
 }
 
-/// The fast decoders give what the fallback one does, and that what serde_json alone does.
+/// The fast decoders agree with the fallback one, and the fallback one with serde_json.
 pub fn decoders(text: &[u8]) {
     let foreign = Notation {
         values: CellValues { empty: -1, hole: Some(-2) },
@@ -60,9 +58,11 @@ pub fn decoders(text: &[u8]) {
 /// What came before a record changes nothing, although its shape is guessed from that.
 pub fn shapes(before: &[u8], text: &[u8]) {
     let last_of = |lines: &[&[u8]]| {
-        let (mut layout, mut solver, mut out) =
-            (Layout::new("board", Notation::default()), Solver::default(), Buffer::default());
-        let (padded, mut parsed) = ([&lines.concat()[..], &[b'}'; SLACK]].concat(), Ok(()));
+        let mut layout = Layout::new("board", Notation::default());
+        let mut solver = Solver::default();
+        let mut out = Buffer::default();
+        let padded = [&lines.concat()[..], &[b'}'; SLACK]].concat();
+        let mut parsed = Ok(());
         let mut start = 0;
         for line in lines {
             let record = Record::new(&padded[start..], line.len(), None);
@@ -83,7 +83,8 @@ pub fn shapes(before: &[u8], text: &[u8]) {
 pub(crate) fn decode(text: &[u8], notation: Notation, engine: Engine) -> Result<Grid, RecordError> {
     // What follows a record must never be taken for more of it.
     let padded = [text, "1]]},[1,1]".repeat(SLACK / 10 + 1).as_bytes()].concat();
-    let (mut solver, mut written) = (Solver::new(engine), Buffer::default());
+    let mut solver = Solver::new(engine);
+    let mut written = Buffer::default();
     let mut layout = Layout::new("board", notation);
     layout.parse(Record::new(&padded, text.len(), None), &mut solver)?;
     layout.encode(&mut solver, &mut written);
@@ -104,10 +105,8 @@ pub fn replies(bytes: &[u8]) {
     let reply = String::from_utf8_lossy(bytes);
     for may_be_flat in [false, true] {
         if let Ok(json) = extract(&reply, may_be_flat) {
-            assert!(
-                json.starts_with('[') && syntax::validate(json.as_bytes()).is_ok(),
-                "{reply:?}"
-            );
+            assert!(json.starts_with('['), "{reply:?}");
+            assert_eq!(syntax::validate(json.as_bytes()), Ok(()), "{reply:?}");
             assert_eq!(extract(&json, may_be_flat).as_ref(), Ok(&json), "{reply:?}");
         }
         let mut endings = vec![format!("</think>{LAST}")];
@@ -161,7 +160,7 @@ pub(crate) fn frames(bytes: &[u8], read_bytes: usize, chunk_bytes: usize, limit:
             }
             Err(_) => return Framed { undecodable: true, ..framed },
         };
-        let (line, record) = (frame.location.line, frame.location.record);
+        let Location { line, record, .. } = frame.location;
         if records.parse(&frame).is_err_and(|error| frame.is_ended_by(&error)) {
             return Framed { broken_at: Some((line, record)), ..framed };
         }

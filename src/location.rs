@@ -29,14 +29,11 @@ impl Shift {
         self.lines += to.line - from.line;
     }
 
-    pub fn apply(self, location: Location) -> Location {
-        if location.input != self.input {
-            return location;
+    pub fn apply(self, mut location: Location) -> Location {
+        if location.input == self.input {
+            location.record += self.records;
+            location.line += self.lines;
         }
-        Location {
-            record: location.record + self.records,
-            line: location.line + self.lines,
-            ..location
-        }
+        location
     }
 }

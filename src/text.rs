@@ -1,4 +1,4 @@
-//! LargeBoard and numbers for people.
+//! Words and numbers for people.
 
 use indicatif::HumanCount;
 
@@ -40,13 +40,11 @@ pub fn counted(count: u64, noun: &str) -> String {
 
 /// A share with one decimal, which reads 0% or 100% only when that is exact.
 pub fn percent(part: u64, whole: u64) -> String {
-    match part {
-        0 => "0%".into(),
+    match 100.0 * part as f64 / whole as f64 {
+        _ if part == 0 => "0%".into(),
         _ if part >= whole => "100%".into(),
-        _ => match 100.0 * part as f64 / whole as f64 {
-            ..0.1 => "<0.1%".into(),
-            share => format!("{:.1}%", share.min(99.9)),
-        },
+        ..0.1 => "<0.1%".into(),
+        share => format!("{:.1}%", share.min(99.9)),
     }
 }
 
@@ -57,6 +55,7 @@ pub fn compact(number: f64) -> String {
         units.into_iter().find(|(scale, _)| number >= scale * 0.9995).unwrap_or((1.0, ""));
     let scaled = number / scale;
     let decimals = usize::from(scaled < 99.95) + usize::from(scaled < 9.995);
+    // Parsing it again drops the trailing zeros.
     format!("{}{unit}", format!("{scaled:.decimals$}").parse().unwrap_or(scaled))
 }
 

@@ -48,7 +48,8 @@ pub fn decoded(raw: Stream, name: &str) -> io::Result<(Stream, Packing)> {
 
 /// Reads just enough to tell the format, and gives the stream back whole.
 fn sniff(mut stream: Stream) -> io::Result<(Format, Stream)> {
-    let (mut head, mut len) = ([0; HEAD_BYTES], 0);
+    let mut head = [0; HEAD_BYTES];
+    let mut len = 0;
     loop {
         let read = read_some(&mut stream, &mut head[len..])?;
         len += read;
@@ -68,7 +69,7 @@ pub fn read_some(stream: &mut impl Read, into: &mut [u8]) -> io::Result<usize> {
     }
 }
 
-/// LargeBoard a decoder's errors.
+/// A decoder whose errors are put in plain words, with the name of its format.
 struct Archive<R>(&'static str, R);
 
 impl<R: Read> Read for Archive<R> {
@@ -132,9 +133,8 @@ struct Utf16 {
 
 impl Utf16 {
     fn new(encoding: &'static Encoding, stream: Stream) -> Self {
-        let source = BufReader::with_capacity(READ_BYTES, stream);
         Self {
-            source,
+            source: BufReader::with_capacity(READ_BYTES, stream),
             decoder: encoding.new_decoder_with_bom_removal(),
             text: Cursor::default(),
             state: DecoderResult::InputEmpty,

@@ -97,7 +97,8 @@ impl Document {
         {
             return Err(FramingError::Syntax(SyntaxReport::new(text, error, Some(self.line))));
         }
-        (self.position, self.record) = (afterwards, Some(Extent::default()));
+        self.position = afterwards;
+        self.record = Some(Extent::default());
         Ok(Step::Skip(0))
     }
 
@@ -143,7 +144,8 @@ impl Document {
             _ => Step::record(0..seen.len(), line, limit, seen.len()),
         };
         if end.is_some() {
-            (self.line, self.skipping) = (line + extent.line_breaks, false);
+            self.line += extent.line_breaks;
+            self.skipping = false;
             return Ok(step);
         }
         if self.skipping || oversized {

@@ -64,7 +64,7 @@ impl Extent {
     /// An error that more text cannot mend. Unless `now` insists, a long value is looked at
     /// only each time that it has doubled, which keeps the total work linear.
     pub fn damage(&mut self, text: &[u8], now: bool) -> Option<SyntaxError> {
-        if !now && text.len() > 16 << 10 && text.len() < 2 * self.checked {
+        if !now && text.len() > (16 << 10) && text.len() < 2 * self.checked {
             return None;
         }
         self.checked = text.len();

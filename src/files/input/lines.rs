@@ -59,7 +59,8 @@ impl Lines {
         if may_be_label && let Some(step) = self.join_label(text, content.clone(), ended, limit) {
             return step;
         }
-        (self.line, self.searched) = (line + 1 + std::mem::take(&mut self.label_breaks), 0);
+        self.line += 1 + std::mem::take(&mut self.label_breaks);
+        self.searched = 0;
         if std::mem::take(&mut self.skipping) || is_blank {
             return Step::Skip(consumed);
         }
@@ -100,7 +101,8 @@ impl Lines {
             self.searched = text.len();
             return Step::Starved;
         }
-        (self.searched, self.skipping) = (0, true);
+        self.searched = 0;
+        self.skipping = true;
         Step::record(content, self.line, limit, text.len())
     }
 }

@@ -1,4 +1,4 @@
-//! What both kinds of framing give back.
+//! What every kind of framing gives back.
 
 use std::ops::Range;
 
