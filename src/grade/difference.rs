@@ -35,20 +35,14 @@ pub enum Difference {
 
 impl Difference {
     pub fn between(given: &Grid, right: &Grid, values: CellValues) -> Option<Self> {
-        if (given.rows, given.cols) != (right.rows, right.cols) {
-            return Some(Self::Shape {
-                given: (given.rows, given.cols),
-                right: (right.rows, right.cols),
-            });
+        let size = |grid: &Grid| (grid.rows, grid.cols);
+        if size(given) != size(right) {
+            return Some(Self::Shape { given: size(given), right: size(right) });
         }
         let index = given.cells.iter().zip(&right.cells).position(|(a, b)| a != b)?;
         let (row, col) = right.position(index);
-        Some(Self::Cell {
-            row,
-            col,
-            given: values.value(given.cells[index]),
-            right: values.value(right.cells[index]),
-        })
+        let value = |grid: &Grid| values.value(grid.cells[index]);
+        Some(Self::Cell { row, col, given: value(given), right: value(right) })
     }
 
     pub fn reason(self) -> Reason {

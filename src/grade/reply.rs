@@ -162,7 +162,9 @@ fn take(rest: &mut &str, mark: char) -> bool {
 
 /// The last two or more lines in a row that hold only integers, up to the last one's last mark.
 fn last_block(text: &str) -> Option<Range<usize>> {
-    let (mut last, mut block_start, mut start) = (None, None, 0);
+    let mut last = None;
+    let mut block_start = None;
+    let mut start = 0;
     for line in text.split_inclusive('\n') {
         let inside = line.trim_matches(is_gap);
         let inside =

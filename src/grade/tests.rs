@@ -24,11 +24,8 @@ fn everyday_styles_give_their_matrix() {
         for may_be_flat in [false, true] {
             // With flat lists allowed, a cell's position after the answer is one.
             if !(may_be_flat && reply.contains("[1, 2],")) {
-                assert_eq!(
-                    extract(&reply.replace('@', RIGHT), may_be_flat).as_deref(),
-                    Ok(RIGHT),
-                    "{reply}"
-                );
+                let matrix = extract(&reply.replace('@', RIGHT), may_be_flat);
+                assert_eq!(matrix.as_deref(), Ok(RIGHT), "{reply}");
             }
         }
     }
@@ -50,11 +47,8 @@ fn an_earlier_matrix_never_stands_in_for_the_last() {
         ("<think>@</think> I give up.", Err(NoAnswer::NoMatrix)),
         ("</think>@<think>or perhaps", Err(NoAnswer::StillThinking)),
     ] {
-        assert_eq!(
-            extract(&reply.replace('@', RIGHT), false),
-            outcome.map(String::from),
-            "{reply}"
-        );
+        let matrix = extract(&reply.replace('@', RIGHT), false);
+        assert_eq!(matrix, outcome.map(String::from), "{reply}");
     }
 }
 
@@ -100,7 +94,8 @@ fn each_mistake_is_named() {
         cols: rows.find(' ').unwrap(),
         cells: rows.chars().filter_map(|cell| cell.to_digit(10)).collect(),
     };
-    let (cross, chain) = ("213 111 415", "132 222 131 113");
+    let cross = "213 111 415";
+    let chain = "132 222 131 113";
     for (input, answer, mistake) in [
         (cross, cross, Mistake::Unchanged),
         (chain, "000 132 131 113", Mistake::StoppedEarly),
@@ -114,9 +109,7 @@ fn each_mistake_is_named() {
     ] {
         let mut stable = grid(input);
         reference::stabilize(&mut stable, false);
-        assert_eq!(
-            Explainer::default().explain(&grid(input), &stable, &grid(answer), false),
-            mistake
-        );
+        let named = Explainer::default().explain(&grid(input), &stable, &grid(answer), false);
+        assert_eq!(named, mistake);
     }
 }

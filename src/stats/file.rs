@@ -5,6 +5,7 @@ use std::io::{self, Read, Write};
 use serde::Deserialize;
 
 use super::format::{Stats, VERSION};
+use super::graded::Graded;
 use crate::text::{BOM, printable};
 
 /// Room for two million different board sizes.
@@ -41,9 +42,7 @@ impl Stats {
             if is_cut && error.is_eof() {
                 return FileError::TooLong;
             }
-            FileError::NotStatistics(printable(
-                &error.to_string().chars().take(100).collect::<String>(),
-            ))
+            FileError::NotStatistics(printable(&format!("{:.100}", error.to_string())))
         };
         // Before anything else, which a newer format may have changed.
         let Versioned { version } = serde_json::from_slice(text).map_err(refuse)?;
@@ -62,53 +61,35 @@ impl Stats {
 
     /// The first rule that holds for every run's counts, but not for these.
     fn contradiction(&self) -> Option<&'static str> {
-        let is_all_boards = |counted: u128| counted == self.boards.into();
-        let filled = || self.by_rounds.iter().filter(|bin| bin.boards > 0);
+        let boards = u128::from(self.boards);
+        let in_rounds = sum(&self.by_rounds, |bin| [bin.boards, 1]);
+        let in_sizes = sum(&self.by_size, |bin| [bin.boards, 1]);
+        let in_percents =
+            sum(&self.by_crushed_percent, |bin| [bin.boards, (bin.percent <= 100).into()]);
+        let rounds = sum(&self.by_rounds, |bin| [bin.boards, bin.rounds]);
         let cells = sum(&self.by_size, |bin| [bin.boards, bin.rows.saturating_mul(bin.cols)]);
-        let without_round = sum(&self.by_rounds, |bin| [bin.boards, (bin.rounds == 0).into()]);
+        let stable = sum(&self.by_rounds, |bin| [bin.boards, (bin.rounds == 0).into()]);
         let deepest = self.deepest.as_ref().map(|deepest| deepest.rounds);
+        let last = self.by_rounds.iter().filter(|bin| bin.boards > 0).map(|bin| bin.rounds).max();
+        let with_round = self.boards.saturating_sub(self.already_stable);
+        let adds_up = |graded: &Graded| graded.is_consistent() && graded.boards <= self.boards;
         let rules = [
+            (in_rounds == boards, "by_rounds does not add up to boards"),
+            (in_sizes == boards, "by_size does not add up to boards"),
+            (in_percents == boards, "by_crushed_percent does not add up to boards"),
+            (rounds == self.rounds.into(), "by_rounds does not add up to rounds"),
             (
-                is_all_boards(sum(&self.by_rounds, |bin| [bin.boards, 1])),
-                "by_rounds does not add up to boards",
-            ),
-            (
-                is_all_boards(sum(&self.by_size, |bin| [bin.boards, 1])),
-                "by_size does not add up to boards",
-            ),
-            (
-                is_all_boards(sum(&self.by_crushed_percent, |bin| {
-                    [bin.boards, (bin.percent <= 100).into()]
-                })),
-                "by_crushed_percent does not add up to boards",
-            ),
-            (
-                sum(&self.by_rounds, |bin| [bin.boards, bin.rounds]) == self.rounds.into(),
-                "by_rounds does not add up to rounds",
-            ),
-            (
-                without_round == self.already_stable.into(),
+                stable == self.already_stable.into(),
                 "already_stable is not the boards with no round",
             ),
             (cells >= self.cells.into(), "cells is more than by_size holds"),
             (self.crushed <= self.cells, "crushed is more than cells"),
             (self.crushed >= self.rounds, "crushed is less than rounds"),
             (self.crushed == 0 || self.rounds > 0, "candies are crushed without a round"),
-            (
-                self.cleared <= self.boards.saturating_sub(self.already_stable),
-                "cleared is more than the boards with a round",
-            ),
-            (
-                self.graded
-                    .as_ref()
-                    .is_none_or(|graded| graded.is_consistent() && graded.boards <= self.boards),
-                "graded does not add up",
-            ),
+            (self.cleared <= with_round, "cleared is more than the boards with a round"),
+            (self.graded.as_ref().is_none_or(adds_up), "graded does not add up"),
             (self.floating <= self.boards, "floating is more than boards"),
-            (
-                deepest == filled().map(|bin| bin.rounds).max(),
-                "deepest is not the end of by_rounds",
-            ),
+            (deepest == last, "deepest is not the end of by_rounds"),
         ];
         rules.into_iter().find(|(holds, _)| !holds).map(|(_, what)| what)
     }
@@ -121,8 +102,6 @@ impl Stats {
 
 /// The sum over a table of a product of two counts.
 fn sum<B>(table: &[B], factors: impl Fn(&B) -> [u64; 2]) -> u128 {
-    table
-        .iter()
-        .map(factors)
-        .fold(0, |sum, [a, b]| sum.saturating_add(u128::from(a) * u128::from(b)))
+    let products = table.iter().map(factors).map(|[a, b]| u128::from(a) * u128::from(b));
+    products.fold(0, u128::saturating_add)
 }

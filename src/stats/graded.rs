@@ -61,14 +61,9 @@ impl Graded {
 
     /// Whether its tables add up to its totals.
     pub(super) fn is_consistent(&self) -> bool {
-        let (mut graded, mut correct, mut wrong) = (0, 0, 0);
-        for bin in &self.by_rounds {
-            graded += u128::from(bin.boards);
-            correct += u128::from(bin.correct);
-        }
-        for bin in &self.by_mistake {
-            wrong += u128::from(bin.boards);
-        }
+        let graded = self.by_rounds.iter().map(|bin| u128::from(bin.boards)).sum();
+        let correct: u128 = self.by_rounds.iter().map(|bin| u128::from(bin.correct)).sum();
+        let wrong: u128 = self.by_mistake.iter().map(|bin| u128::from(bin.boards)).sum();
         [graded, correct, correct + wrong]
             == [self.boards, self.correct, self.boards].map(u128::from)
             && self.by_rounds.iter().all(|bin| bin.correct <= bin.boards)
@@ -87,8 +82,8 @@ impl GradedSum {
     pub fn add(&mut self, part: &Graded) {
         for bin in &part.by_rounds {
             let (graded, correct) = self.by_rounds.entry(bin.rounds).or_default();
-            (*graded, *correct) =
-                (graded.saturating_add(bin.boards), correct.saturating_add(bin.correct));
+            *graded = graded.saturating_add(bin.boards);
+            *correct = correct.saturating_add(bin.correct);
         }
         for bin in &part.by_mistake {
             let boards = self.by_mistake.entry(bin.mistake.clone()).or_default();
@@ -98,9 +93,8 @@ impl GradedSum {
 
     pub fn into_graded(self) -> Option<Graded> {
         let mut graded = Graded::default();
-        for (rounds, (boards, correct)) in
-            self.by_rounds.into_iter().filter(|(_, (boards, _))| *boards > 0)
-        {
+        let filled = self.by_rounds.into_iter().filter(|&(_, (boards, _))| boards > 0);
+        for (rounds, (boards, correct)) in filled {
             graded.boards = graded.boards.saturating_add(boards);
             graded.correct = graded.correct.saturating_add(correct);
             graded.by_rounds.push(ScoreBin { rounds, boards, correct });

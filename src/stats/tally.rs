@@ -63,6 +63,7 @@ impl Tally {
         // 100 times the cells of the largest board fit 32 bits, whose division is quicker.
         count(&mut self.by_percent, (100 * outcome.crushed as u32 / cells.max(1)) as usize, 1);
         *self.by_size.entry((rows as u32, cols as u32)).or_default() += 1;
+        // Only a board in the last bin can be the deepest.
         if outcome.rounds as usize + 1 == self.by_rounds.len() {
             self.deepest = self.deepest.max(Some((outcome.rounds, Reverse(location))));
         }
@@ -93,7 +94,6 @@ impl Tally {
         for (kind, answers) in other.answers.drain() {
             *self.answers.entry(kind).or_default() += answers;
         }
-
         self.deepest = self.deepest.max(other.deepest.take());
     }
 
@@ -119,10 +119,7 @@ impl Tally {
             cells: self.cells,
             crushed: self.crushed,
             rounds: by_rounds.iter().map(|bin| bin.rounds * bin.boards).sum(),
-            already_stable: by_rounds
-                .first()
-                .filter(|bin| bin.rounds == 0)
-                .map_or(0, |bin| bin.boards),
+            already_stable: self.by_rounds.first().copied().unwrap_or(0),
             cleared: self.cleared,
             floating: self.floating,
             by_rounds,
