@@ -12,14 +12,11 @@ pub struct Answer {
 }
 
 impl Answer {
-    /// The cells of `stable` at which the answer has something else, in reading order.
-    pub fn wrong_cells<'a>(
-        &'a self,
-        stable: &'a Solver,
-    ) -> impl Iterator<Item = (usize, usize)> + 'a {
+    /// The first cell of `stable`, in reading order, at which the answer has something else.
+    pub fn first_wrong_cell(&self, stable: &Solver) -> Option<(usize, usize)> {
         let (rows, cols) = stable.size();
-        let cells = (0..rows).flat_map(move |row| (0..cols).map(move |col| (row, col)));
-        cells.filter(|&(row, col)| self.is_wrong_at(stable, row, col))
+        let mut cells = (0..rows).flat_map(move |row| (0..cols).map(move |col| (row, col)));
+        cells.find(|&(row, col)| self.is_wrong_at(stable, row, col))
     }
 
     fn is_wrong_at(&self, stable: &Solver, row: usize, col: usize) -> bool {
@@ -32,11 +29,8 @@ impl Answer {
         let mut drawn = window.cut_out(self.board.as_ref()?);
         let cells =
             window.rows.clone().flat_map(|row| window.cols.clone().map(move |col| (row, col)));
-        window.mark(
-            &mut drawn,
-            cells.filter(|&(row, col)| self.is_wrong_at(stable, row, col)),
-            Mark::Wrong,
-        );
+        let wrong = cells.filter(|&(row, col)| self.is_wrong_at(stable, row, col));
+        window.mark(&mut drawn, wrong, Mark::Wrong);
         Some(drawn)
     }
 

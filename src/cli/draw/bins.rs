@@ -11,7 +11,8 @@ pub struct Binning {
 impl Binning {
     /// The narrowest bins of which at most `most` cover all of `values`.
     pub fn covering(values: impl Iterator<Item = u64> + Clone, most: u64) -> Self {
-        let (low, high) = (values.clone().min().unwrap_or(0), values.max().unwrap_or(0));
+        let low = values.clone().min().unwrap_or(0);
+        let high = values.max().unwrap_or(0);
         let width =
             round_numbers().find(|width| high / width - low / width < most).unwrap_or(u64::MAX);
         Self { start: low / width * width, width, count: (high / width - low / width) as usize + 1 }

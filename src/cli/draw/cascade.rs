@@ -1,11 +1,11 @@
 //! Chooses what to draw of a cascade: which rounds, and which part of the board.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Range, RangeInclusive};
 
 use super::answer::Answer;
 use super::palette::{PALETTE, Paint};
-use super::window::{Cell, Mark, Window};
+use super::window::{Cell, MOST_CELLS_ACROSS, Mark, Window, span};
 use crate::board::{CellValues, HOLE, Rounds, Solver};
 use crate::game::{Swap, is_legal};
 use crate::text::counted;
@@ -52,7 +52,8 @@ impl Cascade {
         if settle_first {
             board.settle();
         }
-        let (size, has_holes) = (board.size(), board.holes() > 0);
+        let size = board.size();
+        let has_holes = board.holes() > 0;
         let before_swap = view.swap.map(|swap| make_swap(&mut board, swap)).transpose()?;
         let mut stable = board.clone();
         let outcome = stable.stabilize(false);
@@ -62,23 +63,22 @@ impl Cascade {
         for _ in 1..*wanted.start() {
             cascade.step();
         }
-        let first_wrong =
-            view.answer.as_ref().and_then(|answer| answer.wrong_cells(&stable).next());
+        let first_wrong = view.answer.as_ref().and_then(|answer| answer.first_wrong_cell(&stable));
         // Otherwise the lowest crush, because the top of a large board soon empties.
         let focus = view
             .swap
             .map(Swap::first)
             .or(first_wrong)
-            .or_else(|| lowest_crush(cascade.solver.clone()));
-        let window = Window::around(
-            focus.unwrap_or((size.0 - 1, 0)),
-            size,
-            [&view.rows, &view.cols],
-            view.most_cols,
-        )?;
+            .or_else(|| lowest_crush(cascade.solver.clone()))
+            .unwrap_or((size.0 - 1, 0));
+        let window = Window {
+            rows: span("row", size.0, &view.rows, focus.0, MOST_CELLS_ACROSS)?,
+            cols: span("column", size.1, &view.cols, focus.1, view.most_cols)?,
+        };
         window.refuse_too_many(wanted.clone().count() - hidden.len() + 1)?;
 
-        let (mut panels, mut marks) = (Vec::new(), vec![Mark::Doomed]);
+        let mut panels = Vec::new();
+        let mut marks = vec![Mark::Doomed];
         if let (Some(swap), Some(before)) = (view.swap, &before_swap) {
             let mut rows = window.cut_out(before);
             window.mark(&mut rows, [swap.first(), swap.second()], Mark::Swapped);
@@ -103,10 +103,12 @@ impl Cascade {
 
         let mut notes = Vec::new();
         if let Some(answer) = &view.answer {
-            panels.extend(
-                answer.cut_out(&stable, &window).map(|rows| Panel { title: answer.title(), rows }),
-            );
-            marks.extend(first_wrong.map(|_| Mark::Wrong));
+            if let Some(rows) = answer.cut_out(&stable, &window) {
+                panels.push(Panel { title: answer.title(), rows });
+            }
+            if first_wrong.is_some() {
+                marks.push(Mark::Wrong);
+            }
             notes.push(answer.note());
         }
         if outcome.floating {
@@ -119,8 +121,8 @@ impl Cascade {
             notes.push(format!("Rounds {span} are left out; --rounds {span} draws them."));
         }
         notes.extend(window.note(size));
-        let (rounds, candies) =
-            (counted(outcome.rounds, "round"), counted(outcome.crushed, "candy"));
+        let rounds = counted(outcome.rounds, "round");
+        let candies = counted(outcome.crushed, "candy");
         let headline = format!("{}x{}, {rounds}, {candies} crushed", size.0, size.1);
         let ranks = rank_candies(&panels);
         Ok(Self { headline, panels, window, notes, values: view.values, has_holes, marks, ranks })
@@ -180,14 +182,10 @@ fn rounds_to_draw(
 }
 
 fn rank_candies(panels: &[Panel]) -> BTreeMap<u32, usize> {
-    let mut ranks = BTreeMap::new();
-    for cell in panels.iter().flat_map(|panel| panel.rows.iter().flatten()) {
-        if cell.candy & !HOLE != 0 {
-            ranks.insert(cell.candy, 0);
-        }
-    }
-    ranks.values_mut().zip(0..).for_each(|(rank, next)| *rank = next);
-    ranks
+    let cells = panels.iter().flat_map(|panel| panel.rows.iter().flatten());
+    let mut candies = BTreeSet::new();
+    candies.extend(cells.map(|cell| cell.candy).filter(|candy| (candy & !HOLE) != 0));
+    candies.into_iter().zip(0..).collect()
 }
 
 /// The last cell in reading order that the next round removes.

@@ -15,11 +15,8 @@ const BLUE: &str = "#0072b2";
 pub fn bars(table: &[(u64, u64)], what: &str) -> String {
     let histogram = Histogram::new(table, 101);
     let step = round_numbers().find(|step| histogram.tallest() / step < 6).unwrap_or(u64::MAX);
-    let scale = Scale {
-        step: step as f64,
-        lines: histogram.tallest().div_ceil(step).max(1),
-        title: "boards",
-    };
+    let lines = histogram.tallest().div_ceil(step).max(1);
+    let scale = Scale { step: step as f64, lines, title: "boards" };
     let filled = histogram.boards.iter().enumerate().filter(|&(_, &boards)| boards > 0);
     let bars = filled.map(|(bin, &boards)| (bin, boards as f64, counted(boards, "board")));
     bar_chart(bars, histogram.binning, what, &scale, &format!("Boards by {what}"))
@@ -57,11 +54,7 @@ fn bar_chart(
     for value in (0..=scale.lines).map(|line| line as f64 * scale.step) {
         let y = PLOT.y + PLOT.height - height_of(value);
         svg.rect(Rect { y, height: 1.0, ..PLOT }, "fill=\"#e2e2e2\"", None);
-        svg.text(
-            (PLOT.x - 8.0, y + 4.0),
-            &format!("text-anchor=\"end\" fill=\"{FAINT_INK}\""),
-            &compact(value),
-        );
+        tick_label(&mut svg, y, &compact(value));
     }
     let pitch = PLOT.width / binning.count as f64;
     let width = (pitch * 0.86).min(90.0);
@@ -70,11 +63,8 @@ fn bar_chart(
         let height = height_of(value).max(2.0);
         let x = PLOT.x + (bin as f64 + 0.5) * pitch - width / 2.0;
         let bar = Rect { x, y: PLOT.y + PLOT.height - height, width, height };
-        svg.rect(
-            bar,
-            &format!("fill=\"{BLUE}\""),
-            Some(&format!("{what} {}: {tooltip}", binning.label(bin))),
-        );
+        let tooltip = format!("{what} {}: {tooltip}", binning.label(bin));
+        svg.rect(bar, &format!("fill=\"{BLUE}\""), Some(&tooltip));
     }
     label_across(&mut svg, PLOT, binning, what);
     label_upright(&mut svg, PLOT, scale.title);
@@ -91,8 +81,8 @@ pub fn sizes(table: &[SizeBin]) -> String {
         *boards = boards.saturating_add(bin.boards);
     }
     let most = cells.values().copied().max().unwrap_or(0).max(1);
-    let (width, height) =
-        ((PLOT.width / cols.count as f64).min(110.0), (390.0 / rows.count as f64).min(56.0));
+    let width = (PLOT.width / cols.count as f64).min(110.0);
+    let height = (390.0 / rows.count as f64).min(56.0);
     let plot =
         Rect { width: width * cols.count as f64, height: height * rows.count as f64, ..PLOT };
     let shade = |boards: u64| 0.12 + 0.88 * boards as f64 / most as f64;
@@ -106,42 +96,24 @@ pub fn sizes(table: &[SizeBin]) -> String {
             width: width - 1.0,
             height: height - 1.0,
         };
-        let tooltip = format!(
-            "rows {}, columns {}: {}",
-            rows.label(row),
-            cols.label(col),
-            counted(boards, "board")
-        );
-        svg.rect(
-            cell,
-            &format!("fill=\"{BLUE}\" fill-opacity=\"{:.2}\"", shade(boards)),
-            Some(&tooltip),
-        );
+        let size = format!("rows {}, columns {}", rows.label(row), cols.label(col));
+        let style = format!("fill=\"{BLUE}\" fill-opacity=\"{:.2}\"", shade(boards));
+        svg.rect(cell, &style, Some(&format!("{size}: {}", counted(boards, "board"))));
         if width >= 44.0 && height >= 18.0 {
             let ink = if shade(boards) > 0.65 { "fill=\"#fff\"" } else { "" };
-            svg.text(
-                (cell.x + width / 2.0, cell.y + height / 2.0 + 4.0),
-                ink,
-                &compact(boards as f64),
-            );
+            let middle = (cell.x + width / 2.0, cell.y + height / 2.0 + 4.0);
+            svg.text(middle, ink, &compact(boards as f64));
         }
     }
     for bin in labelled(rows, height, 20.0) {
-        let y = plot.y + (bin as f64 + 0.5) * height + 4.0;
-        svg.text(
-            (plot.x - 8.0, y),
-            &format!("text-anchor=\"end\" fill=\"{FAINT_INK}\""),
-            &rows.first_of(bin).to_string(),
-        );
+        let y = plot.y + (bin as f64 + 0.5) * height;
+        tick_label(&mut svg, y, &rows.first_of(bin).to_string());
     }
     label_across(&mut svg, plot, cols, "columns");
     label_upright(&mut svg, plot, &axis_title("rows", rows));
     let legend = format!("The darkest cell has {}.", counted(most, "board"));
-    svg.text(
-        (plot.x, plot.y + plot.height + 66.0),
-        &format!("text-anchor=\"start\" fill=\"{FAINT_INK}\""),
-        &legend,
-    );
+    let style = format!("text-anchor=\"start\" fill=\"{FAINT_INK}\"");
+    svg.text((plot.x, plot.y + plot.height + 66.0), &style, &legend);
     svg.finish(WIDTH, plot.y + plot.height + 76.0, "Boards by size")
 }
 
@@ -157,16 +129,19 @@ fn axis_title(what: &str, binning: Binning) -> String {
 }
 
 fn label_across(svg: &mut Svg, plot: Rect, binning: Binning, what: &str) {
-    let (pitch, bottom) = (plot.width / binning.count as f64, plot.y + plot.height);
+    let pitch = plot.width / binning.count as f64;
+    let bottom = plot.y + plot.height;
     let longest = binning.first_of(binning.count - 1).to_string().len() as f64;
     for bin in labelled(binning, pitch, 9.0 * longest + 14.0) {
-        svg.text(
-            (plot.x + (bin as f64 + 0.5) * pitch, bottom + 18.0),
-            &format!("fill=\"{FAINT_INK}\""),
-            &binning.first_of(bin).to_string(),
-        );
+        let at = (plot.x + (bin as f64 + 0.5) * pitch, bottom + 18.0);
+        svg.text(at, &format!("fill=\"{FAINT_INK}\""), &binning.first_of(bin).to_string());
     }
     svg.text((plot.x + plot.width / 2.0, bottom + 40.0), "", &axis_title(what, binning));
+}
+
+/// Labels the height `y` of the upright axis.
+fn tick_label(svg: &mut Svg, y: f64, text: &str) {
+    svg.text((PLOT.x - 8.0, y + 4.0), &format!("text-anchor=\"end\" fill=\"{FAINT_INK}\""), text);
 }
 
 fn label_upright(svg: &mut Svg, plot: Rect, title: &str) {

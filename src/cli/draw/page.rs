@@ -36,22 +36,16 @@ pub fn draw(stats: &Stats, sources: &[String]) -> String {
         body += &score_sections(graded);
     }
     if stats.boards > 0 {
-        let by_percent: Vec<_> = stats
-            .by_crushed_percent
-            .iter()
-            .map(|bin| (bin.percent, bin.boards))
-            .chain([(0, 0), (100, 0)])
-            .collect();
-        body += &format!(
-            "<h2>Rounds</h2>\n{}{}",
-            cards(summary::rounds(stats)),
-            chart::bars(&summary::by_rounds(stats), "rounds")
-        );
-        body += &format!(
-            "<h2>Share crushed</h2>\n{}",
-            chart::bars(&by_percent, "percent of cells crushed")
-        );
-        body += &format!("<h2>Board sizes</h2>\n{}", chart::sizes(&stats.by_size));
+        body += "<h2>Rounds</h2>\n";
+        body += &cards(summary::rounds(stats));
+        body += &chart::bars(&summary::by_rounds(stats), "rounds");
+        // Empty bins at both ends make the axis run from 0 to 100.
+        let mut by_percent = vec![(0, 0), (100, 0)];
+        by_percent.extend(stats.by_crushed_percent.iter().map(|bin| (bin.percent, bin.boards)));
+        body += "<h2>Share crushed</h2>\n";
+        body += &chart::bars(&by_percent, "percent of cells crushed");
+        body += "<h2>Board sizes</h2>\n";
+        body += &chart::sizes(&stats.by_size);
     }
     format!(
         "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n<meta name=\"viewport\" content=\"width=device-width\">\n\
@@ -61,21 +55,16 @@ pub fn draw(stats: &Stats, sources: &[String]) -> String {
 
 fn score_sections(graded: &Graded) -> String {
     let (binning, bins) = scores::by_depth(graded, 51);
-    let (headline, chart) = (scores::headline(graded), chart::accuracy(binning, &bins));
-    let mut html =
-        format!("<h2>Accuracy by depth</h2>\n<p>{}</p>\n{chart}", encode_text(&headline));
+    let mut html = String::from("<h2>Accuracy by depth</h2>\n");
+    html += &format!("<p>{}</p>\n", encode_text(&scores::headline(graded)));
+    html += &chart::accuracy(binning, &bins);
     if !graded.by_mistake.is_empty() {
         let figure = |(name, answers)| {
-            [
-                name,
-                HumanCount(answers).to_string(),
-                format!("{} of answers", percent(answers, graded.boards)),
-            ]
+            let share = format!("{} of answers", percent(answers, graded.boards));
+            [name, HumanCount(answers).to_string(), share]
         };
-        html += &format!(
-            "<h2>Mistakes</h2>\n{}",
-            cards(scores::mistakes(graded).into_iter().map(figure).collect())
-        );
+        html += "<h2>Mistakes</h2>\n";
+        html += &cards(scores::mistakes(graded).into_iter().map(figure).collect());
     }
     html
 }

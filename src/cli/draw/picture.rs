@@ -63,10 +63,8 @@ fn draw_panel(
 ) -> io::Result<()> {
     let label = format!("font-size=\"10\" fill=\"{FAINT_INK}\"");
     svg.text((left, top + 14.0), LEFT, &panel.title);
-    let (x_of, y_of) = (
-        |index: usize| left + index as f64 * cell_width,
-        |index: usize| top + 1.7 * LINE + index as f64 * CELL_HEIGHT,
-    );
+    let x_of = |index: usize| left + index as f64 * cell_width;
+    let y_of = |index: usize| top + 1.7 * LINE + index as f64 * CELL_HEIGHT;
     for (index, col) in cascade.window.cols.clone().enumerate() {
         svg.text((x_of(index) + cell_width / 2.0, y_of(0) - 4.0), &label, &col.to_string());
     }
@@ -74,17 +72,9 @@ fn draw_panel(
         let y = y_of(index);
         svg.text((left - 4.0, y + 17.0), &format!("{label} text-anchor=\"end\""), &row.to_string());
         for (index, &cell) in cells.iter().enumerate() {
-            draw_cell(
-                svg,
-                cascade,
-                cell,
-                Rect {
-                    x: x_of(index) + 1.0,
-                    y: y + 1.0,
-                    width: cell_width - 2.0,
-                    height: CELL_HEIGHT - 2.0,
-                },
-            );
+            let x = x_of(index) + 1.0;
+            let rect = Rect { x, y: y + 1.0, width: cell_width - 2.0, height: CELL_HEIGHT - 2.0 };
+            draw_cell(svg, cascade, cell, rect);
         }
         svg.flush(out)?;
     }
@@ -104,11 +94,8 @@ fn draw_cell(svg: &mut Svg, cascade: &Cascade, Cell { candy, mark }: Cell, rect:
         None => ("rx=\"3\"", ""),
     };
     svg.rect(rect, &format!("fill=\"#{fill:06x}\" {shape}"), None);
-    svg.text(
-        (rect.x + rect.width / 2.0, rect.y + 16.5),
-        &format!("fill=\"{ink}\"{weight}"),
-        &cascade.values.value(candy).to_string(),
-    );
+    let middle = (rect.x + rect.width / 2.0, rect.y + 16.5);
+    svg.text(middle, &format!("fill=\"{ink}\"{weight}"), &cascade.values.value(candy).to_string());
 }
 
 /// A mark's attributes, and the note that explains them.

@@ -13,7 +13,8 @@ use crate::text::{counted, excerpt, percent};
 const MOST_MISTAKES: usize = 24;
 
 pub fn headline(graded: &Graded) -> String {
-    let (correct, answers) = (HumanCount(graded.correct), counted(graded.boards, "answer"));
+    let correct = HumanCount(graded.correct);
+    let answers = counted(graded.boards, "answer");
     format!("{correct} of {answers} correct ({})", percent(graded.correct, graded.boards))
 }
 
@@ -43,11 +44,12 @@ pub fn depth_table(graded: &Graded) -> String {
     let (binning, bins) = by_depth(graded, 24);
     let filled = bins.into_iter().enumerate().filter(|&(_, (_, answers))| answers > 0);
     let rows = filled.map(|(bin, (correct, answers))| {
+        let score = percent(correct, answers);
         [
             binning.label(bin),
             HumanCount(correct).to_string(),
             HumanCount(answers).to_string(),
-            percent(correct, answers),
+            score,
         ]
     });
     table::plain(Some(["rounds", "correct", "answers", "score"]), rows, 0..4)

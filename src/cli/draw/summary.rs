@@ -16,15 +16,12 @@ pub fn counts(stats: &Stats) -> Vec<Figure> {
     };
     let of_boards =
         |name, boards| count(name, boards, format!("{} of boards", percent(boards, stats.boards)));
+    let of_cells = format!("{} of cells", percent(stats.crushed, stats.cells));
     vec![
         count("boards", stats.boards, String::new()),
         count("bad records", stats.rejected, String::new()),
         count("cells", stats.cells, String::new()),
-        count(
-            "candies crushed",
-            stats.crushed,
-            format!("{} of cells", percent(stats.crushed, stats.cells)),
-        ),
+        count("candies crushed", stats.crushed, of_cells),
         of_boards("already stable", stats.already_stable),
         of_boards("cleared", stats.cleared),
         of_boards("floating", stats.floating),
@@ -37,26 +34,25 @@ pub fn rounds(stats: &Stats) -> Vec<Figure> {
         return Vec::new();
     };
     let figure = |name: &str, number: String| [name.into(), number, String::new()];
+    let place = format!("{}:{}", printable(&deepest.file), deepest.line);
     vec![
         figure("mean rounds", format!("{:.2}", stats.rounds as f64 / stats.boards as f64)),
         figure("median rounds", percentile(stats, 50).to_string()),
         figure("99th percentile", percentile(stats, 99).to_string()),
-        [
-            "most rounds".into(),
-            deepest.rounds.to_string(),
-            format!("{}:{}", printable(&deepest.file), deepest.line),
-        ],
+        ["most rounds".into(), deepest.rounds.to_string(), place],
     ]
 }
 
 /// The fewest rounds that at least `share` percent of boards stay within.
 fn percentile(stats: &Stats, share: u128) -> u64 {
     let mut boards = 0;
-    let reaches_share = |&&(_, count): &&(u64, u64)| {
-        boards += u128::from(count);
-        100 * boards >= share * u128::from(stats.boards)
-    };
-    by_rounds(stats).iter().find(reaches_share).map_or(0, |&(rounds, _)| rounds)
+    for bin in &stats.by_rounds {
+        boards += u128::from(bin.boards);
+        if 100 * boards >= share * u128::from(stats.boards) {
+            return bin.rounds;
+        }
+    }
+    0
 }
 
 pub fn by_rounds(stats: &Stats) -> Vec<(u64, u64)> {
@@ -74,12 +70,8 @@ pub fn draw(stats: &Stats) -> String {
         let eighths =
             (8.0 * BAR_WIDTH * boards as f64 / histogram.tallest() as f64).ceil() as usize;
         let bar = "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8];
-        [
-            histogram.binning.label(bin),
-            HumanCount(boards).to_string(),
-            percent(boards, stats.boards),
-            bar,
-        ]
+        let share = percent(boards, stats.boards);
+        [histogram.binning.label(bin), HumanCount(boards).to_string(), share, bar]
     });
     format!("{figures}\n\n{}\n", table::plain(Some(["rounds", "boards", "share", ""]), rows, 0..3))
 }

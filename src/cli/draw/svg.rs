@@ -32,12 +32,8 @@ impl Svg {
 
     /// Text is centred on `x` unless `style` says otherwise.
     pub fn text(&mut self, (x, y): (f64, f64), style: &str, text: &str) {
-        self.0 += &format!(
-            "<text x=\"{}\" y=\"{}\" {style}>{}</text>\n",
-            rounded(x),
-            rounded(y),
-            encode_text(text)
-        );
+        let [x, y] = [x, y].map(rounded);
+        self.0 += &format!("<text x=\"{x}\" y=\"{y}\" {style}>{}</text>\n", encode_text(text));
     }
 
     /// Writes what has been drawn since the last call, so that a large picture is never held whole.
@@ -53,7 +49,8 @@ impl Svg {
 pub const CLOSING: &str = "</svg>\n";
 
 pub fn opening(width: f64, height: f64, title: &str) -> String {
-    let (width, height) = (width.ceil(), height.ceil());
+    let width = width.ceil();
+    let height = height.ceil();
     format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" role=\"img\" width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\" \
          font-family=\"system-ui, sans-serif\" font-size=\"13\" text-anchor=\"middle\" fill=\"{INK}\">\n\

@@ -20,7 +20,8 @@ pub fn columns_that_fit(grid: &Grid, values: CellValues, width: usize) -> usize 
 
 /// Draws as many rounds side by side as fit in `width`.
 pub fn draw(cascade: &Cascade, source: &str, width: usize, out: &mut dyn Write) -> io::Result<()> {
-    let (label_width, cell_width) = (digits(cascade.window.rows.end - 1), cascade.digits());
+    let label_width = digits(cascade.window.rows.end - 1);
+    let cell_width = cascade.digits();
     let board_width = label_width + 1 + cascade.window.cols.len() * (cell_width + 2);
     let panel_width =
         cascade.panels.iter().map(|panel| panel.title.len()).fold(board_width, usize::max);
@@ -43,24 +44,19 @@ pub fn draw(cascade: &Cascade, source: &str, width: usize, out: &mut dyn Write) 
         })?;
         for (index, row) in cascade.window.rows.clone().enumerate() {
             line(&|panel| {
-                let cells: String = panel.rows[index]
-                    .iter()
-                    .map(|&cell| draw_cell(cascade, cell, cell_width))
-                    .collect();
-                let missing =
-                    (cascade.window.cols.len() - panel.rows[index].len()) * (cell_width + 2);
+                let drawn =
+                    panel.rows[index].iter().map(|&cell| draw_cell(cascade, cell, cell_width));
+                let missing = (cascade.window.cols.len() - drawn.len()) * (cell_width + 2);
+                let cells: String = drawn.collect();
                 format!("{FAINT}{row:>label_width$}|{FAINT:#}{cells}{:missing$}{padding}", "")
             })?;
         }
     }
-    let mut legend: String = cascade
-        .marks
-        .iter()
-        .map(|&mark| {
-            let (open, close, meaning) = spelling(mark);
-            format!("{open}n{close} is {meaning}, ")
-        })
-        .collect();
+    let mut legend = String::new();
+    for &mark in &cascade.marks {
+        let (open, close, meaning) = spelling(mark);
+        legend += &format!("{open}n{close} is {meaning}, ");
+    }
     if cascade.has_holes {
         legend += "# is a hole, ";
     }
@@ -76,7 +72,8 @@ fn draw_cell(cascade: &Cascade, Cell { candy, mark }: Cell, width: usize) -> Str
     });
     let candy = if candy == HOLE { "#".into() } else { cascade.values.value(candy).to_string() };
     let Some(mark) = mark else { return format!("{style} {candy:>width$} {style:#}") };
-    let ((open, close, _), style) = (spelling(mark), style.bold().underline());
+    let (open, close, _) = spelling(mark);
+    let style = style.bold().underline();
     format!("{style}{open}{candy:>width$}{close}{style:#}")
 }
 

@@ -30,17 +30,6 @@ pub struct Window {
 }
 
 impl Window {
-    /// The rows and columns that were asked for, or else as many around `focus` as fit.
-    pub fn around(
-        focus: (usize, usize),
-        size: (usize, usize),
-        asked: [&Option<RangeInclusive<usize>>; 2],
-        most_cols: usize,
-    ) -> Result<Self, String> {
-        let rows = span("row", size.0, asked[0], focus.0, MOST_CELLS_ACROSS)?;
-        Ok(Self { rows, cols: span("column", size.1, asked[1], focus.1, most_cols)? })
-    }
-
     pub fn refuse_too_many(&self, panels: usize) -> Result<(), String> {
         let cells = panels.saturating_mul(self.rows.len() * self.cols.len());
         if cells <= MOST_CELLS {
@@ -90,7 +79,7 @@ impl Window {
 }
 
 /// The part of a side that was asked for, or else up to `most` cells around `focus`.
-fn span(
+pub fn span(
     what: &str,
     len: usize,
     asked: &Option<RangeInclusive<usize>>,
