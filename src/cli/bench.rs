@@ -56,22 +56,14 @@ impl Bench {
             if self.inputs.is_empty() {
                 Box::new(BuiltIn::all().into_iter().map(BuiltIn::workload))
             } else {
-                Box::new(
-                    discover(&self.inputs, &[])?
-                        .inputs
-                        .into_iter()
-                        .map(|input| Workload::sample(input, &options)),
-                )
+                let inputs = discover(&self.inputs, &[])?.inputs;
+                Box::new(inputs.into_iter().map(|input| Workload::sample(input, &options)))
             };
-        let (tuned, most_threads) = (Engine::default(), thread_count(self.workers.threads));
-        let doubling = (0..)
-            .map(|power| 1 << power)
-            .take_while(|&threads| threads < most_threads)
-            .chain([most_threads]);
-        let setups: Vec<_> = [(Engine::Reference, 1)]
-            .into_iter()
-            .chain(doubling.map(|threads| (tuned, threads)))
-            .collect();
+        let tuned = Engine::default();
+        let most_threads = thread_count(self.workers.threads);
+        let doubling = (0..).map(|power| 1 << power).take_while(|&threads| threads < most_threads);
+        let mut setups = vec![(Engine::Reference, 1)];
+        setups.extend(doubling.chain([most_threads]).map(|threads| (tuned, threads)));
         let steps = workloads.len() * setups.len();
         let time = (TOTAL_TIME / steps as u32).min(LONGEST_MEASUREMENT) / 2;
 
@@ -87,14 +79,16 @@ impl Bench {
         };
         for workload in workloads {
             let workload = workload?;
-            let (boards, bytes) = (workload.boards(), workload.bytes());
+            let boards = workload.boards();
+            let bytes = workload.bytes();
             bar.set_message(printable(&workload.name));
             for &(engine, threads) in &setups {
+                let kernel = engine.name();
                 let rates =
                     Stage::ALL.into_iter().zip(measure::rates(&workload, engine, threads, time)?);
                 measured.results.extend(rates.map(|(stage, passes)| Rate {
                     workload: workload.name.clone(),
-                    kernel: engine.name(),
+                    kernel,
                     threads,
                     stage: stage.name(),
                     boards_per_second: passes * boards as f64,
@@ -104,17 +98,13 @@ impl Bench {
                     Ok(games::swaps_step(&workload, engine).map(|step| games::rate(step, time / 2)))
                 };
                 if let Some(boards_per_second) = on_threads(threads, swaps)?.into_iter().sum() {
-                    let (workload, kernel) = (workload.name.clone(), engine.name());
+                    let workload = workload.name.clone();
                     measured.swaps.push(SwapsRate { workload, kernel, threads, boards_per_second });
                 }
                 bar.inc(1);
             }
-            measured.workloads.push(Described {
-                name: workload.name,
-                description: workload.description,
-                boards,
-                bytes,
-            });
+            let Workload { name, description, .. } = workload;
+            measured.workloads.push(Described { name, description, boards, bytes });
         }
         if self.inputs.is_empty() {
             bar.set_message("play");

@@ -49,12 +49,9 @@ pub fn say_warning(message: &str) {
 /// `in 0.12 s (8.3M boards/s, 1.6 GB/s)`.
 pub fn pace(boards: u64, bytes: u64, seconds: f64) -> String {
     let per_second = |count: u64| count as f64 / seconds.max(1e-6);
-    let time = duration(seconds);
-    format!(
-        "in {time} ({} boards/s, {} MB/s)",
-        compact(per_second(boards)),
-        megabytes(per_second(bytes))
-    )
+    let boards = compact(per_second(boards));
+    let megabytes = megabytes(per_second(bytes));
+    format!("in {} ({boards} boards/s, {megabytes} MB/s)", duration(seconds))
 }
 
 pub fn duration(seconds: f64) -> String {
@@ -95,12 +92,9 @@ pub fn progress(unit: Unit, total: Option<u64>, hidden: bool) -> ProgressBar {
         Unit::Boards => "{human_pos} boards  {rate}/s",
         Unit::Games | Unit::Steps => "{msg}",
     };
-    let (bar, template) = match total {
-        Some(total) => (
-            ProgressBar::new(total),
-            format!("{{bar:24.cyan}} {{percent:>3}}%  {figures}  ETA {{eta}}"),
-        ),
-        None => (ProgressBar::no_length(), format!("{{spinner:.cyan}} {figures}  {{elapsed}}")),
+    let template = match total {
+        Some(_) => format!("{{bar:24.cyan}} {{percent:>3}}%  {figures}  ETA {{eta}}"),
+        None => format!("{{spinner:.cyan}} {figures}  {{elapsed}}"),
     };
     let rate = |state: &ProgressState, out: &mut dyn std::fmt::Write| {
         out.write_str(&compact(state.per_sec())).ok();
@@ -108,6 +102,7 @@ pub fn progress(unit: Unit, total: Option<u64>, hidden: bool) -> ProgressBar {
     let style = ProgressStyle::with_template(&template)
         .expect("the templates are valid")
         .with_key("rate", rate);
+    let bar = total.map_or_else(ProgressBar::no_length, ProgressBar::new);
     let bar = bar.with_style(style).with_finish(ProgressFinish::AndClear);
     if !bar.is_hidden() {
         bar.enable_steady_tick(Duration::from_millis(100));

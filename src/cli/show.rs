@@ -91,7 +91,8 @@ fn swap(text: &str) -> Result<Swap, &'static str> {
     let Ok(&[row, col, row2, col2]) = numbers.collect::<Result<Vec<_>, _>>().as_deref() else {
         return Err("expected four numbers, such as 3,4,3,5");
     };
-    let (top, left) = (row.min(row2).into(), col.min(col2).into());
+    let top = row.min(row2).into();
+    let left = col.min(col2).into();
     match (row.abs_diff(row2), col.abs_diff(col2)) {
         (1, 0) => Ok(Swap::down(top, left)),
         (0, 1) => Ok(Swap::right(top, left)),
@@ -150,8 +151,8 @@ impl Show {
         let options = self.boards.options(flat_width, base)?;
         let name = printable(&input.name);
         let (mut records, frame) = self.find_board(input, &options)?;
-        let (mut board, source) =
-            (records.solver.clone(), format!("{name}:{}", frame.location.line));
+        let mut board = records.solver.clone();
+        let source = format!("{name}:{}", frame.location.line);
         let mut grader = Grader::default();
         let answer = self.grade(&mut records, &frame, &mut grader, &options)?;
         let is_flat = [records.layout.form, grader.answer_form].contains(&Form::Flat);
@@ -208,7 +209,8 @@ impl Show {
     fn find_board(&self, input: Input, options: &Options) -> Result<(Records, Frame)> {
         let name = printable(&input.name);
         let wanted = self.line.or(self.record).unwrap_or(1);
-        let (mut records, mut passed) = (Records::new(vec![input], options), 0);
+        let mut records = Records::new(vec![input], options);
+        let mut passed = 0;
         while let Some(frame) = records.next_frame()? {
             let line = frame.location.line;
             let number = if self.line.is_some() { line } else { frame.location.record };
@@ -223,18 +225,13 @@ impl Show {
             }
             passed += 1;
         }
-        Err(Error::Request(format!(
-            "there is no such board: {name} ends after {}",
-            counted(passed, "record")
-        )))
+        let passed = counted(passed, "record");
+        Err(Error::Request(format!("there is no such board: {name} ends after {passed}")))
     }
 }
 
 fn terminal_width() -> usize {
-    let from_environment =
-        std::env::var("COLUMNS").ok().and_then(|columns| columns.parse::<u16>().ok());
-    from_environment
-        .or_else(|| Some(terminal_size::terminal_size_of(std::io::stdout())?.0.0))
-        .unwrap_or(100)
-        .into()
+    let asked = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse::<u16>().ok());
+    let found = || terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| width.0);
+    asked.or_else(found).unwrap_or(100).into()
 }

@@ -57,12 +57,9 @@ impl MergeStats {
         let stdout_is_taken = json.iter().chain(&html).any(|file| file.is_stdout);
         output::commit([json, html])?;
         if stdout_is_taken {
-            Ok(())
-        } else {
-            print(
-                &(summary::draw(&total)
-                    + &total.graded.as_ref().map(scores::draw).unwrap_or_default()),
-            )
+            return Ok(());
         }
+        let scores = total.graded.as_ref().map(scores::draw).unwrap_or_default();
+        print(&(summary::draw(&total) + &scores))
     }
 }

@@ -22,7 +22,8 @@ pub const BOTS: [(&str, Bot); 2] = [("random", Bot::Random), ("greedy", Bot::Gre
 
 /// Lists the swaps of the workload's small boards, one a step. `None` if it has none.
 pub fn swaps_step(workload: &Workload, engine: Engine) -> Option<Step> {
-    let (mut layout, mut boards) = (workload.options.layout(), Vec::new());
+    let mut layout = workload.options.layout();
+    let mut boards = Vec::new();
     let mut solver = Solver::new(engine);
     for index in 0..workload.boards().min(SAMPLE_BOARDS) {
         layout.parse(workload.record(index), &mut solver).ok()?;
@@ -34,7 +35,8 @@ pub fn swaps_step(workload: &Workload, engine: Engine) -> Option<Step> {
     if boards.is_empty() {
         return None;
     }
-    let (mut finder, mut next) = (SwapFinder::default(), 0);
+    let mut finder = SwapFinder::default();
+    let mut next = 0;
     Some(Box::new(move || {
         next = (next + 1) % boards.len();
         black_box(finder.find(&mut boards[next]));
@@ -55,7 +57,8 @@ pub fn games_step(bot: Bot, engine: Engine) -> Result<Step> {
 
 /// What `step` gets through in a second, measured for about `time`.
 pub fn rate(mut step: Step, time: Duration) -> f64 {
-    let (started, mut done) = (Instant::now(), 0);
+    let started = Instant::now();
+    let mut done = 0;
     while done == 0 || started.elapsed() < time {
         // Several steps for each reading of the clock, which is not free.
         done += (0..8).map(|_| step()).sum::<u64>();

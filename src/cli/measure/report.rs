@@ -58,37 +58,22 @@ pub fn tabulate(measured: &Measured) -> String {
         measured.kernel, measured.cores
     );
     let per_workload = measured.results.chunks(measured.results.len() / measured.workloads.len());
-    for (Described { name, description, .. }, results) in
-        measured.workloads.iter().zip(per_workload)
-    {
+    for (workload, results) in measured.workloads.iter().zip(per_workload) {
         let (setups, _) = results.as_chunks::<{ Stage::ALL.len() }>();
         let whole = |setup: &[Rate; 4]| setup[Stage::Pipeline as usize].boards_per_second;
         let rows = setups.iter().map(|setup| {
             let cell = |rate: &Rate| {
-                format!(
-                    "{} ({})",
-                    compact(rate.boards_per_second),
-                    megabytes(rate.megabytes_per_second * 1e6)
-                )
+                let megabytes = megabytes(rate.megabytes_per_second * 1e6);
+                format!("{} ({megabytes})", compact(rate.boards_per_second))
             };
             let [parse, stabilize, write, pipeline] = setup.each_ref().map(cell);
             let gain = format!("{:.1}x", whole(setup) / whole(&setups[0]));
-            [
-                setup[0].kernel.into(),
-                setup[0].threads.to_string(),
-                parse,
-                stabilize,
-                write,
-                pipeline,
-                gain,
-            ]
+            let Rate { kernel, threads, .. } = setup[0];
+            [kernel.into(), threads.to_string(), parse, stabilize, write, pipeline, gain]
         });
         let header = ["kernel", "threads", "parse", "stabilize", "write", "pipeline", "gain"];
-        text += &format!(
-            "\n{BOLD}{}{BOLD:#}: {description}\n{}\n",
-            printable(name),
-            table::plain(Some(header), rows, 1..7)
-        );
+        let table = table::plain(Some(header), rows, 1..7);
+        text += &section(&printable(&workload.name), &workload.description, &table);
     }
     let swaps = measured
         .swaps
@@ -117,14 +102,13 @@ fn rate_table<'a>(
         if kernel == "reference" {
             reference = rate;
         }
-        [
-            printable(name),
-            kernel.into(),
-            threads.to_string(),
-            compact(rate),
-            format!("{:.1}x", rate / reference),
-        ]
+        let gain = format!("{:.1}x", rate / reference);
+        [printable(name), kernel.into(), threads.to_string(), compact(rate), gain]
     });
     let table = table::plain(Some([name, "kernel", "threads", unit, "gain"]), rows, 2..5);
+    section(title, description, &table)
+}
+
+fn section(title: &str, description: &str, table: &str) -> String {
     format!("\n{BOLD}{title}{BOLD:#}: {description}\n{table}\n")
 }

@@ -44,8 +44,9 @@ pub fn time_stages(workload: &Workload, engine: Engine, passes: u64) -> Result<[
     let unexpected = |error: RecordError| Error::Internal(error.describe(workload.options.naming));
     let block = (BLOCK_BYTES * workload.boards()).div_ceil(workload.bytes());
     let mut solvers = vec![Solver::new(engine); block];
-    let (mut layout, mut out, mut spent) =
-        (workload.options.layout(), Buffer::default(), [Duration::ZERO; 3]);
+    let mut layout = workload.options.layout();
+    let mut out = Buffer::default();
+    let mut spent = [Duration::ZERO; 3];
     for first in (0..passes).flat_map(|_| (0..workload.boards()).step_by(block)) {
         let solvers = &mut solvers[..block.min(workload.boards() - first)];
         let mut clock = Instant::now();

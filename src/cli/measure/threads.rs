@@ -8,9 +8,8 @@ pub fn on_threads<T: Send>(threads: usize, work: impl Fn() -> Result<T> + Sync) 
     thread::scope(|scope| {
         let mut runs = Vec::new();
         for _ in 0..threads {
-            runs.push(
-                thread::Builder::new().spawn_scoped(scope, &work).map_err(Error::cannot_start)?,
-            );
+            let run = thread::Builder::new().spawn_scoped(scope, &work);
+            runs.push(run.map_err(Error::cannot_start)?);
         }
         let join = |run: thread::ScopedJoinHandle<'_, _>| {
             run.join().map_err(|_| Error::Internal("a thread met a bug".into()))?

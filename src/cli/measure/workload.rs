@@ -63,7 +63,8 @@ impl Workload {
     pub(crate) fn sample(input: Input, options: &Options) -> Result<Self> {
         let name = input.name.clone();
         let mut records = Records::new(vec![input], options);
-        let (mut text, mut lines) = (Vec::new(), Vec::new());
+        let mut text = Vec::new();
+        let mut lines = Vec::new();
         while text.len() < SAMPLE_BYTES
             && let Some(frame) = records.next_frame()?
         {
