@@ -56,15 +56,11 @@ impl Check {
         let options =
             Options { settle_first: self.settling.settle_first, ..self.dataset.options()? };
         let mut totals = Totals::default();
-        let task = check::Check::new(
-            &options,
-            &self.answer_field,
-            Grading { extract: self.extract, explain: self.explain },
-        )?;
-        let ran =
-            self.dataset.run(task, &options, self.stats.stats.as_deref(), &mut totals, |stats| {
-                self.accept(stats)
-            });
+        let grading = Grading { extract: self.extract, explain: self.explain };
+        let task = check::Check::new(&options, &self.answer_field, grading)?;
+        let stats_path = self.stats.stats.as_deref();
+        let accept = |stats: &Stats| self.accept(stats);
+        let ran = self.dataset.run(task, &options, stats_path, &mut totals, accept);
         let quiet = self.dataset.stream.workers.quiet;
         let graded = match ran {
             Ok(stats) => {

@@ -30,7 +30,8 @@ pub struct Swaps {
 impl Swaps {
     pub fn execute(self) -> Result<(), Stop> {
         let options = Options { engine: self.kernel.engine(), ..self.dataset.options()? };
-        let (task, mut totals) = (LabelSwaps::new(&options)?, Totals::default());
+        let task = LabelSwaps::new(&options)?;
+        let mut totals = Totals::default();
         let stats = self.dataset.run(task, &options, None, &mut totals, |_| Ok(()))?;
         if !self.dataset.stream.workers.quiet {
             summarize(&stats, &totals);

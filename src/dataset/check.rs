@@ -53,27 +53,18 @@ impl Check {
         grader: &mut Grader,
         parsed: &mut Parsed<'_>,
     ) -> Result<Judged, RecordError> {
-        let (record, layout) = (parsed.record, parsed.layout);
-        let outcome = grader.solve(parsed.solver, layout, &self.options, self.grading);
-        let found = layout.find(record.text, &self.answer_field);
+        let Self { options, answer_field, grading, .. } = self;
+        let Parsed { record, layout, .. } = *parsed;
+        let outcome = grader.solve(parsed.solver, layout, options, *grading);
+        let found = layout.find(record.text, answer_field);
         let answer = found.clone().unwrap_or_default().filter(|value| *value != layout.board);
         self.verify_expected(grader, parsed, answer.as_ref())?;
-        let verdict = match (found, answer.clone()) {
-            (Err(twice), _) => {
-                Verdict::new(Reason::Unreadable, twice.describe(self.options.naming))
-            }
-            (_, None) => Verdict::new(
-                Reason::Missing,
-                format!("no \"{}\" field", printable(&self.answer_field)),
-            ),
-            (_, Some(value)) => grader.grade(
-                record,
-                value,
-                &self.answer_field,
-                parsed.solver,
-                &self.options,
-                self.grading,
-            ),
+        let verdict = if let Err(twice) = found {
+            Verdict::new(Reason::Unreadable, twice.describe(options.naming))
+        } else if let Some(value) = answer.clone() {
+            grader.grade(record, value, answer_field, parsed.solver, options, *grading)
+        } else {
+            Verdict::new(Reason::Missing, format!("no \"{}\" field", printable(answer_field)))
         };
         Ok(Judged { outcome, verdict, answer })
     }
@@ -88,7 +79,7 @@ impl Check {
         if self.options.field == EXPECTED || self.answer_field == EXPECTED {
             return Ok(());
         }
-        let (record, layout) = (parsed.record, parsed.layout);
+        let Parsed { record, layout, .. } = *parsed;
         let Some(value) = layout.find(record.text, EXPECTED)? else { return Ok(()) };
         let holds = |inner: &Range<usize>| value.contains(&inner.start);
         if !is_given(record.text, &value) || holds(&layout.board) || answer.is_some_and(holds) {
@@ -149,11 +140,8 @@ impl Task for Check {
 
         out.push(b"\"rounds\":");
         push_number(outcome.rounds, out);
-        out.push(if verdict.reason == Reason::Ok {
-            b",\"correct\":true"
-        } else {
-            b",\"correct\":false"
-        });
+        out.push(b",\"correct\":");
+        out.push(if verdict.reason == Reason::Ok { b"true" } else { b"false" });
         out.push(b",\"reason\":");
         push_string(verdict.reason.name(), out);
         out.push(b",\"detail\":");

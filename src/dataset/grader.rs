@@ -154,8 +154,7 @@ pub struct Grade {
 /// ```
 pub fn grade<R: AsRef<[i64]>>(board: &[R], reply: &str, options: &Options) -> Result<Grade, Error> {
     let options = &Options { cols: None, ..options.clone() };
-    let grid = grid_of(board, options.values)
-        .map_err(|error| Error::Request(error.describe(options.naming)))?;
+    let grid = grid_of(board, options.values).map_err(|error| error.worded(options.naming))?;
     let mut solver = Board::from_grid(&grid).0;
     let mut grader = Grader::default();
     let grading = Grading { extract: true, explain: true };

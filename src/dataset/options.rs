@@ -100,24 +100,18 @@ impl Options {
         let name = self.naming;
         Error::Request(match conflict {
             Conflict::Bare(setting) => {
-                format!(
-                    "{} writes only the matrix, so it cannot go with {}",
-                    name("bare"),
-                    name(setting)
-                )
+                let [bare, setting] = ["bare", setting].map(name);
+                format!("{bare} writes only the matrix, so it cannot go with {setting}")
             }
             Conflict::AddedField { setting, field } => {
-                format!(
-                    "{} cannot be `{field}`: the output adds a field of that name",
-                    name(setting)
-                )
+                let setting = name(setting);
+                format!("{setting} cannot be `{field}`: the output adds a field of that name")
             }
             Conflict::ColsOutOfRange => format!("{} must be from 1 to {MAX_SIDE}", name("cols")),
-            Conflict::AnswerIsBoard => format!(
-                "{} and {} must differ: the board is the question",
-                name("field"),
-                name("answer_field")
-            ),
+            Conflict::AnswerIsBoard => {
+                let [field, answer_field] = ["field", "answer_field"].map(name);
+                format!("{field} and {answer_field} must differ: the board is the question")
+            }
         })
     }
 

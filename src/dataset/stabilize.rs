@@ -2,7 +2,7 @@
 
 use super::options::{Conflict, Options};
 use super::task::{Applied, Parsed, Task};
-use crate::board::{Fingerprinter, MAX_SIDE, Outcome, Rounds, Solver};
+use crate::board::{Fingerprinter, MAX_SIDE, Rounds, Solver};
 use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::json::encode::{push_counts, push_fingerprint, push_number};
@@ -17,7 +17,7 @@ pub struct Stabilize {
 }
 
 #[derive(Default)]
-pub struct Extras {
+pub struct Scratch {
     /// The board that a trace starts from.
     traced: Solver,
     fingerprinter: Fingerprinter,
@@ -68,7 +68,8 @@ impl Stabilize {
         out: &mut Buffer,
     ) -> Result<(), RecordError> {
         out.push(b",\"trace\":");
-        let (start, limit) = (out.len(), self.options.max_record_bytes);
+        let start = out.len();
+        let limit = self.options.max_record_bytes;
         // The closing bracket is still to come, so reaching the limit is passing it.
         let check_limit = |out: &Buffer| {
             if out.len() - start >= limit {
@@ -102,7 +103,7 @@ impl Stabilize {
 }
 
 impl Task for Stabilize {
-    type State = Extras;
+    type State = Scratch;
 
     fn settings(&self) -> String {
         "run".into()
@@ -115,23 +116,24 @@ impl Task for Stabilize {
     #[inline(always)]
     fn apply(
         &self,
-        extras: &mut Extras,
+        scratch: &mut Scratch,
         Parsed { record, layout, solver }: Parsed<'_>,
         out: &mut Buffer,
         _: &mut Tally,
     ) -> Result<Applied, RecordError> {
         let Options { bare, trace, fingerprint, settle_first, .. } = self.options;
         if trace {
-            extras.traced.copy_from(solver);
+            scratch.traced.copy_from(solver);
         }
-        let fingerprint = fingerprint.then(|| extras.fingerprinter.of(solver.grid()));
+        let fingerprint = fingerprint.then(|| scratch.fingerprinter.of(solver.grid()));
         if bare {
             let outcome = solver.stabilize(settle_first);
             layout.encode(solver, out);
             out.push(b"\n");
             return Ok(Applied { outcome, replaced: false });
         }
-        let (outcome, replaced): (Outcome, bool);
+        let outcome;
+        let replaced;
         if let Some(key) = &self.output_key {
             replaced = self.rewriter.open(record, layout, out, |out| layout.encode(solver, out));
             outcome = solver.stabilize(settle_first);
@@ -140,13 +142,7 @@ impl Task for Stabilize {
             out.push(b",");
         } else {
             outcome = solver.stabilize(settle_first);
-            replaced = self.rewriter.open(
-                record,
-                layout,
-                out,
-                #[inline(always)]
-                |out| layout.encode(solver, out),
-            );
+            replaced = self.rewriter.open(record, layout, out, |out| layout.encode(solver, out));
         }
         if replaced {
             let stand_in = self.options.output_field.as_deref();
@@ -154,7 +150,7 @@ impl Task for Stabilize {
         }
         push_counts(&outcome, out);
         if trace {
-            self.write_trace(layout, &mut extras.traced, out)?;
+            self.write_trace(layout, &mut scratch.traced, out)?;
         }
         if let Some(fingerprint) = fingerprint {
             push_fingerprint(fingerprint, out);

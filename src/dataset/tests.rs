@@ -87,7 +87,8 @@ fn everything_is_the_same_at_every_chunk_size_thread_count_and_level() {
 
 #[test]
 fn merged_parts_equal_the_whole() {
-    let (files, options) = (messy_files(), Options { skip_bad: true, ..Options::default() });
+    let files = messy_files();
+    let options = Options { skip_bad: true, ..Options::default() };
     let mut merged = Stats::default();
     for (index, file) in files.iter().enumerate() {
         let mut only_this = vec![String::new(); index];

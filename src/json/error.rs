@@ -3,7 +3,7 @@
 use super::lookalike::Lookalike;
 use super::syntax_report::SyntaxReport;
 use crate::board::BoardError;
-use crate::error::Naming;
+use crate::error::{Error, Naming};
 use crate::game::{LevelError, MAX_SWAPS_SIDE};
 use crate::text::printable;
 
@@ -82,6 +82,11 @@ impl RecordError {
     /// record starts.
     pub fn breaks_syntax(&self) -> bool {
         matches!(self, Self::Syntax(report) if report.is_broken_json())
+    }
+
+    /// For a value that the library was handed, and that is in no file.
+    pub fn worded(self, name: Naming) -> Error {
+        Error::Request(self.describe(name))
     }
 
     pub fn describe(&self, name: Naming) -> String {

@@ -11,9 +11,8 @@ pub fn on_threads<T: Send>(threads: usize, work: impl Fn() -> Result<T> + Sync) 
             let run = thread::Builder::new().spawn_scoped(scope, &work);
             runs.push(run.map_err(Error::cannot_start)?);
         }
-        let join = |run: thread::ScopedJoinHandle<'_, _>| {
-            run.join().map_err(|_| Error::Internal("a thread met a bug".into()))?
-        };
+        let join =
+            |run: thread::ScopedJoinHandle<'_, _>| run.join().map_err(|_| Error::met_a_bug())?;
         runs.into_iter().map(join).collect()
     })
 }

@@ -65,11 +65,9 @@ impl LoggedMove<'_> {
         push_number(self.game, out);
         out.push(b",\"move\":");
         push_number(self.number.into(), out);
-        out.push(if self.dealt {
-            b",\"dealt\":true,\"board\":"
-        } else {
-            b",\"dealt\":false,\"board\":"
-        });
+        out.push(b",\"dealt\":");
+        out.push(if self.dealt { b"true" } else { b"false" });
+        out.push(b",\"board\":");
         push_grid(self.board, CellValues::OF_LEVELS, out);
         out.push(b",\"swap\":");
         push_swap(self.swap, out);

@@ -56,6 +56,6 @@ impl FromStr for Level {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         Record::with_copy_of(text, |record| parse_level(record, &mut Options::default().layout()))
-            .map_err(|error| Error::Request(error.describe(field_name)))
+            .map_err(|error| error.worded(field_name))
     }
 }

@@ -9,7 +9,7 @@ use super::section::Section;
 use super::source::Input;
 use crate::error::{Error, Result};
 
-/// Large enough to hide the hand-over between threads, small enough to stay in a core's cache.
+/// Large enough to hide the scheduling, small enough to stay in a core's cache.
 pub const CHUNK_BYTES: usize = 256 << 10;
 
 pub struct Reader {
@@ -28,17 +28,15 @@ pub struct Reader {
 
 impl Reader {
     pub fn new(inputs: Vec<Input>, limit: usize, chunk_bytes: usize) -> Self {
-        let waiting = inputs.into_iter().enumerate().peekable();
-        let (carry, progress) = (Vec::new(), Progress::default());
         Self {
-            waiting,
+            waiting: inputs.into_iter().enumerate().peekable(),
             current: None,
             limit,
             chunk_bytes,
             makes_stretches: false,
-            carry,
+            carry: Vec::new(),
             error: None,
-            progress,
+            progress: Progress::default(),
         }
     }
 
@@ -122,7 +120,8 @@ impl Reader {
 /// The input's file, if it is plain text with a record on each line. That takes reading its first.
 pub fn plain_lines(input: Input, limit: usize) -> Result<Option<Section>> {
     const READ_BYTES: usize = 16 << 10;
-    let (progress, mut chunk) = (Progress::default(), Chunk::default());
+    let progress = Progress::default();
+    let mut chunk = Chunk::default();
     let mut open = Open::new(0, input, limit, &progress)?;
     while open.plain_lines().is_some() && open.framer.is_undecided() && !open.ended {
         open.read(&mut chunk, READ_BYTES, &progress)?;

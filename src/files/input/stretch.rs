@@ -56,7 +56,8 @@ impl Stretch {
         text: &[u8],
         limit: usize,
     ) -> Option<(Location, Range<usize>, bool)> {
-        let (start, rest) = (self.framed, &text[self.framed..]);
+        let start = self.framed;
+        let rest = &text[start..];
         // Nearly every line is an object with nothing around it.
         if rest.first() == Some(&b'{')
             && let Some(len) = memchr::memchr(b'\n', rest)
@@ -65,7 +66,8 @@ impl Stretch {
         {
             self.next.record += 1;
             let location = self.next;
-            (self.next.line, self.framed) = (location.line + 1, start + len + 1);
+            self.next.line += 1;
+            self.framed += len + 1;
             return Some((location, start..start + len, false));
         }
         self.next_of_any_kind(text, limit)

@@ -33,8 +33,9 @@ pub fn inherit(file: &File, ours: &Metadata, path: &Path, replaced: &Metadata) {
             mode &= 0o700;
         }
     } else if !same_group {
-        let shared = mode >> 3 & mode & 0o7;
-        mode = mode & 0o700 | shared << 3 | shared;
+        // Another group gets, and others keep, only the rights that both had.
+        let shared = (mode >> 3) & mode & 0o7;
+        mode = (mode & 0o700) | (shared << 3) | shared;
     }
     if ours.uid() != replaced.uid() {
         fchown(file, Some(replaced.uid()), None).ok();
@@ -47,7 +48,7 @@ pub fn inherit(file: &File, ours: &Metadata, path: &Path, replaced: &Metadata) {
 pub fn sticky_folder_protects(folder: &Metadata, file: &Metadata, ours: &Metadata) -> bool {
     const STICKY: u32 = 0o1000;
     const ROOT: u32 = 0;
-    folder.mode() & STICKY != 0 && ![ROOT, folder.uid(), file.uid()].contains(&ours.uid())
+    (folder.mode() & STICKY) != 0 && ![ROOT, folder.uid(), file.uid()].contains(&ours.uid())
 }
 
 #[cfg(not(unix))]

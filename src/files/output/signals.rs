@@ -69,7 +69,7 @@ fn fatal_signals() -> Vec<i32> {
         .extend([libc::SIGIO, libc::SIGPWR].into_iter().chain(libc::SIGRTMIN()..=libc::SIGRTMAX()));
     // Catching a signal that the parent ignores would undo `nohup`. Only Linux tells which those are.
     let ignored = ignored_signals().unwrap_or(1 << (SIGHUP - 1));
-    signals.retain(|signal| ignored >> (signal - 1) & 1 == 0);
+    signals.retain(|signal| (ignored & (1 << (signal - 1))) == 0);
     signals
 }
 

@@ -208,7 +208,7 @@ impl Writer {
         file.write_all(&self.copy[start..])?;
         self.open = Some((file, made));
         let end = self.closed.len + self.copy.len() as u64;
-        Ok(end - bytes.len() as u64..end)
+        Ok((end - bytes.len() as u64)..end)
     }
 
     fn create_segment(&mut self) -> io::Result<File> {
