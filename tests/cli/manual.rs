@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::Path;
 
-use crate::sandbox::{BINARY, Sandbox};
+use crate::sandbox::{Sandbox, binary};
 
 /// Each `$` line of a page's `console` blocks, with the lines under it.
 fn examples(page: &str) -> Vec<(String, String)> {
@@ -32,7 +32,8 @@ fn steady_part(line: &str) -> &str {
 fn console_examples_print_what_they_show() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let pages = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let binaries = Path::new(BINARY).parent().unwrap().display();
+    let binary = binary();
+    let binaries = Path::new(&binary).parent().unwrap().display();
     let search_path = format!("{binaries}:{}", std::env::var("PATH").unwrap());
     let mut checked = 0;
     for page in pages.chain([root.join("README.md")]) {

@@ -12,7 +12,11 @@ use walkdir::WalkDir;
 
 pub const GOOD: &str = "{\"id\":1,\"board\":[[1,2,3],[4,4,4]]}\n";
 pub const GOOD_OUT: &str = "{\"id\":1,\"board\":[[0,0,0],[1,2,3]],\"rounds\":1,\"crushed\":3}\n";
-pub const BINARY: &str = env!("CARGO_BIN_EXE_candymill");
+
+/// The one that cargo has just built, unless `CANDYMILL` has another's full path.
+pub fn binary() -> String {
+    std::env::var("CANDYMILL").unwrap_or(env!("CARGO_BIN_EXE_candymill").into())
+}
 
 pub struct Sandbox(TempDir);
 
@@ -76,7 +80,7 @@ impl Sandbox {
 
     /// Arguments are split at spaces.
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(BINARY);
+        let mut command = Command::new(binary());
         command
             .current_dir(&self.0)
             .args(arguments.split(' '))
@@ -90,7 +94,7 @@ impl Sandbox {
     #[cfg(unix)]
     pub fn shell(&self, script: &str) -> Command {
         let mut command = Command::new("sh");
-        command.current_dir(&self.0).args(["-c", script, BINARY]);
+        command.current_dir(&self.0).args(["-c", script, &binary()]);
         command
     }
 
