@@ -15,9 +15,7 @@ impl Random {
         let first = splitmix(splitmix(seed) ^ id);
         let second = splitmix(first ^ seed);
         let words = [first, second, splitmix(second), splitmix(!first)];
-        Self(Xoshiro256PlusPlus::from_seed(std::array::from_fn(|byte| {
-            words[byte / 8].to_le_bytes()[byte % 8]
-        })))
+        Self(Xoshiro256PlusPlus::from_seed(seed_bytes(words)))
     }
 
     /// The state of another generator, whose stream has nothing to do with this one's.
@@ -37,6 +35,7 @@ impl Random {
         self.below(len as u32) as usize
     }
 
+    #[inline]
     pub fn within(&mut self, range: &RangeInclusive<u32>) -> u32 {
         range.start() + self.below(range.end() - range.start() + 1)
     }
@@ -61,4 +60,10 @@ impl Random {
             }
         }
     }
+}
+
+/// The seed that gives a xoshiro256 generator this state.
+#[inline]
+pub fn seed_bytes(state: [u64; 4]) -> [u8; 32] {
+    std::array::from_fn(|byte| state[byte / 8].to_le_bytes()[byte % 8])
 }

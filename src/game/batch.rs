@@ -4,12 +4,13 @@ use fearless_simd::{prelude::*, u8x16, u16x16};
 
 use super::error::LevelError;
 use super::level::Level;
+use super::position::Position;
 use super::rules::Move;
 use super::stepped::{Game, State};
 use super::swap::Swap;
-use super::tuned::TileGame;
+use super::tuned::TileBoard;
 use crate::board::tile::SIDE;
-use crate::board::{Plane, vectorized};
+use crate::board::{Cpu, Plane, vectorized};
 
 /// Games that each take one swap at a step. One that is over spends the next step starting anew.
 ///
@@ -52,6 +53,10 @@ impl GameBatch {
     }
 
     /// Plays a swap in each game, and gives what each did. A game that was over ignores its swap.
+    ///
+    /// With fewer swaps than games, only so many of the first games step, and the result is that
+    /// short. Swaps beyond the last game are ignored. After an error, the games before the one that
+    /// failed have stepped, and those after it have not.
     pub fn step(&mut self, swaps: impl IntoIterator<Item = Swap>) -> Result<&[Move], LevelError> {
         self.moves.clear();
         for (game, swap) in self.games.iter_mut().zip(swaps) {
@@ -68,7 +73,7 @@ impl GameBatch {
 
     /// Each board's cells in reading order. Holes are -1.
     pub fn write_boards(&self, out: &mut [i8]) {
-        self.write_planes(out, self.size(), 0, -1, |game| game.quad);
+        self.write_planes(out, self.size(), 0, -1, |game| game.board.quad);
     }
 
     /// The layers of jelly on each cell, in reading order.
@@ -77,23 +82,24 @@ impl GameBatch {
         if goal.is_none_or(|goal| goal.jelly.iter().all(|&layers| layers == 0)) {
             return out.fill(0);
         }
-        self.write_planes(out, self.size(), 0, 0, |game| game.needs.jelly);
+        self.write_planes(out, self.size(), 0, 0, |game| game.board.needs.jelly);
     }
 
     /// For each [action](Swap), 1 if it is legal and otherwise 0.
     pub fn write_action_masks(&self, out: &mut [i8]) {
         let (rows, cols) = self.size();
-        self.write_planes(out, (rows - 1, cols), 0, 0, |game| [game.legal.0[0]]);
-        self.write_planes(out, (rows, cols - 1), (rows - 1) * cols, 0, |game| [game.legal.0[1]]);
+        let vertical = (rows - 1) * cols;
+        self.write_planes(out, (rows - 1, cols), 0, 0, |game| [game.legal().planes[0]]);
+        self.write_planes(out, (rows, cols - 1), vertical, 0, |game| [game.legal().planes[1]]);
     }
 
     /// The candies still needed: in total, and then of each colour.
     pub fn write_needed(&self, out: &mut [i32]) {
         let colors = self.level.colors();
         for (game, out) in self.games.iter().zip(self.pieces(out)) {
-            let State::Tuned(_, game) = &game.state else { unreachable!("a batch is tuned") };
-            out[0] = game.needs.total as i32;
-            for (out, &needed) in out[1..=colors].iter_mut().zip(&game.needs.collect) {
+            let needs = &tuned(game).0.board.needs;
+            out[0] = needs.total as i32;
+            for (out, &needed) in out[1..=colors].iter_mut().zip(&needs.collect) {
                 *out = needed as i32;
             }
         }
@@ -114,19 +120,24 @@ impl GameBatch {
         (rows, cols): (usize, usize),
         start: usize,
         for_zero: i8,
-        planes: impl Fn(&TileGame) -> [Plane; PLANES],
+        planes: impl Fn(&Position<TileBoard>) -> [Plane; PLANES],
     ) {
         let mut cells = [0; SIDE * SIDE + SIDE];
         for (game, out) in self.games.iter().zip(self.pieces(out)) {
-            let State::Tuned(cpu, game) = &game.state else { unreachable!("a batch is tuned") };
+            let (position, cpu) = tuned(game);
             vectorized!(cpu, simd => {
-                unpack(simd, &planes(game), (rows, cols), for_zero, &mut cells);
+                unpack(simd, &planes(position), (rows, cols), for_zero, &mut cells);
                 for (out, &cell) in out[start..][..rows * cols].iter_mut().zip(&cells) {
                     *out = cell as i8;
                 }
             });
         }
     }
+}
+
+fn tuned(game: &Game) -> (&Position<TileBoard>, Cpu) {
+    let State::Tuned(position, _, cpu) = &game.state else { unreachable!("a batch is tuned") };
+    (position, *cpu)
 }
 
 /// Whole vectors are stored, and each row overwrites what the one before spilled.
@@ -141,9 +152,8 @@ fn unpack<S: Simd>(
     for row in 0..rows {
         let mut numbers = u16x16::splat(simd, 0);
         for plane in planes.iter().rev() {
-            numbers = numbers
-                + numbers
-                + (plane.get::<S, u16x16<S>>(simd) >> (rows - 1 - row) as u32 & 1);
+            let bits = (plane.get::<S, u16x16<S>>(simd) >> (rows - 1 - row) as u32) & 1;
+            numbers = numbers + numbers + bits;
         }
         let (left, right) = numbers.split();
         let bytes: u8x16<S> = left.narrow(right);

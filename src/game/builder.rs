@@ -2,11 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use super::error::LevelProblem;
+use super::error::{Checked, LevelProblem};
 use super::rules::{Goal, MAX_COLORS, MAX_LEVEL_SIDE, Rules};
 use crate::board::{CellValues, Grid, HOLE, MAX_CANDY, reference};
-
-type Checked<T> = Result<T, LevelProblem>;
 
 /// The settings of a [`Level`](crate::Level), from [`Level::builder`](crate::Level::builder).
 #[derive(Clone, Debug, Default)]
@@ -106,10 +104,8 @@ impl GoalParts {
             let (row, col) = board.position(index);
             return Err(LevelProblem::JellyOnHole { row, col });
         }
-        if total == 0 && collect.iter().chain(&jelly).all(|&needed| needed == 0) {
-            return Err(LevelProblem::EmptyGoal);
-        }
-        Ok(Goal { total, collect, jelly })
+        let goal = Goal { total, collect, jelly };
+        if goal.is_nothing() { Err(LevelProblem::EmptyGoal) } else { Ok(goal) }
     }
 }
 

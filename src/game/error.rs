@@ -5,6 +5,8 @@
 #[error(transparent)]
 pub struct LevelError(pub(crate) LevelProblem);
 
+pub type Checked<T> = Result<T, LevelProblem>;
+
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum LevelProblem {
     #[error("the level has no \"{0}\"")]

@@ -5,6 +5,7 @@ use fearless_simd::{prelude::*, u16x16};
 use super::legal::{WIDE_SIDE, WideMask, legal_swaps};
 use super::reference::is_legal;
 use super::swap::Swap;
+use super::swap_set::SwapSet;
 use crate::board::{MAX_CANDY, Outcome, Plane, Planes, Solver, vectorized};
 
 /// The longest side of a board whose swaps are listed: each takes a cascade of its own.
@@ -28,8 +29,8 @@ impl SwapFinder {
         let mut add = |swap| self.found.push((swap, Outcome::default()));
         match board.planes(MAX_CANDY) {
             Some((cpu, planes)) if planes.is_one_tile() => {
-                let masks = vectorized!(cpu, simd => of_tile(simd, planes));
-                for_each_swap(&masks, rows, add);
+                vectorized!(cpu, simd => of_tile(simd, planes))
+                    .for_each(|swap| add(swap.swap(rows)));
             }
             Some((_, planes)) => for_each_of_wide(planes, add),
             None => {
@@ -48,22 +49,15 @@ impl SwapFinder {
 }
 
 #[inline(always)]
-fn of_tile<S: Simd>(simd: S, board: &Planes) -> [Plane; 2] {
+fn of_tile<S: Simd>(simd: S, board: &Planes) -> SwapSet {
     let none = u16x16::splat(simd, 0);
-    let (stored, mut planes) = (board.quads.as_flattened(), [none; 32]);
+    let stored = board.quads.as_flattened();
+    let mut planes = [none; 32];
     for (plane, stored) in planes.iter_mut().zip(stored) {
         *plane = stored.get(simd);
     }
     let [vertical, horizontal] = legal_swaps(none, &planes[..stored.len()]);
-    [Plane::of(vertical), Plane::of(horizontal)]
-}
-
-/// Visits the swaps in a tile's masks of vertical and horizontal ones.
-#[inline(always)]
-pub fn for_each_swap(masks: &[Plane; 2], rows: usize, mut visit: impl FnMut(Swap)) {
-    for (mask, is_horizontal) in masks.iter().zip([false, true]) {
-        mask.for_each_cell(|col, height| visit(Swap::of_bit(is_horizontal, col, height, rows)));
-    }
+    SwapSet::new([Plane::of(vertical), Plane::of(horizontal)])
 }
 
 fn for_each_of_wide(board: &Planes, mut visit: impl FnMut(Swap)) {

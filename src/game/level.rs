@@ -1,15 +1,21 @@
 //! A level that is ready to be played.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
+use super::bots::Bot;
 use super::builder::LevelBuilder;
 use super::deal::{Deal, Dealer};
-use super::error::LevelError;
-use super::reference::is_legal;
+use super::error::{Checked, LevelError};
+use super::position::{Draws, Position, Referee};
+use super::reference::{ScalarReferee, is_legal};
 use super::rules::Rules;
+use super::score::Score;
 use super::swap::Swap;
-use super::tuned::TileLevel;
+use super::tuned::{TileLevel, TileReferee};
+use crate::board::{Cpu, Engine, vectorized};
+use crate::random::Random;
 
 /// A board's shape, its colours, a move limit and perhaps a goal. Clones share their data.
 ///
@@ -29,17 +35,65 @@ pub struct Level(pub(super) Arc<Prepared>);
 
 pub(super) struct Prepared {
     pub rules: Rules,
-    pub dealer: Dealer,
-    pub tiles: TileLevel,
+    dealer: Dealer,
+    tiles: TileLevel,
     /// How its games begin. A board without blanks is used as it is, so if it is dead, afresh.
     pub first_deal: Deal,
 }
 
+type Begun<R> = (Position<<R as Referee>::Board>, Draws<<R as Referee>::Refills>);
+
+impl Prepared {
+    #[inline(always)]
+    pub fn on_tile<S, const PLANES: usize>(&self, simd: S, cpu: Cpu) -> TileReferee<'_, S, PLANES> {
+        TileReferee { simd, cpu, level: &self.tiles, dealer: &self.dealer }
+    }
+
+    pub fn scalar(&self) -> ScalarReferee<'_> {
+        ScalarReferee { rules: &self.rules, dealer: &self.dealer }
+    }
+
+    /// Deals game `number` of a seed.
+    #[inline(always)]
+    pub fn begin<R: Referee>(&self, referee: R, seed: u64, number: u64) -> Checked<Begun<R>> {
+        let mut random = Random::new(seed, number);
+        let refills = R::new_refills(&mut random);
+        let position = Position::deal(referee, &self.rules, self.first_deal, &mut random)?;
+        Ok((position, Draws { random, refills }))
+    }
+
+    #[inline(always)]
+    fn play(
+        &self,
+        referee: impl Referee,
+        bot: Bot,
+        seed: u64,
+        games: Range<u64>,
+    ) -> Checked<Score> {
+        let mut score = Score::new(self.rules.moves);
+        for number in games {
+            score.add_game(self.first_deal);
+            let (mut position, mut draws) = self.begin(referee, seed, number)?;
+            while !position.is_over() {
+                let choices = position.legal().len();
+                let swap = bot.choose(referee, &position, &mut draws.random);
+                score.add_move(choices, position.play(referee, swap, &mut draws, None)?);
+            }
+            if position.is_won {
+                score.add_win(self.rules.moves - position.moves_left);
+            }
+        }
+        Ok(score)
+    }
+}
+
+// Not in `builder.rs`, which this file imports for `Level::builder`.
 impl LevelBuilder {
     /// Checks the settings. A level can still turn out impossible to deal, or endless, in play.
     pub fn build(&self) -> Result<Level, LevelError> {
         let rules = self.rules()?;
-        let (dealer, board) = (Dealer::new(&rules), &rules.board);
+        let dealer = Dealer::new(&rules);
+        let board = &rules.board;
         let is_dead = || !Swap::all(board.rows, board.cols).any(|swap| is_legal(board, swap));
         let first_deal =
             if dealer.is_fixed(Deal::First) && is_dead() { Deal::Afresh } else { Deal::First };
@@ -72,6 +126,34 @@ impl Level {
     /// The move limit.
     pub fn moves(&self) -> u32 {
         self.0.rules.moves
+    }
+
+    /// Lets a bot play the games with these numbers, on this thread.
+    ///
+    /// A game depends only on the level, the bot, the seed and its number, in every release. So
+    /// threads can each take a range, and [`merge`](Score::merge) their scores.
+    pub fn play(&self, bot: Bot, seed: u64, games: Range<u64>) -> Result<Score, LevelError> {
+        self.play_on(Engine::default(), bot, seed, games)
+    }
+
+    pub(crate) fn play_on(
+        &self,
+        engine: Engine,
+        bot: Bot,
+        seed: u64,
+        games: Range<u64>,
+    ) -> Result<Score, LevelError> {
+        let level = &*self.0;
+        // The instructions are chosen once for all the games, so that no move pays for that.
+        Ok(match engine {
+            Engine::Tuned(cpu) if self.colors() < 8 => {
+                vectorized!(cpu, simd => level.play(level.on_tile::<_, 3>(simd, cpu), bot, seed, games))
+            }
+            Engine::Tuned(cpu) => {
+                vectorized!(cpu, simd => level.play(level.on_tile::<_, 4>(simd, cpu), bot, seed, games))
+            }
+            Engine::Reference => level.play(level.scalar(), bot, seed, games),
+        }?)
     }
 
     pub(crate) fn has_goal(&self) -> bool {

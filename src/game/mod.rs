@@ -1,8 +1,8 @@
 //! Swaps, levels, games and bots.
 //!
 //! A seed keeps its games in every release. Any change to what is drawn here, or in which order,
-//! changes them; golden tests guard against that. [`reference`](mod@reference) is the plain scalar
-//! game, and [`tuned`] plays the same one on bit planes.
+//! changes them; golden tests guard against that. [`position`] has the move loop. Under it,
+//! [`reference`](mod@reference) applies the rules in plain scalar code, and [`tuned`] on bit planes.
 
 mod batch;
 mod bots;
@@ -13,6 +13,7 @@ mod finder;
 mod legal;
 mod level;
 mod needs;
+mod position;
 mod reference;
 mod refill;
 mod rules;
@@ -25,6 +26,7 @@ mod tests;
 mod tuned;
 
 pub use batch::GameBatch;
+pub use bots::Bot;
 pub(crate) use builder::GoalParts;
 pub use builder::LevelBuilder;
 pub use error::LevelError;
@@ -32,7 +34,7 @@ pub(crate) use error::LevelProblem;
 pub(crate) use finder::{MAX_SWAPS_SIDE, SwapFinder};
 pub use level::Level;
 pub(crate) use reference::is_legal;
-pub use rules::{Bot, Move};
+pub use rules::Move;
 pub(crate) use rules::{MAX_LEVEL_SIDE, Refill};
 pub use score::Score;
 pub use stepped::Game;

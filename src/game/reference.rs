@@ -1,14 +1,16 @@
-//! The game in plain scalar code: the oracle for the tuned one, which must make the same draws.
+//! The rules in plain scalar code: the oracle for the tuned ones, which must make the same draws.
 
 use rand_xoshiro::Xoshiro256Plus;
 use rand_xoshiro::rand_core::{Rng as _, SeedableRng};
 
 use super::deal::{Deal, Dealer};
-use super::error::LevelProblem;
-use super::rules::{Bot, Goal, MAX_DEALS, MAX_LEVEL_SIDE, MAX_ROUNDS, Move, Refill, Rules};
+use super::error::{Checked, LevelProblem};
+use super::position::{Position, Referee};
+use super::rules::{Goal, MAX_DEALS, MAX_LEVEL_SIDE, MAX_ROUNDS, Move, Refill, Rules};
 use super::swap::Swap;
+use super::swap_set::{SwapBit, SwapSet};
 use crate::board::{Grid, HOLE, reference};
-use crate::random::Random;
+use crate::random::{Random, seed_bytes};
 
 /// Whether both cells hold candies, of different colours, and afterwards one of them is in a run.
 pub fn is_legal(grid: &Grid, swap: Swap) -> bool {
@@ -41,127 +43,139 @@ pub fn is_legal(grid: &Grid, swap: Swap) -> bool {
 }
 
 #[derive(Clone)]
-pub struct ScalarGame {
-    pub board: Grid,
+pub struct ScalarBoard {
+    pub grid: Grid,
     pub needs: Goal,
     /// Vertical ones first; then by column, from the bottom. Bots pick by this order.
-    pub legal: Vec<Swap>,
-    random: Random,
-    /// Each draws for four columns.
-    refills: [Xoshiro256Plus; MAX_LEVEL_SIDE / 4],
+    legal: Vec<Swap>,
 }
 
-impl ScalarGame {
-    /// A game that is yet to be dealt.
-    pub fn new(rules: &Rules, mut random: Random) -> Self {
-        let refills = std::array::from_fn(|_| {
-            let state = random.new_state();
-            Xoshiro256Plus::from_seed(std::array::from_fn(|byte| {
-                state[byte / 8].to_le_bytes()[byte % 8]
-            }))
-        });
-        Self {
-            board: rules.board.clone(),
-            needs: rules.needs(),
-            legal: Vec::new(),
-            random,
-            refills,
-        }
+impl ScalarBoard {
+    fn find_swaps(&mut self) -> SwapSet {
+        self.legal.clear();
+        let all = Swap::all(self.grid.rows, self.grid.cols);
+        self.legal.extend(all.filter(|&swap| is_legal(&self.grid, swap)));
+        self.legal.sort_by_key(|swap| (swap.is_horizontal, swap.col, std::cmp::Reverse(swap.row)));
+        SwapSet::of(&self.legal, self.grid.rows)
+    }
+}
+
+/// Each draws for four columns.
+pub type ScalarRefills = [Xoshiro256Plus; MAX_LEVEL_SIDE / 4];
+
+#[derive(Clone, Copy)]
+pub struct ScalarReferee<'a> {
+    pub rules: &'a Rules,
+    pub dealer: &'a Dealer,
+}
+
+impl Referee for ScalarReferee<'_> {
+    type Board = ScalarBoard;
+    type Refills = ScalarRefills;
+
+    fn new_board(self) -> ScalarBoard {
+        ScalarBoard { grid: self.rules.board.clone(), needs: self.rules.needs(), legal: Vec::new() }
     }
 
-    pub fn deal(&mut self, dealer: &Dealer, deal: Deal) -> Result<(), LevelProblem> {
+    fn new_refills(random: &mut Random) -> ScalarRefills {
+        std::array::from_fn(|_| Xoshiro256Plus::from_seed(seed_bytes(random.new_state())))
+    }
+
+    fn deal(self, board: &mut ScalarBoard, deal: Deal, random: &mut Random) -> Checked<SwapSet> {
         for _ in 0..MAX_DEALS {
-            let Some(candies) = dealer.deal(deal, &mut self.random) else { continue };
-            for (row, cells) in self.board.cells.chunks_mut(self.board.cols).enumerate() {
+            let Some(candies) = self.dealer.deal(deal, random) else { continue };
+            for (row, cells) in board.grid.cells.chunks_mut(board.grid.cols).enumerate() {
                 for (cell, &candy) in cells.iter_mut().zip(candies.row(row)) {
                     if *cell != HOLE {
                         *cell = candy.into();
                     }
                 }
             }
-            self.find_swaps();
-            if !self.legal.is_empty() {
-                return Ok(());
+            let legal = board.find_swaps();
+            if legal.len() > 0 {
+                return Ok(legal);
             }
         }
         Err(LevelProblem::CannotDeal)
     }
 
-    fn find_swaps(&mut self) {
-        self.legal.clear();
-        let all = Swap::all(self.board.rows, self.board.cols);
-        self.legal.extend(all.filter(|&swap| is_legal(&self.board, swap)));
-        self.legal.sort_by_key(|swap| (swap.is_horizontal, swap.col, std::cmp::Reverse(swap.row)));
-    }
-
-    pub fn needs_nothing(&self) -> bool {
-        let Goal { total, collect, jelly } = &self.needs;
-        *total == 0 && collect.iter().chain(jelly).all(|&needed| needed == 0)
-    }
-
-    pub fn choose(&mut self, bot: Bot) -> Swap {
-        if bot == Bot::Random {
-            return self.random.pick(&self.legal);
-        }
-        let worth = |swap: &Swap| {
-            let mut board = self.board.clone();
-            board.exchange(swap.first(), swap.second());
-            let (crushed, gain) = play_round(&mut board, &mut self.needs.clone());
-            (gain, crushed)
-        };
-        let worths: Vec<_> = self.legal.iter().map(worth).collect();
-        let most = worths.iter().max();
-        let best = self.legal.iter().zip(&worths).filter(|&(_, worth)| Some(worth) == most);
-        self.random.pick(&Vec::from_iter(best.map(|(&swap, _)| swap)))
-    }
-
-    /// Makes a legal swap and plays its cascade.
-    pub fn make(
-        &mut self,
-        rules: &Rules,
-        swap: Swap,
-        refill: &mut Refill,
-    ) -> Result<Move, LevelProblem> {
-        self.board.exchange(swap.first(), swap.second());
-        let (bounds, mut made) = (rules.refill_bounds(), Move::default());
+    fn make(
+        self,
+        board: &mut ScalarBoard,
+        swap: SwapBit,
+        refills: &mut ScalarRefills,
+        log: Option<&mut Refill>,
+    ) -> Checked<(Move, SwapSet)> {
+        let swap = swap.swap(board.grid.rows);
+        board.grid.exchange(swap.first(), swap.second());
+        let bounds = self.rules.refill_bounds();
+        let mut unread = Refill::default();
+        let log = log.unwrap_or(&mut unread);
+        let mut made = Move::default();
         loop {
-            let (crushed, gain) = play_round(&mut self.board, &mut self.needs);
+            let (crushed, gain) = play_round(&mut board.grid, &mut board.needs);
             if crushed == 0 {
-                self.find_swaps();
-                return Ok(made);
+                return Ok((made, board.find_swaps()));
             }
             if made.rounds == MAX_ROUNDS {
                 return Err(LevelProblem::EndlessMove);
             }
-            (made.rounds, made.crushed, made.gain) =
-                (made.rounds + 1, made.crushed + crushed, made.gain + gain);
-            while self.board.cells.contains(&0) {
-                self.draw_for_each_column(&bounds, refill);
+            made.rounds += 1;
+            made.crushed += crushed;
+            made.gain += gain;
+            while board.grid.cells.contains(&0) {
+                draw_for_each_column(&mut board.grid, refills, &bounds, log);
             }
         }
     }
 
-    /// Every column draws a number, needed or not, for its lowest empty cell.
-    fn draw_for_each_column(&mut self, bounds: &[u16], refill: &mut Refill) {
-        let words = self.refills.each_mut().map(|generator| generator.next_u64());
-        let Grid { rows, cols, ref mut cells } = self.board;
-        for col in 0..cols {
-            let number = (words[col / 4] >> (16 * (col % 4))) as u16 ^ 0x8000;
-            let lowest_empty =
-                (0..rows).rev().map(|row| row * cols + col).find(|&at| cells[at] == 0);
-            if let (Some(at), Some(index)) =
-                (lowest_empty, bounds.iter().position(|&bound| number < bound))
-            {
-                cells[at] = index as u32 + 1;
-                refill[col].push(index as u8 + 1);
-            }
+    fn needs_nothing(board: &ScalarBoard) -> bool {
+        board.needs.is_nothing()
+    }
+
+    fn nth_swap(self, position: &Position<ScalarBoard>, rank: u32) -> SwapBit {
+        SwapBit::of(position.board.legal[rank as usize], position.board.grid.rows)
+    }
+
+    fn greedy_swap(self, position: &Position<ScalarBoard>, random: &mut Random) -> SwapBit {
+        let ScalarBoard { grid, needs, legal } = &position.board;
+        let worth = |swap: &Swap| {
+            let mut grid = grid.clone();
+            grid.exchange(swap.first(), swap.second());
+            let (crushed, gain) = play_round(&mut grid, &mut needs.clone());
+            (gain, crushed)
+        };
+        let worths: Vec<_> = legal.iter().map(worth).collect();
+        let most = worths.iter().max();
+        let best = legal.iter().zip(&worths).filter(|&(_, worth)| Some(worth) == most);
+        SwapBit::of(random.pick(&Vec::from_iter(best.map(|(&swap, _)| swap))), grid.rows)
+    }
+}
+
+/// Every column draws a number, needed or not, for its lowest empty cell.
+fn draw_for_each_column(
+    grid: &mut Grid,
+    refills: &mut ScalarRefills,
+    bounds: &[u16],
+    log: &mut Refill,
+) {
+    let words = refills.each_mut().map(|generator| generator.next_u64());
+    for col in 0..grid.cols {
+        let number = (words[col / 4] >> (16 * (col % 4))) as u16 ^ 0x8000;
+        let mut upwards = (0..grid.rows).rev().map(|row| row * grid.cols + col);
+        if let Some(at) = upwards.find(|&at| grid.cells[at] == 0)
+            && let Some(index) = bounds.iter().position(|&bound| number < bound)
+        {
+            grid.cells[at] = index as u32 + 1;
+            log[col].push(index as u8 + 1);
         }
     }
 }
 
 /// Removes the runs, takes them off `needs`, and lets the rest fall. Gives their cells and their gain.
 fn play_round(board: &mut Grid, needs: &mut Goal) -> (u32, u32) {
-    let (before, mut removed) = (board.cells.clone(), Vec::new());
+    let before = board.cells.clone();
+    let mut removed = Vec::new();
     reference::step(board, &mut removed);
     let mut gain = 0;
     for at in removed.iter().map(|&at| at as usize) {

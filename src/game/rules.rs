@@ -28,6 +28,12 @@ pub struct Goal {
     pub jelly: Vec<u32>,
 }
 
+impl Goal {
+    pub fn is_nothing(&self) -> bool {
+        self.total == 0 && self.collect.iter().chain(&self.jelly).all(|&needed| needed == 0)
+    }
+}
+
 impl Rules {
     /// The goal, or one that needs nothing.
     pub fn needs(&self) -> Goal {
@@ -46,18 +52,6 @@ impl Rules {
         };
         self.weights.iter().map(next_bound).collect()
     }
-}
-
-/// How a bot picks its swap.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Bot {
-    /// Evenly among the legal swaps.
-    Random,
-    /// By what a swap's first round would remove: the most gain towards the goal, then the most
-    /// cells, then evenly among the rest.
-    #[default]
-    Greedy,
 }
 
 /// What a move did.

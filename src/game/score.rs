@@ -3,6 +3,7 @@
 use serde::Serialize;
 use serde::ser::SerializeStruct;
 
+use super::deal::Deal;
 use super::rules::Move;
 
 /// Exact sums over some games of one level. Serializes to the fields that `candymill play` adds.
@@ -33,7 +34,13 @@ impl Score {
     }
 
     #[inline(always)]
-    pub(crate) fn add_move(&mut self, choices: u32, made: &Move) {
+    pub(super) fn add_game(&mut self, first_deal: Deal) {
+        self.games += 1;
+        self.redeals += u64::from(first_deal == Deal::Afresh);
+    }
+
+    #[inline(always)]
+    pub(super) fn add_move(&mut self, choices: u32, made: Move) {
         self.moves_made += 1;
         self.choices += u64::from(choices);
         self.rounds += u64::from(made.rounds);
@@ -41,11 +48,10 @@ impl Score {
         self.redeals += u64::from(made.redealt);
     }
 
-    /// Takes the number of the winning move, counted from 0.
     #[inline(always)]
-    pub(crate) fn add_win(&mut self, on_move: u32) {
+    pub(super) fn add_win(&mut self, moves_taken: u32) {
         self.wins += 1;
-        self.wins_by_move[on_move as usize] += 1;
+        self.wins_by_move[moves_taken as usize - 1] += 1;
     }
 
     /// Adds other games of the same level.

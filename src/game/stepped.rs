@@ -2,17 +2,18 @@
 
 use std::fmt;
 
-use super::deal::Deal;
+use super::bots::Bot;
 use super::error::LevelError;
-use super::finder::for_each_swap;
-use super::level::{Level, Prepared};
-use super::reference::ScalarGame;
-use super::rules::{Bot, Move, Refill};
+use super::level::Level;
+use super::position::{Draws, Position};
+use super::reference::{ScalarBoard, ScalarRefills};
+use super::refill::Generators;
+use super::rules::{Move, Refill};
+use super::score::Score;
 use super::swap::Swap;
 use super::swap_set::SwapBit;
-use super::tuned::{TileGame, candy};
-use crate::board::{CellValues, Cpu, Engine, Grid, HOLE, Plane, Quad, vectorized};
-use crate::random::Random;
+use super::tuned::TileBoard;
+use crate::board::{CellValues, Cpu, Engine, Grid, vectorized};
 
 /// A game in progress. Until it is over, it always has a legal swap. A clone plays on by itself,
 /// with the same new candies to come.
@@ -31,18 +32,38 @@ use crate::random::Random;
 /// ```
 #[derive(Clone)]
 pub struct Game {
-    pub(super) level: Level,
+    level: Level,
     pub(super) state: State,
-    moves_left: u32,
     /// The level turned out impossible, which ends the game.
     failed: bool,
 }
 
 #[derive(Clone)]
-#[expect(clippy::large_enum_variant, reason = "the large one is the usual one")]
 pub(super) enum State {
-    Tuned(Cpu, TileGame),
-    Reference(Box<ScalarGame>),
+    Tuned(Position<TileBoard>, Draws<Generators>, Cpu),
+    Reference(Position<ScalarBoard>, Draws<ScalarRefills>),
+}
+
+/// Evaluates `$work` with the position of either engine, and if asked with its referee and draws.
+macro_rules! either {
+    ($state:expr, $position:ident => $work:expr) => {
+        match $state {
+            State::Tuned($position, ..) => $work,
+            State::Reference($position, _) => $work,
+        }
+    };
+    ($game:ident, $referee:ident, $position:ident, $draws:ident => $work:expr) => {
+        match &mut $game.state {
+            State::Tuned($position, $draws, cpu) => vectorized!(cpu, simd => {
+                let $referee = $game.level.0.on_tile::<_, 4>(simd, *cpu);
+                $work
+            }),
+            State::Reference($position, $draws) => {
+                let $referee = $game.level.0.scalar();
+                $work
+            }
+        }
+    };
 }
 
 impl Game {
@@ -57,27 +78,32 @@ impl Game {
         seed: u64,
         number: u64,
     ) -> Result<Self, LevelError> {
-        let random = Random::new(seed, number);
+        let prepared = &*level.0;
         let state = match engine {
-            Engine::Tuned(cpu) => State::Tuned(cpu, TileGame::new(&level.0.tiles, random)),
+            Engine::Tuned(cpu) => {
+                let (position, draws) = vectorized!(cpu, simd => {
+                    prepared.begin(prepared.on_tile::<_, 4>(simd, cpu), seed, number)
+                })?;
+                State::Tuned(position, draws, cpu)
+            }
             Engine::Reference => {
-                State::Reference(Box::new(ScalarGame::new(&level.0.rules, random)))
+                let (position, draws) = prepared.begin(prepared.scalar(), seed, number)?;
+                State::Reference(position, draws)
             }
         };
-        let mut game =
-            Self { level: level.clone(), state, moves_left: level.moves(), failed: false };
-        game.deal(level.0.first_deal)?;
-        Ok(game)
+        Ok(Self { level: level.clone(), state, failed: false })
     }
 
-    fn deal(&mut self, deal: Deal) -> Result<(), LevelError> {
-        let Prepared { dealer, tiles, .. } = &*self.level.0;
-        Ok(match &mut self.state {
-            State::Tuned(cpu, game) => {
-                vectorized!(cpu, simd => game.deal(simd, tiles, dealer, deal))
-            }
-            State::Reference(game) => game.deal(dealer, deal),
-        }?)
+    /// Deals a game for [`Self::play_scored`], and counts it in `score`.
+    pub(crate) fn start_scored(
+        engine: Engine,
+        level: &Level,
+        seed: u64,
+        number: u64,
+        score: &mut Score,
+    ) -> Result<Self, LevelError> {
+        score.add_game(level.0.first_deal);
+        Self::on(engine, level, seed, number)
     }
 
     /// The cells, top row first. Holes are -1.
@@ -91,58 +117,36 @@ impl Game {
 
     pub(crate) fn store(&self, grid: &mut Grid) {
         match &self.state {
-            State::Reference(game) => grid.copy_from(&game.board),
-            State::Tuned(_, game) => {
+            State::Tuned(position, ..) => {
                 grid.copy_from(&self.level.0.rules.board);
-                for (height, cells) in grid.cells.rchunks_mut(grid.cols).enumerate() {
-                    for (col, cell) in
-                        cells.iter_mut().enumerate().filter(|(_, cell)| **cell != HOLE)
-                    {
-                        *cell = candy(&game.quad, col, height).into();
-                    }
-                }
+                position.board.store(grid);
             }
+            State::Reference(position, _) => grid.copy_from(&position.board.grid),
         }
     }
 
     /// The legal swaps, by action number.
     pub fn swaps(&self) -> Vec<Swap> {
         let mut swaps = Vec::new();
-        match &self.state {
-            State::Tuned(_, game) => {
-                for_each_swap(&game.legal.0, self.level.rows(), |swap| swaps.push(swap))
-            }
-            State::Reference(game) => swaps.clone_from(&game.legal),
-        }
+        let legal = either!(&self.state, position => position.legal());
+        legal.for_each(|swap| swaps.push(swap.swap(self.level.rows())));
         swaps.sort_unstable();
         swaps
     }
 
-    /// The number of legal swaps.
-    pub(crate) fn choices(&self) -> u32 {
-        match &self.state {
-            State::Tuned(_, game) => game.choices,
-            State::Reference(game) => game.legal.len() as u32,
-        }
-    }
-
     /// Moves until the limit.
     pub fn moves_left(&self) -> u32 {
-        self.moves_left
+        either!(&self.state, position => position.moves_left)
     }
 
     /// Whether the level has a goal, and it is met.
     pub fn is_won(&self) -> bool {
-        let needs_nothing = match &self.state {
-            State::Tuned(_, game) => game.needs.are_none(),
-            State::Reference(game) => game.needs_nothing(),
-        };
-        needs_nothing && self.level.has_goal()
+        either!(&self.state, position => position.is_won)
     }
 
     /// Whether the game is won or out of moves, or a move has failed.
     pub fn is_over(&self) -> bool {
-        self.moves_left == 0 || self.failed || self.is_won()
+        self.failed || either!(&self.state, position => position.is_over())
     }
 
     /// Makes a swap and plays its cascade, with new candies falling in. An illegal swap changes
@@ -150,81 +154,52 @@ impl Game {
     ///
     /// Fails if the cascade passes 10,000 rounds, or a dead board cannot be dealt again.
     pub fn play(&mut self, swap: Swap) -> Result<Move, LevelError> {
-        self.play_noting(swap, None)
-    }
-
-    /// The swap that a bot picks, in a game that is not over.
-    pub(crate) fn choose(&mut self, bot: Bot) -> Swap {
-        match &mut self.state {
-            State::Tuned(cpu, game) => {
-                vectorized!(cpu, simd => game.choose::<_, 4>(simd, *cpu, bot))
-                    .swap(self.level.rows())
-            }
-            State::Reference(game) => game.choose(bot),
-        }
-    }
-
-    /// Plays, and adds the new candies to `refill`.
-    pub(crate) fn play_noting(
-        &mut self,
-        swap: Swap,
-        refill: Option<&mut Refill>,
-    ) -> Result<Move, LevelError> {
         if self.is_over() {
             return Ok(Move::default());
         }
-        self.moves_left -= 1;
-        if !self.is_legal(swap) {
-            return Ok(Move::default());
+        let rows = self.level.rows();
+        if swap.action(rows, self.level.cols()).is_some() {
+            let swap = SwapBit::of(swap, rows);
+            if either!(&self.state, position => position.legal().contains(swap)) {
+                return self.play_legal(swap, None);
+            }
         }
-        let made = self.make(swap, refill);
+        either!(&mut self.state, position => position.moves_left -= 1);
+        Ok(Move::default())
+    }
+
+    /// Makes a bot's move in a game that is not over, and adds the new candies to `log`.
+    pub(crate) fn play_scored(
+        &mut self,
+        bot: Bot,
+        score: &mut Score,
+        log: Option<&mut Refill>,
+    ) -> Result<(Swap, Move), LevelError> {
+        let choices = either!(&self.state, position => position.legal().len());
+        let swap = either!(self, referee, position, draws => {
+            bot.choose(referee, position, &mut draws.random)
+        });
+        let made = self.play_legal(swap, log)?;
+        score.add_move(choices, made);
+        if self.is_won() {
+            score.add_win(self.level.moves() - self.moves_left());
+        }
+        Ok((swap.swap(self.level.rows()), made))
+    }
+
+    fn play_legal(&mut self, swap: SwapBit, log: Option<&mut Refill>) -> Result<Move, LevelError> {
+        let made =
+            either!(self, referee, position, draws => position.play(referee, swap, draws, log));
         self.failed = made.is_err();
-        made
-    }
-
-    fn is_legal(&self, swap: Swap) -> bool {
-        let (rows, cols) = (self.level.rows(), self.level.cols());
-        match &self.state {
-            State::Tuned(_, game) => {
-                swap.action(rows, cols).is_some() && game.legal.contains(SwapBit::of(swap, rows))
-            }
-            State::Reference(game) => game.legal.contains(&swap),
-        }
-    }
-
-    fn make(&mut self, swap: Swap, mut refill: Option<&mut Refill>) -> Result<Move, LevelError> {
-        let Prepared { rules, tiles, .. } = &*self.level.0;
-        let mut made = match &mut self.state {
-            State::Reference(game) => {
-                game.make(rules, swap, refill.unwrap_or(&mut Refill::default()))?
-            }
-            State::Tuned(cpu, game) => {
-                let note = |quad: &Quad, new: Plane| {
-                    if let Some(refill) = &mut refill {
-                        new.for_each_cell(|col, height| refill[col].push(candy(quad, col, height)));
-                    }
-                };
-                let swap = SwapBit::of(swap, rules.board.rows);
-                vectorized!(cpu, simd => game.make::<_, 4>(simd, tiles, swap, note))?
-            }
-        };
-        if !self.level.has_goal() {
-            made.gain = made.crushed;
-        }
-        if self.choices() == 0 && !self.is_over() {
-            made.redealt = true;
-            self.deal(Deal::Afresh)?;
-        }
-        Ok(made)
+        Ok(made?)
     }
 }
 
 impl fmt::Debug for Game {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut fields = f.debug_struct("Game");
-        fields
+        f.debug_struct("Game")
             .field("board", &self.to_rows())
-            .field("moves_left", &self.moves_left)
+            .field("moves_left", &self.moves_left())
             .finish_non_exhaustive()
     }
 }

@@ -12,6 +12,7 @@ pub struct SwapBit(u16);
 
 impl SwapBit {
     /// Takes a swap that lies on a board of so many rows.
+    #[inline]
     pub fn of(swap: Swap, rows: usize) -> Self {
         let height = rows - 1 - swap.second().0;
         Self(((usize::from(swap.is_horizontal) * SIDE + swap.col) * SIDE + height) as u16)
@@ -28,29 +29,49 @@ impl SwapBit {
         (usize::from(self.0) / SIDE % SIDE, usize::from(self.0) % SIDE)
     }
 
+    #[inline]
     pub fn swap(self, rows: usize) -> Swap {
         let (col, height) = self.col_and_height();
         Swap::of_bit(self.is_horizontal(), col, height, rows)
     }
 }
 
-/// Vertical swaps by their lower cell, then horizontal ones by their left cell.
-#[derive(Clone, Copy, Default)]
-pub struct SwapSet(pub [Plane; 2]);
+#[derive(Clone, Copy)]
+pub struct SwapSet {
+    /// Vertical swaps by their lower cell, then horizontal ones by their left cell.
+    pub planes: [Plane; 2],
+    len: u32,
+}
 
 impl SwapSet {
     const WORDS: usize = 8;
 
     #[inline(always)]
+    pub fn new([vertical, horizontal]: [Plane; 2]) -> Self {
+        Self { planes: [vertical, horizontal], len: vertical.count() + horizontal.count() }
+    }
+
+    /// Takes swaps that lie on a board of so many rows.
+    pub fn of(swaps: &[Swap], rows: usize) -> Self {
+        let mut planes = [Plane::default(); 2];
+        for &swap in swaps {
+            let bit = usize::from(SwapBit::of(swap, rows).0);
+            planes[bit / 256].0[bit / 64 % 4] |= 1 << (bit % 64);
+        }
+        Self::new(planes)
+    }
+
+    #[inline(always)]
     fn word(&self, index: usize) -> u64 {
-        self.0[index / 4 % 2].0[index % 4]
+        self.planes[index / 4 % 2].0[index % 4]
     }
 
     #[inline(always)]
     pub fn len(&self) -> u32 {
-        self.0[0].count() + self.0[1].count()
+        self.len
     }
 
+    #[inline]
     pub fn contains(&self, SwapBit(bit): SwapBit) -> bool {
         self.word(usize::from(bit) / 64) >> (bit % 64) & 1 != 0
     }

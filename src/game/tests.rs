@@ -1,3 +1,5 @@
+use super::deal::{Deal, Dealer};
+use super::stepped::State;
 use super::*;
 use crate::board::{Cpu, Engine, Grid, Solver};
 use crate::testing::{Random, any_grid, with_holes};
@@ -116,6 +118,15 @@ fn every_instruction_level_plays_the_games_of_the_reference() {
     assert!(total.wins > 30 && total.redeals > 30 && total.moves_made > 2000, "{total:?}");
 }
 
+/// Allows four standard deviations.
+#[track_caller]
+fn assert_share<T: PartialEq + std::fmt::Debug>(drawn: &[T], one: T, share: f64) {
+    let expected = drawn.len() as f64 * share;
+    let count = drawn.iter().filter(|&other| *other == one).count() as f64;
+    let deviation = (expected * (1.0 - share)).sqrt();
+    assert!((count - expected).abs() <= 4.0 * deviation, "{count} of {one:?}, not {expected}");
+}
+
 #[test]
 fn new_candies_come_by_their_weights() {
     let weights = [1000, 500, 250, 1000, 1000, 1000, 1000, 250];
@@ -126,10 +137,60 @@ fn new_candies_come_by_their_weights() {
     }
     let candies = refill.concat();
     for (color, weight) in (1..).zip(weights) {
-        let expected = candies.len() as f64 * f64::from(weight) / 6000.0;
-        let count = candies.iter().filter(|&&candy| candy == color).count() as f64;
-        assert!((count - expected).abs() < 4.0 * expected.sqrt(), "{count} of colour {color}");
+        assert_share(&candies, color, f64::from(weight) / 6000.0);
     }
+}
+
+#[test]
+fn a_deal_draws_by_weight_from_the_colours_that_complete_no_run() {
+    let level = Level::builder(1, 5, 4, 1).board(&[[1, 1, 0, -1, 0]]).weights(&[12, 1, 2, 5]);
+    let dealer = Dealer::new(&level.rules().unwrap());
+    let random = &mut Random::new(4, 0);
+    let deals = Vec::from_iter((0..10_000).map(|_| dealer.deal(Deal::First, random).unwrap()));
+    for (col, shares) in [(2, [0.0, 0.125, 0.25, 0.625]), (4, [0.6, 0.05, 0.1, 0.25])] {
+        let candies = Vec::from_iter(deals.iter().map(|deal| deal.row(0)[col]));
+        for (color, share) in (1..).zip(shares) {
+            assert_share(&candies, color, share);
+        }
+    }
+}
+
+#[test]
+fn greedy_takes_the_most_gain_then_the_most_cells_then_any_evenly() {
+    // Each colour but 2 has a run of three on offer, and 3 and 4 also have one of four.
+    let board = [
+        [1, 1, 2, 1, -1, 3, 3, 2, 3, -1, 4, 4, 2, 4],
+        [-1, -1, -1, -1, -1, -1, -1, 3, -1, -1, -1, -1, 4, -1],
+    ];
+    let level = || Level::builder(2, 14, 4, 1).board(&board);
+    for (level, best) in [
+        (level().collect(&[1]), &[Swap::right(0, 2)][..]),
+        (level().collect(&[3, 0, 3]), &[Swap::down(0, 7)]),
+        (level(), &[Swap::down(0, 7), Swap::down(0, 12)]),
+    ] {
+        let level = level.build().unwrap();
+        for engine in engines().chain([Engine::Reference]) {
+            let picks = Vec::from_iter((0..1000).map(|number| {
+                let mut game = Game::on(engine, &level, 0, number).unwrap();
+                game.play_scored(Bot::Greedy, &mut Score::new(1), None).unwrap().0
+            }));
+            assert!(picks.iter().all(|swap| best.contains(swap)), "{level:?}");
+            assert_share(&picks, best[0], 1.0 / best.len() as f64);
+        }
+    }
+}
+
+#[test]
+fn a_copy_of_a_position_goes_another_way_with_other_draws() {
+    let level = Level::builder(9, 9, 6, 5).build().unwrap();
+    let [mut game, mut branch] = [0, 1].map(|seed| Game::new(&level, seed, 0).unwrap());
+    if let (State::Tuned(position, ..), State::Tuned(copy, ..)) = (&game.state, &mut branch.state) {
+        *copy = *position;
+    }
+    assert_eq!((game.to_rows(), game.swaps()), (branch.to_rows(), branch.swaps()));
+    let swap = game.swaps()[0];
+    assert!(game.play(swap).unwrap().rounds > 0 && branch.play(swap).unwrap().rounds > 0);
+    assert_ne!(game.to_rows(), branch.to_rows());
 }
 
 #[test]
@@ -178,18 +239,15 @@ fn a_batch_writes_what_its_games_say_and_starts_them_anew() {
             batch.write_needed(&mut needed);
             let mut expected = [const { Vec::new() }; 4];
             for twin in &twins {
-                let (stepped::State::Reference(game), legal) = (&twin.state, twin.swaps()) else {
-                    unreachable!()
-                };
+                let State::Reference(position, _) = &twin.state else { unreachable!() };
+                let needs = &position.board.needs;
+                let legal = twin.swaps();
                 expected[0].extend(twin.to_rows().concat());
-                expected[1].extend(game.needs.jelly.iter().map(|&layers| layers as i32));
+                expected[1].extend(needs.jelly.iter().map(|&layers| layers as i32));
                 expected[2]
                     .extend(Swap::all(rows, cols).map(|swap| i32::from(legal.contains(&swap))));
                 expected[3].extend(
-                    [game.needs.total]
-                        .iter()
-                        .chain(&game.needs.collect[..colors])
-                        .map(|&left| left as i32),
+                    [needs.total].iter().chain(&needs.collect[..colors]).map(|&left| left as i32),
                 );
             }
             let [boards, jelly, masks] = [boards, jelly, masks]
@@ -209,5 +267,15 @@ fn a_batch_writes_what_its_games_say_and_starts_them_anew() {
                 }
             }
         }
+    }
+}
+
+#[test]
+fn a_batch_steps_as_many_games_as_it_has_swaps_for() {
+    let mut batch = GameBatch::new(&Level::builder(5, 5, 4, 9).build().unwrap(), 0, 3).unwrap();
+    for (swaps, moves_left) in [(0, [9, 9, 9]), (2, [8, 8, 9]), (usize::MAX, [7, 7, 8])] {
+        let moves = batch.step(std::iter::repeat_n(Swap::right(usize::MAX, 0), swaps)).unwrap();
+        assert_eq!(moves.len(), swaps.min(3));
+        assert_eq!(Vec::from_iter(batch.games().iter().map(Game::moves_left)), moves_left);
     }
 }

@@ -1,29 +1,29 @@
-//! The game on one tile of bit planes.
+//! The rules on one tile of bit planes.
 //!
 //! A move stays in vector registers from the swap to the next list of legal swaps, and allocates
-//! nothing. It scans and falls with the small kernel's own code. Methods take `PLANES`, which is 3
-//! for a level of up to seven colours and otherwise 4; the compiler then drops the unused plane.
+//! nothing. It scans and falls with the small kernel's own code.
 
 use fearless_simd::{prelude::*, u16x16};
 
 use super::deal::{Deal, Dealer};
-use super::error::LevelProblem;
+use super::error::{Checked, LevelProblem};
 use super::legal::{Mask, legal_swaps};
 use super::needs::Needs;
+use super::position::{Position, Referee};
 use super::refill::{Bounds, Generators};
-use super::rules::{Bot, MAX_DEALS, MAX_ROUNDS, Move, Rules};
+use super::rules::{MAX_DEALS, MAX_ROUNDS, Move, Refill, Rules};
 use super::swap_set::{SwapBit, SwapSet};
 use crate::board::bits::{Columns, occupied};
 use crate::board::gravity::{Gravity, Holes};
 use crate::board::tile::{self, SIDE, Tile};
-use crate::board::{Cpu, HOLE, Plane, Quad, small, vectorized};
+use crate::board::{Cpu, Grid, HOLE, Plane, Quad, small, vectorized};
 use crate::random::Random;
 
 /// What the games of a level share.
 pub struct TileLevel {
-    pub tile: Tile,
+    tile: Tile,
     /// The cells that are no holes.
-    pub open: Plane,
+    open: Plane,
     holes: Holes,
     bounds: Bounds,
     needs: Needs,
@@ -43,79 +43,110 @@ impl TileLevel {
     }
 }
 
-#[derive(Clone)]
-pub struct TileGame {
+#[derive(Clone, Copy)]
+pub struct TileBoard {
     pub quad: Quad,
-    pub legal: SwapSet,
-    /// The number of legal swaps.
-    pub choices: u32,
     pub needs: Needs,
-    random: Random,
-    refills: Generators,
 }
 
-impl TileGame {
-    /// A game that is yet to be dealt.
-    #[inline(always)]
-    pub fn new(level: &TileLevel, mut random: Random) -> Self {
-        let refills = Generators::new(&mut random);
-        Self {
-            quad: Quad::default(),
-            legal: SwapSet::default(),
-            choices: 0,
-            needs: level.needs,
-            random,
-            refills,
-        }
-    }
-
-    #[inline(always)]
-    pub fn deal<S: Simd>(
-        &mut self,
-        simd: S,
-        level: &TileLevel,
-        dealer: &Dealer,
-        deal: Deal,
-    ) -> Result<(), LevelProblem> {
-        for _ in 0..MAX_DEALS {
-            let Some(candies) = dealer.deal(deal, &mut self.random) else { continue };
-            let planes = level.tile.pack(
-                simd,
-                #[inline(always)]
-                |row| tile::widen_row(simd, candies.row(row)),
-            );
-            for (stored, plane) in self.quad.iter_mut().zip(planes) {
-                stored.set(plane);
-            }
-            self.find_swaps(simd, &{ self.quad });
-            if self.choices > 0 {
-                return Ok(());
+impl TileBoard {
+    /// Writes the candies to a grid that has the level's size and holes.
+    pub fn store(&self, grid: &mut Grid) {
+        for (height, cells) in grid.cells.rchunks_mut(grid.cols).enumerate() {
+            for (col, cell) in cells.iter_mut().enumerate() {
+                if *cell != HOLE {
+                    *cell = candy(&self.quad, col, height).into();
+                }
             }
         }
-        Err(LevelProblem::CannotDeal)
+    }
+}
+
+/// `PLANES` may be 3 for a level of up to seven colours: the compiler then drops the fourth plane.
+#[derive(Clone, Copy)]
+pub struct TileReferee<'a, S, const PLANES: usize> {
+    pub simd: S,
+    pub cpu: Cpu,
+    pub level: &'a TileLevel,
+    pub dealer: &'a Dealer,
+}
+
+impl<S: Simd, const PLANES: usize> Referee for TileReferee<'_, S, PLANES> {
+    type Board = TileBoard;
+    type Refills = Generators;
+
+    #[inline(always)]
+    fn new_board(self) -> TileBoard {
+        TileBoard { quad: Quad::default(), needs: self.level.needs }
     }
 
     #[inline(always)]
-    fn find_swaps<S: Simd>(&mut self, simd: S, [a, b, c, d]: &Quad) {
-        let planes: [u16x16<S>; 4] = [a.get(simd), b.get(simd), c.get(simd), d.get(simd)];
-        let [vertical, horizontal] = legal_swaps(u16x16::empty(simd), &planes);
-        self.legal = SwapSet([Plane::of(vertical), Plane::of(horizontal)]);
-        self.choices = self.legal.len();
+    fn new_refills(random: &mut Random) -> Generators {
+        Generators::new(random)
     }
 
     #[inline(always)]
-    pub fn choose<S: Simd, const PLANES: usize>(&mut self, simd: S, cpu: Cpu, bot: Bot) -> SwapBit {
-        if bot == Bot::Random {
-            return self.legal.nth(simd, cpu, self.random.below(self.choices));
+    fn deal(self, board: &mut TileBoard, deal: Deal, random: &mut Random) -> Checked<SwapSet> {
+        deal_tile(self.cpu, self.level.tile, self.dealer, deal, random, &mut board.quad)
+    }
+
+    #[inline(always)]
+    fn make(
+        self,
+        board: &mut TileBoard,
+        swap: SwapBit,
+        refills: &mut Generators,
+        mut log: Option<&mut Refill>,
+    ) -> Checked<(Move, SwapSet)> {
+        let Self { simd, level, .. } = self;
+        let open: u16x16<S> = level.open.get(simd);
+        let mut quads = [swapped::<S, PLANES>(simd, &board.quad, swap)];
+        let mut made = Move::default();
+        let (_, mut removed) = small::scan(simd, &quads);
+        while made.rounds < MAX_ROUNDS {
+            let count = Plane::of(removed).count();
+            made.rounds += 1;
+            made.crushed += count;
+            made.gain += board.needs.take(&quads[0], removed, count);
+            level.holes.fall(simd, &mut quads, open & !removed);
+            quads[0][PLANES..].fill(Plane::default());
+            let empty = open & !occupied::<S, u16x16<S>>(simd, &quads);
+            refills.fill::<S, PLANES>(&level.bounds, &mut quads[0], empty);
+            if let Some(log) = &mut log {
+                Plane::of(empty)
+                    .for_each_cell(|col, height| log[col].push(candy(&quads[0], col, height)));
+            }
+            (_, removed) = small::scan(simd, &quads);
+            if !removed.any() {
+                [board.quad] = quads;
+                return Ok((made, find_swaps(simd, &quads[0])));
+            }
         }
-        let (mut best, mut ties, mut most) = ([SwapBit::default(); 2 * SIDE * SIDE], 0, 0);
-        self.legal.for_each(
+        Err(LevelProblem::EndlessMove)
+    }
+
+    #[inline(always)]
+    fn needs_nothing(board: &TileBoard) -> bool {
+        board.needs.are_none()
+    }
+
+    #[inline(always)]
+    fn nth_swap(self, position: &Position<TileBoard>, rank: u32) -> SwapBit {
+        position.legal().nth(self.simd, self.cpu, rank)
+    }
+
+    #[inline(always)]
+    fn greedy_swap(self, position: &Position<TileBoard>, random: &mut Random) -> SwapBit {
+        let mut best = [SwapBit::default(); 2 * SIDE * SIDE];
+        let mut ties = 0;
+        let mut most = 0;
+        position.legal().for_each(
             #[inline(always)]
             |swap| {
-                let quad = self.swapped::<S, PLANES>(simd, swap);
-                let (_, removed) = small::scan(simd, &[quad]);
+                let quad = swapped::<S, PLANES>(self.simd, &position.board.quad, swap);
+                let (_, removed) = small::scan(self.simd, &[quad]);
                 let count = Plane::of(removed).count();
-                let worth = self.needs.gain(&quad, removed, count) << 16 | count;
+                let worth = (position.board.needs.gain(&quad, removed, count) << 16) | count;
                 // Which swap is better cannot be predicted, so this has no branch.
                 ties = std::hint::select_unpredictable(worth > most, 0, ties);
                 most = most.max(worth);
@@ -123,65 +154,65 @@ impl TileGame {
                 ties += usize::from(worth == most);
             },
         );
-        self.random.pick(&best[..ties])
-    }
-
-    /// The planes after a swap: where the two cells differ in a plane, both bits flip.
-    #[inline(always)]
-    fn swapped<S: Simd, const PLANES: usize>(&self, simd: S, swap: SwapBit) -> Quad {
-        let (col, height) = swap.col_and_height();
-        let in_column =
-            tile::lane_numbers(simd).simd_eq(col as u16).to_vector().bitcast::<u16x16<S>>();
-        let horizontal_bit = u16::from(swap.is_horizontal()) << height;
-        let (left_cell, lower_cell) =
-            (in_column & horizontal_bit, in_column & (1 << height ^ horizontal_bit));
-        let mut quad = Quad::default();
-        for (after, before) in quad[..PLANES].iter_mut().zip(&self.quad) {
-            let plane: u16x16<S> = before.get(simd);
-            let across = (plane ^ plane.at(1, 0)) & left_cell;
-            let upright = (plane ^ plane.at(0, 1)) & lower_cell;
-            after.set(plane ^ (across | across.at(-1, 0) | upright | upright.at(0, -1)));
-        }
-        quad
-    }
-
-    /// Makes a legal swap and plays its cascade. `refilled` gets the board after each round, and the
-    /// cells that are new in it.
-    #[inline(always)]
-    pub fn make<S: Simd, const PLANES: usize>(
-        &mut self,
-        simd: S,
-        level: &TileLevel,
-        swap: SwapBit,
-        mut refilled: impl FnMut(&Quad, Plane),
-    ) -> Result<Move, LevelProblem> {
-        debug_assert!(self.legal.contains(swap));
-        let open: u16x16<S> = level.open.get(simd);
-        let (mut quads, mut made) = ([self.swapped::<S, PLANES>(simd, swap)], Move::default());
-        let (_, mut removed) = small::scan(simd, &quads);
-        while made.rounds < MAX_ROUNDS {
-            let count = Plane::of(removed).count();
-            (made.rounds, made.crushed) = (made.rounds + 1, made.crushed + count);
-            made.gain += self.needs.take(&quads[0], removed, count);
-            level.holes.fall(simd, &mut quads, open & !removed);
-            quads[0][PLANES..].fill(Plane::default());
-            let empty = open & !occupied::<S, u16x16<S>>(simd, &quads);
-            self.refills.fill::<S, PLANES>(&level.bounds, &mut quads[0], empty);
-            refilled(&quads[0], Plane::of(empty));
-            (_, removed) = small::scan(simd, &quads);
-            if !removed.any() {
-                self.find_swaps(simd, &quads[0]);
-                [self.quad] = quads;
-                return Ok(made);
-            }
-        }
-        Err(LevelProblem::EndlessMove)
+        random.pick(&best[..ties])
     }
 }
 
+/// Deals are rare, so this chooses its own instructions, and no caller needs a copy of it.
+fn deal_tile(
+    cpu: Cpu,
+    tile: Tile,
+    dealer: &Dealer,
+    deal: Deal,
+    random: &mut Random,
+    quad: &mut Quad,
+) -> Checked<SwapSet> {
+    for _ in 0..MAX_DEALS {
+        let Some(candies) = dealer.deal(deal, random) else { continue };
+        let legal = vectorized!(cpu, simd => {
+            let [a, b, c, d] = tile.pack(
+                simd,
+                #[inline(always)]
+                |row| tile::widen_row(simd, candies.row(row)),
+            );
+            *quad = [Plane::of(a), Plane::of(b), Plane::of(c), Plane::of(d)];
+            find_swaps(simd, quad)
+        });
+        if legal.len() > 0 {
+            return Ok(legal);
+        }
+    }
+    Err(LevelProblem::CannotDeal)
+}
+
+#[inline(always)]
+fn find_swaps<S: Simd>(simd: S, [a, b, c, d]: &Quad) -> SwapSet {
+    let planes: [u16x16<S>; 4] = [a.get(simd), b.get(simd), c.get(simd), d.get(simd)];
+    let [vertical, horizontal] = legal_swaps(u16x16::empty(simd), &planes);
+    SwapSet::new([Plane::of(vertical), Plane::of(horizontal)])
+}
+
+/// The planes after a swap: where the two cells differ in a plane, both bits flip.
+#[inline(always)]
+fn swapped<S: Simd, const PLANES: usize>(simd: S, before: &Quad, swap: SwapBit) -> Quad {
+    let (col, height) = swap.col_and_height();
+    let in_column = tile::lane_numbers(simd).simd_eq(col as u16).to_vector().bitcast::<u16x16<S>>();
+    let horizontal_bit = u16::from(swap.is_horizontal()) << height;
+    let left_cell = in_column & horizontal_bit;
+    let lower_cell = in_column & ((1 << height) ^ horizontal_bit);
+    let mut quad = Quad::default();
+    for (after, before) in quad[..PLANES].iter_mut().zip(before) {
+        let plane: u16x16<S> = before.get(simd);
+        let across = (plane ^ plane.at(1, 0)) & left_cell;
+        let upright = (plane ^ plane.at(0, 1)) & lower_cell;
+        after.set(plane ^ (across | across.at(-1, 0) | upright | upright.at(0, -1)));
+    }
+    quad
+}
+
 /// The candy at a column and height.
-pub fn candy(quad: &Quad, col: usize, height: usize) -> u8 {
-    quad.iter().rfold(0, |candy, plane| {
-        candy << 1 | (plane.0[col / 4] >> (col % 4 * SIDE + height) & 1) as u8
-    })
+#[inline]
+fn candy(quad: &Quad, col: usize, height: usize) -> u8 {
+    let bit = |plane: &Plane| (plane.0[col / 4] >> (col % 4 * SIDE + height)) as u8 & 1;
+    quad.iter().rfold(0, |candy, plane| (candy << 1) | bit(plane))
 }
