@@ -72,12 +72,13 @@ pub fn legal_swaps<M: Mask>(none: M, planes: &[M]) -> [M; 2] {
 impl<S: Simd> Mask for u16x16<S> {
     #[inline(always)]
     fn at(self, right: i32, up: i32) -> Self {
+        let none = u16x16::splat(self.token(), 0);
         let across = match right {
-            -2 => self.shift_elements_right::<2>(0),
-            -1 => self.shift_elements_right::<1>(0),
+            -2 => none.slide::<14>(self),
+            -1 => none.slide::<15>(self),
             0 => self,
-            1 => self.shift_elements_left::<1>(0),
-            _ => self.shift_elements_left::<2>(0),
+            1 => self.slide::<1>(none),
+            _ => self.slide::<2>(none),
         };
         if up >= 0 { across >> up as u32 } else { across << up.unsigned_abs() }
     }
