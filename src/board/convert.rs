@@ -63,6 +63,7 @@ impl Planes {
     #[inline(always)]
     fn load_nibbles<S: Simd>(&mut self, simd: S, grid: &Grid, nibbles: usize) {
         self.reshape(grid.rows, grid.cols, nibbles);
+        let zero = u16x16::splat(simd, 0);
         tile::for_each(
             grid.rows,
             grid.cols,
@@ -70,17 +71,13 @@ impl Planes {
             |tile| {
                 let on_board = tile.lanes_on_board(simd);
                 for first in (0..self.nibbles).step_by(4) {
-                    let mut rows = [u16x16::splat(simd, 0); SIDE];
-                    tile.for_each_row(
-                        #[inline(always)]
-                        |row| {
-                            let cells = &grid.cells[row.number * grid.cols + tile.left_col..];
-                            let (left, right) =
-                                (sixteen_cells(simd, cells) >> (4 * first as u32)).split();
-                            rows[row.height] =
-                                on_board.select(left.narrow(right), u16x16::splat(simd, 0));
-                        },
-                    );
+                    let mut rows = [zero; SIDE];
+                    for row in tile.iter_rows() {
+                        let cells = &grid.cells[row.number * grid.cols + tile.left_col..];
+                        let (left, right) =
+                            (sixteen_cells(simd, cells) >> (4 * first as u32)).split();
+                        rows[row.height] = on_board.select(left.narrow(right), zero);
+                    }
                     tile::sort_nibbles(&mut rows);
                     for (nibble, &packed) in (first..self.nibbles).zip(rows.as_chunks().0) {
                         self.set_tile(simd, tile, nibble, tile::transpose(packed));
@@ -124,6 +121,7 @@ impl Planes {
     #[inline(always)]
     fn store_with<S: Simd>(&self, simd: S, cells: &mut [u32]) {
         debug_assert!(cells.len() >= self.rows * self.cols + SIDE, "whole vectors are stored");
+        let zero = u16x16::splat(simd, 0);
         tile::for_each(
             self.rows,
             self.cols,
@@ -132,18 +130,13 @@ impl Planes {
                 let low = self.sixteen_bits(simd, tile, 0);
                 let high =
                     if self.nibbles > 4 { Some(self.sixteen_bits(simd, tile, 4)) } else { None };
-                tile.for_each_row(
-                    #[inline(always)]
-                    |row| {
-                        let high =
-                            high.as_ref().map_or(u16x16::splat(simd, 0), |high| high[row.height]);
-                        let (left, right) = low[row.height].interleave(high);
-                        let joined: u32x16<S> = left.combine(right).bitcast();
-                        joined.store_slice(
-                            &mut cells[row.number * self.cols + tile.left_col..][..SIDE],
-                        );
-                    },
-                );
+                for row in tile.iter_rows() {
+                    let high = high.as_ref().map_or(zero, |high| high[row.height]);
+                    let (left, right) = low[row.height].interleave(high);
+                    let joined: u32x16<S> = left.combine(right).bitcast();
+                    let start = row.number * self.cols + tile.left_col;
+                    joined.store_slice(&mut cells[start..][..SIDE]);
+                }
             },
         );
     }

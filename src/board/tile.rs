@@ -91,6 +91,15 @@ impl Tile {
 
     /// The tile's rows from the top.
     #[inline(always)]
+    pub fn iter_rows(self) -> impl Iterator<Item = Row> {
+        let bottom_row = self.top_row + self.rows - 1;
+        (0..self.rows.min(SIDE))
+            .rev()
+            .map(move |height| Row { number: bottom_row - height, height })
+    }
+
+    /// The same rows, with a copy of `visit` for each. For work that needs a constant height.
+    #[inline(always)]
     pub fn for_each_row(self, mut visit: impl FnMut(Row)) {
         let bottom_row = self.top_row + self.rows - 1;
         while_descending(
