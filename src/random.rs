@@ -10,6 +10,7 @@ pub struct Random(Xoshiro256PlusPlus);
 
 impl Random {
     /// No two pairs of seed and id share a state, so no corpus is a shifted copy of another.
+    #[inline]
     pub fn new(seed: u64, id: u64) -> Self {
         let splitmix = |state: u64| SplitMix64::from_seed(state.to_le_bytes()).next_u64();
         let first = splitmix(splitmix(seed) ^ id);

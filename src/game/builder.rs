@@ -1,10 +1,10 @@
 //! Checks a level's settings.
 
-use std::ops::RangeInclusive;
-
 use super::error::{Checked, LevelProblem};
 use super::rules::{Goal, MAX_COLORS, MAX_LEVEL_SIDE, Rules};
 use crate::board::{CellValues, Grid, HOLE, MAX_CANDY, reference};
+
+type Allowed = std::ops::RangeInclusive<i64>;
 
 /// The settings of a [`Level`](crate::Level), from [`Level::builder`](crate::Level::builder).
 #[derive(Clone, Debug, Default)]
@@ -113,24 +113,16 @@ fn widened<T: Copy + Into<i64>>(numbers: &[T]) -> Vec<i64> {
     numbers.iter().map(|&number| number.into()).collect()
 }
 
-/// Gives the bits of a number that is in `allowed`.
-fn within(
-    found: i64,
-    allowed: RangeInclusive<i64>,
-    place: impl FnOnce() -> String,
-) -> Checked<u32> {
+/// Gives the low bits of a number that is `allowed`, so that -1 can still become a hole.
+fn within(found: i64, allowed: Allowed, place: impl FnOnce() -> String) -> Checked<u32> {
     if allowed.contains(&found) {
         return Ok(found as u32);
     }
-    Err(LevelProblem::OutOfRange {
-        place: place(),
-        low: *allowed.start(),
-        high: *allowed.end(),
-        found,
-    })
+    let (low, high) = allowed.into_inner();
+    Err(LevelProblem::OutOfRange { place: place(), low, high, found })
 }
 
-fn list(field: &str, numbers: &[i64], allowed: RangeInclusive<i64>) -> Checked<Vec<u32>> {
+fn list(field: &str, numbers: &[i64], allowed: Allowed) -> Checked<Vec<u32>> {
     let check = |(color, &number)| {
         within(number, allowed.clone(), || format!("\"{field}\" for colour {color}"))
     };
@@ -141,7 +133,7 @@ fn matrix(
     field: &'static str,
     given: &[Vec<i64>],
     like: &Grid,
-    allowed: RangeInclusive<i64>,
+    allowed: Allowed,
 ) -> Checked<Vec<u32>> {
     let Grid { rows, cols, .. } = *like;
     if given.len() != rows || given.iter().any(|row| row.len() != cols) {

@@ -47,7 +47,8 @@ pub struct Dealer {
 
 impl Dealer {
     pub fn new(Rules { board, weights, .. }: &Rules) -> Self {
-        let (mut presets, mut blanks) = (Candies::NONE, [Vec::new(), Vec::new()]);
+        let mut presets = Candies::NONE;
+        let mut blanks = [Vec::new(), Vec::new()];
         for (index, &cell) in board.cells.iter().enumerate().filter(|&(_, &cell)| cell != HOLE) {
             let (row, col) = board.position(index);
             let at = Candies::index(row, col);
@@ -58,12 +59,8 @@ impl Dealer {
             }
         }
         let copies = |(color, &weight)| std::iter::repeat_n(color, weight as usize);
-        Self {
-            presets,
-            blanks,
-            weights: weights.clone(),
-            bag: (1..).zip(weights).flat_map(copies).collect(),
-        }
+        let bag = (1..).zip(weights).flat_map(copies).collect();
+        Self { presets, blanks, weights: weights.clone(), bag }
     }
 
     /// Whether such a deal has nothing to draw.
@@ -89,7 +86,7 @@ impl Dealer {
                 banned |= pair(-1, 1) | pair(1, 2) | pair(-down, down) | pair(down, 2 * down);
             }
             let mut color = random.pick(&self.bag);
-            if banned >> color & 1 != 0 {
+            if (banned >> color) & 1 != 0 {
                 color = self.draw_except(banned, random)?;
             }
             candies.0[at] = color;
@@ -99,7 +96,7 @@ impl Dealer {
 
     /// A second draw among the rest keeps their odds in proportion.
     fn draw_except(&self, banned: u32, random: &mut Random) -> Option<u8> {
-        let allowed = (1..).zip(&self.weights).filter(|&(color, _)| banned >> color & 1 == 0);
+        let allowed = (1..).zip(&self.weights).filter(|&(color, _)| (banned >> color) & 1 == 0);
         let mut drawn = random.below(allowed.clone().map(|(_, weight)| weight).sum());
         for (color, &weight) in allowed {
             if drawn < weight {

@@ -25,7 +25,8 @@ pub trait Mask:
 #[inline(always)]
 pub fn legal_swaps<M: Mask>(none: M, planes: &[M]) -> [M; 2] {
     const OFFSETS: [(i32, i32); 6] = [(1, 0), (2, 0), (0, 1), (0, 2), (1, 1), (1, -1)];
-    let (mut candies, mut equal) = (none, [!none; 6]);
+    let mut candies = none;
+    let mut equal = [!none; 6];
     for &plane in planes {
         candies = candies | plane;
         for (equal, (right, up)) in equal.iter_mut().zip(OFFSETS) {
@@ -37,50 +38,40 @@ pub fn legal_swaps<M: Mask>(none: M, planes: &[M]) -> [M; 2] {
     }
     let [right, right_2, up, up_2, rising, falling] = equal;
 
-    // In each block: the pair straight ahead, then the neighbours on either side of where it lands.
-    let moves_right = {
-        let (above, below) = (rising, falling);
-        right_2 & right.at(2, 0) | above & up.at(1, 1) | below & up.at(1, -2) | above & below
-    };
-    let moves_left = {
-        let (above, below) = (falling.at(0, 1), rising.at(0, -1));
-        right_2.at(-1, 0) & right.at(-2, 0)
-            | above & up.at(0, 1)
-            | below & up.at(0, -2)
-            | above & below
-    };
-    let moves_up = {
-        let (on_left, on_right) = (falling.at(-1, 1), rising);
-        up_2 & up.at(0, 2)
-            | on_left & right.at(-2, 1)
-            | on_right & right.at(1, 1)
-            | on_left & on_right
-    };
-    let moves_down = {
-        let (on_left, on_right) = (rising.at(-1, 0), falling.at(0, 1));
-        up_2.at(0, -1) & up.at(0, -2)
-            | on_left & right.at(-2, 0)
-            | on_right & right.at(1, 0)
-            | on_left & on_right
-    };
+    // A candy makes a run with the pair straight ahead, or across its path.
+    let moves_right =
+        (right_2 & right.at(2, 0)) | across(rising, up.at(1, 1), falling, up.at(1, -2));
+    let moves_left = (right_2.at(-1, 0) & right.at(-2, 0))
+        | across(falling.at(0, 1), up.at(0, 1), rising.at(0, -1), up.at(0, -2));
+    let moves_up =
+        (up_2 & up.at(0, 2)) | across(falling.at(-1, 1), right.at(-2, 1), rising, right.at(1, 1));
+    let moves_down = (up_2.at(0, -1) & up.at(0, -2))
+        | across(rising.at(-1, 0), right.at(-2, 0), falling.at(0, 1), right.at(1, 0));
     [
         (moves_up | moves_down) & candies & candies.at(0, 1) & !up,
         (moves_right | moves_left) & candies & candies.at(1, 0) & !right,
     ]
 }
 
+/// Takes, for each side of where a candy lands, whether it equals its new neighbour, and whether
+/// that equals the cell beyond.
+#[inline(always)]
+fn across<M: Mask>(one: M, beyond_one: M, other: M, beyond_other: M) -> M {
+    (one & beyond_one) | (other & beyond_other) | (one & other)
+}
+
 impl<S: Simd> Mask for u16x16<S> {
     #[inline(always)]
     fn at(self, right: i32, up: i32) -> Self {
         let none = u16x16::splat(self.token(), 0);
-        let across = match right {
+        let moved = match right {
             -2 => none.slide::<14>(self),
             -1 => none.slide::<15>(self),
             0 => self,
             1 => self.slide::<1>(none),
             _ => self.slide::<2>(none),
         };
-        if up >= 0 { across >> up as u32 } else { across << up.unsigned_abs() }
+        if up >= 0 { moved >> up as u32 } else { moved << up.unsigned_abs() }
     }
 }
 

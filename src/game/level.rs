@@ -8,7 +8,7 @@ use super::bots::Bot;
 use super::builder::LevelBuilder;
 use super::deal::{Deal, Dealer};
 use super::error::{Checked, LevelError};
-use super::position::{Draws, Position, Referee};
+use super::position::{Position, Referee};
 use super::reference::{ScalarReferee, is_legal};
 use super::rules::Rules;
 use super::score::Score;
@@ -41,8 +41,6 @@ pub(super) struct Prepared {
     pub first_deal: Deal,
 }
 
-type Begun<R> = (Position<<R as Referee>::Board>, Draws<<R as Referee>::Refills>);
-
 impl Prepared {
     #[inline(always)]
     pub fn on_tile<S, const PLANES: usize>(&self, simd: S, cpu: Cpu) -> TileReferee<'_, S, PLANES> {
@@ -51,15 +49,6 @@ impl Prepared {
 
     pub fn scalar(&self) -> ScalarReferee<'_> {
         ScalarReferee { rules: &self.rules, dealer: &self.dealer }
-    }
-
-    /// Deals game `number` of a seed.
-    #[inline(always)]
-    pub fn begin<R: Referee>(&self, referee: R, seed: u64, number: u64) -> Checked<Begun<R>> {
-        let mut random = Random::new(seed, number);
-        let refills = R::new_refills(&mut random);
-        let position = Position::deal(referee, &self.rules, self.first_deal, &mut random)?;
-        Ok((position, Draws { random, refills }))
     }
 
     #[inline(always)]
@@ -73,7 +62,9 @@ impl Prepared {
         let mut score = Score::new(self.rules.moves);
         for number in games {
             score.add_game(self.first_deal);
-            let (mut position, mut draws) = self.begin(referee, seed, number)?;
+            let random = Random::new(seed, number);
+            let (mut position, mut draws) =
+                Position::begin(referee, &self.rules, self.first_deal, random)?;
             while !position.is_over() {
                 let choices = position.legal().len();
                 let swap = bot.choose(referee, &position, &mut draws.random);

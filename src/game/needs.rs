@@ -18,22 +18,15 @@ pub struct Needs {
 
 impl Needs {
     pub fn new(goal: &Goal, cols: usize) -> Self {
-        let colors =
-            goal.collect.iter().rfold(0, |bits, &needed| bits << 1 | u32::from(needed > 0));
-        let jelly =
-            [0, 1].map(|bit| Plane::of_cells(&goal.jelly, cols, |layers| layers >> bit & 1 != 0));
-        Self {
-            total: goal.total,
-            collect: goal.collect,
-            colors,
-            jelly,
-            jelly_layers: goal.jelly.iter().sum(),
-        }
+        let Goal { total, collect, ref jelly } = *goal;
+        let colors = collect.iter().rfold(0, |bits, &needed| (bits << 1) | u32::from(needed > 0));
+        let plane = |bit| Plane::of_cells(jelly, cols, |layers| (layers & bit) != 0);
+        Self { total, collect, colors, jelly: [1, 2].map(plane), jelly_layers: jelly.iter().sum() }
     }
 
     #[inline(always)]
     pub fn are_none(&self) -> bool {
-        self.total | self.colors | self.jelly_layers == 0
+        (self.total | self.colors | self.jelly_layers) == 0
     }
 
     /// What removing the `count` cells in `removed` would take off the goal.
@@ -67,11 +60,12 @@ impl Needs {
             colors &= colors - 1;
         }
         if self.jelly_layers > 0 {
-            let (simd, hit) = (removed.token(), self.with_jelly(removed));
+            let hit = self.with_jelly(removed);
             let [low, high] = &mut self.jelly;
-            let (low_bits, high_bits): (u16x16<S>, u16x16<S>) = (low.get(simd), high.get(simd));
+            let low_bits: u16x16<S> = low.get(hit.token());
+            let high_bits: u16x16<S> = high.get(hit.token());
             low.set(low_bits ^ hit);
-            high.set(high_bits ^ hit & !low_bits);
+            high.set(high_bits ^ (hit & !low_bits));
             let layers = Plane::of(hit).count();
             self.jelly_layers -= layers;
             gain += layers;
@@ -89,7 +83,7 @@ impl Needs {
 #[inline(always)]
 fn count_color<S: Simd>(quad: &Quad, mut cells: u16x16<S>, color: usize) -> u32 {
     for (bit, plane) in quad.iter().enumerate() {
-        let where_clear = (color >> bit & 1).wrapping_sub(1) as u16;
+        let where_clear = ((color >> bit) & 1).wrapping_sub(1) as u16;
         cells &= plane.get::<S, u16x16<S>>(cells.token()) ^ where_clear;
     }
     Plane::of(cells).count()

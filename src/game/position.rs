@@ -60,17 +60,20 @@ pub struct Position<Board> {
 }
 
 impl<Board> Position<Board> {
+    /// Deals a game from its own stream of random numbers.
     #[inline(always)]
-    pub fn deal(
-        referee: impl Referee<Board = Board>,
+    pub fn begin<R: Referee<Board = Board>>(
+        referee: R,
         rules: &Rules,
-        deal: Deal,
-        random: &mut Random,
-    ) -> Checked<Self> {
+        first_deal: Deal,
+        mut random: Random,
+    ) -> Checked<(Self, Draws<R::Refills>)> {
+        let refills = R::new_refills(&mut random);
         let mut board = referee.new_board();
-        let legal = referee.deal(&mut board, deal, random)?;
+        let legal = referee.deal(&mut board, first_deal, &mut random)?;
         let has_goal = rules.goal.is_some();
-        Ok(Self { board, legal, moves_left: rules.moves, has_goal, is_won: false })
+        let position = Self { board, legal, moves_left: rules.moves, has_goal, is_won: false };
+        Ok((position, Draws { random, refills }))
     }
 
     #[inline(always)]

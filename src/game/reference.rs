@@ -15,21 +15,14 @@ use crate::random::{Random, seed_bytes};
 /// Whether both cells hold candies, of different colours, and afterwards one of them is in a run.
 pub fn is_legal(grid: &Grid, swap: Swap) -> bool {
     let get = |(row, col): (usize, usize)| {
-        if row < grid.rows && col < grid.cols {
-            grid.cells[row * grid.cols + col] & !HOLE
-        } else {
-            0
-        }
+        let is_on_board = row < grid.rows && col < grid.cols;
+        if is_on_board { grid.cells[row * grid.cols + col] & !HOLE } else { 0 }
     };
     let (a, b) = (swap.first(), swap.second());
-    let after = |cell| {
-        get(if cell == a {
-            b
-        } else if cell == b {
-            a
-        } else {
-            cell
-        })
+    let after = |cell| match cell {
+        _ if cell == a => get(b),
+        _ if cell == b => get(a),
+        _ => get(cell),
     };
     let is_in_run = |(row, col): (usize, usize)| {
         let streak = |down: isize, right: isize| {

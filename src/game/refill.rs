@@ -4,7 +4,7 @@
 //! number at every step. Comparing it with the colours' bounds gives the colour's bits directly:
 //! passing a bound flips the bits in which that colour differs from the next.
 
-use fearless_simd::{i16x16, mask16x16, prelude::*, u16x16, u64x4};
+use fearless_simd::{i16x16, prelude::*, u16x16, u64x4};
 
 use super::rules::{MAX_COLORS, Rules};
 use crate::board::bits::Columns;
@@ -45,13 +45,13 @@ impl Generators {
     #[inline(always)]
     fn next<S: Simd>(&mut self, simd: S) -> i16x16<S> {
         let [a, b, c, d] = &mut self.0;
-        let (s0, s1): (u64x4<S>, u64x4<S>) = (a.get(simd), b.get(simd));
-        let (s2, s3): (u64x4<S>, u64x4<S>) = (c.get(simd), d.get(simd));
-        let (mixed_2, mixed_3) = (s2 ^ s0, s3 ^ s1);
+        let [s0, s1, s2, s3]: [u64x4<S>; 4] = [a.get(simd), b.get(simd), c.get(simd), d.get(simd)];
+        let mixed_2 = s2 ^ s0;
+        let mixed_3 = s3 ^ s1;
         a.set(s0 ^ mixed_3);
         b.set(s1 ^ mixed_2);
-        c.set(mixed_2 ^ s1 << 17);
-        d.set(mixed_3 << 45 | mixed_3 >> 19);
+        c.set(mixed_2 ^ (s1 << 17));
+        d.set((mixed_3 << 45) | (mixed_3 >> 19));
         (s0 + s3).bitcast()
     }
 
@@ -65,24 +65,22 @@ impl Generators {
     ) {
         let simd = empty.token();
         let none = u16x16::empty(simd);
-        let bits = |mask: mask16x16<S>| mask.to_vector().bitcast::<u16x16<S>>();
         loop {
             let numbers = self.next(simd);
-            let drawn_again = bits(numbers.simd_gt(bounds.last.get::<S, i16x16<S>>(simd)));
-            let filled = empty & (none - empty) & !drawn_again;
+            let lowest_empty = empty & (none - empty);
+            let filled = lowest_empty & !above(numbers, &bounds.last);
             // Colour 1, to begin with.
             let mut color = [!none, none, none, none];
             for lower in 1..(1 << PLANES) - 1 {
-                let passed =
-                    bits(numbers.simd_gt(bounds.inner[lower - 1].get::<S, i16x16<S>>(simd)));
+                let passed = above(numbers, &bounds.inner[lower - 1]);
                 for (bit, plane) in color.iter_mut().enumerate() {
-                    if (lower ^ (lower + 1)) >> bit & 1 != 0 {
+                    if ((lower ^ (lower + 1)) >> bit) & 1 != 0 {
                         *plane ^= passed;
                     }
                 }
             }
             for (plane, color) in quad[..PLANES].iter_mut().zip(color) {
-                plane.set(plane.get::<S, u16x16<S>>(simd) | color & filled);
+                plane.set(plane.get::<S, u16x16<S>>(simd) | (color & filled));
             }
             empty ^= filled;
             if !empty.any() {
@@ -90,4 +88,10 @@ impl Generators {
             }
         }
     }
+}
+
+/// All ones in the lanes whose number has passed a bound.
+#[inline(always)]
+fn above<S: Simd>(numbers: i16x16<S>, bound: &Plane) -> u16x16<S> {
+    numbers.simd_gt(bound.get::<S, i16x16<S>>(numbers.token())).to_vector().bitcast()
 }

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use super::bots::Bot;
-use super::error::LevelError;
-use super::level::Level;
+use super::error::{Checked, LevelError};
+use super::level::{Level, Prepared};
 use super::position::{Draws, Position};
 use super::reference::{ScalarBoard, ScalarRefills};
 use super::refill::Generators;
@@ -14,6 +14,7 @@ use super::swap::Swap;
 use super::swap_set::SwapBit;
 use super::tuned::TileBoard;
 use crate::board::{CellValues, Cpu, Engine, Grid, vectorized};
+use crate::random::Random;
 
 /// A game in progress. Until it is over, it always has a legal swap. A clone plays on by itself,
 /// with the same new candies to come.
@@ -69,25 +70,22 @@ macro_rules! either {
 impl Game {
     /// Deals game `number` of a seed: the one that `candymill play` and [`Level::play`] begin with.
     pub fn new(level: &Level, seed: u64, number: u64) -> Result<Self, LevelError> {
-        Self::on(Engine::default(), level, seed, number)
+        Ok(Self::on(Engine::default(), level, seed, number)?)
     }
 
-    pub(crate) fn on(
-        engine: Engine,
-        level: &Level,
-        seed: u64,
-        number: u64,
-    ) -> Result<Self, LevelError> {
-        let prepared = &*level.0;
+    pub(super) fn on(engine: Engine, level: &Level, seed: u64, number: u64) -> Checked<Self> {
+        let Prepared { rules, first_deal, .. } = &*level.0;
+        let random = Random::new(seed, number);
         let state = match engine {
             Engine::Tuned(cpu) => {
                 let (position, draws) = vectorized!(cpu, simd => {
-                    prepared.begin(prepared.on_tile::<_, 4>(simd, cpu), seed, number)
+                    Position::begin(level.0.on_tile::<_, 4>(simd, cpu), rules, *first_deal, random)
                 })?;
                 State::Tuned(position, draws, cpu)
             }
             Engine::Reference => {
-                let (position, draws) = prepared.begin(prepared.scalar(), seed, number)?;
+                let (position, draws) =
+                    Position::begin(level.0.scalar(), rules, *first_deal, random)?;
                 State::Reference(position, draws)
             }
         };
@@ -103,7 +101,7 @@ impl Game {
         score: &mut Score,
     ) -> Result<Self, LevelError> {
         score.add_game(level.0.first_deal);
-        Self::on(engine, level, seed, number)
+        Ok(Self::on(engine, level, seed, number)?)
     }
 
     /// The cells, top row first. Holes are -1.

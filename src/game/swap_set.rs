@@ -1,5 +1,7 @@
 //! The legal swaps of a tile as bits, and the choice of one of them.
 
+use std::hint::select_unpredictable;
+
 use fearless_simd::prelude::*;
 
 use super::swap::Swap;
@@ -73,7 +75,7 @@ impl SwapSet {
 
     #[inline]
     pub fn contains(&self, SwapBit(bit): SwapBit) -> bool {
-        self.word(usize::from(bit) / 64) >> (bit % 64) & 1 != 0
+        (self.word(usize::from(bit) / 64) >> (bit % 64)) & 1 != 0
     }
 
     #[inline(always)]
@@ -91,11 +93,13 @@ impl SwapSet {
     #[inline(always)]
     pub fn nth<S: Simd>(&self, simd: S, cpu: Cpu, rank: u32) -> SwapBit {
         // Which word it is in cannot be predicted, so this has no branch.
-        let (mut index, mut skipped, mut seen) = (0, 0, 0);
+        let mut index = 0;
+        let mut skipped = 0;
+        let mut seen = 0;
         for word in 0..Self::WORDS - 1 {
             seen += self.word(word).count_ones();
-            (index, skipped) =
-                std::hint::select_unpredictable(seen <= rank, (word + 1, seen), (index, skipped));
+            index = select_unpredictable(seen <= rank, word + 1, index);
+            skipped = select_unpredictable(seen <= rank, seen, skipped);
         }
         let bit = nth_bit(simd, cpu, self.word(index), rank - skipped);
         SwapBit((64 * index as u32 + bit) as u16)

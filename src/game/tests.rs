@@ -1,3 +1,5 @@
+use std::iter::zip;
+
 use super::deal::{Deal, Dealer};
 use super::stepped::State;
 use super::*;
@@ -40,9 +42,7 @@ fn actions_number_the_swaps_in_order() {
     for (rows, cols) in [(1, 1), (1, 4), (4, 1), (3, 5)] {
         let all = Vec::from_iter(Swap::all(rows, cols));
         assert!(all.is_sorted() && all.len() == 2 * rows * cols - rows - cols);
-        assert!(
-            all.iter().enumerate().all(|(action, swap)| swap.action(rows, cols) == Some(action))
-        );
+        assert!((0..all.len()).all(|action| all[action].action(rows, cols) == Some(action)));
     }
     assert_eq!(Swap::down(usize::MAX, 0).action(3, 3), None);
 }
@@ -54,28 +54,22 @@ fn any_level(random: &mut Random) -> Option<Level> {
     let mut matrix = |choices: &[i32]| -> Vec<Vec<i32>> {
         (0..rows).map(|_| (0..cols).map(|_| random.pick(choices)).collect()).collect()
     };
-    let (board, layers) =
-        (matrix(&[0, 0, 0, 0, 0, 0, 0, -1, -1, 1, 3]), matrix(&[0, 0, 0, 1, 2, 3]));
+    let board = matrix(&[0, 0, 0, 0, 0, 0, 0, -1, -1, 1, 3]);
+    let layers = matrix(&[0, 0, 0, 1, 2, 3]);
     if random.below(2) == 0 {
         builder = builder.board(&board);
     }
     if random.below(2) == 0 {
-        builder =
-            builder.weights(&Vec::from_iter((0..colors).map(|_| random.pick(&[400, 700, 1000]))));
+        let weights = Vec::from_iter((0..colors).map(|_| random.pick(&[400, 700, 1000])));
+        builder = builder.weights(&weights);
     }
     if random.below(2) == 0 {
         builder = builder.total(random.below(40)).collect(&[0, random.below(9), random.below(9)]);
     }
     if random.below(3) == 0 {
-        let off_holes = |(layers, cells): (&Vec<i32>, &Vec<i32>)| {
-            Vec::from_iter(
-                layers
-                    .iter()
-                    .zip(cells)
-                    .map(|(&layers, &cell)| layers as u32 * u32::from(cell >= 0)),
-            )
-        };
-        builder = builder.jelly(&Vec::from_iter(layers.iter().zip(&board).map(off_holes)));
+        let off_hole = |(&layers, &cell): (&i32, &i32)| if cell < 0 { 0 } else { layers as u32 };
+        let row = |(layers, cells)| Vec::from_iter(zip(layers, cells).map(off_hole));
+        builder = builder.jelly(&Vec::from_iter(zip(&layers, &board).map(row)));
     }
     builder.build().ok()
 }
@@ -83,11 +77,14 @@ fn any_level(random: &mut Random) -> Option<Level> {
 type Logged = (Grid, Vec<Swap>, Swap, Move, Refill);
 
 fn log(engine: Engine, level: &Level, bot: Bot) -> Result<(Vec<Logged>, Score), LevelError> {
-    let (mut moves, mut score) = (Vec::new(), Score::new(level.moves()));
+    let mut moves = Vec::new();
+    let mut score = Score::new(level.moves());
     for number in 0..4 {
         let mut game = Game::start_scored(engine, level, 9, number, &mut score)?;
         while !game.is_over() {
-            let (mut board, swaps, mut refill) = (Grid::default(), game.swaps(), Refill::default());
+            let mut board = Grid::default();
+            let swaps = game.swaps();
+            let mut refill = Refill::default();
             game.store(&mut board);
             let (swap, made) = game.play_scored(bot, &mut score, Some(&mut refill))?;
             moves.push((board, swaps, swap, made, refill));
@@ -105,13 +102,9 @@ fn every_instruction_level_plays_the_games_of_the_reference() {
         let expected = log(Engine::Reference, &level, bot);
         let score = expected.clone().map(|(_, score)| score);
         for engine in engines() {
-            assert!(log(engine, &level, bot) == expected, "{} on {level:?}", engine.name());
-            assert_eq!(
-                level.play_on(engine, bot, 9, 0..4),
-                score,
-                "{} on {level:?}",
-                engine.name()
-            );
+            let context = format!("{} on {level:?}", engine.name());
+            assert!(log(engine, &level, bot) == expected, "{context}");
+            assert_eq!(level.play_on(engine, bot, 9, 0..4), score, "{context}");
         }
         total.merge(&score.unwrap_or_default());
     }
@@ -131,7 +124,8 @@ fn assert_share<T: PartialEq + std::fmt::Debug>(drawn: &[T], one: T, share: f64)
 fn new_candies_come_by_their_weights() {
     let weights = [1000, 500, 250, 1000, 1000, 1000, 1000, 250];
     let level = Level::builder(9, 9, 8, 10_000).weights(&weights).build().unwrap();
-    let (mut game, mut refill) = (Game::new(&level, 0, 0).unwrap(), Refill::default());
+    let mut game = Game::new(&level, 0, 0).unwrap();
+    let mut refill = Refill::default();
     while !game.is_over() {
         game.play_scored(Bot::Random, &mut Score::default(), Some(&mut refill)).unwrap();
     }
@@ -224,15 +218,15 @@ fn a_batch_writes_what_its_games_say_and_starts_them_anew() {
     let random = &mut Random::new(3, 0);
     for level in Vec::from_iter((0..60).filter_map(|_| any_level(random))) {
         let Ok(mut batch) = GameBatch::new(&level, 5, 3) else { continue };
-        let (rows, cols, colors) = (level.rows(), level.cols(), level.colors());
-        let mut twins = Vec::from_iter(
-            (0..3).map(|number| Game::on(Engine::Reference, &level, 5, number).unwrap()),
-        );
+        let all = Vec::from_iter(Swap::all(level.rows(), level.cols()));
+        let twin_of = |number| Game::on(Engine::Reference, &level, 5, number).unwrap();
+        let mut twins = [0, 1, 2].map(twin_of);
         let mut begun = 3;
         for _ in 0..15 {
-            let (mut boards, mut jelly) = (vec![9; 3 * rows * cols], vec![9; 3 * rows * cols]);
-            let (mut masks, mut needed) =
-                (vec![9; 3 * Swap::count(rows, cols)], vec![9; 3 * (1 + colors)]);
+            let mut boards = vec![9; 3 * level.rows() * level.cols()];
+            let mut jelly = boards.clone();
+            let mut masks = vec![9; 3 * all.len()];
+            let mut needed = vec![9; 3 * (1 + level.colors())];
             batch.write_boards(&mut boards);
             batch.write_jelly(&mut jelly);
             batch.write_action_masks(&mut masks);
@@ -244,25 +238,20 @@ fn a_batch_writes_what_its_games_say_and_starts_them_anew() {
                 let legal = twin.swaps();
                 expected[0].extend(twin.to_rows().concat());
                 expected[1].extend(needs.jelly.iter().map(|&layers| layers as i32));
-                expected[2]
-                    .extend(Swap::all(rows, cols).map(|swap| i32::from(legal.contains(&swap))));
-                expected[3].extend(
-                    [needs.total].iter().chain(&needs.collect[..colors]).map(|&left| left as i32),
-                );
+                expected[2].extend(all.iter().map(|swap| i32::from(legal.contains(swap))));
+                expected[3].push(needs.total as i32);
+                expected[3].extend(needs.collect[..level.colors()].iter().map(|&left| left as i32));
             }
-            let [boards, jelly, masks] = [boards, jelly, masks]
-                .map(|cells| Vec::from_iter(cells.into_iter().map(i32::from)));
-            assert_eq!([boards, jelly, masks, needed], expected, "{level:?}");
+            let wide = |cells: Vec<i8>| Vec::from_iter(cells.into_iter().map(i32::from));
+            assert_eq!([wide(boards), wide(jelly), wide(masks), needed], expected, "{level:?}");
 
-            let swaps = Vec::from_iter(
-                twins.iter().map(|twin| twin.swaps().pop().unwrap_or(Swap::down(0, 0))),
-            );
-            let Ok(moves) = batch.step(swaps.clone()) else { break };
+            let swaps = twins.each_ref().map(|twin| twin.swaps().pop().unwrap_or(Swap::down(0, 0)));
+            let Ok(moves) = batch.step(swaps) else { break };
             for ((twin, swap), &made) in twins.iter_mut().zip(swaps).zip(moves) {
                 let was_over = twin.is_over();
                 assert_eq!(twin.play(swap), Ok(made));
                 if was_over {
-                    *twin = Game::on(Engine::Reference, &level, 5, begun).unwrap();
+                    *twin = twin_of(begun);
                     begun += 1;
                 }
             }
