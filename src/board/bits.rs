@@ -3,6 +3,8 @@
 //! Two cells are equal if no plane tells them apart, so XOR with a shifted plane compares all
 //! cells at once. Candies fall by closing the lowest gap of every column, again and again.
 
+use std::marker::PhantomData;
+
 use fearless_simd::{prelude::*, u8x32, u16x16, u64x4};
 
 use super::planes::Quad;
@@ -40,28 +42,22 @@ pub fn occupied<S: Simd, V: Columns<S>>(simd: S, quads: &[Quad]) -> V {
 }
 
 /// Compares cells with their neighbours, plane by plane: two are equal if no plane differs.
-pub struct Comparison<V> {
+pub struct Comparison<S, V> {
     pub candies: V,
     unlike_below: V,
     unlike_right: V,
+    simd: PhantomData<S>,
 }
 
-impl<V> Comparison<V> {
+impl<S: Simd, V: Columns<S>> Comparison<S, V> {
     #[inline(always)]
-    pub fn new<S: Simd>(simd: S) -> Self
-    where
-        V: Columns<S>,
-    {
-        let empty = V::empty(simd);
-        Self { candies: empty, unlike_below: empty, unlike_right: empty }
+    pub fn new(empty: V) -> Self {
+        Self { candies: empty, unlike_below: empty, unlike_right: empty, simd: PhantomData }
     }
 
     /// Takes a plane, and the same plane as seen one cell down, one right and two right.
     #[inline(always)]
-    pub fn add<S: Simd>(&mut self, plane: V, below: V, right: V, far_right: V)
-    where
-        V: Columns<S>,
-    {
+    pub fn add(&mut self, plane: V, below: V, right: V, far_right: V) {
         self.candies |= plane;
         self.unlike_below |= plane ^ below;
         self.unlike_right |= (plane ^ right) | (plane ^ far_right);
@@ -69,19 +65,13 @@ impl<V> Comparison<V> {
 
     /// Candies that equal the one under them.
     #[inline(always)]
-    pub fn stacked<S: Simd>(&self) -> V
-    where
-        V: Columns<S>,
-    {
+    pub fn stacked(&self) -> V {
         self.candies & !self.unlike_below
     }
 
     /// Candies that are the leftmost of three equal ones.
     #[inline(always)]
-    pub fn row_starts<S: Simd>(&self) -> V
-    where
-        V: Columns<S>,
-    {
+    pub fn row_starts(&self) -> V {
         self.candies & !self.unlike_right
     }
 }

@@ -28,7 +28,9 @@ impl Planes {
             }
             largest = grid.largest_candy();
         }
-        if !(16..=u16::MAX.into()).contains(&largest) || !self.load_numbered(simd, grid) {
+        let is_numbered =
+            (16..=u16::MAX.into()).contains(&largest) && self.load_numbered(simd, grid);
+        if !is_numbered {
             self.load_nibbles(simd, grid, largest.max(1).ilog2() as usize / 4 + 1);
         }
         if has_holes {
@@ -92,7 +94,7 @@ impl Planes {
         let mut holes = u16x16::splat(simd, 0);
         for row in 0..grid.rows {
             let (left, right) = (sixteen_cells(simd, &grid.cells[row * grid.cols..]) >> 31).split();
-            holes = holes << 1 | left.narrow(right);
+            holes = (holes << 1) | left.narrow(right);
         }
         let on_board = Tile::whole(grid.rows, grid.cols).lanes_on_board(simd);
         self.set_holes(on_board.select(holes, u16x16::splat(simd, 0)));
@@ -112,9 +114,8 @@ impl Planes {
             grid.cells.iter_mut().for_each(|cell| *cell = self.candy(*cell));
         }
         if self.hole_count > 0 {
-            self.holes.for_each_cell(|col, height| {
-                grid.cells[(self.rows - 1 - height) * self.cols + col] = HOLE
-            });
+            let at = |col, height| (self.rows - 1 - height) * self.cols + col;
+            self.holes.for_each_cell(|col, height| grid.cells[at(col, height)] = HOLE);
         }
     }
 
@@ -162,7 +163,7 @@ impl Planes {
                 tile.for_each_row(
                     #[inline(always)]
                     |row| {
-                        let hole = (holes >> row.height as u32) << HOLE_NUMBER.ilog2()
+                        let hole = ((holes >> row.height as u32) << HOLE_NUMBER.ilog2())
                             & u16::from(HOLE_NUMBER);
                         let (left, right) = code(tile, row.cells(&packed) | hole).split();
                         let coded: u8x16<S> = left.narrow(right);

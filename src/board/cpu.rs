@@ -63,7 +63,7 @@ fn pext_is_fast() -> bool {
     const ZEN_3: u32 = 0x19;
     let is_intel = &__cpuid(0).ebx.to_le_bytes() == b"Genu";
     let signature = __cpuid(1).eax;
-    let family = (signature >> 8 & 0xf) + (signature >> 20 & 0xff);
+    let family = ((signature >> 8) & 0xf) + ((signature >> 20) & 0xff);
     is_intel || family >= ZEN_3
 }
 

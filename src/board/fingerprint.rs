@@ -37,7 +37,7 @@ fn spell<'a>(
     bytes.extend([grid.rows as u32, grid.cols as u32].map(u32::to_le_bytes).as_flattened());
     for &cell in cells {
         let next = numbers.len() as u32 + 1;
-        let number = if cell & !HOLE == 0 { cell } else { *numbers.entry(cell).or_insert(next) };
+        let number = if (cell & !HOLE) == 0 { cell } else { *numbers.entry(cell).or_insert(next) };
         bytes.extend(number.to_le_bytes());
     }
 }

@@ -45,7 +45,8 @@ impl Holes {
         let mut this = Self { holes: *holes, ..Self::default() };
         let holes: u16x16<S> = holes.get(simd);
         // Each step keeps every second one of the holes, which halves their count under each cell.
-        let (mut open, mut counted) = (!holes, holes << 1);
+        let mut open = !holes;
+        let mut counted = holes << 1;
         for step in 0..4 {
             let mut over_odd_count = counted;
             for distance in [1, 2, 4, 8] {
@@ -56,7 +57,7 @@ impl Holes {
                 this.steps = step + 1;
             }
             this.moves[step].set(moving);
-            open = (open ^ moving) | moving >> (1 << step);
+            open = (open ^ moving) | (moving >> (1 << step));
             counted &= !over_odd_count;
         }
         this
@@ -65,13 +66,13 @@ impl Holes {
     #[inline(always)]
     fn pack<S: Simd>(&self, step: usize, plane: u16x16<S>) -> u16x16<S> {
         let moving = plane & self.moves[step].get::<S, u16x16<S>>(plane.token());
-        (plane ^ moving) | moving >> (1 << step)
+        (plane ^ moving) | (moving >> (1 << step))
     }
 
     #[inline(always)]
     fn spread<S: Simd>(&self, step: usize, plane: u16x16<S>) -> u16x16<S> {
-        let moved = plane & self.moves[step].get::<S, u16x16<S>>(plane.token()) >> (1 << step);
-        (plane ^ moved) | moved << (1 << step)
+        let moved = plane & (self.moves[step].get::<S, u16x16<S>>(plane.token()) >> (1 << step));
+        (plane ^ moved) | (moved << (1 << step))
     }
 }
 

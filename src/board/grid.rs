@@ -50,14 +50,14 @@ impl Grid {
     }
 
     pub fn candies(&self) -> usize {
-        self.cells.iter().filter(|&&cell| cell & !HOLE != 0).count()
+        self.cells.iter().filter(|&&cell| (cell & !HOLE) != 0).count()
     }
 
     /// Whether a candy is anywhere above an empty cell.
     pub fn has_floating_candy(&self) -> bool {
         (0..self.cols).any(|col| {
             let column = self.cells[col..].iter().step_by(self.cols);
-            column.skip_while(|&&cell| cell & !HOLE == 0).any(|&cell| cell == 0)
+            column.skip_while(|&&cell| (cell & !HOLE) == 0).any(|&cell| cell == 0)
         })
     }
 

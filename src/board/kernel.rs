@@ -66,7 +66,7 @@ pub fn settle(cpu: Cpu, board: &mut Planes) {
 /// Plays one round, and adds the index in reading order of each cell that it removes to `removed`.
 /// `progress` is `None` before a board's first round.
 pub fn step(cpu: Cpu, board: &mut Planes, progress: &mut Option<Progress>, removed: &mut Vec<u32>) {
-    let (rows, cols, nibbles) = (board.rows, board.cols, board.nibbles);
+    let Planes { rows, cols, nibbles, .. } = *board;
     let mut note = |col: usize, floor: usize, mut cells: u64| {
         while cells != 0 {
             let row = rows - 1 - floor - cells.trailing_zeros() as usize;

@@ -36,21 +36,13 @@ pub struct LargeBoard<'a, S: Simd, const MAX_BANDS: usize> {
 impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
     #[inline(always)]
     pub fn new(simd: S, cpu: Cpu, board: &'a mut Planes, nibbles: usize) -> Self {
-        let (groups, bands) = (board.groups(), board.bands().clamp(1, MAX_BANDS));
+        let groups = board.groups();
+        // The clamp changes nothing, but lets the compiler make a constant of one band.
+        let bands = board.bands().clamp(1, MAX_BANDS);
         debug_assert_eq!((bands, nibbles), (board.bands(), board.nibbles));
-        debug_assert!(
-            board.quads.len() >= (groups + 1) * bands * nibbles,
-            "no empty group follows"
-        );
-        Self {
-            simd,
-            use_pext: cpu.use_pext,
-            quads: &mut board.quads,
-            groups,
-            bands,
-            nibbles,
-            settled: false,
-        }
+        let quads = &mut board.quads[..];
+        debug_assert!(quads.len() >= (groups + 1) * bands * nibbles, "no empty group follows");
+        Self { simd, use_pext: cpu.use_pext, quads, groups, bands, nibbles, settled: false }
     }
 
     #[inline(always)]
@@ -120,9 +112,12 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
         doomed: &mut [u64x4<S>; MAX_BANDS],
         removed: &mut impl FnMut(usize, usize, u64),
     ) -> bool {
-        let (mut any_fell, mut woken_from_left) = (false, 0);
+        let mut any_fell = false;
+        let mut woken_from_left = 0;
         for word in 0..self.groups.div_ceil(64) {
-            let (mut waiting, mut left_fell, mut right_fell) = (awake[word], 0u64, 0u64);
+            let mut waiting = awake[word];
+            let mut left_fell = 0u64;
+            let mut right_fell = 0u64;
             while waiting != 0 {
                 let bit = waiting.trailing_zeros();
                 waiting &= waiting - 1;
@@ -130,17 +125,17 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
                 // The empty group after the board can be woken too.
                 if group < self.groups {
                     let fell = self.crush(group, row_starts, doomed, removed);
-                    left_fell |= u64::from(fell & 0b0011 != 0) << bit;
-                    right_fell |= u64::from(fell & 0b1100 != 0) << bit;
+                    left_fell |= u64::from((fell & 0b0011) != 0) << bit;
+                    right_fell |= u64::from((fell & 0b1100) != 0) << bit;
                 }
             }
             awake[word] =
-                left_fell >> 1 | left_fell | right_fell | right_fell << 1 | woken_from_left;
+                (left_fell >> 1) | left_fell | right_fell | (right_fell << 1) | woken_from_left;
             if word > 0 {
                 awake[word - 1] |= left_fell << 63;
             }
             woken_from_left = right_fell >> 63;
-            any_fell |= left_fell | right_fell != 0;
+            any_fell |= (left_fell | right_fell) != 0;
         }
         any_fell
     }
@@ -168,7 +163,7 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
         }
         // A board with floating candies is about to be settled as a whole.
         if MAX_BANDS > 1 && self.settled {
-            for col in (0..GROUP_COLS).filter(|col| fell >> col & 1 != 0) {
+            for col in (0..GROUP_COLS).filter(|col| (fell >> col) & 1 != 0) {
                 self.join_bands(group, col, bands);
             }
         }
@@ -193,9 +188,10 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
             let here = self.band(group, band).as_flattened();
             let next = self.band(group + 1, band).as_flattened();
             let under = self.band(group, band.saturating_sub(1)).as_flattened();
-            let mut cells = Comparison::new(simd);
+            let mut cells = Comparison::new(u64x4::empty(simd));
             for ((plane, next), under) in here.iter().zip(next).zip(under) {
-                let (plane, next): (u64x4<S>, u64x4<S>) = (plane.get(simd), next.get(simd));
+                let plane: u64x4<S> = plane.get(simd);
+                let next: u64x4<S> = next.get(simd);
                 let mut below = plane << 1;
                 if band > 0 {
                     below |= under.get::<S, u64x4<S>>(simd) >> 63;
@@ -205,14 +201,16 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
             if MAX_BANDS > 1 && self.settled && !cells.candies.any() {
                 return band;
             }
-            let (starts, earlier) = (cells.row_starts(), row_starts[band]);
+            let starts = cells.row_starts();
+            let earlier = row_starts[band];
             let in_rows = starts | earlier.slide::<3>(starts) | earlier.slide::<2>(starts);
-            let tops = cells.stacked() & (cells.stacked() << 1 | stacked_below >> 63);
-            doomed[band] = in_rows | tops | tops >> 1 | tops >> 2;
+            let tops = cells.stacked() & ((cells.stacked() << 1) | (stacked_below >> 63));
+            doomed[band] = in_rows | tops | (tops >> 1) | (tops >> 2);
             if band > 0 {
-                doomed[band - 1] |= tops << 63 | tops << 62;
+                doomed[band - 1] |= (tops << 63) | (tops << 62);
             }
-            (row_starts[band], stacked_below) = (starts, cells.stacked());
+            row_starts[band] = starts;
+            stacked_below = cells.stacked();
         }
         self.bands
     }
@@ -260,13 +258,14 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
     #[inline(always)]
     fn survey(&self) -> (u64, bool) {
         let empty = u64x4::empty(self.simd);
-        let (mut count, mut floating) = (empty, empty);
+        let mut count = empty;
+        let mut floating = empty;
         for group in 0..self.groups {
             let mut support = u64x4::splat(self.simd, 1);
             for band in 0..self.bands {
                 let candies: u64x4<S> = occupied(self.simd, self.band(group, band));
                 count += candies.count_ones();
-                floating |= candies & !(candies << 1 | support);
+                floating |= candies & !((candies << 1) | support);
                 support = candies >> 63;
             }
         }

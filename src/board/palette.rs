@@ -25,15 +25,14 @@ impl Palette {
         if numbers.len() < cells.len() + 2 * SIDE {
             numbers.resize(cells.len() + 2 * SIDE, 0);
         }
-        for (start, numbers) in
-            (0..cells.len()).step_by(SIDE).zip(numbers.as_chunks_mut::<SIDE>().0)
-        {
+        let (blocks, _) = numbers.as_chunks_mut::<SIDE>();
+        for (start, numbers) in (0..cells.len()).step_by(SIDE).zip(blocks) {
             let (left, right) = sixteen_cells(simd, &cells[start..]).split();
             let candies: u16x16<S> = left.narrow(right);
             loop {
                 // A mask is -1 in each lane, so this takes one off for every colour after a cell's own.
-                let (mut found, mut count) =
-                    (candies.simd_eq(0), u16x16::splat(simd, palette.colors as u16));
+                let mut found = candies.simd_eq(0);
+                let mut count = u16x16::splat(simd, palette.colors as u16);
                 for &candy in &in_every_lane[..palette.colors] {
                     count += found.to_vector().bitcast::<u16x16<S>>();
                     found |= candies.simd_eq(candy);

@@ -105,25 +105,30 @@ impl Planes {
         self.cols.div_ceil(GROUP_COLS)
     }
 
+    #[inline]
     pub fn holes_or_none(&self) -> Plane {
         if self.hole_count > 0 { self.holes } else { Plane::default() }
     }
 
     /// Like `clone_from`, but sure to reuse the allocation.
+    #[inline]
     pub fn copy_from(&mut self, other: &Self) {
-        (self.rows, self.cols, self.nibbles) = (other.rows, other.cols, other.nibbles);
-        (self.hole_count, self.holes, self.palette) =
-            (other.hole_count, other.holes, other.palette);
+        (self.rows, self.cols) = (other.rows, other.cols);
+        self.nibbles = other.nibbles;
+        self.hole_count = other.hole_count;
+        self.holes = other.holes;
+        self.palette = other.palette;
         self.quads.clone_from(&other.quads);
     }
 
     /// Makes room for a board. Every tile must then be set, from the top down.
     #[inline(always)]
     pub fn reshape(&mut self, rows: usize, cols: usize, nibbles: usize) {
-        debug_assert!(
-            rows.min(cols) >= 1 && rows.max(cols) <= MAX_SIDE && (1..=8).contains(&nibbles)
-        );
-        (self.rows, self.cols, self.nibbles, self.hole_count) = (rows, cols, nibbles, 0);
+        debug_assert!(rows.min(cols) >= 1 && rows.max(cols) <= MAX_SIDE);
+        debug_assert!((1..=8).contains(&nibbles));
+        (self.rows, self.cols) = (rows, cols);
+        self.nibbles = nibbles;
+        self.hole_count = 0;
         self.palette = None;
         if self.is_one_tile() {
             return self.quads.resize(nibbles, Quad::default());
@@ -160,7 +165,7 @@ impl Planes {
             let ((a, b), (c, d)) = (left.widen(), right.widen());
             for (group, words) in [a, b, c, d].into_iter().enumerate() {
                 let stored = &mut self.quads[first + group * stride][bit];
-                stored.set(stored.get::<S, u64x4<S>>(simd) & above | words << shift);
+                stored.set((stored.get::<S, u64x4<S>>(simd) & above) | (words << shift));
             }
         }
     }
@@ -200,13 +205,12 @@ impl Planes {
 
     pub fn cell(&self, row: usize, col: usize) -> u32 {
         let (first, word, bit) = self.locate((row, col));
-        if self.hole_count > 0 && self.holes.0[word] >> bit & 1 != 0 {
+        if self.hole_count > 0 && (self.holes.0[word] >> bit) & 1 != 0 {
             return HOLE;
         }
         let planes = self.quads[first..][..self.nibbles].as_flattened();
-        self.candy(
-            planes.iter().rfold(0, |cell, plane| cell << 1 | (plane.0[word] >> bit & 1) as u32),
-        )
+        let bit_of = |plane: &Plane| (plane.0[word] >> bit) as u32 & 1;
+        self.candy(planes.iter().rfold(0, |cell, plane| (cell << 1) | bit_of(plane)))
     }
 
     /// The cell that the planes' bits stand for.
@@ -225,7 +229,8 @@ impl Planes {
     /// Exchanges the candies at two pairs of row and column.
     #[inline(always)]
     pub fn exchange(&mut self, a: (usize, usize), b: (usize, usize)) {
-        let ((quad_a, word_a, bit_a), (quad_b, word_b, bit_b)) = (self.locate(a), self.locate(b));
+        let (quad_a, word_a, bit_a) = self.locate(a);
+        let (quad_b, word_b, bit_b) = self.locate(b);
         for nibble in 0..self.nibbles {
             for plane in 0..4 {
                 let of_a = self.quads[quad_a + nibble][plane].0[word_a] >> bit_a;

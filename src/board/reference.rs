@@ -50,16 +50,16 @@ pub fn clear_runs(grid: &mut Grid, direction: Direction) -> bool {
 
 #[inline(always)]
 fn mark_along(grid: &mut Grid, in_rows: bool, in_columns: bool) -> bool {
-    let (rows, cols, cells) = (grid.rows, grid.cols, &mut grid.cells[..]);
+    let (rows, cols) = (grid.rows, grid.cols);
+    let cells = &mut grid.cells[..];
     let mut found = false;
     for row in 0..rows {
         for col in 0..cols {
             let at = row * cols + col;
             let candy = cells[at] & !DOOMED;
-            for (fits, step) in
-                [(in_rows && col + 2 < cols, 1), (in_columns && row + 2 < rows, cols)]
-            {
-                let same = |index: usize| cells[index] & !DOOMED == candy;
+            let ways = [(in_rows && col + 2 < cols, 1), (in_columns && row + 2 < rows, cols)];
+            for (fits, step) in ways {
+                let same = |index: usize| (cells[index] & !DOOMED) == candy;
                 if candy != 0 && fits && same(at + step) && same(at + 2 * step) {
                     for index in [at, at + step, at + 2 * step] {
                         cells[index] |= DOOMED;
@@ -74,7 +74,8 @@ fn mark_along(grid: &mut Grid, in_rows: bool, in_columns: bool) -> bool {
 
 /// Removes the marked cells and lets every column fall.
 pub fn fall(grid: &mut Grid) {
-    let (rows, cols, cells) = (grid.rows, grid.cols, &mut grid.cells[..]);
+    let (rows, cols) = (grid.rows, grid.cols);
+    let cells = &mut grid.cells[..];
     for col in 0..cols {
         let mut floor = rows;
         for row in (0..rows).rev() {
@@ -82,7 +83,7 @@ pub fn fall(grid: &mut Grid) {
                 continue;
             }
             let cell = std::mem::take(&mut cells[row * cols + col]);
-            if cell != 0 && cell & DOOMED == 0 {
+            if cell != 0 && (cell & DOOMED) == 0 {
                 floor -= 1;
                 while cells[floor * cols + col] == HOLE {
                     floor -= 1;

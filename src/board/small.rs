@@ -54,15 +54,15 @@ pub fn settle<S: Simd>(simd: S, gravity: &impl Gravity, quads: &mut [Quad]) {
 /// All candies, and those that are in a run.
 #[inline(always)]
 pub fn scan<S: Simd>(simd: S, quads: &[Quad]) -> (u16x16<S>, u16x16<S>) {
-    // `slide`, because every call of `shift_elements_left` makes the compiler inline all 65 distances.
+    // `shift_elements_left` is `slide` too, but slow to compile: each call inlines every distance.
     let empty = u16x16::empty(simd);
-    let mut cells = Comparison::new(simd);
+    let mut cells = Comparison::new(empty);
     for plane in quads.as_flattened() {
         let plane: u16x16<S> = plane.get(simd);
         cells.add(plane, plane << 1, plane.slide::<1>(empty), plane.slide::<2>(empty));
     }
     let starts = cells.row_starts();
     let in_rows = starts | empty.slide::<15>(starts) | empty.slide::<14>(starts);
-    let tops = cells.stacked() & cells.stacked() << 1;
-    (cells.candies, in_rows | tops | tops >> 1 | tops >> 2)
+    let tops = cells.stacked() & (cells.stacked() << 1);
+    (cells.candies, in_rows | tops | (tops >> 1) | (tops >> 2))
 }

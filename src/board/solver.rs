@@ -75,9 +75,11 @@ impl Solver {
     }
 
     /// Takes on the engine and the board of `other`, in its own buffers.
+    #[inline]
     pub fn copy_from(&mut self, other: &Self) {
-        (self.engine, self.in_use, self.candy_bound) =
-            (other.engine, other.in_use, other.candy_bound);
+        self.engine = other.engine;
+        self.in_use = other.in_use;
+        self.candy_bound = other.candy_bound;
         match self.in_use {
             Engine::Tuned(_) => self.planes.copy_from(&other.planes),
             Engine::Reference => self.grid.copy_from(&other.grid),
@@ -88,7 +90,8 @@ impl Solver {
     #[inline(always)]
     pub fn planes_to_fill(&mut self, candy_bound: u32) -> &mut Planes {
         debug_assert!(matches!(self.engine, Engine::Tuned(_)));
-        (self.in_use, self.candy_bound) = (self.engine, candy_bound);
+        self.in_use = self.engine;
+        self.candy_bound = candy_bound;
         &mut self.planes
     }
 
@@ -115,6 +118,7 @@ impl Solver {
     }
 
     /// Exchanges the candies at two pairs of row and column.
+    #[inline]
     pub fn exchange(&mut self, a: (usize, usize), b: (usize, usize)) {
         match self.in_use {
             Engine::Tuned(_) => self.planes.exchange(a, b),

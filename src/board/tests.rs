@@ -48,10 +48,8 @@ fn candies_float_until_something_is_crushed() {
     let diagonal = grid(&[[1, 0, 0], [0, 1, 0], [0, 0, 1]]);
     let untouched = Outcome { floating: true, ..Outcome::default() };
     assert_eq!(stabilize_everywhere(&diagonal, false), (diagonal.clone(), untouched));
-    assert_eq!(
-        stabilize_everywhere(&diagonal, true).1,
-        Outcome { rounds: 1, crushed: 3, floating: true, cleared: true }
-    );
+    let (_, outcome) = stabilize_everywhere(&diagonal, true);
+    assert_eq!(outcome, Outcome { rounds: 1, crushed: 3, floating: true, cleared: true });
 }
 
 #[test]
@@ -62,10 +60,8 @@ fn one_crush_lets_every_column_fall() {
     for (row, col) in [(0, 290), (40, 291), (69, 292)] {
         wide.cells[row * 300 + col] = 2;
     }
-    assert_eq!(
-        stabilize_everywhere(&wide, false).1,
-        Outcome { rounds: 2, crushed: 6, floating: true, cleared: true }
-    );
+    let (_, outcome) = stabilize_everywhere(&wide, false);
+    assert_eq!(outcome, Outcome { rounds: 2, crushed: 6, floating: true, cleared: true });
 }
 
 #[test]
@@ -85,10 +81,8 @@ fn results_are_stable_and_conserve_candies_at_every_boundary() {
             for col in 0..cols {
                 let mut before = start.iter_rows().map(|row| row[col]);
                 let mut survivors = end.iter_rows().map(|row| row[col]).filter(|&cell| cell != 0);
-                assert!(
-                    survivors.all(|candy| before.any(|cell| cell == candy)),
-                    "a column lost its order"
-                );
+                let keeps_its_order = survivors.all(|candy| before.any(|cell| cell == candy));
+                assert!(keeps_its_order, "column {col}");
             }
             assert!(!reference::mark(&mut end));
         }
@@ -98,9 +92,8 @@ fn results_are_stable_and_conserve_candies_at_every_boundary() {
 #[test]
 fn the_longest_sides_agree() {
     let random = &mut Random::new(2, 0);
-    for (rows, cols) in
-        [(4096, 1), (4096, 5), (1, 4096), (7, 4096), (40, 255), (40, 257), (200, 520)]
-    {
+    let sizes = [(4096, 1), (4096, 5), (1, 4096), (7, 4096), (40, 255), (40, 257), (200, 520)];
+    for (rows, cols) in sizes {
         for palette in [&[1, 2, 3][..], &[0, 1, 2, 3, 4, 70_000]] {
             stabilize_everywhere(&grid_of(rows, cols, palette, random), false);
         }
@@ -109,15 +102,10 @@ fn the_longest_sides_agree() {
 
 #[test]
 fn deep_cascades_agree_while_most_columns_sleep() {
-    for (rows, cols, rounds, count) in
-        [(9, 9, 15, 50), (30, 21, 40, 20), (140, 30, 60, 8), (10, 262, 80, 30)]
-    {
-        let corpus = Corpus {
-            rows: rows..=rows,
-            cols: cols..=cols,
-            rounds: Some(rounds..=rounds),
-            ..Corpus::default()
-        };
+    let cases = [(9, 9, 15, 50), (30, 21, 40, 20), (140, 30, 60, 8), (10, 262, 80, 30)];
+    for (rows, cols, rounds, count) in cases {
+        let sized = Corpus { rows: rows..=rows, cols: cols..=cols, ..Corpus::default() };
+        let corpus = Corpus { rounds: Some(rounds..=rounds), ..sized };
         for id in 0..count {
             let cells = corpus.board(id).unwrap().to_rows().concat();
             let start = Grid { rows: rows as usize, cols: cols as usize, cells };

@@ -40,15 +40,10 @@ pub fn for_each(rows: usize, cols: usize, mut visit: impl FnMut(Tile)) {
 pub fn for_each_of_many(rows: usize, cols: usize, mut visit: impl FnMut(Tile)) {
     for floor in (0..rows.div_ceil(SIDE)).rev().map(|level| level * SIDE) {
         let height = (rows - floor).min(SIDE);
+        let top_row = rows - floor - height;
         for left_col in (0..cols.div_ceil(SIDE)).rev().map(|strip| strip * SIDE) {
-            let top_row = rows - floor - height;
-            visit(Tile {
-                floor,
-                top_row,
-                rows: height,
-                left_col,
-                cols: (cols - left_col).min(SIDE),
-            });
+            let width = (cols - left_col).min(SIDE);
+            visit(Tile { floor, top_row, rows: height, left_col, cols: width });
         }
     }
 }
@@ -142,7 +137,7 @@ impl Row {
     /// Its four-bit cells, from planes that went through [`transpose`].
     #[inline(always)]
     pub fn cells<S: Simd>(self, packed: &[u16x16<S>; 4]) -> u16x16<S> {
-        packed[self.height % 4] >> (self.height & 12) as u32 & 15
+        (packed[self.height % 4] >> (self.height & 12) as u32) & 15
     }
 }
 
@@ -160,10 +155,10 @@ pub fn lane_numbers<S: Simd>(simd: S) -> u16x16<S> {
 
 #[inline(always)]
 pub fn transpose<S: Simd>([a, b, c, d]: [u16x16<S>; 4]) -> [u16x16<S>; 4] {
-    let (a, b) = swap_bits(a, b, 1, 0x5555);
-    let (c, d) = swap_bits(c, d, 1, 0x5555);
-    let (a, c) = swap_bits(a, c, 2, 0x3333);
-    let (b, d) = swap_bits(b, d, 2, 0x3333);
+    let [a, b] = swap_bits(a, b, 1, 0x5555);
+    let [c, d] = swap_bits(c, d, 1, 0x5555);
+    let [a, c] = swap_bits(a, c, 2, 0x3333);
+    let [b, d] = swap_bits(b, d, 2, 0x3333);
     [a, b, c, d]
 }
 
@@ -172,21 +167,16 @@ pub fn transpose<S: Simd>([a, b, c, d]: [u16x16<S>; 4]) -> [u16x16<S>; 4] {
 #[inline(always)]
 pub fn sort_nibbles<S: Simd>(rows: &mut [u16x16<S>; SIDE]) {
     for first in 0..4 {
-        let (a, b) = swap_bits(rows[first], rows[first + 4], 4, 0x0f0f);
-        let (c, d) = swap_bits(rows[first + 8], rows[first + 12], 4, 0x0f0f);
-        (rows[first], rows[first + 8]) = swap_bits(a, c, 8, 0x00ff);
-        (rows[first + 4], rows[first + 12]) = swap_bits(b, d, 8, 0x00ff);
+        let [a, b] = swap_bits(rows[first], rows[first + 4], 4, 0x0f0f);
+        let [c, d] = swap_bits(rows[first + 8], rows[first + 12], 4, 0x0f0f);
+        [rows[first], rows[first + 8]] = swap_bits(a, c, 8, 0x00ff);
+        [rows[first + 4], rows[first + 12]] = swap_bits(b, d, 8, 0x00ff);
     }
 }
 
 /// Swaps the bits of `b` under `mask` with the bits of `a` that lie `distance` higher.
 #[inline(always)]
-fn swap_bits<S: Simd>(
-    a: u16x16<S>,
-    b: u16x16<S>,
-    distance: u32,
-    mask: u16,
-) -> (u16x16<S>, u16x16<S>) {
-    let differing = (a >> distance ^ b) & mask;
-    (a ^ differing << distance, b ^ differing)
+fn swap_bits<S: Simd>(a: u16x16<S>, b: u16x16<S>, distance: u32, mask: u16) -> [u16x16<S>; 2] {
+    let differing = ((a >> distance) ^ b) & mask;
+    [a ^ (differing << distance), b ^ differing]
 }

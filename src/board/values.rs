@@ -36,17 +36,13 @@ impl CellValues {
     pub(crate) fn checked(empty: i32, hole: Option<i32>, name: Naming) -> Result<Self, Error> {
         for (setting, value) in [("empty", empty), ("hole", hole.unwrap_or(0))] {
             if value > 0 {
-                return Err(Error::Request(format!(
-                    "{} must be 0 or negative, not {value}",
-                    name(setting)
-                )));
+                let message = format!("{} must be 0 or negative, not {value}", name(setting));
+                return Err(Error::Request(message));
             }
         }
         if hole == Some(empty) {
-            let (hole_name, empty_name) = (name("hole"), name("empty"));
-            return Err(Error::Request(format!(
-                "{hole_name} and {empty_name} are both {empty}; they must differ"
-            )));
+            let both = ["hole", "empty"].map(name).join(" and ");
+            return Err(Error::Request(format!("{both} are both {empty}; they must differ")));
         }
         Ok(Self { empty, hole })
     }
