@@ -38,14 +38,10 @@ impl Chain {
     ) -> Result<Self, GaveUp> {
         let crowding = 300 * request.rounds as u64 / request.cells() as u64;
         let candidates_per_step = (1 + crowding as usize / 16 + attempt).min(8);
-        let mut chain = Self {
-            request,
-            columns: vec![Vec::new(); request.cols],
-            steps: Vec::new(),
-            used: 0,
-            candidates_per_step,
-        };
-        let (mut most_reached, mut retreats) = (0, 0);
+        let columns = vec![Vec::new(); request.cols];
+        let mut chain = Self { request, columns, steps: Vec::new(), used: 0, candidates_per_step };
+        let mut most_reached = 0;
+        let mut retreats = 0;
         loop {
             let reached = chain.advance(random, budget)?;
             if reached == request.rounds {
@@ -53,7 +49,8 @@ impl Chain {
                 return Ok(chain);
             }
             if reached > most_reached {
-                (most_reached, retreats) = (reached, 0);
+                most_reached = reached;
+                retreats = 0;
             }
             retreats += 1;
             if retreats > 4 + most_reached / 8 {
@@ -66,14 +63,16 @@ impl Chain {
     /// Adds steps until there are enough, or until trying others in place of the last few has
     /// stopped helping. Gives the most steps that it had.
     fn advance(&mut self, random: &mut Random, budget: &mut Budget) -> Result<usize, GaveUp> {
-        let (mut reached, mut stalls) = (self.steps.len(), 0);
+        let mut reached = self.steps.len();
+        let mut stalls = 0;
         while reached < self.request.rounds && stalls < STALLS {
             budget.spend(4 * PROPOSALS)?;
             if !self.extend(random, budget) {
                 stalls += 1;
                 self.undo(1 + usize::from(stalls % 3 == 0));
             } else if self.steps.len() > reached {
-                (reached, stalls) = (self.steps.len(), 0);
+                reached = self.steps.len();
+                stalls = 0;
             }
         }
         Ok(reached)
@@ -89,7 +88,7 @@ impl Chain {
             };
             let target = (random.index(cols), random.index(rows + 1));
             if let Some(step) = Step::propose(shape, &[target], random)
-                .filter(|step| step.cells().iter().all(is_free))
+                && step.cells().iter().all(is_free)
             {
                 self.try_colors(step, random, budget);
             }
@@ -123,16 +122,7 @@ impl Chain {
         if random.index(3 * remaining) >= affordable {
             return Shape::Three;
         }
-        random.pick(&[
-            Shape::Three,
-            Shape::Three,
-            Shape::Long,
-            Shape::Long,
-            Shape::Crossing,
-            Shape::Crossing,
-            Shape::Simultaneous,
-            Shape::Simultaneous,
-        ])
+        random.pick(&[Shape::Three, Shape::Long, Shape::Crossing, Shape::Simultaneous])
     }
 
     fn try_shape(&mut self, shape: Shape, random: &mut Random, budget: &mut Budget) -> bool {
@@ -168,7 +158,8 @@ impl Chain {
 
     /// How much a step crowds the board, or `None` if it does not fit. Low steps in short columns are cheap.
     fn cost(&self, step: &Step) -> Option<usize> {
-        let (mut growth, mut heights) = (0, 0);
+        let mut growth = 0;
+        let mut heights = 0;
         for cells in step.by_column() {
             let (col, top) = cells[cells.len() - 1];
             let len = self.columns.get(col)?.len();
@@ -179,9 +170,11 @@ impl Chain {
             growth += grown - len;
             heights += cells.len() * (len + grown);
         }
+        if growth > self.spare_cells() + 3 {
+            return None;
+        }
         let padding = growth - step.cells().len();
-        (growth <= self.spare_cells() + 3)
-            .then(|| heights / step.cells().len() + 2 * padding + step.lowest())
+        Some(heights / step.cells().len() + 2 * padding + step.lowest())
     }
 
     fn try_colors(&mut self, step: Step, random: &mut Random, budget: &mut Budget) -> bool {
@@ -195,10 +188,8 @@ impl Chain {
                 let column = &mut self.columns[col];
                 self.used += height.saturating_sub(column.len()) + 1;
                 column.resize(column.len().max(height), FILLER);
-                column.insert(
-                    height,
-                    if step.takes_second_color((col, height)) { second } else { color },
-                );
+                let is_second = step.takes_second_color((col, height));
+                column.insert(height, if is_second { second } else { color });
             }
             if self.has_only_runs_of(&step, budget) {
                 self.steps.push(step);
@@ -224,12 +215,11 @@ impl Chain {
     fn has_only_runs_of(&self, step: &Step, budget: &mut Budget) -> bool {
         let same_round = self.steps.get(self.request.rounds - 1..).unwrap_or_default();
         let is_meant = |cells: [Cell; 3]| {
-            same_round
-                .iter()
-                .chain([step])
-                .any(|step| cells.iter().all(|cell| step.cells().contains(cell)))
+            let has_all = |step: &Step| cells.iter().all(|cell| step.cells().contains(cell));
+            same_round.iter().any(has_all) || has_all(step)
         };
-        let (mut lines, mut only) = (0, true);
+        let mut lines = 0;
+        let mut only = true;
         lines_moved_by(step, &self.columns, |cells, [a, b, c]| {
             lines += 1;
             only &= a == FILLER || a != b || b != c || is_meant(cells);
@@ -245,24 +235,21 @@ pub fn lines_moved_by(
     columns: &[Vec<u32>],
     mut visit: impl FnMut([Cell; 3], [u32; 3]),
 ) {
-    let ((left, right), lowest) = (step.span(), step.lowest());
-    for (col, three) in columns.windows(3).enumerate().take(right + 1).skip(left.saturating_sub(2))
-    {
-        for (height, ((&a, &b), &c)) in
-            three[0].iter().zip(&three[1]).zip(&three[2]).enumerate().skip(lowest)
-        {
+    let (left, right) = step.span();
+    let lowest = step.lowest();
+    let neighbours = columns.windows(3).enumerate();
+    for (col, three) in neighbours.take(right + 1).skip(left.saturating_sub(2)) {
+        let lines = three[0].iter().zip(&three[1]).zip(&three[2]);
+        for (height, ((&a, &b), &c)) in lines.enumerate().skip(lowest) {
             visit([(col, height), (col + 1, height), (col + 2, height)], [a, b, c]);
         }
     }
     for cells in step.by_column() {
-        let (col, bottom, top) = (cells[0].0, cells[0].1, cells[cells.len() - 1].1);
-        for (height, three) in
-            columns[col].windows(3).enumerate().take(top + 1).skip(bottom.saturating_sub(2))
-        {
-            visit(
-                [(col, height), (col, height + 1), (col, height + 2)],
-                [three[0], three[1], three[2]],
-            );
+        let (col, bottom) = cells[0];
+        let (_, top) = cells[cells.len() - 1];
+        let lines = columns[col].array_windows().enumerate();
+        for (height, &line) in lines.take(top + 1).skip(bottom.saturating_sub(2)) {
+            visit([(col, height), (col, height + 1), (col, height + 2)], line);
         }
     }
 }

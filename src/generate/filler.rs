@@ -15,6 +15,9 @@ struct Pair {
     next: u32,
 }
 
+/// A colour, and two cells that have it and are in line with a third.
+type Clash = (u32, [usize; 2]);
+
 const NO_PAIR: u32 = u32::MAX;
 
 /// Clashing colours that one cell may set off before the attempt is given up.
@@ -42,10 +45,10 @@ pub fn complete(
         .map(|col| (0..rows).rev().map(|row| (row * cols + col) as u32).collect())
         .collect();
     grid.cells.fill(FILLER);
-    for (&color, &index) in
-        chain.columns.iter().zip(&indices).flat_map(|(colors, indices)| colors.iter().zip(indices))
-    {
-        grid.cells[index as usize] = color;
+    for (colors, indices) in chain.columns.iter().zip(&indices) {
+        for (&color, &index) in colors.iter().zip(indices) {
+            grid.cells[index as usize] = color;
+        }
     }
     let in_cascade = grid.cells.iter().map(|&cell| cell != FILLER).collect();
     let mut filler =
@@ -67,9 +70,8 @@ impl Filler<'_> {
         for (cell, others) in [(a, [b, c]), (b, [a, c]), (c, [a, b])] {
             let [first, second] = others.map(color);
             if color(cell) == FILLER && (first == second || first == FILLER || second == FILLER) {
-                let next =
-                    std::mem::replace(&mut self.first_pair[cell as usize], self.pairs.len() as u32);
-                self.pairs.push(Pair { cells: others, next });
+                self.pairs.push(Pair { cells: others, next: self.first_pair[cell as usize] });
+                self.first_pair[cell as usize] = self.pairs.len() as u32 - 1;
             }
         }
     }
@@ -80,7 +82,9 @@ impl Filler<'_> {
         random: &mut Random,
         budget: &mut Budget,
     ) -> Result<(), GaveUp> {
-        let (mut waiting, mut clashes, mut banned) = (Vec::new(), Vec::new(), Vec::new());
+        let mut waiting = Vec::new();
+        let mut clashes = Vec::new();
+        let mut banned = Vec::new();
         for first in 0..self.grid.cells.len() {
             if self.grid.cells[first] != FILLER {
                 continue;
@@ -118,7 +122,7 @@ impl Filler<'_> {
     }
 
     /// Lists the equal pairs that `cell` is ever in line with, and says how many lines there are.
-    fn find_clashes(&self, cell: usize, clashes: &mut Vec<(u32, [usize; 2])>) -> usize {
+    fn find_clashes(&self, cell: usize, clashes: &mut Vec<Clash>) -> usize {
         clashes.clear();
         let mut lines = 0;
         let mut look = |pair: [usize; 2]| {
@@ -147,7 +151,7 @@ impl Filler<'_> {
     fn least_clashing(
         &self,
         colors: &[u32],
-        clashes: &[(u32, [usize; 2])],
+        clashes: &[Clash],
         random: &mut Random,
     ) -> Option<u32> {
         let pairs_of = |color: u32| {

@@ -26,19 +26,15 @@ impl Maker {
     /// Takes a corpus that has been validated.
     pub fn make(&mut self, corpus: &Corpus, id: u64) -> Result<&Grid, CorpusError> {
         let random = &mut Random::new(corpus.seed, id);
-        let [rows, cols, colors] =
-            [&corpus.rows, &corpus.cols, &corpus.colors].map(|range| random.within(range));
-        self.grid.reset(rows as usize, cols as usize);
+        let rows = random.within(&corpus.rows) as usize;
+        let cols = random.within(&corpus.cols) as usize;
+        let colors = random.within(&corpus.colors);
+        self.grid.reset(rows, cols);
         match corpus.rounds.as_ref().map(|rounds| random.within(rounds)) {
             None => self.scatter(colors, random),
             Some(0) => no_runs::fill(&mut self.grid, colors, random),
             Some(rounds) => {
-                let request = Request {
-                    rows: rows as usize,
-                    cols: cols as usize,
-                    colors,
-                    rounds: rounds as usize,
-                };
+                let request = Request { rows, cols, colors, rounds: rounds as usize };
                 if self.search(request, random).is_err() {
                     self.search_again(corpus, id, request, random)?;
                 }

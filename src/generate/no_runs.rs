@@ -51,10 +51,12 @@ fn two_color_row(cells: &mut [u32], banned: &[u32], random: &mut Random) {
     let mut one_or_two = |possible: [bool; 2]| {
         if possible == [true; 2] { random.color(2) } else { 1 + u32::from(possible[1]) }
     };
-    let (mut col, mut color) = (0, one_or_two([can_start[0][1], can_start[0][2]]));
+    let mut col = 0;
+    let mut color = one_or_two([can_start[0][1], can_start[0][2]]);
     while col < cells.len() {
         let len = one_or_two(streaks(&can_start, col, color)) as usize;
         cells[col..col + len].fill(color);
-        (col, color) = (col + len, other(color));
+        col += len;
+        color = other(color);
     }
 }

@@ -32,9 +32,18 @@ impl Run {
         if self.upright { (col, height + offset) } else { (col + offset, height) }
     }
 
-    /// A run with one of its cells at `cell`, unless that sticks out to the left or below.
-    fn through(cell: Cell, len: usize, upright: bool, random: &mut Random) -> Option<Self> {
-        let (back, (col, height)) = (random.index(len), cell);
+    fn cells(self) -> impl Iterator<Item = Cell> {
+        (0..self.len).map(move |offset| self.cell(offset))
+    }
+
+    /// A run through a cell, unless that sticks out to the left or below.
+    fn through(
+        (col, height): Cell,
+        len: usize,
+        upright: bool,
+        random: &mut Random,
+    ) -> Option<Self> {
+        let back = random.index(len);
         let start = if upright {
             (col, height.checked_sub(back)?)
         } else {
@@ -43,7 +52,7 @@ impl Run {
         Some(Self { start, len, upright })
     }
 
-    /// A run that lifts `cell`: its lowest cell in that column is there or a little lower.
+    /// A run that lifts a cell: its lowest cell in that column is there or a little lower.
     fn under((col, height): Cell, len: usize, random: &mut Random) -> Option<Self> {
         let start = (col, height.saturating_sub(random.pick(&[0, 0, 0, 0, 1, 1, 2, 3])));
         if random.below(2) == 0 {
@@ -74,12 +83,10 @@ impl Step {
         let first = Run::under(random.pick(targets), len(random), random)?;
         let second = match shape {
             Shape::Three | Shape::Long => Run::default(),
-            Shape::Crossing => Run::through(
-                first.cell(random.index(first.len)),
-                len(random),
-                !first.upright,
-                random,
-            )?,
+            Shape::Crossing => {
+                let shared = first.cell(random.index(first.len));
+                Run::through(shared, len(random), !first.upright, random)?
+            }
             // A row lying over the first run is broken by a solver that lets that one fall first.
             Shape::Simultaneous => {
                 let (col, height) = first.cell(random.index(first.len));
@@ -87,21 +94,16 @@ impl Step {
                 Run::through(over, len(random), random.below(4) == 0, random)?
             }
         };
-        let mut step = Self {
-            runs: [first, second],
-            two_colors: shape == Shape::Simultaneous,
-            ..Self::default()
-        };
-        for cell in [first, second]
-            .into_iter()
-            .flat_map(|run| (0..run.len).map(move |offset| run.cell(offset)))
-        {
+        let two_colors = shape == Shape::Simultaneous;
+        let mut step = Self { runs: [first, second], two_colors, ..Self::default() };
+        for cell in first.cells().chain(second.cells()) {
             match step.cells().binary_search(&cell) {
-                Ok(_) if step.two_colors => return None,
+                Ok(_) if two_colors => return None,
                 Ok(_) => {}
                 Err(place) => {
                     step.cells.copy_within(place..step.len, place + 1);
-                    (step.cells[place], step.len) = (cell, step.len + 1);
+                    step.cells[place] = cell;
+                    step.len += 1;
                 }
             }
         }
@@ -131,7 +133,7 @@ impl Step {
     }
 
     pub fn takes_second_color(&self, cell: Cell) -> bool {
-        self.two_colors && (0..self.runs[1].len).any(|offset| self.runs[1].cell(offset) == cell)
+        self.two_colors && self.runs[1].cells().any(|other| other == cell)
     }
 
     /// Whether putting this step in leaves no three of `later`'s runs in line.
