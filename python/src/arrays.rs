@@ -54,7 +54,8 @@ impl<'a, T: Integer> Boards<'a, T> {
         count: usize,
         work: impl FnOnce(BoardArray<'_, T>) -> Result<(), ArrayError>,
     ) -> PyResult<()> {
-        let (size, rest) = (self.rows * self.cols, &self.cells[first * self.rows * self.cols..]);
+        let size = self.rows * self.cols;
+        let rest = &self.cells[first * size..];
         let piece = &rest[..rest.len().min(count * size)];
         match BoardArray::new(piece, self.rows, self.cols, self.values).and_then(work) {
             Err(ArrayError::Cell { board, row, col, cause, .. }) => {
@@ -70,7 +71,8 @@ impl<'a, T: Integer> Boards<'a, T> {
 fn board_name(mut flat: usize, leading: &[usize]) -> String {
     let mut index = vec![0; leading.len()];
     for (place, len) in index.iter_mut().zip(leading).rev() {
-        (flat, *place) = (flat / len, flat % len);
+        *place = flat % len;
+        flat /= len;
     }
     if index.is_empty() { String::new() } else { format!("board {index:?}, ") }
 }
@@ -93,23 +95,19 @@ fn stabilize_typed<T: Integer + Element>(
     values: CellValues,
     threads: usize,
 ) -> PyResult<()> {
-    let (cells, mut stable) =
-        (array.try_readonly()?, stable.cast::<PyArrayDyn<T>>()?.try_readwrite()?);
+    let cells = array.try_readonly()?;
+    let mut stable = stable.cast::<PyArrayDyn<T>>()?.try_readwrite()?;
     let boards = Boards::new(cells.as_slice()?, array.shape(), values)?;
     let count = STABILIZE_CELLS.div_ceil(boards.rows * boards.cols);
     let stable = stable.as_slice_mut()?.chunks_mut(count * boards.rows * boards.cols);
-    let counts =
-        rounds.as_slice_mut()?.chunks_mut(count).zip(crushed.as_slice_mut()?.chunks_mut(count));
-    threads::run(
-        array.py(),
-        threads,
-        stable.zip(counts).enumerate(),
-        |(job, (stable, (rounds, crushed)))| {
-            boards.with_piece(job * count, count, |piece| {
-                piece.stabilize(settle_first, stable, rounds, crushed)
-            })
-        },
-    )
+    let rounds = rounds.as_slice_mut()?.chunks_mut(count);
+    let crushed = crushed.as_slice_mut()?.chunks_mut(count);
+    let jobs = stable.zip(rounds.zip(crushed)).enumerate();
+    threads::run(array.py(), threads, jobs, |(job, (stable, (rounds, crushed)))| {
+        boards.with_piece(job * count, count, |piece| {
+            piece.stabilize(settle_first, stable, rounds, crushed)
+        })
+    })
 }
 
 #[pyfunction]
@@ -130,19 +128,16 @@ fn swaps_typed<T: Integer + Element>(
 ) -> PyResult<()> {
     let cells = array.try_readonly()?;
     let boards = Boards::new(cells.as_slice()?, array.shape(), values)?;
-    let (count, actions) = (
-        SWAPS_CELLS.div_ceil(boards.rows * boards.cols),
-        Swap::all(boards.rows, boards.cols).len(),
-    );
+    let count = SWAPS_CELLS.div_ceil(boards.rows * boards.cols);
+    let actions = Swap::all(boards.rows, boards.cols).len();
     if rounds.is_empty() {
         // There is nothing to fill, but the boards may still be bad.
         return boards.with_piece(0, boards.cells.len(), |all| all.swaps(&mut [], &mut []));
     }
-    let counts = rounds
-        .as_slice_mut()?
-        .chunks_mut(count * actions)
-        .zip(crushed.as_slice_mut()?.chunks_mut(count * actions));
-    threads::run(array.py(), threads, counts.enumerate(), |(job, (rounds, crushed))| {
+    let rounds = rounds.as_slice_mut()?.chunks_mut(count * actions);
+    let crushed = crushed.as_slice_mut()?.chunks_mut(count * actions);
+    let jobs = rounds.zip(crushed).enumerate();
+    threads::run(array.py(), threads, jobs, |(job, (rounds, crushed))| {
         boards.with_piece(job * count, count, |piece| piece.swaps(rounds, crushed))
     })
 }
@@ -169,25 +164,22 @@ pub fn generate(
     let side = |len: usize| u32::try_from(len).map(|len| len..=len).map_err(value_error);
     let mut corpus = Corpus::default();
     (corpus.seed, corpus.start) = ids;
-    (corpus.rows, corpus.cols, corpus.colors) = (side(rows)?, side(cols)?, colors.0..=colors.1);
-    (corpus.max_value, corpus.rounds) = (max_value, rounds.map(|(low, high)| low..=high));
+    corpus.rows = side(rows)?;
+    corpus.cols = side(cols)?;
+    corpus.colors = colors.0..=colors.1;
+    corpus.max_value = max_value;
+    corpus.rounds = rounds.map(|(low, high)| low..=high);
     let fill = |first: usize, count: usize, cells: &mut [i32]| {
         let mut piece = corpus.clone();
-        piece.start = corpus
-            .start
-            .checked_add(first as u64)
-            .ok_or_else(|| value_error("`start` is too large"))?;
+        let start = corpus.start.checked_add(first as u64);
+        piece.start = start.ok_or_else(|| value_error("`start` is too large"))?;
         piece.count = count as u64;
         piece.fill(cells).map_err(value_error)
     };
     // This checks the settings, also if there is no board to make.
     fill(0, 0, &mut [])?;
-    // A board with rounds takes a search.
-    let per_job = if rounds.is_some_and(|(_, most)| most > 0) {
-        1
-    } else {
-        GENERATE_CELLS.div_ceil(rows * cols)
-    };
+    let takes_a_search = rounds.is_some_and(|(_, most)| most > 0);
+    let per_job = if takes_a_search { 1 } else { GENERATE_CELLS.div_ceil(rows * cols) };
     let py = boards.py();
     let jobs = boards.as_slice_mut()?.chunks_mut(per_job * rows * cols).enumerate();
     threads::run(py, threads, jobs, |(job, cells)| {

@@ -26,21 +26,19 @@ pub fn play(
         "random" => Bot::Random,
         "greedy" => Bot::Greedy,
         _ => {
-            return Err(value_error(format!(
-                "`bot` must be \"random\" or \"greedy\", not {bot:?}"
-            )));
+            return Err(value_error(format!(r#"`bot` must be "random" or "greedy", not {bot:?}"#)));
         }
     };
-    let (total, per_job) =
-        (Mutex::new(Score::default()), JOB_MOVES.div_ceil(level.moves()) as usize);
+    let total = Mutex::new(Score::default());
+    let per_job = JOB_MOVES.div_ceil(level.moves()) as usize;
     threads::run(py, threads, (0..games).step_by(per_job), |first| {
         let numbers = first as u64..games.min(first.saturating_add(per_job)) as u64;
         let score = level.play(bot, seed, numbers).map_err(value_error)?;
         total.lock().unwrap_or_else(PoisonError::into_inner).merge(&score);
         Ok(())
     })?;
-    serde_json::to_string(&total.into_inner().unwrap_or_else(PoisonError::into_inner))
-        .map_err(value_error)
+    let total = total.into_inner().unwrap_or_else(PoisonError::into_inner);
+    serde_json::to_string(&total).map_err(value_error)
 }
 
 #[pyclass(module = "candymill._native")]
@@ -71,15 +69,12 @@ impl Games {
         actions: PyReadonlyArray1<'_, i64>,
         mut rewards: PyReadwriteArray1<'_, f64>,
     ) -> PyResult<()> {
-        let (py, actions) = (actions.py(), actions.as_slice()?);
+        let py = actions.py();
+        let actions = actions.as_slice()?;
         let Self { swaps, batch, .. } = self;
-        if let Some(action) =
-            actions.iter().find(|action| !(0..swaps.len() as i64).contains(action))
-        {
-            return Err(value_error(format!(
-                "action {action} is out of range: there are {}",
-                swaps.len()
-            )));
+        let count = swaps.len() as i64;
+        if let Some(action) = actions.iter().find(|action| !(0..count).contains(action)) {
+            return Err(value_error(format!("action {action} is out of range: there are {count}")));
         }
         let moves = py.detach(|| batch.step(actions.iter().map(|&action| swaps[action as usize])));
         for (reward, made) in rewards.as_slice_mut()?.iter_mut().zip(moves.map_err(value_error)?) {
@@ -116,7 +111,8 @@ impl Games {
     ) -> PyResult<()> {
         let flags = over.as_slice_mut()?.iter_mut().zip(won.as_slice_mut()?);
         for ((over, won), game) in flags.zip(self.batch.games()) {
-            (*over, *won) = (game.is_over(), game.is_won());
+            *over = game.is_over();
+            *won = game.is_won();
         }
         Ok(())
     }

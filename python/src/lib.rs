@@ -29,7 +29,8 @@ fn grade(
     marks: (i32, Option<i32>),
 ) -> PyResult<(bool, &'static str, String, &'static str)> {
     let mut options = Options::default();
-    (options.values, options.settle_first) = (cell_values(marks)?, settle_first);
+    options.values = cell_values(marks)?;
+    options.settle_first = settle_first;
     let grade = py.detach(|| candymill::grade(&board, &reply, &options)).map_err(value_error)?;
     Ok((grade.correct, grade.reason, grade.detail, grade.mistake))
 }

@@ -6,7 +6,6 @@ pub trait Integer: Sealed {}
 pub trait Sealed: Copy + Default + Ord + Into<i128> + TryFrom<i32> {
     /// Its low bits.
     fn wrapping_from(value: i32) -> Self;
-    fn low_byte(self) -> u8;
 }
 
 macro_rules! integers {
@@ -17,11 +16,6 @@ macro_rules! integers {
             #[inline(always)]
             fn wrapping_from(value: i32) -> Self {
                 value as Self
-            }
-
-            #[inline(always)]
-            fn low_byte(self) -> u8 {
-                self as u8
             }
         }
     )*};

@@ -70,32 +70,34 @@ impl<'a, T: Integer> BoardArray<'a, T> {
         rounds: &mut [i32],
         crushed: &mut [i32],
     ) -> Result<(), ArrayError> {
-        let (size, count) = (self.rows * self.cols, self.count());
+        let size = self.rows * self.cols;
+        let count = self.count();
         if [stable.len(), rounds.len(), crushed.len()] != [self.cells.len(), count, count] {
             return Err(ArrayError::Length);
         }
         let per_block = (BLOCK_CELLS / size).clamp(1, count.max(1));
-        let (mut solver, mut bytes, mut outcomes) =
-            (Solver::default(), Vec::new(), vec![Outcome::default(); per_block]);
+        let mut solver = Solver::default();
+        let mut bytes = Vec::new();
+        let mut outcomes = vec![Outcome::default(); per_block];
         for first in (0..count).step_by(per_block) {
             let outcomes = &mut outcomes[..per_block.min(count - first)];
             let block = first * size..(first + outcomes.len()) * size;
-            let (cells, stable) = (&self.cells[block.clone()], &mut stable[block]);
+            let cells = &self.cells[block.clone()];
+            let stable = &mut stable[block];
             if self.fits_bytes(cells) {
                 self.stabilize_as_bytes(cells, settle_first, &mut bytes, stable, outcomes);
             } else {
-                for ((board, stable), outcome) in
-                    (first..).zip(stable.chunks_mut(size)).zip(&mut *outcomes)
-                {
-                    solver.load_with(|grid| self.read(board, grid))?;
-                    *outcome = solver.stabilize(settle_first);
+                for (index, stable) in stable.chunks_mut(size).enumerate() {
+                    solver.load_with(|grid| self.read(first + index, grid))?;
+                    outcomes[index] = solver.stabilize(settle_first);
                     for (value, &cell) in stable.iter_mut().zip(&solver.grid().cells) {
                         *value = T::wrapping_from(self.values.value(cell));
                     }
                 }
             }
             for (board, outcome) in (first..).zip(outcomes) {
-                (rounds[board], crushed[board]) = (outcome.rounds as i32, outcome.crushed as i32);
+                rounds[board] = outcome.rounds as i32;
+                crushed[board] = outcome.crushed as i32;
             }
         }
         Ok(())
@@ -113,12 +115,14 @@ impl<'a, T: Integer> BoardArray<'a, T> {
         }
         rounds.fill(0);
         crushed.fill(0);
-        let (mut solver, mut finder) = (Solver::default(), SwapFinder::default());
+        let mut solver = Solver::default();
+        let mut finder = SwapFinder::default();
         for board in 0..self.count() {
             solver.load_with(|grid| self.read(board, grid))?;
             for (swap, outcome) in finder.find(&mut solver).unwrap_or_default() {
                 let at = board * actions + swap.action(self.rows, self.cols).unwrap_or(0);
-                (rounds[at], crushed[at]) = (outcome.rounds as i32, outcome.crushed as i32);
+                rounds[at] = outcome.rounds as i32;
+                crushed[at] = outcome.crushed as i32;
             }
         }
         Ok(())
@@ -139,26 +143,24 @@ impl<'a, T: Integer> BoardArray<'a, T> {
             return Ok(());
         }
         let index = grid.cells.iter().take_while(|&&cell| cell != u32::MAX).count();
-        let ((row, col), value) = (grid.position(index), values[index].into());
+        let (row, col) = grid.position(index);
+        let value = values[index].into();
         let problem = if value < 0 {
             CellProblem::Negative
         } else {
             CellProblem::TooLarge { largest: self.values.largest() }
         };
-        Err(ArrayError::Cell {
-            board,
-            row,
-            col,
-            cause: problem.describe(&value.to_string(), field_name),
-        })
+        let cause = problem.describe(&value.to_string(), field_name);
+        Err(ArrayError::Cell { board, row, col, cause })
     }
 
     /// Whether each of these values, less that of an empty cell, is its own cell and a small one.
     fn fits_bytes(&self, values: &[T]) -> bool {
-        let (empty, mut low, mut high) = (self.values.empty, values[0], values[0]);
+        let empty = self.values.empty;
         if self.rows.max(self.cols) > SIDE || self.values.offset() as i32 != -empty {
             return false;
         }
+        let (mut low, mut high) = (values[0], values[0]);
         for &value in values {
             (low, high) = (low.min(value), high.max(value));
         }
@@ -173,20 +175,16 @@ impl<'a, T: Integer> BoardArray<'a, T> {
         stable: &mut [T],
         outcomes: &mut [Outcome],
     ) {
-        let (offset, room) = (self.values.offset() as u8, values.len() + PACKED_SLACK);
+        let offset = self.values.offset() as u8;
+        let room = values.len() + PACKED_SLACK;
         bytes.resize(2 * room, 0);
         let (before, after) = bytes.split_at_mut(room);
-        for (byte, value) in before.iter_mut().zip(values) {
-            *byte = value.low_byte().wrapping_add(offset);
+        for (byte, &value) in before.iter_mut().zip(values) {
+            *byte = (value.into() as u8).wrapping_add(offset);
         }
         before[values.len()..].fill(0);
-        stabilize_packed(
-            Cpu::best(),
-            (self.rows, self.cols),
-            settle_first,
-            (before, after),
-            outcomes,
-        );
+        let size = (self.rows, self.cols);
+        stabilize_packed(Cpu::best(), size, settle_first, (before, after), outcomes);
         for (value, &byte) in stable.iter_mut().zip(&*after) {
             *value = T::wrapping_from(i32::from(byte) - i32::from(offset));
         }

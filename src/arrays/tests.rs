@@ -6,15 +6,11 @@ fn agrees_with_the_reference<T: Integer + std::fmt::Debug>(seed: u64) {
     let random = &mut Random::new(seed, 0);
     for _ in 0..200 {
         let [rows, cols] = [0; 2].map(|_| random.pick(&[1, 3, 9, 16, 17]));
-        let (empty, hole) = random.pick(&[
-            (0, None),
-            (0, None),
-            (-1, None),
-            (0, Some(-1)),
-            (-1, Some(0)),
-            (-7, Some(-1)),
-        ]);
-        let (values, settle_first) = (CellValues::new(empty, hole).unwrap(), random.below(2) == 0);
+        let marks =
+            [(0, None), (0, None), (-1, None), (0, Some(-1)), (-1, Some(0)), (-7, Some(-1))];
+        let (empty, hole) = random.pick(&marks);
+        let values = CellValues::new(empty, hole).unwrap();
+        let settle_first = random.below(2) == 0;
         let palette = random.pick(&PALETTES);
         let mut grids =
             Vec::from_iter((0..random.below(70)).map(|_| grid_of(rows, cols, palette, random)));
@@ -22,23 +18,19 @@ fn agrees_with_the_reference<T: Integer + std::fmt::Debug>(seed: u64) {
             grids.push(with_holes(last, random));
         }
         let flat = |grids: &[Grid]| -> Option<Vec<T>> {
-            grids
-                .iter()
-                .flat_map(|grid| &grid.cells)
-                .map(|&cell| T::try_from(values.value(cell)).ok())
-                .collect()
+            let cells = grids.iter().flat_map(|grid| &grid.cells);
+            cells.map(|&cell| T::try_from(values.value(cell)).ok()).collect()
         };
         let (Some(cells), Ok(_)) = (flat(&grids), T::try_from(empty)) else { continue };
-        let (mut stable, mut rounds, mut crushed) =
-            (cells.clone(), vec![-1; grids.len()], vec![-1; grids.len()]);
+        let mut stable = cells.clone();
+        let mut rounds = vec![-1; grids.len()];
+        let mut crushed = vec![-1; grids.len()];
         let boards = BoardArray::new(&cells, rows, cols, values).unwrap();
         boards.stabilize(settle_first, &mut stable, &mut rounds, &mut crushed).unwrap();
         for (board, grid) in grids.iter_mut().enumerate() {
             let outcome = reference::stabilize(grid, settle_first);
-            assert_eq!(
-                [rounds[board], crushed[board]],
-                [outcome.rounds, outcome.crushed].map(|count| count as i32)
-            );
+            assert_eq!(rounds[board], outcome.rounds as i32);
+            assert_eq!(crushed[board], outcome.crushed as i32);
         }
         assert_eq!(Some(stable), flat(&grids));
     }
@@ -61,7 +53,8 @@ fn packed_boards_agree_at_every_level() {
         let board = [bytes(&grid), vec![MAX_PACKED; PACKED_SLACK]].concat();
         let outcome = reference::stabilize(&mut grid, false);
         for cpu in Cpu::available() {
-            let (mut stable, mut outcomes) = (board.clone(), [Outcome::default()]);
+            let mut stable = board.clone();
+            let mut outcomes = [Outcome::default()];
             stabilize_packed(cpu, (rows, cols), false, (&board, &mut stable), &mut outcomes);
             assert_eq!((&stable[..rows * cols], outcomes), (&bytes(&grid)[..], [outcome]));
         }
@@ -76,10 +69,8 @@ fn a_bad_cell_is_named_with_its_board() {
         let boards = BoardArray::new(&cells, 3, 3, CellValues::default()).unwrap();
         let error =
             boards.stabilize(false, &mut [0; 9000], &mut [0; 1000], &mut [0; 1000]).unwrap_err();
-        assert!(
-            error.to_string().starts_with(&format!("board 777, row 1, column 2: {cause}")),
-            "{error}"
-        );
+        let start = format!("board 777, row 1, column 2: {cause}");
+        assert!(error.to_string().starts_with(&start), "{error}");
         assert_eq!(boards.swaps(&mut [], &mut []), Err(ArrayError::Length));
     }
 }
