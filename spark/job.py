@@ -11,28 +11,22 @@ from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
 import candymill_spark
-from candymill_spark.generate import generate
-from candymill_spark.play import play
 from candymill_spark.report import CANNOT_DO, Failure, say
 from candymill_spark.run import run
+from candymill_spark.spread import generate, play
 from candymill_spark.storage import Storage
 
 COMMANDS = {"run": run, "swaps": run, "play": play, "generate": generate}
 
-BOARD_FLAGS = ["--field", "--empty", "--hole", "--cols", "--max-record-bytes", "--kernel"]
-# The flags that go to the binary as they are: those with a value, then the switches.
+# The flags that go to the binary as they are.
+BOARD_FLAGS = "--field --empty --hole --cols --max-record-bytes --kernel"
 PASSED_ON = {
-    "run": (
-        [*BOARD_FLAGS, "--output-field"],
-        ["--bare", "--trace", "--settle-first", "--fingerprint"],
-    ),
-    "swaps": (BOARD_FLAGS, []),
-    "play": (["--bot", "--seed", "--max-record-bytes", "--kernel"], ["--log"]),
-    "generate": (
-        ["--seed", "--rows", "--cols", "--colors", "--max-value", "--rounds"],
-        ["--answers", "--fingerprint"],
-    ),
+    "run": f"{BOARD_FLAGS} --output-field --bare --trace --settle-first --fingerprint",
+    "swaps": BOARD_FLAGS,
+    "play": "--bot --seed --max-record-bytes --kernel --log",
+    "generate": "--seed --rows --cols --colors --max-value --rounds --answers --fingerprint",
 }
+SWITCHES = ("--bare", "--trace", "--settle-first", "--fingerprint", "--log", "--answers")
 
 
 def parse(arguments: list[str]) -> tuple[argparse.Namespace, list[str]]:
@@ -45,7 +39,7 @@ def parse(arguments: list[str]) -> tuple[argparse.Namespace, list[str]]:
 
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     commands = parser.add_subparsers(dest="command", required=True)
-    for name, (valued, switches) in PASSED_ON.items():
+    for name, flags in PASSED_ON.items():
         command = commands.add_parser(name, help=f"as `candymill {name}`", allow_abbrev=False)
         command.add_argument("--binary", help="candymill, built for the cluster (default: on PATH)")
         command.add_argument("-o", "--output", metavar="FOLDER", required=True)
@@ -63,17 +57,17 @@ def parse(arguments: list[str]) -> tuple[argparse.Namespace, list[str]]:
             command.add_argument("-n", "--games", metavar="N", type=number, default=1000)
         if name in ("play", "generate"):
             command.add_argument("--partitions", metavar="N", type=number)
-        passed_on = command.add_argument_group(f"passed on to `candymill {name}`")
-        for flag in valued:
-            passed_on.add_argument(flag, dest=flag, metavar="VALUE")
-        for flag in switches:
-            passed_on.add_argument(flag, dest=flag, action="store_true", default=None)
+        title = f"passed on to `candymill {name}`"
+        passed_on = command.add_argument_group(title, argument_default=argparse.SUPPRESS)
+        for flag in flags.split():
+            if flag in SWITCHES:
+                passed_on.add_argument(flag, dest=flag, action="store_true")
+            else:
+                passed_on.add_argument(flag, dest=flag, metavar="VALUE")
     args = parser.parse_args(arguments)
     args.skip_bad |= args.rejects is not None
-    given = {
-        flag: value for flag, value in vars(args).items() if flag[0] == "-" and value is not None
-    }
-    return args, [flag if value is True else f"{flag}={value}" for flag, value in given.items()]
+    given = [(flag, value) for flag, value in vars(args).items() if flag.startswith("--")]
+    return args, [flag if value is True else f"{flag}={value}" for flag, value in given]
 
 
 def ship(storage: Storage, binary: str) -> str:

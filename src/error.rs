@@ -99,12 +99,16 @@ pub struct BadRecord {
     pub(crate) in_document: bool,
 }
 
+impl BadRecord {
+    /// What follows `FILE:LINE: `.
+    pub(crate) fn message(&self) -> String {
+        let Self { record, cause, .. } = self;
+        if self.in_document { format!("record {record}: {cause}") } else { cause.clone() }
+    }
+}
+
 impl fmt::Display for BadRecord {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}: ", printable(&self.file), self.line)?;
-        if self.in_document {
-            write!(f, "record {}: ", self.record)?;
-        }
-        f.write_str(&self.cause)
+        write!(f, "{}:{}: {}", printable(&self.file), self.line, self.message())
     }
 }

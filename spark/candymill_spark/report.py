@@ -1,12 +1,16 @@
-"""How the job speaks, and how it fails."""
+"""How tasks report to the driver, how the job speaks, and how it fails."""
 
 import json
 import re
 import sys
 from collections.abc import Iterable
 from itertools import islice
+from typing import Any
+
+from pyspark import AccumulatorParam
 
 BAD_RECORD, CANNOT_DO = 1, 2
+Json = dict[str, Any]
 
 
 class Failure(Exception):
@@ -22,14 +26,25 @@ class Failure(Exception):
         return cls(*json.loads(found[1])) if found else cls(str(error), CANNOT_DO)
 
 
+class KeepLatest(AccumulatorParam[dict[Any, Any]]):
+    """A task that runs twice overwrites its own entry."""
+
+    def zero(self, value: dict[Any, Any]) -> dict[Any, Any]:
+        return {}
+
+    def addInPlace(self, value1: dict[Any, Any], value2: dict[Any, Any]) -> dict[Any, Any]:
+        value1.update(value2)
+        return value1
+
+
 def say(message: str) -> None:
     print(message, file=sys.stderr)
 
 
-def say_warnings(warnings: Iterable[tuple[str, str]]) -> None:
-    """Takes places and warnings, and says each warning at its first place."""
+def say_warnings(warnings: Iterable[Json]) -> None:
+    """Says each warning at its first place."""
     first_places: dict[str, str] = {}
-    for place, warning in warnings:
-        first_places.setdefault(warning, place)
+    for each in warnings:
+        first_places.setdefault(each["message"], f"{each['file']}:{each['line']}")
     for warning, place in islice(first_places.items(), 10):
         say(f"warning: {place}: {warning}")

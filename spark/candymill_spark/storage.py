@@ -1,29 +1,49 @@
 """Lists, reads and writes files on any storage that Spark can reach."""
 
 import gzip
+import json
 import re
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from functools import reduce
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
 
-from candymill_spark.framing import can_split
-from candymill_spark.report import BAD_RECORD, CANNOT_DO, Failure
+from candymill_spark.binary import call, only
+from candymill_spark.report import BAD_RECORD, CANNOT_DO, Failure, Json, say
 
 GZIP, ZSTD = (".gz", ".gzip"), (".zst", ".zstd")
 ARCHIVES = GZIP + ZSTD
+SKIPPED_BY_SPARK = ("_", ".")
 # Spark holds a whole file in one Java array.
 LARGEST_WHOLE_FILE = 2**31 - 1
+ROWS = "value string"
+Batches = Iterator[pa.RecordBatch]
+# A path, whether it is a folder's, and what it has in common with links to the same file.
+Entry = tuple[str, bool, str | None]
 
 
 def ending(name: str) -> str:
     return Path(name).suffix.lower()
+
+
+def as_row(block: bytes) -> pa.RecordBatch:
+    """A block is one row, and Spark's writer gives it back its last line end."""
+    return pa.record_batch({"value": pa.array([block[:-1]], pa.string())})
+
+
+def as_line(value: Json) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode() + b"\n"
+
+
+def identity(file: Path) -> str | None:
+    return f"{file.stat().st_dev}:{file.stat().st_ino}" if file.exists() else None
 
 
 class Storage:
@@ -46,13 +66,37 @@ class Storage:
         system, path = self.at(name)
         return bool(system.isDirectory(path))
 
-    def entries(self, folder: str) -> list[tuple[str, bool]]:
-        """Each name, and whether it is a folder's."""
-        # Hadoop's listing would hide a link to nothing.
+    def walk(self, folder: str, above: list[Path]) -> Iterator[Entry]:
+        # Hadoop's listing would hide a link to nothing. Only local storage has links.
         if local := self.local(folder):
-            return [(entry.name, entry.is_dir()) for entry in local.iterdir()]
-        system, path = self.at(folder)
-        return [(each.getPath().getName(), each.isDirectory()) for each in system.listStatus(path)]
+            if local.resolve() in above:
+                raise Failure(f"cannot read {folder}: it links to a folder above it", CANNOT_DO)
+            above = [*above, local.resolve()]
+            entries = [(each.name, each.is_dir(), identity(each)) for each in local.iterdir()]
+        else:
+            system, path = self.at(folder)
+            listed = system.listStatus(path)
+            entries = [(each.getPath().getName(), each.isDirectory(), None) for each in listed]
+        for name, is_folder, file in sorted(entries):
+            child = f"{folder.rstrip('/')}/{name}"
+            yield child, is_folder, file
+            if is_folder and not name.startswith(SKIPPED_BY_SPARK):
+                yield from self.walk(child, above)
+
+    def find_files(self, names: list[str], binary: str) -> list[str]:
+        """Lists the folders among `names`, and lets the binary pick their datasets."""
+        folders = list(filter(self.is_folder, names))
+        listings = json.dumps([list(self.walk(name, [])) for name in folders], ensure_ascii=False)
+        reply = list(call(binary, "spark-search", text=[listings.encode(errors="replace")]))
+        datasets = dict(zip(folders, only("files", reply), strict=True))
+        for name in names:
+            if datasets.setdefault(name, [name]) == []:
+                raise Failure(f"no .ndjson, .jsonl or .json file in {name}", CANNOT_DO)
+            for file in datasets[name]:
+                self.check_input(file)
+        for oddity in only("oddity", reply):
+            say(f"warning: {oddity}")
+        return [file for name in names for file in datasets[name]]
 
     def check_file_name(self, name: str) -> None:
         if ":" in Path(name).name and self.local(name):
@@ -62,19 +106,19 @@ class Storage:
         system, path = self.at(name)
         if not system.exists(path):
             raise Failure(f"cannot read {name}: no such file or folder", CANNOT_DO)
-        if path.getName().startswith(("_", ".")):
+        if path.getName().startswith(SKIPPED_BY_SPARK):
             raise Failure(f"rename {name}: Spark skips names that start with _ or .", CANNOT_DO)
         self.check_file_name(name)
         # Spark starts no task for an empty file, so the binary cannot object to an empty archive.
         if ending(name) in ARCHIVES and system.getFileStatus(path).getLen() == 0:
             raise Failure(f"cannot read {name}: the archive is empty", CANNOT_DO)
 
-    def must_read_whole(self, name: str) -> bool:
+    def must_read_whole(self, name: str, binary: str) -> bool:
         # Spark takes a cut zstd archive for a shorter one, so it decodes only its usual ending.
         if ending(name) in ARCHIVES:
             return not name.endswith(".gz")
         with closing(self.read_blocks(name)) as blocks:
-            return not can_split(blocks)
+            return not dict(call(binary, "spark-can-split", text=blocks))["can_split"]
 
     def read_blocks(self, name: str) -> Generator[bytes, None, None]:
         """The file as it is stored, on the driver."""
@@ -82,10 +126,10 @@ class Storage:
         with closing(system.open(path)) as file:
             yield from iter(lambda: file.readNBytes(1 << 16), b"")
 
-    def read_file(self, index: int, name: str) -> DataFrame:
+    def read_file(self, index: int, name: str, binary: str) -> DataFrame:
         reader = self.spark.read.options(ignoreCorruptFiles=False, ignoreMissingFiles=False)
         literal = re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", name)
-        if self.must_read_whole(name):
+        if self.must_read_whole(name, binary):
             system, path = self.at(name)
             if system.getFileStatus(path).getLen() > LARGEST_WHOLE_FILE:
                 raise Failure(
@@ -100,9 +144,9 @@ class Storage:
         start = sql.col("_metadata.file_block_start")
         return rows.select(sql.lit(index).alias("file"), start.alias("start"), text.alias("text"))
 
-    def read_files(self, files: dict[int, str]) -> DataFrame:
+    def read_files(self, files: dict[int, str], binary: str) -> DataFrame:
         """A union of single files keeps their order, and never mixes two in a partition."""
-        frames = [self.read_file(index, name) for index, name in files.items()]
+        frames = [self.read_file(index, name, binary) for index, name in files.items()]
         # In pairs, because Spark analyses the whole plan at each step.
         while len(frames) > 1:
             frames = [reduce(DataFrame.union, frames[i : i + 2]) for i in range(0, len(frames), 2)]

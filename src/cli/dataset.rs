@@ -60,7 +60,12 @@ impl Dataset {
 
 impl Stream {
     pub fn discover(&self) -> Result<Found> {
-        paths::discover(&self.inputs, &self.exclude)
+        let mut found = paths::discover(&self.inputs, &self.exclude)?;
+        if let (Some(piece), [input]) = (&self.spark_piece, &mut found.inputs[..]) {
+            input.name = piece.file.clone();
+            input.is_part = piece.mid_file;
+        }
+        Ok(found)
     }
 
     /// Opens the outputs, and starts the progress bar.
@@ -76,6 +81,7 @@ impl Stream {
         let hidden = self.workers.quiet || self.results.go_to_terminal();
         let mut report = Report::new(outputs, unit, console::progress(unit, total, hidden));
         report.exclude_advice = ExcludeAdvice(self.inputs.clone());
+        report.is_for_spark = self.spark_piece.is_some();
         Ok(report)
     }
 

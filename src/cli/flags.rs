@@ -8,6 +8,7 @@ use std::str::FromStr;
 use clap::builder::RangedU64ValueParser;
 use clap::{Args, ValueEnum};
 
+use super::spark::Piece;
 use crate::board::{CellValues, Engine, MAX_SIDE};
 use crate::dataset::Options;
 use crate::dataset::scheduler::MAX_THREADS;
@@ -143,6 +144,10 @@ pub struct Stream {
 
     #[command(flatten)]
     pub workers: Workers,
+
+    /// For the Spark job only
+    #[arg(long, hide = true, value_parser = |json: &str| serde_json::from_str::<Piece>(json))]
+    pub spark_piece: Option<Piece>,
 }
 
 impl Stream {

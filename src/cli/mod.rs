@@ -17,6 +17,7 @@ mod rejects;
 mod report;
 mod run;
 mod show;
+mod spark;
 mod stats;
 mod stop;
 mod swaps;
@@ -89,6 +90,11 @@ pub fn command_line() -> ExitCode {
 /// Runs the command with these arguments, its own name first, and gives its exit status.
 #[doc(hidden)]
 pub fn command_line_with(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let arguments = Vec::from_iter(arguments);
+    // These are no part of `Cli`, because completions would offer even a hidden command.
+    if let Some(answered) = arguments.get(1).and_then(|command| spark::answer(command)) {
+        return answered.map_or_else(|error| Stop::from(error).report(), |()| DONE);
+    }
     let cli = match Cli::try_parse_from(arguments) {
         Ok(cli) => cli,
         Err(usage) if usage.use_stderr() => {

@@ -7,6 +7,7 @@ use clap::{Args, ValueEnum, value_parser};
 use super::console::{BOLD, Unit, duration, say};
 use super::draw::table;
 use super::flags::{Kernel, Stream};
+use super::spark::{self, Piece};
 use crate::dataset::Options;
 use crate::dataset::play::{self, Listed, PROGRESS_SCALE, Played};
 use crate::error::Result;
@@ -60,7 +61,10 @@ impl Play {
             BotName::Greedy => Bot::Greedy,
         };
         let settings = play::Play { games: self.games, bot, seed: self.seed, log: self.log };
-        let options = Options { engine: self.kernel.engine(), ..self.stream.options() };
+        let Piece { levels_before, only_levels, .. } =
+            self.stream.spark_piece.clone().unwrap_or_default();
+        let engine = self.kernel.engine();
+        let options = Options { engine, levels_before, only_levels, ..self.stream.options() };
         let inputs = self.stream.discover()?.inputs;
         let total = inputs.iter().map(|input| Some(input.size? * PROGRESS_SCALE)).sum();
         let report = self.stream.report(&inputs, None, Unit::Games, total)?;
@@ -68,6 +72,9 @@ impl Play {
         let (report, played) = play::play(settings, inputs, &options, report);
         let played = played.map_err(|error| report.explain(error))?;
         report.commit(None)?;
+        if self.stream.spark_piece.is_some() {
+            spark::note("levels", played.levels.into());
+        }
         if !self.stream.workers.quiet {
             summarize(&played, started.elapsed().as_secs_f64());
             self.stream.say_skipped(played.rejected);

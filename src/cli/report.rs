@@ -1,11 +1,12 @@
 //! The command line's sink: results to a file, and progress and warnings to the user.
 
 use indicatif::ProgressBar;
+use serde_json::json;
 
 use super::console::Unit;
 use super::exclude_advice::ExcludeAdvice;
 use super::rejects::Rejects;
-use super::{console, warnings};
+use super::{console, spark, warnings};
 use crate::dataset::{Sink, Warning};
 use crate::error::{BadRecord, Error, Result};
 use crate::files::Codec;
@@ -27,6 +28,7 @@ pub struct Report {
     /// Whether the warning of floating candies should name `--settle-first`.
     pub suggests_settling: bool,
     pub exclude_advice: ExcludeAdvice,
+    pub is_for_spark: bool,
 }
 
 impl Report {
@@ -45,13 +47,17 @@ impl Report {
             skipped: 0,
             suggests_settling: false,
             exclude_advice: ExcludeAdvice::default(),
+            is_for_spark: false,
         }
     }
 
     /// Gives the error that ended the run, with any advice. Names the side files that are missing
     /// after an end that may not look like a failure.
     pub fn explain(&self, error: Error) -> Error {
-        if let Error::AllRecordsBad(_) = error {
+        if let Error::AllRecordsBad(count) = error {
+            if self.is_for_spark {
+                spark::note("all_bad", count.into());
+            }
             self.say_unwritten("no record is good");
         } else if error.is_closed_pipe() {
             self.say_unwritten("the pipe closed early");
@@ -80,6 +86,14 @@ impl Report {
     pub fn say_warning(&self, warning: &str) {
         self.bar.suspend(|| console::say_warning(warning));
     }
+
+    fn warn_at(&self, file: &str, line: u64, message: &str) {
+        if self.is_for_spark {
+            spark::note("warning", json!({"file": file, "line": line, "message": message}));
+        } else {
+            self.say_warning(&format!("{}:{line}: {message}", printable(file)));
+        }
+    }
 }
 
 impl Sink for Report {
@@ -101,8 +115,8 @@ impl Sink for Report {
     fn skipped(&mut self, bad: &BadRecord, text: &[u8]) -> Result<()> {
         self.skipped += 1;
         if self.skipped <= WARNED_RECORDS {
-            self.say_warning(&self.exclude_advice.advised(bad).to_string());
-        } else if self.skipped == WARNED_RECORDS + 1 {
+            self.warn_at(&bad.file, bad.line, &self.exclude_advice.advised(bad).message());
+        } else if self.skipped == WARNED_RECORDS + 1 && !self.is_for_spark {
             let advice = if self.rejects.is_some() {
                 "the rejects file gets them all"
             } else {
@@ -117,8 +131,7 @@ impl Sink for Report {
     }
 
     fn warn(&mut self, file: &str, line: u64, warning: &Warning) {
-        let warning = warnings::about_record(warning, self.suggests_settling);
-        self.say_warning(&format!("{}:{line}: {warning}", printable(file)));
+        self.warn_at(file, line, &warnings::about_record(warning, self.suggests_settling));
     }
 
     fn failed(&mut self, error: &Error) {

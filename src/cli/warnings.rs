@@ -37,10 +37,12 @@ pub fn about_folder(Oddity { kind, path, cases }: &Oddity) -> String {
              name any other file directly"
         ),
         OddityKind::Unfinished => format!("skipped {path}: it holds an unfinished job's copies"),
+        OddityKind::Underscore => format!("left out {path}: Spark skips names that start with _"),
         OddityKind::Repeats(first) => {
-            format!("skipped {path}: it is {first} again, through a link")
+            format!("skipped {path}: it is {} again, through a link", first.display())
         }
         OddityKind::TwinOf(first) => {
+            let first = first.display();
             format!("reading both {first} and {path}; if one is a copy, its records come out twice")
         }
     })

@@ -46,6 +46,9 @@ pub struct Options {
     pub threads: usize,
     /// Add the input's name under this key.
     pub(crate) source_field: Option<String>,
+    /// For a share of a larger `play`: the records before this input, and the numbers to play.
+    pub(crate) levels_before: u64,
+    pub(crate) only_levels: Option<std::ops::Range<u64>>,
     pub(crate) engine: Engine,
     pub(crate) chunk_bytes: usize,
     pub(crate) naming: Naming,
@@ -66,6 +69,8 @@ impl Default for Options {
             max_record_bytes: MAX_RECORD_BYTES,
             threads: 0,
             source_field: None,
+            levels_before: 0,
+            only_levels: None,
             engine: Engine::default(),
             chunk_bytes: CHUNK_BYTES,
             naming: field_name,
@@ -140,6 +145,8 @@ impl Options {
             max_record_bytes,
             source_field,
             engine,
+            levels_before: _,
+            only_levels: _,
             threads: _,
             chunk_bytes: _,
             naming: _,

@@ -10,7 +10,7 @@ use crate::json::{Layout, Record, RecordError, parse_level};
 
 pub struct Records {
     names: Vec<String>,
-    options: Options,
+    pub options: Options,
     reader: Reader,
     chunk: Chunk,
     /// Of the record that was parsed last.

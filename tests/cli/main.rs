@@ -26,6 +26,7 @@ mod sandbox;
 #[cfg(unix)]
 mod shards;
 mod show;
+mod spark;
 #[cfg(unix)]
 mod spellings;
 mod stats;

@@ -48,11 +48,11 @@ impl Batch for PlayBatch {
 impl Planner {
     pub fn new(records: Records, games: u64, batch_moves: u64) -> Self {
         Self {
+            count: records.options.levels_before,
             records,
             rewriter: Rewriter::new("board", &ADDED),
             games,
             batch_moves,
-            count: 0,
             unfinished: None,
         }
     }
@@ -85,6 +85,11 @@ impl Planner {
                 return Ok(true);
             }
             let Some(frame) = self.records.next_frame()? else { return Ok(false) };
+            self.count = self.count.saturating_add(1);
+            let wanted = self.records.options.only_levels.as_ref();
+            if wanted.is_some_and(|wanted| !wanted.contains(&self.count)) {
+                continue;
+            }
             let entry = Arc::new(self.read_entry(frame));
             let level_moves = entry.moves().saturating_mul(self.games);
             if level_moves > self.batch_moves {
@@ -97,7 +102,6 @@ impl Planner {
     }
 
     fn read_entry(&mut self, frame: Frame) -> Entry {
-        self.count += 1;
         let text = self.records.text(&frame).to_vec();
         let stored_bytes = (text.len() + 1) as f64 * self.records.stored_share();
         let mut label = Buffer::default();

@@ -1,6 +1,7 @@
 //! Turns the command line's paths into a list of inputs, before any work starts.
 
 use std::collections::HashMap;
+use std::hash::Hash;
 use std::io;
 use std::mem::discriminant;
 use std::path::{Path, PathBuf};
@@ -28,10 +29,12 @@ pub enum OddityKind {
     LeftOut,
     /// A `_temporary` folder, where Spark and Hadoop keep unfinished copies. It is skipped.
     Unfinished,
-    /// A link to the input with this name, which is read once.
-    Repeats(String),
-    /// The input with this name differs only in its compression. Both are read.
-    TwinOf(String),
+    /// A name that starts with `_`, which Spark cannot read.
+    Underscore,
+    /// A link to this input, which is read once.
+    Repeats(PathBuf),
+    /// This input differs only in its compression. Both are read.
+    TwinOf(PathBuf),
 }
 
 #[derive(Default)]
@@ -40,6 +43,15 @@ pub struct Found {
     /// Every folder that was searched, also through a link.
     pub folders: HashMap<Identity, PathBuf>,
     pub oddities: Vec<Oddity>,
+}
+
+/// What is in a folder, in path order: each path, whether it is a folder's, and any identity.
+pub type Listing = Vec<(PathBuf, bool, Option<String>)>;
+
+/// The datasets that a folder has given so far.
+struct Seen<I> {
+    by_identity: HashMap<I, PathBuf>,
+    by_unpacked_name: HashMap<PathBuf, PathBuf>,
 }
 
 /// Expands folders, and checks that everything is there. No paths means standard input.
@@ -61,25 +73,13 @@ pub fn discover(paths: &[PathBuf], excluded: &[Exclusion]) -> Result<Found> {
 impl Found {
     fn search(&mut self, folder: &Path, excluded: &[Exclusion]) -> Result<()> {
         let earlier_inputs = self.inputs.len();
-        // Each leads to an index into `inputs`.
-        let (mut by_identity, mut by_unpacked_name) = (HashMap::new(), HashMap::new());
+        let mut seen = Seen { by_identity: HashMap::new(), by_unpacked_name: HashMap::new() };
         for path in self.datasets_in(folder, excluded)? {
-            let (input, index) = (
-                Input::found(&path, path.iter().count() - folder.iter().count())?,
-                self.inputs.len(),
-            );
-            if let Some(identity) = &input.identity {
-                let first = *by_identity.entry(identity.clone()).or_insert(index);
-                if first != index {
-                    self.note(OddityKind::Repeats(self.inputs[first].name.clone()), &path);
-                    continue;
-                }
+            let depth = path.iter().count() - folder.iter().count();
+            let input = Input::found(&path, depth)?;
+            if self.is_new(&path, input.identity.clone(), &mut seen) {
+                self.inputs.push(input);
             }
-            let twin = *by_unpacked_name.entry(unpacked_name(&path)).or_insert(index);
-            if twin != index {
-                self.note(OddityKind::TwinOf(self.inputs[twin].name.clone()), &path);
-            }
-            self.inputs.push(input);
         }
         if self.inputs.len() == earlier_inputs {
             let folder = folder.display().to_string();
@@ -113,19 +113,67 @@ impl Found {
                 Ok(entry) => entry.into_path(),
                 Err(error) => dangling_link(error, folder)?,
             };
-            let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_uppercase();
-            if is_folder && name == "_TEMPORARY" {
-                self.note(OddityKind::Unfinished, &path);
-                walk.skip_current_dir();
-            } else if is_folder {
-                self.note_searched(&path);
-            } else if is_dataset(&path) {
-                datasets.push(path);
-            } else if !["_", "README", "LICENSE"].iter().any(|start| name.starts_with(start)) {
-                self.note(OddityKind::LeftOut, &path);
+            match (self.wants(&path, is_folder), is_folder) {
+                (true, true) => self.note_searched(&path),
+                (true, false) => datasets.push(path),
+                (false, true) => walk.skip_current_dir(),
+                (false, false) => {}
             }
         }
         Ok(datasets)
+    }
+
+    /// The datasets in a folder that the Spark job has listed, with the text that Spark writes.
+    pub fn search_for_spark(&mut self, listing: Listing) -> Vec<PathBuf> {
+        let mut seen = Seen { by_identity: HashMap::new(), by_unpacked_name: HashMap::new() };
+        let mut datasets = Vec::new();
+        for (path, is_folder, identity) in listing {
+            let name = upper_case_name(&unpacked_name(&path));
+            let is_part = name.starts_with("PART-") && name.ends_with(".TXT");
+            if is_hidden(&path) || !(is_part || self.wants(&path, is_folder)) {
+                continue;
+            }
+            if name.starts_with('_') {
+                self.note(OddityKind::Underscore, &path);
+            } else if !is_folder && self.is_new(&path, identity, &mut seen) {
+                datasets.push(path);
+            }
+        }
+        datasets
+    }
+
+    /// Whether to search this folder, or read this file. Notes what the user may miss.
+    fn wants(&mut self, path: &Path, is_folder: bool) -> bool {
+        let name = upper_case_name(path);
+        if is_folder && name == "_TEMPORARY" {
+            self.note(OddityKind::Unfinished, path);
+        } else if is_folder || is_dataset(path) {
+            return true;
+        } else if !["_", "README", "LICENSE"].iter().any(|start| name.starts_with(start)) {
+            self.note(OddityKind::LeftOut, path);
+        }
+        false
+    }
+
+    /// Whether no link has led to this dataset before. Notes repeats and twins.
+    fn is_new<I: Eq + Hash>(
+        &mut self,
+        path: &Path,
+        identity: Option<I>,
+        seen: &mut Seen<I>,
+    ) -> bool {
+        if let Some(identity) = identity {
+            let first = seen.by_identity.entry(identity).or_insert_with(|| path.into());
+            if first != path {
+                self.note(OddityKind::Repeats(first.clone()), path);
+                return false;
+            }
+        }
+        let first = seen.by_unpacked_name.entry(unpacked_name(path)).or_insert_with(|| path.into());
+        if first != path {
+            self.note(OddityKind::TwinOf(first.clone()), path);
+        }
+        true
     }
 
     fn note_searched(&mut self, folder: &Path) {
@@ -152,6 +200,10 @@ fn dangling_link(error: walkdir::Error, folder: &Path) -> Result<PathBuf> {
     let cause =
         error.into_io_error().unwrap_or_else(|| io::Error::other("it links to a folder above it"));
     Err(Error::reading(path.display())(cause))
+}
+
+fn upper_case_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().to_ascii_uppercase()
 }
 
 pub fn is_hidden(path: &Path) -> bool {

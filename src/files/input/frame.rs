@@ -2,12 +2,16 @@
 //!
 //! The first record decides, once, whether an input is line-delimited or a document.
 
+use std::io::{self, Read};
+
+use super::MAX_RECORD_BYTES;
 use super::document::{Document, Opening, opening};
 use super::extent::Extent;
+use super::format::Format;
 use super::glued::Glued;
 use super::lines::{Lines, bom_len};
 use super::step::{Framing, FramingError, LOOKAHEAD, Step};
-use crate::json::syntax::{SyntaxErrorKind, skip_space};
+use crate::json::syntax::{self, SyntaxErrorKind, skip_space};
 use crate::text::BOM;
 
 pub struct Framer {
@@ -96,6 +100,30 @@ impl Framer {
             }
         }
     }
+}
+
+/// Whether an input can be cut at any line end, as far as its first record shows.
+pub fn can_split(mut stored: impl Read) -> io::Result<bool> {
+    let mut read_on = |text: &mut Vec<u8>| stored.by_ref().take(64 << 10).read_to_end(text);
+    let mut text = Vec::new();
+    let mut ended = read_on(&mut text)? == 0;
+    let is_plain = matches!(Format::of(&text, true), Some(Format::Text | Format::Foreign(_)));
+    let mut framer = Framer::new(MAX_RECORD_BYTES);
+    while is_plain && framer.framing() == Framing::Lines {
+        match framer.step(&text, ended) {
+            Ok(Step::Skip(consumed)) => drop(text.drain(..consumed)),
+            Ok(Step::Starved) if !ended => ended = read_on(&mut text)? == 0,
+            Ok(Step::Record { text: range, .. }) => {
+                let record = text[range].trim_ascii_start();
+                let is_json = matches!(record, [b'{' | b'[', ..]);
+                // Under another record limit, what looks broken here may open a document.
+                let is_broken = is_json && syntax::structure(record).is_err();
+                return Ok(!is_broken && !record.contains(&b'\n'));
+            }
+            end => return Ok(end.is_ok()),
+        }
+    }
+    Ok(false)
 }
 
 /// What is known of an input's first value.

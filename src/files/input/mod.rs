@@ -24,9 +24,10 @@ mod watched;
 
 pub use chunk::{Chunk, Frame};
 pub use decode::decoded;
-pub use discover::{Found, Oddity, OddityKind, discover};
+pub use discover::{Found, Listing, Oddity, OddityKind, discover};
 pub(super) use discover::{is_dataset, is_hidden};
 pub use exclusion::Exclusion;
+pub use frame::can_split;
 pub use progress::Progress;
 pub(super) use reader::plain_lines;
 pub use reader::{CHUNK_BYTES, Reader};

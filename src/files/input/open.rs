@@ -40,19 +40,21 @@ pub struct Open {
 
 impl Open {
     pub fn new(index: usize, input: Input, limit: usize, progress: &Progress) -> Result<Self> {
-        let (name, may_block) = (input.name.clone(), input.size.is_none());
+        let name = input.name.clone();
+        let may_block = input.size.is_none();
+        let is_part = input.is_part;
         let opened = input.open().map_err(Error::reading(&name))?;
-        let (section, is_part) = match &opened {
-            Opened::File(section) => (Some(section.clone()), false),
-            Opened::Part(section) => (Some(section.clone()), true),
-            Opened::Stream(_) => (None, false),
+        let section = match &opened {
+            Opened::File(section) => Some(section.clone()),
+            Opened::Stream(_) => None,
         };
         let stored = progress.count(opened.into_stream());
-        let ((stream, packing), framer) = if is_part {
-            ((stored, Packing::None), Framer::of_lines(limit, 1))
+        let (stream, packing) = if is_part {
+            (stored, Packing::None)
         } else {
-            (decoded(stored, &name).map_err(Error::reading(&name))?, Framer::new(limit))
+            decoded(stored, &name).map_err(Error::reading(&name))?
         };
+        let framer = if is_part { Framer::of_lines(limit, 1) } else { Framer::new(limit) };
         Ok(Self {
             index,
             name,

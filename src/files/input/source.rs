@@ -20,6 +20,8 @@ pub struct Input {
     /// Known for regular files, which also never keep a reader waiting.
     pub size: Option<u64>,
     pub identity: Option<Identity>,
+    /// It was cut from a file of plain lines, so its start decides no format and no framing.
+    pub is_part: bool,
     origin: Origin,
 }
 
@@ -51,18 +53,13 @@ pub struct Part {
 /// An input's bytes as they are stored.
 pub enum Opened {
     File(Section),
-    Part(Section),
     Stream(Box<dyn Read + Send>),
 }
 
 impl Input {
     pub fn stream(name: &str, stream: impl Read + Send + 'static) -> Self {
-        Self {
-            name: name.into(),
-            size: None,
-            identity: None,
-            origin: Origin::Stream(Box::new(stream)),
-        }
+        let origin = Origin::Stream(Box::new(stream));
+        Self { name: name.into(), size: None, identity: None, is_part: false, origin }
     }
 
     /// A file, or standard input for `-`.
@@ -92,7 +89,9 @@ impl Input {
 
     /// A regular file, or a part of one, of `size` bytes.
     pub fn regular(name: &str, file: RegularFile, size: u64) -> Self {
-        Self { name: name.into(), size: Some(size), identity: None, origin: Origin::File(file) }
+        let is_part = file.part.is_some();
+        let origin = Origin::File(file);
+        Self { name: name.into(), size: Some(size), identity: None, is_part, origin }
     }
 
     fn stdin() -> io::Result<Self> {
@@ -107,7 +106,8 @@ impl Input {
 
     fn described(name: String, path: Option<&Path>, origin: Origin, metadata: &Metadata) -> Self {
         let size = metadata.is_file().then_some(metadata.len());
-        Self { name, size, identity: platform::identity(path, metadata), origin }
+        let identity = platform::identity(path, metadata);
+        Self { name, size, identity, is_part: false, origin }
     }
 
     /// Its name and its file, or only its name if it is no regular file with a path.
@@ -139,7 +139,7 @@ impl RegularFile {
         let file = WatchedFile::new(file, identity, Stamp::of(&metadata))?;
         if let Some(Part { range, cut_from }) = self.part {
             let file = Arc::new(file.into_sequel_of(&cut_from)?);
-            return Ok(Opened::Part(Section { file, range }));
+            return Ok(Opened::File(Section { file, range }));
         }
         if Codec::named_by(&self.path) != Codec::Plain && metadata.len() == 0 {
             return Err(io::Error::other("the archive is cut short: it has no bytes at all"));
@@ -154,7 +154,7 @@ impl RegularFile {
 impl Opened {
     pub fn into_stream(self) -> Box<dyn Read + Send> {
         match self {
-            Self::File(section) | Self::Part(section) => Box::new(section),
+            Self::File(section) => Box::new(section),
             Self::Stream(stream) => stream,
         }
     }
