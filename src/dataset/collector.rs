@@ -8,7 +8,7 @@ use super::options::Options;
 use super::scheduler::Collect;
 use super::sink::Sink;
 use crate::error::{BadRecord, Error, Result};
-use crate::files::input::Progress;
+use crate::files::input::{Content, Progress};
 use crate::location::{Location, Shift};
 use crate::stats::{Stats, Tally};
 
@@ -119,11 +119,12 @@ impl<S: Sink> Collect<RecordBatch> for Collector<S> {
         self.take_notes(batch)?;
 
         let chunk = &batch.chunk;
-        let mut next = Location { input: chunk.input(), record: 0, line: chunk.next_line };
-        if let Some(stretch) = chunk.stretch.as_ref().filter(|_| !chunk.has_more()) {
+        if let Content::Stretch(stretch) = &chunk.content
+            && !chunk.has_more()
+        {
             self.shift.add(stretch.start, stretch.next);
-            next = stretch.start;
         }
+        let next = Location { input: chunk.input(), record: 0, line: chunk.next_line() };
         self.totals.lines = self.shift.apply(next).line.saturating_sub(1);
         self.sink.progress(chunk.stored_bytes, self.totals.records);
         let written = self.sink.results(&batch.out);

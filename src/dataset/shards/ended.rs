@@ -35,7 +35,7 @@ impl Failure {
             Reader::new(vec![part.input()], options.max_record_bytes, options.chunk_bytes);
         let mut chunk = Chunk::default();
         while let Ok(true) = reader.fill(&mut chunk) {
-            self.lines = chunk.next_line - 1;
+            self.lines = chunk.next_line() - 1;
             while chunk.next_frame().is_some() {
                 self.records += 1;
             }

@@ -1,5 +1,6 @@
 //! A piece of input that holds whole records.
 
+use std::collections::VecDeque;
 use std::io;
 use std::ops::Range;
 
@@ -38,65 +39,89 @@ impl Frame {
     }
 }
 
-/// Either the reader has framed its records, or it is a stretch of lines for a worker to read and frame.
+/// Whole records, and their text.
 #[derive(Default)]
 pub struct Chunk {
-    pub(super) frames: Vec<Frame>,
-    /// Frames that have been handed out.
-    pub(super) taken: usize,
-    pub stretch: Option<Stretch>,
-    /// The line after the last that the reader has framed.
-    pub next_line: u64,
+    pub content: Content,
     /// Bytes taken from all inputs so far, as they are stored.
     pub stored_bytes: u64,
     pub bytes: Buffer,
     pub(super) limit: usize,
 }
 
+pub enum Content {
+    /// The reader has read and framed the records.
+    Framed(Frames),
+    /// It has left both to a worker.
+    Stretch(Stretch),
+}
+
+impl Default for Content {
+    fn default() -> Self {
+        Self::Framed(Frames::default())
+    }
+}
+
+#[derive(Default)]
+pub struct Frames {
+    /// Those that are yet to be handed out.
+    pub(super) waiting: VecDeque<Frame>,
+    /// The index of the first one's input.
+    pub(super) input: usize,
+    /// The line after the last.
+    pub(super) next_line: u64,
+}
+
 impl Chunk {
     /// The index of the input that it starts in.
     pub fn input(&self) -> usize {
-        match &self.stretch {
-            Some(stretch) => stretch.start.input,
-            None => self.frames.first().map_or(0, |frame| frame.location.input),
+        match &self.content {
+            Content::Framed(frames) => frames.input,
+            Content::Stretch(stretch) => stretch.start.input,
+        }
+    }
+
+    /// The line that follows it, as the reader counts: a stretch has no lines.
+    pub fn next_line(&self) -> u64 {
+        match &self.content {
+            Content::Framed(frames) => frames.next_line,
+            Content::Stretch(stretch) => stretch.start.line,
         }
     }
 
     /// Bytes of text, whether or not they have been read.
     pub fn len(&self) -> usize {
-        self.stretch.as_ref().map_or(self.bytes.len(), |stretch| stretch.len)
+        match &self.content {
+            Content::Framed(_) => self.bytes.len(),
+            Content::Stretch(stretch) => stretch.len,
+        }
     }
 
     /// Reads the text, if the reader left that to a worker.
     pub fn load(&mut self) -> io::Result<()> {
-        match &mut self.stretch {
-            Some(stretch) => stretch.load(&mut self.bytes),
-            None => Ok(()),
+        match &mut self.content {
+            Content::Framed(_) => Ok(()),
+            Content::Stretch(stretch) => stretch.load(&mut self.bytes),
         }
     }
 
     pub fn has_more(&self) -> bool {
-        match &self.stretch {
-            Some(stretch) => !stretch.is_framed(&self.bytes),
-            None => self.taken < self.frames.len(),
+        match &self.content {
+            Content::Framed(frames) => !frames.waiting.is_empty(),
+            Content::Stretch(stretch) => !stretch.is_framed(&self.bytes),
         }
     }
 
     #[inline(always)]
     pub fn next_frame(&mut self) -> Option<Frame> {
-        if let Some(stretch) = &mut self.stretch {
-            let (location, text, oversized) = stretch.next_record(&self.bytes, self.limit)?;
-            return Some(Frame {
-                location,
-                in_archive: false,
-                framing: Framing::Lines,
-                oversized,
-                text,
-            });
+        match &mut self.content {
+            Content::Framed(frames) => frames.waiting.pop_front(),
+            Content::Stretch(stretch) => {
+                let (location, text, oversized) = stretch.next_record(&self.bytes, self.limit)?;
+                let framing = Framing::Lines;
+                Some(Frame { location, in_archive: false, framing, oversized, text })
+            }
         }
-        let frame = self.frames.get(self.taken)?;
-        self.taken += 1;
-        Some(frame.clone())
     }
 
     #[cold]

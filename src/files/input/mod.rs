@@ -22,7 +22,7 @@ mod stretch;
 mod tests;
 mod watched;
 
-pub use chunk::{Chunk, Frame};
+pub use chunk::{Chunk, Content, Frame};
 pub use decode::decoded;
 pub use discover::{Found, Listing, Oddity, OddityKind, discover};
 pub(super) use discover::{is_dataset, is_hidden};

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::io::Read;
 use std::ops::Range;
 
-use super::chunk::{Chunk, Frame};
+use super::chunk::{Frame, Frames};
 use super::decode::{Packing, decoded, read_some};
 use super::frame::Framer;
 use super::progress::Progress;
@@ -12,6 +12,7 @@ use super::section::Section;
 use super::source::{Input, Opened};
 use super::step::{Framing, Step};
 use super::stretch::Stretch;
+use crate::buffer::Buffer;
 use crate::error::{Error, Result};
 use crate::location::Location;
 
@@ -70,9 +71,9 @@ impl Open {
         })
     }
 
-    /// Adds up to `wanted` bytes of text to the chunk.
-    pub fn read(&mut self, chunk: &mut Chunk, wanted: usize, progress: &Progress) -> Result<()> {
-        let room = &mut chunk.bytes.spare(wanted)[..wanted];
+    /// Adds up to `wanted` bytes of text.
+    pub fn read(&mut self, bytes: &mut Buffer, wanted: usize, progress: &Progress) -> Result<()> {
+        let room = &mut bytes.spare(wanted)[..wanted];
         let mut read = self.backlog.read(room).unwrap_or(0);
         if read == 0 && !self.stream_ended {
             read = read_some(&mut self.stream, room).map_err(Error::reading(&self.name))?;
@@ -82,7 +83,7 @@ impl Open {
                 unread.range.start += read as u64;
             }
         }
-        chunk.bytes.advance(read);
+        bytes.advance(read);
         self.ended = read == 0;
         Ok(())
     }
@@ -122,23 +123,23 @@ impl Open {
         progress.add_skipped(end - unread.range.start);
         unread.range.start = end;
         let line = self.framer.line();
-        (self.stream, self.framer) =
-            (progress.count(Box::new(unread.clone())), Framer::of_lines(limit, line));
+        self.stream = progress.count(Box::new(unread.clone()));
+        self.framer = Framer::of_lines(limit, line);
         Ok(Some(Stretch::new(
             unread.part(start..end),
             Location { input: self.index, record: self.records, line },
         )))
     }
 
-    /// Frames the chunk's bytes from `framed` on, until they run out or the chunk is full.
-    pub fn frame(&mut self, chunk: &mut Chunk, framed: &mut usize) -> Result<()> {
-        while chunk.frames.len() < CHUNK_RECORDS {
-            match self.framer.step(&chunk.bytes[*framed..], self.ended) {
+    /// Frames `bytes` from `framed` on, until they run out or the chunk is full.
+    pub fn frame(&mut self, bytes: &[u8], frames: &mut Frames, framed: &mut usize) -> Result<()> {
+        while frames.waiting.len() < CHUNK_RECORDS {
+            match self.framer.step(&bytes[*framed..], self.ended) {
                 Ok(Step::Starved) => break,
                 Ok(Step::Skip(consumed)) => *framed += consumed,
                 Ok(Step::Record { text, line, oversized, consumed }) => {
                     let text = *framed + text.start..*framed + text.end;
-                    chunk.frames.push(self.next_frame(text, line, oversized));
+                    frames.waiting.push_back(self.next_frame(text, line, oversized));
                     *framed += consumed;
                 }
                 Err(error) => {
@@ -147,7 +148,7 @@ impl Open {
                 }
             }
         }
-        chunk.next_line = self.framer.next_line();
+        frames.next_line = self.framer.next_line();
         Ok(())
     }
 

@@ -2,11 +2,13 @@
 
 use std::iter::{Enumerate, Peekable};
 
-use super::chunk::Chunk;
+use super::chunk::{Chunk, Content, Frames};
 use super::open::{CHUNK_RECORDS, Open};
 use super::progress::Progress;
 use super::section::Section;
 use super::source::Input;
+use super::stretch::Stretch;
+use crate::buffer::Buffer;
 use crate::error::{Error, Result};
 
 /// Large enough to hide the scheduling, small enough to stay in a core's cache.
@@ -43,11 +45,22 @@ impl Reader {
     /// Refills `chunk`, and says whether it got any record. With a record in hand, it never
     /// waits on a pipe for more.
     pub fn fill(&mut self, chunk: &mut Chunk) -> Result<bool> {
-        chunk.frames.clear();
         chunk.bytes.clear();
-        (chunk.taken, chunk.stretch, chunk.limit) = (0, None, self.limit);
-        if self.error.is_none() {
-            self.error = self.gather(chunk).err();
+        chunk.limit = self.limit;
+        let mut frames = match std::mem::take(&mut chunk.content) {
+            Content::Framed(frames) => frames,
+            Content::Stretch(_) => Frames::default(),
+        };
+        frames.waiting.clear();
+        if let Some(error) = self.error.take() {
+            return Err(error);
+        }
+        if let Some(stretch) = self.next_stretch()? {
+            chunk.content = Content::Stretch(stretch);
+        } else {
+            self.error = self.gather(&mut chunk.bytes, &mut frames).err();
+            frames.input = frames.waiting.front().map_or(0, |frame| frame.location.input);
+            chunk.content = Content::Framed(frames);
         }
         chunk.stored_bytes = self.progress.stored_bytes();
         if chunk.has_more() {
@@ -59,23 +72,25 @@ impl Reader {
         }
     }
 
-    fn gather(&mut self, chunk: &mut Chunk) -> Result<()> {
-        if self.makes_stretches
-            && let Some(open) = &mut self.current
-        {
-            chunk.stretch =
-                open.stretch(self.carry.len(), self.chunk_bytes, self.limit, &self.progress)?;
-            if chunk.stretch.is_some() {
-                self.carry.clear();
-                return Ok(());
-            }
+    fn next_stretch(&mut self) -> Result<Option<Stretch>> {
+        let Some(open) = self.current.as_mut().filter(|_| self.makes_stretches) else {
+            return Ok(None);
+        };
+        let stretch =
+            open.stretch(self.carry.len(), self.chunk_bytes, self.limit, &self.progress)?;
+        if stretch.is_some() {
+            self.carry.clear();
         }
-        chunk.bytes.push(&self.carry);
+        Ok(stretch)
+    }
+
+    fn gather(&mut self, bytes: &mut Buffer, frames: &mut Frames) -> Result<()> {
+        bytes.push(&self.carry);
         let mut framed = 0;
         loop {
             if let Some(open) = &mut self.current {
-                open.frame(chunk, &mut framed)?;
-                if open.ended && chunk.frames.len() < CHUNK_RECORDS {
+                open.frame(bytes, frames, &mut framed)?;
+                if open.ended && frames.waiting.len() < CHUNK_RECORDS {
                     self.current = None;
                 }
             }
@@ -83,25 +98,25 @@ impl Reader {
                 Some(open) => open.may_block,
                 None => self.waiting.peek().is_none_or(|(_, next)| next.size.is_none()),
             };
-            let is_full = chunk.frames.len() == CHUNK_RECORDS;
-            if let Some(last) = chunk.frames.last()
-                && (is_full || may_block || chunk.bytes.len() >= self.chunk_bytes)
+            let is_full = frames.waiting.len() == CHUNK_RECORDS;
+            if let Some(last) = frames.waiting.back()
+                && (is_full || may_block || bytes.len() >= self.chunk_bytes)
             {
-                self.keep_for_later(&chunk.bytes[framed..], is_full);
+                self.keep_for_later(&bytes[framed..], is_full);
                 // What was skipped after the last record need not be held.
-                chunk.bytes.truncate(last.text.end);
+                bytes.truncate(last.text.end);
                 return Ok(());
             }
-            if chunk.frames.is_empty() && framed > 0 {
-                chunk.bytes.discard(std::mem::take(&mut framed));
+            if frames.waiting.is_empty() && framed > 0 {
+                bytes.discard(std::mem::take(&mut framed));
             }
             let Some(open) = &mut self.current else {
                 let Some((index, input)) = self.waiting.next() else { return Ok(()) };
                 self.current = Some(Open::new(index, input, self.limit, &self.progress)?);
                 continue;
             };
-            let wanted = self.chunk_bytes - chunk.bytes.len() % self.chunk_bytes;
-            open.read(chunk, wanted, &self.progress)?;
+            let wanted = self.chunk_bytes - bytes.len() % self.chunk_bytes;
+            open.read(bytes, wanted, &self.progress)?;
         }
     }
 
@@ -121,15 +136,16 @@ impl Reader {
 pub fn plain_lines(input: Input, limit: usize) -> Result<Option<Section>> {
     const READ_BYTES: usize = 16 << 10;
     let progress = Progress::default();
-    let mut chunk = Chunk::default();
+    let mut bytes = Buffer::default();
+    let mut frames = Frames::default();
     let mut open = Open::new(0, input, limit, &progress)?;
     while open.plain_lines().is_some() && open.framer.is_undecided() && !open.ended {
-        open.read(&mut chunk, READ_BYTES, &progress)?;
+        open.read(&mut bytes, READ_BYTES, &progress)?;
         let mut framed = 0;
-        if open.frame(&mut chunk, &mut framed).is_err() {
+        if open.frame(&bytes, &mut frames, &mut framed).is_err() {
             return Ok(None);
         }
-        chunk.bytes.discard(framed);
+        bytes.discard(framed);
     }
     Ok(open.plain_lines().cloned())
 }

@@ -153,13 +153,14 @@ fn text_that_was_read_far_ahead_is_carried_in_pieces() {
     let text = format!("{{\"a\":[\n{}", "1,\n".repeat(50_000));
     let input = Input::stream("input", std::io::Cursor::new(text));
     let mut reader = Reader::new(vec![input], LIMIT, 20_000);
-    let (mut records, mut copied) = (0, 0);
+    let mut records = 0;
+    let mut copied = 0;
     loop {
         let mut chunk = Chunk::default();
         if !reader.fill(&mut chunk).unwrap() {
             break;
         }
-        records += chunk.frames.len();
+        records += std::iter::from_fn(|| chunk.next_frame()).count();
         copied += chunk.bytes.footprint();
     }
     assert_eq!(records, 50_001);
