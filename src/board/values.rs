@@ -30,19 +30,17 @@ impl CellValues {
 
     /// Both must be 0 or negative, and they must differ.
     pub fn new(empty: i32, hole: Option<i32>) -> Result<Self, Error> {
-        Self::checked(empty, hole, field_name)
+        Self::checked(empty, hole).map_err(|error| error.worded(field_name))
     }
 
-    pub(crate) fn checked(empty: i32, hole: Option<i32>, name: Naming) -> Result<Self, Error> {
+    pub(crate) fn checked(empty: i32, hole: Option<i32>) -> Result<Self, ValuesError> {
         for (setting, value) in [("empty", empty), ("hole", hole.unwrap_or(0))] {
             if value > 0 {
-                let message = format!("{} must be 0 or negative, not {value}", name(setting));
-                return Err(Error::Request(message));
+                return Err(ValuesError::Positive { setting, value });
             }
         }
         if hole == Some(empty) {
-            let both = ["hole", "empty"].map(name).join(" and ");
-            return Err(Error::Request(format!("{both} are both {empty}; they must differ")));
+            return Err(ValuesError::Same(empty));
         }
         Ok(Self { empty, hole })
     }
@@ -98,5 +96,23 @@ impl CellValues {
             HOLE => self.hole.unwrap_or(self.empty),
             candy => (candy - self.offset()) as i32,
         }
+    }
+}
+
+pub enum ValuesError {
+    Positive { setting: &'static str, value: i32 },
+    Same(i32),
+}
+
+impl ValuesError {
+    pub fn worded(self, name: Naming) -> Error {
+        Error::Request(match self {
+            Self::Positive { setting, value } => {
+                format!("{} must be 0 or negative, not {value}", name(setting))
+            }
+            Self::Same(value) => {
+                format!("{} and {} are both {value}; they must differ", name("hole"), name("empty"))
+            }
+        })
     }
 }

@@ -75,7 +75,8 @@ pub struct FlatBoards {
 
 impl Boards {
     pub fn options(&self, cols: Option<usize>, base: Options) -> Result<Options> {
-        let values = CellValues::checked(self.empty, self.hole, flag_name)?;
+        let values =
+            CellValues::checked(self.empty, self.hole).map_err(|error| error.worded(flag_name))?;
         Ok(Options { field: self.field.clone(), values, cols, naming: flag_name, ..base })
     }
 }
