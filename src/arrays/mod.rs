@@ -160,9 +160,11 @@ impl<'a, T: Integer> BoardArray<'a, T> {
         if self.rows.max(self.cols) > SIDE || self.values.offset() as i32 != -empty {
             return false;
         }
-        let (mut low, mut high) = (values[0], values[0]);
+        let mut low = values[0];
+        let mut high = values[0];
         for &value in values {
-            (low, high) = (low.min(value), high.max(value));
+            low = low.min(value);
+            high = high.max(value);
         }
         low.into() >= empty.into() && high.into() <= i128::from(MAX_PACKED) + i128::from(empty)
     }

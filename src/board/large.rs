@@ -218,8 +218,9 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
     /// Removes cells from one band of a group, and lets the rest fall to that band's floor.
     #[inline(always)]
     fn remove(&mut self, group: usize, band: usize, doomed: u64x4<S>) {
+        let simd = self.simd;
         #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-        let (simd, use_pext) = (self.simd, self.use_pext);
+        let use_pext = self.use_pext;
         let quads = self.band_mut(group, band);
         let kept = occupied::<S, u64x4<S>>(simd, quads) & !doomed;
         match simd.level() {
@@ -242,7 +243,8 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
         for band in 0..bands {
             let planes = &column[band * depth..][..depth];
             let candies = planes.iter().fold(0, |candies, plane| candies | plane.0[col]);
-            let (landing, shift) = (height / BAND_ROWS, height % BAND_ROWS);
+            let landing = height / BAND_ROWS;
+            let shift = height % BAND_ROWS;
             if landing < band {
                 for bit in 0..depth {
                     let cells = std::mem::take(&mut column[band * depth + bit].0[col]);

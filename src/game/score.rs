@@ -77,7 +77,8 @@ impl Score {
     /// Wilson's 95% interval for the win rate, to six significant digits.
     pub fn win_interval(&self) -> [f64; 2] {
         const Z: f64 = 1.959_963_984_540_054;
-        let (wins, games) = (self.wins as f64, self.games as f64);
+        let wins = self.wins as f64;
+        let games = self.games as f64;
         let half_width = Z * (wins * (1.0 - self.win_rate()) + Z * Z / 4.0).sqrt();
         let end = |offset: f64| {
             let exact = (wins + Z * Z / 2.0 + offset) / (games + Z * Z);

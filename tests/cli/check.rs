@@ -94,7 +94,8 @@ const REPLIES: &str = r#"{"doc":{"board":[[4,4,4]]},"r":["\ud83d So: [[0, 0, 0]]
 
 #[test]
 fn nested_replies_are_graded_and_their_scores_stored_and_merged() {
-    let (sandbox, check) = (Sandbox::new(), "check --field doc.board --answer-field r.0");
+    let sandbox = Sandbox::new();
+    let check = "check --field doc.board --answer-field r.0";
     assert_says(&sandbox.exits(3, &format!("{check} --stats plain"), REPLIES).err, &["--extract"]);
     let said = sandbox.exits(3, &format!("{check} --extract --explain --stats s"), REPLIES);
     let mistakes = Vec::from_iter(

@@ -293,8 +293,8 @@ fn a_slow_pipe_is_answered_record_by_record_and_an_error_does_not_wait_for_it() 
     for (opening, separator) in [("", ""), ("[", ",")] {
         let sandbox = Sandbox::new();
         let mut child = piped(sandbox.command("run"));
-        let (mut stdin, mut results) =
-            (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
+        let mut stdin = child.stdin.take().unwrap();
+        let mut results = BufReader::new(child.stdout.take().unwrap()).lines();
         for before in [opening, separator, separator] {
             write!(stdin, "{before}{GOOD}").unwrap();
             assert_eq!(results.next().unwrap().unwrap(), GOOD_OUT.trim_end());
@@ -309,7 +309,8 @@ fn a_slow_pipe_is_answered_record_by_record_and_an_error_does_not_wait_for_it() 
 fn peak_memory(flags: &str, opening: &str, piece: &str, megabytes: usize) -> usize {
     let sandbox = Sandbox::new();
     let mut child = piped(sandbox.command(&format!("run -q -j 2 {flags}")));
-    let (mut stdin, mut stdout) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
+    let mut stdin = child.stdin.take().unwrap();
+    let mut stdout = child.stdout.take().unwrap();
     std::thread::spawn(move || {
         std::thread::sleep(std::time::Duration::from_millis(500));
         std::io::copy(&mut stdout, &mut std::io::sink())

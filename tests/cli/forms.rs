@@ -15,7 +15,8 @@ fn gzip(text: &str, level: Compression) -> Vec<u8> {
 
 #[test]
 fn every_form_gives_the_clean_result_from_a_file_and_from_a_pipe() {
-    let (record, clean) = (GOOD.trim_end(), GOOD.repeat(2));
+    let record = GOOD.trim_end();
+    let clean = GOOD.repeat(2);
     let pretty = record.replace(',', ",\r\n  ").replace(':', ": ");
     let mut long_window = zstd::Encoder::new(Vec::new(), 1).unwrap();
     long_window.window_log(31).unwrap();

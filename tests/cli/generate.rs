@@ -47,7 +47,8 @@ fn every_mode_keeps_its_bytes() {
 fn the_data_folder_is_what_its_readme_makes() {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/data");
     let read = |name: &str| std::fs::read_to_string(format!("{folder}/{name}")).unwrap();
-    let (readme, sandbox) = (read("README.md"), Sandbox::new());
+    let readme = read("README.md");
+    let sandbox = Sandbox::new();
     sandbox.write("corners.ndjson", read("corners.ndjson"));
     let block = readme.split_once("```sh\n").unwrap().1.split_once("```").unwrap().0;
     let commands = block.replace("data/", "").replace("candymill ", "\"$binary\" ");
@@ -88,8 +89,8 @@ fn no_colour_is_favoured() {
 #[test]
 fn ranges_are_covered_and_answers_are_right() {
     let corpus = text("-n 200 --rows 5-7 --colors 4 --max-value 2000 --rounds 2-5 --answers");
-    let (records, results) =
-        (lines(&corpus), lines(&exits(0, "run --kernel reference", &corpus).out));
+    let records = lines(&corpus);
+    let results = lines(&exits(0, "run --kernel reference", &corpus).out);
     let seen = |part: fn(&Value) -> Option<u64>| {
         Vec::from_iter(BTreeSet::from_iter(records.iter().filter_map(part)))
     };
@@ -193,7 +194,8 @@ fn deep_boards_catch_careless_solvers_and_start_anywhere() {
         let corpus = boards(&format!("-n 200 --rounds {rounds}"));
         for careless_round in [one_colour_at_a_time, rows_first] {
             let is_caught = |start: &&Rows| {
-                let (mut right, mut wrong) = (Board::from_rows(start).unwrap(), (*start).clone());
+                let mut right = Board::from_rows(start).unwrap();
+                let mut wrong = (*start).clone();
                 right.stabilize();
                 for _ in 0..27 {
                     careless_round(&mut wrong);

@@ -48,8 +48,8 @@ fn the_log_adds_up_to_the_scores_on_any_threads_and_kernel() {
 #[test]
 fn a_long_game_is_logged_in_pieces_and_a_lower_limit_only_cuts_it_short() {
     let level = |moves| format!(r#"{{"rows":16,"cols":16,"colors":9,"moves":{moves}}}"#);
-    let (short, long) =
-        (exits(0, "play -n 1 --log", level(7)).out, exits(0, "play -n 2 --log", level(5000)).out);
+    let short = exits(0, "play -n 1 --log", level(7)).out;
+    let long = exits(0, "play -n 2 --log", level(5000)).out;
     assert!(long.starts_with(&short) && long.lines().count() == 10_000);
     let last: Value = serde_json::from_str(long.lines().last().unwrap()).unwrap();
     assert_eq!([&last["level"], &last["game"], &last["move"]], [1, 1, 4999]);

@@ -42,7 +42,8 @@ fn outputs(sandbox: &Sandbox, folder: &str) -> BTreeMap<String, (String, SystemT
     for entry in WalkDir::new(sandbox.path(folder)).into_iter().flatten() {
         let name = entry.path().strip_prefix(sandbox.path(folder)).unwrap().to_str().unwrap();
         if entry.file_type().is_file() && !name.starts_with('.') && !name.contains("/.") {
-            let (file, mut text) = (fs::File::open(entry.path()).unwrap(), String::new());
+            let file = fs::File::open(entry.path()).unwrap();
+            let mut text = String::new();
             match name.rsplit('.').next() {
                 Some("gz") => flate2::read::MultiGzDecoder::new(file).read_to_string(&mut text),
                 Some("zst") => zstd::Decoder::new(file).unwrap().read_to_string(&mut text),
@@ -193,8 +194,8 @@ fn a_run_that_is_killed_again_and_again_ends_like_an_unbroken_one() {
     for number in 0..60 {
         sandbox.write(&format!("in/{}/{number:02}.jsonl.gz", number / 10), &lines);
     }
-    let (whole, one_shard) =
-        (all_but_bytes(&sandbox, "run in"), exits(0, "run --skip-bad", &lines).out);
+    let whole = all_but_bytes(&sandbox, "run in");
+    let one_shard = exits(0, "run --skip-bad", &lines).out;
     let arguments = format!("run in -o out/ --resume -j 3 -q {SIDE_FILES}");
     for wait in 0..25 {
         let mut run =

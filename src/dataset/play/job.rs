@@ -155,7 +155,8 @@ impl PlayWork {
                 refill.iter_mut().for_each(Vec::clear);
                 let number = level.moves() - game.moves_left();
                 let (swap, made) = game.play_scored(bot, score, Some(refill))?;
-                let (level, won) = (&entry.label[..], game.is_won());
+                let level = &entry.label[..];
+                let won = game.is_won();
                 LoggedMove {
                     level,
                     game: games.start + score.games - 1,
