@@ -1,6 +1,6 @@
 //! `candymill completions`
 
-use clap::{Args, CommandFactory};
+use clap::{Args, Command, CommandFactory};
 use clap_complete::Shell;
 
 use crate::error::Result;
@@ -19,9 +19,18 @@ pub struct Completions {
 
 impl Completions {
     pub fn execute(self) -> Result<()> {
+        let mut cli = super::Cli::command().mut_subcommands(without_hidden_flags);
         // Through memory, because the generator panics on a closed pipe.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut super::Cli::command(), "candymill", &mut script);
+        clap_complete::generate(self.shell, &mut cli, "candymill", &mut script);
         super::console::print(&String::from_utf8_lossy(&script))
     }
+}
+
+/// The generator would offer them.
+fn without_hidden_flags(command: Command) -> Command {
+    let shown = command.get_arguments().filter(|flag| !flag.is_hide_set());
+    Command::new(command.get_name().to_owned())
+        .about(command.get_about().cloned().unwrap_or_default())
+        .args(shown)
 }

@@ -16,8 +16,10 @@ fn every_help_ends_with_examples() {
 }
 
 #[test]
-fn completions_know_every_command() {
+fn completions_know_every_command_and_nothing_private() {
     for shell in ["bash", "zsh", "fish"] {
-        assert_says(&exits(0, &format!("completions {shell}"), "").out, &COMMANDS);
+        let script = exits(0, &format!("completions {shell}"), "").out;
+        assert_says(&script, &COMMANDS);
+        assert!(!script.contains("spark"), "{shell}");
     }
 }
