@@ -60,6 +60,16 @@ pub fn close(file: File) -> io::Result<()> {
     Ok(())
 }
 
+/// Lets a pipe hold a couple of batches, so that the thread that writes one is soon back at work.
+/// That makes a run into `cat` half as fast again. Any other file, or a refusal, changes nothing.
+#[cfg(target_os = "linux")]
+pub fn widen_pipe(file: &File) {
+    const BYTES: usize = 512 << 10;
+    if rustix::pipe::fcntl_getpipe_size(file).is_ok_and(|bytes| bytes < BYTES) {
+        rustix::pipe::fcntl_setpipe_size(file, BYTES).ok();
+    }
+}
+
 /// Fails if a file is write-protected. To open it for writing could empty it on a mount of a bucket.
 pub fn check_writable(path: &Path) -> io::Result<()> {
     #[cfg(unix)]

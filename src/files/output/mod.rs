@@ -127,6 +127,10 @@ impl Output {
         };
         let (file, staged) = opened.map_err(Error::storing(&name))?;
         let may_be_left = staged.is_none() && !file.metadata().is_ok_and(|file| file.is_file());
+        #[cfg(target_os = "linux")]
+        if may_be_left {
+            platform::widen_pipe(&file);
+        }
         Ok(Self {
             name,
             codec,
