@@ -6,54 +6,28 @@ Each figure is the median of several turns, in which the commands being compared
 
 import argparse
 import json
-import random
+import re
 import shutil
 import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-Board = list[list[int]]
 Command = list[str | Path]
-Speller = Callable[[int, Board], str]
 
-WORKLOADS = json.loads((Path(__file__).parents[1] / "src/cli/measure/workloads.json").read_text())
+ROOT = Path(__file__).parents[1]
+WORKLOADS = json.loads((ROOT / "src/cli/measure/workloads.json").read_text())
 WORKLOAD_BYTES = 200_000_000
-SHAPES = [(3, 3), (9, 9), (17, 17), (64, 64), (1024, 1024), (3, 4096)]
-LARGEST_VALUES = [9, 15, 2000, 2147483647]
-SWEEP_CELLS = 9_000_000
-
-
-def compact(number: int, board: Board) -> str:
-    return json.dumps({"id": number, "board": board}, separators=(",", ":")) + "\n"
-
-
-def with_gaps(number: int, board: Board) -> str:
-    holes = random.Random(number)
-    return compact(number, [[cell * (holes.random() > 0.2) for cell in row] for row in board])
-
-
-def with_other_fields(number: int, board: Board) -> str:
-    meta = {"level": number % 999, "score": 0.25, "tags": ["daily", "café"], "won": True}
-    return json.dumps({"id": f"{number:024x}", "meta": meta, "board": board}) + "\n"
-
-
-SPELLINGS: dict[str, Speller] = {
-    "a fifth of the cells empty": with_gaps,
-    "Python's spacing": lambda number, board: json.dumps({"id": number, "board": board}) + "\n",
-    "loose spacing": lambda number, board: compact(number, board).replace(",", " , "),
-    "CRLF": lambda number, board: compact(number, board).replace("\n", "\r\n"),
-    "string id and nested fields first": with_other_fields,
-}
 
 
 class Bench:
     def __init__(self, binary: Path, folder: Path) -> None:
-        self.binary, self.folder = binary, folder
-        self.input, self.output = folder / "in.ndjson", folder / "out.ndjson"
+        self.binary = binary
+        self.folder = folder
+        self.input = folder / "in.ndjson"
+        self.output = folder / "out.ndjson"
 
     def generate(self, flags: str) -> bytes:
         return subprocess.check_output([self.binary, "generate", "-q", *flags.split()])
@@ -81,12 +55,6 @@ class Bench:
         ratios = ([turn[i + 1] / turn[0] for turn in times] for i in range(len(others)))
         return [statistics.median(turn[0] for turn in times), *map(statistics.median, ratios)]
 
-    def gain(self, text: bytes, cells: int) -> str:
-        self.input.write_bytes(text * max(1, SWEEP_CELLS // cells))
-        run = self.run("--max-record-bytes", "200000000")
-        turns = 3 if cells < SWEEP_CELLS else 1
-        return f"{self.compare(run, [*run, '--kernel', 'reference'], turns=turns)[1]:.1f}"
-
 
 def table(header: list[str], rows: list[list[str]]) -> None:
     for cells in [header, ["---", *["---:"] * (len(header) - 1)], *rows]:
@@ -111,7 +79,8 @@ def workloads(bench: Bench) -> None:
 
 def watch(command: Command) -> tuple[dict[int, float], int]:
     """Each thread's CPU seconds by its id, and the peak memory in MiB, from Linux's /proc."""
-    seconds, peak = {}, 0
+    seconds = {}
+    peak = 0
     with subprocess.Popen(command) as process:
         while process.poll() is None:
             # Threads can end while they are being read.
@@ -145,7 +114,7 @@ def cores(bench: Bench) -> None:
     rows = []
     for name, job in jobs.items():
         run: Command = [bench.binary, "run", "-q", *job]
-        _, one_core = bench.compare(run, ["taskset", "-c", "0", *run], turns=3)
+        _, one_core = bench.compare(run, ["taskset", "-c", "0", *run])
         shutil.rmtree(out, ignore_errors=True)
         busy = watch([*run, "-j", "32"])[0].values()
         shutil.rmtree(out, ignore_errors=True)
@@ -155,7 +124,7 @@ def cores(bench: Bench) -> None:
 
 def games(bench: Bench) -> None:
     rows = []
-    levels = (Path(__file__).parents[1] / "data/levels.ndjson").read_text().splitlines()
+    levels = (ROOT / "data/levels.ndjson").read_text().splitlines()
     for level in ['{"id":"plain","rows":9,"cols":9,"colors":6,"moves":30}', *levels[1:4]]:
         bench.input.write_text(level)
         row = [json.loads(level)["id"]]
@@ -172,74 +141,94 @@ def games(bench: Bench) -> None:
     print(f"swaps: {50000 / seconds:,.0f} boards/s, {reference:.0f} × reference\n")
 
 
-def values(bench: Bench) -> None:
-    rows, other = [], bench.folder / "other"
-    for side in (9, 16):
-        text = bench.write_workload(f"-n 10000 --rows {side} --cols {side}")
-        other.write_bytes(text.replace(b",6,", b",-1,"))
-        flagged = bench.run("--empty", "-1"), bench.run("--hole", "-1", source=other)
-        _, *ratios = bench.compare(bench.run(), *flagged, turns=5)
-        rows.append([f"{side}x{side}", *(f"{ratio:.1f}" for ratio in ratios)])
-    table(["board", "`--empty -1`", "`--hole -1`"], rows)
-
-
-def shapes(bench: Bench) -> None:
-    rows = []
-    for height, width in SHAPES:
-        count = max(1, 300_000 // (height * width))
-        shape = f"-n {count} --rows {height} --cols {width}"
-        # Few colours make long cascades; the last column has hardly two cells alike.
-        flags = [f"--colors 6 --max-value {value}" for value in LARGEST_VALUES] + ["--colors 65535"]
-        gains = (bench.gain(bench.generate(f"{shape} {f}"), count * height * width) for f in flags)
-        rows.append([f"{height}x{width}", *gains])
-    table(["board", *map(str, LARGEST_VALUES), "all of 1-65535"], rows)
-
-
-def spellings(bench: Bench) -> None:
-    kinds = [(side, value) for side in (6, 50) for value in (9, 2000)]
-    rows = [[name] for name in SPELLINGS]
-    for side, value in kinds:
-        flags = f"-n {300_000 // side**2} --rows {side} --cols {side} --max-value {value}"
-        boards = [json.loads(line)["board"] for line in bench.generate(flags).splitlines()]
-        for row, spell in zip(rows, SPELLINGS.values(), strict=True):
-            text = "".join(spell(number, board) for number, board in enumerate(boards))
-            row.append(bench.gain(text.encode(), len(boards) * side**2))
-    table(["input", *(f"{side}x{side} to {value}" for side, value in kinds)], rows)
-
-
-def scaling(bench: Bench) -> None:
-    other, rows = bench.folder / "other", []
-
-    def measure(name: str, source: Path) -> None:
-        rows.append([name, f"{bench.compare(bench.run(), bench.run(source=source))[1]:.2f}"])
-
-    vast = "-n 1 --rows 1000 --cols 1000 --colors 50 --rounds"
-    bench.input.write_bytes(bench.generate(f"{vast} 0") * 20)
-    other.write_bytes(bench.generate(f"{vast} 2000") * 20)
-    measure("1000x1000 with 2,000 rounds ÷ with none", other)
-
-    text = bench.generate("-n 1000000")
+def forms(bench: Bench) -> None:
+    """The same boards in other forms, each beside the plain file."""
+    text = bench.generate("-n 300000")
     bench.input.write_bytes(text)
-    other.write_bytes(text * 10)
-    measure("ten million 9x9 boards ÷ one million", other)
-    peaks = [watch(bench.run(source=source))[1] for source in (other, bench.input)]
-    rows.append(["the same for peak memory", "{} MiB ÷ {} MiB".format(*peaks)])
+    other = bench.folder / "other"
+    rows = []
 
-    parts, lines = bench.folder / "parts", text.splitlines(keepends=True)
-    parts.mkdir()
-    for part in range(10_000):
-        (parts / f"{part:05}.ndjson").write_bytes(b"".join(lines[100 * part : 100 * part + 100]))
-    measure("a million boards in 10,000 files ÷ in one", parts)
+    def measure(name: str, source: Path, *flags: str) -> None:
+        ratio = bench.compare(bench.run(), bench.run(*flags, source=source), turns=5)[1]
+        rows.append([name, f"{ratio:.1f}"])
 
+    for name, flags, pattern, replacement in [
+        ("Python's spacing", "", rb"([,:])", rb"\1 "),
+        ("`--empty -1`", "--empty=-1", rb"\A", b""),
+        ("`--hole -1`, for most cells of one colour", "--hole=-1", rb",6,", b",-1,"),
+        ("cells written `3.0`", "", rb"(?<=[\[,])(\d)", rb"\1.0"),
+        ('cells written `"3"`', "", rb"(?<=[\[,])(\d)", rb'"\1"'),
+        ("the board inside a string", "", rb"(\[\[.*\]\])", rb'"\1"'),
+    ]:
+        other.write_bytes(re.sub(pattern, replacement, text))
+        measure(name, other, *flags.split())
     for ending in ("zst", "gz"):
         archive = bench.folder / f"in.{ending}"
-        bench.generate(f"-n 1000000 -o {archive}")
-        measure(f"the same from a .{ending} file ÷ from a plain one", archive)
-    table(["comparison", "ratio"], rows)
+        bench.generate(f"-n 300000 -o {archive}")
+        measure(f"from a .{ending} file", archive)
+    parts = bench.folder / "parts"
+    parts.mkdir()
+    lines = text.splitlines(keepends=True)
+    for first in range(0, len(lines), 100):
+        (parts / f"{first:06}.ndjson").write_bytes(b"".join(lines[first : first + 100]))
+    measure("from files of 100 boards", parts)
+    table(["9x9 boards", "time ÷ plain"], rows)
+
+
+def memory(bench: Bench) -> None:
+    text = bench.generate("-n 1000000")
+    rows = []
+    for millions in (1, 10):
+        bench.input.write_bytes(text * millions)
+        peaks = [watch(bench.run("-j", threads))[1] for threads in ("2", "32")]
+        rows.append([f"{millions} million", *(f"{peak} MiB" for peak in peaks)])
+    table(["9x9 boards", "`-j 2`", "`-j 32`"], rows)
+
+
+def small_shards(bench: Bench) -> None:
+    """On the disk, because that is what takes the time. One turn each."""
+    with tempfile.TemporaryDirectory() as name:
+        source = Path(name, "in")
+        source.mkdir()
+        for number, line in enumerate(bench.generate("-n 20000").splitlines(keepends=True)):
+            (source / f"{number:05}.ndjson").write_bytes(line)
+        run: Command = [bench.binary, "run", "-q", source, "-o", f"{name}/out/"]
+        steps: dict[str, Command] = {
+            "`cp -r`": ["cp", "-r", source, f"{name}/copy"],
+            "`run`": run,
+            "`run --resume`, replacing them all": [*run, "--resume"],
+            "`run --resume`, finding them all done": [*run, "--resume"],
+        }
+        rows = [[step, f"{bench.seconds(command):.1f} s"] for step, command in steps.items()]
+    table(["20,000 files of one line", "time"], rows)
+
+
+def generating(bench: Bench) -> None:
+    rows = []
+    for side, colors, rounds, count in [
+        (9, 6, None, 3_000_000),
+        (9, 6, 0, 2_000_000),
+        (9, 6, 5, 20_000),
+        (9, 6, 12, 3000),
+        (9, 6, 20, 2000),
+        (9, 6, 25, 300),
+        (9, 3, 10, 2000),
+        (50, 6, 100, 200),
+        (50, 6, 300, 10),
+        (50, 50, 400, 50),
+        (1000, 50, 2000, 2),
+    ]:
+        flags = f"-q -o /dev/null -n {count} --rows {side} --cols {side} --colors {colors}"
+        if rounds is not None:
+            flags += f" --rounds {rounds}"
+        rate = count / bench.compare([bench.binary, "generate", *flags.split()], turns=3)[0]
+        depth = "any" if rounds is None else f"{rounds:,}"
+        rows.append([f"{side}x{side}", str(colors), depth, f"{float(f'{rate:.2g}'):,.7g}"])
+    table(["board", "colours", "rounds", "boards/s"], rows)
 
 
 def main() -> None:
-    makers = workloads, cores, scaling, values, shapes, spellings, games
+    makers = workloads, forms, cores, memory, small_shards, generating, games
     tables = {make.__name__: make for make in makers}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)
