@@ -152,16 +152,17 @@ def forms(bench: Bench) -> None:
         ratio = bench.compare(bench.run(), bench.run(*flags, source=source), turns=5)[1]
         rows.append([name, f"{ratio:.1f}"])
 
-    for name, flags, pattern, replacement in [
-        ("Python's spacing", "", rb"([,:])", rb"\1 "),
-        ("`--empty -1`", "--empty=-1", rb"\A", b""),
-        ("`--hole -1`, for most cells of one colour", "--hole=-1", rb",6,", b",-1,"),
-        ("cells written `3.0`", "", rb"(?<=[\[,])(\d)", rb"\1.0"),
-        ('cells written `"3"`', "", rb"(?<=[\[,])(\d)", rb'"\1"'),
-        ("the board inside a string", "", rb"(\[\[.*\]\])", rb'"\1"'),
+    measure("`--empty -1`", bench.input, "--empty=-1")
+    other.write_bytes(text.replace(b",6,", b",-1,"))
+    measure("`--hole -1`, for most cells of one colour", other, "--hole=-1")
+    for name, pattern, replacement in [
+        ("Python's spacing", rb"([,:])", rb"\1 "),
+        ("cells written `3.0`", rb"(?<=[\[,])(\d)", rb"\1.0"),
+        ('cells written `"3"`', rb"(?<=[\[,])(\d)", rb'"\1"'),
+        ("the board inside a string", rb"(\[\[.*\]\])", rb'"\1"'),
     ]:
         other.write_bytes(re.sub(pattern, replacement, text))
-        measure(name, other, *flags.split())
+        measure(name, other)
     for ending in ("zst", "gz"):
         archive = bench.folder / f"in.{ending}"
         bench.generate(f"-n 300000 -o {archive}")
