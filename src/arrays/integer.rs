@@ -1,11 +1,15 @@
 //! The types that an array's cells may have.
 
+use std::ops::BitOr;
+
 /// A primitive integer of up to 64 bits. No other type can implement this.
 pub trait Integer: Sealed {}
 
-pub trait Sealed: Copy + Default + Ord + Into<i128> + TryFrom<i32> {
+pub trait Sealed: Copy + Default + Ord + Into<i128> + TryFrom<i32> + BitOr<Output = Self> {
     /// Its low bits.
     fn wrapping_from(value: i32) -> Self;
+
+    fn wrapping_add(self, other: Self) -> Self;
 }
 
 macro_rules! integers {
@@ -16,6 +20,11 @@ macro_rules! integers {
             #[inline(always)]
             fn wrapping_from(value: i32) -> Self {
                 value as Self
+            }
+
+            #[inline(always)]
+            fn wrapping_add(self, other: Self) -> Self {
+                <$integer>::wrapping_add(self, other)
             }
         }
     )*};

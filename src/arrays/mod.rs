@@ -1,5 +1,6 @@
 //! Boards that lie one after another in a slice of integers, as in a NumPy array.
 
+mod bundled;
 mod error;
 mod integer;
 #[cfg(test)]
@@ -8,16 +9,12 @@ mod tests;
 pub use error::ArrayError;
 pub use integer::Integer;
 
-use crate::board::packed::{MAX_PACKED, PACKED_SLACK, stabilize_packed};
-use crate::board::tile::SIDE;
-use crate::board::{BoardError, CellValues, Cpu, Grid, MAX_SIDE, Outcome, Solver};
+use self::bundled::Bundled;
+use crate::board::{BoardError, Bundle, CellValues, Grid, MAX_SIDE, Outcome, Solver};
 use crate::error::{Error, field_name};
 use crate::game::{MAX_SWAPS_SIDE, Swap, SwapFinder};
 use crate::generate::{Corpus, Maker};
 use crate::json::CellProblem;
-
-/// Cells that are converted at a time: enough for long vector loops, few enough for the nearest cache.
-const BLOCK_CELLS: usize = 4096;
 
 /// Boards of one size, each in reading order. Its methods run on the calling thread, and allocate
 /// nothing for a board; to use more cores, make one of these for each piece of the slice.
@@ -75,29 +72,30 @@ impl<'a, T: Integer> BoardArray<'a, T> {
         if [stable.len(), rounds.len(), crushed.len()] != [self.cells.len(), count, count] {
             return Err(ArrayError::Length);
         }
-        let per_block = (BLOCK_CELLS / size).clamp(1, count.max(1));
         let mut solver = Solver::default();
-        let mut bytes = Vec::new();
-        let mut outcomes = vec![Outcome::default(); per_block];
-        for first in (0..count).step_by(per_block) {
-            let outcomes = &mut outcomes[..per_block.min(count - first)];
-            let block = first * size..(first + outcomes.len()) * size;
-            let cells = &self.cells[block.clone()];
-            let stable = &mut stable[block];
-            if self.fits_bytes(cells) {
-                self.stabilize_as_bytes(cells, settle_first, &mut bytes, stable, outcomes);
-            } else {
-                for (index, stable) in stable.chunks_mut(size).enumerate() {
-                    solver.load_with(|grid| self.read(first + index, grid))?;
-                    outcomes[index] = solver.stabilize(settle_first);
-                    for (value, &cell) in stable.iter_mut().zip(&solver.grid().cells) {
-                        *value = T::wrapping_from(self.values.value(cell));
-                    }
-                }
-            }
-            for (board, outcome) in (first..).zip(outcomes) {
+        let mut bundled = None;
+        for first in (0..count).step_by(Bundle::CAPACITY) {
+            let boards = first..count.min(first + Bundle::CAPACITY);
+            let block = boards.start * size..boards.end * size;
+            let mut note = |board: usize, outcome: Outcome| {
                 rounds[board] = outcome.rounds as i32;
                 crushed[board] = outcome.crushed as i32;
+            };
+            if boards.len() >= Bundle::FEWEST_WORTHWHILE && Bundled::takes(self.size(), self.values)
+            {
+                let bundled = bundled.get_or_insert_with(Bundled::default);
+                if bundled.load(&self.cells[block.clone()], self.size(), self.values) {
+                    bundled.stabilize(settle_first, self.values, &mut stable[block]);
+                    boards.for_each(|board| note(board, bundled.outcome(board - first)));
+                    continue;
+                }
+            }
+            for (board, stable) in boards.zip(stable[block].chunks_mut(size)) {
+                solver.load_with(|grid| self.read(board, grid))?;
+                note(board, solver.stabilize(settle_first));
+                for (value, &cell) in stable.iter_mut().zip(&solver.grid().cells) {
+                    *value = T::wrapping_from(self.values.value(cell));
+                }
             }
         }
         Ok(())
@@ -128,6 +126,10 @@ impl<'a, T: Integer> BoardArray<'a, T> {
         Ok(())
     }
 
+    fn size(&self) -> (usize, usize) {
+        (self.rows, self.cols)
+    }
+
     fn count(&self) -> usize {
         self.cells.len() / (self.rows * self.cols)
     }
@@ -152,44 +154,6 @@ impl<'a, T: Integer> BoardArray<'a, T> {
         };
         let cause = problem.describe(&value.to_string(), field_name);
         Err(ArrayError::Cell { board, row, col, cause })
-    }
-
-    /// Whether each of these values, less that of an empty cell, is its own cell and a small one.
-    fn fits_bytes(&self, values: &[T]) -> bool {
-        let empty = self.values.empty;
-        if self.rows.max(self.cols) > SIDE || self.values.offset() as i32 != -empty {
-            return false;
-        }
-        let mut low = values[0];
-        let mut high = values[0];
-        for &value in values {
-            low = low.min(value);
-            high = high.max(value);
-        }
-        low.into() >= empty.into() && high.into() <= i128::from(MAX_PACKED) + i128::from(empty)
-    }
-
-    fn stabilize_as_bytes(
-        &self,
-        values: &[T],
-        settle_first: bool,
-        bytes: &mut Vec<u8>,
-        stable: &mut [T],
-        outcomes: &mut [Outcome],
-    ) {
-        let offset = self.values.offset() as u8;
-        let room = values.len() + PACKED_SLACK;
-        bytes.resize(2 * room, 0);
-        let (before, after) = bytes.split_at_mut(room);
-        for (byte, &value) in before.iter_mut().zip(values) {
-            *byte = (value.into() as u8).wrapping_add(offset);
-        }
-        before[values.len()..].fill(0);
-        let size = (self.rows, self.cols);
-        stabilize_packed(Cpu::best(), size, settle_first, (before, after), outcomes);
-        for (value, &byte) in stable.iter_mut().zip(&*after) {
-            *value = T::wrapping_from(i32::from(byte) - i32::from(offset));
-        }
     }
 }
 

@@ -4,7 +4,7 @@ use crate::testing::{PALETTES, Random, grid_of, with_holes};
 
 fn agrees_with_the_reference<T: Integer + std::fmt::Debug>(seed: u64) {
     let random = &mut Random::new(seed, 0);
-    for _ in 0..200 {
+    for _ in 0..120 {
         let [rows, cols] = [0; 2].map(|_| random.pick(&[1, 3, 9, 16, 17]));
         let marks =
             [(0, None), (0, None), (-1, None), (0, Some(-1)), (-1, Some(0)), (-7, Some(-1))];
@@ -12,8 +12,10 @@ fn agrees_with_the_reference<T: Integer + std::fmt::Debug>(seed: u64) {
         let values = CellValues::new(empty, hole).unwrap();
         let settle_first = random.below(2) == 0;
         let palette = random.pick(&PALETTES);
-        let mut grids =
-            Vec::from_iter((0..random.below(70)).map(|_| grid_of(rows, cols, palette, random)));
+        let mut grids = Vec::from_iter(
+            (0..random.pick(&[0, 1, 47, 48, 70, 300]))
+                .map(|_| grid_of(rows, cols, palette, random)),
+        );
         if let (Some(_), Some(last)) = (hole, grids.pop()) {
             grids.push(with_holes(last, random));
         }
@@ -42,23 +44,6 @@ fn arrays_of_any_type_agree_with_the_reference() {
     agrees_with_the_reference::<i8>(2);
     agrees_with_the_reference::<i32>(3);
     agrees_with_the_reference::<u64>(4);
-}
-
-#[test]
-fn packed_boards_agree_at_every_level() {
-    let random = &mut Random::new(5, 0);
-    for (rows, cols) in [(1, 16), (9, 9), (16, 3)] {
-        let mut grid = grid_of(rows, cols, &[0, 1, 15, 15], random);
-        let bytes = |grid: &Grid| Vec::from_iter(grid.cells.iter().map(|&cell| cell as u8));
-        let board = [bytes(&grid), vec![MAX_PACKED; PACKED_SLACK]].concat();
-        let outcome = reference::stabilize(&mut grid, false);
-        for cpu in Cpu::available() {
-            let mut stable = board.clone();
-            let mut outcomes = [Outcome::default()];
-            stabilize_packed(cpu, (rows, cols), false, (&board, &mut stable), &mut outcomes);
-            assert_eq!((&stable[..rows * cols], outcomes), (&bytes(&grid)[..], [outcome]));
-        }
-    }
 }
 
 #[test]

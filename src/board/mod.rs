@@ -1,10 +1,12 @@
 //! Cells and the rules on them: crush every run of three or more, let candies fall, repeat.
 //!
-//! [`Solver`] stabilizes one board at a time, and [`Rounds`] steps through its cascade. Behind
-//! them, [`reference`](mod@reference) is the oracle, and the tuned kernels work on bit planes, as
-//! `docs/kernel.md` explains. Nothing here knows of text or files.
+//! [`Solver`] stabilizes one board at a time, [`Rounds`] steps through its cascade, and a
+//! [`Bundle`] stabilizes many small boards at once. Behind them, [`reference`](mod@reference) is the
+//! oracle, and the tuned kernels work on bit planes, as `docs/kernel.md` explains. Nothing here
+//! knows of text or files.
 
 pub(crate) mod bits;
+mod bundle;
 mod convert;
 mod cpu;
 mod error;
@@ -14,7 +16,6 @@ mod grid;
 mod kernel;
 mod large;
 mod outcome;
-pub(crate) mod packed;
 mod palette;
 mod planes;
 pub(crate) mod reference;
@@ -28,6 +29,7 @@ mod values;
 
 use std::fmt;
 
+pub(crate) use bundle::{Bundle, SmallBoard};
 pub(crate) use convert::HOLE_NUMBER;
 pub use cpu::Cpu;
 pub(crate) use cpu::vectorized;

@@ -97,9 +97,10 @@ impl Tile {
     #[inline(always)]
     pub fn for_each_row(self, mut visit: impl FnMut(Row)) {
         let bottom_row = self.top_row + self.rows - 1;
-        while_descending(
+        while_ascending(
             #[inline(always)]
-            |height| {
+            |from_top| {
+                let height = SIDE - 1 - from_top;
                 if height < self.rows {
                     visit(Row { number: bottom_row - height, height });
                 }
@@ -109,19 +110,19 @@ impl Tile {
     }
 }
 
-/// Visits the heights of a full tile from the top, for as long as `visit` says. Written out, so
+/// Visits the rows of a full tile from the top, for as long as `visit` says. Written out, so
 /// that each has constant shifts and indices.
 #[inline(always)]
-pub fn while_descending(mut visit: impl FnMut(usize) -> bool) {
-    macro_rules! heights {
-        ($($height:literal)*) => {$(
-            if !visit($height) {
+pub fn while_ascending(mut visit: impl FnMut(usize) -> bool) {
+    macro_rules! rows {
+        ($($row:literal)*) => {$(
+            if !visit($row) {
                 return;
             }
         )*};
     }
-    heights!(15 14 13 12 11 10 9 8 7 6 5 4 3 2 1);
-    visit(0);
+    rows!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14);
+    visit(15);
 }
 
 /// A row of a tile.
