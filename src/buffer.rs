@@ -1,7 +1,7 @@
 //! A reusable byte buffer that vector code may read and write a little past its end.
 
 use std::io;
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 
 /// Bytes past the end that are always there to touch: enough for the text of any small board.
 /// Their content means nothing.
@@ -24,6 +24,20 @@ impl Buffer {
             self.grow(end);
         }
         &mut self.bytes[self.len..end]
+    }
+
+    /// The first `N` bytes of the [`SLACK`], with a length that the compiler knows.
+    #[inline(always)]
+    pub fn window<const N: usize>(&mut self) -> &mut [u8; N] {
+        const { assert!(N <= SLACK) };
+        self.spare(0).first_chunk_mut().expect("the slack is always there")
+    }
+
+    /// The content, and room to add `wanted` bytes. They must then be claimed with [`Self::advance`].
+    #[inline(always)]
+    pub fn room(&mut self, wanted: usize) -> Room<'_> {
+        let end = self.len + self.spare(wanted).len();
+        Room { bytes: &mut self.bytes[..end], len: self.len }
     }
 
     #[cold]
@@ -119,5 +133,58 @@ impl io::Write for Buffer {
 
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
+    }
+}
+
+/// A buffer that cannot grow, for a tight loop: it stays in registers, and each write has one check.
+/// A write that does not fit gives `None`.
+pub struct Room<'a> {
+    bytes: &'a mut [u8],
+    len: usize,
+}
+
+impl Room<'_> {
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline(always)]
+    pub fn window<const N: usize>(&mut self) -> Option<&mut [u8; N]> {
+        self.bytes.get_mut(self.len..)?.first_chunk_mut()
+    }
+
+    #[inline(always)]
+    pub fn advance(&mut self, written: usize) {
+        self.len += written;
+    }
+
+    #[inline(always)]
+    pub fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, bytes: &[u8]) -> Option<()> {
+        self.bytes.get_mut(self.len..)?.get_mut(..bytes.len())?.copy_from_slice(bytes);
+        self.len += bytes.len();
+        Some(())
+    }
+
+    /// Appends a part of `source` in whole blocks, which for a short one beats a `memcpy` call. So
+    /// both must have up to a block to spare.
+    #[inline(always)]
+    pub fn push_part(&mut self, source: &[u8], part: Range<usize>) -> Option<()> {
+        const BLOCK: usize = 32;
+        let mut at = part.start;
+        loop {
+            *self.window::<BLOCK>()? = *source.get(at..)?.first_chunk()?;
+            if part.end - at <= BLOCK {
+                self.len += part.end - at;
+                return Some(());
+            }
+            self.len += BLOCK;
+            at += BLOCK;
+        }
     }
 }

@@ -10,13 +10,23 @@ use crate::error::Result;
 use crate::files::Codec;
 use crate::files::input::{Chunk, Frame, Input, Reader};
 use crate::json::RecordError;
+use crate::location::Location;
 use crate::stats::Tally;
 
 /// Something to say about a record.
 pub enum Note {
-    Warning(Warning),
-    Skipped(RecordError),
-    Fatal(RecordError),
+    Warning(Location, Warning),
+    Skipped(Frame, RecordError),
+    Fatal(Frame, RecordError),
+}
+
+impl Note {
+    pub fn location(&self) -> Location {
+        match self {
+            Self::Warning(location, _) => *location,
+            Self::Skipped(frame, _) | Self::Fatal(frame, _) => frame.location,
+        }
+    }
 }
 
 /// Fills batches from some inputs, for one output.
@@ -47,7 +57,8 @@ pub struct RecordBatch {
     pub codec: Codec,
     pub out: Buffer,
     pub uncompressed_len: usize,
-    pub notes: Vec<(Frame, Note)>,
+    /// In input order.
+    pub notes: Vec<Note>,
     pub tally: Tally,
     /// Bad ones included.
     pub records: u64,

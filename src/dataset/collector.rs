@@ -65,17 +65,19 @@ impl<S: Sink> Collector<S> {
     }
 
     fn take_notes(&mut self, batch: &mut RecordBatch) -> Result<()> {
-        for (mut frame, note) in batch.notes.drain(..) {
-            frame.location = self.shift.apply(frame.location);
+        for note in batch.notes.drain(..) {
+            let location = self.shift.apply(note.location());
             match note {
-                Note::Warning(warning) => {
-                    self.diagnostics.warn(frame.location, &warning, &mut self.sink);
+                Note::Warning(_, warning) => {
+                    self.diagnostics.warn(location, &warning, &mut self.sink);
                 }
-                Note::Skipped(error) => {
+                Note::Skipped(mut frame, error) => {
+                    frame.location = location;
                     let text = batch.chunk.text(&frame);
                     self.diagnostics.skip(&frame, &error, text, &mut self.sink)?;
                 }
-                Note::Fatal(error) => {
+                Note::Fatal(mut frame, error) => {
+                    frame.location = location;
                     let patience = if frame.in_archive { ARCHIVE_PATIENCE } else { Duration::ZERO };
                     self.fatal = Some(Fatal {
                         bad: self.diagnostics.blame(&frame, &error),

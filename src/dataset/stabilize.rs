@@ -105,6 +105,8 @@ impl Stabilize {
 impl Task for Stabilize {
     type State = Scratch;
 
+    const CAN_DRAFT: bool = true;
+
     fn settings(&self) -> String {
         "run".into()
     }

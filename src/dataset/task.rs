@@ -13,6 +13,9 @@ pub trait Task: Send + Sync + 'static {
     /// Whether it follows `settle_first`.
     const CAN_SETTLE_FIRST: bool = true;
 
+    /// Whether its lines are those that [`Drafts`](super::drafts::Drafts) writes.
+    const CAN_DRAFT: bool = false;
+
     fn rewriter(&self) -> &Rewriter;
 
     /// Its name and its own settings, as text to compare.

@@ -1,11 +1,11 @@
 use std::io::{Cursor, Seek, Write};
 
 use super::*;
-use crate::board::{Cpu, Engine};
+use crate::board::{CellValues, Cpu, Engine};
 use crate::error::{BadRecord, Result};
 use crate::files::input::Input;
 use crate::stats::Stats;
-use crate::testing::{Random, any_grid};
+use crate::testing::{Random, any_grid, damage, grid_of};
 
 /// Everything that a run says, in order.
 #[derive(Debug, Default, PartialEq)]
@@ -196,5 +196,80 @@ fn a_file_may_grow_meanwhile_but_not_shrink_or_be_rewritten() {
     ] {
         assert_eq!(stats, Err(format!("cannot read file0: it {cause} during the run")));
         assert!(whole.starts_with(&got.results));
+    }
+}
+
+/// Long series of like records, as bundles take them, with every kind of stranger among them.
+fn bundled_lines(random: &mut Random) -> Vec<String> {
+    const FORMS: [&str; 8] = [
+        r#"{"id":ID,"board":BOARD}"#,
+        r#"{"id": ID, "board": BOARD, "tag": "caf\u00e9"}"#,
+        r#"{"board":BOARD,"meta":{"a": [ID, NaN],"b":"a value that is longer than a block"}}"#,
+        r#"{ "Board" : BOARD }"#,
+        r#"{"rounds":ID,"board":BOARD}"#,
+        r#"{"id":ID,"board":"BOARD"}"#,
+        "{\"id\":[ID,\n1],\"board\":BOARD}",
+        "BOARD",
+    ];
+    let usual_form = random.pick(&FORMS);
+    let usual_comma = random.pick(&[",", ", "]);
+    let rarity = random.pick(&[3, 40, 400]);
+    let mut line = |id: usize| {
+        let mut is_stranger = || random.below(rarity) == 0;
+        let [form, comma, size, colors, is_damaged] = [(); 5].map(|()| is_stranger());
+        let form = if form { random.pick(&FORMS) } else { usual_form };
+        let comma = if comma { random.pick(&[",", ", ", " ,"]) } else { usual_comma };
+        let sides: &[usize] = if size { &[1, 16, 17] } else { &[4, 5] };
+        let colors: &[u32] = if colors { random.pick(&[&[0, 1, 9], &[1, 10]]) } else { &[1, 2, 3] };
+        let rows = grid_of(random.pick(sides), random.pick(sides), colors, random).to_rows();
+        let board = serde_json::to_string(&rows).unwrap().replace(',', comma);
+        let line = form.replace("ID", &id.to_string()).replace("BOARD", &board);
+        if is_damaged {
+            String::from_utf8_lossy(&damage(line.as_bytes(), random)).into()
+        } else {
+            line
+        }
+    };
+    (0..700).map(&mut line).collect()
+}
+
+#[test]
+fn bundles_change_no_result_message_or_count() {
+    let random = &mut Random::new(2, 0);
+    let mut engines = Cpu::available().into_iter().map(Engine::Tuned).cycle();
+    for turn in 0..160 {
+        let lines = bundled_lines(random);
+        let mut plain = Options {
+            skip_bad: random.below(5) > 0,
+            settle_first: random.below(3) == 0,
+            max_record_bytes: random.pick(&[75, 1 << 20, 1 << 20]),
+            chunk_bytes: random.pick(&[9000, 1 << 20]),
+            threads: 2,
+            engine: Engine::Reference,
+            ..Options::default()
+        };
+        match turn % 8 {
+            0 => plain.bare = true,
+            1 => plain.output_field = Some(random.pick(&["stable", "board", "id"]).into()),
+            2 => plain.source_field = Some("from".into()),
+            3 => plain.values = CellValues::new(0, Some(-1)).unwrap(),
+            _ => {}
+        }
+        let files = match random.below(4) {
+            0 => vec![format!("[{}]", lines.join(",\n"))],
+            // A file may end without a line end, and within a record.
+            1 => lines.join("\n").split("77,").map(String::from).collect(),
+            _ => vec![lines.join(random.pick(&["\n", "\r\n"]))],
+        };
+        let (expected, expected_stats) = transcribe(&files, &plain);
+        let tuned = Options { engine: engines.next().unwrap(), ..plain };
+        let mut runs = vec![transcribe(&files, &tuned)];
+        if let [text] = &files[..] {
+            runs.push(transcribe_file(text, &Options { chunk_bytes: 9000, ..tuned }, |_| {}));
+        }
+        for (got, stats) in runs {
+            assert_eq!((&got.diagnostics, &stats), (&expected.diagnostics, &expected_stats));
+            assert!(got.results == expected.results, "turn {turn}");
+        }
     }
 }

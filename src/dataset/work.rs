@@ -1,17 +1,18 @@
 //! What a worker does with a batch of records.
 
 use super::batch::{Note, RecordBatch};
+use super::drafts::Drafts;
 use super::options::Options;
 use super::scheduler::{PAUSE_BYTES, Work, Worker};
 use super::sink::Warning;
+use super::source_field::SourceField;
 use super::task::{Applied, Parsed, Task};
 use crate::board::Solver;
-use crate::buffer::Buffer;
 use crate::error::{Error, Result};
 use crate::files::Compressor;
 use crate::files::input::Frame;
-use crate::json::encode::push_string;
-use crate::json::{Layout, RecordError, rewrite};
+use crate::json::{Layout, RecordError, bundled};
+use crate::location::Location;
 
 /// Notes beyond which a batch pauses: a chunk can hold a hundred thousand bad lines.
 const PAUSE_NOTES: usize = 4096;
@@ -19,15 +20,13 @@ const PAUSE_NOTES: usize = 4096;
 pub struct RecordWork<T> {
     task: T,
     options: Options,
-    /// A comma and the key, if records get their input's name.
-    source_key: Option<String>,
+    source: Option<SourceField>,
 }
 
 impl<T: Task> RecordWork<T> {
     pub fn new(task: T, options: &Options) -> Self {
-        let source_key =
-            options.source_field.as_deref().map(|field| format!(",{}", rewrite::key(field)));
-        Self { task, options: options.clone(), source_key }
+        let source = options.source_field.as_deref().map(SourceField::new);
+        Self { task, options: options.clone(), source }
     }
 }
 
@@ -38,7 +37,9 @@ impl<T: Task> Work<RecordBatch> for RecordWork<T> {
             state: T::State::default(),
             layout: self.options.layout(),
             solver: Solver::new(self.options.engine),
-            noted_floating: false,
+            drafts: if T::CAN_DRAFT { Drafts::new(&self.options) } else { None },
+            draftable_len: None,
+            first_floating: None,
             noted_replaced: false,
         };
         let mut compressor = Compressor::default();
@@ -57,34 +58,58 @@ struct RecordWorker<'a, T: Task> {
     state: T::State,
     layout: Layout,
     solver: Solver,
+    drafts: Option<Drafts>,
+    /// The length of this turn's latest record, if it could have been drafted.
+    draftable_len: Option<usize>,
     /// In this turn. Only a run's first warning of each kind is given.
-    noted_floating: bool,
+    first_floating: Option<Location>,
     noted_replaced: bool,
 }
 
 impl<T: Task> RecordWorker<'_, T> {
     /// Goes through the batch's records until they end, or until it is time to pause.
     fn take_turn(&mut self, batch: &mut RecordBatch) {
-        self.noted_floating = false;
+        self.draftable_len = None;
+        self.first_floating = None;
         self.noted_replaced = false;
         batch.out.clear();
         batch.records = 0;
-        while batch.out.len() < PAUSE_BYTES
-            && let Some(frame) = batch.chunk.next_frame()
-        {
+        self.handle_records(batch);
+        self.finish_drafts(batch);
+    }
+
+    fn handle_records(&mut self, batch: &mut RecordBatch) {
+        while let Some(frame) = self.next_undrafted(batch) {
             let written = batch.out.len();
             batch.records += 1;
             let Err(error) = self.handle(&frame, batch) else { continue };
             batch.out.truncate(written);
             if !self.work.options.skip_bad || frame.is_ended_by(&error) {
-                batch.notes.push((frame, Note::Fatal(error)));
+                batch.notes.push(Note::Fatal(frame, error));
                 return batch.chunk.skip_rest();
             }
-            batch.notes.push((frame, Note::Skipped(error)));
+            batch.notes.push(Note::Skipped(frame, error));
             if batch.notes.len() >= PAUSE_NOTES {
                 return;
             }
         }
+    }
+
+    /// Drafts as many records as it can, and gives the next, unless the turn ends.
+    #[inline(always)]
+    fn next_undrafted(&mut self, batch: &mut RecordBatch) -> Option<Frame> {
+        while let Some(record_len) = self.draftable_len
+            && let Some(drafts) = &mut self.drafts
+            && drafts.is_worthwhile(batch.chunk.bytes_left() / record_len)
+            && batch.out.len() < PAUSE_BYTES
+        {
+            drafts.add(batch, &self.layout);
+            if !drafts.is_full() {
+                break;
+            }
+            self.finish_drafts(batch);
+        }
+        if batch.out.len() < PAUSE_BYTES { batch.chunk.next_frame() } else { None }
     }
 
     /// Writes and counts one record.
@@ -92,32 +117,44 @@ impl<T: Task> RecordWorker<'_, T> {
     fn handle(&mut self, frame: &Frame, batch: &mut RecordBatch) -> Result<(), RecordError> {
         let Self { work, state, layout, solver, .. } = self;
         let RecordBatch { chunk, names, out, notes, tally, .. } = batch;
+        let location = frame.location;
+        self.draftable_len = None;
         let record = chunk.record(frame)?;
         layout.parse(record, solver)?;
         let Applied { outcome, replaced } =
             work.task.apply(state, Parsed { record, layout, solver }, out, tally)?;
-        if let Some(key) = &work.source_key {
-            add_source(key, &names[frame.location.input], out);
+        if let Some(source) = &work.source {
+            source.add(&names[location.input], out);
         }
-        tally.add(solver.size(), solver.holes(), &outcome, frame.location);
-        if outcome.floating && !self.noted_floating {
-            notes.push((frame.clone(), Note::Warning(Warning::Floating)));
-            self.noted_floating = true;
+        tally.add(solver.size(), solver.holes(), &outcome, &location);
+        if T::CAN_DRAFT && !replaced && bundled::would_take(solver) {
+            self.draftable_len = Some(record.text.len());
+        }
+        if outcome.floating {
+            self.note_floating(location, notes);
         }
         if replaced && !self.noted_replaced {
-            let fields = work.task.rewriter().repeated(record, layout);
-            notes.push((frame.clone(), Note::Warning(Warning::Replaced(fields))));
+            let fields = self.work.task.rewriter().repeated(record, &self.layout);
+            notes.push(Note::Warning(location, Warning::Replaced(fields)));
             self.noted_replaced = true;
         }
         Ok(())
     }
-}
 
-/// Adds a last field to the line that has just been written.
-#[inline(never)]
-fn add_source(key: &str, name: &str, out: &mut Buffer) {
-    out.truncate(out.len() - "}\n".len());
-    out.push(key.as_bytes());
-    push_string(name, out);
-    out.push(b"}\n");
+    fn finish_drafts(&mut self, batch: &mut RecordBatch) {
+        if let Some(drafts) = &mut self.drafts
+            && let Some(location) = drafts.finish(&mut batch.out, &mut batch.tally)
+        {
+            self.note_floating(location, &mut batch.notes);
+        }
+    }
+
+    /// A drafted board is found to float only after later records have had their notes.
+    fn note_floating(&mut self, location: Location, notes: &mut Vec<Note>) {
+        if self.first_floating.is_none_or(|first| location < first) {
+            let place = notes.partition_point(|note| note.location() < location);
+            notes.insert(place, Note::Warning(location, Warning::Floating));
+            self.first_floating = Some(location);
+        }
+    }
 }

@@ -46,19 +46,28 @@ pub fn push_string(text: &str, out: &mut Buffer) {
     serde_json::to_writer(out, text).expect("a buffer takes any bytes");
 }
 
+const ROUNDS: &[u8] = b"\"rounds\":";
+const CRUSHED: &[u8] = b"\"crushed\":";
+
+/// The most that [`put_counts`] touches.
+pub const LONGEST_COUNTS: usize = 40;
+
+/// As [`push_counts`], for counts that fit 16 bits. Gives the length.
+#[inline(always)]
+pub fn put_counts(outcome: &Outcome, room: &mut [u8; LONGEST_COUNTS]) -> usize {
+    room[..ROUNDS.len()].copy_from_slice(ROUNDS);
+    let at = put(SPELLED[usize::from(outcome.rounds as u16)], room, ROUNDS.len());
+    room[at..][..CRUSHED.len()].copy_from_slice(CRUSHED);
+    put(SPELLED[usize::from(outcome.crushed as u16)], room, at + CRUSHED.len()) - ",".len()
+}
+
 /// Writes the fields `rounds` and `crushed`.
 #[inline(always)]
 pub fn push_counts(outcome: &Outcome, out: &mut Buffer) {
-    const ROUNDS: &[u8] = b"\"rounds\":";
-    const CRUSHED: &[u8] = b"\"crushed\":";
-    if let Ok(crushed) = u16::try_from(outcome.crushed) {
-        // One check for room in place of four. There are never more rounds than candies.
-        let room = out.spare(0);
-        room[..ROUNDS.len()].copy_from_slice(ROUNDS);
-        let at = put(SPELLED[usize::from(outcome.rounds as u16)], room, ROUNDS.len());
-        room[at..][..CRUSHED.len()].copy_from_slice(CRUSHED);
-        let with_comma = put(SPELLED[usize::from(crushed)], room, at + CRUSHED.len());
-        return out.advance(with_comma - 1);
+    // There are never more rounds than candies.
+    if outcome.crushed <= u16::MAX.into() {
+        let len = put_counts(outcome, out.window());
+        return out.advance(len);
     }
     out.push(ROUNDS);
     push_number(outcome.rounds, out);

@@ -9,7 +9,7 @@ use super::lookup::{self, Found};
 use super::matrix::{Form, Notation};
 use super::members::{self, Field};
 use super::record::Record;
-use super::shape::Shape;
+use super::shape::{Lead, Shape};
 use super::syntax::{self, SyntaxError, SyntaxErrorKind};
 use super::syntax_report::SyntaxReport;
 use crate::board::Solver;
@@ -56,22 +56,49 @@ impl Layout {
     /// Validates all of `record`, and decodes its board into `solver`.
     #[inline(always)]
     pub fn parse(&mut self, record: Record<'_>, solver: &mut Solver) -> Result<(), RecordError> {
+        let mut fields = self.fields.iter_mut();
         let guessed = self.shape.walk(
-            record,
-            &mut self.fields,
+            record.padded,
             #[inline(always)]
-            |start| {
-                let padded = record.padded.get(start..)?;
-                let (len, form) = self.notation.decode_fast(padded, solver, &mut self.scratch)?;
-                self.board = start..start + len;
-                self.form = form;
-                Some(start + len)
+            |lead, start| {
+                let end = if lead.is_board {
+                    let padded = record.padded.get(start..)?;
+                    let (len, form) =
+                        self.notation.decode_fast(padded, solver, &mut self.scratch)?;
+                    self.board = start..start + len;
+                    self.form = form;
+                    start + len
+                } else {
+                    syntax::value(record.text, start, 1).ok()?
+                };
+                let field = fields.next()?;
+                field.key.span = lead.key_before(start);
+                field.value = start..end;
+                Some(end)
             },
         );
-        if guessed.is_none() {
+        if guessed != Some(record.text.len()) {
             self.parse_afresh(record, solver)?;
         }
         Ok(())
+    }
+
+    /// As [`Shape::walk`], with the shape of the record that was parsed last. If that was a bare
+    /// matrix, so must this one be, and it has no lead.
+    #[inline(always)]
+    pub fn walk_like_last(
+        &self,
+        text: &[u8],
+        mut walk_value: impl FnMut(Option<&Lead>, usize) -> Option<usize>,
+    ) -> Option<usize> {
+        if self.is_bare_matrix() {
+            return walk_value(None, 0);
+        }
+        self.shape.walk(
+            text,
+            #[inline(always)]
+            |lead, start| walk_value(Some(lead), start),
+        )
     }
 
     #[inline(never)]

@@ -7,11 +7,10 @@ use std::ops::Range;
 
 use super::error::RecordError;
 use super::record::Record;
+use super::row_pattern::LARGEST_DIGIT;
 use super::{encode, fallback, few_colors, multi_digit, one_digit, two_digit};
 use crate::board::{CellValues, Cpu, Engine, MAX_CANDY, Solver, vectorized};
 use crate::buffer::Buffer;
-
-const LARGEST_DIGIT: u32 = 9;
 
 /// How somebody's boards are written.
 #[derive(Clone, Copy, Debug, Default)]

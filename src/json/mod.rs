@@ -4,6 +4,7 @@
 //! vector decoders, which accept or decline, and then to the fallback decoder, which explains what
 //! it refuses. [`rewrite`] copies the other fields back out.
 
+pub mod bundled;
 pub mod encode;
 mod error;
 mod fallback;
@@ -21,6 +22,7 @@ mod number;
 mod one_digit;
 mod record;
 pub mod rewrite;
+mod row_pattern;
 mod shape;
 pub mod syntax;
 mod syntax_report;

@@ -7,7 +7,6 @@ use std::ops::Range;
 
 use super::members::Field;
 use super::record::Record;
-use super::syntax;
 
 const LONGEST_LEAD: usize = 32;
 const MOST_FIELDS: usize = 32;
@@ -16,14 +15,34 @@ const MOST_FIELDS: usize = 32;
 /// then pays little for the guessing.
 const PATIENCE: u32 = 8;
 
+type Words = [u64; LONGEST_LEAD / 8];
+
+#[inline(always)]
+fn words(bytes: &[u8; LONGEST_LEAD]) -> Words {
+    let (words, _) = bytes.as_chunks();
+    [words[0], words[1], words[2], words[3]].map(u64::from_le_bytes)
+}
+
 /// The text before a value, from the end of the value before: `{"id":` or `, "board": `.
-struct Lead {
-    text: [u8; LONGEST_LEAD],
+pub struct Lead {
+    text: Words,
     /// Set in the bytes of `text` that count.
-    mask: [u8; LONGEST_LEAD],
+    mask: Words,
     len: usize,
+    /// The same without whitespace, as it is written.
+    pub compact: [u8; LONGEST_LEAD],
+    pub compact_len: usize,
     key: Range<usize>,
-    is_board: bool,
+    pub is_board: bool,
+}
+
+impl Lead {
+    /// Where the key is, if the value starts at `value`.
+    #[inline(always)]
+    pub fn key_before(&self, value: usize) -> Range<usize> {
+        let start = value - self.len;
+        start + self.key.start..start + self.key.end
+    }
 }
 
 #[derive(Default)]
@@ -50,47 +69,48 @@ impl Shape {
         let mut at = 0;
         for Field { key, value } in fields {
             let len = value.start - at;
-            let Some(&text) = record.padded[at..].first_chunk().filter(|_| len <= LONGEST_LEAD)
+            let Some(text) = record.padded[at..].first_chunk().filter(|_| len <= LONGEST_LEAD)
             else {
                 self.wait = PATIENCE;
                 return self.leads.clear();
             };
             let mask = std::array::from_fn(|index| if index < len { u8::MAX } else { 0 });
-            let key = key.span.start - at..key.span.end - at;
-            self.leads.push(Lead { text, mask, len, key, is_board: value == board });
+            let mut compact = [b':'; LONGEST_LEAD];
+            compact[0] = if at == 0 { b'{' } else { b',' };
+            compact[1..=key.span.len()].copy_from_slice(&record.text[key.span.clone()]);
+            self.leads.push(Lead {
+                text: words(text),
+                mask: words(&mask),
+                len,
+                compact,
+                compact_len: key.span.len() + ",:".len(),
+                key: key.span.start - at..key.span.end - at,
+                is_board: value == board,
+            });
             at = value.end;
         }
     }
 
-    /// If the record is valid and has this shape, moves `fields` to their places in it.
-    /// `decode_board` gets the board's start, and gives its end or declines.
+    /// If `text` opens with an object of this shape, gives its length. `walk_value` gets each lead
+    /// and the start of the value after it, and gives that value's end or declines.
     #[inline(always)]
     pub fn walk(
         &self,
-        record: Record<'_>,
-        fields: &mut [Field],
-        mut decode_board: impl FnMut(usize) -> Option<usize>,
-    ) -> Option<()> {
+        text: &[u8],
+        mut walk_value: impl FnMut(&Lead, usize) -> Option<usize>,
+    ) -> Option<usize> {
         let mut at = 0;
-        for (lead, field) in self.leads.iter().zip(fields) {
-            let text: &[u8; LONGEST_LEAD] = record.padded.get(at..)?.first_chunk()?;
-            let mut differing = [0; LONGEST_LEAD];
-            for (index, differing) in differing.iter_mut().enumerate() {
-                *differing = (text[index] ^ lead.text[index]) & lead.mask[index];
+        for lead in &self.leads {
+            let found = words(text.get(at..)?.first_chunk()?);
+            let mut differing = 0;
+            for (index, word) in found.iter().enumerate() {
+                differing |= (word ^ lead.text[index]) & lead.mask[index];
             }
-            if differing != [0; LONGEST_LEAD] {
+            if differing != 0 {
                 return None;
             }
-            let start = at + lead.len;
-            let end = if lead.is_board {
-                decode_board(start)?
-            } else {
-                syntax::value(record.text, start, 1).ok()?
-            };
-            field.key.span = at + lead.key.start..at + lead.key.end;
-            field.value = start..end;
-            at = end;
+            at = walk_value(lead, at + lead.len)?;
         }
-        (at > 0 && at + 1 == record.text.len() && record.text[at] == b'}').then_some(())
+        (at > 0 && text.get(at) == Some(&b'}')).then_some(at + 1)
     }
 }

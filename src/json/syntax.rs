@@ -76,6 +76,15 @@ pub fn value(text: &[u8], at: usize, depth: usize) -> Walked<usize> {
     walk::<true>(text, at, depth)
 }
 
+/// The same, but it declines a value with a line break, and gives no reason.
+#[inline(always)]
+pub fn value_on_one_line(text: &[u8], at: usize, depth: usize) -> Option<usize> {
+    let end = value(text, at, depth).ok()?;
+    let has_break =
+        matches!(text[at], b'{' | b'[') && memchr::memchr2(b'\n', b'\r', &text[at..end]).is_some();
+    (!has_break).then_some(end)
+}
+
 #[inline(always)]
 fn walk<const UTF8: bool>(text: &[u8], at: usize, depth: usize) -> Walked<usize> {
     match text.get(at) {

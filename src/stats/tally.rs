@@ -11,6 +11,9 @@ use super::graded::Graded;
 use crate::board::Outcome;
 use crate::location::{Location, Shift};
 
+/// Sides below this are counted in a table: to hash them would take a twentieth of a run.
+const SMALL_SIDES: usize = 17;
+
 /// Counts that do not depend on the order of boards, so that each batch can keep its own.
 #[derive(Default)]
 pub struct Tally {
@@ -20,6 +23,8 @@ pub struct Tally {
     floating: u64,
     by_rounds: Vec<u64>,
     by_percent: Vec<u64>,
+    by_small_size: Vec<u64>,
+    /// The other sizes.
     by_size: FxHashMap<(u32, u32), u64>,
     deepest: Option<(u64, Reverse<Location>)>,
     pub extras: Extras,
@@ -52,7 +57,7 @@ impl Tally {
         (rows, cols): (usize, usize),
         holes: usize,
         outcome: &Outcome,
-        location: Location,
+        location: &Location,
     ) {
         let cells = (rows * cols - holes) as u32;
         self.cells += u64::from(cells);
@@ -62,10 +67,14 @@ impl Tally {
         count(&mut self.by_rounds, outcome.rounds as usize, 1);
         // 100 times the cells of the largest board fit 32 bits, whose division is quicker.
         count(&mut self.by_percent, (100 * outcome.crushed as u32 / cells.max(1)) as usize, 1);
-        *self.by_size.entry((rows as u32, cols as u32)).or_default() += 1;
+        if rows.max(cols) < SMALL_SIDES {
+            count(&mut self.by_small_size, rows * SMALL_SIDES + cols, 1);
+        } else {
+            *self.by_size.entry((rows as u32, cols as u32)).or_default() += 1;
+        }
         // Only a board in the last bin can be the deepest.
         if outcome.rounds as usize + 1 == self.by_rounds.len() {
-            self.deepest = self.deepest.max(Some((outcome.rounds, Reverse(location))));
+            self.deepest = self.deepest.max(Some((outcome.rounds, Reverse(*location))));
         }
     }
 
@@ -82,12 +91,9 @@ impl Tally {
         self.cleared += take(&mut other.cleared);
         self.extras.add(take(&mut other.extras));
         self.floating += take(&mut other.floating);
-        for (rounds, boards) in other.by_rounds.drain(..).enumerate() {
-            count(&mut self.by_rounds, rounds, boards);
-        }
-        for (percent, boards) in other.by_percent.drain(..).enumerate() {
-            count(&mut self.by_percent, percent, boards);
-        }
+        move_counts(&mut other.by_rounds, &mut self.by_rounds);
+        move_counts(&mut other.by_percent, &mut self.by_percent);
+        move_counts(&mut other.by_small_size, &mut self.by_small_size);
         for (size, boards) in other.by_size.drain() {
             *self.by_size.entry(size).or_default() += boards;
         }
@@ -111,6 +117,11 @@ impl Tally {
             boards,
         };
         let mut by_size: Vec<_> = self.by_size.iter().map(size_bin).collect();
+        by_size.extend(filled(&self.by_small_size).map(|(size, boards)| SizeBin {
+            rows: size / SMALL_SIDES as u64,
+            cols: size % SMALL_SIDES as u64,
+            boards,
+        }));
         by_size.sort_by_key(|bin| (bin.rows, bin.cols));
         Stats {
             version: VERSION,
@@ -142,6 +153,12 @@ fn count(table: &mut Vec<u64>, bin: usize, boards: u64) {
         table.resize(bin + 1, 0);
     }
     table[bin] += boards;
+}
+
+fn move_counts(from: &mut Vec<u64>, to: &mut Vec<u64>) {
+    for (bin, boards) in from.drain(..).enumerate() {
+        count(to, bin, boards);
+    }
 }
 
 /// The bins of a table that have boards, each with their number.

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::step::Framing;
 use super::stretch::Stretch;
-use crate::buffer::Buffer;
+use crate::buffer::{Buffer, SLACK};
 use crate::error::BadRecord;
 use crate::json::{Record, RecordError};
 use crate::location::Location;
@@ -121,6 +121,38 @@ impl Chunk {
                 let framing = Framing::Lines;
                 Some(Frame { location, in_archive: false, framing, oversized, text })
             }
+        }
+    }
+
+    /// The text from where the next record should start, with all that follows it, and that record's
+    /// location. For a caller that finds the record's end for itself.
+    #[inline(always)]
+    pub fn look_ahead(&self) -> Option<(&[u8], Location)> {
+        let (start, location) = match &self.content {
+            Content::Framed(frames) => {
+                let frame = frames.waiting.front()?;
+                (frame.text.start, frame.location)
+            }
+            Content::Stretch(stretch) => stretch.look_ahead(),
+        };
+        Some((self.bytes.padded().get(start..self.bytes.len() + SLACK)?, location))
+    }
+
+    /// From the start of the next record on.
+    pub fn bytes_left(&self) -> usize {
+        self.look_ahead().map_or(0, |(text, _)| text.len() - SLACK)
+    }
+
+    /// Goes past the next record, if it is the first `len` bytes ahead and within the limit. They
+    /// must hold no line end, unless they are in a document.
+    #[inline(always)]
+    pub fn pass_record(&mut self, len: usize) -> bool {
+        match &mut self.content {
+            Content::Framed(frames) => {
+                let is_whole = |frame: &mut Frame| frame.text.len() == len && !frame.oversized;
+                frames.waiting.pop_front_if(is_whole).is_some()
+            }
+            Content::Stretch(stretch) => len <= self.limit && stretch.pass_line(&self.bytes, len),
         }
     }
 

@@ -73,6 +73,27 @@ impl Stretch {
         self.next_of_any_kind(text, limit)
     }
 
+    /// Where the next line starts, and the location of a record on it.
+    #[inline(always)]
+    pub fn look_ahead(&self) -> (usize, Location) {
+        let Location { input, record, line } = self.next;
+        (self.framed, Location { input, record: record + 1, line })
+    }
+
+    /// Goes past a record of `len` bytes, if its line ends there.
+    #[inline(always)]
+    pub fn pass_line(&mut self, text: &[u8], len: usize) -> bool {
+        let ending = match text.get(self.framed + len..) {
+            Some([b'\n', ..]) => "\n",
+            Some([b'\r', b'\n', ..]) => "\r\n",
+            _ => return false,
+        };
+        self.framed += len + ending.len();
+        self.next.record += 1;
+        self.next.line += 1;
+        true
+    }
+
     #[inline(never)]
     fn next_of_any_kind(
         &mut self,

@@ -1,0 +1,66 @@
+//! Small boards of one-digit cells, straight between text and a bundle.
+
+use fearless_simd::{prelude::*, u16x16};
+
+use super::row_pattern::{self, LARGEST_DIGIT, RowPattern};
+use crate::board::tile;
+use crate::board::{Bundle, SmallBoard, Solver};
+use crate::buffer::Room;
+
+/// Whether [`decode`] would take the board in `solver`, if it were plainly spelt.
+#[inline(always)]
+pub fn would_take(solver: &Solver) -> bool {
+    let planes = solver.planes(LARGEST_DIGIT);
+    planes.is_some_and(|(_, planes)| planes.is_one_tile() && planes.hole_count == 0)
+}
+
+/// Adds the matrix that `text` opens with to `bundle` and gives its length, or declines.
+#[inline(always)]
+pub fn decode<S: Simd>(simd: S, text: &[u8], bundle: &mut Bundle) -> Option<usize> {
+    match row_pattern::stride(text)? {
+        2 => decode_strided::<S, 2>(simd, text, bundle),
+        _ => decode_strided::<S, 3>(simd, text, bundle),
+    }
+}
+
+#[inline(always)]
+fn decode_strided<S: Simd, const STRIDE: usize>(
+    simd: S,
+    text: &[u8],
+    bundle: &mut Bundle,
+) -> Option<usize> {
+    let width = row_pattern::row_width::<S, STRIDE>(simd, text)?;
+    let pattern = RowPattern::<S, STRIDE>::of_digits(simd, width);
+    let mut board = SmallBoard::new(simd, width.div_ceil(STRIDE));
+    let lanes = tile::lane_numbers(simd).simd_lt(board.cols as u16);
+    let on_board = lanes.select(u16x16::splat(simd, 15), u16x16::splat(simd, 0));
+    let len = row_pattern::read_small(
+        &pattern,
+        text.first_chunk()?,
+        width,
+        #[inline(always)]
+        |_, cells| board.push_row(cells & on_board),
+    )?;
+    bundle.push(&board);
+    Some(len)
+}
+
+/// Writes one of the boards that [`decode`] added, as it is now.
+#[inline(always)]
+pub fn encode<S: Simd>(simd: S, bundle: &Bundle, index: usize, room: &mut Room<'_>) -> Option<()> {
+    let board = bundle.board(simd, index);
+    let len = row_pattern::write_small(
+        (board.rows, board.cols),
+        room.window()?,
+        #[inline(always)]
+        |row| board.row(row),
+    );
+    room.advance(len);
+    Some(())
+}
+
+/// The most that [`encode`] writes for a board of `bundle`.
+pub fn longest_text(bundle: &Bundle) -> usize {
+    let (rows, cols) = bundle.largest_size();
+    rows * (2 * cols + "],".len()) + "[".len()
+}
