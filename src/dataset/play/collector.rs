@@ -93,6 +93,8 @@ impl<S: Sink> Collector<S> {
         }
         self.score.merge(&share.score);
         if share.games.end < self.play.games {
+            let usual_moves = self.score.moves_made.div_ceil(self.score.games.max(1));
+            entry.usual_moves.store(usual_moves, Ordering::Relaxed);
             return Ok(());
         }
         if !self.play.log {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use super::lines::LoggedMove;
 use crate::board::{Engine, Grid};
@@ -39,12 +39,22 @@ pub struct Entry {
     pub replaced: Vec<String>,
     /// It has been reported as bad, so its other games are of no use.
     pub has_failed: AtomicBool,
+    /// What its games have taken on average so far, or 0.
+    pub usual_moves: AtomicU64,
 }
 
 impl Entry {
     /// The most moves of a game.
     pub fn moves(&self) -> u64 {
         self.level.as_ref().map_or(0, |level| level.moves().into())
+    }
+
+    /// For sizing batches: a level may be won long before its limit.
+    pub fn expected_moves(&self) -> u64 {
+        match self.usual_moves.load(Ordering::Relaxed) {
+            0 => self.moves(),
+            usual => usual,
+        }
     }
 }
 

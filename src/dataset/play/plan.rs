@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use super::job::{Entry, PlayBatch, Share};
 use super::lines::ADDED;
@@ -69,8 +69,8 @@ impl Planner {
                     return Ok(true);
                 }
                 if !games.is_empty() && !entry.has_failed.load(Ordering::Relaxed) {
-                    let count =
-                        (self.batch_moves / entry.moves()).clamp(1, games.end - games.start);
+                    let count = (self.batch_moves / entry.expected_moves())
+                        .clamp(1, games.end - games.start);
                     batch
                         .shares
                         .push(Share::new(Arc::clone(entry), games.start..games.start + count));
@@ -126,6 +126,7 @@ impl Planner {
             opening: opening.to_vec(),
             replaced,
             has_failed: AtomicBool::new(false),
+            usual_moves: AtomicU64::new(0),
         }
     }
 }
