@@ -12,20 +12,17 @@ use super::tile::{self, SIDE, Tile};
 pub const HOLE_NUMBER: u8 = 16;
 
 impl Planes {
-    /// Becomes the board in `grid` and gives its largest candy, unless it is too large for its holes.
-    pub fn load(&mut self, cpu: Cpu, grid: &Grid) -> Option<u32> {
+    /// Becomes the board in `grid` and gives its largest candy.
+    pub fn load(&mut self, cpu: Cpu, grid: &Grid) -> u32 {
         vectorized!(cpu, simd => self.load_with(simd, grid))
     }
 
     #[inline(always)]
-    fn load_with<S: Simd>(&mut self, simd: S, grid: &Grid) -> Option<u32> {
+    fn load_with<S: Simd>(&mut self, simd: S, grid: &Grid) -> u32 {
         debug_assert_eq!(grid.cells.len(), grid.rows * grid.cols);
         let mut largest = grid.cells.iter().fold(0, |largest, &cell| cell.max(largest));
         let has_holes = largest == HOLE;
         if has_holes {
-            if grid.rows.max(grid.cols) > SIDE {
-                return None;
-            }
             largest = grid.largest_candy();
         }
         let is_numbered =
@@ -36,7 +33,7 @@ impl Planes {
         if has_holes {
             self.load_holes(simd, grid);
         }
-        Some(largest)
+        largest
     }
 
     /// Says whether the board has few enough colours for a palette.
@@ -91,15 +88,23 @@ impl Planes {
 
     #[inline(always)]
     fn load_holes<S: Simd>(&mut self, simd: S, grid: &Grid) {
-        let mut holes = u16x16::splat(simd, 0);
-        for row in 0..grid.rows {
-            let (left, right) = (sixteen_cells(simd, &grid.cells[row * grid.cols..]) >> 31).split();
-            holes = (holes << 1) | left.narrow(right);
-        }
-        let on_board = Tile::whole(grid.rows, grid.cols).lanes_on_board(simd);
-        self.set_holes(on_board.select(holes, u16x16::splat(simd, 0)));
+        let none = u16x16::splat(simd, 0);
+        tile::for_each_of_many(
+            grid.rows,
+            grid.cols,
+            #[inline(always)]
+            |tile| {
+                let mut holes = none;
+                for row in tile.iter_rows() {
+                    let cells = &grid.cells[row.number * grid.cols + tile.left_col..];
+                    let (left, right) = (sixteen_cells(simd, cells) >> 31).split();
+                    holes = (holes << 1) | left.narrow(right);
+                }
+                self.add_holes(tile, tile.lanes_on_board(simd).select(holes, none));
+            },
+        );
         // With candies of eight nibbles, the holes' own bit was loaded as the last plane.
-        if let Some(quad) = self.quads.get_mut(7) {
+        for quad in self.quads.chunks_mut(self.nibbles).filter_map(|quads| quads.get_mut(7)) {
             quad[3] = Plane::default();
         }
     }
@@ -114,8 +119,13 @@ impl Planes {
             grid.cells.iter_mut().for_each(|cell| *cell = self.candy(*cell));
         }
         if self.hole_count > 0 {
-            let at = |col, height| (self.rows - 1 - height) * self.cols + col;
-            self.holes.for_each_cell(|col, height| grid.cells[at(col, height)] = HOLE);
+            tile::for_each_of_many(self.rows, self.cols, |tile| {
+                let holes = vectorized!(cpu, simd => Plane::of(self.holes_of_tile(simd, tile)));
+                holes.for_each_cell(|col, height| {
+                    let row = tile.top_row + tile.rows - 1 - height;
+                    grid.cells[row * self.cols + tile.left_col + col] = HOLE;
+                });
+            });
         }
     }
 
@@ -152,13 +162,13 @@ impl Planes {
         code: impl Fn(Tile, u16x16<S>) -> u16x16<S>,
     ) {
         debug_assert!(self.nibbles == 1 && bytes.len() >= self.rows * self.cols + SIDE);
-        let holes: u16x16<S> = self.holes_or_none().get(simd);
         tile::for_each(
             self.rows,
             self.cols,
             #[inline(always)]
             |tile| {
                 let packed = tile::transpose(self.tile(simd, tile, 0));
+                let holes = self.holes_of_tile(simd, tile);
                 let bytes = &mut bytes[tile.left_col..];
                 tile.for_each_row(
                     #[inline(always)]

@@ -16,15 +16,26 @@ const MAX_BANDS: usize = MAX_SIDE / BAND_ROWS;
 
 pub fn stabilize(cpu: Cpu, board: &mut Planes, settle_first: bool) -> Outcome {
     // Separate dispatches keep the small boards' function free of the large ones' stack frame.
-    if board.hole_count > 0 {
-        vectorized!(cpu, simd => {
-            small::stabilize(simd, &Holes::new(simd, &board.holes), &mut board.quads, settle_first)
-        })
-    } else if board.is_one_tile() {
-        vectorized!(cpu, simd => stabilize_small(simd, board, settle_first))
-    } else {
-        vectorized!(cpu, simd => stabilize_large(simd, cpu, board, settle_first))
+    match (board.is_one_tile(), board.hole_count > 0) {
+        (true, false) => vectorized!(cpu, simd => stabilize_small(simd, board, settle_first)),
+        (true, true) => vectorized!(cpu, simd => {
+            small::stabilize(simd, &holes_of_small(simd, board), &mut board.quads, settle_first)
+        }),
+        (false, false) => vectorized!(cpu, simd => stabilize_large(simd, cpu, board, settle_first)),
+        (false, true) => vectorized!(cpu, simd => {
+            let nibbles = board.nibbles;
+            if (board.bands(), nibbles) == (1, 1) {
+                LargeBoard::<_, 1>::with_holes(simd, cpu, board, 1).stabilize(settle_first)
+            } else {
+                LargeBoard::<_, MAX_BANDS>::with_holes(simd, cpu, board, nibbles).stabilize(settle_first)
+            }
+        }),
     }
+}
+
+#[inline(always)]
+fn holes_of_small<S: Simd>(simd: S, board: &Planes) -> Holes {
+    Holes::new(simd, &board.holes().first().copied().unwrap_or_default())
 }
 
 #[inline(always)]
@@ -58,9 +69,9 @@ fn stabilize_large<S: Simd>(simd: S, cpu: Cpu, board: &mut Planes, settle_first:
 pub fn settle(cpu: Cpu, board: &mut Planes) {
     let nibbles = board.nibbles;
     if board.is_one_tile() {
-        vectorized!(cpu, simd => small::settle(simd, &Holes::new(simd, &board.holes_or_none()), &mut board.quads));
+        vectorized!(cpu, simd => small::settle(simd, &holes_of_small(simd, board), &mut board.quads));
     } else {
-        vectorized!(cpu, simd => LargeBoard::<_, MAX_BANDS>::new(simd, cpu, board, nibbles).settle());
+        vectorized!(cpu, simd => LargeBoard::<_, MAX_BANDS>::with_holes(simd, cpu, board, nibbles).settle());
     }
 }
 
@@ -76,13 +87,13 @@ pub fn step(cpu: Cpu, board: &mut Planes, progress: &mut Option<Progress>, remov
         }
     };
     if board.is_one_tile() {
-        let doomed = vectorized!(cpu, simd => small::step(simd, &Holes::new(simd, &board.holes_or_none()), &mut board.quads));
+        let doomed = vectorized!(cpu, simd => small::step(simd, &holes_of_small(simd, board), &mut board.quads));
         for (col, cells) in doomed.into_iter().enumerate() {
             note(col, 0, cells.into());
         }
     } else {
         vectorized!(cpu, simd => {
-            LargeBoard::<_, MAX_BANDS>::new(simd, cpu, board, nibbles).step(progress, &mut note)
+            LargeBoard::<_, MAX_BANDS>::with_holes(simd, cpu, board, nibbles).step(progress, &mut note)
         });
     }
 }

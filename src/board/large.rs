@@ -4,14 +4,18 @@
 //! remembers the row runs that start in it, so it can fall at once: no marks are stored.
 //! Only groups within two columns of a fall are *awake* for the next round, which makes a
 //! cascade of 2,000 rounds on 1000x1000 eight times as fast.
+//!
+//! Holes first count as gaps, so that a column's candies gather on its floor. They are then spread
+//! out over its open cells.
 
 use fearless_simd::{prelude::*, u64x4};
 
-use super::bits::{Columns, Comparison, occupied, squeeze};
+use super::bands::{self, remove_gaps, spread};
+use super::bits::{Columns, Comparison, occupied};
 use super::cpu::Cpu;
 use super::grid::MAX_SIDE;
 use super::outcome::Outcome;
-use super::planes::{BAND_ROWS, GROUP_COLS, Planes, Quad};
+use super::planes::{BAND_ROWS, GROUP_COLS, Plane, Planes, Quad};
 
 /// A bit for each group.
 type GroupSet = [u64; MAX_SIDE / GROUP_COLS / 64];
@@ -27,23 +31,33 @@ pub struct LargeBoard<'a, S: Simd, const MAX_BANDS: usize> {
     simd: S,
     use_pext: bool,
     quads: &'a mut [Quad],
+    /// A plane for each band of each group, or none.
+    holes: &'a [Plane],
     groups: usize,
     bands: usize,
     nibbles: usize,
-    /// No candy floats, so there is nothing above an empty band.
+    /// No candy floats, so without holes there is nothing above an empty band.
     settled: bool,
 }
 
 impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
+    /// For a board without holes, which is then compiled without the code for them.
     #[inline(always)]
     pub fn new(simd: S, cpu: Cpu, board: &'a mut Planes, nibbles: usize) -> Self {
+        debug_assert_eq!(board.hole_count, 0);
+        Self { holes: &[], ..Self::with_holes(simd, cpu, board, nibbles) }
+    }
+
+    #[inline(always)]
+    pub fn with_holes(simd: S, cpu: Cpu, board: &'a mut Planes, nibbles: usize) -> Self {
         let groups = board.groups();
         // The clamp changes nothing, but lets the compiler make a constant of one band.
         let bands = board.bands().clamp(1, MAX_BANDS);
         debug_assert_eq!((bands, nibbles), (board.bands(), board.nibbles));
+        let holes = if board.hole_count > 0 { &board.holes[..] } else { &[] };
         let quads = &mut board.quads[..];
         debug_assert!(quads.len() >= (groups + 1) * bands * nibbles, "no empty group follows");
-        Self { simd, use_pext: cpu.use_pext, quads, groups, bands, nibbles, settled: false }
+        Self { simd, use_pext: cpu.use_pext, quads, holes, groups, bands, nibbles, settled: false }
     }
 
     #[inline(always)]
@@ -97,11 +111,31 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
             for band in 0..self.bands {
                 self.remove(group, band, u64x4::empty(self.simd));
             }
-            for col in 0..GROUP_COLS {
-                self.join_bands(group, col, self.bands);
-            }
+            self.land(group);
         }
         self.settled = true;
+    }
+
+    /// Ends the fall of a group whose every band has fallen within itself.
+    #[inline(always)]
+    fn land(&mut self, group: usize) {
+        for col in 0..GROUP_COLS {
+            self.join_bands(group, col, self.bands);
+        }
+        if self.holes.is_empty() {
+            return;
+        }
+        let holes = &self.holes[group * self.bands..][..self.bands];
+        if MAX_BANDS > 1 {
+            for col in 0..GROUP_COLS {
+                let depth = 4 * self.nibbles;
+                bands::part(self.group_mut(group), col, depth, holes);
+            }
+        }
+        for (band, holes) in holes.iter().enumerate() {
+            let Self { simd, use_pext, .. } = *self;
+            spread(simd, use_pext, self.band_mut(group, band), holes.get(simd));
+        }
     }
 
     /// Crushes the runs in the `awake` groups, and leaves there the groups to look at next.
@@ -163,7 +197,17 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
             }
         }
         // A board with floating candies is about to be settled as a whole.
-        if MAX_BANDS > 1 && self.settled {
+        if fell == 0 || !self.settled {
+            return fell;
+        }
+        if !self.holes.is_empty() {
+            for (band, doomed) in doomed[..bands].iter().enumerate() {
+                if !doomed.any() {
+                    self.remove(group, band, *doomed);
+                }
+            }
+            self.land(group);
+        } else if MAX_BANDS > 1 {
             for col in (0..GROUP_COLS).filter(|col| (fell >> col) & 1 != 0) {
                 self.join_bands(group, col, bands);
             }
@@ -199,7 +243,7 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
                 }
                 cells.add(plane, below, plane.slide::<1>(next), plane.slide::<2>(next));
             }
-            if MAX_BANDS > 1 && self.settled && !cells.candies.any() {
+            if MAX_BANDS > 1 && self.settled && self.holes.is_empty() && !cells.candies.any() {
                 return band;
             }
             let starts = cells.row_starts();
@@ -219,41 +263,17 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
     /// Removes cells from one band of a group, and lets the rest fall to that band's floor.
     #[inline(always)]
     fn remove(&mut self, group: usize, band: usize, doomed: u64x4<S>) {
-        let simd = self.simd;
-        #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-        let use_pext = self.use_pext;
+        let Self { simd, use_pext, .. } = *self;
         let quads = self.band_mut(group, band);
         let kept = occupied::<S, u64x4<S>>(simd, quads) & !doomed;
-        match simd.level() {
-            #[cfg(target_arch = "x86_64")]
-            fearless_simd::Level::Avx2(avx2) if use_pext => squeeze_with_pext(avx2, quads, *kept),
-            _ => squeeze(simd, quads, kept),
-        }
+        remove_gaps(simd, use_pext, quads, kept);
     }
 
-    /// Closes the gaps between the bands of a column, each of which has fallen within itself.
     #[inline(always)]
     fn join_bands(&mut self, group: usize, col: usize, bands: usize) {
-        if MAX_BANDS == 1 {
-            return;
-        }
-        let depth = 4 * self.nibbles;
-        let first = group * self.bands * depth;
-        let column = &mut self.quads.as_flattened_mut()[first..][..bands * depth];
-        let mut height = 0;
-        for band in 0..bands {
-            let planes = &column[band * depth..][..depth];
-            let candies = planes.iter().fold(0, |candies, plane| candies | plane.0[col]);
-            let landing = height / BAND_ROWS;
-            let shift = height % BAND_ROWS;
-            if landing < band {
-                for bit in 0..depth {
-                    let cells = std::mem::take(&mut column[band * depth + bit].0[col]);
-                    column[landing * depth + bit].0[col] |= cells << shift;
-                    column[(landing + 1) * depth + bit].0[col] = cells >> 1 >> (63 - shift);
-                }
-            }
-            height += candies.count_ones() as usize;
+        if MAX_BANDS > 1 {
+            let depth = 4 * self.nibbles;
+            bands::join(&mut self.group_mut(group)[..bands * depth], col, depth);
         }
     }
 
@@ -264,12 +284,16 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
         let mut count = empty;
         let mut floating = empty;
         for group in 0..self.groups {
-            let mut support = u64x4::splat(self.simd, 1);
+            let mut has_gap_below = empty;
             for band in 0..self.bands {
                 let candies: u64x4<S> = occupied(self.simd, self.band(group, band));
+                let mut solid = candies;
+                if let Some(holes) = self.holes.get(group * self.bands + band) {
+                    solid |= holes.get::<S, u64x4<S>>(self.simd);
+                }
                 count += candies.count_ones();
-                floating |= candies & !((candies << 1) | support);
-                support = candies >> 63;
+                floating |= candies & (solid.floating() | has_gap_below);
+                has_gap_below = solid.simd_eq(u64::MAX).select(has_gap_below, !empty);
             }
         }
         (count.reduce_sum(), floating.any())
@@ -284,6 +308,13 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
         all
     }
 
+    /// The planes of each band, from the bottom.
+    #[inline(always)]
+    fn group_mut(&mut self, group: usize) -> &mut [Plane] {
+        let quads = self.bands * self.nibbles;
+        self.quads[group * quads..][..quads].as_flattened_mut()
+    }
+
     #[inline(always)]
     fn band(&self, group: usize, band: usize) -> &[Quad] {
         &self.quads[(group * self.bands + band) * self.nibbles..][..self.nibbles]
@@ -294,15 +325,3 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
         &mut self.quads[(group * self.bands + band) * self.nibbles..][..self.nibbles]
     }
 }
-
-#[cfg(target_arch = "x86_64")]
-fearless_simd::kernel!(
-    #[inline(always)]
-    fn squeeze_with_pext(avx2: Avx2, quads: &mut [Quad], kept: [u64; GROUP_COLS]) {
-        for plane in quads.as_flattened_mut() {
-            for (column, kept) in plane.0.iter_mut().zip(kept) {
-                *column = std::arch::x86_64::_pext_u64(*column, kept);
-            }
-        }
-    }
-);

@@ -5,6 +5,7 @@
 //! oracle, and the tuned kernels work on bit planes, as `docs/kernel.md` explains. Nothing here
 //! knows of text or files.
 
+mod bands;
 pub(crate) mod bits;
 mod bundle;
 mod convert;

@@ -80,10 +80,9 @@ pub struct Planes {
     pub cols: usize,
     pub nibbles: usize,
     pub quads: Vec<Quad>,
-    /// Only a board of one tile can have holes.
     pub hole_count: usize,
-    /// Means nothing while `hole_count` is 0.
-    pub holes: Plane,
+    /// One plane in place of each cell's quads. Means nothing while `hole_count` is 0.
+    pub(super) holes: Vec<Plane>,
     pub palette: Option<Palette>,
     /// Scratch for loading a board with a palette.
     pub(super) numbers: Vec<u8>,
@@ -105,9 +104,10 @@ impl Planes {
         self.cols.div_ceil(GROUP_COLS)
     }
 
-    #[inline]
-    pub fn holes_or_none(&self) -> Plane {
-        if self.hole_count > 0 { self.holes } else { Plane::default() }
+    /// The planes of the holes, or none if there are no holes.
+    #[inline(always)]
+    pub(super) fn holes(&self) -> &[Plane] {
+        if self.hole_count > 0 { &self.holes } else { &[] }
     }
 
     /// Like `clone_from`, but sure to reuse the allocation.
@@ -116,7 +116,9 @@ impl Planes {
         (self.rows, self.cols) = (other.rows, other.cols);
         self.nibbles = other.nibbles;
         self.hole_count = other.hole_count;
-        self.holes = other.holes;
+        if other.hole_count > 0 {
+            self.holes.clone_from(&other.holes);
+        }
         self.palette = other.palette;
         self.quads.clone_from(&other.quads);
     }
@@ -154,18 +156,15 @@ impl Planes {
             }
             return;
         }
-        let shift = (tile.floor % BAND_ROWS) as u32;
         let first = self.index(tile.floor, tile.left_col, nibble);
         let stride = self.bands() * self.nibbles;
         // The top tile of a band replaces what the last board left there.
         let is_top = tile.top_row == 0 || (tile.floor + SIDE).is_multiple_of(BAND_ROWS);
         let above = if is_top { 0 } else { u64::MAX };
         for (bit, plane) in planes.into_iter().enumerate() {
-            let (left, right) = plane.widen();
-            let ((a, b), (c, d)) = (left.widen(), right.widen());
-            for (group, words) in [a, b, c, d].into_iter().enumerate() {
+            for (group, words) in into_band(tile, plane).into_iter().enumerate() {
                 let stored = &mut self.quads[first + group * stride][bit];
-                stored.set((stored.get::<S, u64x4<S>>(simd) & above) | (words << shift));
+                stored.set((stored.get::<S, u64x4<S>>(simd) & above) | words);
             }
         }
     }
@@ -179,17 +178,58 @@ impl Planes {
             }
             return planes;
         }
-        let shift = (tile.floor % BAND_ROWS) as u32;
         let first = self.index(tile.floor, tile.left_col, nibble);
         let stride = self.bands() * self.nibbles;
         for (bit, plane) in planes.iter_mut().enumerate() {
-            let mut words = [u64x4::splat(simd, 0); 4];
-            for (group, words) in words.iter_mut().enumerate() {
-                *words = self.quads[first + group * stride][bit].get::<S, u64x4<S>>(simd) >> shift;
+            let mut groups = [u64x4::splat(simd, 0); 4];
+            for (group, words) in groups.iter_mut().enumerate() {
+                *words = self.quads[first + group * stride][bit].get(simd);
             }
-            *plane = words[0].narrow(words[1]).narrow(words[2].narrow(words[3]));
+            *plane = out_of_band(tile, groups);
         }
         planes
+    }
+
+    /// Gives a tile its holes, once after [`Self::reshape`].
+    #[inline(always)]
+    pub fn add_holes<S: Simd>(&mut self, tile: Tile, holes: u16x16<S>) {
+        debug_assert!(tile.holds(holes), "holes lie off the board");
+        if holes.simd_eq(0).all_true() {
+            return;
+        }
+        if self.hole_count == 0 {
+            self.holes.clear();
+            self.holes.resize(self.quads.len() / self.nibbles, Plane::default());
+        }
+        self.hole_count += Plane::of(holes).count() as usize;
+        if self.is_one_tile() {
+            return self.holes[0].set(holes);
+        }
+        for (group, words) in into_band(tile, holes).into_iter().enumerate() {
+            let index = self.index_of_holes(tile, group);
+            let stored = &mut self.holes[index];
+            stored.set(stored.get::<S, u64x4<S>>(holes.token()) | words);
+        }
+    }
+
+    #[inline(always)]
+    pub fn holes_of_tile<S: Simd>(&self, simd: S, tile: Tile) -> u16x16<S> {
+        if self.hole_count == 0 {
+            return u16x16::splat(simd, 0);
+        }
+        if self.is_one_tile() {
+            return self.holes[0].get(simd);
+        }
+        let mut groups = [u64x4::splat(simd, 0); 4];
+        for (group, words) in groups.iter_mut().enumerate() {
+            *words = self.holes[self.index_of_holes(tile, group)].get(simd);
+        }
+        out_of_band(tile, groups)
+    }
+
+    #[inline(always)]
+    fn index_of_holes(&self, tile: Tile, group: usize) -> usize {
+        (tile.left_col / GROUP_COLS + group) * self.bands() + tile.floor / BAND_ROWS
     }
 
     /// A cell's first quad, its word in each plane, and its bit in that word.
@@ -205,7 +245,7 @@ impl Planes {
 
     pub fn cell(&self, row: usize, col: usize) -> u32 {
         let (first, word, bit) = self.locate((row, col));
-        if self.hole_count > 0 && (self.holes.0[word] >> bit) & 1 != 0 {
+        if self.hole_count > 0 && (self.holes[first / self.nibbles].0[word] >> bit) & 1 != 0 {
             return HOLE;
         }
         let planes = self.quads[first..][..self.nibbles].as_flattened();
@@ -217,13 +257,6 @@ impl Planes {
     #[inline(always)]
     pub fn candy(&self, number: u32) -> u32 {
         self.palette.as_ref().map_or(number, |palette| palette.candies[number as usize % 16].into())
-    }
-
-    #[inline(always)]
-    pub fn set_holes<S: Simd>(&mut self, holes: u16x16<S>) {
-        debug_assert!(self.is_one_tile() && Tile::whole(self.rows, self.cols).holds(holes));
-        self.holes.set(holes);
-        self.hole_count = self.holes.count() as usize;
     }
 
     /// Exchanges the candies at two pairs of row and column.
@@ -247,4 +280,20 @@ impl Planes {
         debug_assert!(!self.is_one_tile() && self.bands() == 1);
         self.quads[self.index(0, col, plane / 4)][plane % 4].0[col % GROUP_COLS]
     }
+}
+
+/// A tile's plane as its four groups, at its height within their band.
+#[inline(always)]
+fn into_band<S: Simd>(tile: Tile, plane: u16x16<S>) -> [u64x4<S>; 4] {
+    let shift = (tile.floor % BAND_ROWS) as u32;
+    let (left, right) = plane.widen();
+    let (a, b) = left.widen();
+    let (c, d) = right.widen();
+    [a << shift, b << shift, c << shift, d << shift]
+}
+
+#[inline(always)]
+fn out_of_band<S: Simd>(tile: Tile, [a, b, c, d]: [u64x4<S>; 4]) -> u16x16<S> {
+    let shift = (tile.floor % BAND_ROWS) as u32;
+    (a >> shift).narrow(b >> shift).narrow((c >> shift).narrow(d >> shift))
 }

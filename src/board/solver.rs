@@ -38,8 +38,6 @@ impl Default for Engine {
 #[derive(Clone, Default)]
 pub struct Solver {
     engine: Engine,
-    /// The engine of the board in hand: a large one with holes takes the reference.
-    in_use: Engine,
     planes: Planes,
     grid: Grid,
     /// No candy in `planes` is larger.
@@ -48,7 +46,7 @@ pub struct Solver {
 
 impl Solver {
     pub fn new(engine: Engine) -> Self {
-        Self { engine, in_use: engine, ..Self::default() }
+        Self { engine, ..Self::default() }
     }
 
     #[inline(always)]
@@ -57,9 +55,9 @@ impl Solver {
     }
 
     pub fn load(&mut self, grid: &Grid) {
-        (self.in_use, self.candy_bound) = load_planes(self.engine, &mut self.planes, grid);
-        if let Engine::Reference = self.in_use {
-            self.grid.copy_from(grid);
+        match self.engine {
+            Engine::Tuned(cpu) => self.candy_bound = self.planes.load(cpu, grid),
+            Engine::Reference => self.grid.copy_from(grid),
         }
     }
 
@@ -70,7 +68,9 @@ impl Solver {
         fill: impl FnOnce(&mut Grid) -> Result<T, E>,
     ) -> Result<T, E> {
         let filled = fill(&mut self.grid)?;
-        (self.in_use, self.candy_bound) = load_planes(self.engine, &mut self.planes, &self.grid);
+        if let Engine::Tuned(cpu) = self.engine {
+            self.candy_bound = self.planes.load(cpu, &self.grid);
+        }
         Ok(filled)
     }
 
@@ -78,9 +78,8 @@ impl Solver {
     #[inline]
     pub fn copy_from(&mut self, other: &Self) {
         self.engine = other.engine;
-        self.in_use = other.in_use;
         self.candy_bound = other.candy_bound;
-        match self.in_use {
+        match self.engine {
             Engine::Tuned(_) => self.planes.copy_from(&other.planes),
             Engine::Reference => self.grid.copy_from(&other.grid),
         }
@@ -90,7 +89,6 @@ impl Solver {
     #[inline(always)]
     pub fn planes_to_fill(&mut self, candy_bound: u32) -> &mut Planes {
         debug_assert!(matches!(self.engine, Engine::Tuned(_)));
-        self.in_use = self.engine;
         self.candy_bound = candy_bound;
         &mut self.planes
     }
@@ -98,7 +96,7 @@ impl Solver {
     /// The board's planes, if it has any and its candies are known to be at most `candy_bound`.
     #[inline(always)]
     pub fn planes(&self, candy_bound: u32) -> Option<(Cpu, &Planes)> {
-        match self.in_use {
+        match self.engine {
             Engine::Tuned(cpu) if self.candy_bound <= candy_bound => Some((cpu, &self.planes)),
             _ => None,
         }
@@ -111,7 +109,7 @@ impl Solver {
 
     #[inline(always)]
     pub fn holes(&self) -> usize {
-        match self.in_use {
+        match self.engine {
             Engine::Tuned(_) => self.planes.hole_count,
             Engine::Reference => self.grid.holes(),
         }
@@ -120,7 +118,7 @@ impl Solver {
     /// Exchanges the candies at two pairs of row and column.
     #[inline]
     pub fn exchange(&mut self, a: (usize, usize), b: (usize, usize)) {
-        match self.in_use {
+        match self.engine {
             Engine::Tuned(_) => self.planes.exchange(a, b),
             Engine::Reference => self.grid.exchange(a, b),
         }
@@ -129,7 +127,7 @@ impl Solver {
     /// Rows and columns.
     #[inline(always)]
     pub fn size(&self) -> (usize, usize) {
-        match self.in_use {
+        match self.engine {
             Engine::Tuned(_) => (self.planes.rows, self.planes.cols),
             Engine::Reference => (self.grid.rows, self.grid.cols),
         }
@@ -141,7 +139,7 @@ impl Solver {
         if row >= rows || col >= cols {
             return None;
         }
-        Some(match self.in_use {
+        Some(match self.engine {
             Engine::Tuned(_) => self.planes.cell(row, col),
             Engine::Reference => self.grid.cells[row * cols + col],
         })
@@ -149,7 +147,7 @@ impl Solver {
 
     /// The board as it is now.
     pub fn grid(&mut self) -> &Grid {
-        if let Engine::Tuned(cpu) = self.in_use {
+        if let Engine::Tuned(cpu) = self.engine {
             self.planes.store(cpu, &mut self.grid);
         }
         &self.grid
@@ -157,7 +155,7 @@ impl Solver {
 
     /// A copy of the board as it is now.
     pub fn to_grid(&self) -> Grid {
-        let Engine::Tuned(cpu) = self.in_use else { return self.grid.clone() };
+        let Engine::Tuned(cpu) = self.engine else { return self.grid.clone() };
         let mut grid = Grid::default();
         self.planes.store(cpu, &mut grid);
         grid
@@ -165,7 +163,7 @@ impl Solver {
 
     #[inline(always)]
     pub fn stabilize(&mut self, settle_first: bool) -> Outcome {
-        match self.in_use {
+        match self.engine {
             Engine::Tuned(cpu) => kernel::stabilize(cpu, &mut self.planes, settle_first),
             Engine::Reference => reference::stabilize(&mut self.grid, settle_first),
         }
@@ -173,7 +171,7 @@ impl Solver {
 
     /// Lets every candy fall, and crushes nothing.
     pub fn settle(&mut self) {
-        match self.in_use {
+        match self.engine {
             Engine::Tuned(cpu) => kernel::settle(cpu, &mut self.planes),
             Engine::Reference => reference::fall(&mut self.grid),
         }
@@ -181,19 +179,9 @@ impl Solver {
 
     /// As [`kernel::step`], with either engine.
     pub(super) fn step(&mut self, progress: &mut Option<Progress>, removed: &mut Vec<u32>) {
-        match self.in_use {
+        match self.engine {
             Engine::Tuned(cpu) => kernel::step(cpu, &mut self.planes, progress, removed),
             Engine::Reference => reference::step(&mut self.grid, removed),
         }
     }
-}
-
-/// Gives the engine that the board needs, and its largest candy if it went into `planes`.
-fn load_planes(engine: Engine, planes: &mut Planes, grid: &Grid) -> (Engine, u32) {
-    if let Engine::Tuned(cpu) = engine
-        && let Some(largest) = planes.load(cpu, grid)
-    {
-        return (engine, largest);
-    }
-    (Engine::Reference, 0)
 }

@@ -137,7 +137,8 @@ fn stepping_removes_what_the_reference_does_in_every_round() {
     for turn in 0..200 {
         let start = match turn {
             0..5 => deep.board(turn).unwrap().0.to_grid(),
-            5..60 => with_holes(any_grid(&SIDES[..13], random), random),
+            5..40 => with_holes(any_grid(&SIDES[..13], random), random),
+            40..70 => with_holes(any_grid(&SIDES, random), random),
             _ => any_grid(&SIDES, random),
         };
         let settle_first = random.below(4) == 0;
@@ -177,13 +178,25 @@ fn candies_fall_through_holes_and_runs_do_not_cross_them() {
 }
 
 #[test]
-fn boards_with_holes_agree_and_small_ones_stay_on_planes() {
+fn boards_with_holes_agree() {
     let random = &mut Random::new(5, 0);
-    for _ in 0..3000 {
-        let start = with_holes(any_grid(&SIDES[..13], random), random);
+    for turn in 0..3000 {
+        let sides = if turn % 10 == 0 { &SIDES[..] } else { &SIDES[..13] };
+        let start = with_holes(any_grid(sides, random), random);
         stabilize_everywhere(&start, random.below(4) == 0);
-        let mut solver = Solver::default();
-        solver.load(&start);
-        assert!(solver.planes(MAX_CANDY).is_some() || start.rows.max(start.cols) > 16);
+        let board = Board::from_grid(&start);
+        let index = random.index(start.cells.len());
+        let (row, col) = start.position(index);
+        assert_eq!(board.get(row, col), Some(start.cells[index]));
+    }
+}
+
+#[test]
+fn candies_fall_through_whole_bands_of_holes() {
+    let random = &mut Random::new(6, 0);
+    for palette in [&[1, 2, 3][..], &[0, 1, 2, 70_000]] {
+        let mut tall = grid_of(300, 6, palette, random);
+        tall.cells[6 * 40..6 * 240].fill(HOLE);
+        assert!(stabilize_everywhere(&tall, false).1.rounds > 1);
     }
 }

@@ -5,7 +5,6 @@
 use fearless_simd::{prelude::*, u8x32, u16x16};
 
 use super::row_pattern::{self, OPENING, RowPattern, is_between_rows, put_cells};
-use super::two_digit::LARGEST_CELL;
 use crate::board::tile::{self, Row, SIDE, Tile};
 use crate::board::{HOLE_NUMBER, MAX_SIDE, Planes};
 use crate::buffer::Buffer;
@@ -43,13 +42,8 @@ fn decode_strided<S: Simd, const STRIDE: usize, const CODED: bool>(
 fn pattern<S: Simd, const STRIDE: usize, const CODED: bool>(
     simd: S,
     len: usize,
-    largest_coded: u8,
 ) -> RowPattern<S, STRIDE> {
-    if CODED {
-        RowPattern::of_codes(simd, len, largest_coded)
-    } else {
-        RowPattern::of_digits(simd, len)
-    }
+    if CODED { RowPattern::of_codes(simd, len) } else { RowPattern::of_digits(simd, len) }
 }
 
 /// A board of up to sixteen rows, each `width` bytes wide. It is read into the top of a tile and
@@ -66,7 +60,7 @@ fn decode_tile<S: Simd, const STRIDE: usize, const CODED: bool>(
     let mut holes = none;
     let mut spare_rows = 0;
     let len = row_pattern::read_small(
-        &pattern::<S, STRIDE, CODED>(simd, width, HOLE_NUMBER),
+        &pattern::<S, STRIDE, CODED>(simd, width),
         text.first_chunk()?,
         width,
         #[inline(always)]
@@ -88,12 +82,12 @@ fn decode_tile<S: Simd, const STRIDE: usize, const CODED: bool>(
     board.reshape(tile.rows, tile.cols, 1);
     board.set_tile(simd, tile, 0, planes);
     if CODED {
-        board.set_holes(on_board.select(holes >> spare_rows, none));
+        board.add_holes(tile, on_board.select(holes >> spare_rows, none));
     }
     Some(len)
 }
 
-/// A board of any size, whose rows are each `width` bytes wide. It may have no holes.
+/// A board of any size, whose rows are each `width` bytes wide.
 #[inline(always)]
 fn decode_tiles<S: Simd, const STRIDE: usize, const CODED: bool>(
     simd: S,
@@ -122,16 +116,25 @@ fn decode_tiles<S: Simd, const STRIDE: usize, const CODED: bool>(
         #[inline(always)]
         |tile| {
             let offset = tile.left_col * STRIDE;
-            let pattern = pattern::<S, STRIDE, CODED>(simd, width - offset, LARGEST_CELL);
+            let pattern = pattern::<S, STRIDE, CODED>(simd, width - offset);
+            let mut holes = u16x16::splat(simd, 0);
             let planes = tile.pack(
                 simd,
                 #[inline(always)]
                 |row| {
                     let start = OPENING + row * pitch + offset;
-                    pattern.read(&text[start..][..SIDE * STRIDE], &mut wrong) & 15
+                    let cells = pattern.read(&text[start..][..SIDE * STRIDE], &mut wrong);
+                    holes = (holes << 1) | ((cells >> HOLE_NUMBER.ilog2()) & 1);
+                    cells & 15
                 },
             );
             board.set_tile(simd, tile, 0, planes);
+            if CODED {
+                board.add_holes(
+                    tile,
+                    tile.lanes_on_board(simd).select(holes, u16x16::splat(simd, 0)),
+                );
+            }
         },
     );
     wrong.simd_eq(0).all_true().then_some(text.len() - rest.len() + "]]".len())

@@ -7,6 +7,7 @@
 use fearless_simd::{prelude::*, u8x16, u8x32, u16x8, u16x16};
 
 use super::two_digit::FIRST_CODE;
+use crate::board::HOLE_NUMBER;
 use crate::board::tile::{self, SIDE};
 
 pub const LARGEST_DIGIT: u32 = 9;
@@ -148,10 +149,10 @@ impl<S: Simd, const STRIDE: usize> RowPattern<S, STRIDE> {
         Self::new(simd, len, b'0', LARGEST_DIGIT as u8)
     }
 
-    /// The same for the codes that [`squeeze`](super::two_digit::squeeze) makes, up to that of `largest`.
+    /// The same for the codes that [`squeeze`](super::two_digit::squeeze) makes.
     #[inline(always)]
-    pub fn of_codes(simd: S, len: usize, largest: u8) -> Self {
-        Self::new(simd, len, FIRST_CODE, largest)
+    pub fn of_codes(simd: S, len: usize) -> Self {
+        Self::new(simd, len, FIRST_CODE, HOLE_NUMBER)
     }
 
     #[inline(always)]
