@@ -110,6 +110,13 @@ impl Buffer {
         &self.bytes
     }
 
+    /// The content, and exactly [`SLACK`] bytes after it.
+    #[inline]
+    pub fn with_slack(&mut self) -> &[u8] {
+        self.spare(0);
+        &self.bytes[..self.len + SLACK]
+    }
+
     /// Bytes of memory in use, which is the most that the buffer ever held.
     pub fn footprint(&self) -> usize {
         self.bytes.len()

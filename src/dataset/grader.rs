@@ -7,7 +7,7 @@ use crate::board::{Board, Grid, Outcome, Solver};
 use crate::buffer::Buffer;
 use crate::error::{Error, Result};
 use crate::grade::{Difference, Explainer, Mistake, Reason, extract};
-use crate::json::{Form, Layout, Record, RecordError, grid_of, unquote};
+use crate::json::{Form, Layout, Record, RecordError, Scratch, grid_of, unquote};
 
 /// How answers are read and judged.
 #[derive(Clone, Copy, Debug)]
@@ -44,7 +44,7 @@ pub struct Grader {
     pub answer_form: Form,
     input: Grid,
     stable_text: Buffer,
-    scratch: Buffer,
+    scratch: Scratch,
     explainer: Explainer,
 }
 

@@ -127,7 +127,10 @@ impl<T: Task> RecordWorker<'_, T> {
             source.add(&names[location.input], out);
         }
         tally.add(solver.size(), solver.holes(), &outcome, &location);
-        if T::CAN_DRAFT && !replaced && bundled::would_take(solver) {
+        if T::CAN_DRAFT
+            && !replaced
+            && bundled::would_take(&record.padded[layout.board.start..], solver)
+        {
             self.draftable_len = Some(record.text.len());
         }
         if outcome.floating {

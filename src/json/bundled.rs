@@ -7,11 +7,11 @@ use crate::board::tile;
 use crate::board::{Bundle, SmallBoard, Solver};
 use crate::buffer::Room;
 
-/// Whether [`decode`] would take the board in `solver`, if it were plainly spelt.
+/// Whether [`decode`] would likely take `text`, whose board is in `solver`.
 #[inline(always)]
-pub fn would_take(solver: &Solver) -> bool {
-    let planes = solver.planes(LARGEST_DIGIT);
-    planes.is_some_and(|(_, planes)| planes.is_one_tile() && planes.hole_count == 0)
+pub fn would_take(text: &[u8], solver: &Solver) -> bool {
+    let Some((_, planes)) = solver.planes(LARGEST_DIGIT) else { return false };
+    planes.is_one_tile() && planes.hole_count == 0 && row_pattern::stride(text).is_some()
 }
 
 /// Adds the matrix that `text` opens with to `bundle` and gives its length, or declines.

@@ -6,7 +6,7 @@ use super::error::RecordError;
 use super::label;
 use super::lookalike::Lookalike;
 use super::lookup::{self, Found};
-use super::matrix::{Form, Notation};
+use super::matrix::{Form, Notation, Scratch};
 use super::members::{self, Field};
 use super::record::Record;
 use super::shape::{Lead, Shape};
@@ -26,7 +26,7 @@ pub struct Layout {
     field: String,
     notation: Notation,
     pub form: Form,
-    scratch: Buffer,
+    scratch: Scratch,
     shape: Shape,
     /// The record is an object with no whitespace at its top level.
     pub is_compact: bool,
@@ -44,7 +44,7 @@ impl Layout {
             field: field.into(),
             notation,
             form: Form::Rows,
-            scratch: Buffer::default(),
+            scratch: Scratch::default(),
             shape: Shape::default(),
             is_compact: false,
             key_lengths: 0,

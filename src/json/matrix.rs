@@ -7,8 +7,9 @@ use std::ops::Range;
 
 use super::error::RecordError;
 use super::record::Record;
+use super::respell::{Spelling, respell};
 use super::row_pattern::LARGEST_DIGIT;
-use super::{encode, fallback, few_colors, multi_digit, one_digit, two_digit};
+use super::{encode, fallback, few_colors, label, multi_digit, one_digit, two_digit};
 use crate::board::{CellValues, Cpu, Engine, MAX_CANDY, Solver, vectorized};
 use crate::buffer::Buffer;
 
@@ -28,43 +29,86 @@ pub enum Form {
     Flat,
 }
 
+/// Holds a board's text on its way from one decoder to the next.
+#[derive(Default)]
+pub struct Scratch {
+    plain: Buffer,
+    codes: Buffer,
+}
+
 impl Notation {
     /// Decodes the board that `padded` opens with and gives its length, or declines.
     /// It also declines unless the board is followed by a buffer's slack.
-    #[inline(never)]
+    #[inline(always)]
     pub fn decode_fast(
         &self,
         padded: &[u8],
         solver: &mut Solver,
-        scratch: &mut Buffer,
+        scratch: &mut Scratch,
     ) -> Option<(usize, Form)> {
         let Engine::Tuned(cpu) = solver.engine() else { return None };
-        if self.values.empty == 0 {
-            let planes = solver.planes_to_fill(LARGEST_DIGIT);
-            if let Some(len) = vectorized!(cpu, simd => one_digit::decode(simd, padded, planes)) {
-                return Some((len, Form::Rows));
-            }
+        match padded.first()? {
+            b'"' => self.decode_string(cpu, padded, solver, scratch),
+            _ => self.decode_list(cpu, padded, solver, scratch),
         }
-        self.decode_longer_values(cpu, padded, solver, scratch)
+    }
+
+    /// Takes a string that needs no escapes, and ends with its list.
+    #[inline(never)]
+    fn decode_string(
+        &self,
+        cpu: Cpu,
+        padded: &[u8],
+        solver: &mut Solver,
+        scratch: &mut Scratch,
+    ) -> Option<(usize, Form)> {
+        let content = &padded[1..];
+        let start = label::matrix_start(content, "board");
+        let (len, form) = self.decode_list(cpu, &content[start..], solver, scratch)?;
+        let (content, rest) = content.split_at(start + len);
+        // No early exit, so that the loop is vectorized.
+        let needs_escapes =
+            content.iter().fold(false, |needs, &byte| needs | (byte < b' ') | (byte == b'"'));
+        (rest.starts_with(b"\"") && !needs_escapes).then_some((content.len() + 2, form))
     }
 
     #[inline(never)]
-    fn decode_longer_values(
+    fn decode_list(
+        &self,
+        cpu: Cpu,
+        padded: &[u8],
+        solver: &mut Solver,
+        Scratch { plain, codes }: &mut Scratch,
+    ) -> Option<(usize, Form)> {
+        let Some(spelling) = Spelling::of_first_cell(padded) else {
+            return self.decode_numbers(cpu, padded, solver, codes);
+        };
+        let len = vectorized!(cpu, simd => respell(simd, padded, spelling, plain))?;
+        let (read, form) = self.decode_numbers(cpu, plain.with_slack(), solver, codes)?;
+        (read == plain.len()).then_some((len, form))
+    }
+
+    #[inline(never)]
+    fn decode_numbers(
         &self,
         cpu: Cpu,
         padded: &[u8],
         solver: &mut Solver,
         codes: &mut Buffer,
     ) -> Option<(usize, Form)> {
+        if self.values.empty == 0 {
+            let planes = solver.planes_to_fill(LARGEST_DIGIT);
+            if let Some(len) = vectorized!(cpu, simd => one_digit::decode(simd, padded, planes)) {
+                return Some((len, Form::Rows));
+            }
+        }
         if padded.starts_with(b"[[")
             && let Some(len) =
                 vectorized!(cpu, simd => two_digit::squeeze(simd, padded, self.values, codes))
         {
-            // The decoder loads past the end.
-            codes.spare(0);
             let planes = solver.planes_to_fill(two_digit::LARGEST_CELL.into());
             let read =
-                vectorized!(cpu, simd => one_digit::decode_codes(simd, codes.padded(), planes));
+                vectorized!(cpu, simd => one_digit::decode_codes(simd, codes.with_slack(), planes));
             if read == Some(codes.len()) {
                 return Some((len, Form::Rows));
             }
@@ -118,7 +162,7 @@ impl Notation {
         value: Range<usize>,
         field: &str,
         solver: &mut Solver,
-        scratch: &mut Buffer,
+        scratch: &mut Scratch,
     ) -> Result<Form, RecordError> {
         match self.decode_fast(&record.padded[value.start..], solver, scratch) {
             Some((_, form)) => Ok(form),

@@ -40,7 +40,7 @@ fn the_fast_decoders_take_every_plain_spelling_at_every_level() {
             // The solvers are reused, so that nothing may be left over from the last board.
             for solver in &mut solvers {
                 let decoded =
-                    Notation::default().decode_fast(&padded, solver, &mut Buffer::default());
+                    Notation::default().decode_fast(&padded, solver, &mut Scratch::default());
                 assert_eq!(decoded, Some((text.len(), Form::Rows)), "{text}");
                 assert_eq!(*solver.grid(), grid);
                 let mut written = Buffer::default();
@@ -207,7 +207,7 @@ fn other_values_and_flat_lists_take_the_fast_decoder_and_come_back_in_kind() {
         };
         let text = compact.replace(',', random.pick(&[",", ", ", " , "]));
         let padded = [text.as_bytes(), &[b'1'; SLACK]].concat();
-        let decoded = notation.decode_fast(&padded, &mut solver, &mut Buffer::default());
+        let decoded = notation.decode_fast(&padded, &mut solver, &mut Scratch::default());
         assert_eq!(decoded, Some((text.len(), form)), "{text}");
         assert_eq!(*solver.grid(), grid);
         let mut written = Buffer::default();
@@ -225,8 +225,7 @@ fn values_of_two_characters_take_their_own_decoder_and_nothing_else_passes_for_t
         let padded = [text.as_bytes(), &[b']'; SLACK]].concat();
         let mut codes = Buffer::default();
         let len = vectorized!(cpu, simd => two_digit::squeeze(simd, &padded, values, &mut codes))?;
-        codes.spare(0);
-        vectorized!(cpu, simd => one_digit::decode_codes(simd, codes.padded(), &mut Planes::default()))?;
+        vectorized!(cpu, simd => one_digit::decode_codes(simd, codes.with_slack(), &mut Planes::default()))?;
         Some(len)
     };
     let board = "[[14,-1, 0,-2,10,1,11,1,1,1,1,1,1], [-0,1,1,1,1,1,1,1,1,1,1,1,1]]";
@@ -254,5 +253,64 @@ fn a_guessed_shape_changes_nothing() {
         let before = random.pick(&records).as_bytes();
         crosscheck::shapes(before, &damage(before, random));
         crosscheck::shapes(before, random.pick(&records).as_bytes());
+    }
+}
+
+/// Writes each number of a list's text between `before` and `after`.
+fn respelt(list: &str, before: &str, after: &str) -> String {
+    let pieces = list.as_bytes().chunk_by(|a, b| b"[], ".contains(a) == b"[], ".contains(b));
+    let respell = |piece: &[u8]| match str::from_utf8(piece).unwrap() {
+        marks if b"[], ".contains(&piece[0]) => marks.into(),
+        number => format!("{before}{number}{after}"),
+    };
+    pieces.map(respell).collect()
+}
+
+#[test]
+fn floats_quoted_cells_and_strings_take_the_fast_decoders() {
+    let random = &mut Random::new(6, 0);
+    for _ in 0..400 {
+        let values = CellValues::OF_LEVELS;
+        let mut grid = any_grid(&[1, 2, 5, 9, 17], random);
+        if random.below(3) == 0 {
+            grid = with_holes(grid, random);
+        }
+        let notation = Notation { values, cols: Some(grid.cols) };
+        let flat = Vec::from_iter(grid.cells.iter().map(|&cell| values.value(cell)));
+        let form = random.pick(&[Form::Rows, Form::Rows, Form::Flat]);
+        let list = match form {
+            Form::Rows => format!("{:?}", Vec::from_iter(flat.chunks(grid.cols))),
+            Form::Flat => format!("{flat:?}"),
+        };
+        let list = list.replace(", ", random.pick(&[",", ", "]));
+        let floats = respelt(&list, "", ".0");
+        let strings = [format!(r#""{list}""#), format!(r#""board = {floats}""#)];
+        for text in [floats, respelt(&list, "\"", "\"")].iter().chain(&strings) {
+            let padded = [text.as_bytes(), &[b'"'; SLACK]].concat();
+            for cpu in Cpu::available() {
+                let mut solver = Solver::new(Engine::Tuned(cpu));
+                let decoded = notation.decode_fast(&padded, &mut solver, &mut Scratch::default());
+                assert_eq!((decoded, solver.grid()), (Some((text.len(), form)), &grid), "{text}");
+            }
+            for _ in 0..4 {
+                crosscheck::decoders(&damage(format!(r#"{{"board":{text}}}"#).as_bytes(), random));
+            }
+        }
+    }
+}
+
+#[test]
+fn nothing_else_passes_for_a_float_a_quoted_cell_or_a_string() {
+    const PIECES: [&str; 8] = ["", "1", "0", ".", "\"", ",", "-", "\t"];
+    let frames =
+        [("[[1.0,", "]]"), ("[[\"1\",", "]]"), ("[", "\"]"), ("[", ".0]"), ("\"[[", "]]\"")];
+    for (before, after) in frames {
+        for index in 0..1 << 15 {
+            let cells = [0, 3, 6, 9, 12].map(|shift| PIECES[(index >> shift) & 7]).concat();
+            let line = format!(r#"{{"board":{before}{cells}{after}}}"#);
+            let notation = Notation { values: CellValues::OF_LEVELS, cols: Some(1) };
+            let decode = |engine| crosscheck::decode(line.as_bytes(), notation, engine);
+            assert_eq!(decode(Engine::default()), decode(Engine::Reference), "{line}");
+        }
     }
 }
