@@ -5,30 +5,30 @@
 use fearless_simd::{prelude::*, u64x4};
 
 use super::bits::{Columns, squeeze};
-use super::planes::{BAND_ROWS, Plane, Quad};
+use super::planes::{BAND_ROWS, Plane};
 
 /// Keeps the cells in `kept`, and lets them fall to the band's floor.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-pub fn remove_gaps<S: Simd>(simd: S, use_pext: bool, quads: &mut [Quad], kept: u64x4<S>) {
+pub fn remove_gaps<S: Simd>(simd: S, use_pext: bool, planes: &mut [Plane], kept: u64x4<S>) {
     #[cfg(target_arch = "x86_64")]
     if use_pext && let fearless_simd::Level::Avx2(avx2) = simd.level() {
-        return x86::extract(avx2, quads, *kept);
+        return x86::extract(avx2, planes, *kept);
     }
-    squeeze(simd, quads, kept);
+    squeeze(simd, planes, kept);
 }
 
 /// Lifts the cells of a band so that they leave out its holes. Those pushed over its top are lost.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-pub fn spread<S: Simd>(simd: S, use_pext: bool, quads: &mut [Quad], mut holes: u64x4<S>) {
+pub fn spread<S: Simd>(simd: S, use_pext: bool, planes: &mut [Plane], mut holes: u64x4<S>) {
     #[cfg(target_arch = "x86_64")]
     if use_pext && let fearless_simd::Level::Avx2(avx2) = simd.level() {
-        return x86::deposit(avx2, quads, *!holes);
+        return x86::deposit(avx2, planes, *!holes);
     }
     while holes.any() {
         let under_lowest_hole = !holes & (holes - 1);
-        for plane in quads.as_flattened_mut() {
+        for plane in &mut *planes {
             let cells: u64x4<S> = plane.get(simd);
             // To add a number to itself shifts it up.
             plane.set(cells + (cells & !under_lowest_hole));
@@ -81,12 +81,12 @@ pub fn part(group: &mut [Plane], col: usize, depth: usize, holes: &[Plane]) {
 mod x86 {
     use std::arch::x86_64::{_pdep_u64, _pext_u64};
 
-    use crate::board::planes::{GROUP_COLS, Quad};
+    use crate::board::planes::{GROUP_COLS, Plane};
 
     fearless_simd::kernel!(
         #[inline(always)]
-        pub fn extract(avx2: Avx2, quads: &mut [Quad], kept: [u64; GROUP_COLS]) {
-            for plane in quads.as_flattened_mut() {
+        pub fn extract(avx2: Avx2, planes: &mut [Plane], kept: [u64; GROUP_COLS]) {
+            for plane in &mut *planes {
                 for (column, kept) in plane.0.iter_mut().zip(kept) {
                     *column = _pext_u64(*column, kept);
                 }
@@ -96,8 +96,8 @@ mod x86 {
 
     fearless_simd::kernel!(
         #[inline(always)]
-        pub fn deposit(avx2: Avx2, quads: &mut [Quad], open: [u64; GROUP_COLS]) {
-            for plane in quads.as_flattened_mut() {
+        pub fn deposit(avx2: Avx2, planes: &mut [Plane], open: [u64; GROUP_COLS]) {
+            for plane in &mut *planes {
                 for (column, open) in plane.0.iter_mut().zip(open) {
                     *column = _pdep_u64(*column, open);
                 }

@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 
 use fearless_simd::{prelude::*, u8x32, u16x16, u64x4};
 
-use super::planes::Quad;
+use super::planes::Plane;
 
 /// A vector of columns, as wide as a stored plane.
 pub trait Columns<S: Simd>: SimdInt<S, ByteVector = u8x32<S>, Element: From<u8>> {
@@ -33,9 +33,9 @@ impl<S: Simd> Columns<S> for u64x4<S> {}
 
 /// The cells that hold a candy.
 #[inline(always)]
-pub fn occupied<S: Simd, V: Columns<S>>(simd: S, quads: &[Quad]) -> V {
+pub fn occupied<S: Simd, V: Columns<S>>(simd: S, planes: &[Plane]) -> V {
     let mut candies = V::empty(simd);
-    for plane in quads.as_flattened() {
+    for plane in planes {
         candies |= plane.get::<S, V>(simd);
     }
     candies
@@ -78,8 +78,8 @@ impl<S: Simd, V: Columns<S>> Comparison<S, V> {
 
 /// Keeps the cells in `kept` and lets them fall, closing the lowest gap of every lane at a time.
 #[inline(always)]
-pub fn squeeze<S: Simd, V: Columns<S>>(simd: S, quads: &mut [Quad], mut kept: V) {
-    for plane in quads.as_flattened_mut() {
+pub fn squeeze<S: Simd, V: Columns<S>>(simd: S, planes: &mut [Plane], mut kept: V) {
+    for plane in &mut *planes {
         plane.set(plane.get::<S, V>(simd) & kept);
     }
     loop {
@@ -89,7 +89,7 @@ pub fn squeeze<S: Simd, V: Columns<S>>(simd: S, quads: &mut [Quad], mut kept: V)
             *moving = kept.floating();
             kept = lower(kept, *moving);
         }
-        for plane in quads.as_flattened_mut() {
+        for plane in &mut *planes {
             plane.set(lower(lower(lower(plane.get(simd), moving[0]), moving[1]), moving[2]));
         }
         if !kept.floating().any() {

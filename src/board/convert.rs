@@ -167,17 +167,18 @@ impl Planes {
             self.cols,
             #[inline(always)]
             |tile| {
-                let packed = tile::transpose(self.tile(simd, tile, 0));
-                let holes = self.holes_of_tile(simd, tile);
+                // The top row's holes are in the top bit.
+                let mut holes = self.holes_of_tile(simd, tile) << (SIDE - tile.rows) as u32;
                 let bytes = &mut bytes[tile.left_col..];
-                tile.for_each_row(
+                tile.unpack(
+                    self.tile(simd, tile, 0),
                     #[inline(always)]
-                    |row| {
-                        let hole = ((holes >> row.height as u32) << HOLE_NUMBER.ilog2())
-                            & u16::from(HOLE_NUMBER);
-                        let (left, right) = code(tile, row.cells(&packed) | hole).split();
+                    |row, cells| {
+                        let numbers = cells | ((holes >> 15) << HOLE_NUMBER.ilog2());
+                        holes <<= 1;
+                        let (left, right) = code(tile, numbers).split();
                         let coded: u8x16<S> = left.narrow(right);
-                        coded.store_slice(&mut bytes[row.number * self.cols..][..SIDE]);
+                        coded.store_slice(&mut bytes[row * self.cols..][..SIDE]);
                     },
                 );
             },

@@ -26,7 +26,7 @@ impl Gravity for NoHoles {
 
     #[inline(always)]
     fn fall<S: Simd>(&self, simd: S, quads: &mut [Quad], kept: u16x16<S>) {
-        squeeze(simd, quads, kept);
+        squeeze(simd, quads.as_flattened_mut(), kept);
     }
 }
 
@@ -94,7 +94,7 @@ impl Gravity for Holes {
                 }
             }
         }
-        squeeze(simd, quads, kept);
+        squeeze(simd, quads.as_flattened_mut(), kept);
         for step in (0..4).rev() {
             if step < self.steps {
                 for plane in quads.as_flattened_mut() {

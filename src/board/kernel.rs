@@ -53,10 +53,15 @@ fn stabilize_small<S: Simd>(simd: S, board: &mut Planes, settle_first: bool) -> 
 }
 
 /// Each arm is the same code, compiled with what it knows as constants. One band nearly halves
-/// the time, and one nibble saves a quarter.
+/// the time, one nibble saves a quarter, and three planes a sixth of the rest.
 #[inline(always)]
 fn stabilize_large<S: Simd>(simd: S, cpu: Cpu, board: &mut Planes, settle_first: bool) -> Outcome {
     match (board.bands(), board.nibbles) {
+        (1, 1) if board.quads.iter().all(|quad| quad[3].0 == [0; 4]) => {
+            LargeBoard::<S, 1>::new(simd, cpu, board, 1)
+                .without_last_plane()
+                .stabilize(settle_first)
+        }
         (1, 1) => LargeBoard::<S, 1>::new(simd, cpu, board, 1).stabilize(settle_first),
         (1, nibbles) => LargeBoard::<S, 1>::new(simd, cpu, board, nibbles).stabilize(settle_first),
         (_, 1) => LargeBoard::<S, MAX_BANDS>::new(simd, cpu, board, 1).stabilize(settle_first),

@@ -36,6 +36,8 @@ pub struct LargeBoard<'a, S: Simd, const MAX_BANDS: usize> {
     groups: usize,
     bands: usize,
     nibbles: usize,
+    /// The planes of a band that hold anything.
+    depth: usize,
     /// No candy floats, so without holes there is nothing above an empty band.
     settled: bool,
 }
@@ -57,7 +59,23 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
         let holes = if board.hole_count > 0 { &board.holes[..] } else { &[] };
         let quads = &mut board.quads[..];
         debug_assert!(quads.len() >= (groups + 1) * bands * nibbles, "no empty group follows");
-        Self { simd, use_pext: cpu.use_pext, quads, holes, groups, bands, nibbles, settled: false }
+        Self {
+            simd,
+            use_pext: cpu.use_pext,
+            quads,
+            holes,
+            groups,
+            bands,
+            nibbles,
+            depth: 4 * nibbles,
+            settled: false,
+        }
+    }
+
+    /// For a board whose last plane is empty.
+    #[inline(always)]
+    pub fn without_last_plane(self) -> Self {
+        Self { depth: self.depth - 1, ..self }
     }
 
     #[inline(always)]
@@ -230,9 +248,9 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
         let simd = self.simd;
         let mut stacked_below = u64x4::empty(simd);
         for band in 0..self.bands {
-            let here = self.band(group, band).as_flattened();
-            let next = self.band(group + 1, band).as_flattened();
-            let under = self.band(group, band.saturating_sub(1)).as_flattened();
+            let here = self.band(group, band);
+            let next = self.band(group + 1, band);
+            let under = self.band(group, band.saturating_sub(1));
             let mut cells = Comparison::new(u64x4::empty(simd));
             for ((plane, next), under) in here.iter().zip(next).zip(under) {
                 let plane: u64x4<S> = plane.get(simd);
@@ -264,9 +282,9 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
     #[inline(always)]
     fn remove(&mut self, group: usize, band: usize, doomed: u64x4<S>) {
         let Self { simd, use_pext, .. } = *self;
-        let quads = self.band_mut(group, band);
-        let kept = occupied::<S, u64x4<S>>(simd, quads) & !doomed;
-        remove_gaps(simd, use_pext, quads, kept);
+        let planes = self.band_mut(group, band);
+        let kept = occupied::<S, u64x4<S>>(simd, planes) & !doomed;
+        remove_gaps(simd, use_pext, planes, kept);
     }
 
     #[inline(always)]
@@ -316,12 +334,14 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
     }
 
     #[inline(always)]
-    fn band(&self, group: usize, band: usize) -> &[Quad] {
-        &self.quads[(group * self.bands + band) * self.nibbles..][..self.nibbles]
+    fn band(&self, group: usize, band: usize) -> &[Plane] {
+        let first = (group * self.bands + band) * self.nibbles;
+        &self.quads[first..][..self.nibbles].as_flattened()[..self.depth]
     }
 
     #[inline(always)]
-    fn band_mut(&mut self, group: usize, band: usize) -> &mut [Quad] {
-        &mut self.quads[(group * self.bands + band) * self.nibbles..][..self.nibbles]
+    fn band_mut(&mut self, group: usize, band: usize) -> &mut [Plane] {
+        let first = (group * self.bands + band) * self.nibbles;
+        &mut self.quads[first..][..self.nibbles].as_flattened_mut()[..self.depth]
     }
 }

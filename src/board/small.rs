@@ -20,7 +20,7 @@ pub fn stabilize<S: Simd>(
     quads: &mut [Quad],
     settle_first: bool,
 ) -> Outcome {
-    let at_first: u16x16<S> = occupied(simd, quads);
+    let at_first: u16x16<S> = occupied(simd, quads.as_flattened());
     if settle_first {
         settle(simd, gravity, quads);
     }
@@ -49,7 +49,7 @@ pub fn step<S: Simd>(simd: S, gravity: &impl Gravity, quads: &mut [Quad]) -> [u1
 
 #[inline(always)]
 pub fn settle<S: Simd>(simd: S, gravity: &impl Gravity, quads: &mut [Quad]) {
-    gravity.fall(simd, quads, occupied(simd, quads));
+    gravity.fall(simd, quads, occupied(simd, quads.as_flattened()));
 }
 
 /// All candies, and those that are in a run.

@@ -62,15 +62,36 @@ impl Tile {
     pub fn pack<S: Simd>(self, simd: S, mut read: impl FnMut(usize) -> u16x16<S>) -> TilePlanes<S> {
         let empty = u16x16::splat(simd, 0);
         let mut packed = [empty; 4];
-        self.for_each_row(
-            #[inline(always)]
-            |row| packed[row.height % 4] |= read(row.number) << (row.height & 12) as u32,
-        );
+        for row in self.top_row..self.top_row + self.rows {
+            // Each row lifts those before it by one.
+            let [a, b, c, d] = packed;
+            packed = [(d << 4) | read(row), a, b, c];
+        }
         let on_board = self.lanes_on_board(simd);
         for vector in &mut packed {
             *vector = on_board.select(*vector, empty);
         }
         transpose(packed)
+    }
+
+    /// Gives `visit` the number and the four-bit cells of each of the tile's board rows, from the top.
+    #[inline(always)]
+    pub fn unpack<S: Simd>(self, planes: TilePlanes<S>, mut visit: impl FnMut(usize, u16x16<S>)) {
+        let mut packed = self.raised(planes);
+        for row in self.top_row..self.top_row + self.rows {
+            let [a, b, c, d] = packed;
+            visit(row, d >> 12);
+            packed = [d << 4, a, b, c];
+        }
+    }
+
+    /// The rows of `planes`, with the first at the height of a full tile's.
+    #[inline(always)]
+    pub fn raised<S: Simd>(self, mut planes: TilePlanes<S>) -> [u16x16<S>; 4] {
+        for plane in &mut planes {
+            *plane <<= (SIDE - self.rows) as u32;
+        }
+        transpose(planes)
     }
 
     #[inline(always)]
@@ -91,22 +112,6 @@ impl Tile {
         (0..self.rows.min(SIDE))
             .rev()
             .map(move |height| Row { number: bottom_row - height, height })
-    }
-
-    /// The same rows, with a copy of `visit` for each. For work that needs a constant height.
-    #[inline(always)]
-    pub fn for_each_row(self, mut visit: impl FnMut(Row)) {
-        let bottom_row = self.top_row + self.rows - 1;
-        while_ascending(
-            #[inline(always)]
-            |from_top| {
-                let height = SIDE - 1 - from_top;
-                if height < self.rows {
-                    visit(Row { number: bottom_row - height, height });
-                }
-                true
-            },
-        );
     }
 }
 
@@ -132,14 +137,6 @@ pub struct Row {
     pub number: usize,
     /// Counted from the tile's floor.
     pub height: usize,
-}
-
-impl Row {
-    /// Its four-bit cells, from planes that went through [`transpose`].
-    #[inline(always)]
-    pub fn cells<S: Simd>(self, packed: &[u16x16<S>; 4]) -> u16x16<S> {
-        (packed[self.height % 4] >> (self.height & 12) as u32) & 15
-    }
 }
 
 /// The first sixteen of `bytes`, a lane each.

@@ -110,7 +110,7 @@ impl<S: Simd, const PLANES: usize> Referee for TileReferee<'_, S, PLANES> {
             made.gain += board.needs.take(&quads[0], removed, count);
             level.holes.fall(simd, &mut quads, open & !removed);
             quads[0][PLANES..].fill(Plane::default());
-            let empty = open & !occupied::<S, u16x16<S>>(simd, &quads);
+            let empty = open & !occupied::<S, u16x16<S>>(simd, quads.as_flattened());
             refills.fill::<S, PLANES>(&level.bounds, &mut quads[0], empty);
             if let Some(log) = &mut log {
                 Plane::of(empty)

@@ -5,7 +5,7 @@
 use fearless_simd::{prelude::*, u8x32, u16x16};
 
 use super::row_pattern::{self, OPENING, RowPattern, is_between_rows, put_cells};
-use crate::board::tile::{self, Row, SIDE, Tile};
+use crate::board::tile::{self, SIDE, Tile};
 use crate::board::{HOLE_NUMBER, MAX_SIDE, Planes};
 use crate::buffer::Buffer;
 
@@ -155,16 +155,17 @@ pub fn encode<S: Simd>(simd: S, board: &Planes, out: &mut Buffer) {
         board.cols,
         #[inline(always)]
         |tile| {
-            let packed = tile::transpose(board.tile(simd, tile, 0));
+            let text = &mut text[OPENING + 2 * tile.left_col..];
             let ends_row = tile.left_col + tile.cols == board.cols;
-            tile.for_each_row(
+            let row_end = 2 * tile.cols.clamp(1, SIDE) - 1;
+            tile.unpack(
+                board.tile(simd, tile, 0),
                 #[inline(always)]
-                |row| {
-                    let start = OPENING + row.number * pitch + 2 * tile.left_col;
-                    let line = &mut text[start..][..2 * SIDE + 4];
-                    put_cells(row.cells(&packed), line);
+                |row, cells| {
+                    let line = &mut text[row * pitch..][..2 * SIDE + 4];
+                    put_cells(cells, line);
                     if ends_row {
-                        line[2 * tile.cols - 1..][..4].copy_from_slice(b"],[0");
+                        line[row_end..][..4].copy_from_slice(b"],[0");
                     }
                 },
             );
@@ -178,16 +179,16 @@ pub fn encode<S: Simd>(simd: S, board: &Planes, out: &mut Buffer) {
 /// Raises the board to the top of its tile, so that its rows come in a fixed order.
 #[inline(always)]
 fn encode_tile<S: Simd>(simd: S, board: &Planes, out: &mut Buffer) {
-    let mut planes = board.tile(simd, Tile::whole(board.rows, board.cols), 0);
-    for plane in &mut planes {
-        *plane <<= (SIDE - board.rows) as u32;
-    }
-    let packed = tile::transpose(planes);
+    let tile = Tile::whole(board.rows, board.cols);
+    let packed = tile.raised(board.tile(simd, tile, 0));
     let len = row_pattern::write_small(
         (board.rows, board.cols),
         out.window(),
         #[inline(always)]
-        |number| Row { number, height: SIDE - 1 - number }.cells(&packed),
+        |row| {
+            let height = SIDE - 1 - row;
+            (packed[height % 4] >> (height & 12) as u32) & 15
+        },
     );
     out.advance(len);
 }

@@ -57,7 +57,7 @@ pub fn squeeze<S: Simd>(
         let coded = is_digit.select(cell | FIRST_CODE, bytes.min(all(FIRST_CODE - 1)));
 
         let kept = !(is_first_of_two | (bytes.simd_eq(b' ') & before.simd_eq(b',')));
-        coded.compress(kept).store_slice(&mut codes.spare(0)[..BLOCK]);
+        coded.compress(kept).store_array(codes.window());
         let ends = (bytes.simd_eq(b']') & before.simd_eq(b']')).to_bitmask();
         let on_board = ends ^ ends.wrapping_sub(1);
         if ((is_digit & digit_follows & !is_first_of_two).to_bitmask() & on_board) != 0 {
