@@ -9,7 +9,7 @@ use super::console::{self, Unit};
 use super::flags::{Boards, FlatBoards, Workers};
 use super::measure::games::{self, BOTS};
 use super::measure::report::{Described, GamesRate, Measured, Rate, SwapsRate, tabulate};
-use super::measure::{self, BuiltIn, Stage, Workload, on_threads};
+use super::measure::{self, BuiltIn, Stage, Workload, files, on_threads};
 use super::paths::discover;
 use crate::board::Engine;
 use crate::dataset::Options;
@@ -17,19 +17,20 @@ use crate::dataset::scheduler::thread_count;
 use crate::error::Result;
 use crate::text::printable;
 
-/// Shared between all measurements.
-const TOTAL_TIME: Duration = Duration::from_secs(10);
+/// Shared between the workloads' stages. All else takes about as long again.
+const TOTAL_TIME: Duration = Duration::from_secs(4);
 const LONGEST_MEASUREMENT: Duration = Duration::from_millis(600);
 
 /// Measure this machine's throughput
 #[derive(Args)]
 #[command(after_help = "\
-Everything happens in memory. MB/s counts input text, at every stage.
+It times `run` from file to file beside a copy, and then its stages in memory.
+MB/s counts input text, at every stage.
 
 Examples:
   candymill bench
   candymill bench boards.ndjson -j 8
-  candymill bench --json > machine.json")]
+  candymill bench --json --dir /scratch > machine.json")]
 pub struct Bench {
     /// Measure on the first 4 MiB of each of these files [default: built-in workloads]
     #[arg(value_name = "INPUT")]
@@ -38,6 +39,10 @@ pub struct Bench {
     /// Print JSON instead of a table
     #[arg(long)]
     json: bool,
+
+    /// Where to time files, up to 150 MB at once [default: the temporary folder; with --json, nowhere]
+    #[arg(long, value_name = "FOLDER")]
+    dir: Option<PathBuf>,
 
     #[command(flatten)]
     boards: Boards,
@@ -76,32 +81,32 @@ impl Bench {
             results: Vec::new(),
             swaps: Vec::new(),
             games: Vec::new(),
+            files: Vec::new(),
         };
+        let folder = self.dir.clone().unwrap_or_else(std::env::temp_dir);
+        let mut times_files = self.dir.is_some() || !self.json;
         for workload in workloads {
             let workload = workload?;
             let boards = workload.boards();
             let bytes = workload.bytes();
             bar.set_message(printable(&workload.name));
-            for &(engine, threads) in &setups {
-                let kernel = engine.name();
-                let rates =
-                    Stage::ALL.into_iter().zip(measure::rates(&workload, engine, threads, time)?);
-                measured.results.extend(rates.map(|(stage, passes)| Rate {
-                    workload: workload.name.clone(),
-                    kernel,
-                    threads,
-                    stage: stage.name(),
-                    boards_per_second: passes * boards as f64,
-                    megabytes_per_second: passes * bytes as f64 / 1e6,
-                }));
-                let swaps = || {
-                    Ok(games::swaps_step(&workload, engine).map(|step| games::rate(step, time / 2)))
-                };
-                if let Some(boards_per_second) = on_threads(threads, swaps)?.into_iter().sum() {
-                    let workload = workload.name.clone();
-                    measured.swaps.push(SwapsRate { workload, kernel, threads, boards_per_second });
-                }
+            for &setup in &setups {
+                measure_in_memory(&workload, setup, time, &mut measured)?;
                 bar.inc(1);
+            }
+            if times_files {
+                // The last rate is that of the whole pipeline on all threads.
+                let rate = measured.results.last().map_or(0.0, |rate| rate.boards_per_second);
+                let passes = rate * time.as_secs_f64() / boards as f64;
+                match files::rate(&workload, most_threads, passes, &folder) {
+                    Ok(rate) => measured.files.push(rate),
+                    Err(error) if self.dir.is_some() => return Err(error),
+                    Err(error) => {
+                        let advice = "to time files, name another folder with --dir";
+                        bar.suspend(|| console::say_warning(&format!("{error}; {advice}")));
+                        times_files = false;
+                    }
+                }
             }
             let Workload { name, description, .. } = workload;
             measured.workloads.push(Described { name, description, boards, bytes });
@@ -114,9 +119,33 @@ impl Bench {
         console::print(&if self.json {
             serde_json::to_string(&measured).expect("all keys are strings") + "\n"
         } else {
-            tabulate(&measured)
+            tabulate(&measured, &folder)
         })
     }
+}
+
+fn measure_in_memory(
+    workload: &Workload,
+    (engine, threads): (Engine, usize),
+    time: Duration,
+    measured: &mut Measured,
+) -> Result<()> {
+    let kernel = engine.name();
+    let rates = Stage::ALL.into_iter().zip(measure::rates(workload, engine, threads, time)?);
+    measured.results.extend(rates.map(|(stage, passes)| Rate {
+        workload: workload.name.clone(),
+        kernel,
+        threads,
+        stage: stage.name(),
+        boards_per_second: passes * workload.boards() as f64,
+        megabytes_per_second: passes * workload.bytes() as f64 / 1e6,
+    }));
+    let swaps = || Ok(games::swaps_step(workload, engine).map(|step| games::rate(step, time / 2)));
+    if let Some(boards_per_second) = on_threads(threads, swaps)?.into_iter().sum() {
+        let workload = workload.name.clone();
+        measured.swaps.push(SwapsRate { workload, kernel, threads, boards_per_second });
+    }
+    Ok(())
 }
 
 fn measure_games(setups: &[(Engine, usize)], time: Duration) -> Result<Vec<GamesRate>> {

@@ -1,5 +1,6 @@
 //! Timing, for `candymill bench` and the criterion benchmarks.
 
+pub mod files;
 pub mod games;
 pub mod report;
 mod stages;

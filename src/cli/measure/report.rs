@@ -1,5 +1,7 @@
 //! What `bench` found, as JSON and as tables.
 
+use std::path::Path;
+
 use serde::Serialize;
 
 use super::stages::Stage;
@@ -16,6 +18,17 @@ pub struct Measured {
     pub results: Vec<Rate>,
     pub swaps: Vec<SwapsRate>,
     pub games: Vec<GamesRate>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<FilesRate>,
+}
+
+#[derive(Serialize)]
+pub struct FilesRate {
+    pub workload: String,
+    pub threads: usize,
+    pub boards_per_second: f64,
+    pub megabytes_per_second: f64,
+    pub copy_megabytes_per_second: f64,
 }
 
 #[derive(Serialize)]
@@ -52,11 +65,11 @@ pub struct GamesRate {
     pub moves_per_second: f64,
 }
 
-pub fn tabulate(measured: &Measured) -> String {
-    let mut text = format!(
-        "Instructions: {}. Cores: {}. Each cell is boards/s (MB/s).\n",
-        measured.kernel, measured.cores
-    );
+/// `folder` is where the files were.
+pub fn tabulate(measured: &Measured, folder: &Path) -> String {
+    let mut text = format!("Instructions: {}. Cores: {}.\n", measured.kernel, measured.cores);
+    text += &files_table(&measured.files, folder);
+    text += "\nIn memory, as boards/s (MB/s). The first three stages take one board at a time.\n";
     let per_workload = measured.results.chunks(measured.results.len() / measured.workloads.len());
     for (workload, results) in measured.workloads.iter().zip(per_workload) {
         let (setups, _) = results.as_chunks::<{ Stage::ALL.len() }>();
@@ -85,6 +98,25 @@ pub fn tabulate(measured: &Measured) -> String {
         .iter()
         .map(|rate| (rate.bot, rate.kernel, rate.threads, rate.moves_per_second));
     text + &rate_table("play", "9x9, 6 colours, 30 moves", ["bot", "moves/s"], games)
+}
+
+fn files_table(rates: &[FilesRate], folder: &Path) -> String {
+    if rates.is_empty() {
+        return String::new();
+    }
+    let rows = rates.iter().map(|rate| {
+        [
+            printable(&rate.workload),
+            rate.threads.to_string(),
+            compact(rate.boards_per_second),
+            megabytes(rate.megabytes_per_second * 1e6),
+            megabytes(rate.copy_megabytes_per_second * 1e6),
+            format!("{:.2}x", rate.copy_megabytes_per_second / rate.megabytes_per_second),
+        ]
+    });
+    let header = ["workload", "threads", "boards/s", "MB/s", "copy's MB/s", "time / copy"];
+    let description = format!("from file to file, in {}", printable(&folder.display().to_string()));
+    section("run", &description, &table::plain(Some(header), rows, 1..6))
 }
 
 /// Each row is a name, a kernel, threads and a rate. The gain is over the reference before it.

@@ -9,8 +9,10 @@ use super::threads::on_threads;
 use super::workload::Workload;
 use crate::board::{Engine, Solver};
 use crate::buffer::Buffer;
-use crate::dataset::{Options, process};
+use crate::dataset::stabilize::Stabilize;
+use crate::dataset::{Options, Sink, Totals, run};
 use crate::error::{Error, Result};
+use crate::files::input::Input;
 use crate::json::RecordError;
 
 /// A part of the work of `run`, or all of it.
@@ -18,11 +20,11 @@ use crate::json::RecordError;
 pub enum Stage {
     /// Validating records and decoding their boards.
     Parse,
-    /// The kernel alone.
+    /// The kernel for one board at a time, alone.
     Stabilize,
     /// Stable boards to text.
     Write,
-    /// From text in memory to discarded results, with framing, ordering and statistics.
+    /// From text in memory to discarded results, with framing, bundles, ordering and statistics.
     Pipeline,
 }
 
@@ -79,9 +81,22 @@ pub fn time_pipeline(
     let options = Options { engine, threads, ..workload.options.clone() };
     let input = Endless { text: Arc::clone(&workload.padded), len: workload.bytes(), at: 0 }
         .take(passes * workload.bytes() as u64);
+    time_run(Input::stream(&workload.name, input), Discard, &options)
+}
+
+/// Takes an input the way that `candymill run` does.
+pub fn time_run(input: Input, sink: impl Sink + 'static, options: &Options) -> Result<Duration> {
     let started = Instant::now();
-    process(input, io::sink(), &options)?;
+    run(Stabilize::new(options)?, vec![input], options, sink, &mut Totals::default()).1?;
     Ok(started.elapsed())
+}
+
+struct Discard;
+
+impl Sink for Discard {
+    fn results(&mut self, _: &[u8]) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// Passes over the workload a second, for each of [`Stage::ALL`], measured for about twice `time`.

@@ -45,7 +45,7 @@ impl Staging {
     }
 
     /// A new temporary file in `folder`, with the usual permissions or for its owner alone.
-    pub(super) fn create(&self, folder: &Path, is_private: bool) -> io::Result<(File, Temporary)> {
+    pub fn create(&self, folder: &Path, is_private: bool) -> io::Result<(File, Temporary)> {
         Temporary::made_by(|| {
             Ok(self.make_in(folder, |path| permissions::create(path, is_private))?.keep()?)
         })
