@@ -114,11 +114,24 @@ fn nested<const UTF8: bool>(text: &[u8], at: usize, depth: usize) -> Walked<usiz
         return Ok(at + 1);
     }
     loop {
+        at = skip_one_digit_items(text, at);
         at = skip_space(text, walk::<UTF8>(text, at, depth)?);
         match text.get(at) {
             Some(b',') => at = skip_space(text, at + 1),
             Some(b']') => return Ok(at + 1),
             _ => return expected(at, Wanted::CommaOrBracket),
+        }
+    }
+}
+
+/// Skips items such as `1,` or `1, `, two at a time. A record for `check` is half made of them.
+#[inline(always)]
+fn skip_one_digit_items(text: &[u8], mut at: usize) -> usize {
+    loop {
+        match text.get(at..).and_then(<[u8]>::first_chunk) {
+            Some([b'0'..=b'9', b',', b'0'..=b'9', b',', _, _]) => at += 4,
+            Some([b'0'..=b'9', b',', b' ', b'0'..=b'9', b',', b' ']) => at += 6,
+            _ => return skip_space(text, at),
         }
     }
 }
