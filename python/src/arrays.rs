@@ -1,5 +1,7 @@
 //! Calls on arrays of boards. Each takes C-contiguous arrays, and fills those for its results.
 
+use std::ops::RangeInclusive;
+
 use candymill::{ArrayError, BoardArray, CellValues, Corpus, Integer, Swap};
 use numpy::{
     Element, PyArrayDyn, PyArrayMethods, PyReadwriteArrayDyn, PyUntypedArray, PyUntypedArrayMethods,
@@ -9,8 +11,9 @@ use pyo3::prelude::*;
 
 use crate::{cell_values, threads, value_error};
 
-/// Cells in a job: about a millisecond's worth.
-const STABILIZE_CELLS: usize = 1 << 19;
+/// Cells in a job: about a millisecond's worth. Threads with small jobs of `stabilize` meet in the
+/// same new huge page of the results, and each then clears one.
+const STABILIZE_CELLS: RangeInclusive<usize> = 1 << 19..=1 << 23;
 const SWAPS_CELLS: usize = 1 << 14;
 const GENERATE_CELLS: usize = 1 << 18;
 
@@ -98,7 +101,8 @@ fn stabilize_typed<T: Integer + Element>(
     let cells = array.try_readonly()?;
     let mut stable = stable.cast::<PyArrayDyn<T>>()?.try_readwrite()?;
     let boards = Boards::new(cells.as_slice()?, array.shape(), values)?;
-    let count = STABILIZE_CELLS.div_ceil(boards.rows * boards.cols);
+    let job_cells = threads::job_size(boards.cells.len(), threads, STABILIZE_CELLS);
+    let count = job_cells.div_ceil(boards.rows * boards.cols);
     let stable = stable.as_slice_mut()?.chunks_mut(count * boards.rows * boards.cols);
     let rounds = rounds.as_slice_mut()?.chunks_mut(count);
     let crushed = crushed.as_slice_mut()?.chunks_mut(count);

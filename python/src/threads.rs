@@ -2,6 +2,7 @@
 //!
 //! Threads last for one call. A pool's would not survive `fork`, and a child would wait for them.
 
+use std::ops::RangeInclusive;
 use std::sync::{Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -17,6 +18,22 @@ struct Queue<I> {
     error: Option<(usize, PyErr)>,
 }
 
+fn cores() -> usize {
+    thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// The largest of `sizes` that still cuts `total` into several jobs for each thread.
+pub fn job_size(total: usize, threads: usize, sizes: RangeInclusive<usize>) -> usize {
+    const JOBS_A_THREAD: usize = 8;
+    let (smallest, largest) = sizes.into_inner();
+    // To count the cores takes longer than a small call.
+    if total <= smallest {
+        return smallest;
+    }
+    let threads = if threads == 0 { cores() } else { threads };
+    (total / JOBS_A_THREAD / threads).clamp(smallest, largest)
+}
+
 /// `threads` is 0 for all cores. Each job should take no more than some milliseconds.
 pub fn run<J: Send>(
     py: Python<'_>,
@@ -24,7 +41,6 @@ pub fn run<J: Send>(
     jobs: impl ExactSizeIterator<Item = J> + Send,
     work: impl Fn(J) -> PyResult<()> + Sync,
 ) -> PyResult<()> {
-    let cores = || thread::available_parallelism().map_or(1, usize::from);
     let threads = match (jobs.len(), threads) {
         (..=1, _) => 1,
         (jobs, 0) => jobs.min(cores()),

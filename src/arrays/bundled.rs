@@ -1,62 +1,68 @@
-//! Takes small boards of small values through a bundle, by way of a byte a cell.
+//! Takes small boards of small values through a bundle, as a byte a cell.
 
 use super::integer::Integer;
 use crate::board::tile::SIDE;
 use crate::board::{Bundle, CellValues, Cpu, Outcome};
 
-#[derive(Default)]
 pub struct Bundled {
+    size: (usize, usize),
+    /// What a cell has more than its value.
+    offset: u8,
+    settle_first: bool,
     bundle: Bundle,
+    /// For boards that are not bytes yet, or too few: room for them, and for their stable boards.
     bytes: Vec<u8>,
 }
 
 impl Bundled {
-    /// Whether the size fits, and each value less that of an empty cell is its own cell.
-    pub fn takes((rows, cols): (usize, usize), values: CellValues) -> bool {
-        rows.max(cols) <= SIDE && values.offset() as i32 == -values.empty
+    /// `None` unless the size fits, and each value less that of an empty cell is its own cell.
+    pub fn new(size: (usize, usize), values: CellValues, settle_first: bool) -> Option<Self> {
+        let offset = values.offset() as u8;
+        if size.0.max(size.1) > SIDE || i32::from(offset) != -values.empty {
+            return None;
+        }
+        Some(Self { size, offset, settle_first, bundle: Bundle::default(), bytes: Vec::new() })
     }
 
-    /// Loads up to a bundle of boards, and says whether all their cells fit.
-    pub fn load<T: Integer>(
-        &mut self,
-        boards: &[T],
-        (rows, cols): (usize, usize),
-        values: CellValues,
-    ) -> bool {
-        self.bytes.resize(boards.len() + Bundle::BYTE_SLACK, 0);
-        // No early exit, so that the loop is vectorized.
-        let mut bits = T::default();
-        for (byte, &value) in self.bytes.iter_mut().zip(boards) {
-            let cell = value.wrapping_add(T::wrapping_from(values.offset() as i32));
-            bits = bits | cell;
-            *byte = cell.into() as u8;
+    /// Stabilizes as many of `boards` as a bundle holds, and says whether their cells fit one.
+    /// It may leave anything in the rest of `stable`.
+    pub fn stabilize<T: Integer>(&mut self, boards: &[T], stable: &mut [T]) -> bool {
+        let Self { size, offset, settle_first, ref mut bundle, ref mut bytes } = *self;
+        let cells = Bundle::CAPACITY * size.0 * size.1;
+        let room = cells + Bundle::BYTE_SLACK;
+        if let Some((boards, stable)) = T::as_bytes(boards, stable)
+            && boards.len() >= room
+        {
+            return bundle.stabilize_bytes(Cpu::best(), size, settle_first, boards, stable);
         }
-        if !(0..=Bundle::LARGEST_CELL.into()).contains(&bits.into()) {
-            return false;
+        let boards = &boards[..boards.len().min(cells)];
+        bytes.resize(2 * room, 0);
+        let (before, after) = bytes.split_at_mut(room);
+        before[boards.len()..].fill(0);
+        let fits = narrow(boards, offset, before)
+            && bundle.stabilize_bytes(Cpu::best(), size, settle_first, before, after);
+        if fits {
+            for (value, &cell) in stable.iter_mut().zip(&after[..cells]) {
+                *value = T::wrapping_from(i32::from(cell) - i32::from(offset));
+            }
         }
-        self.bundle.load_bytes(
-            Cpu::best(),
-            (rows, cols),
-            boards.len() / (rows * cols),
-            &self.bytes,
-        );
-        true
+        fits
     }
 
-    pub fn stabilize<T: Integer>(
-        &mut self,
-        settle_first: bool,
-        values: CellValues,
-        stable: &mut [T],
-    ) {
-        self.bundle.stabilize(Cpu::best(), settle_first);
-        self.bundle.store_bytes(Cpu::best(), &mut self.bytes);
-        for (value, &cell) in stable.iter_mut().zip(&self.bytes) {
-            *value = T::wrapping_from(i32::from(cell) - values.offset() as i32);
-        }
-    }
-
+    #[inline]
     pub fn outcome(&self, board: usize) -> Outcome {
         self.bundle.outcome(board)
     }
+}
+
+/// Says whether each value's cell fits a byte.
+fn narrow<T: Integer>(values: &[T], offset: u8, cells: &mut [u8]) -> bool {
+    // No early exit, so that the loop is vectorized.
+    let mut bits = T::default();
+    for (byte, &value) in cells.iter_mut().zip(values) {
+        let cell = value.wrapping_add(T::wrapping_from(offset.into()));
+        bits = bits | cell;
+        *byte = cell.into() as u8;
+    }
+    u8::try_from(bits.into()).is_ok()
 }

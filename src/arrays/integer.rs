@@ -10,10 +10,15 @@ pub trait Sealed: Copy + Default + Ord + Into<i128> + TryFrom<i32> + BitOr<Outpu
     fn wrapping_from(value: i32) -> Self;
 
     fn wrapping_add(self, other: Self) -> Self;
+
+    /// The two slices, if this type is `u8`.
+    fn as_bytes<'a>(_: &'a [Self], _: &'a mut [Self]) -> Option<(&'a [u8], &'a mut [u8])> {
+        None
+    }
 }
 
 macro_rules! integers {
-    ($($integer:ty)*) => {$(
+    ($($integer:ty { $($own_methods:item)* })*) => {$(
         impl Integer for $integer {}
 
         impl Sealed for $integer {
@@ -26,8 +31,17 @@ macro_rules! integers {
             fn wrapping_add(self, other: Self) -> Self {
                 <$integer>::wrapping_add(self, other)
             }
+
+            $($own_methods)*
         }
     )*};
 }
 
-integers!(u8 i8 u16 i16 u32 i32 u64 i64);
+integers! {
+    u8 {
+        fn as_bytes<'a>(from: &'a [u8], to: &'a mut [u8]) -> Option<(&'a [u8], &'a mut [u8])> {
+            Some((from, to))
+        }
+    }
+    i8 {} u16 {} i16 {} u32 {} i32 {} u64 {} i64 {}
+}

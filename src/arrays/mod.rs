@@ -74,23 +74,23 @@ impl<'a, T: Integer> BoardArray<'a, T> {
         }
         let mut solver = Solver::default();
         let mut bundled = None;
+        if count >= Bundle::FEWEST_WORTHWHILE {
+            bundled = Bundled::new((self.rows, self.cols), self.values, settle_first);
+        }
         for first in (0..count).step_by(Bundle::CAPACITY) {
             let boards = first..count.min(first + Bundle::CAPACITY);
-            let block = boards.start * size..boards.end * size;
+            let stable = &mut stable[first * size..];
             let mut note = |board: usize, outcome: Outcome| {
                 rounds[board] = outcome.rounds as i32;
                 crushed[board] = outcome.crushed as i32;
             };
-            if boards.len() >= Bundle::FEWEST_WORTHWHILE && Bundled::takes(self.size(), self.values)
+            if let Some(bundled) = &mut bundled
+                && bundled.stabilize(&self.cells[first * size..], stable)
             {
-                let bundled = bundled.get_or_insert_with(Bundled::default);
-                if bundled.load(&self.cells[block.clone()], self.size(), self.values) {
-                    bundled.stabilize(settle_first, self.values, &mut stable[block]);
-                    boards.for_each(|board| note(board, bundled.outcome(board - first)));
-                    continue;
-                }
+                boards.for_each(|board| note(board, bundled.outcome(board - first)));
+                continue;
             }
-            for (board, stable) in boards.zip(stable[block].chunks_mut(size)) {
+            for (board, stable) in boards.zip(stable.chunks_mut(size)) {
                 solver.load_with(|grid| self.read(board, grid))?;
                 note(board, solver.stabilize(settle_first));
                 for (value, &cell) in stable.iter_mut().zip(&solver.grid().cells) {
@@ -124,10 +124,6 @@ impl<'a, T: Integer> BoardArray<'a, T> {
             }
         }
         Ok(())
-    }
-
-    fn size(&self) -> (usize, usize) {
-        (self.rows, self.cols)
     }
 
     fn count(&self) -> usize {

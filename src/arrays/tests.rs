@@ -13,7 +13,7 @@ fn agrees_with_the_reference<T: Integer + std::fmt::Debug>(seed: u64) {
         let settle_first = random.below(2) == 0;
         let palette = random.pick(&PALETTES);
         let mut grids = Vec::from_iter(
-            (0..random.pick(&[0, 1, 47, 48, 70, 300]))
+            (0..random.pick(&[0, 1, 47, 48, 256, 600]))
                 .map(|_| grid_of(rows, cols, palette, random)),
         );
         if let (Some(_), Some(last)) = (hole, grids.pop()) {

@@ -1,63 +1,116 @@
-//! Moves boards of one size between a bundle and a byte a cell, in reading order.
+//! Stabilizes a full bundle of boards of one size, straight from a byte a cell and back.
+//!
+//! Any sixteen cells in reading order make a word here, in a spare patch. A 9x9 board then takes six
+//! transpositions each way in place of nine, and no work of its own. That is a third faster.
 
-use fearless_simd::{prelude::*, u8x16, u16x16};
+use fearless_simd::{prelude::*, u8x16, u8x32, u64x4};
 
-use super::{Bundle, SmallBoard};
+use super::square::{PATCH_SIDE, SPARE, SUMMARY, Square};
+use super::{Bundle, cells};
 use crate::board::cpu::{Cpu, vectorized};
-use crate::board::tile::{self, SIDE, Tile};
+use crate::board::planes::Plane;
+use crate::board::tile::SIDE;
+
+const WORD_CELLS: usize = 16;
+
+/// The boards whose words are in each vector.
+const LANES: usize = 4;
 
 impl Bundle {
-    /// Bytes that must follow the last board: a row is loaded and stored 16 at a time. What spills
-    /// past a row's end is masked off, or overwritten by the next row.
-    pub const BYTE_SLACK: usize = SIDE * SIDE;
+    /// Bytes that must follow the last board, since cells are loaded and stored by the word.
+    pub const BYTE_SLACK: usize = WORD_CELLS;
 
-    /// Becomes the first `count` boards of `bytes`.
-    #[inline(never)]
-    pub fn load_bytes(
+    /// Takes [`Self::CAPACITY`] boards in reading order, and leaves only their outcomes in the
+    /// bundle. Says whether it could: no byte may be over [`Self::LARGEST_CELL`], even in the slack.
+    pub fn stabilize_bytes(
         &mut self,
         cpu: Cpu,
         (rows, cols): (usize, usize),
-        count: usize,
-        bytes: &[u8],
-    ) {
+        settle_first: bool,
+        boards: &[u8],
+        stable: &mut [u8],
+    ) -> bool {
         self.clear();
-        vectorized!(cpu, simd => {
-            let lanes = Tile::whole(rows, cols).lanes_on_board(simd);
-            let on_board = lanes.select(u16x16::splat(simd, 15), u16x16::splat(simd, 0));
-            let cols = cols.min(SIDE);
-            for index in 0..count {
-                let cells = &bytes[index * rows * cols..][..Self::BYTE_SLACK];
-                let mut board = SmallBoard::new(simd, cols);
-                tile::while_ascending(
-                    #[inline(always)]
-                    |row| {
-                        board.push_row(tile::widen_row(simd, &cells[row * cols..]) & on_board);
-                        row + 1 < rows
-                    },
-                );
-                self.push(&board);
+        let square = &mut *self.square;
+        let size = rows * cols;
+        for first in (0..size).step_by(WORD_CELLS) {
+            if !read_words(cpu, &boards[first..], size, square) {
+                return false;
             }
-        });
+            square.transpose(cpu, SPARE);
+            for (spare, place) in places(first, (rows, cols)) {
+                square.0[place.1][place.0] = square.0[spare.1][spare.0];
+            }
+        }
+        for row in 0..rows {
+            *square.vector_mut(SUMMARY, row) = Plane([u64::MAX; _]);
+        }
+        cells::stabilize(cpu, square, (rows, cols), settle_first);
+        square.transpose(cpu, SUMMARY);
+        // Backwards, because a board's last word spills into the next board.
+        for first in (0..size).step_by(WORD_CELLS).rev() {
+            for (spare, place) in places(first, (rows, cols)) {
+                square.0[spare.1][spare.0] = square.0[place.1][place.0];
+            }
+            square.transpose(cpu, SPARE);
+            write_words(cpu, square, size, &mut stable[first..]);
+        }
+        true
     }
+}
 
-    #[inline(never)]
-    pub fn store_bytes(&self, cpu: Cpu, bytes: &mut [u8]) {
-        vectorized!(cpu, simd => {
-            let rows = self.rows;
-            let cols = self.cols.min(SIDE);
-            for index in 0..self.len {
-                let cells = &mut bytes[index * rows * cols..][..Self::BYTE_SLACK];
-                let board = self.board(simd, index);
-                tile::while_ascending(
-                    #[inline(always)]
-                    |row| {
-                        let (left, right) = board.row(row).split();
-                        let narrowed: u8x16<_> = left.narrow(right);
-                        narrowed.store_slice(&mut cells[row * cols..][..SIDE]);
-                        row + 1 < rows
-                    },
-                );
+type RowAndCol = (usize, usize);
+
+/// For each cell of the word from the `first` on: where the transposed spare patch has it, and
+/// where it belongs.
+fn places(first: usize, (rows, cols): RowAndCol) -> impl Iterator<Item = (RowAndCol, RowAndCol)> {
+    (first..(first + WORD_CELLS).min(rows * cols)).map(move |cell| {
+        let nibble = 2 * (cell % 8) + (cell - first) / 8;
+        let spare = (SIDE + nibble % PATCH_SIDE, PATCH_SIDE * SPARE.1 + nibble / PATCH_SIDE);
+        (spare, (cell / cols, cell % cols))
+    })
+}
+
+/// Makes a word of every `size`th byte and the fifteen after it: eight are its low nibbles, and
+/// eight its high ones. Says whether all fit.
+#[inline(never)]
+fn read_words(cpu: Cpu, bytes: &[u8], size: usize, square: &mut Square) -> bool {
+    vectorized!(cpu, simd => {
+        // The limit changes nothing, but spares most bounds checks.
+        let size = size.min(SIDE * SIDE);
+        let mut bits = u64x4::splat(simd, 0);
+        for vector in 0..Bundle::CAPACITY / LANES {
+            let boards = &bytes[vector * LANES * size..][..(LANES - 1) * size + WORD_CELLS];
+            let first_two = two_boards(simd, boards, &boards[size..]);
+            let last_two = two_boards(simd, &boards[2 * size..], &boards[3 * size..]);
+            let (low, high) = first_two.deinterleave(last_two);
+            bits |= first_two | last_two;
+            square.vector_mut(SPARE, vector).set(low | (high << 4));
+        }
+        bits.to_bytes().simd_le(Bundle::LARGEST_CELL).all_true()
+    })
+}
+
+#[inline(always)]
+fn two_boards<S: Simd>(simd: S, one: &[u8], other: &[u8]) -> u64x4<S> {
+    let one = u8x16::from_slice(simd, &one[..WORD_CELLS]);
+    one.combine(u8x16::from_slice(simd, &other[..WORD_CELLS])).bitcast()
+}
+
+#[inline(never)]
+fn write_words(cpu: Cpu, square: &Square, size: usize, bytes: &mut [u8]) {
+    const LOW_NIBBLES: u64 = 0x0f0f_0f0f_0f0f_0f0f;
+    vectorized!(cpu, simd => {
+        let size = size.min(SIDE * SIDE);
+        for vector in 0..Bundle::CAPACITY / LANES {
+            let boards = &mut bytes[vector * LANES * size..][..(LANES - 1) * size + WORD_CELLS];
+            let words: u64x4<_> = square.vector(SPARE, vector).get(simd);
+            let (first_two, last_two) = (words & LOW_NIBBLES).interleave((words >> 4) & LOW_NIBBLES);
+            let (a, b) = first_two.bitcast::<u8x32<_>>().split();
+            let (c, d) = last_two.bitcast::<u8x32<_>>().split();
+            for (lane, cells) in [a, b, c, d].into_iter().enumerate() {
+                cells.store_slice(&mut boards[lane * size..][..WORD_CELLS]);
             }
-        });
-    }
+        }
+    });
 }

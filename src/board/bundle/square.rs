@@ -24,6 +24,9 @@ pub type Patch = (usize, usize);
 /// The patch under the first four columns, in which the kernel is told of a board and answers.
 pub const SUMMARY: Patch = (PATCHES, 0);
 
+/// The patch beside that, which the kernel leaves alone.
+pub const SPARE: Patch = (PATCHES, 1);
+
 /// Board `n` has lane `n % 4` of a patch's vector `n / 4`. Once that patch is transposed, the board
 /// has bit `n / 4` of that lane in every vector.
 #[derive(Default)]

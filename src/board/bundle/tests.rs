@@ -81,21 +81,25 @@ fn a_deep_cascade_and_the_largest_counts_leave_their_neighbours_alone() {
 #[test]
 fn bytes_go_through_a_bundle_at_every_level() {
     let random = &mut Random::new(3, 0);
-    for (rows, cols) in [(1, 16), (9, 9), (16, 3), (16, 16)] {
-        let mut grids = [(); 3].map(|()| grid_of(rows, cols, &[0, 1, 15, 15], random));
+    let mut bundle = Bundle::default();
+    for (rows, cols) in [(1, 1), (3, 2), (1, 16), (9, 9), (16, 3), (16, 16)] {
+        let mut grids =
+            Vec::from_iter((0..256).map(|_| grid_of(rows, cols, &[0, 1, 15, 15], random)));
         let bytes = |grids: &[Grid]| {
             Vec::from_iter(grids.iter().flat_map(|grid| &grid.cells).map(|&cell| cell as u8))
         };
         let boards = [bytes(&grids), vec![Bundle::LARGEST_CELL; Bundle::BYTE_SLACK]].concat();
-        let outcomes = grids.each_mut().map(|grid| reference::stabilize(grid, false));
+        let outcomes =
+            Vec::from_iter(grids.iter_mut().map(|grid| reference::stabilize(grid, false)));
         for cpu in Cpu::available() {
-            let mut bundle = Bundle::default();
             let mut stable = boards.clone();
-            bundle.load_bytes(cpu, (rows, cols), grids.len(), &boards);
-            bundle.stabilize(cpu, false);
-            bundle.store_bytes(cpu, &mut stable);
+            assert!(bundle.stabilize_bytes(cpu, (rows, cols), false, &boards, &mut stable));
             assert!(stable.starts_with(&bytes(&grids)));
-            assert_eq!([0, 1, 2].map(|index| bundle.outcome(index)), outcomes);
+            assert_eq!(Vec::from_iter((0..256).map(|index| bundle.outcome(index))), outcomes);
+
+            let mut too_large = boards.clone();
+            too_large[random.index(256 * rows * cols)] = Bundle::LARGEST_CELL + 1;
+            assert!(!bundle.stabilize_bytes(cpu, (rows, cols), false, &too_large, &mut stable));
         }
     }
 }
