@@ -12,7 +12,7 @@ use super::planes::{BAND_ROWS, Plane};
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 pub fn remove_gaps<S: Simd>(simd: S, use_pext: bool, planes: &mut [Plane], kept: u64x4<S>) {
     #[cfg(target_arch = "x86_64")]
-    if use_pext && let fearless_simd::Level::Avx2(avx2) = simd.level() {
+    if use_pext && let Some(avx2) = simd.level().as_avx2() {
         return x86::extract(avx2, planes, *kept);
     }
     squeeze(simd, planes, kept);
@@ -23,7 +23,7 @@ pub fn remove_gaps<S: Simd>(simd: S, use_pext: bool, planes: &mut [Plane], kept:
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 pub fn spread<S: Simd>(simd: S, use_pext: bool, planes: &mut [Plane], mut holes: u64x4<S>) {
     #[cfg(target_arch = "x86_64")]
-    if use_pext && let fearless_simd::Level::Avx2(avx2) = simd.level() {
+    if use_pext && let Some(avx2) = simd.level().as_avx2() {
         return x86::deposit(avx2, planes, *!holes);
     }
     while holes.any() {

@@ -27,14 +27,19 @@ impl Cpu {
     pub fn available() -> Vec<Self> {
         let found = Level::new();
         let mut choices = Vec::new();
-        // AVX-512 machines take the AVX2 code: a tile's plane is 256 bits wide.
+        // Every CPU with this level has a fast PEXT.
+        if let Some(level) = found.as_avx512().map(Level::Avx512) {
+            choices.push(Self { level, use_pext: true, name: "avx512" });
+        }
         if let Some(level) = found.as_avx2().map(Level::Avx2) {
             // This level includes BMI2. A slow PEXT is still listed, so that tests cover it.
-            choices.push(Self { level, use_pext: true, name: "avx2+pext" });
-            choices.push(Self { level, use_pext: false, name: "avx2" });
-            if !pext_is_fast() {
-                choices.reverse();
-            }
+            let with_pext = Self { level, use_pext: true, name: "avx2+pext" };
+            let without = Self { level, use_pext: false, name: "avx2" };
+            choices.extend(if pext_is_fast() {
+                [with_pext, without]
+            } else {
+                [without, with_pext]
+            });
         }
         if let Some(level) = found.as_sse4_2().map(Level::Sse4_2) {
             choices.push(Self { level, use_pext: false, name: "sse4.2" });
@@ -69,29 +74,9 @@ fn pext_is_fast() -> bool {
 
 /// Runs `$work` as compiled for a [`Cpu`], with `$simd` bound to its token. Everything that it calls
 /// must be `#[inline(always)]`, or that part is compiled for the baseline and runs many times slower.
-///
-/// `fearless_simd::dispatch!` would also compile a copy for AVX-512, which nothing runs.
 macro_rules! vectorized {
-    ($cpu:expr, $simd:ident => $work:expr) => {{
-        #[cfg(target_arch = "x86_64")]
-        let done = match $cpu.level {
-            fearless_simd::Level::Avx2($simd) => vectorized!(@with $simd => $work),
-            fearless_simd::Level::Sse4_2($simd) => vectorized!(@with $simd => $work),
-            level => {
-                let $simd = level.as_sse2().expect("every x86-64 CPU has SSE2");
-                vectorized!(@with $simd => $work)
-            }
-        };
-        #[cfg(not(target_arch = "x86_64"))]
-        let done = fearless_simd::dispatch!($cpu.level, $simd => $work);
-        done
-    }};
-    (@with $simd:ident => $work:expr) => {
-        fearless_simd::Simd::vectorize(
-            $simd,
-            #[inline(always)]
-            || $work,
-        )
+    ($cpu:expr, $simd:pat => $work:expr) => {
+        fearless_simd::dispatch!($cpu.level, $simd => $work)
     };
 }
 

@@ -110,7 +110,7 @@ impl SwapSet {
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 fn nth_bit<S: Simd>(simd: S, cpu: Cpu, mut word: u64, rank: u32) -> u32 {
     #[cfg(target_arch = "x86_64")]
-    if let fearless_simd::Level::Avx2(avx2) = simd.level()
+    if let Some(avx2) = simd.level().as_avx2()
         && cpu.use_pext
     {
         return deposit(avx2, 1 << rank, word).trailing_zeros();
