@@ -50,8 +50,8 @@ impl Bundled {
     }
 
     #[inline]
-    pub fn outcome(&self, board: usize) -> Outcome {
-        self.bundle.outcome(board)
+    pub fn outcomes(&self) -> impl Iterator<Item = Outcome> {
+        self.bundle.outcomes()
     }
 }
 

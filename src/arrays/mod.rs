@@ -78,21 +78,18 @@ impl<'a, T: Integer> BoardArray<'a, T> {
             bundled = Bundled::new((self.rows, self.cols), self.values, settle_first);
         }
         for first in (0..count).step_by(Bundle::CAPACITY) {
-            let boards = first..count.min(first + Bundle::CAPACITY);
             let stable = &mut stable[first * size..];
-            let mut note = |board: usize, outcome: Outcome| {
-                rounds[board] = outcome.rounds as i32;
-                crushed[board] = outcome.crushed as i32;
-            };
+            let counts = rounds[first..].iter_mut().zip(&mut crushed[first..]);
             if let Some(bundled) = &mut bundled
                 && bundled.stabilize(&self.cells[first * size..], stable)
             {
-                boards.for_each(|board| note(board, bundled.outcome(board - first)));
+                bundled.outcomes().zip(counts).for_each(|(outcome, counts)| note(outcome, counts));
                 continue;
             }
-            for (board, stable) in boards.zip(stable.chunks_mut(size)) {
+            let boards = first..first + Bundle::CAPACITY;
+            for ((board, counts), stable) in boards.zip(counts).zip(stable.chunks_mut(size)) {
                 solver.load_with(|grid| self.read(board, grid))?;
-                note(board, solver.stabilize(settle_first));
+                note(solver.stabilize(settle_first), counts);
                 for (value, &cell) in stable.iter_mut().zip(&solver.grid().cells) {
                     *value = T::wrapping_from(self.values.value(cell));
                 }
@@ -151,6 +148,12 @@ impl<'a, T: Integer> BoardArray<'a, T> {
         let cause = problem.describe(&value.to_string(), field_name);
         Err(ArrayError::Cell { board, row, col, cause })
     }
+}
+
+#[inline]
+fn note(outcome: Outcome, (rounds, crushed): (&mut i32, &mut i32)) {
+    *rounds = outcome.rounds as i32;
+    *crushed = outcome.crushed as i32;
 }
 
 impl Corpus {

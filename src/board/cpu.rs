@@ -81,3 +81,23 @@ macro_rules! vectorized {
 }
 
 pub(crate) use vectorized;
+
+/// Asks for memory that will soon be needed, where the CPU takes such hints.
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+pub fn prefetch(cpu: Cpu, bytes: &[u8]) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = cpu.level.as_avx2() {
+        prefetch_lines(avx2, bytes);
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    fn prefetch_lines(avx2: Avx2, bytes: &[u8]) {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        const CACHE_LINE: usize = 64;
+        for line in bytes.chunks(CACHE_LINE) {
+            _mm_prefetch::<_MM_HINT_T1>(line.as_ptr().cast());
+        }
+    }
+);

@@ -115,7 +115,7 @@ impl Tile {
     }
 }
 
-/// Visits the rows of a full tile from the top, for as long as `visit` says. Written out, so
+/// Visits the numbers of a full tile's rows or columns, for as long as `visit` says. Written out, so
 /// that each has constant shifts and indices.
 #[inline(always)]
 pub fn while_ascending(mut visit: impl FnMut(usize) -> bool) {

@@ -7,7 +7,7 @@ use fearless_simd::{prelude::*, u8x16, u8x32, u64x4};
 
 use super::square::{PATCH_SIDE, SPARE, SUMMARY, Square};
 use super::{Bundle, cells};
-use crate::board::cpu::{Cpu, vectorized};
+use crate::board::cpu::{Cpu, prefetch, vectorized};
 use crate::board::planes::Plane;
 use crate::board::tile::SIDE;
 
@@ -22,6 +22,7 @@ impl Bundle {
 
     /// Takes [`Self::CAPACITY`] boards in reading order, and leaves only their outcomes in the
     /// bundle. Says whether it could: no byte may be over [`Self::LARGEST_CELL`], even in the slack.
+    #[inline(never)]
     pub fn stabilize_bytes(
         &mut self,
         cpu: Cpu,
@@ -37,10 +38,9 @@ impl Bundle {
             if !read_words(cpu, &boards[first..], size, square) {
                 return false;
             }
+            prefetch(cpu, share(stable, first, size));
             square.transpose(cpu, SPARE);
-            for (spare, place) in places(first, (rows, cols)) {
-                square.0[place.1][place.0] = square.0[spare.1][spare.0];
-            }
+            copy_cells(cpu, square, places(first, (rows, cols)));
         }
         for row in 0..rows {
             *square.vector_mut(SUMMARY, row) = Plane([u64::MAX; _]);
@@ -49,9 +49,9 @@ impl Bundle {
         square.transpose(cpu, SUMMARY);
         // Backwards, because a board's last word spills into the next board.
         for first in (0..size).step_by(WORD_CELLS).rev() {
-            for (spare, place) in places(first, (rows, cols)) {
-                square.0[spare.1][spare.0] = square.0[place.1][place.0];
-            }
+            let places = places(first, (rows, cols));
+            copy_cells(cpu, square, places.map(|(spare, place)| (place, spare)));
+            prefetch(cpu, share(&boards[Self::CAPACITY * size..], first, size));
             square.transpose(cpu, SPARE);
             write_words(cpu, square, size, &mut stable[first..]);
         }
@@ -59,16 +59,37 @@ impl Bundle {
     }
 }
 
+/// The share of a bundle's bytes, if they are there, to fetch along with the word from `first` on.
+/// Memory is then read while the transpositions run, which saves a tenth.
+fn share(bytes: &[u8], first: usize, size: usize) -> &[u8] {
+    let end = (first + WORD_CELLS).min(size);
+    bytes.get(Bundle::CAPACITY * first..Bundle::CAPACITY * end).unwrap_or_default()
+}
+
 type RowAndCol = (usize, usize);
 
 /// For each cell of the word from the `first` on: where the transposed spare patch has it, and
 /// where it belongs.
 fn places(first: usize, (rows, cols): RowAndCol) -> impl Iterator<Item = (RowAndCol, RowAndCol)> {
-    (first..(first + WORD_CELLS).min(rows * cols)).map(move |cell| {
-        let nibble = 2 * (cell % 8) + (cell - first) / 8;
+    let mut row = first / cols;
+    let mut col = first % cols;
+    (0..WORD_CELLS.min(rows * cols - first)).map(move |cell| {
+        let nibble = 2 * (cell % 8) + cell / 8;
         let spare = (SIDE + nibble % PATCH_SIDE, PATCH_SIDE * SPARE.1 + nibble / PATCH_SIDE);
-        (spare, (cell / cols, cell % cols))
+        let place = (row, col);
+        (row, col) = if col + 1 < cols { (row, col + 1) } else { (row + 1, 0) };
+        (spare, place)
     })
+}
+
+/// Copies from the first cell of each pair to the second.
+#[inline(never)]
+fn copy_cells(cpu: Cpu, square: &mut Square, pairs: impl Iterator<Item = (RowAndCol, RowAndCol)>) {
+    vectorized!(cpu, _ => {
+        for ((from_row, from_col), (row, col)) in pairs {
+            square.0[col][row] = square.0[from_col][from_row];
+        }
+    });
 }
 
 /// Makes a word of every `size`th byte and the fifteen after it: eight are its low nibbles, and

@@ -11,16 +11,16 @@ use crate::board::bits::Columns;
 use crate::board::cpu::{Cpu, vectorized};
 use crate::board::outcome::Outcome;
 use crate::board::planes::Quad;
-use crate::board::tile::SIDE;
+use crate::board::tile::{SIDE, while_ascending};
 
 /// A bit for each board.
 type Boards<S> = u64x4<S>;
 
 /// A scan has a cell's answer only once it is so many cells further on.
-const LEAD: usize = 2;
+const LAG: usize = 2;
 
-/// The answers of a scan, after [`LEAD`] that mean nothing.
-type Spared<S> = [Boards<S>; LEAD + SIDE];
+/// The answers of a scan, after [`LAG`] that mean nothing.
+type Spared<S> = [Boards<S>; LAG + SIDE];
 
 /// Enough for the cells of a board.
 const COUNT_BITS: usize = 9;
@@ -72,8 +72,9 @@ struct Survey<S: Simd> {
 
 struct Cells<'a, S: Simd> {
     simd: S,
-    columns: &'a mut [Column],
+    columns: &'a mut [Column; SIDE],
     rows: usize,
+    cols: usize,
     has_row: [Boards<S>; SIDE],
 }
 
@@ -84,8 +85,8 @@ impl<'a, S: Simd> Cells<'a, S> {
         for (row, boards) in has_row.iter_mut().enumerate() {
             *boards = square.vector(SUMMARY, row).get(simd);
         }
-        // The limit changes nothing, but spares the bounds checks.
-        Self { simd, columns: &mut square.0[..cols], rows: rows.min(SIDE), has_row }
+        // The limits change nothing, but spare the bounds checks.
+        Self { simd, columns: &mut square.0, rows: rows.min(SIDE), cols: cols.min(SIDE), has_row }
     }
 
     /// Plays rounds on the first `PLANES` planes until no board has a run, and counts them.
@@ -117,24 +118,27 @@ impl<'a, S: Simd> Cells<'a, S> {
     /// Removes every run and closes its gaps. Gives the boards that had one.
     #[inline(always)]
     fn round<const PLANES: usize>(&mut self, by_rows: &mut [Spared<S>; SIDE]) -> Boards<S> {
-        let Self { simd, rows, .. } = *self;
+        let Self { simd, rows, cols, .. } = *self;
         for (row, spared) in by_rows[..rows].iter_mut().enumerate() {
-            let cells = self.columns.iter().map(|column| &column[row]);
-            scan::<S, PLANES>(simd, cells, spared);
+            scan::<S, PLANES>(simd, cols, |col| &self.columns[col][row], spared);
         }
         let mut crushed = Boards::empty(simd);
         let mut by_column = [crushed; _];
-        for (col, column) in self.columns.iter_mut().enumerate().take(SIDE) {
-            scan::<S, PLANES>(simd, column[..rows].iter(), &mut by_column);
+        for (col, column) in self.columns[..cols].iter_mut().enumerate() {
+            scan::<S, PLANES>(simd, rows, |row| &column[row], &mut by_column);
             // From the top down, so that each cell is still where the scans saw it.
-            for row in 0..rows {
-                let spared = by_rows[row][LEAD + col] & by_column[LEAD + row];
-                let doomed = candies::<S, PLANES>(simd, &column[row]) & !spared;
-                if doomed.any() {
-                    close_gap::<S, PLANES>(&mut column[..=row], doomed);
-                    crushed |= doomed;
-                }
-            }
+            while_ascending(
+                #[inline(always)]
+                |row| {
+                    let spared = by_rows[row][LAG + col] & by_column[LAG + row];
+                    let doomed = candies::<S, PLANES>(simd, &column[row]) & !spared;
+                    if doomed.any() {
+                        close_gap::<S, PLANES>(&mut column[..=row], doomed);
+                        crushed |= doomed;
+                    }
+                    row + 1 < rows
+                },
+            );
         }
         crushed
     }
@@ -142,7 +146,7 @@ impl<'a, S: Simd> Cells<'a, S> {
     /// Lets every candy of some boards fall.
     #[inline(always)]
     fn settle<const PLANES: usize>(&mut self, boards: Boards<S>) {
-        for column in self.columns.iter_mut() {
+        for column in &mut self.columns[..self.cols] {
             let mut has_candy_above = Boards::empty(self.simd);
             for row in 0..self.rows {
                 let candies = candies::<S, PLANES>(self.simd, &column[row]);
@@ -160,7 +164,7 @@ impl<'a, S: Simd> Cells<'a, S> {
         let none = Boards::empty(self.simd);
         let mut survey =
             Survey { candies: Counter::new(self.simd), floating: none, in_last_plane: none };
-        for column in self.columns.iter() {
+        for column in &self.columns[..self.cols] {
             let mut above = none;
             for (cell, &has_row) in column[..self.rows].iter().zip(&self.has_row) {
                 let candies = candies::<S, 4>(self.simd, cell);
@@ -189,7 +193,8 @@ fn candies<S: Simd, const PLANES: usize>(simd: S, cell: &Quad) -> Boards<S> {
 #[inline(always)]
 fn scan<'a, S: Simd, const PLANES: usize>(
     simd: S,
-    cells: impl Iterator<Item = &'a Quad>,
+    len: usize,
+    cell: impl Fn(usize) -> &'a Quad,
     spared: &mut Spared<S>,
 ) {
     let none = Boards::empty(simd);
@@ -198,21 +203,23 @@ fn scan<'a, S: Simd, const PLANES: usize>(
     // What is known so far of the latest two cells.
     let mut second_last = !none;
     let mut last = !none;
-    let mut len = 0;
-    for cell in cells.take(SIDE) {
-        let mut differs = none;
-        for (before, plane) in before.iter_mut().zip(cell) {
-            let plane = plane.get(simd);
-            differs |= *before ^ plane;
-            *before = plane;
-        }
-        let ends_no_run = differed | differs;
-        spared[len] = second_last & ends_no_run;
-        second_last = last & ends_no_run;
-        last = ends_no_run;
-        differed = differs;
-        len += 1;
-    }
+    while_ascending(
+        #[inline(always)]
+        |index| {
+            let mut differs = none;
+            for (before, plane) in before.iter_mut().zip(cell(index)) {
+                let plane = plane.get(simd);
+                differs |= *before ^ plane;
+                *before = plane;
+            }
+            let ends_no_run = differed | differs;
+            spared[index] = second_last & ends_no_run;
+            second_last = last & ends_no_run;
+            last = ends_no_run;
+            differed = differs;
+            index + 1 < len
+        },
+    );
     spared[len] = second_last;
     spared[len + 1] = last;
 }

@@ -147,6 +147,12 @@ impl Bundle {
         board
     }
 
+    /// The outcome in every place of the bundle, in order.
+    #[inline(always)]
+    pub fn outcomes(&self) -> impl Iterator<Item = Outcome> {
+        self.square.words(SUMMARY).into_iter().map(cells::outcome_of_summary)
+    }
+
     /// What stabilizing did to a board.
     #[inline(always)]
     pub fn outcome(&self, index: usize) -> Outcome {

@@ -51,6 +51,16 @@ impl Square {
         self.vector(patch, board / 4).0[board % 4]
     }
 
+    /// The words of all boards, in order.
+    #[inline(always)]
+    pub fn words(&self, patch: Patch) -> [u64; 256] {
+        let mut words = [[0; 4]; 64];
+        for (vector, words) in words.iter_mut().enumerate() {
+            *words = self.vector(patch, vector).0;
+        }
+        *words.as_flattened().first_chunk().expect("there are so many")
+    }
+
     #[inline(always)]
     pub fn set_word(&mut self, patch: Patch, board: usize, word: u64) {
         self.vector_mut(patch, board / 4).0[board % 4] = word;
