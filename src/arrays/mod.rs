@@ -12,9 +12,12 @@ pub use integer::Integer;
 use self::bundled::Bundled;
 use crate::board::{BoardError, Bundle, CellValues, Grid, MAX_SIDE, Outcome, Solver};
 use crate::error::{Error, field_name};
-use crate::game::{MAX_SWAPS_SIDE, Swap, SwapFinder};
+use crate::game::{MAX_SWAPS_SIDE, Swap, SwapFinder, Trials};
 use crate::generate::{Corpus, Maker};
 use crate::json::CellProblem;
+
+/// Fewer boards seldom have enough swaps for a bundle.
+const FEWEST_FOR_TRIALS: usize = 4;
 
 /// Boards of one size, each in reading order. Its methods run on the calling thread, and allocate
 /// nothing for a board; to use more cores, make one of these for each piece of the slice.
@@ -112,13 +115,32 @@ impl<'a, T: Integer> BoardArray<'a, T> {
         crushed.fill(0);
         let mut solver = Solver::default();
         let mut finder = SwapFinder::default();
+        let mut trials = (self.count() >= FEWEST_FOR_TRIALS).then(Trials::default);
+        // The board of each swap that is in the trials.
+        let mut waiting = Vec::new();
+        let mut write = |board: usize, (swap, outcome): (Swap, Outcome)| {
+            let at = board * actions + swap.action(self.rows, self.cols).unwrap_or(0);
+            note(outcome, (&mut rounds[at], &mut crushed[at]));
+        };
         for board in 0..self.count() {
             solver.load_with(|grid| self.read(board, grid))?;
-            for (swap, outcome) in finder.find(&mut solver).unwrap_or_default() {
-                let at = board * actions + swap.action(self.rows, self.cols).unwrap_or(0);
-                rounds[at] = outcome.rounds as i32;
-                crushed[at] = outcome.crushed as i32;
+            let swaps = finder.list(&mut solver).unwrap_or_default();
+            match &mut trials {
+                Some(trials) if Trials::can_take(&solver, swaps.len()) => {
+                    if !trials.has_room_for(swaps.len()) {
+                        waiting
+                            .drain(..)
+                            .zip(trials.finish())
+                            .for_each(|(board, tried)| write(board, tried));
+                    }
+                    trials.add(&solver, swaps);
+                    waiting.resize(waiting.len() + swaps.len(), board);
+                }
+                _ => finder.try_listed(&solver).iter().for_each(|&tried| write(board, tried)),
             }
+        }
+        if let Some(trials) = &mut trials {
+            waiting.drain(..).zip(trials.finish()).for_each(|(board, tried)| write(board, tried));
         }
         Ok(())
     }

@@ -1,5 +1,5 @@
 use super::*;
-use crate::board::reference;
+use crate::board::{Engine, reference};
 use crate::testing::{PALETTES, Random, grid_of, with_holes};
 
 fn agrees_with_the_reference<T: Integer + std::fmt::Debug>(seed: u64) {
@@ -57,5 +57,37 @@ fn a_bad_cell_is_named_with_its_board() {
         let start = format!("board 777, row 1, column 2: {cause}");
         assert!(error.to_string().starts_with(&start), "{error}");
         assert_eq!(boards.swaps(&mut [], &mut []), Err(ArrayError::Length));
+    }
+}
+
+#[test]
+fn swaps_that_are_tried_together_agree_with_the_reference() {
+    let random = &mut Random::new(6, 0);
+    let values = CellValues::OF_LEVELS;
+    for _ in 0..30 {
+        let [rows, cols] = [0; 2].map(|_| random.pick(&[1, 4, 9, 16]));
+        let actions = Swap::count(rows, cols);
+        let mut cells = Vec::new();
+        let mut expected = vec![(0, 0); 20 * actions];
+        for board in 0..20 {
+            let mut grid = grid_of(rows, cols, random.pick(&PALETTES), random);
+            if random.below(8) == 0 {
+                grid = with_holes(grid, random);
+            }
+            cells.extend(grid.cells.iter().map(|&cell| values.value(cell)));
+            let mut solver = Solver::new(Engine::Reference);
+            solver.load(&grid);
+            for (swap, outcome) in SwapFinder::default().find(&mut solver).unwrap() {
+                let at = board * actions + swap.action(rows, cols).unwrap();
+                expected[at] = (outcome.rounds as i32, outcome.crushed as i32);
+            }
+        }
+        let mut rounds = vec![-1; expected.len()];
+        let mut crushed = rounds.clone();
+        BoardArray::new(&cells, rows, cols, values)
+            .unwrap()
+            .swaps(&mut rounds, &mut crushed)
+            .unwrap();
+        assert!(rounds.into_iter().zip(crushed).eq(expected));
     }
 }

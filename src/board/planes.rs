@@ -95,6 +95,11 @@ impl Planes {
     }
 
     #[inline(always)]
+    pub fn fits_bundle(&self) -> bool {
+        self.is_one_tile() && self.nibbles == 1 && self.hole_count == 0
+    }
+
+    #[inline(always)]
     pub fn bands(&self) -> usize {
         self.rows.div_ceil(BAND_ROWS)
     }

@@ -29,6 +29,9 @@ pub trait Task: Send + Sync + 'static {
         out: &mut Buffer,
         tally: &mut Tally,
     ) -> Result<Applied, RecordError>;
+
+    /// Writes what it has left out of the lines so far.
+    fn end_turn(_state: &mut Self::State, _out: &mut Buffer) {}
 }
 
 /// A valid record, with its board loaded.

@@ -33,6 +33,14 @@ impl Sink for Transcript {
 }
 
 fn transcribe(files: &[String], options: &Options) -> (Transcript, Result<Stats, String>) {
+    transcribe_task(stabilize::Stabilize::new(options).unwrap(), files, options)
+}
+
+fn transcribe_task(
+    task: impl Task,
+    files: &[String],
+    options: &Options,
+) -> (Transcript, Result<Stats, String>) {
     // Some inputs claim to be regular files, so that they may share a chunk with the one before.
     let input = |(index, text): (usize, &String)| {
         let mut input = Input::stream(&format!("file{index}"), Cursor::new(text.clone()));
@@ -40,7 +48,7 @@ fn transcribe(files: &[String], options: &Options) -> (Transcript, Result<Stats,
         input
     };
     let (transcript, ran) = run(
-        stabilize::Stabilize::new(options).unwrap(),
+        task,
         files.iter().enumerate().map(input).collect(),
         options,
         Transcript::default(),
@@ -271,5 +279,20 @@ fn bundles_change_no_result_message_or_count() {
             assert_eq!((&got.diagnostics, &stats), (&expected.diagnostics, &expected_stats));
             assert!(got.results == expected.results, "turn {turn}");
         }
+    }
+}
+
+#[test]
+fn swaps_that_wait_for_a_bundle_give_the_lines_of_the_reference() {
+    let random = &mut Random::new(3, 0);
+    for (cpu, turn) in Cpu::available().into_iter().cycle().zip(0..12) {
+        let files = [bundled_lines(random)[..300].join("\n")];
+        let transcribe = |engine| {
+            let source_field = (turn % 3 == 0).then(|| "from".into());
+            let options =
+                Options { engine, skip_bad: turn % 4 > 0, source_field, ..Options::default() };
+            transcribe_task(swaps::LabelSwaps::new(&options).unwrap(), &files, &options)
+        };
+        assert!(transcribe(Engine::Tuned(cpu)) == transcribe(Engine::Reference), "turn {turn}");
     }
 }

@@ -76,6 +76,7 @@ impl<T: Task> RecordWorker<'_, T> {
         batch.records = 0;
         self.handle_records(batch);
         self.finish_drafts(batch);
+        T::end_turn(&mut self.state, &mut batch.out);
     }
 
     fn handle_records(&mut self, batch: &mut RecordBatch) {

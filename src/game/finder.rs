@@ -15,18 +15,25 @@ pub const MAX_SWAPS_SIDE: usize = WIDE_SIDE;
 #[derive(Clone, Default)]
 pub struct SwapFinder {
     trial: Solver,
+    legal: Vec<Swap>,
     found: Vec<(Swap, Outcome)>,
 }
 
 impl SwapFinder {
     /// The legal swaps by action number, or `None` if a side is too long. The board stays as it is.
     pub fn find(&mut self, board: &mut Solver) -> Option<&[(Swap, Outcome)]> {
+        self.list(board)?;
+        Some(self.try_listed(board))
+    }
+
+    /// The same, without trying them.
+    pub fn list(&mut self, board: &mut Solver) -> Option<&[Swap]> {
         let (rows, cols) = board.size();
         if rows.max(cols) > MAX_SWAPS_SIDE {
             return None;
         }
-        self.found.clear();
-        let mut add = |swap| self.found.push((swap, Outcome::default()));
+        self.legal.clear();
+        let mut add = |swap| self.legal.push(swap);
         match board.planes(MAX_CANDY) {
             Some((cpu, planes)) if planes.is_one_tile() => {
                 vectorized!(cpu, simd => of_tile(simd, planes))
@@ -38,13 +45,19 @@ impl SwapFinder {
                 Swap::all(rows, cols).filter(|&swap| is_legal(grid, swap)).for_each(&mut add);
             }
         }
-        self.found.sort_unstable_by_key(|&(swap, _)| swap);
-        for (swap, outcome) in &mut self.found {
+        self.legal.sort_unstable();
+        Some(&self.legal)
+    }
+
+    /// Tries the swaps that were listed last, one by one.
+    pub fn try_listed(&mut self, board: &Solver) -> &[(Swap, Outcome)] {
+        self.found.clear();
+        for &swap in &self.legal {
             self.trial.copy_from(board);
             self.trial.exchange(swap.first(), swap.second());
-            *outcome = self.trial.stabilize(false);
+            self.found.push((swap, self.trial.stabilize(false)));
         }
-        Some(&self.found)
+        &self.found
     }
 }
 

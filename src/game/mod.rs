@@ -23,6 +23,7 @@ mod swap;
 mod swap_set;
 #[cfg(test)]
 mod tests;
+mod trials;
 mod tuned;
 
 pub use batch::GameBatch;
@@ -39,6 +40,7 @@ pub(crate) use rules::{MAX_LEVEL_SIDE, Refill};
 pub use score::Score;
 pub use stepped::Game;
 pub use swap::Swap;
+pub(crate) use trials::Trials;
 
 use crate::board::{Board, Outcome};
 

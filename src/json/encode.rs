@@ -93,6 +93,19 @@ pub fn push_numbers(numbers: impl IntoIterator<Item = u64>, out: &mut Buffer) {
     if out.len() == start { out.push(b"]") } else { out.replace_last(b"]") }
 }
 
+/// The same, with one check for room.
+#[inline(always)]
+pub fn push_four_numbers(numbers: [u16; 4], out: &mut Buffer) {
+    let room = out.window::<64>();
+    room[0] = b'[';
+    let mut len = 1;
+    for number in numbers {
+        len = put(SPELLED[usize::from(number)], room, len);
+    }
+    room[len - 1] = b']';
+    out.advance(len);
+}
+
 /// Writes a board without spaces.
 pub fn push_grid(grid: &Grid, values: CellValues, out: &mut Buffer) {
     out.push(b"[");

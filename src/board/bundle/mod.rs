@@ -8,44 +8,17 @@
 
 mod bytes;
 mod cells;
+mod small_board;
 mod square;
 #[cfg(test)]
 mod tests;
 
-use fearless_simd::{prelude::*, u16x16, u64x4};
+use fearless_simd::{prelude::*, u64x4};
 
+pub use self::small_board::SmallBoard;
 use self::square::{PATCH_SIDE, PATCHES, SUMMARY, Square};
 use super::cpu::Cpu;
 use super::outcome::Outcome;
-
-/// A board of up to 16 by 16 cells, none over [`Bundle::LARGEST_CELL`].
-#[derive(Clone, Copy)]
-pub struct SmallBoard<S: Simd> {
-    pub rows: usize,
-    pub cols: usize,
-    /// Four rows each. A lane is a column, with its top cell in the lowest nibble.
-    strips: [u16x16<S>; PATCHES],
-}
-
-impl<S: Simd> SmallBoard<S> {
-    /// A board without rows.
-    #[inline(always)]
-    pub fn new(simd: S, cols: usize) -> Self {
-        Self { rows: 0, cols, strips: [u16x16::splat(simd, 0); PATCHES] }
-    }
-
-    /// Adds a row at the bottom. Lanes past the board's edge must be 0.
-    #[inline(always)]
-    pub fn push_row(&mut self, cells: u16x16<S>) {
-        self.strips[self.rows / PATCH_SIDE] |= cells << (4 * (self.rows % PATCH_SIDE)) as u32;
-        self.rows += 1;
-    }
-
-    #[inline(always)]
-    pub fn row(&self, row: usize) -> u16x16<S> {
-        (self.strips[row / PATCH_SIDE] >> (4 * (row % PATCH_SIDE)) as u32) & 15
-    }
-}
 
 /// Boards that wait to be stabilized together. It allocates only when it is made.
 pub struct Bundle {
@@ -86,6 +59,25 @@ impl Bundle {
         self.len += 1;
         self.rows = self.rows.max(board.rows);
         self.cols = self.cols.max(board.cols);
+    }
+
+    /// Exchanges the cells at two pairs of row and column, in the board that was pushed last.
+    #[inline(always)]
+    pub fn exchange_in_last(&mut self, a: (usize, usize), b: (usize, usize)) {
+        let index = self.len - 1;
+        let places = [a, b].map(|(row, col)| {
+            let patch = (row / PATCH_SIDE % PATCHES, col / PATCH_SIDE % PATCHES);
+            (patch, 4 * (PATCH_SIDE * (col % PATCH_SIDE) + row % PATCH_SIDE))
+        });
+        let [of_a, of_b] = places.map(|(patch, shift)| self.square.word(patch, index) >> shift);
+        let differing = (of_a ^ of_b) & u64::from(Self::LARGEST_CELL);
+        for (patch, shift) in places {
+            self.square.set_word(
+                patch,
+                index,
+                self.square.word(patch, index) ^ (differing << shift),
+            );
+        }
     }
 
     /// Forgets the boards after the first `len`.
@@ -149,7 +141,7 @@ impl Bundle {
 
     /// The outcome in every place of the bundle, in order.
     #[inline(always)]
-    pub fn outcomes(&self) -> impl Iterator<Item = Outcome> {
+    pub fn outcomes(&self) -> impl Iterator<Item = Outcome> + use<> {
         self.square.words(SUMMARY).into_iter().map(cells::outcome_of_summary)
     }
 

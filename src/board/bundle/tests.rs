@@ -1,18 +1,10 @@
-use fearless_simd::{prelude::*, u16x16};
-
 use super::{Bundle, SmallBoard};
 use crate::Corpus;
 use crate::board::{Cpu, Grid, reference, vectorized};
 use crate::testing::{Random, grid_of};
 
 fn push(cpu: Cpu, bundle: &mut Bundle, grid: &Grid) {
-    vectorized!(cpu, simd => {
-        let mut board = SmallBoard::new(simd, grid.cols);
-        for row in grid.iter_rows() {
-            board.push_row(u16x16::from_fn(simd, |col| row.get(col).map_or(0, |&cell| cell as u16)));
-        }
-        bundle.push(&board);
-    });
+    vectorized!(cpu, simd => bundle.push(&SmallBoard::of_grid(simd, grid)));
 }
 
 fn grid_at(cpu: Cpu, bundle: &Bundle, index: usize) -> Grid {
