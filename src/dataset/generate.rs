@@ -4,17 +4,15 @@ use std::io::Write;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::corpus_lines::LineWriter;
 use super::relay::relayed;
 use super::scheduler::{Batch, Collect, Work, Worker, run_one, thread_count};
 use super::sink::Sink;
-use crate::board::{CellValues, Fingerprinter, Solver};
 use crate::buffer::Buffer;
 use crate::error::{Error, Naming, Result, field_name};
 use crate::files::input::CHUNK_BYTES;
 use crate::files::{Codec, Compressor};
-use crate::generate::{Corpus, Maker};
-use crate::json::encode::{push_counts, push_fingerprint, push_grid, push_number};
-use crate::json::{Form, Notation};
+use crate::generate::Corpus;
 
 impl Corpus {
     /// Writes one line of JSON for each board.
@@ -60,32 +58,11 @@ struct Generate {
 
 impl Work<Boards> for Generate {
     fn worker(&self) -> Worker<'_, Boards> {
-        let Self { corpus, codec, naming } = self;
-        let mut maker = Maker::default();
-        let mut solver = Solver::default();
-        let mut fingerprinter = Fingerprinter::default();
-        let mut compressor = Compressor::new(*codec);
+        let mut writer = LineWriter::new(&self.corpus);
+        let mut compressor = Compressor::new(self.codec);
         Box::new(move |Boards { numbers, out, uncompressed_len }| {
             out.clear();
-            for id in numbers.clone().map(|number| corpus.start + number) {
-                let board = maker.make(corpus, id).map_err(|error| error.worded(*naming))?;
-                out.push(b"{\"id\":");
-                push_number(id, out);
-                out.push(b",\"board\":");
-                push_grid(board, CellValues::default(), out);
-                if corpus.answers {
-                    solver.load(board);
-                    let outcome = solver.stabilize(false);
-                    out.push(b",\"expected\":");
-                    Notation::default().encode(&mut solver, Form::Rows, out);
-                    out.push(b",");
-                    push_counts(&outcome, out);
-                }
-                if corpus.fingerprint {
-                    push_fingerprint(fingerprinter.of(board), out);
-                }
-                out.push(b"}\n");
-            }
+            writer.write(numbers.clone(), out).map_err(|error| error.worded(self.naming))?;
             *uncompressed_len = out.len();
             compressor.compress_in_place(out)
         })

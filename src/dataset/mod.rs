@@ -3,6 +3,7 @@
 mod batch;
 pub mod check;
 mod collector;
+mod corpus_lines;
 mod diagnostics;
 mod drafts;
 pub mod generate;

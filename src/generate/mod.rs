@@ -13,6 +13,7 @@ mod search;
 mod step;
 
 pub use corpus::Corpus;
+pub(crate) use error::CorpusError;
 pub(crate) use maker::Maker;
 
 use crate::board::Board;

@@ -4,14 +4,14 @@ use fearless_simd::{prelude::*, u16x16};
 
 use super::row_pattern::{self, LARGEST_DIGIT, RowPattern};
 use crate::board::tile;
-use crate::board::{Bundle, SmallBoard, Solver};
-use crate::buffer::Room;
+use crate::board::{Bundle, Cpu, SmallBoard, Solver, vectorized};
+use crate::buffer::{Buffer, Room};
 
 /// Whether [`decode`] would likely take `text`, whose board is in `solver`.
 #[inline(always)]
 pub fn would_take(text: &[u8], solver: &Solver) -> bool {
     let Some((_, planes)) = solver.planes(LARGEST_DIGIT) else { return false };
-    planes.is_one_tile() && planes.hole_count == 0 && row_pattern::stride(text).is_some()
+    planes.fits_bundle() && row_pattern::stride(text).is_some()
 }
 
 /// Adds the matrix that `text` opens with to `bundle` and gives its length, or declines.
@@ -45,7 +45,7 @@ fn decode_strided<S: Simd, const STRIDE: usize>(
     Some(len)
 }
 
-/// Writes one of the boards that [`decode`] added, as it is now.
+/// Writes one of the boards of a bundle whose cells are below 10, as it is now.
 #[inline(always)]
 pub fn encode<S: Simd>(simd: S, bundle: &Bundle, index: usize, room: &mut Room<'_>) -> Option<()> {
     let board = bundle.board(simd, index);
@@ -57,6 +57,15 @@ pub fn encode<S: Simd>(simd: S, bundle: &Bundle, index: usize, room: &mut Room<'
     );
     room.advance(len);
     Some(())
+}
+
+/// The same outside a tight loop.
+#[inline(never)]
+pub fn push_board(cpu: Cpu, bundle: &Bundle, index: usize, out: &mut Buffer) {
+    let mut room = out.room(0);
+    vectorized!(cpu, simd => encode(simd, bundle, index, &mut room)).expect("the slack is enough");
+    let len = room.len();
+    out.advance(len - out.len());
 }
 
 /// The most that [`encode`] writes for a board of `bundle`.

@@ -38,4 +38,5 @@ pub use layout::Layout;
 pub use level::{is_given, parse_level};
 pub use matrix::{Form, Notation, Scratch};
 pub use record::Record;
+pub use row_pattern::LARGEST_DIGIT;
 pub use syntax_report::SyntaxReport;

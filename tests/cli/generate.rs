@@ -220,3 +220,10 @@ fn a_board_that_was_drawn_too_cramped_gets_the_largest_sides_and_colours() {
     let mut board = Board::from_rows(&boards(flags)[0]).unwrap();
     assert_eq!((board.rows(), board.cols(), board.stabilize().rounds), (8, 8, 5));
 }
+
+#[test]
+fn answers_that_are_found_together_are_those_of_the_reference() {
+    let flags = "-n 900 --start 7 --rows 1-16 --cols 1-16 --colors 2-9";
+    let reference = exits(0, "run --kernel reference --output-field expected", text(flags)).out;
+    assert_eq!(text(&format!("{flags} --answers")), reference);
+}
