@@ -39,9 +39,9 @@ pub fn spread<S: Simd>(simd: S, use_pext: bool, planes: &mut [Plane], mut holes:
 
 /// Closes the gaps between the bands of a column, each of which has fallen within itself.
 #[inline(always)]
-pub fn join(group: &mut [Plane], col: usize, depth: usize) {
+pub fn join(group: &mut [Plane], col: usize, depth: usize, bands: usize) {
     let mut height = 0;
-    for band in 0..group.len() / depth {
+    for band in 0..bands {
         let planes = &group[band * depth..][..depth];
         let candies = planes.iter().fold(0, |candies, plane| candies | plane.0[col]);
         let landing = height / BAND_ROWS;
@@ -58,7 +58,7 @@ pub fn join(group: &mut [Plane], col: usize, depth: usize) {
 }
 
 /// Gives each band of a joined column the candies for which the open cells under it have no room.
-/// `holes` has a plane for each band.
+/// `holes` has a plane for each band, or none.
 #[inline(always)]
 pub fn part(group: &mut [Plane], col: usize, depth: usize, holes: &[Plane]) {
     let open_cells = |holes: &Plane| holes.0[col].count_zeros() as usize;

@@ -22,14 +22,9 @@ pub fn stabilize(cpu: Cpu, board: &mut Planes, settle_first: bool) -> Outcome {
             small::stabilize(simd, &holes_of_small(simd, board), &mut board.quads, settle_first)
         }),
         (false, false) => vectorized!(cpu, simd => stabilize_large(simd, cpu, board, settle_first)),
-        (false, true) => vectorized!(cpu, simd => {
-            let nibbles = board.nibbles;
-            if (board.bands(), nibbles) == (1, 1) {
-                LargeBoard::<_, 1>::with_holes(simd, cpu, board, 1).stabilize(settle_first)
-            } else {
-                LargeBoard::<_, MAX_BANDS>::with_holes(simd, cpu, board, nibbles).stabilize(settle_first)
-            }
-        }),
+        (false, true) => {
+            vectorized!(cpu, simd => stabilize_large_with_holes(simd, cpu, board, settle_first))
+        }
     }
 }
 
@@ -68,6 +63,23 @@ fn stabilize_large<S: Simd>(simd: S, cpu: Cpu, board: &mut Planes, settle_first:
         (_, nibbles) => {
             LargeBoard::<S, MAX_BANDS>::new(simd, cpu, board, nibbles).stabilize(settle_first)
         }
+    }
+}
+
+#[inline(always)]
+fn stabilize_large_with_holes<S: Simd>(
+    simd: S,
+    cpu: Cpu,
+    board: &mut Planes,
+    settle_first: bool,
+) -> Outcome {
+    match (board.bands(), board.nibbles) {
+        (1, 1) => LargeBoard::<S, 1>::with_holes(simd, cpu, board, 1).stabilize(settle_first),
+        (_, 1) => {
+            LargeBoard::<S, MAX_BANDS>::with_holes(simd, cpu, board, 1).stabilize(settle_first)
+        }
+        (_, nibbles) => LargeBoard::<S, MAX_BANDS>::with_holes(simd, cpu, board, nibbles)
+            .stabilize(settle_first),
     }
 }
 

@@ -8,7 +8,9 @@
 //! Holes first count as gaps, so that a column's candies gather on its floor. They are then spread
 //! out over its open cells.
 
-use fearless_simd::{prelude::*, u64x4};
+use std::ops::Range;
+
+use fearless_simd::{mask64x4, prelude::*, u64x4};
 
 use super::bands::{self, remove_gaps, spread};
 use super::bits::{Columns, Comparison, occupied};
@@ -19,6 +21,9 @@ use super::planes::{BAND_ROWS, GROUP_COLS, Plane, Planes, Quad};
 
 /// A bit for each group.
 type GroupSet = [u64; MAX_SIDE / GROUP_COLS / 64];
+
+/// A bit for each column of a group.
+const ALL_COLS: u64 = 0b1111;
 
 /// What stepping remembers of a board from round to round.
 pub struct Progress {
@@ -38,7 +43,7 @@ pub struct LargeBoard<'a, S: Simd, const MAX_BANDS: usize> {
     nibbles: usize,
     /// The planes of a band that hold anything.
     depth: usize,
-    /// No candy floats, so without holes there is nothing above an empty band.
+    /// No candy floats, so there is nothing above an empty cell.
     settled: bool,
 }
 
@@ -127,33 +132,11 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
     pub fn settle(&mut self) {
         for group in 0..self.groups {
             for band in 0..self.bands {
-                self.remove(group, band, u64x4::empty(self.simd));
+                self.remove(group, band, ALL_COLS, u64x4::empty(self.simd));
             }
-            self.land(group);
+            self.land(group, 0..self.bands, ALL_COLS);
         }
         self.settled = true;
-    }
-
-    /// Ends the fall of a group whose every band has fallen within itself.
-    #[inline(always)]
-    fn land(&mut self, group: usize) {
-        for col in 0..GROUP_COLS {
-            self.join_bands(group, col, self.bands);
-        }
-        if self.holes.is_empty() {
-            return;
-        }
-        let holes = &self.holes[group * self.bands..][..self.bands];
-        if MAX_BANDS > 1 {
-            for col in 0..GROUP_COLS {
-                let depth = 4 * self.nibbles;
-                bands::part(self.group_mut(group), col, depth, holes);
-            }
-        }
-        for (band, holes) in holes.iter().enumerate() {
-            let Self { simd, use_pext, .. } = *self;
-            spread(simd, use_pext, self.band_mut(group, band), holes.get(simd));
-        }
     }
 
     /// Crushes the runs in the `awake` groups, and leaves there the groups to look at next.
@@ -204,31 +187,28 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
     ) -> u64 {
         let bands = self.scan(group, row_starts, doomed);
         let mut fell = 0;
-        for (band, &doomed) in doomed[..bands].iter().enumerate() {
-            let cols = doomed.simd_eq(0).to_bitmask() ^ 0b1111;
+        let mut lowest = 0;
+        for (band, &doomed) in doomed[..bands].iter().enumerate().rev() {
+            let cols = doomed.simd_eq(0).to_bitmask() ^ ALL_COLS;
             if cols != 0 {
                 for (lane, cells) in doomed.to_array().into_iter().enumerate() {
                     removed(group * GROUP_COLS + lane, band * BAND_ROWS, cells);
                 }
-                self.remove(group, band, doomed);
                 fell |= cols;
+                lowest = band;
+            }
+        }
+        if fell == 0 {
+            return fell;
+        }
+        for (band, &doomed) in doomed[..bands].iter().enumerate().skip(lowest) {
+            if MAX_BANDS == 1 || !self.holes.is_empty() || doomed.any() {
+                self.remove(group, band, fell, doomed);
             }
         }
         // A board with floating candies is about to be settled as a whole.
-        if fell == 0 || !self.settled {
-            return fell;
-        }
-        if !self.holes.is_empty() {
-            for (band, doomed) in doomed[..bands].iter().enumerate() {
-                if !doomed.any() {
-                    self.remove(group, band, *doomed);
-                }
-            }
-            self.land(group);
-        } else if MAX_BANDS > 1 {
-            for col in (0..GROUP_COLS).filter(|col| (fell >> col) & 1 != 0) {
-                self.join_bands(group, col, bands);
-            }
+        if self.settled {
+            self.land(group, lowest..bands, fell);
         }
         fell
     }
@@ -261,7 +241,7 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
                 }
                 cells.add(plane, below, plane.slide::<1>(next), plane.slide::<2>(next));
             }
-            if MAX_BANDS > 1 && self.settled && self.holes.is_empty() && !cells.candies.any() {
+            if MAX_BANDS > 1 && self.settled && !cells.candies.any() && self.is_open(group, band) {
                 return band;
             }
             let starts = cells.row_starts();
@@ -278,21 +258,43 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
         self.bands
     }
 
-    /// Removes cells from one band of a group, and lets the rest fall to that band's floor.
+    /// Removes cells from one band of a group. The rest of `cols` fall to its floor, through any holes.
     #[inline(always)]
-    fn remove(&mut self, group: usize, band: usize, doomed: u64x4<S>) {
+    fn remove(&mut self, group: usize, band: usize, cols: u64, doomed: u64x4<S>) {
         let Self { simd, use_pext, .. } = *self;
-        let planes = self.band_mut(group, band);
-        let kept = occupied::<S, u64x4<S>>(simd, planes) & !doomed;
-        remove_gaps(simd, use_pext, planes, kept);
+        let mut kept = occupied::<S, u64x4<S>>(simd, self.band(group, band)) & !doomed;
+        if !self.holes.is_empty() {
+            kept = mask64x4::from_bitmask(simd, cols).select(kept, !u64x4::empty(simd));
+        }
+        remove_gaps(simd, use_pext, self.band_mut(group, band), kept);
     }
 
+    /// Ends the fall of `cols`, once each of `bands` has fallen within itself. Those under them are full.
     #[inline(always)]
-    fn join_bands(&mut self, group: usize, col: usize, bands: usize) {
+    fn land(&mut self, group: usize, bands: Range<usize>, cols: u64) {
+        let Self { simd, use_pext, .. } = *self;
+        let first = group * self.bands;
+        let holes = self.holes.get(first + bands.start..first + bands.end).unwrap_or_default();
         if MAX_BANDS > 1 {
             let depth = 4 * self.nibbles;
-            bands::join(&mut self.group_mut(group)[..bands * depth], col, depth);
+            let planes = &mut self.quads.as_flattened_mut()[(first + bands.start) * depth..];
+            for col in (0..GROUP_COLS).filter(|col| (cols >> col) & 1 != 0) {
+                bands::join(planes, col, depth, bands.len());
+                bands::part(planes, col, depth, holes);
+            }
         }
+        for (band, holes) in bands.zip(holes) {
+            let holes =
+                mask64x4::from_bitmask(simd, cols).select(holes.get(simd), u64x4::empty(simd));
+            spread(simd, use_pext, self.band_mut(group, band), holes);
+        }
+    }
+
+    /// Whether each column has a cell in the band that is no hole.
+    #[inline(always)]
+    fn is_open(&self, group: usize, band: usize) -> bool {
+        let holes = self.holes.get(group * self.bands + band);
+        holes.is_none_or(|holes| !holes.0.contains(&u64::MAX))
     }
 
     /// The number of candies, and whether one of them floats.
@@ -324,13 +326,6 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
             *bits = u64::MAX >> (64 * (word + 1)).saturating_sub(self.groups);
         }
         all
-    }
-
-    /// The planes of each band, from the bottom.
-    #[inline(always)]
-    fn group_mut(&mut self, group: usize) -> &mut [Plane] {
-        let quads = self.bands * self.nibbles;
-        self.quads[group * quads..][..quads].as_flattened_mut()
     }
 
     #[inline(always)]
