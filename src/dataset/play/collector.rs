@@ -93,8 +93,11 @@ impl<S: Sink> Collector<S> {
         }
         self.score.merge(&share.score);
         if share.games.end < self.play.games {
-            let usual_moves = self.score.moves_made.div_ceil(self.score.games.max(1));
-            entry.usual_moves.store(usual_moves, Ordering::Relaxed);
+            // A log is compressed batch by batch, so its batches must not depend on timing.
+            if !self.play.log {
+                let usual_moves = self.score.moves_made.div_ceil(self.score.games.max(1));
+                entry.usual_moves.store(usual_moves, Ordering::Relaxed);
+            }
             return Ok(());
         }
         if !self.play.log {
