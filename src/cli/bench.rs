@@ -40,7 +40,7 @@ pub struct Bench {
     #[arg(long)]
     json: bool,
 
-    /// Where to time files, up to 150 MB at once [default: the temporary folder; with --json, nowhere]
+    /// Where to time files, of up to about 170 MB in all [default: the temporary folder; with --json, nowhere]
     #[arg(long, value_name = "FOLDER")]
     dir: Option<PathBuf>,
 

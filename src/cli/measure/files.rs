@@ -15,12 +15,16 @@ use crate::files::output::Staging;
 
 /// The two take turns, and the quickest of each counts: noise only adds time.
 const TURNS: usize = 3;
+
+/// Of the input. Each board adds some 30 bytes to the output.
 const MOST_BYTES: usize = 64 << 20;
+const MOST_BOARDS: usize = 1 << 20;
 
 /// Takes about `passes` copies of a workload, in temporary files in `folder`.
 pub fn rate(workload: &Workload, threads: usize, passes: f64, folder: &Path) -> Result<FilesRate> {
     let name = folder.display().to_string();
-    let passes = (passes as usize).min(MOST_BYTES / workload.bytes()).max(1);
+    let most_passes = (MOST_BYTES / workload.bytes()).min(MOST_BOARDS / workload.boards());
+    let passes = (passes as usize).min(most_passes).max(1);
     let (file, input) = Staging::new().create(folder, true).map_err(Error::writing(&name))?;
     write_copies(workload, passes, file).map_err(Error::writing(&name))?;
 
