@@ -5,9 +5,9 @@ use std::io::{self, Cursor, Read};
 
 use serde::de::IgnoredAny;
 
-use crate::board::{CellValues, Cpu, Engine, Grid, MAX_CANDY, MAX_SIDE, Solver};
+use crate::board::{Bundle, CellValues, Cpu, Engine, Grid, MAX_CANDY, MAX_SIDE, Solver};
 use crate::buffer::{Buffer, SLACK};
-use crate::dataset::{Options, Records};
+use crate::dataset::{Options, Records, process};
 use crate::error::Error;
 use crate::files::input::Input;
 use crate::grade::extract;
@@ -15,6 +15,7 @@ use crate::json::rewrite::Rewriter;
 use crate::json::syntax::{self, SyntaxErrorKind};
 use crate::json::{Form, Layout, Notation, Record, RecordError};
 use crate::location::Location;
+use crate::stats::Stats;
 
 /// The walker accepts what serde_json does, and Python's `NaN` and `Infinity`.
 pub fn walker(text: &[u8]) {
@@ -77,6 +78,19 @@ pub fn shapes(before: &[u8], text: &[u8]) {
         (parsed, out.to_vec())
     };
     assert_eq!(last_of(&[before, text]), last_of(&[text]), "{}", text.escape_ascii());
+}
+
+/// Lines among many that wait for a bundle come out as the reference has them.
+pub fn bundles(text: &[u8]) {
+    let like = "{\"id\":1,\"board\":[[1,1,1],[2,3,4]]}\n".repeat(Bundle::FEWEST_WORTHWHILE + 2);
+    let input = [like.as_bytes(), text, b"\n", like.as_bytes()].concat();
+    let results = |engine| {
+        let options = Options { engine, skip_bad: true, threads: 1, ..Options::default() };
+        let mut output = Vec::new();
+        let stats = process(Cursor::new(input.clone()), &mut output, &options);
+        (output, stats.ok().map(|stats| Stats { run: None, ..stats }))
+    };
+    assert!(results(Engine::default()) == results(Engine::Reference), "{}", text.escape_ascii());
 }
 
 /// Decodes a line, and checks that writing the board gives what serde_json would.

@@ -296,3 +296,11 @@ fn swaps_that_wait_for_a_bundle_give_the_lines_of_the_reference() {
         assert!(transcribe(Engine::Tuned(cpu)) == transcribe(Engine::Reference), "turn {turn}");
     }
 }
+
+#[test]
+fn a_damaged_record_among_drafts_is_judged_as_the_reference_judges_it() {
+    let random = &mut Random::new(4, 0);
+    for _ in 0..500 {
+        crate::crosscheck::bundles(&damage(br#"{"id":[1,2],"board":[[1,0],[2,9]]}"#, random));
+    }
+}
