@@ -19,6 +19,12 @@ Command = list[str | Path]
 
 ROOT = Path(__file__).parents[1]
 WORKLOADS = json.loads((ROOT / "src/cli/measure/workloads.json").read_text())
+# Just past the limits of both a tile and a digit.
+AWKWARD = {
+    "name": "awkward",
+    "description": "17x17, 12 colours",
+    "generate": "-n 6000 --rows 17 --cols 17 --colors 12",
+}
 WORKLOAD_BYTES = 200_000_000
 
 
@@ -65,7 +71,7 @@ def table(header: list[str], rows: list[list[str]]) -> None:
 def workloads(bench: Bench) -> None:
     copy: Command = ["dd", f"if={bench.input}", f"of={bench.output}", "bs=256K"]
     rows = []
-    for workload in WORKLOADS:
+    for workload in [*WORKLOADS, AWKWARD]:
         name = "{name}: {description}".format(**workload)
         text = bench.write_workload(workload["generate"])
         seconds, dd = bench.compare(bench.run(), copy, turns=9)

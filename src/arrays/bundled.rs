@@ -33,6 +33,7 @@ impl Bundled {
         if let Some((boards, stable)) = T::as_bytes(boards, stable)
             && boards.len() >= room
         {
+            debug_assert_eq!(offset, 0, "bytes have no negative value for an empty cell");
             return bundle.stabilize_bytes(Cpu::best(), size, settle_first, boards, stable);
         }
         let boards = &boards[..boards.len().min(cells)];

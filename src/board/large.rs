@@ -202,6 +202,7 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
             return fell;
         }
         for (band, &doomed) in doomed[..bands].iter().enumerate().skip(lowest) {
+            // With holes, a band that lost nothing must be packed too before it is joined.
             if MAX_BANDS == 1 || !self.holes.is_empty() || doomed.any() {
                 self.remove(group, band, fell, doomed);
             }
@@ -290,7 +291,7 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
         }
     }
 
-    /// Whether each column has a cell in the band that is no hole.
+    /// Whether each column has a cell in the band. One that is all holes there may have candies above.
     #[inline(always)]
     fn is_open(&self, group: usize, band: usize) -> bool {
         let holes = self.holes.get(group * self.bands + band);

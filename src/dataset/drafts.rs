@@ -4,7 +4,7 @@
 //! that took the ordinary way are kept in their places between the drafts. When the bundle is full,
 //! or the turn ends, its boards are stabilized together and the gaps are filled.
 //!
-//! Drafting only accepts or declines: whatever needs an error or a warning takes the ordinary way.
+//! Drafting only accepts or declines: whatever needs an error takes the ordinary way.
 
 use fearless_simd::Simd;
 

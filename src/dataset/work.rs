@@ -69,6 +69,7 @@ struct RecordWorker<'a, T: Task> {
 impl<T: Task> RecordWorker<'_, T> {
     /// Goes through the batch's records until they end, or until it is time to pause.
     fn take_turn(&mut self, batch: &mut RecordBatch) {
+        // A shape from another chunk may be a document's, with line breaks that would join lines.
         self.draftable_len = None;
         self.first_floating = None;
         self.noted_replaced = false;

@@ -1,6 +1,6 @@
 //! Boards of one-digit cells, straight between text and bit planes.
 //!
-//! That is about five times as fast as the general decoder and encoder.
+//! With [`row_pattern`], that is about five times as fast as the general decoder and encoder.
 
 use fearless_simd::{prelude::*, u8x32, u16x16};
 
@@ -47,7 +47,8 @@ fn pattern<S: Simd, const STRIDE: usize, const CODED: bool>(
 }
 
 /// A board of up to sixteen rows, each `width` bytes wide. It is read into the top of a tile and
-/// then lowered, so that its rows need not be counted first.
+/// then lowered, so that its rows need not be counted first. With [`encode_tile`], this saves a tenth of
+/// a run that cannot use bundles.
 #[inline(always)]
 fn decode_tile<S: Simd, const STRIDE: usize, const CODED: bool>(
     simd: S,

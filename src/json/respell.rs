@@ -113,12 +113,12 @@ impl<S: Simd> Block<'_, S> {
         self.is_digit(offset - 1) & self.is(offset, b'.') & self.is(offset + 1, b'0') & ends_cell
     }
 
-    /// Where it is not so that every number has a quote of its own on each side, and every quote a number.
+    /// Numbers that lack a quote on either side, and quotes that do not open or close just one number.
     #[inline(always)]
     fn unpaired_quotes(&self) -> mask8x32<S> {
-        let goes_on =
+        let is_enclosed =
             (self.is_in_number(-1) | self.is(-1, b'"')) & (self.is_in_number(1) | self.is(1, b'"'));
         let has_one_number = self.is_in_number(-1) ^ self.is_in_number(1);
-        (self.is_in_number(0) & !goes_on) | (self.is(0, b'"') & (goes_on | !has_one_number))
+        (self.is_in_number(0) & !is_enclosed) | (self.is(0, b'"') & (is_enclosed | !has_one_number))
     }
 }

@@ -29,7 +29,7 @@ pub struct Lead {
     /// Set in the bytes of `text` that count.
     mask: Words,
     len: usize,
-    /// The same without whitespace, as it is written.
+    /// The text without whitespace, as it is written.
     pub compact: [u8; LONGEST_LEAD],
     pub compact_len: usize,
     key: Range<usize>,

@@ -11,7 +11,7 @@ use super::graded::Graded;
 use crate::board::Outcome;
 use crate::location::{Location, Shift};
 
-/// Sides below this are counted in a table: to hash them would take a twentieth of a run.
+/// Sides below this are counted in a table, which spares a small board the hashing.
 const SMALL_SIDES: usize = 17;
 
 /// Counts that do not depend on the order of boards, so that each batch can keep its own.

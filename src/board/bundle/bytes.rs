@@ -1,7 +1,8 @@
 //! Stabilizes a full bundle of boards of one size, straight from a byte a cell and back.
 //!
 //! Any sixteen cells in reading order make a word here, in a spare patch. A 9x9 board then takes six
-//! transpositions each way in place of nine, and no work of its own. That is a third faster.
+//! transpositions each way in place of nine, and no work of its own. That is about a
+//! quarter faster than pushing boards one by one.
 
 use fearless_simd::{prelude::*, u8x16, u8x32, u64x4};
 

@@ -50,7 +50,7 @@ pub fn stabilize(cpu: Cpu, square: &mut Square, size: (usize, usize), settle_fir
     vectorized!(cpu, simd => {
         let mut cells = Cells::new(simd, square, size);
         let before = cells.survey();
-        // Up to seven colours leave the last plane empty, and skipping it saves a fifth.
+        // Up to seven colours leave the last plane empty, which spares a quarter of the loads and stores.
         let rounds = if before.in_last_plane.any() {
             cells.cascade::<4>(before.floating, settle_first)
         } else {

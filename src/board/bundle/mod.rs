@@ -94,7 +94,7 @@ impl Bundle {
 
     #[inline(never)]
     pub fn stabilize(&mut self, cpu: Cpu, settle_first: bool) {
-        // Earlier boards are still in the unused places. They are stable, so they cost no round.
+        // Unused places keep earlier boards. They affect no other, and nearly all are stable.
         for patch in self.patches_in_use() {
             self.square.transpose(cpu, patch);
         }
@@ -111,7 +111,7 @@ impl Bundle {
         rows.flat_map(move |row| cols.clone().map(move |col| (row, col))).chain([SUMMARY])
     }
 
-    /// The most rows and the most columns of any board.
+    /// No board has more rows, or more columns.
     pub fn largest_size(&self) -> (usize, usize) {
         (self.rows, self.cols)
     }
