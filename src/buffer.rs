@@ -178,20 +178,17 @@ impl Room<'_> {
         Some(())
     }
 
-    /// Appends a part of `source` in whole blocks, which for a short one beats a `memcpy` call. So
-    /// both must have up to a block to spare.
+    /// Appends a part of `source`. A short one is one fixed-size move, which beats a `memcpy` call,
+    /// so both must have that much to spare.
     #[inline(always)]
     pub fn push_part(&mut self, source: &[u8], part: Range<usize>) -> Option<()> {
         const BLOCK: usize = 32;
-        let mut at = part.start;
-        loop {
-            *self.window::<BLOCK>()? = *source.get(at..)?.first_chunk()?;
-            if part.end - at <= BLOCK {
-                self.len += part.end - at;
-                return Some(());
-            }
-            self.len += BLOCK;
-            at += BLOCK;
+        *self.window::<BLOCK>()? = *source.get(part.start..)?.first_chunk()?;
+        let len = part.end - part.start;
+        if len > BLOCK {
+            return self.push(source.get(part)?);
         }
+        self.len += len;
+        Some(())
     }
 }

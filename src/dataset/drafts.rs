@@ -149,7 +149,8 @@ impl Drafts {
     #[inline(always)]
     fn fill_gaps<S: Simd>(&self, simd: S, out: &mut Buffer) -> Option<()> {
         let Self { wording, bundle, drafts, .. } = self;
-        let most_in_gaps = bundle.len() * (bundled::longest_text(bundle) + LONGEST_COUNTS);
+        let most_in_gaps =
+            bundle.len() * (bundled::longest_text(bundle) + ",".len() + LONGEST_COUNTS);
         let mut room = out.room(self.text.len() + most_in_gaps);
         let text = self.text.padded();
         let mut copied = 0;
@@ -158,8 +159,11 @@ impl Drafts {
             copied = draft.board_gap;
             bundled::encode(simd, bundle, index, &mut room)?;
             if !wording.bare {
-                room.push_part(text, copied..draft.counts_gap)?;
-                copied = draft.counts_gap;
+                if draft.counts_gap > copied {
+                    room.push_part(text, copied..draft.counts_gap)?;
+                    copied = draft.counts_gap;
+                }
+                room.push(b",")?;
                 let len = put_counts(&bundle.outcome(index), room.window()?);
                 room.advance(len);
             }
@@ -217,8 +221,8 @@ impl Wording {
             room.push(lead.as_bytes())?;
             draft.board_gap = room.len();
         }
-        draft.counts_gap = room.len() + ",".len();
-        room.push(b",}\n")?;
+        draft.counts_gap = room.len();
+        room.push(b"}\n")?;
         Some(len)
     }
 }

@@ -25,7 +25,8 @@ static SPELLED: [u64; 1 << 16] = {
 #[inline(always)]
 fn put(spelled: u64, room: &mut [u8], at: usize) -> usize {
     room[at..at + 8].copy_from_slice(&spelled.to_le_bytes());
-    at + (spelled >> 56) as usize
+    // The mask changes nothing, but spares bounds checks.
+    at + ((spelled >> 56) & 7) as usize
 }
 
 #[inline(always)]

@@ -8,6 +8,9 @@ use super::key::Key;
 /// The deepest nesting allowed, the record's own brace included.
 pub const MAX_DEPTH: usize = 128;
 
+/// A one in each byte of a word.
+const EACH: u64 = u64::MAX / 255;
+
 /// What stopped the walker, and at which byte.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SyntaxError {
@@ -202,7 +205,6 @@ fn string<const UTF8: bool>(text: &[u8], start: usize) -> Walked<Key> {
 /// Skips printable ASCII other than `"` and `\`, eight bytes at a time while there are eight.
 #[inline(always)]
 fn skip_plain(text: &[u8], mut at: usize) -> usize {
-    const EACH: u64 = u64::MAX / 255;
     while let Some(bytes) = text.get(at..at + 8).and_then(<[u8]>::first_chunk) {
         let word = u64::from_le_bytes(*bytes);
         let equals = |byte: u8| (word ^ (EACH * u64::from(byte))).wrapping_sub(EACH);
@@ -255,11 +257,25 @@ pub fn number(text: &[u8], at: usize) -> Walked<usize> {
 
 #[inline(always)]
 fn digits(text: &[u8], start: usize) -> Walked<usize> {
-    let mut at = start;
+    let end = skip_digits(text, start);
+    if end > start { Ok(end) } else { expected(end, Wanted::Digit) }
+}
+
+/// Eight bytes at a time while there are eight, so that a number's length takes no branch.
+#[inline(always)]
+fn skip_digits(text: &[u8], mut at: usize) -> usize {
+    while let Some(bytes) = text.get(at..).and_then(<[u8]>::first_chunk) {
+        let values = u64::from_le_bytes(*bytes) ^ (EACH * u64::from(b'0'));
+        let others = (values | values.wrapping_add(EACH * (0x80 - 10))) & (EACH * 0x80);
+        if others != 0 {
+            return at + others.trailing_zeros() as usize / 8;
+        }
+        at += 8;
+    }
     while text.get(at).is_some_and(u8::is_ascii_digit) {
         at += 1;
     }
-    if at > start { Ok(at) } else { expected(at, Wanted::Digit) }
+    at
 }
 
 #[inline(always)]

@@ -74,8 +74,13 @@ impl Tally {
         }
         // Only a board in the last bin can be the deepest.
         if outcome.rounds as usize + 1 == self.by_rounds.len() {
-            self.deepest = self.deepest.max(Some((outcome.rounds, Reverse(*location))));
+            self.note_deep(outcome.rounds, location);
         }
+    }
+
+    #[inline(never)]
+    fn note_deep(&mut self, rounds: u64, location: &Location) {
+        self.deepest = self.deepest.max(Some((rounds, Reverse(*location))));
     }
 
     pub fn shift(&mut self, shift: Shift) {
@@ -149,10 +154,16 @@ impl Tally {
 
 #[inline]
 fn count(table: &mut Vec<u64>, bin: usize, boards: u64) {
-    if bin >= table.len() {
-        table.resize(bin + 1, 0);
+    match table.get_mut(bin) {
+        Some(count) => *count += boards,
+        None => add_bin(table, bin, boards),
     }
-    table[bin] += boards;
+}
+
+#[cold]
+fn add_bin(table: &mut Vec<u64>, bin: usize, boards: u64) {
+    table.resize(bin, 0);
+    table.push(boards);
 }
 
 fn move_counts(from: &mut Vec<u64>, to: &mut Vec<u64>) {

@@ -72,11 +72,8 @@ impl Bundle {
         let [of_a, of_b] = places.map(|(patch, shift)| self.square.word(patch, index) >> shift);
         let differing = (of_a ^ of_b) & u64::from(Self::LARGEST_CELL);
         for (patch, shift) in places {
-            self.square.set_word(
-                patch,
-                index,
-                self.square.word(patch, index) ^ (differing << shift),
-            );
+            let word = self.square.word(patch, index);
+            self.square.set_word(patch, index, word ^ (differing << shift));
         }
     }
 
@@ -128,13 +125,11 @@ impl Bundle {
         let (rows, cols) = self.size(index);
         let mut board = SmallBoard { rows, ..SmallBoard::new(simd, cols) };
         for (row, strip) in board.strips.iter_mut().enumerate() {
-            if row * PATCH_SIDE < rows {
-                let mut words = [0; PATCHES];
-                for (col, word) in words.iter_mut().enumerate() {
-                    *word = self.square.word((row, col), index);
-                }
-                *strip = u64x4::load_array(simd, words).bitcast();
+            let mut words = [0; PATCHES];
+            for (col, word) in words.iter_mut().enumerate() {
+                *word = self.square.word((row, col), index);
             }
+            *strip = u64x4::load_array(simd, words).bitcast();
         }
         board
     }
