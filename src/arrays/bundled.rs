@@ -30,7 +30,7 @@ impl Bundled {
         let Self { size, offset, settle_first, ref mut bundle, ref mut bytes } = *self;
         let cells = Bundle::CAPACITY * size.0 * size.1;
         let room = cells + Bundle::BYTE_SLACK;
-        if let Some((boards, stable)) = T::as_bytes(boards, stable)
+        if let Some((boards, stable)) = T::as_byte_slices(boards, stable)
             && boards.len() >= room
         {
             debug_assert_eq!(offset, 0, "bytes have no negative value for an empty cell");
@@ -61,7 +61,7 @@ fn narrow<T: Integer>(values: &[T], offset: u8, cells: &mut [u8]) -> bool {
     // No early exit, so that the loop is vectorized.
     let mut bits = T::default();
     for (byte, &value) in cells.iter_mut().zip(values) {
-        let cell = value.wrapping_add(T::wrapping_from(offset.into()));
+        let cell = value.with_offset(offset);
         bits = bits | cell;
         *byte = cell.into() as u8;
     }

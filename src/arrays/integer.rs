@@ -9,10 +9,11 @@ pub trait Sealed: Copy + Default + Ord + Into<i128> + TryFrom<i32> + BitOr<Outpu
     /// Its low bits.
     fn wrapping_from(value: i32) -> Self;
 
-    fn wrapping_add(self, other: Self) -> Self;
+    /// The value plus a few, wrapping.
+    fn with_offset(self, offset: u8) -> Self;
 
     /// The two slices, if this type is `u8`.
-    fn as_bytes<'a>(_: &'a [Self], _: &'a mut [Self]) -> Option<(&'a [u8], &'a mut [u8])> {
+    fn as_byte_slices<'a>(_: &'a [Self], _: &'a mut [Self]) -> Option<(&'a [u8], &'a mut [u8])> {
         None
     }
 }
@@ -28,8 +29,8 @@ macro_rules! integers {
             }
 
             #[inline(always)]
-            fn wrapping_add(self, other: Self) -> Self {
-                <$integer>::wrapping_add(self, other)
+            fn with_offset(self, offset: u8) -> Self {
+                self.wrapping_add(offset as Self)
             }
 
             $($own_methods)*
@@ -39,7 +40,7 @@ macro_rules! integers {
 
 integers! {
     u8 {
-        fn as_bytes<'a>(from: &'a [u8], to: &'a mut [u8]) -> Option<(&'a [u8], &'a mut [u8])> {
+        fn as_byte_slices<'a>(from: &'a [u8], to: &'a mut [u8]) -> Option<(&'a [u8], &'a mut [u8])> {
             Some((from, to))
         }
     }

@@ -118,7 +118,7 @@ impl<'a, T: Integer> BoardArray<'a, T> {
         let mut trials = (self.count() >= FEWEST_FOR_TRIALS).then(Trials::default);
         // The board of each swap that is in the trials.
         let mut waiting = Vec::new();
-        let mut write = |board: usize, (swap, outcome): (Swap, Outcome)| {
+        let mut write = |(board, (swap, outcome)): (usize, (Swap, Outcome))| {
             let at = board * actions + swap.action(self.rows, self.cols).unwrap_or(0);
             note(outcome, (&mut rounds[at], &mut crushed[at]));
         };
@@ -128,19 +128,16 @@ impl<'a, T: Integer> BoardArray<'a, T> {
             match &mut trials {
                 Some(trials) if Trials::can_take(&solver, swaps.len()) => {
                     if !trials.has_room_for(swaps.len()) {
-                        waiting
-                            .drain(..)
-                            .zip(trials.finish())
-                            .for_each(|(board, tried)| write(board, tried));
+                        waiting.drain(..).zip(trials.finish()).for_each(&mut write);
                     }
                     trials.add(&solver, swaps);
                     waiting.resize(waiting.len() + swaps.len(), board);
                 }
-                _ => finder.try_listed(&solver).iter().for_each(|&tried| write(board, tried)),
+                _ => finder.try_listed(&solver).iter().for_each(|&tried| write((board, tried))),
             }
         }
         if let Some(trials) = &mut trials {
-            waiting.drain(..).zip(trials.finish()).for_each(|(board, tried)| write(board, tried));
+            waiting.drain(..).zip(trials.finish()).for_each(write);
         }
         Ok(())
     }
