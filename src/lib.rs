@@ -27,6 +27,7 @@ mod files;
 mod game;
 mod generate;
 mod grade;
+mod interval;
 mod json;
 mod location;
 mod random;

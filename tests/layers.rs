@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 /// Single files that any layer may use, and that use no layer.
-const BASE: [&str; 6] = ["buffer", "error", "location", "random", "shell", "text"];
+const BASE: [&str; 7] = ["buffer", "error", "interval", "location", "random", "shell", "text"];
 
 /// Each folder, and the others that it may import.
 const LAYERS: [(&str, &[&str]); 10] = [

@@ -5,6 +5,7 @@ use serde::ser::SerializeStruct;
 
 use super::deal::Deal;
 use super::rules::Move;
+use crate::interval::wilson;
 
 /// Exact sums over some games of one level. Serializes to the fields that `candymill play` adds.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -76,15 +77,7 @@ impl Score {
 
     /// Wilson's 95% interval for the win rate, to six significant digits.
     pub fn win_interval(&self) -> [f64; 2] {
-        const Z: f64 = 1.959_963_984_540_054;
-        let wins = self.wins as f64;
-        let games = self.games as f64;
-        let half_width = Z * (wins * (1.0 - self.win_rate()) + Z * Z / 4.0).sqrt();
-        let end = |offset: f64| {
-            let exact = (wins + Z * Z / 2.0 + offset) / (games + Z * Z);
-            format!("{exact:.5e}").parse().unwrap_or(exact)
-        };
-        [if self.wins == 0 { 0.0 } else { end(-half_width) }, end(half_width)]
+        wilson(self.wins, self.games)
     }
 }
 
