@@ -45,7 +45,7 @@ pub use error::{BadRecord, Error};
 pub use game::{Bot, Game, GameBatch, Level, LevelBuilder, LevelError, Move, Score, Swap};
 pub use generate::Corpus;
 pub use stats::{
-    Deepest, Graded, MistakeBin, PercentBin, RoundsBin, RunInfo, ScoreBin, SizeBin, Stats,
+    Deepest, Graded, GroupBin, MistakeBin, PercentBin, RoundsBin, RunInfo, ScoreBin, SizeBin, Stats,
 };
 
 /// For this repository's benchmarks and fuzz targets. Not a stable API.

@@ -40,12 +40,16 @@ pub fn counted(count: u64, noun: &str) -> String {
 
 /// A share with one decimal, which reads 0% or 100% only when that is exact.
 pub fn percent(part: u64, whole: u64) -> String {
-    match 100.0 * part as f64 / whole as f64 {
-        _ if part == 0 => "0%".into(),
+    match part {
+        0 => "0%".into(),
         _ if part >= whole => "100%".into(),
-        ..0.1 => "<0.1%".into(),
-        share => format!("{:.1}%", share.min(99.9)),
+        _ => partial_percent(100.0 * part as f64 / whole as f64),
     }
+}
+
+/// The same, for a percentage that is known to be neither nothing nor all.
+pub fn partial_percent(percent: f64) -> String {
+    if percent < 0.1 { "<0.1%".into() } else { format!("{:.1}%", percent.min(99.9)) }
 }
 
 /// About three digits of a number: `950`, `12.3k`, `4.56M`.

@@ -9,7 +9,7 @@ use super::flags::{Dataset, Settling, StatsFile};
 use super::stop::{DONE, Stop};
 use crate::dataset::{Grading, Options, Totals, check};
 use crate::error::{Error, Result};
-use crate::stats::{Graded, Stats};
+use crate::stats::Stats;
 use crate::text::{counted, printable};
 
 const WRONG_ANSWER: u8 = 3;
@@ -23,6 +23,7 @@ The exit status is 3 if any answer is wrong.
 Examples:
   candymill check answers.ndjson --count 1000 -o graded.ndjson
   candymill check replies.jsonl --field doc.board --answer-field choices.0.text --extract --explain
+  candymill check answers.ndjson --group-by model --stats scores.json -o graded.ndjson
   candymill check answers.ndjson | jq -c 'select(.correct | not)'")]
 pub struct Check {
     #[command(flatten)]
@@ -46,6 +47,10 @@ pub struct Check {
     #[arg(long)]
     explain: bool,
 
+    /// Also score by the value of this key or path, such as model
+    #[arg(long, value_name = "FIELD")]
+    group_by: Option<String>,
+
     /// Fail unless exactly N records are graded
     #[arg(long, value_name = "N")]
     count: Option<u64>,
@@ -57,9 +62,10 @@ impl Check {
             Options { settle_first: self.settling.settle_first, ..self.dataset.options()? };
         let mut totals = Totals::default();
         let grading = Grading { extract: self.extract, explain: self.explain };
-        let task = check::Check::new(&options, &self.answer_field, grading)?;
+        let mut task = check::Check::new(&options, &self.answer_field, grading)?;
+        task.group_field.clone_from(&self.group_by);
         let stats_path = self.stats.stats.as_deref();
-        let accept = |stats: &Stats| self.accept(stats);
+        let accept = |stats: &Stats, totals: &Totals| self.accept(stats, totals);
         let ran = self.dataset.run(task, &options, stats_path, &mut totals, accept);
         let quiet = self.dataset.stream.workers.quiet;
         let graded = match ran {
@@ -82,7 +88,7 @@ impl Check {
     }
 
     /// Refuses a score that would mean nothing.
-    fn accept(&self, stats: &Stats) -> Result<()> {
+    fn accept(&self, stats: &Stats, totals: &Totals) -> Result<()> {
         if stats.boards == 0 {
             return Err(Error::Request("there is no record to grade".into()));
         }
@@ -90,6 +96,14 @@ impl Check {
             return Err(Error::Request(format!(
                 "no record has the field \"{}\"; name the answer's key with --answer-field",
                 printable(&self.answer_field)
+            )));
+        }
+        if let Some(field) = &self.group_by
+            && !totals.tally.extras.has_group_field
+        {
+            return Err(Error::Request(format!(
+                "no record has the field \"{}\"; give --group-by a key or path of the input",
+                printable(field)
             )));
         }
         if let Some(count) = self.count
@@ -111,9 +125,9 @@ impl Check {
             scores::headline(graded),
             printable(&self.answer_field)
         ));
-        say_mistakes(graded);
+        say(&format!("  interval {}", scores::confidence(graded)));
         self.dataset.say_skipped(stats, totals.resumed);
-        say(&format!("\n{}", scores::depth_table(graded)));
+        say(&format!("\n{}", scores::tables(graded)));
         if totals.tally.extras.has_replies {
             say_warning(
                 "some unreadable answers seem to hold a matrix; --extract finds it in a model's reply",
@@ -124,14 +138,5 @@ impl Check {
                 "no board has a run; if a solution changed the boards in place, give it copies",
             );
         }
-    }
-}
-
-fn say_mistakes(graded: &Graded) {
-    let mistakes = scores::mistakes(graded).into_iter();
-    let counts: Vec<_> =
-        mistakes.map(|(name, answers)| format!("{} {name}", HumanCount(answers))).collect();
-    if !counts.is_empty() {
-        say(&format!("  wrong    {}", counts.join(", ")));
     }
 }

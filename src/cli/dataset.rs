@@ -23,7 +23,7 @@ impl Dataset {
         options: &Options,
         stats_path: Option<&Path>,
         totals: &mut Totals,
-        accept: impl FnOnce(&Stats) -> Result<()>,
+        accept: impl FnOnce(&Stats, &Totals) -> Result<()>,
     ) -> Result<Stats, Stop> {
         if self.stream.results.name_a_folder() {
             return folder::run(self, task, options, stats_path, totals, accept);
@@ -39,7 +39,7 @@ impl Dataset {
         report.suggests_settling = T::CAN_SETTLE_FIRST && !options.settle_first;
         let (report, ran) = dataset::run(task, inputs, options, report, totals);
         let stats = ran.map_err(|error| report.explain(error))?;
-        accept(&stats)?;
+        accept(&stats, totals)?;
         report.commit(Some(&stats))?;
         Ok(stats)
     }

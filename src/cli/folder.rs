@@ -22,7 +22,7 @@ pub fn run<T: Task>(
     options: &Options,
     stats_path: Option<&Path>,
     totals: &mut Totals,
-    accept: impl FnOnce(&Stats) -> Result<()>,
+    accept: impl FnOnce(&Stats, &Totals) -> Result<()>,
 ) -> Result<Stats, Stop> {
     let Stream { inputs, results, rejects, workers, .. } = &flags.stream;
     let side_files = rejects.as_deref().into_iter().chain(stats_path).map(PathBuf::from).collect();
@@ -67,7 +67,7 @@ pub fn run<T: Task>(
             })
         }
         Ending::Whole { stats, withheld } => {
-            accept(&stats)?;
+            accept(&stats, totals)?;
             if let Some(output) = withheld {
                 return Err(nothing_to_write(&output).into());
             }

@@ -64,7 +64,7 @@ impl Run {
         let task = Stabilize::new(&options)?;
         let mut totals = Totals::default();
         let stats_path = self.stats.stats.as_deref();
-        let stats = self.dataset.run(task, &options, stats_path, &mut totals, |_| Ok(()))?;
+        let stats = self.dataset.run(task, &options, stats_path, &mut totals, |_, _| Ok(()))?;
         if !self.dataset.stream.workers.quiet {
             summarize(&stats, &totals);
             self.dataset.say_skipped(&stats, totals.resumed);

@@ -59,7 +59,9 @@ impl MergeStats {
         if stdout_is_taken {
             return Ok(());
         }
-        let scores = total.graded.as_ref().map(scores::draw).unwrap_or_default();
-        print(&(summary::draw(&total) + &scores))
+        match &total.graded {
+            Some(graded) => print(&format!("{}\n{}", scores::draw(graded), summary::draw(&total))),
+            None => print(&summary::draw(&total)),
+        }
     }
 }

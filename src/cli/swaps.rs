@@ -32,7 +32,7 @@ impl Swaps {
         let options = Options { engine: self.kernel.engine(), ..self.dataset.options()? };
         let task = LabelSwaps::new(&options)?;
         let mut totals = Totals::default();
-        let stats = self.dataset.run(task, &options, None, &mut totals, |_| Ok(()))?;
+        let stats = self.dataset.run(task, &options, None, &mut totals, |_, _| Ok(()))?;
         if !self.dataset.stream.workers.quiet {
             summarize(&stats, &totals);
             self.dataset.say_skipped(&stats, totals.resumed);

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::grader::{Grader, Grading, Verdict};
+use super::group;
 use super::options::{Conflict, Options};
 use super::task::{Applied, Parsed, Task};
 use crate::board::Outcome;
@@ -22,6 +23,8 @@ pub struct Check {
     answer_field: String,
     grading: Grading,
     rewriter: Rewriter,
+    /// The key or path whose values are scored apart.
+    pub group_field: Option<String>,
 }
 
 /// What came of a record.
@@ -44,7 +47,13 @@ impl Check {
             return Err(options.refuse(Conflict::AnswerIsBoard));
         }
         let rewriter = options.rewriter(&added)?;
-        Ok(Self { options: options.clone(), answer_field: answer_field.into(), grading, rewriter })
+        Ok(Self {
+            options: options.clone(),
+            answer_field: answer_field.into(),
+            grading,
+            rewriter,
+            group_field: None,
+        })
     }
 
     /// Stabilizes the record's board, and grades its answer.
@@ -94,6 +103,22 @@ impl Check {
         }
     }
 
+    /// Scores the record in its group, if groups are wanted.
+    fn count_in_group(
+        &self,
+        parsed: &Parsed<'_>,
+        verdict: &Verdict,
+        tally: &mut Tally,
+    ) -> Result<(), RecordError> {
+        let Some(field) = &self.group_field else { return Ok(()) };
+        let text = parsed.record.text;
+        let value = parsed.layout.find(text, field)?;
+        tally.extras.has_group_field |= value.is_some();
+        let name = value.map(|value| group::name(text, value)).unwrap_or_default();
+        tally.groups.add(&name, 1, u64::from(verdict.reason == Reason::Ok));
+        Ok(())
+    }
+
     /// Whether an unreadable answer would have been read as a reply.
     fn needs_extracting(&self, answer: &[u8]) -> bool {
         !self.grading.extract
@@ -106,7 +131,11 @@ impl Task for Check {
     type State = Grader;
 
     fn settings(&self) -> String {
-        format!("check {:?} {:?}", self.answer_field, self.grading)
+        let mut settings = format!("check {:?} {:?}", self.answer_field, self.grading);
+        if let Some(field) = &self.group_field {
+            settings += &format!(" by {field:?}");
+        }
+        settings
     }
 
     fn rewriter(&self) -> &Rewriter {
@@ -131,6 +160,8 @@ impl Task for Check {
                 self.rewriter.refuse_left_out(record, layout, "answer_field", answer, None)?;
             }
         }
+        // The last step that can fail: a bad record must count nowhere.
+        self.count_in_group(&parsed, &verdict, tally)?;
         *tally.answers.entry((outcome.rounds, verdict.label())).or_default() += 1;
         // One such answer in a batch is enough for the hint.
         if verdict.reason == Reason::Unreadable && !tally.extras.has_replies {

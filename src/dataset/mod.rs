@@ -8,6 +8,7 @@ mod diagnostics;
 mod drafts;
 pub mod generate;
 mod grader;
+mod group;
 mod options;
 pub mod play;
 mod process;

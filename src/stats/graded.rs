@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use super::groups::{GroupBin, Groups};
 use crate::grade::Reason;
 
 /// How the answers fared.
@@ -19,6 +20,9 @@ pub struct Graded {
     pub by_rounds: Vec<ScoreBin>,
     /// Wrong answers by the name of their mistake, or else of their reason.
     pub by_mistake: Vec<MistakeBin>,
+    /// Answers and right answers by group, of the runs that had `--group-by`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub by_group: Vec<GroupBin>,
 }
 
 /// A row of [`Graded::by_rounds`].
@@ -45,8 +49,11 @@ pub struct MistakeBin {
 
 impl Graded {
     /// Takes counts by rounds and name. `None` if there are none.
-    pub(super) fn of_answers(answers: &FxHashMap<(u64, &'static str), u64>) -> Option<Self> {
-        let mut sum = GradedSum::default();
+    pub(super) fn of_answers(
+        answers: &FxHashMap<(u64, &'static str), u64>,
+        groups: Groups,
+    ) -> Option<Self> {
+        let mut sum = GradedSum { groups, ..GradedSum::default() };
         for (&(rounds, name), &boards) in answers {
             let (graded, correct) = sum.by_rounds.entry(rounds).or_default();
             *graded += boards;
@@ -67,6 +74,19 @@ impl Graded {
         [graded, correct, correct + wrong]
             == [self.boards, self.correct, self.boards].map(u128::from)
             && self.by_rounds.iter().all(|bin| bin.correct <= bin.boards)
+            && self.holds_its_groups()
+    }
+
+    /// They may fall short of the totals, after a merge with a file that has none.
+    fn holds_its_groups(&self) -> bool {
+        let mut correct = 0;
+        let mut wrong = 0;
+        for bin in &self.by_group {
+            let Some(missed) = bin.boards.checked_sub(bin.correct) else { return false };
+            correct += u128::from(bin.correct);
+            wrong += u128::from(missed);
+        }
+        correct <= self.correct.into() && wrong <= self.boards.saturating_sub(self.correct).into()
     }
 }
 
@@ -76,6 +96,7 @@ pub struct GradedSum {
     /// Answers, and right answers.
     by_rounds: BTreeMap<u64, (u64, u64)>,
     by_mistake: BTreeMap<String, u64>,
+    pub groups: Groups,
 }
 
 impl GradedSum {
@@ -89,10 +110,13 @@ impl GradedSum {
             let boards = self.by_mistake.entry(bin.mistake.clone()).or_default();
             *boards = boards.saturating_add(bin.boards);
         }
+        for bin in &part.by_group {
+            self.groups.add(&bin.group, bin.boards, bin.correct);
+        }
     }
 
     pub fn into_graded(self) -> Option<Graded> {
-        let mut graded = Graded::default();
+        let mut graded = Graded { by_group: self.groups.into_bins(), ..Graded::default() };
         let filled = self.by_rounds.into_iter().filter(|&(_, (boards, _))| boards > 0);
         for (rounds, (boards, correct)) in filled {
             graded.boards = graded.boards.saturating_add(boards);

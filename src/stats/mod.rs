@@ -3,11 +3,13 @@
 mod file;
 mod format;
 mod graded;
+mod groups;
 mod sum;
 mod tally;
 
 pub use format::{Deepest, PercentBin, RoundsBin, RunInfo, SizeBin, Stats};
 pub use graded::{Graded, MistakeBin, ScoreBin};
+pub use groups::GroupBin;
 pub(crate) use sum::Sum;
 pub(crate) use tally::{Extras, Tally};
 

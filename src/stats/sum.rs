@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::format::{PercentBin, RoundsBin, SizeBin, Stats};
 use super::graded::GradedSum;
+use super::groups::Groups;
 use crate::error::Error;
 
 #[derive(Debug, thiserror::Error)]
@@ -55,6 +56,10 @@ impl Sum {
             total.deepest.clone_from(&part.deepest);
         }
         Ok(())
+    }
+
+    pub fn groups(&self) -> &Groups {
+        &self.graded.groups
     }
 
     pub fn into_stats(self) -> Stats {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::format::{Deepest, PercentBin, RoundsBin, SizeBin, Stats, VERSION};
 use super::graded::Graded;
+use super::groups::Groups;
 use crate::board::Outcome;
 use crate::location::{Location, Shift};
 
@@ -30,6 +31,7 @@ pub struct Tally {
     pub extras: Extras,
     /// Answers by the rounds of their board, and the name of their mistake or reason.
     pub answers: FxHashMap<(u64, &'static str), u64>,
+    pub groups: Groups,
 }
 
 /// What summaries tell, but statistics files do not hold.
@@ -40,6 +42,9 @@ pub struct Extras {
     pub dead: u64,
     /// Some unreadable answer seems to be a reply with a matrix in it.
     pub has_replies: bool,
+    /// Some record has the field to group by, if only as null.
+    #[serde(default)]
+    pub has_group_field: bool,
 }
 
 impl Extras {
@@ -47,6 +52,7 @@ impl Extras {
         self.swaps += other.swaps;
         self.dead += other.dead;
         self.has_replies |= other.has_replies;
+        self.has_group_field |= other.has_group_field;
     }
 }
 
@@ -105,11 +111,12 @@ impl Tally {
         for (kind, answers) in other.answers.drain() {
             *self.answers.entry(kind).or_default() += answers;
         }
+        self.groups.absorb(take(&mut other.groups));
         self.deepest = self.deepest.max(other.deepest.take());
     }
 
     pub fn graded(&self) -> Option<Graded> {
-        Graded::of_answers(&self.answers)
+        Graded::of_answers(&self.answers, self.groups.clone())
     }
 
     /// Takes the names of the inputs.

@@ -43,7 +43,8 @@ fn every_kind_of_answer_gets_its_reason_and_the_score_adds_up() {
         &[
             "2 of 8 answers correct (25.0%)",
             "in the field \"out\"",
-            "3 unreadable, 1 cell, 1 missing, 1 shape",
+            "7.1% to 59.1%",
+            "unreadable        3  37.5%",
             "rounds  correct",
         ],
     );
@@ -102,7 +103,7 @@ fn nested_replies_are_graded_and_their_scores_stored_and_merged() {
         lines(&said.out.replace("\\ud83d", "")).into_iter().map(|line| line["mistake"].clone()),
     );
     assert_eq!(mistakes, ["ok", "unchanged", "ok", "unreadable", "missing"]);
-    assert!(said.err.contains("1 unchanged") && !said.err.contains("--extract"));
+    assert!(said.err.contains("unchanged         1") && !said.err.contains("--extract"));
 
     sandbox.exits(0, "run --stats none", "[[1]]");
     assert_eq!(sandbox.json("none").get("graded"), None);

@@ -6,11 +6,66 @@ use indicatif::HumanCount;
 
 use super::bins::Binning;
 use super::table;
+use crate::interval::wilson;
 use crate::stats::{Graded, MistakeBin};
-use crate::text::{counted, excerpt, percent};
+use crate::text::{counted, excerpt, partial_percent, percent, printable};
 
 /// Mistakes that are listed. A file from elsewhere could name any number.
 const MOST_MISTAKES: usize = 24;
+
+/// Groups that are listed before anyone asks for more.
+pub const FIRST_GROUPS: usize = 20;
+
+/// The score of some of the answers.
+pub struct Part {
+    /// Safe to print.
+    pub name: String,
+    pub correct: u64,
+    pub answers: u64,
+}
+
+/// `9.5% to 90.5%`. Like [`percent`], it reads 0% or 100% only when that is exact.
+pub fn interval(correct: u64, answers: u64) -> String {
+    let [low, high] = wilson(correct, answers).map(|end| partial_percent(100.0 * end));
+    let low = if correct == 0 { "0%" } else { &low };
+    let high = if correct == answers { "100%" } else { &high };
+    format!("{low} to {high}")
+}
+
+pub fn confidence(graded: &Graded) -> String {
+    format!("{}, with 95% confidence", interval(graded.correct, graded.boards))
+}
+
+pub fn groups(graded: &Graded) -> impl Iterator<Item = Part> {
+    graded.by_group.iter().map(|bin| Part {
+        name: group_name(&bin.group),
+        correct: bin.correct,
+        answers: bin.boards,
+    })
+}
+
+/// A long name loses its middle, since those of models and files often differ only at the end.
+fn group_name(name: &str) -> String {
+    const KEPT_AT_EACH_END: usize = 28;
+    if name.is_empty() {
+        return "(none)".into();
+    }
+    let starts = || name.char_indices().map(|(start, _)| start);
+    let head_end = starts().nth(KEPT_AT_EACH_END).unwrap_or(name.len());
+    let tail_start = starts().nth_back(KEPT_AT_EACH_END - 1).unwrap_or(0);
+    if head_end + "...".len() >= tail_start {
+        return printable(name);
+    }
+    printable(&format!("{}...{}", &name[..head_end], &name[tail_start..]))
+}
+
+/// What to say if files with groups were merged with files without.
+pub fn ungrouped(graded: &Graded) -> Option<String> {
+    let grouped: u64 = graded.by_group.iter().map(|bin| bin.boards).sum();
+    let others = graded.boards.saturating_sub(grouped);
+    (others > 0)
+        .then(|| format!("not in a group: {} graded without --group-by", counted(others, "answer")))
+}
 
 pub fn headline(graded: &Graded) -> String {
     let correct = HumanCount(graded.correct);
@@ -40,30 +95,78 @@ pub fn by_depth(graded: &Graded, most_bins: u64) -> (Binning, Vec<(u64, u64)>) {
     (binning, bins)
 }
 
-pub fn depth_table(graded: &Graded) -> String {
+fn depths(graded: &Graded) -> impl Iterator<Item = Part> {
     let (binning, bins) = by_depth(graded, 24);
     let filled = bins.into_iter().enumerate().filter(|&(_, (_, answers))| answers > 0);
-    let rows = filled.map(|(bin, (correct, answers))| {
-        let score = percent(correct, answers);
-        [
-            binning.label(bin),
-            HumanCount(correct).to_string(),
-            HumanCount(answers).to_string(),
-            score,
-        ]
-    });
-    table::plain(Some(["rounds", "correct", "answers", "score"]), rows, 0..4)
+    filled.map(move |(bin, (correct, answers))| Part { name: binning.label(bin), correct, answers })
 }
 
-/// All of it, as text for a terminal.
+/// The score and all its tables, as text for a terminal.
 pub fn draw(graded: &Graded) -> String {
-    let mut text = format!("\n  {}\n\n{}\n", headline(graded), depth_table(graded));
+    format!("  {}\n  interval {}\n\n{}\n", headline(graded), confidence(graded), tables(graded))
+}
+
+/// Groups, depth and mistakes, as text for a terminal.
+pub fn tables(graded: &Graded) -> String {
+    let mut tables = Vec::new();
+    if !graded.by_group.is_empty() {
+        tables.push(group_table(graded));
+    }
+    tables.push(score_table("rounds", depths(graded), 0));
     if !graded.by_mistake.is_empty() {
-        let row = |(name, answers)| {
-            [name, HumanCount(answers).to_string(), percent(answers, graded.boards)]
-        };
-        let rows = mistakes(graded).into_iter().map(row);
-        text += &format!("\n{}\n", table::plain(Some(["mistake", "answers", "share"]), rows, 1..3));
+        tables.push(mistake_table(graded));
+    }
+    tables.join("\n\n")
+}
+
+fn group_table(graded: &Graded) -> String {
+    let mut text = score_table("group", groups(graded).take(FIRST_GROUPS), 1);
+    if graded.by_group.len() > FIRST_GROUPS {
+        let more = counted((graded.by_group.len() - FIRST_GROUPS) as u64, "more group");
+        text += &format!("\n  and {more}; the statistics and their page have them all");
+    }
+    if let Some(note) = ungrouped(graded) {
+        text += &format!("\n  {note}");
     }
     text
+}
+
+fn score_table(title: &str, parts: impl Iterator<Item = Part>, first_numeric: usize) -> String {
+    let row = |Part { name, correct, answers }| {
+        [
+            name,
+            HumanCount(correct).to_string(),
+            HumanCount(answers).to_string(),
+            percent(correct, answers),
+            interval(correct, answers),
+        ]
+    };
+    let header = [title, "correct", "answers", "score", "95% interval"];
+    table::plain(Some(header), parts.map(row), first_numeric..header.len())
+}
+
+fn mistake_table(graded: &Graded) -> String {
+    let row =
+        |(name, answers)| [name, HumanCount(answers).to_string(), percent(answers, graded.boards)];
+    table::plain(Some(["mistake", "answers", "share"]), mistakes(graded).into_iter().map(row), 1..3)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_interval_reaches_nothing_or_all_only_if_the_score_does() {
+        assert_eq!(interval(0, 10), "0% to 27.8%");
+        assert_eq!(interval(10, 10), "72.2% to 100%");
+        assert_eq!(interval(1, 10_000_000), "<0.1% to <0.1%");
+        assert_eq!(interval(9_999_999, 10_000_000), "99.9% to 99.9%");
+    }
+
+    #[test]
+    fn a_long_name_keeps_both_ends() {
+        let name = format!("a{}z", "é".repeat(500));
+        assert_eq!(group_name(&name), format!("a{0}...{0}z", "é".repeat(27)));
+        assert_eq!(group_name(&"x".repeat(59)), "x".repeat(59));
+    }
 }

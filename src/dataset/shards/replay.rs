@@ -80,7 +80,8 @@ impl<'a> Replay<'a> {
         self.totals.tally.extras.add(extras);
         self.lines_before += lines;
         self.records_before += stats.boards + stats.rejected;
-        Ok(self.sum.add(&stats)?)
+        self.sum.add(&stats)?;
+        self.sum.groups().refuse_too_many()
     }
 
     /// Reads a note, and passes its events on.
