@@ -10,7 +10,7 @@ use super::stop::{DONE, Stop};
 use crate::dataset::{Grading, Options, Totals, check};
 use crate::error::{Error, Result};
 use crate::stats::Stats;
-use crate::text::{counted, printable};
+use crate::text::{counted, percent, printable};
 
 const WRONG_ANSWER: u8 = 3;
 
@@ -35,9 +35,9 @@ pub struct Check {
     #[command(flatten)]
     settling: Settling,
 
-    /// The key that holds the answer, or a path such as choices.0.text
-    #[arg(long, value_name = "NAME", default_value = "answer")]
-    answer_field: String,
+    /// The key that holds the answer, or a path such as choices.0.text [default: answer]
+    #[arg(long, value_name = "NAME")]
+    answer_field: Option<String>,
 
     /// Read a text answer as a model's reply, and take its last matrix
     #[arg(long)]
@@ -62,8 +62,9 @@ impl Check {
             Options { settle_first: self.settling.settle_first, ..self.dataset.options()? };
         let mut totals = Totals::default();
         let grading = Grading { extract: self.extract, explain: self.explain };
-        let mut task = check::Check::new(&options, &self.answer_field, grading)?;
+        let mut task = check::Check::new(&options, self.answer_field(), grading)?;
         task.group_field.clone_from(&self.group_by);
+        task.doubts_answer_field = self.extract && self.answer_field.is_none();
         let stats_path = self.stats.stats.as_deref();
         let accept = |stats: &Stats, totals: &Totals| self.accept(stats, totals);
         let ran = self.dataset.run(task, &options, stats_path, &mut totals, accept);
@@ -87,6 +88,10 @@ impl Check {
         Ok(if saw_wrong_answer { WRONG_ANSWER } else { DONE })
     }
 
+    fn answer_field(&self) -> &str {
+        self.answer_field.as_deref().unwrap_or("answer")
+    }
+
     /// Refuses a score that would mean nothing.
     fn accept(&self, stats: &Stats, totals: &Totals) -> Result<()> {
         if stats.boards == 0 {
@@ -95,7 +100,7 @@ impl Check {
         if !stats.has_good_record() {
             return Err(Error::Request(format!(
                 "no record has the field \"{}\"; name the answer's key with --answer-field",
-                printable(&self.answer_field)
+                printable(self.answer_field())
             )));
         }
         if let Some(field) = &self.group_by
@@ -123,9 +128,14 @@ impl Check {
         say(&format!(
             "{BOLD}{}{BOLD:#} in the field \"{}\"",
             scores::headline(graded),
-            printable(&self.answer_field)
+            printable(self.answer_field())
         ));
         say(&format!("  interval {}", scores::confidence(graded)));
+        let unchanged = totals.tally.extras.unchanged;
+        if unchanged > 0 {
+            let score = percent(unchanged, graded.boards);
+            say(&format!("  baseline returning every board unchanged would score {score}"));
+        }
         self.dataset.say_skipped(stats, totals.resumed);
         say(&format!("\n{}", scores::tables(graded)));
         if totals.tally.extras.has_replies {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::grader::{Grader, Grading, Verdict};
 use super::group;
 use super::options::{Conflict, Options};
+use super::sink::Warning;
 use super::task::{Applied, Parsed, Task};
 use crate::board::Outcome;
 use crate::buffer::Buffer;
@@ -12,11 +13,15 @@ use crate::error::Result;
 use crate::grade::{Reason, extract};
 use crate::json::encode::{push_number, push_string};
 use crate::json::rewrite::{self, Rewriter};
-use crate::json::{RecordError, is_given, unquote};
+use crate::json::{Layout, Record, RecordError, is_given, unquote};
 use crate::stats::Tally;
 use crate::text::printable;
 
 const EXPECTED: &str = "expected";
+
+/// Where harnesses put a model's reply.
+const REPLY_FIELDS: [&str; 7] =
+    ["completion", "response", "output", "reply", "generation", "resps", "messages"];
 
 pub struct Check {
     options: Options,
@@ -25,6 +30,8 @@ pub struct Check {
     rewriter: Rewriter,
     /// The key or path whose values are scored apart.
     pub group_field: Option<String>,
+    /// Whether to warn of a field that looks like the real reply.
+    pub doubts_answer_field: bool,
 }
 
 /// What came of a record.
@@ -53,6 +60,7 @@ impl Check {
             grading,
             rewriter,
             group_field: None,
+            doubts_answer_field: false,
         })
     }
 
@@ -135,11 +143,33 @@ impl Task for Check {
         if let Some(field) = &self.group_field {
             settings += &format!(" by {field:?}");
         }
+        // A shard's note holds its warnings.
+        if self.doubts_answer_field {
+            settings += " in doubt";
+        }
         settings
     }
 
     fn rewriter(&self) -> &Rewriter {
         &self.rewriter
+    }
+
+    fn warning(&self, record: Record<'_>, layout: &Layout) -> Option<Warning> {
+        if !self.doubts_answer_field {
+            return None;
+        }
+        let text = record.text;
+        let mut reply_field = None;
+        layout.for_each_field(text, |field| {
+            if reply_field.is_none()
+                && is_given(text, &field.value)
+                && !field.value.contains(&layout.board.start)
+                && REPLY_FIELDS.iter().any(|name| field.key.is_ignoring_case(text, name))
+            {
+                reply_field = Some(unquote(&text[field.key.span.clone()]));
+            }
+        });
+        reply_field.map(Warning::UngradedReply)
     }
 
     fn apply(
@@ -163,6 +193,8 @@ impl Task for Check {
         // The last step that can fail: a bad record must count nowhere.
         self.count_in_group(&parsed, &verdict, tally)?;
         *tally.answers.entry((outcome.rounds, verdict.label())).or_default() += 1;
+        let has_settled = self.options.settle_first && outcome.floating;
+        tally.extras.unchanged += u64::from(outcome.rounds == 0 && !has_settled);
         // One such answer in a batch is enough for the hint.
         if verdict.reason == Reason::Unreadable && !tally.extras.has_replies {
             tally.extras.has_replies =

@@ -12,6 +12,8 @@ pub enum Warning {
     Floating,
     /// The record had these fields, which the output adds.
     Replaced(Vec<String>),
+    /// This field looks like a model's reply, and is not the one that is graded.
+    UngradedReply(String),
 }
 
 /// Where results and diagnostics go, in input order.

@@ -1,5 +1,6 @@
 //! What a command does with each record.
 
+use super::sink::Warning;
 use crate::board::{Outcome, Solver};
 use crate::buffer::Buffer;
 use crate::json::rewrite::Rewriter;
@@ -29,6 +30,11 @@ pub trait Task: Send + Sync + 'static {
         out: &mut Buffer,
         tally: &mut Tally,
     ) -> Result<Applied, RecordError>;
+
+    /// A warning of its own about a good record. It may have only one kind.
+    fn warning(&self, _record: Record<'_>, _layout: &Layout) -> Option<Warning> {
+        None
+    }
 
     /// Writes what it has left out of the lines so far.
     fn end_turn(_state: &mut Self::State, _out: &mut Buffer) {}

@@ -41,6 +41,7 @@ impl<T: Task> Work<RecordBatch> for RecordWork<T> {
             draftable_len: None,
             first_floating: None,
             noted_replaced: false,
+            noted_task_warning: false,
         };
         let mut compressor = Compressor::default();
         Box::new(move |batch| {
@@ -64,6 +65,7 @@ struct RecordWorker<'a, T: Task> {
     /// In this turn. Only a run's first warning of each kind is given.
     first_floating: Option<Location>,
     noted_replaced: bool,
+    noted_task_warning: bool,
 }
 
 impl<T: Task> RecordWorker<'_, T> {
@@ -73,6 +75,7 @@ impl<T: Task> RecordWorker<'_, T> {
         self.draftable_len = None;
         self.first_floating = None;
         self.noted_replaced = false;
+        self.noted_task_warning = false;
         batch.out.clear();
         batch.records = 0;
         self.handle_records(batch);
@@ -142,6 +145,12 @@ impl<T: Task> RecordWorker<'_, T> {
             let fields = self.work.task.rewriter().repeated(record, &self.layout);
             notes.push(Note::Warning(location, Warning::Replaced(fields)));
             self.noted_replaced = true;
+        }
+        if !self.noted_task_warning
+            && let Some(warning) = self.work.task.warning(record, &self.layout)
+        {
+            notes.push(Note::Warning(location, warning));
+            self.noted_task_warning = true;
         }
         Ok(())
     }

@@ -45,6 +45,9 @@ pub struct Extras {
     /// Some record has the field to group by, if only as null.
     #[serde(default)]
     pub has_group_field: bool,
+    /// Graded boards that are their own right answer.
+    #[serde(default)]
+    pub unchanged: u64,
 }
 
 impl Extras {
@@ -53,6 +56,7 @@ impl Extras {
         self.dead += other.dead;
         self.has_replies |= other.has_replies;
         self.has_group_field |= other.has_group_field;
+        self.unchanged += other.unchanged;
     }
 }
 

@@ -12,6 +12,7 @@ mod faults;
 mod folders;
 mod forms;
 mod generate;
+mod good_scores;
 mod groups;
 mod help;
 #[cfg(unix)]
