@@ -18,32 +18,42 @@ pub enum Mistake {
 }
 
 impl Mistake {
+    const ALL: [Self; 9] = [
+        Self::Unchanged,
+        Self::StoppedEarly,
+        Self::SettleRule,
+        Self::RowsFirst,
+        Self::ColumnsFirst,
+        Self::Invented,
+        Self::NotFallen,
+        Self::RunLeft,
+        Self::Other,
+    ];
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|mistake| mistake.name() == name)
+    }
+
     pub fn name(self) -> &'static str {
         self.wording().0
     }
 
-    /// To follow "the answer".
-    pub fn meaning(self) -> &'static str {
-        self.wording().1
+    /// To follow "the answer". It is a guess: other slips can give the same board.
+    pub fn meaning(self) -> String {
+        format!("is consistent with {}", self.wording().1)
     }
 
     fn wording(self) -> (&'static str, &'static str) {
         match self {
-            Self::Unchanged => ("unchanged", "is the input board"),
-            Self::StoppedEarly => ("stopped_early", "is the board after an earlier round"),
-            Self::SettleRule => {
-                ("settle_rule", "follows the other rule on whether floating candies fall first")
-            }
-            Self::RowsFirst => ("rows_first", "comes of clearing rows before looking at columns"),
-            Self::ColumnsFirst => {
-                ("columns_first", "comes of clearing columns before looking at rows")
-            }
-            Self::Invented => {
-                ("invented", "has a column with candies that it never had, or in another order")
-            }
-            Self::NotFallen => ("not_fallen", "has a floating candy"),
-            Self::RunLeft => ("run_left", "still has a run"),
-            Self::Other => ("other", "is none of the usual mistakes"),
+            Self::Unchanged => ("unchanged", "returning the input board"),
+            Self::StoppedEarly => ("stopped_early", "stopping before the last round"),
+            Self::SettleRule => ("settle_rule", "the other --settle-first setting"),
+            Self::RowsFirst => ("rows_first", "clearing rows before columns"),
+            Self::ColumnsFirst => ("columns_first", "clearing columns before rows"),
+            Self::Invented => ("invented", "inventing or reordering candies"),
+            Self::NotFallen => ("not_fallen", "not letting a candy fall"),
+            Self::RunLeft => ("run_left", "overlooking a run"),
+            Self::Other => ("other", "none of the usual mistakes"),
         }
     }
 }

@@ -116,7 +116,10 @@ fn nested_replies_are_graded_and_their_scores_stored_and_merged() {
         sandbox.json("all")["graded"],
         json!({"boards": 10, "correct": 3, "by_rounds": by_rounds, "by_mistake": by_mistake})
     );
-    assert_says(&table, &["3 of 10 answers correct", "33.3%", "unchanged"]);
+    assert_says(
+        &table,
+        &["3 of 10 answers correct", "33.3%", "is consistent with returning the input board"],
+    );
     assert_says(
         &sandbox.read("page"),
         &["Accuracy by depth", "rounds 1: 25.0% of 4 answers correct", "unchanged"],
@@ -138,7 +141,10 @@ fn show_marks_an_answers_wrong_cells_and_names_its_mistake() {
         .out
     };
     assert_says(&show(1), &["Answer: ok", "The answer is right."]);
-    assert_says(&show(2), &["Answer: unchanged", "<4><4><4>", "is the input board"]);
+    assert_says(
+        &show(2),
+        &["Answer: unchanged", "<4><4><4>", "is consistent with returning the input board"],
+    );
     assert_says(&show(4), &["unreadable: the reply ends inside <think>"]);
     for svg in ["", " --svg -"] {
         let small = exits(

@@ -1,12 +1,11 @@
 //! Statistics as one HTML page that needs nothing else.
 
 use html_escape::encode_text;
-use indicatif::HumanCount;
 
 use super::summary::{self, Figure};
 use super::{chart, scores};
 use crate::stats::{Graded, Stats};
-use crate::text::{counted, percent, printable};
+use crate::text::{counted, printable};
 
 const STYLE: &str = "\
 body { font: 16px/1.4 system-ui, sans-serif; color: #1c1c1c; background: #fff; max-width: 860px; margin: 2rem auto; padding: 0 1rem }
@@ -59,12 +58,11 @@ fn score_sections(graded: &Graded) -> String {
     html += &format!("<p>{}</p>\n", encode_text(&scores::headline(graded)));
     html += &chart::accuracy(binning, &bins);
     if !graded.by_mistake.is_empty() {
-        let figure = |(name, answers)| {
-            let share = format!("{} of answers", percent(answers, graded.boards));
-            [name, HumanCount(answers).to_string(), share]
+        let figure = |[name, answers, share, meaning]: [String; 4]| {
+            [name, answers, format!("{share}: the answer {meaning}")]
         };
         html += "<h2>Mistakes</h2>\n";
-        html += &cards(scores::mistakes(graded).into_iter().map(figure).collect());
+        html += &cards(scores::mistakes(graded).map(figure).collect());
     }
     html
 }

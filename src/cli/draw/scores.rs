@@ -6,12 +6,15 @@ use indicatif::HumanCount;
 
 use super::bins::Binning;
 use super::table;
+use crate::grade::Mistake;
 use crate::interval::wilson;
 use crate::stats::{Graded, MistakeBin};
 use crate::text::{counted, excerpt, partial_percent, percent, printable};
 
 /// Mistakes that are listed. A file from elsewhere could name any number.
 const MOST_MISTAKES: usize = 24;
+
+pub const MISTAKE_COLUMNS: [&str; 4] = ["mistake", "answers", "share", "the answer"];
 
 /// Groups that are listed before anyone asks for more.
 pub const FIRST_GROUPS: usize = 20;
@@ -73,14 +76,29 @@ pub fn headline(graded: &Graded) -> String {
     format!("{correct} of {answers} correct ({})", percent(graded.correct, graded.boards))
 }
 
-/// The commonest first, each with a name that is safe to print.
-pub fn mistakes(graded: &Graded) -> Vec<(String, u64)> {
-    let named =
-        |MistakeBin { mistake, boards }: &MistakeBin| (excerpt(mistake.as_bytes()), *boards);
-    let mut mistakes: Vec<_> = graded.by_mistake.iter().map(named).collect();
-    mistakes.sort_by_key(|&(_, boards)| Reverse(boards));
-    mistakes.truncate(MOST_MISTAKES);
-    mistakes
+/// The commonest first, each as its name, answers, share and meaning, and safe to print.
+pub fn mistakes(graded: &Graded) -> impl Iterator<Item = [String; 4]> {
+    let mut bins: Vec<_> = graded.by_mistake.iter().collect();
+    bins.sort_by_key(|bin| Reverse(bin.boards));
+    bins.into_iter().take(MOST_MISTAKES).map(|MistakeBin { mistake, boards }| {
+        [
+            excerpt(mistake.as_bytes()),
+            HumanCount(*boards).to_string(),
+            percent(*boards, graded.boards),
+            meaning(mistake),
+        ]
+    })
+}
+
+/// What the name of a mistake or reason says of the answer. A later release's has no meaning here.
+fn meaning(name: &str) -> String {
+    match name {
+        "cell" => "has a wrong cell".into(),
+        "shape" => "has another size".into(),
+        "unreadable" => "cannot be read as a board".into(),
+        "missing" => "is not in the record".into(),
+        _ => Mistake::named(name).map(Mistake::meaning).unwrap_or_default(),
+    }
 }
 
 /// Right answers and all answers, in bins of rounds.
@@ -114,7 +132,7 @@ pub fn tables(graded: &Graded) -> String {
     }
     tables.push(score_table("rounds", depths(graded), 0));
     if !graded.by_mistake.is_empty() {
-        tables.push(mistake_table(graded));
+        tables.push(table::plain(Some(MISTAKE_COLUMNS), mistakes(graded), 1..3));
     }
     tables.join("\n\n")
 }
@@ -143,12 +161,6 @@ fn score_table(title: &str, parts: impl Iterator<Item = Part>, first_numeric: us
     };
     let header = [title, "correct", "answers", "score", "95% interval"];
     table::plain(Some(header), parts.map(row), first_numeric..header.len())
-}
-
-fn mistake_table(graded: &Graded) -> String {
-    let row =
-        |(name, answers)| [name, HumanCount(answers).to_string(), percent(answers, graded.boards)];
-    table::plain(Some(["mistake", "answers", "share"]), mistakes(graded).into_iter().map(row), 1..3)
 }
 
 #[cfg(test)]
