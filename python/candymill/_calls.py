@@ -1,17 +1,22 @@
 """The package's functions."""
 
 import json
-from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from candymill import _native
-from candymill._arguments import board_array, integers, level_text, marks, span, whole
+from candymill._arguments import level_text, span, whole
+from candymill._boards import Boards
 
 _MAX_ID = 2**64 - 1
 _MAX_SIDE = 4096
+
+# `ArrayLike` covers JSON text, but not a list of it.
+BoardsLike: TypeAlias = ArrayLike | Sequence["BoardsLike"]
 
 
 class Stabilized(NamedTuple):
@@ -39,7 +44,7 @@ class Grade(NamedTuple):
 
 
 def stabilize(
-    boards: ArrayLike,
+    boards: BoardsLike,
     *,
     settle_first: bool = False,
     empty: int = 0,
@@ -48,29 +53,40 @@ def stabilize(
 ) -> Stabilized:
     """Crushes runs and lets candies fall, until no run is left.
 
-    `boards` has the shape `(..., rows, cols)`, and is not changed; the stable boards have its shape
-    and type. `empty` and `hole` are the values of an empty cell and of one that is not part of the
-    board. Candies fall only after a crush, unless `settle_first` is set. `threads=0` is all cores.
+    `boards` has the shape `(..., rows, cols)`: an array, nested lists, JSON text, or a dataframe's
+    column of those. It is not changed, and the stable boards have its shape and type. `empty` and
+    `hole` are the values of an empty cell and of one that is not part of the board. Candies fall
+    only after a crush, unless `settle_first` is set. `threads=0` is all cores.
     """
-    given = board_array(boards)
-    cells = integers(given)
-    stable = np.empty(cells.shape, cells.dtype)
-    rounds, crushed = np.empty(cells.shape[:-2], np.int32), np.empty(cells.shape[:-2], np.int32)
-    results = stable, rounds, crushed
-    _native.stabilize(cells, results, bool(settle_first), marks(empty, hole), _threads(threads))
-    return Stabilized(stable.astype(given.dtype, copy=False), rounds, crushed)
+    given = Boards(boards, empty, hole)
+    threads = _threads(threads)
+    stable = np.empty(given.shape, given.dtype)
+    rounds = np.empty(given.leading, np.int32)
+    crushed = np.empty(given.leading, np.int32)
+    for piece in given.pieces():
+        part = piece.part_of(stable)
+        integers = part if part.dtype == piece.cells.dtype else np.empty_like(piece.cells)
+        results = integers, piece.part_of(rounds), piece.part_of(crushed)
+        _native.stabilize(*piece, results, bool(settle_first), given.marks, threads)
+        if integers is not part:
+            part[...] = integers
+    return Stabilized(stable, rounds, crushed)
 
 
-def swaps(boards: ArrayLike, *, empty: int = 0, hole: int | None = None, threads: int = 0) -> Swaps:
+def swaps(
+    boards: BoardsLike, *, empty: int = 0, hole: int | None = None, threads: int = 0
+) -> Swaps:
     """Stabilizes each board after each of its legal swaps, with no refill.
 
     Both results have the shape `(..., actions)`; `swap_cells` says what each action is. Sides go
     up to 64. The other arguments are those of `stabilize`.
     """
-    cells = integers(board_array(boards))
-    shape = (*cells.shape[:-2], _actions(*cells.shape[-2:]))
+    given = Boards(boards, empty, hole)
+    shape = (*given.leading, _actions(*given.shape[-2:]))
     result = Swaps(np.empty(shape, np.int32), np.empty(shape, np.int32))
-    _native.swaps(cells, result, marks(empty, hole), _threads(threads))
+    for piece in given.pieces():
+        parts = piece.part_of(result.rounds), piece.part_of(result.crushed)
+        _native.swaps(*piece, parts, given.marks, _threads(threads))
     return result
 
 
@@ -99,8 +115,9 @@ def generate(
     With `rounds`, each takes exactly so many. That and `colors` may be a pair of the lowest and the
     highest. With `max_value`, each board's colours are drawn from 1 to that.
     """
-    sides = whole("rows", rows, 1, _MAX_SIDE), whole("cols", cols, 1, _MAX_SIDE)
-    boards = np.empty((whole("count", count, high=_MAX_ID), *sides), np.int32)
+    rows, cols = whole("rows", rows, 1, _MAX_SIDE), whole("cols", cols, 1, _MAX_SIDE)
+    most_in_an_array = sys.maxsize // (rows * cols * np.int32().itemsize)
+    boards = np.empty((whole("count", count, high=most_in_an_array), rows, cols), np.int32)
     _native.generate(
         boards,
         (whole("seed", seed, high=_MAX_ID), whole("start", start, high=_MAX_ID)),
@@ -131,7 +148,7 @@ def play(
 
 
 def grade(
-    board: ArrayLike,
+    board: BoardsLike,
     reply: str,
     *,
     settle_first: bool = False,
@@ -141,12 +158,10 @@ def grade(
     """Finds the last matrix in a model's reply, and compares it with the stable board."""
     if not isinstance(reply, str):
         raise TypeError(f"`reply` must be text, not {type(reply).__name__}")
-    cells = integers(board_array(board))
-    if cells.ndim != 2:
-        raise ValueError(f"`board` must have the shape (rows, cols), not {cells.shape}")
+    given = Boards(board, empty, hole)
     # A reply that was cut inside a character has a lone surrogate.
     text = reply.encode(errors="replace").decode()
-    return Grade(*_native.grade(cells.tolist(), text, bool(settle_first), marks(empty, hole)))
+    return Grade(*_native.grade(given.single().tolist(), text, bool(settle_first), given.marks))
 
 
 def _actions(rows: int, cols: int) -> int:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from candymill import _native
 from candymill._arguments import level_text
+from candymill._places import shown
 
 Observation = dict[str, NDArray[Any]]
 
@@ -41,7 +42,11 @@ class Games:
         )
 
     def step(self, actions: ArrayLike) -> NDArray[np.float64]:
+        if np.ma.is_masked(actions):
+            raise ValueError("an action is masked")
         given = np.asarray(actions)
+        if not np.can_cast(given.dtype, np.int64):
+            self._refuse_huge(actions)
         if given.dtype.kind not in "iu":
             raise TypeError(f"an action must be a whole number, not {given.dtype}")
         if given.shape != (self.count,):
@@ -49,6 +54,13 @@ class Games:
         rewards = np.empty(self.count)
         self._native.step(np.require(given, np.int64, ["C", "A"]), rewards)
         return rewards
+
+    def _refuse_huge(self, actions: ArrayLike) -> None:
+        """Names an action that is past `int64`, where it would wrap or pass for a float."""
+        for action in np.asarray(actions, object).flat:
+            if isinstance(action, int | np.integer) and int(action).bit_length() > 63:
+                count = self.actions
+                raise ValueError(f"action {shown(action)} is out of range: there are {count}")
 
     def observation(self) -> Observation:
         board = np.empty((self.count, self.rows, self.cols), np.int8)

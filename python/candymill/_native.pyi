@@ -7,6 +7,7 @@ __all__ = ["Games", "command", "generate", "grade", "play", "stabilize", "swap_c
 
 def stabilize(
     boards: NDArray[Any],
+    origin: tuple[int, tuple[int, ...]],
     results: tuple[NDArray[Any], NDArray[np.int32], NDArray[np.int32]],
     settle_first: bool,
     marks: tuple[int, int | None],
@@ -14,6 +15,7 @@ def stabilize(
 ) -> None: ...
 def swaps(
     boards: NDArray[Any],
+    origin: tuple[int, tuple[int, ...]],
     results: tuple[NDArray[np.int32], NDArray[np.int32]],
     marks: tuple[int, int | None],
     threads: int,

@@ -19,6 +19,9 @@ const GENERATE_CELLS: usize = 1 << 18;
 
 type Counts<'py> = PyReadwriteArrayDyn<'py, i32>;
 
+/// Where some boards lie in the caller's array: the number of the first, and its leading shape.
+type Origin = (usize, Vec<usize>);
+
 /// Calls a generic function with `boards` as an array of its own integer type.
 macro_rules! by_type {
     ($boards:ident => $call:expr) => {
@@ -35,19 +38,19 @@ macro_rules! by_type {
 /// An array of shape `(..., rows, cols)`, to be cut into jobs.
 struct Boards<'a, T> {
     cells: &'a [T],
-    leading: &'a [usize],
+    origin: Origin,
     rows: usize,
     cols: usize,
     values: CellValues,
 }
 
 impl<'a, T: Integer> Boards<'a, T> {
-    fn new(cells: &'a [T], shape: &'a [usize], values: CellValues) -> PyResult<Self> {
-        let &[ref leading @ .., rows, cols] = shape else {
+    fn new(cells: &'a [T], shape: &[usize], origin: Origin, values: CellValues) -> PyResult<Self> {
+        let &[.., rows, cols] = shape else {
             return Err(value_error("boards must have the shape (..., rows, cols)"));
         };
         BoardArray::new(cells, rows, cols, values).map_err(value_error)?;
-        Ok(Self { cells, leading, rows, cols, values })
+        Ok(Self { cells, origin, rows, cols, values })
     }
 
     /// Works on `count` boards from the `first` on, and names a bad one by its index in the whole array.
@@ -62,7 +65,8 @@ impl<'a, T: Integer> Boards<'a, T> {
         let piece = &rest[..rest.len().min(count * size)];
         match BoardArray::new(piece, self.rows, self.cols, self.values).and_then(work) {
             Err(ArrayError::Cell { board, row, col, cause, .. }) => {
-                let board = board_name(first + board, self.leading);
+                let (start, leading) = &self.origin;
+                let board = board_name(start + first + board, leading);
                 Err(value_error(format!("{board}row {row}, column {col}: {cause}")))
             }
             other => other.map_err(value_error),
@@ -83,16 +87,19 @@ fn board_name(mut flat: usize, leading: &[usize]) -> String {
 #[pyfunction]
 pub fn stabilize(
     boards: &Bound<'_, PyUntypedArray>,
+    origin: Origin,
     results: (Bound<'_, PyUntypedArray>, Counts<'_>, Counts<'_>),
     settle_first: bool,
     marks: (i32, Option<i32>),
     threads: usize,
 ) -> PyResult<()> {
-    by_type!(boards => stabilize_typed(boards, results, settle_first, cell_values(marks)?, threads))
+    let values = cell_values(marks)?;
+    by_type!(boards => stabilize_typed(boards, origin, results, settle_first, values, threads))
 }
 
 fn stabilize_typed<T: Integer + Element>(
     array: &Bound<'_, PyArrayDyn<T>>,
+    origin: Origin,
     (stable, mut rounds, mut crushed): (Bound<'_, PyUntypedArray>, Counts<'_>, Counts<'_>),
     settle_first: bool,
     values: CellValues,
@@ -100,7 +107,7 @@ fn stabilize_typed<T: Integer + Element>(
 ) -> PyResult<()> {
     let cells = array.try_readonly()?;
     let mut stable = stable.cast::<PyArrayDyn<T>>()?.try_readwrite()?;
-    let boards = Boards::new(cells.as_slice()?, array.shape(), values)?;
+    let boards = Boards::new(cells.as_slice()?, array.shape(), origin, values)?;
     let job_cells = threads::job_size(boards.cells.len(), threads, STABILIZE_CELLS);
     let count = job_cells.div_ceil(boards.rows * boards.cols);
     let stable = stable.as_slice_mut()?.chunks_mut(count * boards.rows * boards.cols);
@@ -117,21 +124,23 @@ fn stabilize_typed<T: Integer + Element>(
 #[pyfunction]
 pub fn swaps(
     boards: &Bound<'_, PyUntypedArray>,
+    origin: Origin,
     results: (Counts<'_>, Counts<'_>),
     marks: (i32, Option<i32>),
     threads: usize,
 ) -> PyResult<()> {
-    by_type!(boards => swaps_typed(boards, results, cell_values(marks)?, threads))
+    by_type!(boards => swaps_typed(boards, origin, results, cell_values(marks)?, threads))
 }
 
 fn swaps_typed<T: Integer + Element>(
     array: &Bound<'_, PyArrayDyn<T>>,
+    origin: Origin,
     (mut rounds, mut crushed): (Counts<'_>, Counts<'_>),
     values: CellValues,
     threads: usize,
 ) -> PyResult<()> {
     let cells = array.try_readonly()?;
-    let boards = Boards::new(cells.as_slice()?, array.shape(), values)?;
+    let boards = Boards::new(cells.as_slice()?, array.shape(), origin, values)?;
     let count = SWAPS_CELLS.div_ceil(boards.rows * boards.cols);
     let actions = Swap::all(boards.rows, boards.cols).len();
     if rounds.is_empty() {

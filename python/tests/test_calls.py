@@ -47,7 +47,7 @@ def test_threads_change_nothing_and_the_first_bad_board_is_named():
 @pytest.mark.parametrize(
     ("call", "words"),
     [
-        (lambda: candymill.stabilize([[[1, 2], [3, 4]], [[1, 2], [3]]]), "[1, 1] has the shape"),
+        (lambda: candymill.stabilize([[[1, 2], [3, 4]], [[1, 2], [3]]]), "[1, 1] has length 1"),
         (lambda: candymill.stabilize([1, 2, 3]), "(..., rows, cols)"),
         (lambda: candymill.stabilize([[[1, 1.5]]]), "board [0], row 0, column 1: `1.5`"),
         (lambda: candymill.stabilize([[np.nan]]), "`nan`"),
