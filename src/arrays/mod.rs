@@ -6,11 +6,15 @@ mod integer;
 #[cfg(test)]
 mod tests;
 
+use std::ops::ControlFlow;
+
 pub use error::ArrayError;
 pub use integer::Integer;
 
 use self::bundled::Bundled;
-use crate::board::{BoardError, Bundle, CellValues, Grid, MAX_SIDE, Outcome, Solver};
+use crate::board::{
+    BoardError, Bundle, CellValues, Fingerprinter, Grid, MAX_SIDE, Outcome, Rounds, Solver,
+};
 use crate::error::{Error, field_name};
 use crate::game::{MAX_SWAPS_SIDE, Swap, SwapFinder, Trials};
 use crate::generate::{Corpus, Maker};
@@ -19,8 +23,9 @@ use crate::json::CellProblem;
 /// Fewer boards seldom have enough swaps for a bundle.
 const FEWEST_FOR_TRIALS: usize = 4;
 
-/// Boards of one size, each in reading order. Its methods run on the calling thread, and allocate
-/// nothing for a board; to use more cores, make one of these for each piece of the slice.
+/// Boards of one size, each in reading order. Its methods run on the calling thread, and all but
+/// `trace` allocate nothing for a board; to use more cores, make one of these for each piece of the
+/// slice.
 ///
 /// ```
 /// let cells: [u8; 8] = [1, 1, 1, 2, 3, 4, 4, 4];
@@ -93,9 +98,7 @@ impl<'a, T: Integer> BoardArray<'a, T> {
             for ((board, counts), stable) in boards.zip(counts).zip(stable.chunks_mut(size)) {
                 solver.load_with(|grid| self.read(board, grid))?;
                 note(solver.stabilize(settle_first), counts);
-                for (value, &cell) in stable.iter_mut().zip(&solver.grid().cells) {
-                    *value = T::wrapping_from(self.values.value(cell));
-                }
+                self.write(solver.grid(), stable);
             }
         }
         Ok(())
@@ -140,6 +143,75 @@ impl<'a, T: Integer> BoardArray<'a, T> {
             waiting.drain(..).zip(trials.finish()).for_each(write);
         }
         Ok(())
+    }
+
+    /// Writes each board's fingerprint, which ignores its colours' names and a left-right mirror.
+    /// Formatted with `{:032x}`, it is the one of `candymill run --fingerprint`.
+    ///
+    /// ```
+    /// let cells: [u8; 9] = [1, 1, 2, 5, 7, 7, 1, 2, 1];
+    /// let mut fingerprints = [0; 3];
+    /// let boards = candymill::BoardArray::new(&cells, 1, 3, Default::default())?;
+    /// boards.fingerprints(&mut fingerprints)?;
+    /// assert_eq!(fingerprints[0], fingerprints[1]);
+    /// assert_ne!(fingerprints[0], fingerprints[2]);
+    /// # Ok::<(), candymill::ArrayError>(())
+    /// ```
+    pub fn fingerprints(&self, fingerprints: &mut [u128]) -> Result<(), ArrayError> {
+        if fingerprints.len() != self.count() {
+            return Err(ArrayError::Length);
+        }
+        let mut grid = Grid::default();
+        let mut fingerprinter = Fingerprinter::default();
+        for (board, fingerprint) in fingerprints.iter_mut().enumerate() {
+            self.read(board, &mut grid)?;
+            *fingerprint = fingerprinter.of(&grid);
+        }
+        Ok(())
+    }
+
+    /// Steps through the cascade of the board with that number, until it ends or `each_round`
+    /// breaks. That gets the row and column of every candy that a round removed, and the board
+    /// after their fall, both in reading order.
+    ///
+    /// ```
+    /// use std::ops::ControlFlow;
+    ///
+    /// let cells: [u8; 6] = [7, 7, 1, 1, 1, 7];
+    /// let boards = candymill::BoardArray::new(&cells, 6, 1, Default::default())?;
+    /// let first = boards.trace(0, false, |removed, board| {
+    ///     ControlFlow::Break((removed.len(), board.to_vec()))
+    /// })?;
+    /// assert_eq!(first, ControlFlow::Break((3, vec![0, 0, 0, 7, 7, 7])));
+    /// # Ok::<(), candymill::ArrayError>(())
+    /// ```
+    pub fn trace<B>(
+        &self,
+        board: usize,
+        settle_first: bool,
+        mut each_round: impl FnMut(&[(usize, usize)], &[T]) -> ControlFlow<B>,
+    ) -> Result<ControlFlow<B>, ArrayError> {
+        if board >= self.count() {
+            return Err(ArrayError::Length);
+        }
+        let mut solver = Solver::default();
+        solver.load_with(|grid| self.read(board, grid))?;
+        let mut rounds = Rounds::new(&mut solver, settle_first);
+        let mut cells = vec![T::default(); self.rows * self.cols];
+        while let Some(removed) = rounds.next() {
+            self.write(rounds.solver.grid(), &mut cells);
+            let flow = each_round(&removed, &cells);
+            if flow.is_break() {
+                return Ok(flow);
+            }
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+
+    fn write(&self, grid: &Grid, values: &mut [T]) {
+        for (value, &cell) in values.iter_mut().zip(&grid.cells) {
+            *value = T::wrapping_from(self.values.value(cell));
+        }
     }
 
     fn count(&self) -> usize {

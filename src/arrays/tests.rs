@@ -1,5 +1,8 @@
+use serde_json::{Value, json};
+
 use super::*;
 use crate::board::{Engine, reference};
+use crate::dataset::{Options, process};
 use crate::testing::{PALETTES, Random, grid_of, with_holes};
 
 fn agrees_with_the_reference<T: Integer + std::fmt::Debug>(seed: u64) {
@@ -90,4 +93,42 @@ fn swaps_that_are_tried_together_agree_with_the_reference() {
             .unwrap();
         assert!(rounds.into_iter().zip(crushed).eq(expected));
     }
+}
+
+#[test]
+fn a_trace_and_a_fingerprint_are_those_of_a_run() {
+    let cells: [i8; 18] = [1, 2, 3, 4, 5, 6, 7, 8, 9, 0, -2, 5, 4, -1, 6, -1, 4, 4];
+    let values = CellValues::new(-1, Some(-2)).unwrap();
+    let boards = BoardArray::new(&cells, 3, 3, values).unwrap();
+    let mut fingerprints = [0; 2];
+    boards.fingerprints(&mut fingerprints).unwrap();
+    let mut steps = Vec::new();
+    let ended = boards.trace(1, true, |removed, board| {
+        steps.push(json!({"removed": removed, "board": Vec::from_iter(board.chunks(3))}));
+        ControlFlow::<()>::Continue(())
+    });
+    assert_eq!((ended, steps.len()), (Ok(ControlFlow::Continue(())), 1));
+
+    let options = Options {
+        values,
+        settle_first: true,
+        trace: true,
+        fingerprint: true,
+        ..Options::default()
+    };
+    let mut line = Vec::new();
+    process(&b"[[0,-2,5],[4,-1,6],[-1,4,4]]"[..], &mut line, &options).unwrap();
+    let record: Value = serde_json::from_slice(&line).unwrap();
+    assert_eq!(record["trace"], json!(steps));
+    assert_eq!(record["fingerprint"], format!("{:032x}", fingerprints[1]));
+}
+
+#[test]
+fn a_trace_or_a_fingerprint_of_a_bad_or_missing_board_is_refused() {
+    let boards = BoardArray::new(&[1, -5], 1, 1, CellValues::default()).unwrap();
+    let trace = |board| boards.trace(board, false, |_, _| ControlFlow::Break(()));
+    assert!(matches!(trace(1), Err(ArrayError::Cell { board: 1, .. })));
+    assert_eq!(trace(2), Err(ArrayError::Length));
+    assert!(matches!(boards.fingerprints(&mut [0; 2]), Err(ArrayError::Cell { board: 1, .. })));
+    assert_eq!(boards.fingerprints(&mut [0]), Err(ArrayError::Length));
 }
