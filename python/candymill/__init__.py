@@ -6,16 +6,20 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from candymill._native import __version__ as __version__
+
 __all__ = [
     "Grade",
     "Stabilized",
     "Swaps",
+    "fingerprint",
     "generate",
     "grade",
     "play",
     "stabilize",
     "swap_cells",
     "swaps",
+    "trace",
 ]
 
 if TYPE_CHECKING:
@@ -23,12 +27,14 @@ if TYPE_CHECKING:
         Grade,
         Stabilized,
         Swaps,
+        fingerprint,
         generate,
         grade,
         play,
         stabilize,
         swap_cells,
         swaps,
+        trace,
     )
 else:
     # Loaded on first use, because the command needs neither NumPy's start-up nor its threads.
@@ -39,4 +45,4 @@ else:
         return globals()[name]
 
     def __dir__() -> list[str]:
-        return __all__
+        return [*__all__, "__version__"]

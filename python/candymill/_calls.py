@@ -90,6 +90,40 @@ def swaps(
     return result
 
 
+def fingerprint(
+    boards: BoardsLike, *, empty: int = 0, hole: int | None = None, threads: int = 0
+) -> NDArray[np.str_]:
+    """For each board, the 32 hex digits of `candymill run --fingerprint`, in the leading shape.
+
+    They are equal for boards that differ only in their colours' names or by a left-right mirror.
+    The arguments are those of `stabilize`.
+    """
+    given = Boards(boards, empty, hole)
+    fingerprints = np.empty(given.leading, "U32")
+    for piece in given.pieces():
+        digits = piece.part_of(fingerprints).reshape(-1).view(np.uint32)
+        _native.fingerprint(*piece, digits, given.marks, _threads(threads))
+    return fingerprints
+
+
+def trace(
+    board: BoardsLike,
+    *,
+    settle_first: bool = False,
+    empty: int = 0,
+    hole: int | None = None,
+    threads: int = 0,
+) -> list[dict[str, list[list[int]]]]:
+    """One board's cascade, as `candymill run --trace` writes it: a dict for each round.
+
+    `removed` is the `[row, col]` of each candy that went, and `board` is the board after the fall.
+    The arguments are those of `stabilize`, but one board keeps only one thread busy.
+    """
+    given = Boards(board, empty, hole)
+    _threads(threads)
+    return _native.trace(given.single(), bool(settle_first), given.marks)
+
+
 def swap_cells(rows: int, cols: int) -> NDArray[np.int32]:
     """`[row, col, row2, col2]` for each action: the vertical swaps, then the horizontal ones."""
     rows, cols = whole("rows", rows, 1, _MAX_SIDE), whole("cols", cols, 1, _MAX_SIDE)

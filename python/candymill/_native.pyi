@@ -3,7 +3,21 @@ from typing import Any, Self, final
 import numpy as np
 from numpy.typing import NDArray
 
-__all__ = ["Games", "command", "generate", "grade", "play", "stabilize", "swap_cells", "swaps"]
+__all__ = [
+    "Games",
+    "__version__",
+    "command",
+    "fingerprint",
+    "generate",
+    "grade",
+    "play",
+    "stabilize",
+    "swap_cells",
+    "swaps",
+    "trace",
+]
+
+__version__: str
 
 def stabilize(
     boards: NDArray[Any],
@@ -20,6 +34,16 @@ def swaps(
     marks: tuple[int, int | None],
     threads: int,
 ) -> None: ...
+def fingerprint(
+    boards: NDArray[Any],
+    origin: tuple[int, tuple[int, ...]],
+    digits: NDArray[np.uint32],
+    marks: tuple[int, int | None],
+    threads: int,
+) -> None: ...
+def trace(
+    board: NDArray[np.int64], settle_first: bool, marks: tuple[int, int | None]
+) -> list[dict[str, list[list[int]]]]: ...
 def swap_cells(rows: int, cols: int, cells: NDArray[np.int32]) -> None: ...
 def generate(
     boards: NDArray[np.int32],

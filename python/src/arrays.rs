@@ -15,7 +15,11 @@ use crate::{cell_values, threads, value_error};
 /// same new huge page of the results, and each then clears one.
 const STABILIZE_CELLS: RangeInclusive<usize> = 1 << 19..=1 << 23;
 const SWAPS_CELLS: usize = 1 << 14;
+const FINGERPRINT_CELLS: usize = 1 << 16;
 const GENERATE_CELLS: usize = 1 << 18;
+
+/// The hex digits of a fingerprint.
+const DIGITS: usize = 32;
 
 type Counts<'py> = PyReadwriteArrayDyn<'py, i32>;
 
@@ -63,14 +67,21 @@ impl<'a, T: Integer> Boards<'a, T> {
         let size = self.rows * self.cols;
         let rest = &self.cells[first * size..];
         let piece = &rest[..rest.len().min(count * size)];
-        match BoardArray::new(piece, self.rows, self.cols, self.values).and_then(work) {
-            Err(ArrayError::Cell { board, row, col, cause, .. }) => {
-                let (start, leading) = &self.origin;
-                let board = board_name(start + first + board, leading);
-                Err(value_error(format!("{board}row {row}, column {col}: {cause}")))
-            }
-            other => other.map_err(value_error),
+        let (start, leading) = &self.origin;
+        BoardArray::new(piece, self.rows, self.cols, self.values)
+            .and_then(work)
+            .map_err(|error| array_error(error, start + first, leading))
+    }
+}
+
+/// For boards from number `first` on, of an array with that `leading` shape.
+pub fn array_error(error: ArrayError, first: usize, leading: &[usize]) -> PyErr {
+    match error {
+        ArrayError::Cell { board, row, col, cause, .. } => {
+            let board = board_name(first + board, leading);
+            value_error(format!("{board}row {row}, column {col}: {cause}"))
         }
+        other => value_error(other),
     }
 }
 
@@ -152,6 +163,41 @@ fn swaps_typed<T: Integer + Element>(
     let jobs = rounds.zip(crushed).enumerate();
     threads::run(array.py(), threads, jobs, |(job, (rounds, crushed))| {
         boards.with_piece(job * count, count, |piece| piece.swaps(rounds, crushed))
+    })
+}
+
+/// `digits` are the code points of an array of strings.
+#[pyfunction]
+pub fn fingerprint(
+    boards: &Bound<'_, PyUntypedArray>,
+    origin: Origin,
+    digits: PyReadwriteArrayDyn<'_, u32>,
+    marks: (i32, Option<i32>),
+    threads: usize,
+) -> PyResult<()> {
+    by_type!(boards => fingerprint_typed(boards, origin, digits, cell_values(marks)?, threads))
+}
+
+fn fingerprint_typed<T: Integer + Element>(
+    array: &Bound<'_, PyArrayDyn<T>>,
+    origin: Origin,
+    mut digits: PyReadwriteArrayDyn<'_, u32>,
+    values: CellValues,
+    threads: usize,
+) -> PyResult<()> {
+    let cells = array.try_readonly()?;
+    let boards = Boards::new(cells.as_slice()?, array.shape(), origin, values)?;
+    let count = FINGERPRINT_CELLS.div_ceil(boards.rows * boards.cols);
+    let jobs = digits.as_slice_mut()?.chunks_mut(count * DIGITS).enumerate();
+    threads::run(array.py(), threads, jobs, |(job, digits)| {
+        let mut fingerprints = vec![0; digits.len() / DIGITS];
+        boards.with_piece(job * count, count, |piece| piece.fingerprints(&mut fingerprints))?;
+        for (digits, fingerprint) in digits.chunks_mut(DIGITS).zip(fingerprints) {
+            for (out, digit) in digits.iter_mut().zip(format!("{fingerprint:032x}").chars()) {
+                *out = digit.into();
+            }
+        }
+        Ok(())
     })
 }
 

@@ -4,6 +4,7 @@
 mod arrays;
 mod games;
 mod threads;
+mod trace;
 
 use std::ffi::OsString;
 use std::fmt::Display;
@@ -42,10 +43,19 @@ fn command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
 
 #[pymodule]
 mod _native {
+    use pyo3::prelude::*;
+
     #[pymodule_export]
-    use super::arrays::{generate, stabilize, swap_cells, swaps};
+    use super::arrays::{fingerprint, generate, stabilize, swap_cells, swaps};
     #[pymodule_export]
     use super::games::{Games, play};
     #[pymodule_export]
+    use super::trace::trace;
+    #[pymodule_export]
     use super::{command, grade};
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        module.add("__version__", env!("CARGO_PKG_VERSION"))
+    }
 }

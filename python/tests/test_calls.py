@@ -1,6 +1,7 @@
 import multiprocessing
 import re
 import signal
+import subprocess
 import threading
 
 import numpy as np
@@ -61,6 +62,12 @@ def test_threads_change_nothing_and_the_first_bad_board_is_named():
         (lambda: candymill.stabilize([[1]], threads=-1), "`threads`"),
         (lambda: candymill.swaps(np.ones((1, 65), int)), "longer than 64"),
         (lambda: candymill.swaps([[-1]]), "`hole`"),
+        (lambda: candymill.fingerprint([[[1]], [[-1]]]), "board [1], row 0, column 0: `-1`"),
+        (lambda: candymill.fingerprint([[]]), "no cells"),
+        (lambda: candymill.trace([[1, -1]]), "row 0, column 1: `-1`"),
+        (lambda: candymill.trace([[]]), "no cells"),
+        (lambda: candymill.trace([[[1]]]), "(rows, cols)"),
+        (lambda: candymill.trace([[1]], threads=-1), "`threads`"),
         (lambda: candymill.generate(0, rounds=28), "lower `rounds`"),
         (lambda: candymill.generate(2, start=2**64 - 1), "`start`"),
         (lambda: candymill.generate(1, colors=(3, 4, 5)), "a pair"),
@@ -82,6 +89,31 @@ def test_swaps_are_the_commands(command):
     for record, rounds, crushed in zip(labelled, *found, strict=True):
         legal = [[cells[action], rounds[action], crushed[action]] for action in rounds.nonzero()[0]]
         assert legal == [list(swap.values()) for swap in record["swaps"]]
+
+
+@pytest.mark.parametrize("settle_first", [False, True])
+@pytest.mark.parametrize("shape", [(3, 20, 6, 7), (2, 1, 40, 70)])
+def test_fingerprints_and_traces_are_the_commands(command, shape, settle_first):
+    boards = np.random.default_rng(2).integers(-2, 3, shape)
+    flags = "--fingerprint --trace --empty -1 --hole -2" + " --settle-first" * settle_first
+    records = command("run", *flags.split(), records=listed(boards))
+    fingerprints = candymill.fingerprint(boards, empty=-1, hole=-2)
+    assert fingerprints.shape == shape[:2]
+    for board, fingerprint, record in zip(listed(boards), fingerprints.flat, records, strict=True):
+        trace = candymill.trace(board, settle_first=settle_first, empty=-1, hole=-2)
+        assert (fingerprint, trace) == (record["fingerprint"], record["trace"])
+
+
+def test_fingerprints_of_many_boards_one_or_none():
+    boards = candymill.generate(3000)
+    each = [candymill.fingerprint(board).item() for board in boards]
+    assert candymill.fingerprint(boards, threads=3).tolist() == each
+    assert candymill.fingerprint(boards[:0]).shape == (0,)
+
+
+def test_the_version_is_the_commands():
+    printed = subprocess.check_output(["candymill", "--version"], text=True)
+    assert printed.split()[1] == candymill.__version__
 
 
 def test_generate_and_play_are_the_commands(command):

@@ -21,6 +21,8 @@ LEVEL = {"rows": 4, "cols": 4, "colors": 4, "moves": 3}
 CALLS = {
     "stabilize": lambda board, **marks: candymill.stabilize(board, **marks).boards.tolist(),
     "swaps": lambda board, **marks: candymill.swaps(board, **marks).crushed.tolist(),
+    "fingerprint": lambda board, **marks: candymill.fingerprint(board, **marks).tolist(),
+    "trace": lambda board, **marks: candymill.trace(board, **marks),
     "grade": lambda board, **marks: candymill.grade(board, str(BOARDS[0].tolist()), **marks),
 }
 every_call = pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
@@ -219,6 +221,7 @@ def test_boards_are_converted_in_pieces(dtype):
     assert peak < 2.2 * boards.nbytes
     assert all(map(np.array_equal, stabilized, candymill.stabilize(integers.copy())))
     assert all(map(np.array_equal, candymill.swaps(boards), candymill.swaps(integers.copy())))
+    assert (candymill.fingerprint(boards) == candymill.fingerprint(integers.copy())).all()
 
 
 @pytest.mark.parametrize("cell", [-5, 1.5, np.inf, 2.0**31])
