@@ -122,7 +122,7 @@ fn nested_replies_are_graded_and_their_scores_stored_and_merged() {
     );
     assert_says(
         &sandbox.read("page"),
-        &["Accuracy by depth", "rounds 1: 25.0% of 4 answers correct", "unchanged"],
+        &["Accuracy by depth", "<td>1</td><td>1</td><td>4</td><td>25.0%</td>", "unchanged"],
     );
 
     let hostile = sandbox.read("s").replace("unchanged", "<img src=x>\\u001b");

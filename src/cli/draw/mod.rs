@@ -7,6 +7,8 @@ mod chart;
 pub mod page;
 mod palette;
 pub mod picture;
+mod scale;
+mod score_sections;
 pub mod scores;
 pub mod summary;
 mod svg;

@@ -2,9 +2,10 @@
 
 use html_escape::encode_text;
 
+use super::bins::Binning;
 use super::summary::{self, Figure};
-use super::{chart, scores};
-use crate::stats::{Graded, Stats};
+use super::{chart, score_sections};
+use crate::stats::Stats;
 use crate::text::{counted, printable};
 
 const STYLE: &str = "\
@@ -25,46 +26,34 @@ pub fn draw(stats: &Stats, sources: &[String]) -> String {
     if sources.len() > MOST_SOURCES {
         named += &format!(" and {} more", sources.len() - MOST_SOURCES);
     }
-    let mut body = format!(
-        "<h1>{}</h1>\n<p>From {}</p>\n{}",
-        counted(stats.boards, "board"),
-        encode_text(&printable(&named)),
-        cards(summary::counts(stats))
-    );
-    if let Some(graded) = &stats.graded {
-        body += &score_sections(graded);
-    }
+    let from = format!("<p>From {}</p>\n", encode_text(&printable(&named)));
+    let boards = counted(stats.boards, "board");
+    let mut body = match &stats.graded {
+        Some(graded) => {
+            let result = score_sections::result(graded);
+            format!("{result}{from}{}<h2>{boards}</h2>\n", score_sections::tables(graded))
+        }
+        None => format!("<h1>{boards}</h1>\n{from}"),
+    };
+    body += &cards(summary::counts(stats));
     if stats.boards > 0 {
         body += "<h2>Rounds</h2>\n";
         body += &cards(summary::rounds(stats));
-        body += &chart::bars(&summary::by_rounds(stats), "rounds");
-        // Empty bins at both ends make the axis run from 0 to 100.
-        let mut by_percent = vec![(0, 0), (100, 0)];
-        by_percent.extend(stats.by_crushed_percent.iter().map(|bin| (bin.percent, bin.boards)));
+        let by_rounds = summary::by_rounds(stats);
+        body += &chart::bars(&by_rounds, &Binning::widening(&by_rounds, 50), "rounds");
+        let by_percent =
+            Vec::from_iter(stats.by_crushed_percent.iter().map(|bin| (bin.percent, bin.boards)));
         body += "<h2>Share crushed</h2>\n";
-        body += &chart::bars(&by_percent, "percent of cells crushed");
+        body +=
+            &chart::bars(&by_percent, &Binning::of_width(1, 0, 100), "percent of cells crushed");
         body += "<h2>Board sizes</h2>\n";
         body += &chart::sizes(&stats.by_size);
     }
     format!(
         "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n<meta name=\"viewport\" content=\"width=device-width\">\n\
-         <title>candymill report</title>\n<style>\n{STYLE}\n</style>\n{body}</html>\n"
+         <title>candymill report</title>\n<style>\n{STYLE}\n{}\n</style>\n{body}</html>\n",
+        score_sections::STYLE
     )
-}
-
-fn score_sections(graded: &Graded) -> String {
-    let (binning, bins) = scores::by_depth(graded, 51);
-    let mut html = String::from("<h2>Accuracy by depth</h2>\n");
-    html += &format!("<p>{}</p>\n", encode_text(&scores::headline(graded)));
-    html += &chart::accuracy(binning, &bins);
-    if !graded.by_mistake.is_empty() {
-        let figure = |[name, answers, share, meaning]: [String; 4]| {
-            [name, answers, format!("{share}: the answer {meaning}")]
-        };
-        html += "<h2>Mistakes</h2>\n";
-        html += &cards(scores::mistakes(graded).map(figure).collect());
-    }
-    html
 }
 
 fn cards(figures: Vec<Figure>) -> String {

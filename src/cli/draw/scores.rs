@@ -1,6 +1,7 @@
 //! The scores of `check`, for its summary and for `stats`.
 
 use std::cmp::Reverse;
+use std::iter::zip;
 
 use indicatif::HumanCount;
 
@@ -27,8 +28,27 @@ pub struct Part {
     pub answers: u64,
 }
 
+impl Part {
+    /// In the order of [`columns`].
+    pub fn into_row(self) -> [String; 5] {
+        let Self { name, correct, answers } = self;
+        [
+            name,
+            HumanCount(correct).to_string(),
+            HumanCount(answers).to_string(),
+            percent(correct, answers),
+            interval(correct, answers),
+        ]
+    }
+}
+
+/// `title` says what the parts are.
+pub fn columns(title: &str) -> [&str; 5] {
+    [title, "correct", "answers", "score", "95% interval"]
+}
+
 /// `9.5% to 90.5%`. Like [`percent`], it reads 0% or 100% only when that is exact.
-pub fn interval(correct: u64, answers: u64) -> String {
+fn interval(correct: u64, answers: u64) -> String {
     let [low, high] = wilson(correct, answers).map(|end| partial_percent(100.0 * end));
     let low = if correct == 0 { "0%" } else { &low };
     let high = if correct == answers { "100%" } else { &high };
@@ -60,6 +80,12 @@ fn group_name(name: &str) -> String {
         return printable(name);
     }
     printable(&format!("{}...{}", &name[..head_end], &name[tail_start..]))
+}
+
+/// `5 more groups`, if there are any after the first.
+pub fn more_groups(graded: &Graded) -> Option<String> {
+    let more = graded.by_group.len().saturating_sub(FIRST_GROUPS);
+    (more > 0).then(|| counted(more as u64, "more group"))
 }
 
 /// What to say if files with groups were merged with files without.
@@ -101,21 +127,13 @@ fn meaning(name: &str) -> String {
     }
 }
 
-/// Right answers and all answers, in bins of rounds.
-pub fn by_depth(graded: &Graded, most_bins: u64) -> (Binning, Vec<(u64, u64)>) {
-    let binning = Binning::covering(graded.by_rounds.iter().map(|bin| bin.rounds), most_bins);
-    let mut bins = vec![(0, 0); binning.count];
-    for bin in &graded.by_rounds {
-        let (correct, answers) = &mut bins[binning.index(bin.rounds)];
-        *correct += bin.correct;
-        *answers += bin.boards;
-    }
-    (binning, bins)
-}
-
-fn depths(graded: &Graded) -> impl Iterator<Item = Part> {
-    let (binning, bins) = by_depth(graded, 24);
-    let filled = bins.into_iter().enumerate().filter(|&(_, (_, answers))| answers > 0);
+/// The bins of rounds that have answers.
+pub fn depths(graded: &Graded) -> impl Iterator<Item = Part> {
+    let answers = Vec::from_iter(graded.by_rounds.iter().map(|bin| (bin.rounds, bin.boards)));
+    let correct = Vec::from_iter(graded.by_rounds.iter().map(|bin| (bin.rounds, bin.correct)));
+    let binning = Binning::widening(&answers, 24);
+    let bins = zip(binning.sums(&correct), binning.sums(&answers)).enumerate();
+    let filled = bins.filter(|&(_, (_, answers))| answers > 0);
     filled.map(move |(bin, (correct, answers))| Part { name: binning.label(bin), correct, answers })
 }
 
@@ -139,8 +157,7 @@ pub fn tables(graded: &Graded) -> String {
 
 fn group_table(graded: &Graded) -> String {
     let mut text = score_table("group", groups(graded).take(FIRST_GROUPS), 1);
-    if graded.by_group.len() > FIRST_GROUPS {
-        let more = counted((graded.by_group.len() - FIRST_GROUPS) as u64, "more group");
+    if let Some(more) = more_groups(graded) {
         text += &format!("\n  and {more}; the statistics and their page have them all");
     }
     if let Some(note) = ungrouped(graded) {
@@ -150,17 +167,8 @@ fn group_table(graded: &Graded) -> String {
 }
 
 fn score_table(title: &str, parts: impl Iterator<Item = Part>, first_numeric: usize) -> String {
-    let row = |Part { name, correct, answers }| {
-        [
-            name,
-            HumanCount(correct).to_string(),
-            HumanCount(answers).to_string(),
-            percent(correct, answers),
-            interval(correct, answers),
-        ]
-    };
-    let header = [title, "correct", "answers", "score", "95% interval"];
-    table::plain(Some(header), parts.map(row), first_numeric..header.len())
+    let header = columns(title);
+    table::plain(Some(header), parts.map(Part::into_row), first_numeric..header.len())
 }
 
 #[cfg(test)]

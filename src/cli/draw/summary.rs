@@ -2,7 +2,8 @@
 
 use indicatif::HumanCount;
 
-use super::bins::Histogram;
+use super::bins::Binning;
+use super::scale::Scale;
 use super::table;
 use crate::stats::Stats;
 use crate::text::{percent, printable};
@@ -65,13 +66,16 @@ pub fn draw(stats: &Stats) -> String {
     if stats.by_rounds.is_empty() {
         return figures + "\n";
     }
-    let histogram = Histogram::new(&by_rounds(stats), 24);
-    let rows = histogram.boards.iter().enumerate().map(|(bin, &boards)| {
-        let eighths =
-            (8.0 * BAR_WIDTH * boards as f64 / histogram.tallest() as f64).ceil() as usize;
+    let by_rounds = by_rounds(stats);
+    let binning = Binning::widening(&by_rounds, 24);
+    let sums = binning.sums(&by_rounds);
+    let scale = Scale::of(sums.iter().copied());
+    let filled = sums.into_iter().enumerate().filter(|&(_, boards)| boards > 0);
+    let rows = filled.map(|(bin, boards)| {
+        let eighths = (8.0 * BAR_WIDTH * scale.length(boards)).ceil() as usize;
         let bar = "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8];
-        let share = percent(boards, stats.boards);
-        [histogram.binning.label(bin), HumanCount(boards).to_string(), share, bar]
+        [binning.label(bin), HumanCount(boards).to_string(), percent(boards, stats.boards), bar]
     });
-    format!("{figures}\n\n{}\n", table::plain(Some(["rounds", "boards", "share", ""]), rows, 0..3))
+    let header = ["rounds", "boards", "share", if scale.is_log { "log scale" } else { "" }];
+    format!("{figures}\n\n{}\n", table::plain(Some(header), rows, 0..3))
 }

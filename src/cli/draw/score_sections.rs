@@ -1,0 +1,99 @@
+//! The scores of `check`, as the opening of a page.
+
+use html_escape::encode_text;
+use indicatif::HumanCount;
+
+use super::scores::{self, FIRST_GROUPS, MISTAKE_COLUMNS, Part};
+use crate::interval::wilson;
+use crate::stats::Graded;
+use crate::text::{counted, percent};
+
+pub const STYLE: &str = "\
+.result { font-size: 2.6rem; line-height: 1.1 }
+.lead { color: inherit; font-size: 1.1rem; margin: .5rem 0 }
+.scrolls { overflow-x: auto }
+table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums }
+th { color: #6b6b6b; font-size: .85rem; font-weight: 400 }
+th, td { padding: .3rem .5rem; border-bottom: 1px solid #e2e2e2; text-align: right; white-space: nowrap }
+tr > :first-child, tr > :last-child { text-align: left }
+td:first-child { min-width: 6rem; white-space: normal; overflow-wrap: anywhere }
+.scores td:nth-child(4) { font-weight: 600 }
+.scores tr > :last-child { width: 30%; min-width: 9rem }
+.mistakes tr > :last-child { width: 55%; padding-left: 1.5rem }
+.ends { display: flex; justify-content: space-between }
+.range { position: relative; height: 10px; background: #eef0f2 }
+.range i { position: absolute; height: 100%; background: #9ccbe6 }
+.range b { position: absolute; top: -3px; width: 4px; height: 16px; margin-left: -2px; background: #0072b2 }
+summary { cursor: pointer; margin: .6rem 0; color: #0072b2 }";
+
+pub fn result(graded: &Graded) -> String {
+    format!(
+        "<h1 class=\"result\">{} correct</h1>\n<p class=\"lead\">{} of {}. The interval is {}.</p>\n",
+        encode_text(&percent(graded.correct, graded.boards)),
+        HumanCount(graded.correct),
+        counted(graded.boards, "answer"),
+        encode_text(&scores::confidence(graded))
+    )
+}
+
+pub fn tables(graded: &Graded) -> String {
+    let mut html = String::new();
+    if !graded.by_group.is_empty() {
+        html += "<h2>Accuracy by group</h2>\n";
+        html += &groups(graded);
+    }
+    html += "<h2>Accuracy by depth</h2>\n";
+    html += &score_table("rounds", scores::depths(graded));
+    if !graded.by_mistake.is_empty() {
+        let rows =
+            scores::mistakes(graded).map(|texts| format!("<tr>{}</tr>\n", cells("td", texts)));
+        html += "<h2>Mistakes</h2>\n";
+        html += &table("mistakes", &cells("th", MISTAKE_COLUMNS), rows);
+    }
+    html
+}
+
+/// All but the first few are folded away, so that depth and mistakes stay within reach.
+fn groups(graded: &Graded) -> String {
+    let mut html = score_table("group", scores::groups(graded).take(FIRST_GROUPS));
+    if let Some(more) = scores::more_groups(graded) {
+        let rest = score_table("group", scores::groups(graded).skip(FIRST_GROUPS));
+        html += &format!("<details><summary>{more}</summary>\n{rest}</details>\n");
+    }
+    if let Some(note) = scores::ungrouped(graded) {
+        html += &format!("<p>{note}</p>\n");
+    }
+    html
+}
+
+fn score_table(title: &str, parts: impl Iterator<Item = Part>) -> String {
+    let header = cells("th", scores::columns(title))
+        + "<th><div class=\"ends\"><span>0%</span><span>100%</span></div></th>";
+    let rows = parts.map(|part| {
+        let range = range(&part);
+        format!("<tr>{}<td>{range}</td></tr>\n", cells("td", part.into_row()))
+    });
+    table("scores", &header, rows)
+}
+
+/// A mark at the score, on a band that spans its interval.
+fn range(part: &Part) -> String {
+    let [low, high] = wilson(part.correct, part.answers).map(|end| 100.0 * end);
+    let width = high - low;
+    let score = 100.0 * part.correct as f64 / part.answers as f64;
+    format!(
+        "<div class=\"range\"><i style=\"left:{low:.1}%;width:{width:.1}%\"></i><b style=\"left:{score:.1}%\"></b></div>"
+    )
+}
+
+fn table(class: &str, header: &str, rows: impl Iterator<Item = String>) -> String {
+    let rows: String = rows.collect();
+    format!(
+        "<div class=\"scrolls\"><table class=\"{class}\">\n<tr>{header}</tr>\n{rows}</table></div>\n"
+    )
+}
+
+/// All text in a table goes through here, to be escaped.
+fn cells<const N: usize>(tag: &str, texts: [impl AsRef<str>; N]) -> String {
+    texts.map(|text| format!("<{tag}>{}</{tag}>", encode_text(&text))).concat()
+}
