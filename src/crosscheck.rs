@@ -3,6 +3,7 @@
 
 use std::io::{self, Cursor, Read};
 
+use bstr::ByteSlice;
 use serde::de::IgnoredAny;
 
 use crate::board::{Bundle, CellValues, Cpu, Engine, Grid, MAX_CANDY, MAX_SIDE, Solver};
@@ -10,7 +11,7 @@ use crate::buffer::{Buffer, SLACK};
 use crate::dataset::{Options, Records, process};
 use crate::error::Error;
 use crate::files::input::Input;
-use crate::grade::extract;
+use crate::grade::reply::{self, Answer, Question};
 use crate::json::rewrite::Rewriter;
 use crate::json::syntax::{self, SyntaxErrorKind};
 use crate::json::{Form, Layout, Notation, Record, RecordError};
@@ -112,28 +113,33 @@ pub(crate) fn decode(text: &[u8], notation: Notation, engine: Engine) -> Result<
     Ok(solver.grid().clone())
 }
 
-/// What is extracted from a reply is a JSON list, which is its own extract. A matrix at the end
-/// of a reply wins over whatever came before it.
+/// Any reply can be read. It yields to a final matrix, and a draft before it cannot score if it
+/// has an answer of its own. The first byte picks the board's size.
 pub fn replies(bytes: &[u8]) {
-    const LAST: &str = "[[7,8],[9,0]]";
-    let reply = String::from_utf8_lossy(bytes);
-    for may_be_flat in [false, true] {
-        if let Ok(json) = extract(&reply, may_be_flat) {
-            assert!(json.starts_with('['), "{reply:?}");
-            assert_eq!(syntax::validate(json.as_bytes()), Ok(()), "{reply:?}");
-            assert_eq!(extract(&json, may_be_flat).as_ref(), Ok(&json), "{reply:?}");
-        }
-        let mut endings = vec![format!("</think>{LAST}")];
-        if !reply.contains("<think>") {
-            endings.push(format!("<answer>{LAST}</answer>"));
-        }
-        if !reply.contains('<') {
-            endings.extend([format!(" so {LAST}"), " so\n7 8\n9 0".into()]);
-        }
-        for ending in endings {
-            let whole = format!("{reply}{ending}");
-            assert_eq!(extract(&whole, may_be_flat).as_deref(), Ok(LAST), "{whole:?}");
-        }
+    let Some((&size, text)) = bytes.split_first() else { return };
+    let rows = usize::from(size % 4) + 1;
+    let cols = usize::from((size / 4) % 4) + 1;
+    let values = if (size & 16) == 0 { CellValues::default() } else { CellValues::OF_LEVELS };
+    let question = Question { rows, cols, values, flat_cols: ((size & 32) != 0).then_some(cols) };
+    let read = |parts: [&[u8]; 2]| reply::read(&parts.concat(), None, &question);
+    let shown = text.escape_ascii();
+
+    // Random text is most unlikely to quote these cells.
+    let cells = (0..(rows * cols) as u32).map(|index| 70_001 + 131 * index).collect();
+    let grid = Grid { rows, cols, cells };
+    let matrix = format!("{:?}", grid.to_rows());
+    let is_matrix = |answer: Result<Answer, _>| answer.is_ok_and(|answer| answer.grid == grid);
+    assert!(is_matrix(read([text, format!("</think>{matrix}").as_bytes()])), "{shown}");
+    if !text.contains(&b'<') && !text.contains_str("THINK]") {
+        assert!(is_matrix(read([text, format!("\nSo:\nit is {matrix}").as_bytes()])), "{shown}");
+    }
+
+    let Ok(alone) = read([text, b""]) else { return };
+    assert_eq!(alone.grid.cells.len(), alone.grid.rows * alone.grid.cols, "{shown}");
+    assert!(alone.grid.rows <= rows + 1 && alone.grid.cols <= cols + 1, "{shown}");
+    let is_remark = alone.is_flat && alone.grid.cells.len() <= rows.max(cols);
+    if alone.grid != grid && !is_remark {
+        assert!(!is_matrix(read([format!("{matrix}\nNo\n").as_bytes(), text])), "{shown}");
     }
 }
 

@@ -40,7 +40,7 @@ mod text;
 pub use arrays::{ArrayError, BoardArray, Integer};
 pub use board::{Board, BoardError, CellValues, Outcome, Rounds};
 pub use cli::{command_line, command_line_with};
-pub use dataset::{Grade, Options, grade, process};
+pub use dataset::{Grade, Options, grade, grade_json, process};
 pub use error::{BadRecord, Error};
 pub use game::{Bot, Game, GameBatch, Level, LevelBuilder, LevelError, Move, Score, Swap};
 pub use generate::Corpus;

@@ -29,7 +29,8 @@ fn sources() -> BTreeMap<PathBuf, String> {
     let mut sources = BTreeMap::new();
     for entry in WalkDir::new(&root) {
         let path = entry.unwrap().into_path();
-        if path.extension().is_some_and(|ending| ending == "rs") && !path.ends_with("tests.rs") {
+        let is_test = path.ends_with("tests.rs") || path.parent().unwrap().ends_with("tests");
+        if path.extension().is_some_and(|ending| ending == "rs") && !is_test {
             let text = fs::read_to_string(&path).unwrap();
             let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
             let lines = code.lines().filter(|line| !line.trim_start().starts_with("//"));

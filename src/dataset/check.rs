@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::grader::{Grader, Grading, Verdict};
+use super::grader::{Grader, Grading, Verdict, holds_matrix};
 use super::group;
 use super::options::{Conflict, Options};
 use super::sink::Warning;
@@ -10,7 +10,7 @@ use super::task::{Applied, Parsed, Task};
 use crate::board::Outcome;
 use crate::buffer::Buffer;
 use crate::error::Result;
-use crate::grade::{Reason, extract};
+use crate::grade::Reason;
 use crate::json::encode::{push_number, push_string};
 use crate::json::rewrite::{self, Rewriter};
 use crate::json::{Layout, Record, RecordError, is_given, unquote};
@@ -126,13 +126,6 @@ impl Check {
         tally.groups.add(&name, 1, u64::from(verdict.reason == Reason::Ok));
         Ok(())
     }
-
-    /// Whether an unreadable answer would have been read as a reply.
-    fn needs_extracting(&self, answer: &[u8]) -> bool {
-        !self.grading.extract
-            && answer.starts_with(b"\"")
-            && extract(&unquote(answer), self.options.cols.is_some()).is_ok()
-    }
 }
 
 impl Task for Check {
@@ -196,9 +189,13 @@ impl Task for Check {
         let has_settled = self.options.settle_first && outcome.floating;
         tally.extras.unchanged += u64::from(outcome.rounds == 0 && !has_settled);
         // One such answer in a batch is enough for the hint.
-        if verdict.reason == Reason::Unreadable && !tally.extras.has_replies {
-            tally.extras.has_replies =
-                answer.is_some_and(|answer| self.needs_extracting(&record.text[answer]));
+        if verdict.reason == Reason::Unreadable
+            && !self.grading.extract
+            && !tally.extras.has_replies
+        {
+            tally.extras.has_replies = answer.is_some_and(|answer| {
+                holds_matrix(&record.text[answer], parsed.solver, &self.options)
+            });
         }
 
         out.push(b"\"rounds\":");

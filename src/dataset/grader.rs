@@ -3,16 +3,16 @@
 use std::ops::Range;
 
 use super::options::Options;
-use crate::board::{Board, Grid, Outcome, Solver};
+use crate::board::{Grid, Outcome, Solver};
 use crate::buffer::Buffer;
-use crate::error::{Error, Result};
-use crate::grade::{Difference, Explainer, Mistake, Reason, extract};
-use crate::json::{Form, Layout, Record, RecordError, Scratch, grid_of, unquote};
+use crate::grade::reply::{self, Answer, NoAnswer, Question};
+use crate::grade::{Difference, Explainer, Mistake, Reason};
+use crate::json::{Form, Layout, Record, RecordError, Scratch, message};
 
 /// How answers are read and judged.
 #[derive(Clone, Copy, Debug)]
 pub struct Grading {
-    /// A text answer is a model's reply.
+    /// An answer that is no list of cells is a model's reply.
     pub extract: bool,
     /// A wrong cell gets its [`Mistake`].
     pub explain: bool,
@@ -27,6 +27,10 @@ pub struct Verdict {
 impl Verdict {
     pub fn new(reason: Reason, detail: String) -> Self {
         Self { reason, detail, mistake: None }
+    }
+
+    fn unreadable(cause: impl ToString) -> Self {
+        Self::new(Reason::Unreadable, cause.to_string())
     }
 
     /// The mistake's name, or the reason's if it has none.
@@ -93,77 +97,69 @@ impl Grader {
         options: &Options,
         grading: Grading,
     ) -> Verdict {
-        if grading.extract && record.text[value.start] == b'"' {
-            return self.grade_reply(&unquote(&record.text[value]), stable, options, grading);
+        let text = &record.text[value.clone()];
+        if grading.extract && message::is_reply(text) {
+            let grade = |reply: &[u8]| self.grade_reply(reply, stable, options, grading);
+            return message::with_reply(text, name, grade).unwrap_or_else(Verdict::unreadable);
         }
         match self.compare(record, value, name, stable, options) {
-            Err(error) => Verdict::new(Reason::Unreadable, error.describe(options.naming)),
-            Ok(None) => Verdict::new(Reason::Ok, String::new()),
-            Ok(Some(difference)) => {
-                let mut verdict = Verdict::new(difference.reason(), difference.to_string());
-                if grading.explain && verdict.reason == Reason::Cell {
-                    verdict.mistake = Some(self.explainer.explain(
-                        &self.input,
-                        stable.grid(),
-                        self.answer.grid(),
-                        options.settle_first,
-                    ));
-                }
-                verdict
-            }
+            Ok(difference) => self.verdict(difference, stable, options, grading),
+            Err(error) => Verdict::unreadable(error.describe(options.naming)),
         }
     }
 
-    fn grade_reply(
+    pub fn grade_reply(
         &mut self,
-        reply: &str,
+        text: &[u8],
         stable: &mut Solver,
         options: &Options,
         grading: Grading,
     ) -> Verdict {
-        match extract(reply, options.cols.is_some()) {
-            Ok(matrix) => Record::with_copy_of(&matrix, |record| {
-                self.grade(record, 0..matrix.len(), "", stable, options, grading)
-            }),
-            Err(no_answer) => Verdict::new(Reason::Unreadable, no_answer.to_string()),
+        let answer = match read_reply(text, stable, options) {
+            Ok(answer) => answer,
+            Err(no_answer) => return Verdict::unreadable(no_answer),
+        };
+        self.answer_form = if answer.is_flat { Form::Flat } else { Form::Rows };
+        let difference = if answer.size == stable.size() {
+            Difference::between(&answer.grid, stable.grid(), options.values)
+        } else {
+            Some(Difference::Shape { given: answer.size, right: stable.size() })
+        };
+        if difference.is_some() {
+            self.answer.load(&answer.grid);
         }
+        self.verdict(difference, stable, options, grading)
+    }
+
+    fn verdict(
+        &mut self,
+        difference: Option<Difference>,
+        stable: &mut Solver,
+        options: &Options,
+        grading: Grading,
+    ) -> Verdict {
+        let Some(difference) = difference else { return Verdict::new(Reason::Ok, String::new()) };
+        let mut verdict = Verdict::new(difference.reason(), difference.to_string());
+        if grading.explain && verdict.reason == Reason::Cell {
+            verdict.mistake = Some(self.explainer.explain(
+                &self.input,
+                stable.grid(),
+                self.answer.grid(),
+                options.settle_first,
+            ));
+        }
+        verdict
     }
 }
 
-/// How a reply fared: what `candymill check --extract --explain` adds to a record.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Grade {
-    /// Whether its answer is the stable board.
-    pub correct: bool,
-    /// `ok`, `cell`, `shape` or `unreadable`.
-    pub reason: &'static str,
-    /// What is wrong, in words.
-    pub detail: String,
-    /// For a wrong cell, the kind of mistake, such as `stopped_early`. Otherwise the reason again.
-    pub mistake: &'static str,
+/// Whether an answer would have a matrix if it were read as a reply to this board.
+pub fn holds_matrix(answer: &[u8], board: &Solver, options: &Options) -> bool {
+    let has_matrix = |text: &[u8]| read_reply(text, board, options).is_ok();
+    message::is_reply(answer) && message::with_reply(answer, "", has_matrix) == Ok(true)
 }
 
-/// Grades a model's reply to a board, given top row first. Of the options, `values` and
-/// `settle_first` count.
-///
-/// ```
-/// let grade = candymill::grade(&[[4, 4, 4]], "It stays [[4, 4, 4]].", &Default::default())?;
-/// assert_eq!((grade.correct, grade.mistake), (false, "unchanged"));
-/// # Ok::<(), candymill::Error>(())
-/// ```
-pub fn grade<R: AsRef<[i64]>>(board: &[R], reply: &str, options: &Options) -> Result<Grade, Error> {
-    let options = &Options { cols: None, ..options.clone() };
-    let grid = grid_of(board, options.values).map_err(|error| error.worded(options.naming))?;
-    let mut solver = Board::from_grid(&grid).0;
-    let mut grader = Grader::default();
-    let grading = Grading { extract: true, explain: true };
-    grader.solve(&mut solver, &options.layout(), options, grading);
-    let verdict = grader.grade_reply(reply, &mut solver, options, grading);
-    Ok(Grade {
-        correct: verdict.reason == Reason::Ok,
-        reason: verdict.reason.name(),
-        mistake: verdict.label(),
-        detail: verdict.detail,
-    })
+fn read_reply(text: &[u8], board: &Solver, options: &Options) -> Result<Answer, NoAnswer> {
+    let (rows, cols) = board.size();
+    let question = Question { rows, cols, values: options.values, flat_cols: options.cols };
+    reply::read(text, options.answer_after.as_deref(), &question)
 }

@@ -7,6 +7,7 @@ mod corpus_lines;
 mod diagnostics;
 mod drafts;
 pub mod generate;
+mod grade;
 mod grader;
 mod group;
 mod options;
@@ -27,7 +28,8 @@ mod tests;
 mod work;
 
 pub use collector::{Resumed, Totals};
-pub use grader::{Grade, Grader, Grading, Verdict, grade};
+pub use grade::{Grade, grade, grade_json};
+pub use grader::{Grader, Grading, Verdict};
 pub use options::Options;
 pub use process::process;
 pub use records::Records;

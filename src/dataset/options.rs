@@ -38,6 +38,9 @@ pub struct Options {
     pub values: CellValues,
     /// The columns of a board that is given as a flat list, from 1 to 4096. It comes out flat.
     pub cols: Option<usize>,
+    /// For [`grade`](crate::grade): only what follows the last of this text in a reply counts, as
+    /// with `candymill check --answer-after`.
+    pub answer_after: Option<String>,
     /// Count bad records and go on, instead of stopping at the first.
     pub skip_bad: bool,
     /// The longest record, and the longest trace. The default is 64 MiB.
@@ -65,6 +68,7 @@ impl Default for Options {
             settle_first: false,
             values: CellValues::default(),
             cols: None,
+            answer_after: None,
             skip_bad: false,
             max_record_bytes: MAX_RECORD_BYTES,
             threads: 0,
@@ -88,6 +92,7 @@ pub(crate) enum Conflict {
         field: String,
     },
     AnswerIsBoard,
+    EmptyAnswerAfter,
     ColsOutOfRange,
 }
 
@@ -113,6 +118,7 @@ impl Options {
                 format!("{setting} cannot be `{field}`: the output adds a field of that name")
             }
             Conflict::ColsOutOfRange => format!("{} must be from 1 to {MAX_SIDE}", name("cols")),
+            Conflict::EmptyAnswerAfter => format!("{} must not be empty", name("answer_after")),
             Conflict::AnswerIsBoard => {
                 let [field, answer_field] = ["field", "answer_field"].map(name);
                 format!("{field} and {answer_field} must differ: the board is the question")
@@ -141,6 +147,7 @@ impl Options {
             settle_first,
             values,
             cols,
+            answer_after,
             skip_bad,
             max_record_bytes,
             source_field,
@@ -161,7 +168,16 @@ impl Options {
         ];
         format!(
             "{:?}",
-            (field, output_field, source_field, values, cols, max_record_bytes, switches)
+            (
+                field,
+                output_field,
+                source_field,
+                values,
+                cols,
+                answer_after,
+                max_record_bytes,
+                switches
+            )
         )
     }
 

@@ -2,10 +2,9 @@
 
 mod difference;
 mod mistake;
-mod reply;
+pub mod reply;
 #[cfg(test)]
 mod tests;
 
 pub use difference::{Difference, Reason};
 pub use mistake::{Explainer, Mistake};
-pub use reply::extract;

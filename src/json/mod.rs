@@ -17,6 +17,7 @@ mod lookalike;
 mod lookup;
 mod matrix;
 mod members;
+pub mod message;
 mod multi_digit;
 mod number;
 mod one_digit;
