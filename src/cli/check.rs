@@ -5,7 +5,7 @@ use indicatif::HumanCount;
 
 use super::console::{BOLD, say, say_warning};
 use super::draw::scores;
-use super::flags::{Dataset, Settling, StatsFile};
+use super::flags::{AnswerAfter, Dataset, Settling, StatsFile};
 use super::stop::{DONE, Stop};
 use crate::dataset::{Grading, Options, Totals, check};
 use crate::error::{Error, Result};
@@ -39,9 +39,12 @@ pub struct Check {
     #[arg(long, value_name = "NAME")]
     answer_field: Option<String>,
 
-    /// Read a text answer as a model's reply, and take its last matrix
+    /// Read a text or chat answer as a model's reply, and take its last matrix
     #[arg(long)]
     extract: bool,
+
+    #[command(flatten)]
+    marker: AnswerAfter,
 
     /// Add `mistake`: what kind of wrong rule gives the answer
     #[arg(long)]
@@ -58,8 +61,11 @@ pub struct Check {
 
 impl Check {
     pub fn execute(self) -> Result<u8, Stop> {
-        let options =
-            Options { settle_first: self.settling.settle_first, ..self.dataset.options()? };
+        let options = Options {
+            settle_first: self.settling.settle_first,
+            answer_after: self.marker.answer_after.clone(),
+            ..self.dataset.options()?
+        };
         let mut totals = Totals::default();
         let grading = Grading { extract: self.extract, explain: self.explain };
         let mut task = check::Check::new(&options, self.answer_field(), grading)?;

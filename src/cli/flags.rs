@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use clap::builder::RangedU64ValueParser;
+use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
 use clap::{Args, ValueEnum};
 
 use super::spark::Piece;
@@ -86,6 +86,14 @@ pub struct Settling {
     /// Let floating candies fall before the first scan
     #[arg(long)]
     pub settle_first: bool,
+}
+
+#[derive(Args)]
+pub struct AnswerAfter {
+    /// Count only what follows the last TEXT in a reply, such as '</think>'
+    #[arg(long, value_name = "TEXT", requires = "extract", allow_hyphen_values = true)]
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
+    pub answer_after: Option<String>,
 }
 
 #[derive(Args)]

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, value_parser};
 
 use super::console::print_with;
-use super::flags::{Boards, RecordLimit, Settling, range};
+use super::flags::{AnswerAfter, Boards, RecordLimit, Settling, range};
 use super::paths::{self, Content};
 use crate::board::MAX_SIDE;
 use crate::cli::draw::answer::Answer;
@@ -62,6 +62,9 @@ pub struct Show {
     /// Read that answer as a model's reply, and take its last matrix
     #[arg(long, requires = "answer_field")]
     extract: bool,
+
+    #[command(flatten)]
+    marker: AnswerAfter,
 
     /// Draw only these rounds, counted from 1
     #[arg(long, value_name = "A-B", value_parser = range::<usize>)]
@@ -146,6 +149,7 @@ impl Show {
         let base = Options {
             max_record_bytes: self.limit.max_record_bytes,
             settle_first: self.settling.settle_first,
+            answer_after: self.marker.answer_after.clone(),
             ..Options::default()
         };
         let options = self.boards.options(flat_width, base)?;

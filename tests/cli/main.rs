@@ -23,6 +23,7 @@ mod manual;
 mod neighbours;
 mod play;
 mod refusals;
+mod replies;
 mod reports;
 mod run;
 mod sandbox;
