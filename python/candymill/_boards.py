@@ -38,9 +38,14 @@ class Piece(NamedTuple):
 
 
 class Boards:
-    """The `boards`, `empty` and `hole` of a public call."""
+    """The `boards`, `empty` and `hole` of a public call.
 
-    def __init__(self, given: object, empty: int, hole: int | None) -> None:
+    With `needs_empty`, their type must be able to hold `empty` even if no cell is empty yet.
+    """
+
+    def __init__(
+        self, given: object, empty: int, hole: int | None, *, needs_empty: bool = True
+    ) -> None:
         empty = whole("empty", empty, _LOWEST_MARK, 0)
         hole = None if hole is None else whole("hole", hole, _LOWEST_MARK, 0)
         self.marks = empty, hole
@@ -50,6 +55,8 @@ class Boards:
             raise ValueError(f"boards must have the shape (..., rows, cols), not {self.shape}")
         self.leading = self.shape[:-2]
         self.dtype = np.dtype(object) if _has_object_cells(given, self.shape) else self._array.dtype
+        if needs_empty and _stored(empty, self._array.dtype) != empty:
+            raise _cannot_hold("empty", empty, self._array.dtype)
         for dtype in types:
             self._check_marks(dtype)
 
@@ -102,22 +109,27 @@ class Boards:
     def _check_marks(self, dtype: np.dtype[Any]) -> None:
         """Looks for an `empty` or a `hole` that changed when it was stored as `dtype`."""
         empty, hole = self.marks
-        if _stored(empty, dtype) != empty:
+        if self._first_changed(empty, dtype) is not None:
             raise _cannot_hold("empty", empty, dtype)
-        if hole is None or _stored(hole, dtype) == hole:
+        if hole is None or (suspect := self._first_changed(hole, dtype)) is None:
             return
         if dtype.kind == "f":
             raise _cannot_hold("hole", hole, dtype)
         # Only a warning, because the wrapped value may well be a candy.
-        wrapped = _stored(hole, dtype)
-        suspects = self._array == dtype.type(wrapped)
-        if suspects.any():
-            where = place(index_of(int(suspects.argmax()), self.shape))
-            warnings.warn(
-                f"{where}: `{wrapped}` is not read as a hole, but it is what {dtype.name} makes of "
-                f"`hole`, {hole}; if it is one, keep the boards in a signed or wider type",
-                stacklevel=4,
-            )
+        warnings.warn(
+            f"{place(suspect)}: `{_stored(hole, dtype)}` is not read as a hole, but it is what "
+            f"{dtype.name} makes of `hole`, {hole}; if it is one, keep the boards in a signed or "
+            "wider type",
+            stacklevel=4,
+        )
+
+    def _first_changed(self, mark: int, dtype: np.dtype[Any]) -> Index | None:
+        """The first cell that is what `dtype` makes of a mark that it cannot hold."""
+        stored = _stored(mark, dtype)
+        if stored == mark:
+            return None
+        suspects = self._array == dtype.type(stored)
+        return index_of(int(suspects.argmax()), self.shape) if suspects.any() else None
 
 
 def _has_object_cells(given: object, shape: Index) -> bool:

@@ -162,9 +162,18 @@ def test_a_hole_that_wrapped_round_gets_a_warning(call, dtype, hole):
 )
 def test_a_mark_that_the_type_would_change_is_refused(call, dtype, name, value):
     board = BOARDS[0].astype(dtype)
+    with np.errstate(over="ignore"):
+        board[0, 0] = np.array(value).astype(dtype)
     for form in (board, [board[0], *BOARDS[0, 1:]]):
         with refused(f"cannot hold `{name}`, {value}"):
             call(form, **{name: value})
+
+
+def test_a_type_must_hold_empty_before_any_cell_is_empty_but_need_not_hold_hole():
+    board = np.full((1, 3), 4, np.float16)
+    with refused("cannot hold `empty`"):
+        candymill.stabilize(board, empty=-2049)
+    assert candymill.stabilize(board, hole=-2049).crushed == 3
 
 
 def test_marks_that_floats_hold_come_back():
