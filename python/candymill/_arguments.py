@@ -49,3 +49,18 @@ def level_text(level: Mapping[str, Any]) -> str:
         return json.dumps(level, default=plain)
     except ValueError as error:
         raise ValueError(f"`level` cannot be written as JSON: {error}") from None
+
+
+def reply_json(reply: object) -> str:
+    def plain(value: object) -> object:
+        if isinstance(value, Mapping):
+            return dict(value)
+        # Arrays and Series, whose masked cells become None.
+        if hasattr(value, "tolist"):
+            return value.tolist()
+        raise TypeError(f"`reply` holds a {type(value).__name__}, which is not JSON")
+
+    try:
+        return json.dumps(reply, default=plain)
+    except RecursionError:
+        raise ValueError("`reply` is nested too deep") from None

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from candymill import _native
-from candymill._arguments import level_text, span, whole
+from candymill._arguments import level_text, reply_json, span, whole
 from candymill._boards import Boards
 
 _MAX_ID = 2**64 - 1
@@ -183,19 +183,28 @@ def play(
 
 def grade(
     board: BoardsLike,
-    reply: str,
+    reply: object,
     *,
     settle_first: bool = False,
     empty: int = 0,
     hole: int | None = None,
+    answer_after: str | None = None,
 ) -> Grade:
-    """Finds the last matrix in a model's reply, and compares it with the stable board."""
-    if not isinstance(reply, str):
-        raise TypeError(f"`reply` must be text, not {type(reply).__name__}")
-    given = Boards(board, empty, hole)
+    """Finds the last matrix in a model's reply, and compares it with the stable board.
+
+    `reply` is text, a chat message, a list of messages or of content parts, or a board as lists or
+    an array. None is `unreadable`. With `answer_after`, only what follows the last of that text
+    counts.
+    """
+    if not isinstance(answer_after, str | None):
+        raise TypeError(f"`answer_after` must be text, not {type(answer_after).__name__}")
+    given = Boards(board, empty, hole, needs_empty=False)
     # A reply that was cut inside a character has a lone surrogate.
-    text = reply.encode(errors="replace").decode()
-    return Grade(*_native.grade(given.single().tolist(), text, bool(settle_first), given.marks))
+    text = reply.encode(errors="replace").decode() if isinstance(reply, str) else reply_json(reply)
+    cells = given.single().tolist()
+    is_text = isinstance(reply, str)
+    graded = _native.grade(cells, text, is_text, answer_after, bool(settle_first), given.marks)
+    return Grade(*graded)
 
 
 def _actions(rows: int, cols: int) -> int:

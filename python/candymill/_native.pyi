@@ -55,7 +55,12 @@ def generate(
 ) -> None: ...
 def play(level: str, games: int, bot: str, seed: int, threads: int) -> str: ...
 def grade(
-    board: list[list[int]], reply: str, settle_first: bool, marks: tuple[int, int | None]
+    board: list[list[int]],
+    reply: str,
+    is_text: bool,
+    answer_after: str | None,
+    settle_first: bool,
+    marks: tuple[int, int | None],
 ) -> tuple[bool, str, str, str]: ...
 def command(arguments: list[str]) -> int: ...
 

@@ -21,18 +21,23 @@ fn cell_values((empty, hole): (i32, Option<i32>)) -> PyResult<CellValues> {
     CellValues::new(empty, hole).map_err(value_error)
 }
 
+/// `reply` is its text, or else the JSON of any value.
 #[pyfunction]
 fn grade(
     py: Python<'_>,
     board: Vec<Vec<i64>>,
-    reply: String,
+    reply: &str,
+    is_text: bool,
+    answer_after: Option<String>,
     settle_first: bool,
     marks: (i32, Option<i32>),
 ) -> PyResult<(bool, &'static str, String, &'static str)> {
     let mut options = Options::default();
     options.values = cell_values(marks)?;
     options.settle_first = settle_first;
-    let grade = py.detach(|| candymill::grade(&board, &reply, &options)).map_err(value_error)?;
+    options.answer_after = answer_after;
+    let read = if is_text { candymill::grade } else { candymill::grade_json };
+    let grade = py.detach(|| read(&board, reply, &options)).map_err(value_error)?;
     Ok((grade.correct, grade.reason, grade.detail, grade.mistake))
 }
 

@@ -74,7 +74,7 @@ def test_threads_change_nothing_and_the_first_bad_board_is_named():
         (lambda: candymill.play({**LEVEL, "colors": 99}), '"colors"'),
         (lambda: candymill.play(LEVEL, bot="wise"), "`bot`"),
         (lambda: candymill.grade([[-1]], ""), "`hole`"),
-        (lambda: candymill.grade([[1]], None), "`reply`"),
+        (lambda: candymill.grade([[1]], {1, 2}), "`reply`"),
     ],
 )
 def test_bad_input_is_named_by_argument_and_place(call, words):
@@ -127,10 +127,34 @@ def test_generate_and_play_are_the_commands(command):
 
 
 def test_a_reply_is_graded_as_by_check(command):
-    for reply in ["\ud83d <answer>[[0,0,0]]</answer>", "[[4 4 4]]", "[[0]]", "<think>"]:
+    chat = [{"role": "assistant", "content": "\ud83d So [[0,0,0]]"}]
+    texts = ["\ud83d <answer>[[0,0,0]]</answer>", "[[4 4 4]]", "[[0]]", "<think>"]
+    for reply in [*texts, chat, chat[0], [[0, 4, 0]], None, 7]:
         record = {"board": [[4, 4, 4]], "answer": reply}
         [checked] = command("check", "--extract", "--explain", records=[record])
         assert candymill.grade(record["board"], reply)._asdict().items() <= checked.items()
+
+
+def test_a_reply_may_be_an_array():
+    cleared = np.zeros((1, 3))
+    assert candymill.grade([[4, 4, 4]], cleared).correct
+    assert candymill.grade([[4, 4, 4]], np.ma.masked_equal(cleared, 0)).reason == "unreadable"
+    # As pandas reads a chat from Parquet.
+    chat = np.array([{"role": "assistant", "content": "[[0,0,0]]"}])
+    assert candymill.grade([[4, 4, 4]], chat).correct
+
+
+def test_only_what_follows_answer_after_counts():
+    assert candymill.grade([[1]], "[[2]] So: [[1]]", answer_after="So:").correct
+    assert candymill.grade([[1]], "[[1]]", answer_after="So:").reason == "unreadable"
+    with pytest.raises(ValueError, match="answer_after"):
+        candymill.grade([[1]], "[[1]]", answer_after="")
+
+
+def test_grading_needs_no_room_for_empty_in_the_boards_type():
+    assert candymill.grade(np.zeros((1, 3), np.uint8), [[-1, -1, -1]], empty=-1).correct
+    with pytest.raises(ValueError, match="cannot hold `empty`"):
+        candymill.grade(np.full((1, 3), 255, np.uint8), [[-1, -1, -1]], empty=-1)
 
 
 def total_crushed(_):
