@@ -54,8 +54,19 @@ def test_the_shrunken_board_is_small_and_still_fails(folder, command):
 
 
 def test_a_board_without_a_reply_counts_as_wrong(folder):
-    correct = [record["correct"] for record in records(folder / "marked.ndjson")]
-    assert correct == [True] * 60 + [False] * 40
+    marked = records(folder / "marked.ndjson")
+    lost = [number for number, record in enumerate(marked) if record["reason"] == "missing"]
+    assert lost == [0, 100]
+
+
+def test_each_model_is_right_down_to_its_own_depth(folder):
+    for record in records(folder / "marked.ndjson"):
+        if record["response"]:
+            is_shallow = record["rounds"] <= {"small": 8, "large": 15}[record["model"]]
+            assert record["mistake"] == ("ok" if is_shallow else "stopped_early")
+    table = (folder / "by-depth.csv").read_text().splitlines()
+    assert table[0] == "rounds,large,small"
+    assert "10,1.0,0.0" in table
 
 
 def test_the_split_does_not_leak(folder):
