@@ -99,7 +99,8 @@ fn field(text: &[u8], object: Range<usize>, key: &str) -> Option<Range<usize>> {
 }
 
 fn has_string(text: &[u8], object: &Range<usize>, key: &str, wanted: &[&str]) -> bool {
-    let is_wanted = |content: &[u8]| wanted.iter().any(|name| name.as_bytes() == content);
+    let is_wanted =
+        |content: &[u8]| wanted.iter().any(|name| content.eq_ignore_ascii_case(name.as_bytes()));
     field(text, object.clone(), key)
         .is_some_and(|value| with_content(&text[value], is_wanted) == Ok(true))
 }

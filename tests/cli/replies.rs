@@ -32,6 +32,7 @@ fn the_assistants_last_text_is_graded() {
     let message = said("assistant", json!(RIGHT));
     for answer in [
         json!([[RIGHT]]),
+        said("ASSISTANT", json!(RIGHT)),
         json!([said("assistant", json!(WRONG)), said("user", json!("Again.")), message]),
         json!([{"type": "reasoning"}, said("assistant", parts.clone())]),
         message,
