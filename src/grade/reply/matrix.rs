@@ -37,14 +37,14 @@ impl Matrix {
         self.height = 0;
     }
 
-    pub fn push_row(&mut self, mut cells: impl Iterator<Item = u32>, question: &Question) -> usize {
+    pub fn push_row(&mut self, cells: impl Iterator<Item = u32>, question: &Question) -> usize {
         self.height += 1;
         if self.rows.len() > question.rows {
             return cells.count();
         }
         let start = self.cells.len();
         let mut width = 0;
-        for cell in &mut cells {
+        for cell in cells {
             if width <= question.cols {
                 self.cells.push(cell);
             }

@@ -4,7 +4,7 @@
 //! [`tokens`] cuts that into cells, words, brackets and row ends. Three passes over the tokens follow:
 //!
 //! 1. [`nests`] finds the last matrix in nested brackets.
-//! 2. [`blocks`] looks after it for a later one that is a series of rows.
+//! 2. [`rows`] looks after it for a later one that is a series of rows.
 //! 3. [`lookalike`] looks after that for anything else like a board. If there is, the reply has no
 //!    answer: going back to an earlier matrix would give marks for a discarded draft.
 //!
@@ -12,7 +12,7 @@
 //! cells. None of them knows the right answer, only its size.
 
 mod answer;
-mod blocks;
+mod block;
 mod cell;
 mod characters;
 mod evidence;
@@ -25,6 +25,7 @@ mod nests;
 mod pieces;
 mod question;
 mod quotes;
+mod rows;
 mod series;
 mod spoken;
 #[cfg(test)]
@@ -63,7 +64,7 @@ fn last_matrix(text: &[u8], question: &Question) -> Result<Answer, NoAnswer> {
         Some(Found { matrix: Some(_), after }) => *after,
         _ => nests.nested_start.unwrap_or(start),
     };
-    let mut last = blocks::find_last(rest, nests.nested, question);
+    let mut last = rows::find_last(rest, nests.nested, question);
     let is_flat = nests.flat.is_some()
         && last
             .as_ref()
