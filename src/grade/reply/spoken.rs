@@ -44,6 +44,10 @@ pub fn of<'a>(reply: &'a [u8], answer_after: Option<&str>) -> Result<Spoken<'a>,
     let mut is_reasoning = false;
     for Tag { kind, is_closing, span } in tags(text) {
         if kind == Kind::Reasoning {
+            if is_closing && !is_reasoning {
+                // The marker stood in the reasoning after an answer.
+                return Err(NoAnswer::NoMarker);
+            }
             is_reasoning = !is_closing;
         } else if kind != Kind::Answer || is_reasoning {
             continue;
@@ -64,12 +68,14 @@ fn thinking_end(reply: &[u8]) -> Result<usize, NoAnswer> {
     let mut end = 0;
     // The outermost open tag. Only its own kind closes it.
     let mut open: Option<Tag> = None;
+    let mut is_in_answer = false;
     let mut answer_end = None;
     let mut explains_answer = false;
     for tag in tags(reply) {
         let previous_answer_end = answer_end.take();
         if tag.kind == Kind::Answer {
-            answer_end = tag.is_closing.then_some(tag.span.end);
+            answer_end = (tag.is_closing && is_in_answer).then_some(tag.span.end);
+            is_in_answer = !tag.is_closing;
         } else if !tag.is_closing && open.is_none() {
             explains_answer = tag.kind == Kind::Reasoning
                 && previous_answer_end
@@ -83,6 +89,7 @@ fn thinking_end(reply: &[u8]) -> Result<usize, NoAnswer> {
         {
             if !(explains_answer && tag.kind == Kind::Reasoning) {
                 end = tag.span.end;
+                is_in_answer = false;
             }
             explains_answer = false;
             open = None;

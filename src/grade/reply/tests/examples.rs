@@ -148,6 +148,7 @@ fn thinking_is_dropped_up_to_its_last_end() {
     assert_eq!(misjudged(&finished, true), NONE);
     let unfinished = [
         "<Thought>@",
+        "</answer><reasoning>@</reasoning>",
         "</think>@<mm:thinking>or perhaps",
         "<think><reasoning>so</reasoning>@",
         "<think>@</think> I give up.",
@@ -183,6 +184,8 @@ fn only_what_follows_the_last_marker_counts() {
     assert_eq!(cells("[[1]] FINAL: none"), Err(NoAnswer::NoMatrix));
     assert_eq!(cells("FINAL: [[1]]</think>"), Err(NoAnswer::NoMatrix));
     assert_eq!(cells("[[1]]"), Err(NoAnswer::NoMarker));
+    let explained = "<answer>[[1]]</answer><reasoning>FINAL: [[2]]</reasoning>";
+    assert_eq!(cells(explained), Err(NoAnswer::NoMarker));
 }
 
 #[test]
