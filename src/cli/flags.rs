@@ -90,7 +90,7 @@ pub struct Settling {
 
 #[derive(Args)]
 pub struct AnswerAfter {
-    /// Count only what follows the last TEXT in a reply, such as '</think>'
+    /// Count only what follows the last TEXT in a reply, such as the end of its thinking
     #[arg(long, value_name = "TEXT", requires = "extract", allow_hyphen_values = true)]
     #[arg(value_parser = NonEmptyStringValueParser::new())]
     pub answer_after: Option<String>,

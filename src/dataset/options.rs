@@ -38,7 +38,7 @@ pub struct Options {
     pub values: CellValues,
     /// The columns of a board that is given as a flat list, from 1 to 4096. It comes out flat.
     pub cols: Option<usize>,
-    /// For [`grade`](crate::grade): only what follows the last of this text in a reply counts, as
+    /// For [`grade`](crate::grade()): only what follows the last of this text in a reply counts, as
     /// with `candymill check --answer-after`.
     pub answer_after: Option<String>,
     /// Count bad records and go on, instead of stopping at the first.
