@@ -107,7 +107,6 @@ impl<'m> Witness<'m> {
             }
             if is_quote {
                 seen.quoted += 1;
-                seen.has_moved_row |= self.is_misnumbered(row);
                 stretch = 0;
                 continue;
             }
@@ -118,6 +117,7 @@ impl<'m> Witness<'m> {
             seen.new += stretch / row_width;
             stretch %= row_width;
         }
+        seen.has_moved_row = seen.quoted > 0 && self.is_misnumbered(row);
         if row.series.len == 1
             && row.tail != Tail::Prose
             && (row.lead == Lead::Bare || row.is_indexed)

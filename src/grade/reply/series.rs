@@ -23,7 +23,8 @@ impl<'a> Series<'a> {
         let place = *tokens;
         let first = take_cell(tokens)?;
         let mut series = Self { place, first, last: first, len: 1 };
-        while series.goes_on_with(tokens.token)
+        let first_has_stop = first.ends_in_stop();
+        while series.goes_on_with(tokens.token, first_has_stop)
             && let Some(next) = take_cell(tokens)
         {
             series.last = next;
@@ -32,13 +33,11 @@ impl<'a> Series<'a> {
         Some(series)
     }
 
-    fn goes_on_with(&self, token: Token<'_>) -> bool {
+    fn goes_on_with(&self, token: Token<'_>, first_has_stop: bool) -> bool {
         match token {
             Token::Cell(next) if !next.has_digit() && !next.is_empty_mark() => false,
             // Either all cells have a stop, as in numpy, or it ends a list's number or a sentence.
-            Token::Cell(next) if self.last.ends_in_stop() => {
-                self.first.ends_in_stop() && next.ends_in_stop()
-            }
+            Token::Cell(next) if self.last.ends_in_stop() => first_has_stop && next.ends_in_stop(),
             _ => !self.last.ends_in_stop(),
         }
     }

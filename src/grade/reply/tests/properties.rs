@@ -1,5 +1,5 @@
 use super::styles::Style;
-use super::{Rows, question, read, rows_in, scores};
+use super::{NoAnswer, Rows, question, read, rows_in, scores};
 use crate::crosscheck;
 use crate::testing::{Random, damage, grid_of};
 
@@ -144,5 +144,17 @@ fn long_hostile_replies_end() {
         let reply = format!("[{}\nSo:\nit is [[0,0,0],[1,2,3]]", piece.repeat(100_000));
         let answer = read(reply.as_bytes(), None, &question(2, 3));
         assert_eq!(answer.unwrap().grid.cells, [0, 0, 0, 1, 2, 3], "{piece}");
+    }
+}
+
+/// Reading the long part again for each of the short ones would take hours.
+#[test]
+fn one_long_part_before_many_short_ones_is_read_once() {
+    const TIMES: usize = 500_000;
+    let long_cell = "_".repeat(TIMES) + &"1. ".repeat(TIMES);
+    let long_row = format!("Row 1: 1{}2 3 # {}", " ".repeat(TIMES), "1 2 3 so ".repeat(TIMES));
+    for later in [long_cell, long_row] {
+        let reply = format!("[[0,0,0],[1,2,3]]\n{later}");
+        assert_eq!(read(reply.as_bytes(), None, &question(2, 3)), Err(NoAnswer::Lookalike));
     }
 }
