@@ -1,8 +1,11 @@
 //! Compares a key's text with a name, escapes and all.
 
+use std::fmt;
 use std::ops::Range;
 
-use bstr::{BString, ByteVec};
+use bstr::ByteSlice;
+use serde::Deserializer;
+use serde::de::Visitor;
 
 /// A field's key in the text, quotes included.
 #[derive(Clone, Debug)]
@@ -63,7 +66,24 @@ impl Key {
 
 /// The content of a valid string, quotes included, with U+FFFD for any lone surrogate.
 pub fn unquote(string: &[u8]) -> String {
-    // As bytes, because serde_json refuses a lone surrogate in a `String`.
-    let content: BString = serde_json::from_slice(string).unwrap_or_default();
-    Vec::from(content).into_string_lossy()
+    with_content(string, |content| content.to_str_lossy().into_owned()).unwrap_or_default()
+}
+
+/// Lends a string's content, as bytes because serde_json refuses a lone surrogate in a `str`.
+pub fn with_content<T>(string: &[u8], read: impl FnOnce(&[u8]) -> T) -> Option<T> {
+    struct Lender<F>(F);
+
+    impl<T, F: FnOnce(&[u8]) -> T> Visitor<'_> for Lender<F> {
+        type Value = T;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("a string")
+        }
+
+        fn visit_bytes<E>(self, content: &[u8]) -> Result<T, E> {
+            Ok(self.0(content))
+        }
+    }
+
+    serde_json::Deserializer::from_slice(string).deserialize_bytes(Lender(read)).ok()
 }

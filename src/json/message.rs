@@ -1,11 +1,8 @@
 //! Finds the text of a reply in a chat message, a list of messages or a list of content parts.
 
-use std::fmt;
 use std::ops::Range;
 
-use serde::Deserializer;
-use serde::de::Visitor;
-
+use super::key::with_content;
 use super::lookup::by_path;
 use super::members::items;
 use super::number::whole_number;
@@ -38,7 +35,7 @@ pub fn is_reply(value: &[u8]) -> bool {
     }
 }
 
-/// Lends the text of such a value, which goes by `path`. The text is copied at most once.
+/// Lends the text of such a value, which goes by `path`.
 pub fn with_reply<T>(
     value: &[u8],
     path: &str,
@@ -46,13 +43,14 @@ pub fn with_reply<T>(
 ) -> Result<T, NoReply> {
     let found = &value[innermost(value, printable(path))?];
     if found.starts_with(b"\"") {
-        return with_content(found, read);
+        return with_content(found, read).ok_or(NoReply::NoText);
     }
     let mut joined = Vec::new();
     for part in items(found, 0) {
         if has_string(found, &part, "type", &["text", "output_text"]) {
             let text = field(found, part, "text").ok_or(NoReply::NoText)?;
-            with_content(&found[text], |content| joined.extend_from_slice(content))?;
+            with_content(&found[text], |content| joined.extend_from_slice(content))
+                .ok_or(NoReply::NoText)?;
         }
     }
     if joined.is_empty() { Err(NoReply::NoText) } else { Ok(read(&joined)) }
@@ -102,26 +100,5 @@ fn has_string(text: &[u8], object: &Range<usize>, key: &str, wanted: &[&str]) ->
     let is_wanted =
         |content: &[u8]| wanted.iter().any(|name| content.eq_ignore_ascii_case(name.as_bytes()));
     field(text, object.clone(), key)
-        .is_some_and(|value| with_content(&text[value], is_wanted) == Ok(true))
-}
-
-/// Lends a string's content, as bytes because serde_json refuses a lone surrogate in a `str`.
-fn with_content<T>(string: &[u8], read: impl FnOnce(&[u8]) -> T) -> Result<T, NoReply> {
-    struct Lender<F>(F);
-
-    impl<T, F: FnOnce(&[u8]) -> T> Visitor<'_> for Lender<F> {
-        type Value = T;
-
-        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            f.write_str("a string")
-        }
-
-        fn visit_bytes<E>(self, content: &[u8]) -> Result<T, E> {
-            Ok(self.0(content))
-        }
-    }
-
-    serde_json::Deserializer::from_slice(string)
-        .deserialize_bytes(Lender(read))
-        .or(Err(NoReply::NoText))
+        .is_some_and(|value| with_content(&text[value], is_wanted) == Some(true))
 }

@@ -43,9 +43,7 @@ pub fn starts_worded(row: &Row<'_>, ender: Token<'_>, question: &Question) -> bo
 }
 
 fn is_full(row: &Row<'_>, question: &Question) -> bool {
-    let is_list_item =
-        row.series.len == 1 && row.tail != Tail::Bare && row.series.first.ends_in_stop();
-    width(&row.series, question) == question.cols && question.cols > 1 && !is_list_item
+    width(&row.series, question) == question.cols && question.cols > 1 && !row.is_list_item()
 }
 
 impl<'a> Block<'a> {

@@ -121,12 +121,10 @@ impl<'m> Witness<'m> {
         if row.series.len == 1
             && row.tail != Tail::Prose
             && (row.lead == Lead::Bare || row.is_indexed)
+            && !row.is_list_item()
         {
             let digits = if self.may_be_packed { row.series.first.byte_len() } else { 1 };
-            let is_list_item = row.series.first.ends_in_stop() && row.tail == Tail::Note;
-            if !is_list_item {
-                seen.alike = self.alike(digits, self.quotes.has(row.series.cells(question)));
-            }
+            seen.alike = self.alike(digits, self.quotes.has(row.series.cells(question)));
         }
         seen
     }

@@ -50,6 +50,13 @@ pub struct Row<'a> {
     pub after: Tokens<'a>,
 }
 
+impl Row<'_> {
+    /// Whether it is only the number of an item, as in `1. Find the runs`.
+    pub fn is_list_item(&self) -> bool {
+        self.series.len == 1 && self.tail != Tail::Bare && self.series.first.ends_in_stop()
+    }
+}
+
 pub struct Line<'a> {
     pub start: Tokens<'a>,
     pub row: Option<Row<'a>>,
