@@ -11,7 +11,7 @@ use crate::buffer::{Buffer, SLACK};
 use crate::dataset::{Options, Records, process};
 use crate::error::Error;
 use crate::files::input::Input;
-use crate::grade::reply::{self, Answer, Question};
+use crate::grade::reply::{self, Answer, NoAnswer, Question};
 use crate::json::rewrite::Rewriter;
 use crate::json::syntax::{self, SyntaxErrorKind};
 use crate::json::{Form, Layout, Notation, Record, RecordError};
@@ -133,8 +133,13 @@ pub fn replies(bytes: &[u8]) {
     if !text.contains(&b'<') && !text.contains_str("THINK]") {
         assert!(is_matrix(read([text, format!("\nSo:\nit is {matrix}").as_bytes()])), "{shown}");
     }
+    let alone = read([text, b""]);
+    if !matches!(alone, Err(NoAnswer::StillThinking(_))) {
+        let tagged = format!("<answer>{matrix}</answer>");
+        assert!(is_matrix(read([text, tagged.as_bytes()])), "{shown}");
+    }
 
-    let Ok(alone) = read([text, b""]) else { return };
+    let Ok(alone) = alone else { return };
     assert_eq!(alone.grid.cells.len(), alone.grid.rows * alone.grid.cols, "{shown}");
     assert!(alone.grid.rows <= rows + 1 && alone.grid.cols <= cols + 1, "{shown}");
     let is_remark = alone.is_flat && alone.grid.cells.len() <= rows.max(cols);

@@ -19,7 +19,9 @@ fn misjudged(replies: &[&str], wanted: bool) -> Vec<String> {
 const NONE: [&str; 0] = [];
 
 /// In each, `?` is the last cell.
-const RARE_STYLES: [&str; 29] = [
+const RARE_STYLES: [&str; 31] = [
+    "[['0', '0', '0'], ['01', '02', '03'], ['5', '6', '7'], ['2', '1', '?']]",
+    "[0, 0, 0]\r\n[1, 2, 3]\r\n[5, 6, 7]\r\n[2, 1, ?]\r\n",
     "\\[\\[0,0,0\\],\\[1,2,3\\],\\[5,6,7\\],\\[2,1,?\\]\\]",
     "· · ·\n1 2 3\n5 6 7\n2 1 ?",
     "array([[0. 0. 0.]\n [1. 2. 3.]\n [5. 6. 7.]\n [2. 1. ?.]])",
@@ -165,6 +167,9 @@ fn each_failure_has_its_cause() {
     let ragged = NoAnswer::Shape(BoardError::Ragged { row: 1, len: 2, cols: 3 });
     for (reply, cause) in [
         ("@ No: [[0,0,0],[1,2]]", ragged),
+        ("@ No: [[0,0,0],[]]", NoAnswer::Shape(BoardError::Ragged { row: 1, len: 0, cols: 3 })),
+        ("@ No: [[4,4", NoAnswer::Broken),
+        ("<answer>@</answer><answer>[[0,", NoAnswer::Broken),
         ("@ No: [\n[0,0,0],\n[1,2,3],\n", NoAnswer::Broken),
         ("@ No: [[0,0,0],[1,2,3.5]]", NoAnswer::NotACell { row: 1, col: 2 }),
         ("@ No: 9-9-9 / 8-8-8", NoAnswer::Lookalike),

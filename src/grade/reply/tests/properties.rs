@@ -109,6 +109,36 @@ fn any_reply_is_read_and_yields_to_a_final_matrix() {
     }
 }
 
+#[test]
+fn so_does_any_jumble_of_brackets_and_tags() {
+    const PIECES: [&str; 16] = [
+        "[",
+        "[[",
+        "]",
+        "]]",
+        "1",
+        "-20",
+        ",",
+        " ",
+        "\n",
+        "|",
+        "é",
+        "<answer>",
+        "</answer>",
+        "</think>",
+        "<reasoning>",
+        "</reasoning>",
+    ];
+    let random = &mut Random::new(5, 0);
+    for _ in 0..30_000 {
+        let mut reply = vec![random.below(64) as u8];
+        for _ in 0..random.below(14) {
+            reply.extend(random.pick(&PIECES).bytes());
+        }
+        crosscheck::replies(&reply);
+    }
+}
+
 /// Quadratic work on any of these would take hours.
 #[test]
 fn long_hostile_replies_end() {
