@@ -6,8 +6,8 @@ use crate::files::input::{CHUNK_BYTES, MAX_RECORD_BYTES};
 use crate::json::rewrite::Rewriter;
 use crate::json::{Layout, Notation};
 
-/// How [`process`](crate::process) reads and writes records. Each field is the flag of
-/// `candymill run` with that name.
+/// How [`process`](crate::process) reads and writes records. Each field but `answer_after` is the
+/// flag of `candymill run` with that name.
 ///
 /// ```
 /// let mut options = candymill::Options::default();

@@ -152,7 +152,7 @@ fn tag(text: &[u8]) -> Option<(Markup, usize)> {
         } else if is_any_of(name, &["table", "pre"]) {
             Markup::Token(Token::Fence)
         } else if is_any_of(name, &["s", "del"]) && !is_closing {
-            // What is struck out is no cell.
+            // What is struck out must not pass for the next cell of a row.
             Markup::Token(Token::Mark('~'))
         } else if is_closing {
             Markup::Dress

@@ -66,7 +66,7 @@ pub fn of<'a>(reply: &'a [u8], answer_after: Option<&str>) -> Result<Spoken<'a>,
 /// Where the last thinking ends.
 fn thinking_end(reply: &[u8]) -> Result<usize, NoAnswer> {
     let mut end = 0;
-    // The outermost open tag. Only its own kind closes it.
+    // The outermost open tag. The end of reasoning inside thinking does not close it.
     let mut open: Option<Tag> = None;
     let mut is_in_answer = false;
     let mut answer_end = None;
