@@ -25,6 +25,12 @@ impl Random {
         std::array::from_fn(|_| self.0.next_u64())
     }
 
+    /// Such a generator.
+    #[inline]
+    pub fn fork(&mut self) -> Self {
+        Self(Xoshiro256PlusPlus::from_seed(seed_bytes(self.new_state())))
+    }
+
     /// Scales 64 random bits to `0..bound`. With 32-bit bounds the bias is under one in 2^32.
     #[inline]
     pub fn below(&mut self, bound: u32) -> u32 {

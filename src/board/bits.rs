@@ -100,6 +100,6 @@ pub fn squeeze<S: Simd, V: Columns<S>>(simd: S, planes: &mut [Plane], mut kept: 
 
 /// Moves the bits in `moving` down by one, as `x - x / 2 = x / 2`. The bit under them must be free.
 #[inline(always)]
-fn lower<S: Simd, V: Columns<S>>(plane: V, moving: V) -> V {
+pub fn lower<S: Simd, V: Columns<S>>(plane: V, moving: V) -> V {
     plane - ((plane & moving) >> 1)
 }

@@ -74,6 +74,29 @@ impl Holes {
         let moved = plane & (self.moves[step].get::<S, u16x16<S>>(plane.token()) >> (1 << step));
         (plane ^ moved) | (moved << (1 << step))
     }
+
+    /// Moves the open cells of each column together, at its bottom.
+    #[inline(always)]
+    pub fn pack_all<S: Simd>(&self, planes: &mut [u16x16<S>]) {
+        for step in 0..4 {
+            if step < self.steps {
+                for plane in &mut *planes {
+                    *plane = self.pack(step, *plane);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn spread_all<S: Simd>(&self, planes: &mut [u16x16<S>]) {
+        for step in (0..4).rev() {
+            if step < self.steps {
+                for plane in &mut *planes {
+                    *plane = self.spread(step, *plane);
+                }
+            }
+        }
+    }
 }
 
 impl Gravity for Holes {

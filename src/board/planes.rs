@@ -45,7 +45,7 @@ impl Plane {
     }
 
     /// A tile's plane with a bit for each of `cells`, in reading order, that `is_set`.
-    pub fn of_cells(cells: &[u32], cols: usize, is_set: impl Fn(u32) -> bool) -> Self {
+    pub fn of_cells<T: Copy>(cells: &[T], cols: usize, is_set: impl Fn(T) -> bool) -> Self {
         let mut plane = Self::default();
         for (height, row) in cells.rchunks(cols).enumerate() {
             for (col, &cell) in row.iter().enumerate() {

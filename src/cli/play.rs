@@ -19,6 +19,8 @@ use crate::text::{compact, counted, excerpt, percent};
 #[command(after_help = "\
 A level is a line such as {\"rows\":9,\"cols\":9,\"colors\":6,\"moves\":20,\"goal\":{\"collect\":[30,20]}}.
 It may also have `board` (-1 is a hole, 0 is dealt), `weights`, and `total` or `jelly` in its goal.
+`mechanics` adds special candies, blockers, chocolate and ingredients, as in
+{\"specials\":true,\"pieces\":[\"x....x\",\"......\",\".L..L.\",\"12##21\"]}.
 
 Examples:
   candymill play data/levels.ndjson -o scores.ndjson
@@ -117,7 +119,10 @@ fn row(Listed { label, has_goal, score }: &Listed) -> [String; 6] {
         2 * wins >= score.games
     });
     let half_won = half_won.map(|index| format!("move {}", index + 1)).unwrap_or_default();
-    let per_move = |sum: u64| format!("{:.2}", sum as f64 / score.moves_made as f64);
+    let per_move = |sum: u64| match score.moves_made {
+        0 => String::new(),
+        moves => format!("{:.2}", sum as f64 / moves as f64),
+    };
     [
         excerpt(name.as_bytes()),
         rate,

@@ -28,6 +28,11 @@ pub fn about_record(warning: &Warning, suggests_settling: bool) -> String {
              often the gold one; pass --answer-field {0}, or --answer-field answer if that is meant",
             printable(field)
         ),
+        Warning::UnusedMechanics => {
+            "\"mechanics\" is no object with a key such as \"specials\" or \"pieces\", \
+             so it is only kept, and the level is played with plain candies"
+                .into()
+        }
     }
 }
 

@@ -14,6 +14,8 @@ pub enum Warning {
     Replaced(Vec<String>),
     /// This field looks like a model's reply, and is not the one that is graded.
     UngradedReply(String),
+    /// A level's `mechanics` is the user's own data, and changes no game.
+    UnusedMechanics,
 }
 
 /// Where results and diagnostics go, in input order.

@@ -4,17 +4,17 @@ use fearless_simd::{prelude::*, u8x16, u16x16};
 
 use super::error::LevelError;
 use super::level::Level;
-use super::position::Position;
+use super::needs::Needs;
 use super::rules::Move;
 use super::stepped::{Game, State};
 use super::swap::Swap;
-use super::tuned::TileBoard;
+use super::swap_set::SwapSet;
 use crate::board::tile::SIDE;
-use crate::board::{Cpu, Plane, vectorized};
+use crate::board::{Cpu, HOLE, Plane, Quad, vectorized};
 
 /// Games that each take one swap at a step. One that is over spends the next step starting anew.
 ///
-/// Each `write` method fills an equal piece of its slice for each game, and may panic if that is too short.
+/// Each `write` method fills an equal part of its slice for each game, and may panic if that is too short.
 ///
 /// ```
 /// use candymill::{GameBatch, Level, Swap};
@@ -71,9 +71,17 @@ impl GameBatch {
         Ok(&self.moves)
     }
 
-    /// Each board's cells in reading order. Holes are -1.
+    /// Each board's colours in reading order. Holes are -1, and other cells without a colour are 0.
     pub fn write_boards(&self, out: &mut [i8]) {
-        self.write_planes(out, self.size(), 0, -1, |game| game.board.quad);
+        if !self.level.has_mechanics() {
+            return self.write_planes(out, self.size(), 0, -1, |game| *game.colors);
+        }
+        self.write_planes(out, self.size(), 0, 0, |game| *game.colors);
+        for (_, board) in self.games.iter().zip(self.parts_of(out)) {
+            for (written, &cell) in board.iter_mut().zip(&self.level.0.rules.board.cells) {
+                *written -= i8::from(cell == HOLE);
+            }
+        }
     }
 
     /// The layers of jelly on each cell, in reading order.
@@ -82,22 +90,22 @@ impl GameBatch {
         if goal.is_none_or(|goal| goal.jelly.iter().all(|&layers| layers == 0)) {
             return out.fill(0);
         }
-        self.write_planes(out, self.size(), 0, 0, |game| game.board.needs.jelly);
+        self.write_planes(out, self.size(), 0, 0, |game| game.needs.jelly);
     }
 
     /// For each [action](Swap), 1 if it is legal and otherwise 0.
     pub fn write_action_masks(&self, out: &mut [i8]) {
         let (rows, cols) = self.size();
         let vertical = (rows - 1) * cols;
-        self.write_planes(out, (rows - 1, cols), 0, 0, |game| [game.legal().planes[0]]);
-        self.write_planes(out, (rows, cols - 1), vertical, 0, |game| [game.legal().planes[1]]);
+        self.write_planes(out, (rows - 1, cols), 0, 0, |game| [game.legal.planes[0]]);
+        self.write_planes(out, (rows, cols - 1), vertical, 0, |game| [game.legal.planes[1]]);
     }
 
     /// The candies still needed: in total, and then of each colour.
     pub fn write_needed(&self, out: &mut [i32]) {
         let colors = self.level.colors();
-        for (game, out) in self.games.iter().zip(self.pieces(out)) {
-            let needs = &tuned(game).0.board.needs;
+        for (game, out) in self.games.iter().zip(self.parts_of(out)) {
+            let needs = View::of(game).needs;
             out[0] = needs.total as i32;
             for (out, &needed) in out[1..=colors].iter_mut().zip(&needs.collect) {
                 *out = needed as i32;
@@ -109,24 +117,24 @@ impl GameBatch {
         (self.level.rows(), self.level.cols())
     }
 
-    fn pieces<'a, T>(&self, out: &'a mut [T]) -> impl Iterator<Item = &'a mut [T]> + use<'a, T> {
+    fn parts_of<'a, T>(&self, out: &'a mut [T]) -> impl Iterator<Item = &'a mut [T]> + use<'a, T> {
         out.chunks_mut((out.len() / self.games.len().max(1)).max(1))
     }
 
-    /// Writes the number that each cell has in some planes, from `start` on in each game's piece.
+    /// Writes the number that each cell has in some planes, from `start` on in each game's part.
     fn write_planes<const PLANES: usize>(
         &self,
         out: &mut [i8],
         (rows, cols): (usize, usize),
         start: usize,
         for_zero: i8,
-        planes: impl Fn(&Position<TileBoard>) -> [Plane; PLANES],
+        planes: impl Fn(&View<'_>) -> [Plane; PLANES],
     ) {
         let mut cells = [0; SIDE * SIDE + SIDE];
-        for (game, out) in self.games.iter().zip(self.pieces(out)) {
-            let (position, cpu) = tuned(game);
-            vectorized!(cpu, simd => {
-                unpack(simd, &planes(position), (rows, cols), for_zero, &mut cells);
+        for (game, out) in self.games.iter().zip(self.parts_of(out)) {
+            let game = View::of(game);
+            vectorized!(game.cpu, simd => {
+                unpack(simd, &planes(&game), (rows, cols), for_zero, &mut cells);
                 for (out, &cell) in out[start..][..rows * cols].iter_mut().zip(&cells) {
                     *out = cell as i8;
                 }
@@ -135,9 +143,34 @@ impl GameBatch {
     }
 }
 
-fn tuned(game: &Game) -> (&Position<TileBoard>, Cpu) {
-    let State::Tuned(position, _, cpu) = &game.state else { unreachable!("a batch is tuned") };
-    (position, *cpu)
+/// What the games of both kinds of level have on planes.
+struct View<'a> {
+    colors: &'a Quad,
+    needs: &'a Needs,
+    legal: &'a SwapSet,
+    cpu: Cpu,
+}
+
+impl<'a> View<'a> {
+    #[inline(always)]
+    fn of(game: &'a Game) -> Self {
+        match &game.state {
+            State::Tuned(position, _, cpu) => {
+                let board = &position.board;
+                Self {
+                    colors: &board.quad,
+                    needs: &board.needs,
+                    legal: position.legal(),
+                    cpu: *cpu,
+                }
+            }
+            State::TunedPieces(position, _, cpu) => {
+                let colors = &position.board.pieces.colors;
+                Self { colors, needs: &position.board.needs, legal: position.legal(), cpu: *cpu }
+            }
+            State::Reference(..) | State::ReferencePieces(..) => unreachable!("a batch is tuned"),
+        }
+    }
 }
 
 /// Whole vectors are stored, and each row overwrites what the one before spilled.

@@ -26,7 +26,9 @@ impl Bot {
         random: &mut Random,
     ) -> SwapBit {
         match self {
-            Self::Random => referee.nth_swap(position, random.below(position.legal().len())),
+            Self::Random => {
+                referee.nth_swap(position.legal(), random.below(position.legal().len()))
+            }
             Self::Greedy => referee.greedy_swap(position, random),
         }
     }

@@ -1,6 +1,8 @@
-//! Deals a board without a run. Both engines share this, and it is part of what a seed promises.
+//! Deals a board without a run. All engines share this, and it is part of what a seed promises.
 
-use super::rules::{MAX_LEVEL_SIDE, Rules};
+use super::error::{Checked, LevelProblem};
+use super::piece_grid::{PieceGrid, Place};
+use super::rules::{MAX_DEALS, MAX_LEVEL_SIDE, MAX_REDEALS, Rules};
 use crate::board::HOLE;
 use crate::random::Random;
 
@@ -8,13 +10,11 @@ use crate::random::Random;
 const BORDER: usize = 2;
 const STRIDE: usize = MAX_LEVEL_SIDE + 2 * BORDER;
 
-/// A board's candies, with 0 on holes.
+/// A board's colours, with 0 where there is none.
 #[derive(Clone)]
 pub struct Candies([u8; STRIDE * STRIDE]);
 
 impl Candies {
-    const NONE: Self = Self([0; STRIDE * STRIDE]);
-
     #[inline(always)]
     fn index(row: usize, col: usize) -> usize {
         (row + BORDER) * STRIDE + col + BORDER
@@ -27,53 +27,110 @@ impl Candies {
     }
 }
 
-/// Which cells a deal fills.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Deal {
-    /// Those that the level's board leaves open.
-    First,
-    /// All but the holes, when the board is dead.
-    Afresh,
+/// The cells that a deal fills, and the colours that it keeps.
+pub struct Blanks {
+    kept: Candies,
+    keeps_any: bool,
+    /// In reading order.
+    cells: Vec<u16>,
 }
 
+impl Blanks {
+    /// Takes the cells that have a colour, in reading order, with 0 for one that is to be dealt.
+    fn new(cells: impl Iterator<Item = (Place, u32)>) -> Self {
+        let kept = Candies([0; STRIDE * STRIDE]);
+        let mut blanks = Self { kept, keeps_any: false, cells: Vec::new() };
+        for ((row, col), color) in cells {
+            let at = Candies::index(row, col);
+            if color == 0 {
+                blanks.cells.push(at as u16);
+            } else {
+                blanks.kept.0[at] = color as u8;
+                blanks.keeps_any = true;
+            }
+        }
+        blanks
+    }
+
+    /// Keeps the locked and special candies.
+    pub fn of_plain_candies(grid: &PieceGrid) -> Self {
+        let kept_color = |place| if grid[place].is_plain() { 0 } else { grid[place].color };
+        let colored = grid.places().filter(|&place| grid[place].color > 0);
+        Self::new(colored.map(|place| (place, kept_color(place))))
+    }
+}
+
+/// Its `deal` methods give each try to `lay`, which says whether the board has a legal swap.
 pub struct Dealer {
-    presets: Candies,
-    /// In reading order: the cells that each kind of [`Deal`] fills.
-    blanks: [Vec<u16>; 2],
+    first: Blanks,
+    everything: Blanks,
     weights: Vec<u32>,
     /// Each colour, as often as its weight.
     bag: Vec<u8>,
 }
 
 impl Dealer {
-    pub fn new(Rules { board, weights, .. }: &Rules) -> Self {
-        let mut presets = Candies::NONE;
-        let mut blanks = [Vec::new(), Vec::new()];
-        for (index, &cell) in board.cells.iter().enumerate().filter(|&(_, &cell)| cell != HOLE) {
-            let (row, col) = board.position(index);
-            let at = Candies::index(row, col);
-            presets.0[at] = cell as u8;
-            blanks[Deal::Afresh as usize].push(at as u16);
-            if cell == 0 {
-                blanks[Deal::First as usize].push(at as u16);
-            }
-        }
+    pub fn new(Rules { board, weights, mechanics, .. }: &Rules) -> Self {
+        let has_color = |&index: &usize| match mechanics {
+            Some(mechanics) => mechanics.start.cells[index].piece.has_color(),
+            None => board.cells[index] != HOLE,
+        };
+        let colored = (0..board.cells.len()).filter(has_color);
         let copies = |(color, &weight)| std::iter::repeat_n(color, weight as usize);
-        let bag = (1..).zip(weights).flat_map(copies).collect();
-        Self { presets, blanks, weights: weights.clone(), bag }
+        Self {
+            first: Blanks::new(colored.clone().map(|at| (board.position(at), board.cells[at]))),
+            everything: Blanks::new(colored.map(|at| (board.position(at), 0))),
+            weights: weights.clone(),
+            bag: (1..).zip(weights).flat_map(copies).collect(),
+        }
     }
 
-    /// Whether such a deal has nothing to draw.
-    pub fn is_fixed(&self, deal: Deal) -> bool {
-        self.blanks[deal as usize].is_empty()
+    /// Fills what the level leaves open. A board that it gives whole is used as it is.
+    pub fn deal_first(
+        &self,
+        random: &mut Random,
+        mut lay: impl FnMut(&Candies) -> bool,
+    ) -> Checked<()> {
+        let is_whole = self.first.cells.is_empty();
+        let is_dealt =
+            self.deal(&self.first, MAX_DEALS, random, |candies| lay(candies) || is_whole);
+        if is_dealt { Ok(()) } else { Err(LevelProblem::CannotDeal) }
+    }
+
+    /// For a dead board without mechanics.
+    pub fn deal_afresh(
+        &self,
+        random: &mut Random,
+        lay: impl FnMut(&Candies) -> bool,
+    ) -> Checked<()> {
+        let is_dealt = self.deal(&self.everything, MAX_DEALS, random, lay);
+        if is_dealt { Ok(()) } else { Err(LevelProblem::CannotDeal) }
+    }
+
+    /// For a dead board with mechanics. Says whether a deal helped.
+    pub fn deal_again(
+        &self,
+        blanks: &Blanks,
+        random: &mut Random,
+        lay: impl FnMut(&Candies) -> bool,
+    ) -> bool {
+        self.deal(blanks, MAX_REDEALS, random, lay)
+    }
+
+    fn deal(
+        &self,
+        blanks: &Blanks,
+        tries: u32,
+        random: &mut Random,
+        mut lay: impl FnMut(&Candies) -> bool,
+    ) -> bool {
+        (0..tries).any(|_| self.fill(blanks, random).is_some_and(|candies| lay(&candies)))
     }
 
     /// One try, which fails if some cell has no colour that completes no run.
-    pub fn deal(&self, deal: Deal, random: &mut Random) -> Option<Candies> {
-        let blanks = &self.blanks[deal as usize];
-        let has_presets = blanks.len() < self.blanks[Deal::Afresh as usize].len();
-        let mut candies = if has_presets { self.presets.clone() } else { Candies::NONE };
-        for at in blanks.iter().map(|&at| usize::from(at)) {
+    fn fill(&self, blanks: &Blanks, random: &mut Random) -> Option<Candies> {
+        let mut candies = blanks.kept.clone();
+        for at in blanks.cells.iter().map(|&at| usize::from(at)) {
             let near = &candies.0[at - 2 * STRIDE..][..4 * STRIDE + 1];
             // A bit for the colour that two cells share. They are given by their distance from this one.
             let pair = |a: isize, b: isize| {
@@ -82,7 +139,7 @@ impl Dealer {
             };
             let down = STRIDE as isize;
             let mut banned = pair(-1, -2) | pair(-down, -2 * down);
-            if has_presets {
+            if blanks.keeps_any {
                 banned |= pair(-1, 1) | pair(1, 2) | pair(-down, down) | pair(down, 2 * down);
             }
             let mut color = random.pick(&self.bag);

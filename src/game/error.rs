@@ -1,5 +1,7 @@
 //! Why a level cannot be played.
 
+use super::piece::Piece;
+
 /// Why some settings are no level, or why a level turned out impossible in play.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error(transparent)]
@@ -21,12 +23,37 @@ pub enum LevelProblem {
     WeightCount(usize),
     #[error("\"collect\" has more numbers than the {0} colours")]
     CollectCount(usize),
-    #[error("\"goal\" has the unknown key {0}; its parts are \"total\", \"collect\" and \"jelly\"")]
+    #[error(
+        "\"goal\" has the unknown key {0}; its parts are \"total\", \"collect\" and \"jelly\", and with \
+         mechanics \"blockers\", \"locks\", \"chocolate\", \"ingredients\", \"striped\", \"wrapped\" and \"bombs\""
+    )]
     UnknownGoal(String),
+    #[error("\"goal\" asks for \"{0}\", which only a level with \"mechanics\" has")]
+    NeedsMechanics(&'static str),
+    #[error(
+        "\"mechanics\" has the unknown key {0}; its keys are \"specials\", \"pieces\", \"spawners\", \
+         \"ingredient_spawners\", \"exits\" and \"max_ingredients\""
+    )]
+    UnknownMechanic(String),
+    #[error(
+        "\"pieces\" has `{found}` at row {row}, column {col}; a piece is one of `{}`",
+        Piece::SYMBOLS
+    )]
+    UnknownPiece { row: usize, col: usize, found: String },
+    #[error("\"pieces\" is ragged: row {row} is {found} long, and row 0 is {first}")]
+    RaggedPieces { row: usize, found: usize, first: usize },
+    #[error("\"pieces\" has `{symbol}` at row {row}, column {col}, where \"board\" has a hole")]
+    PieceOnHole { row: usize, col: usize, symbol: char },
+    #[error("\"board\" gives a colour to the `{symbol}` at row {row}, column {col}; write 0 there")]
+    ColorOnPiece { row: usize, col: usize, symbol: char },
+    #[error("\"{0}\" lists no cell; leave it out for the default")]
+    NoCells(&'static str),
+    #[error("\"{field}\" has [{row},{col}], which is {which}")]
+    WrongCell { field: &'static str, row: i64, col: i64, which: &'static str },
     #[error("\"goal\" asks for nothing; leave it out to play to the last move")]
     EmptyGoal,
-    #[error("\"jelly\" lies on a hole at row {row}, column {col}; write 0 there")]
-    JellyOnHole { row: usize, col: usize },
+    #[error("\"jelly\" lies on a {what} at row {row}, column {col}; write 0 there")]
+    MisplacedJelly { what: &'static str, row: usize, col: usize },
     #[error("\"board\" already has a run, at row {row}, column {col}")]
     PresetRun { row: usize, col: usize },
     #[error(

@@ -24,11 +24,19 @@ pub trait Mask:
 /// The legal vertical swaps by their lower cell, and the horizontal ones by their left cell.
 #[inline(always)]
 pub fn legal_swaps<M: Mask>(none: M, planes: &[M]) -> [M; 2] {
-    const OFFSETS: [(i32, i32); 6] = [(1, 0), (2, 0), (0, 1), (0, 2), (1, 1), (1, -1)];
     let mut candies = none;
-    let mut equal = [!none; 6];
     for &plane in planes {
         candies = candies | plane;
+    }
+    swaps_into_runs(none, planes, candies, candies)
+}
+
+/// The same, where only `loose` cells move, and not all of those are `candies`.
+#[inline(always)]
+pub fn swaps_into_runs<M: Mask>(none: M, planes: &[M], candies: M, loose: M) -> [M; 2] {
+    const OFFSETS: [(i32, i32); 6] = [(1, 0), (2, 0), (0, 1), (0, 2), (1, 1), (1, -1)];
+    let mut equal = [!none; 6];
+    for &plane in planes {
         for (equal, (right, up)) in equal.iter_mut().zip(OFFSETS) {
             *equal = *equal & !(plane ^ plane.at(right, up));
         }
@@ -48,8 +56,8 @@ pub fn legal_swaps<M: Mask>(none: M, planes: &[M]) -> [M; 2] {
     let moves_down = (up_2.at(0, -1) & up.at(0, -2))
         | across(rising.at(-1, 0), right.at(-2, 0), falling.at(0, 1), right.at(1, 0));
     [
-        (moves_up | moves_down) & candies & candies.at(0, 1) & !up,
-        (moves_right | moves_left) & candies & candies.at(1, 0) & !right,
+        (moves_up | moves_down) & loose & loose.at(0, 1) & !up,
+        (moves_right | moves_left) & loose & loose.at(1, 0) & !right,
     ]
 }
 

@@ -6,18 +6,21 @@ use std::sync::Arc;
 
 use super::bots::Bot;
 use super::builder::LevelBuilder;
-use super::deal::{Deal, Dealer};
+use super::deal::Dealer;
 use super::error::{Checked, LevelError};
+use super::mechanics::reference::referee::ScalarPieceReferee;
+use super::mechanics::tuned::level::PieceLevel;
+use super::mechanics::tuned::referee::PieceReferee;
 use super::position::{Position, Referee};
-use super::reference::{ScalarReferee, is_legal};
+use super::reference::ScalarReferee;
 use super::rules::Rules;
 use super::score::Score;
-use super::swap::Swap;
+use super::settings::Settings;
 use super::tuned::{TileLevel, TileReferee};
 use crate::board::{Cpu, Engine, vectorized};
 use crate::random::Random;
 
-/// A board's shape, its colours, a move limit and perhaps a goal. Clones share their data.
+/// A board's shape, its colours, a move limit and perhaps a goal and mechanics. Clones share their data.
 ///
 /// ```
 /// use candymill::{Bot, Level};
@@ -37,8 +40,8 @@ pub(super) struct Prepared {
     pub rules: Rules,
     dealer: Dealer,
     tiles: TileLevel,
-    /// How its games begin. A board without blanks is used as it is, so if it is dead, afresh.
-    pub first_deal: Deal,
+    /// There if the rules have mechanics.
+    pieces: Option<Box<PieceLevel>>,
 }
 
 impl Prepared {
@@ -51,6 +54,23 @@ impl Prepared {
         ScalarReferee { rules: &self.rules, dealer: &self.dealer }
     }
 
+    /// Takes a level with mechanics, as does [`Self::scalar_pieces`].
+    #[inline(always)]
+    pub fn pieces_on_tile<S, const PLANES: usize>(
+        &self,
+        simd: S,
+        cpu: Cpu,
+    ) -> PieceReferee<'_, S, PLANES> {
+        let level = self.pieces.as_ref().expect("the level has mechanics");
+        let mechanics = self.scalar_pieces().mechanics;
+        PieceReferee { simd, cpu, level, mechanics, dealer: &self.dealer }
+    }
+
+    pub fn scalar_pieces(&self) -> ScalarPieceReferee<'_> {
+        let mechanics = self.rules.mechanics.as_ref().expect("the level has mechanics");
+        ScalarPieceReferee { rules: &self.rules, mechanics, dealer: &self.dealer }
+    }
+
     #[inline(always)]
     fn play(
         &self,
@@ -59,20 +79,17 @@ impl Prepared {
         seed: u64,
         games: Range<u64>,
     ) -> Checked<Score> {
-        let mut score = Score::new(self.rules.moves);
+        let mut score = Score::new(&self.rules);
         for number in games {
-            score.add_game(self.first_deal);
             let random = Random::new(seed, number);
-            let (mut position, mut draws) =
-                Position::begin(referee, &self.rules, self.first_deal, random)?;
+            let (mut position, mut draws) = Position::begin(referee, &self.rules, random)?;
+            score.add_game(&position);
             while !position.is_over() {
                 let choices = position.legal().len();
                 let swap = bot.choose(referee, &position, &mut draws.random);
                 score.add_move(choices, position.play(referee, swap, &mut draws, None)?);
             }
-            if position.is_won {
-                score.add_win(self.rules.moves - position.moves_left);
-            }
+            score.add_ending(&position);
         }
         Ok(score)
     }
@@ -82,13 +99,11 @@ impl Prepared {
 impl LevelBuilder {
     /// Checks the settings. A level can still turn out impossible to deal, or endless, in play.
     pub fn build(&self) -> Result<Level, LevelError> {
-        let rules = self.rules()?;
+        let rules = self.0.check()?;
         let dealer = Dealer::new(&rules);
-        let board = &rules.board;
-        let is_dead = || !Swap::all(board.rows, board.cols).any(|swap| is_legal(board, swap));
-        let first_deal =
-            if dealer.is_fixed(Deal::First) && is_dead() { Deal::Afresh } else { Deal::First };
-        Ok(Level(Arc::new(Prepared { tiles: TileLevel::new(&rules), dealer, first_deal, rules })))
+        let tiles = TileLevel::new(&rules);
+        let pieces = rules.mechanics.as_ref().map(|given| Box::new(PieceLevel::new(&rules, given)));
+        Ok(Level(Arc::new(Prepared { rules, dealer, tiles, pieces })))
     }
 }
 
@@ -96,7 +111,7 @@ impl Level {
     /// A full board with sides up to 16, 3 to 15 colours of even odds, 1 to 10,000 moves and no goal.
     pub fn builder(rows: u32, cols: u32, colors: u32, moves: u32) -> LevelBuilder {
         let [rows, cols, colors, moves] = [rows, cols, colors, moves].map(i64::from);
-        LevelBuilder { rows, cols, colors, moves, ..LevelBuilder::default() }
+        LevelBuilder(Settings { rows, cols, colors, moves, ..Settings::default() })
     }
 
     /// The number of rows.
@@ -119,6 +134,11 @@ impl Level {
         self.0.rules.moves
     }
 
+    /// Whether it is played with pieces: special candies, blockers and the like.
+    pub fn has_mechanics(&self) -> bool {
+        self.0.rules.mechanics.is_some()
+    }
+
     /// Lets a bot play the games with these numbers, on this thread.
     ///
     /// A game depends only on the level, the bot, the seed and its number, in every release. So
@@ -136,15 +156,27 @@ impl Level {
     ) -> Result<Score, LevelError> {
         let level = &*self.0;
         // The instructions are chosen once for all the games, so that no move pays for that.
-        Ok(match engine {
-            Engine::Tuned(cpu) if self.colors() < 8 => {
-                vectorized!(cpu, simd => level.play(level.on_tile::<_, 3>(simd, cpu), bot, seed, games))
-            }
-            Engine::Tuned(cpu) => {
-                vectorized!(cpu, simd => level.play(level.on_tile::<_, 4>(simd, cpu), bot, seed, games))
-            }
-            Engine::Reference => level.play(level.scalar(), bot, seed, games),
+        macro_rules! tuned {
+            ($cpu:ident, $referee:ident, $planes:literal) => {
+                vectorized!($cpu, simd => {
+                    level.play(level.$referee::<_, $planes>(simd, $cpu), bot, seed, games)
+                })
+            };
+        }
+        let has_few_colors = self.colors() < 8;
+        Ok(match (engine, self.has_mechanics()) {
+            (Engine::Tuned(cpu), false) if has_few_colors => tuned!(cpu, on_tile, 3),
+            (Engine::Tuned(cpu), false) => tuned!(cpu, on_tile, 4),
+            (Engine::Tuned(cpu), true) if has_few_colors => tuned!(cpu, pieces_on_tile, 3),
+            (Engine::Tuned(cpu), true) => tuned!(cpu, pieces_on_tile, 4),
+            (Engine::Reference, false) => level.play(level.scalar(), bot, seed, games),
+            (Engine::Reference, true) => level.play(level.scalar_pieces(), bot, seed, games),
         }?)
+    }
+
+    /// That of no games.
+    pub(crate) fn empty_score(&self) -> Score {
+        Score::new(&self.0.rules)
     }
 
     pub(crate) fn has_goal(&self) -> bool {

@@ -3,21 +3,29 @@
 //! A seed keeps its games in every release. Any change to what is drawn here, or in which order,
 //! changes them; golden tests guard against that. [`position`] has the move loop. Under it,
 //! [`reference`](mod@reference) applies the rules in plain scalar code, and [`tuned`] on bit planes.
+//! [`mechanics`] has such a pair for the levels with special candies and blockers.
 
 mod batch;
 mod bots;
 mod builder;
+mod checks;
 mod deal;
 mod error;
+mod exchange;
 mod finder;
+mod goal;
 mod legal;
 mod level;
+mod mechanics;
 mod needs;
+mod piece;
+mod piece_grid;
 mod position;
 mod reference;
 mod refill;
 mod rules;
 mod score;
+mod settings;
 mod stepped;
 mod swap;
 mod swap_set;
@@ -28,16 +36,19 @@ mod tuned;
 
 pub use batch::GameBatch;
 pub use bots::Bot;
-pub(crate) use builder::GoalParts;
 pub use builder::LevelBuilder;
 pub use error::LevelError;
 pub(crate) use error::LevelProblem;
 pub(crate) use finder::{MAX_SWAPS_SIDE, SwapFinder};
+pub(crate) use goal::Part;
 pub use level::Level;
+pub(crate) use mechanics::settings::MechanicsSettings;
+pub(crate) use piece_grid::PieceGrid;
 pub(crate) use reference::is_legal;
 pub use rules::Move;
 pub(crate) use rules::{MAX_LEVEL_SIDE, Refill};
 pub use score::Score;
+pub(crate) use settings::{GoalSettings, Settings};
 pub use stepped::Game;
 pub use swap::Swap;
 pub(crate) use trials::Trials;

@@ -2,7 +2,7 @@
 
 use fearless_simd::{prelude::*, u16x16};
 
-use super::rules::{Goal, MAX_COLORS};
+use super::goal::{Goal, MAX_COLORS};
 use crate::board::{Plane, Quad};
 
 #[derive(Clone, Copy)]
@@ -18,7 +18,7 @@ pub struct Needs {
 
 impl Needs {
     pub fn new(goal: &Goal, cols: usize) -> Self {
-        let Goal { total, collect, ref jelly } = *goal;
+        let Goal { total, collect, ref jelly, .. } = *goal;
         let colors = collect.iter().rfold(0, |bits, &needed| (bits << 1) | u32::from(needed > 0));
         let plane = |bit| Plane::of_cells(jelly, cols, |layers| (layers & bit) != 0);
         Self { total, collect, colors, jelly: [1, 2].map(plane), jelly_layers: jelly.iter().sum() }
@@ -29,9 +29,15 @@ impl Needs {
         (self.total | self.colors | self.jelly_layers) == 0
     }
 
-    /// What removing the `count` cells in `removed` would take off the goal.
+    /// What the goal would lose by the `count` candies in `removed`, and the jelly on `cleared`.
     #[inline(always)]
-    pub fn gain<S: Simd>(&self, quad: &Quad, removed: u16x16<S>, count: u32) -> u32 {
+    pub fn gain<S: Simd>(
+        &self,
+        quad: &Quad,
+        removed: u16x16<S>,
+        count: u32,
+        cleared: u16x16<S>,
+    ) -> u32 {
         let mut gain = count.min(self.total);
         let mut colors = self.colors;
         while colors != 0 {
@@ -40,14 +46,20 @@ impl Needs {
             colors &= colors - 1;
         }
         if self.jelly_layers > 0 {
-            gain += Plane::of(self.with_jelly(removed)).count();
+            gain += Plane::of(self.with_jelly(cleared)).count();
         }
         gain
     }
 
-    /// Takes those cells off the goal, and gives their gain.
+    /// Takes those off the goal, and gives their gain.
     #[inline(always)]
-    pub fn take<S: Simd>(&mut self, quad: &Quad, removed: u16x16<S>, count: u32) -> u32 {
+    pub fn take<S: Simd>(
+        &mut self,
+        quad: &Quad,
+        removed: u16x16<S>,
+        count: u32,
+        cleared: u16x16<S>,
+    ) -> u32 {
         let mut gain = count.min(self.total);
         self.total -= gain;
         let mut colors = self.colors;
@@ -60,7 +72,7 @@ impl Needs {
             colors &= colors - 1;
         }
         if self.jelly_layers > 0 {
-            let hit = self.with_jelly(removed);
+            let hit = self.with_jelly(cleared);
             let [low, high] = &mut self.jelly;
             let low_bits: u16x16<S> = low.get(hit.token());
             let high_bits: u16x16<S> = high.get(hit.token());

@@ -1,6 +1,5 @@
 //! The one move loop, which bots, games, batches and logs all call.
 
-use super::deal::Deal;
 use super::error::Checked;
 use super::rules::{Move, Refill, Rules};
 use super::swap_set::{SwapBit, SwapSet};
@@ -11,31 +10,38 @@ use crate::random::Random;
 pub trait Referee: Copy {
     /// The cells, and what the goal still needs.
     type Board: Clone;
-    /// The generators of new candies.
-    type Refills: Clone;
+    /// The random numbers that the rules keep to themselves.
+    type Streams: Clone;
 
-    /// A board that is yet to be dealt.
-    fn new_board(self) -> Self::Board;
+    fn new_streams(random: &mut Random) -> Self::Streams;
 
-    fn new_refills(random: &mut Random) -> Self::Refills;
+    /// A game's first board. Only one that the level gives whole can be dead.
+    fn deal(self, draws: &mut Draws<Self::Streams>) -> Checked<Self::Board>;
 
-    /// Deals until the board has legal swaps, and gives them.
-    fn deal(self, board: &mut Self::Board, deal: Deal, random: &mut Random) -> Checked<SwapSet>;
+    /// Deals a dead board again. If it stays dead, the game is stuck.
+    fn redeal(self, board: &mut Self::Board, draws: &mut Draws<Self::Streams>) -> Checked<()>;
 
-    /// Makes a legal swap and plays its cascade, adding the new candies to `log`. Gives what that
-    /// did, and the swaps that are then legal.
+    /// What happens to the board before each move.
+    #[inline(always)]
+    fn prepare(self, _board: &mut Self::Board, _streams: &mut Self::Streams) {}
+
+    fn legal_swaps(self, board: &Self::Board) -> SwapSet;
+
+    /// Makes a legal swap and plays its cascade, adding the new candies to `log`.
     fn make(
         self,
         board: &mut Self::Board,
         swap: SwapBit,
-        refills: &mut Self::Refills,
+        streams: &mut Self::Streams,
         log: Option<&mut Refill>,
-    ) -> Checked<(Move, SwapSet)>;
+    ) -> Checked<Move>;
 
     fn needs_nothing(board: &Self::Board) -> bool;
 
-    /// The legal swap that has `rank` others before it.
-    fn nth_swap(self, position: &Position<Self::Board>, rank: u32) -> SwapBit;
+    /// The swap that has `rank` others before it.
+    fn nth_swap(self, swaps: &SwapSet, rank: u32) -> SwapBit {
+        swaps.to_vec()[rank as usize]
+    }
 
     /// The choice of [`Bot::Greedy`](crate::Bot::Greedy).
     fn greedy_swap(self, position: &Position<Self::Board>, random: &mut Random) -> SwapBit;
@@ -43,10 +49,10 @@ pub trait Referee: Copy {
 
 /// A game's random numbers. They lie outside its position, so that a copy of that knows no future.
 #[derive(Clone)]
-pub struct Draws<Refills> {
-    /// For deals and bots.
+pub struct Draws<Streams> {
+    /// For bots, and for the deals of a level without mechanics.
     pub random: Random,
-    pub refills: Refills,
+    pub streams: Streams,
 }
 
 /// A game as it stands. Until it is over, it always has a legal swap.
@@ -57,6 +63,10 @@ pub struct Position<Board> {
     pub moves_left: u32,
     has_goal: bool,
     pub is_won: bool,
+    /// The board was dead, and has been dealt again since the last swap.
+    pub is_redealt: bool,
+    /// The board is dead, and no deal helped.
+    pub is_stuck: bool,
 }
 
 impl<Board> Position<Board> {
@@ -65,15 +75,21 @@ impl<Board> Position<Board> {
     pub fn begin<R: Referee<Board = Board>>(
         referee: R,
         rules: &Rules,
-        first_deal: Deal,
         mut random: Random,
-    ) -> Checked<(Self, Draws<R::Refills>)> {
-        let refills = R::new_refills(&mut random);
-        let mut board = referee.new_board();
-        let legal = referee.deal(&mut board, first_deal, &mut random)?;
-        let has_goal = rules.goal.is_some();
-        let position = Self { board, legal, moves_left: rules.moves, has_goal, is_won: false };
-        Ok((position, Draws { random, refills }))
+    ) -> Checked<(Self, Draws<R::Streams>)> {
+        let streams = R::new_streams(&mut random);
+        let mut draws = Draws { random, streams };
+        let mut position = Self {
+            board: referee.deal(&mut draws)?,
+            legal: SwapSet::default(),
+            moves_left: rules.moves,
+            has_goal: rules.goal.is_some(),
+            is_won: false,
+            is_redealt: false,
+            is_stuck: false,
+        };
+        position.open_turn(referee, &mut draws)?;
+        Ok((position, draws))
     }
 
     #[inline(always)]
@@ -83,31 +99,48 @@ impl<Board> Position<Board> {
 
     #[inline(always)]
     pub fn is_over(&self) -> bool {
-        self.moves_left == 0 || self.is_won
+        self.moves_left == 0 || self.is_won || self.is_stuck
     }
 
-    /// Plays a legal swap in a game that is not over, and deals again if that leaves the board dead.
+    /// Plays a legal swap in a game that is not over, and readies the board for the next.
     #[inline(always)]
     pub fn play<R: Referee<Board = Board>>(
         &mut self,
         referee: R,
         swap: SwapBit,
-        draws: &mut Draws<R::Refills>,
+        draws: &mut Draws<R::Streams>,
         log: Option<&mut Refill>,
     ) -> Checked<Move> {
         debug_assert!(!self.is_over() && self.legal.contains(swap));
         self.moves_left -= 1;
-        let played = referee.make(&mut self.board, swap, &mut draws.refills, log);
+        let played = referee.make(&mut self.board, swap, &mut draws.streams, log);
         self.is_won = self.has_goal && R::needs_nothing(&self.board);
-        let (mut made, legal) = played?;
-        self.legal = legal;
+        let mut made = played?;
         if !self.has_goal {
             made.gain = made.crushed;
         }
-        if legal.len() == 0 && !self.is_over() {
-            made.redealt = true;
-            self.legal = referee.deal(&mut self.board, Deal::Afresh, &mut draws.random)?;
-        }
+        self.open_turn(referee, draws)?;
+        made.redealt = self.is_redealt;
         Ok(made)
+    }
+
+    #[inline(always)]
+    fn open_turn<R: Referee<Board = Board>>(
+        &mut self,
+        referee: R,
+        draws: &mut Draws<R::Streams>,
+    ) -> Checked<()> {
+        if !self.is_over() {
+            referee.prepare(&mut self.board, &mut draws.streams);
+        }
+        self.legal = referee.legal_swaps(&self.board);
+        self.is_redealt = false;
+        if self.legal.is_empty() && !self.is_over() {
+            referee.redeal(&mut self.board, draws)?;
+            self.legal = referee.legal_swaps(&self.board);
+            self.is_stuck = self.legal.is_empty();
+            self.is_redealt = !self.is_stuck;
+        }
+        Ok(())
     }
 }

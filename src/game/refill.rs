@@ -6,7 +6,8 @@
 
 use fearless_simd::{i16x16, prelude::*, u16x16, u64x4};
 
-use super::rules::{MAX_COLORS, Rules};
+use super::goal::MAX_COLORS;
+use super::rules::Rules;
 use crate::board::bits::Columns;
 use crate::board::{Plane, Quad};
 use crate::random::Random;

@@ -1,37 +1,38 @@
 //! A level's settings, once they are known to be valid.
 
+use super::goal::Goal;
+use super::piece_grid::{PieceGrid, Place};
 use crate::board::Grid;
 
 pub const MAX_LEVEL_SIDE: usize = 16;
-pub const MAX_COLORS: usize = 15;
 
 /// Rounds of one move, and deals in a row, beyond which a level cannot be played.
 pub const MAX_ROUNDS: u32 = 10_000;
 pub const MAX_DEALS: u32 = 1000;
 
+/// Deals for a dead board with mechanics, after which the game is stuck.
+pub const MAX_REDEALS: u32 = 100;
+
 #[derive(Debug)]
 pub struct Rules {
-    /// Preset candies and holes. Empty cells are dealt.
+    /// Preset colours and holes. The other cells are 0.
     pub board: Grid,
     /// One for each colour.
     pub weights: Vec<u32>,
     pub moves: u32,
     pub goal: Option<Goal>,
+    pub mechanics: Option<Mechanics>,
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct Goal {
-    pub total: u32,
-    /// For colour 1, 2 and so on.
-    pub collect: [u32; MAX_COLORS],
-    /// Layers on each cell, in reading order.
-    pub jelly: Vec<u32>,
-}
-
-impl Goal {
-    pub fn is_nothing(&self) -> bool {
-        self.total == 0 && self.collect.iter().chain(&self.jelly).all(|&needed| needed == 0)
-    }
+#[derive(Debug)]
+pub struct Mechanics {
+    /// The first board, with colour 0 where one is to be dealt.
+    pub start: PieceGrid,
+    pub makes_specials: bool,
+    pub spawners: Vec<Place>,
+    pub ingredient_spawners: Vec<Place>,
+    pub exits: Vec<Place>,
+    pub max_ingredients: u32,
 }
 
 impl Rules {
@@ -64,7 +65,7 @@ pub struct Move {
     pub crushed: u32,
     /// What it took off the goal's parts together, or the candies removed if the level has no goal.
     pub gain: u32,
-    /// It left the board dead, and the game goes on with a fresh deal.
+    /// It left the board dead, and the game goes on with a new deal.
     pub redealt: bool,
 }
 

@@ -3,8 +3,8 @@
 use serde::Serialize;
 use serde::ser::SerializeStruct;
 
-use super::deal::Deal;
-use super::rules::Move;
+use super::position::Position;
+use super::rules::{Move, Rules};
 use crate::interval::wilson;
 
 /// Exact sums over some games of one level. Serializes to the fields that `candymill play` adds.
@@ -27,17 +27,21 @@ pub struct Score {
     pub crushed: u64,
     /// Deals for a dead board.
     pub redeals: u64,
+    /// For a level with mechanics: games lost to a dead board that no deal could mend.
+    pub stuck: Option<u64>,
 }
 
 impl Score {
-    pub(crate) fn new(moves: u32) -> Self {
-        Self { wins_by_move: vec![0; moves as usize], ..Self::default() }
+    pub(super) fn new(rules: &Rules) -> Self {
+        let wins_by_move = vec![0; rules.moves as usize];
+        Self { wins_by_move, stuck: rules.mechanics.as_ref().map(|_| 0), ..Self::default() }
     }
 
+    /// Takes a game that has just been dealt.
     #[inline(always)]
-    pub(super) fn add_game(&mut self, first_deal: Deal) {
+    pub(super) fn add_game<Board>(&mut self, position: &Position<Board>) {
         self.games += 1;
-        self.redeals += u64::from(first_deal == Deal::Afresh);
+        self.redeals += u64::from(position.is_redealt);
     }
 
     #[inline(always)]
@@ -49,10 +53,17 @@ impl Score {
         self.redeals += u64::from(made.redealt);
     }
 
+    /// Adds nothing for a game that goes on, or has run out of moves.
     #[inline(always)]
-    pub(super) fn add_win(&mut self, moves_taken: u32) {
-        self.wins += 1;
-        self.wins_by_move[moves_taken as usize - 1] += 1;
+    pub(super) fn add_ending<Board>(&mut self, position: &Position<Board>) {
+        if position.is_won {
+            let moves_taken = self.wins_by_move.len() - position.moves_left as usize;
+            self.wins += 1;
+            self.wins_by_move[moves_taken - 1] += 1;
+        }
+        if position.is_stuck {
+            *self.stuck.get_or_insert(0) += 1;
+        }
     }
 
     /// Adds other games of the same level.
@@ -64,6 +75,9 @@ impl Score {
         self.rounds += other.rounds;
         self.crushed += other.crushed;
         self.redeals += other.redeals;
+        if let Some(stuck) = other.stuck {
+            *self.stuck.get_or_insert(0) += stuck;
+        }
         self.wins_by_move.resize(self.wins_by_move.len().max(other.wins_by_move.len()), 0);
         for (sum, wins) in self.wins_by_move.iter_mut().zip(&other.wins_by_move) {
             *sum += wins;
@@ -83,7 +97,8 @@ impl Score {
 
 impl Serialize for Score {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut fields = serializer.serialize_struct("Score", 10)?;
+        let count = 10 + usize::from(self.stuck.is_some());
+        let mut fields = serializer.serialize_struct("Score", count)?;
         fields.serialize_field("games", &self.games)?;
         fields.serialize_field("wins", &self.wins)?;
         fields.serialize_field("win_rate", &self.win_rate())?;
@@ -94,6 +109,9 @@ impl Serialize for Score {
         fields.serialize_field("rounds", &self.rounds)?;
         fields.serialize_field("crushed", &self.crushed)?;
         fields.serialize_field("redeals", &self.redeals)?;
+        if let Some(stuck) = &self.stuck {
+            fields.serialize_field("stuck", stuck)?;
+        }
         fields.end()
     }
 }

@@ -1,10 +1,15 @@
-//! One game, a move at a time, on either engine.
+//! One game, a move at a time, on any engine.
 
 use std::fmt;
 
 use super::bots::Bot;
 use super::error::{Checked, LevelError};
-use super::level::{Level, Prepared};
+use super::level::Level;
+use super::mechanics::reference::referee::ScalarPieces;
+use super::mechanics::streams::Streams;
+use super::mechanics::tuned::referee::PieceBoard;
+use super::piece::Piece;
+use super::piece_grid::PieceGrid;
 use super::position::{Draws, Position};
 use super::reference::{ScalarBoard, ScalarRefills};
 use super::refill::Generators;
@@ -12,8 +17,8 @@ use super::rules::{Move, Refill};
 use super::score::Score;
 use super::swap::Swap;
 use super::swap_set::SwapBit;
-use super::tuned::TileBoard;
-use crate::board::{CellValues, Cpu, Engine, Grid, vectorized};
+use super::tuned::{TileBoard, store_colors};
+use crate::board::{CellValues, Cpu, Engine, Grid, HOLE, vectorized};
 use crate::random::Random;
 
 /// A game in progress. Until it is over, it always has a legal swap. A clone plays on by itself,
@@ -39,18 +44,24 @@ pub struct Game {
     failed: bool,
 }
 
+/// Games with mechanics are boxed, so that a batch of others stays small.
 #[derive(Clone)]
+#[expect(clippy::large_enum_variant, reason = "the large one is the usual one")]
 pub(super) enum State {
     Tuned(Position<TileBoard>, Draws<Generators>, Cpu),
     Reference(Position<ScalarBoard>, Draws<ScalarRefills>),
+    TunedPieces(Box<Position<PieceBoard>>, Box<Draws<Streams<Generators>>>, Cpu),
+    ReferencePieces(Box<Position<ScalarPieces>>, Box<Draws<Streams<ScalarRefills>>>),
 }
 
-/// Evaluates `$work` with the position of either engine, and if asked with its referee and draws.
-macro_rules! either {
+/// Evaluates `$work` with the position of any engine, and if asked with its referee and draws.
+macro_rules! with {
     ($state:expr, $position:ident => $work:expr) => {
         match $state {
             State::Tuned($position, ..) => $work,
             State::Reference($position, _) => $work,
+            State::TunedPieces($position, ..) => $work,
+            State::ReferencePieces($position, _) => $work,
         }
     };
     ($game:ident, $referee:ident, $position:ident, $draws:ident => $work:expr) => {
@@ -61,6 +72,14 @@ macro_rules! either {
             }),
             State::Reference($position, $draws) => {
                 let $referee = $game.level.0.scalar();
+                $work
+            }
+            State::TunedPieces($position, $draws, cpu) => vectorized!(cpu, simd => {
+                let $referee = $game.level.0.pieces_on_tile::<_, 4>(simd, *cpu);
+                $work
+            }),
+            State::ReferencePieces($position, $draws) => {
+                let $referee = $game.level.0.scalar_pieces();
                 $work
             }
         }
@@ -74,19 +93,29 @@ impl Game {
     }
 
     pub(super) fn on(engine: Engine, level: &Level, seed: u64, number: u64) -> Checked<Self> {
-        let Prepared { rules, first_deal, .. } = &*level.0;
+        let prepared = &*level.0;
+        let rules = &prepared.rules;
         let random = Random::new(seed, number);
-        let state = match engine {
-            Engine::Tuned(cpu) => {
+        let state = match (engine, level.has_mechanics()) {
+            (Engine::Tuned(cpu), false) => {
                 let (position, draws) = vectorized!(cpu, simd => {
-                    Position::begin(level.0.on_tile::<_, 4>(simd, cpu), rules, *first_deal, random)
+                    Position::begin(prepared.on_tile::<_, 4>(simd, cpu), rules, random)
                 })?;
                 State::Tuned(position, draws, cpu)
             }
-            Engine::Reference => {
-                let (position, draws) =
-                    Position::begin(level.0.scalar(), rules, *first_deal, random)?;
+            (Engine::Reference, false) => {
+                let (position, draws) = Position::begin(prepared.scalar(), rules, random)?;
                 State::Reference(position, draws)
+            }
+            (Engine::Tuned(cpu), true) => {
+                let (position, draws) = vectorized!(cpu, simd => {
+                    Position::begin(prepared.pieces_on_tile::<_, 4>(simd, cpu), rules, random)
+                })?;
+                State::TunedPieces(position.into(), draws.into(), cpu)
+            }
+            (Engine::Reference, true) => {
+                let (position, draws) = Position::begin(prepared.scalar_pieces(), rules, random)?;
+                State::ReferencePieces(position.into(), draws.into())
             }
         };
         Ok(Self { level: level.clone(), state, failed: false })
@@ -100,11 +129,13 @@ impl Game {
         number: u64,
         score: &mut Score,
     ) -> Result<Self, LevelError> {
-        score.add_game(level.0.first_deal);
-        Ok(Self::on(engine, level, seed, number)?)
+        let game = Self::on(engine, level, seed, number)?;
+        with!(&game.state, position => score.add_game(position));
+        with!(&game.state, position => score.add_ending(position));
+        Ok(game)
     }
 
-    /// The cells, top row first. Holes are -1.
+    /// The cells' colours, top row first. Holes are -1, and other cells without a colour are 0.
     pub fn to_rows(&self) -> Vec<Vec<i32>> {
         let mut grid = Grid::default();
         self.store(&mut grid);
@@ -113,20 +144,45 @@ impl Game {
         grid.iter_rows().map(values).collect()
     }
 
+    /// The cells' pieces, as [`LevelBuilder::pieces`](crate::LevelBuilder::pieces) takes them. An
+    /// empty cell is a `.` whose colour is 0.
+    pub fn pieces(&self) -> Vec<String> {
+        if let Some(grid) = self.piece_grid() {
+            return grid.symbols();
+        }
+        let symbol = |&cell: &u32| if cell == HOLE { Piece::Hole } else { Piece::Plain }.symbol();
+        self.level.0.rules.board.iter_rows().map(|row| row.iter().map(symbol).collect()).collect()
+    }
+
+    /// Writes the colours and holes.
     pub(crate) fn store(&self, grid: &mut Grid) {
+        grid.copy_from(&self.level.0.rules.board);
         match &self.state {
-            State::Tuned(position, ..) => {
-                grid.copy_from(&self.level.0.rules.board);
-                position.board.store(grid);
-            }
+            State::Tuned(position, ..) => store_colors(&position.board.quad, grid),
+            State::TunedPieces(position, ..) => store_colors(&position.board.pieces.colors, grid),
             State::Reference(position, _) => grid.copy_from(&position.board.grid),
+            State::ReferencePieces(position, _) => {
+                for (stored, cell) in grid.cells.iter_mut().zip(&position.board.grid.cells) {
+                    *stored = if cell.piece == Piece::Hole { HOLE } else { cell.color };
+                }
+            }
+        }
+    }
+
+    /// The board, if the level has mechanics.
+    pub(crate) fn piece_grid(&self) -> Option<PieceGrid> {
+        let start = &self.level.0.rules.mechanics.as_ref()?.start;
+        match &self.state {
+            State::TunedPieces(position, ..) => Some(position.board.pieces.to_grid(start)),
+            State::ReferencePieces(position, _) => Some(position.board.grid.clone()),
+            State::Tuned(..) | State::Reference(..) => None,
         }
     }
 
     /// The legal swaps, by action number.
     pub fn swaps(&self) -> Vec<Swap> {
         let mut swaps = Vec::new();
-        let legal = either!(&self.state, position => position.legal());
+        let legal = with!(&self.state, position => position.legal());
         legal.for_each(|swap| swaps.push(swap.swap(self.level.rows())));
         swaps.sort_unstable();
         swaps
@@ -134,23 +190,29 @@ impl Game {
 
     /// Moves until the limit.
     pub fn moves_left(&self) -> u32 {
-        either!(&self.state, position => position.moves_left)
+        with!(&self.state, position => position.moves_left)
     }
 
     /// Whether the level has a goal, and it is met.
     pub fn is_won(&self) -> bool {
-        either!(&self.state, position => position.is_won)
+        with!(&self.state, position => position.is_won)
     }
 
-    /// Whether the game is won or out of moves, or a move has failed.
+    /// Whether the game is lost to a dead board that no deal could mend. That takes mechanics.
+    pub fn is_stuck(&self) -> bool {
+        with!(&self.state, position => position.is_stuck)
+    }
+
+    /// Whether the game is won, stuck or out of moves, or a move has failed.
     pub fn is_over(&self) -> bool {
-        self.failed || either!(&self.state, position => position.is_over())
+        self.failed || with!(&self.state, position => position.is_over())
     }
 
     /// Makes a swap and plays its cascade, with new candies falling in. An illegal swap changes
     /// nothing and costs a move. Once the game is over, nothing happens.
     ///
-    /// Fails if the cascade passes 10,000 rounds, or a dead board cannot be dealt again.
+    /// Fails if the cascade passes 10,000 rounds, or a dead board without mechanics cannot be dealt
+    /// again.
     pub fn play(&mut self, swap: Swap) -> Result<Move, LevelError> {
         if self.is_over() {
             return Ok(Move::default());
@@ -158,11 +220,11 @@ impl Game {
         let rows = self.level.rows();
         if swap.action(rows, self.level.cols()).is_some() {
             let swap = SwapBit::of(swap, rows);
-            if either!(&self.state, position => position.legal().contains(swap)) {
+            if with!(&self.state, position => position.legal().contains(swap)) {
                 return self.play_legal(swap, None);
             }
         }
-        either!(&mut self.state, position => position.moves_left -= 1);
+        with!(&mut self.state, position => position.moves_left -= 1);
         Ok(Move::default())
     }
 
@@ -173,21 +235,19 @@ impl Game {
         score: &mut Score,
         log: Option<&mut Refill>,
     ) -> Result<(Swap, Move), LevelError> {
-        let choices = either!(&self.state, position => position.legal().len());
-        let swap = either!(self, referee, position, draws => {
+        let choices = with!(&self.state, position => position.legal().len());
+        let swap = with!(self, referee, position, draws => {
             bot.choose(referee, position, &mut draws.random)
         });
         let made = self.play_legal(swap, log)?;
         score.add_move(choices, made);
-        if self.is_won() {
-            score.add_win(self.level.moves() - self.moves_left());
-        }
+        with!(&self.state, position => score.add_ending(position));
         Ok((swap.swap(self.level.rows()), made))
     }
 
     fn play_legal(&mut self, swap: SwapBit, log: Option<&mut Refill>) -> Result<Move, LevelError> {
         let made =
-            either!(self, referee, position, draws => position.play(referee, swap, draws, log));
+            with!(self, referee, position, draws => position.play(referee, swap, draws, log));
         self.failed = made.is_err();
         Ok(made?)
     }

@@ -7,6 +7,7 @@ use fearless_simd::prelude::*;
 use super::swap::Swap;
 use crate::board::tile::SIDE;
 use crate::board::{Cpu, Plane};
+use crate::random::Random;
 
 /// A swap as the number of its bit in a [`SwapSet`].
 #[derive(Clone, Copy, Default)]
@@ -38,7 +39,8 @@ impl SwapBit {
     }
 }
 
-#[derive(Clone, Copy)]
+/// Its order, by which bots pick, is that of its bits.
+#[derive(Clone, Copy, Default)]
 pub struct SwapSet {
     /// Vertical swaps by their lower cell, then horizontal ones by their left cell.
     pub planes: [Plane; 2],
@@ -54,9 +56,9 @@ impl SwapSet {
     }
 
     /// Takes swaps that lie on a board of so many rows.
-    pub fn of(swaps: &[Swap], rows: usize) -> Self {
+    pub fn of(swaps: impl Iterator<Item = Swap>, rows: usize) -> Self {
         let mut planes = [Plane::default(); 2];
-        for &swap in swaps {
+        for swap in swaps {
             let bit = usize::from(SwapBit::of(swap, rows).0);
             planes[bit / 256].0[bit / 64 % 4] |= 1 << (bit % 64);
         }
@@ -71,6 +73,17 @@ impl SwapSet {
     #[inline(always)]
     pub fn len(&self) -> u32 {
         self.len
+    }
+
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    pub fn to_vec(self) -> Vec<SwapBit> {
+        let mut swaps = Vec::new();
+        self.for_each(|swap| swaps.push(swap));
+        swaps
     }
 
     #[inline]
@@ -89,21 +102,53 @@ impl SwapSet {
         }
     }
 
+    /// Picks evenly among the swaps of the most `worth`, which is their gain and then their candies.
+    #[inline(always)]
+    pub fn pick_best(&self, random: &mut Random, worth: impl Fn(SwapBit) -> (u32, u32)) -> SwapBit {
+        let mut best = [SwapBit::default(); 2 * SIDE * SIDE];
+        let mut ties = 0;
+        let mut most = 0;
+        self.for_each(
+            #[inline(always)]
+            |swap| {
+                let (gain, candies) = worth(swap);
+                let worth = (gain << 16) | candies;
+                // Which swap is better cannot be predicted, so this has no branch.
+                ties = select_unpredictable(worth > most, 0, ties);
+                most = most.max(worth);
+                best[ties % best.len()] = swap;
+                ties += usize::from(worth == most);
+            },
+        );
+        random.pick(&best[..ties])
+    }
+
     /// The swap that has `rank` others before it.
     #[inline(always)]
     pub fn nth<S: Simd>(&self, simd: S, cpu: Cpu, rank: u32) -> SwapBit {
-        // Which word it is in cannot be predicted, so this has no branch.
-        let mut index = 0;
-        let mut skipped = 0;
-        let mut seen = 0;
-        for word in 0..Self::WORDS - 1 {
-            seen += self.word(word).count_ones();
-            index = select_unpredictable(seen <= rank, word + 1, index);
-            skipped = select_unpredictable(seen <= rank, seen, skipped);
-        }
-        let bit = nth_bit(simd, cpu, self.word(index), rank - skipped);
-        SwapBit((64 * index as u32 + bit) as u16)
+        SwapBit(nth_bit_of(simd, cpu, &self.planes, rank) as u16)
     }
+}
+
+/// The number of the bit of some planes that has `rank` others before it.
+#[inline(always)]
+pub fn nth_bit_of<S: Simd, const PLANES: usize>(
+    simd: S,
+    cpu: Cpu,
+    planes: &[Plane; PLANES],
+    rank: u32,
+) -> usize {
+    let word = |index: usize| planes[index / 4 % PLANES].0[index % 4];
+    // Which word it is in cannot be predicted, so this has no branch.
+    let mut index = 0;
+    let mut skipped = 0;
+    let mut seen = 0;
+    for before in 0..4 * PLANES - 1 {
+        seen += word(before).count_ones();
+        index = select_unpredictable(seen <= rank, before + 1, index);
+        skipped = select_unpredictable(seen <= rank, seen, skipped);
+    }
+    64 * index + nth_bit(simd, cpu, word(index), rank - skipped) as usize
 }
 
 #[inline(always)]

@@ -1,12 +1,12 @@
 use std::iter::zip;
 
-use super::deal::{Deal, Dealer};
+use super::deal::{Candies, Dealer};
 use super::stepped::State;
 use super::*;
-use crate::board::{Cpu, Engine, Grid, Solver};
+use crate::board::{Cpu, Engine, Solver};
 use crate::testing::{Random, any_grid, with_holes};
 
-fn engines() -> impl Iterator<Item = Engine> {
+pub fn engines() -> impl Iterator<Item = Engine> {
     Cpu::available().into_iter().map(Engine::Tuned)
 }
 
@@ -74,21 +74,21 @@ fn any_level(random: &mut Random) -> Option<Level> {
     builder.build().ok()
 }
 
-type Logged = (Grid, Vec<Swap>, Swap, Move, Refill);
+type Logged = (Vec<Vec<i32>>, Vec<String>, Vec<Swap>, Option<(Swap, Move, Refill)>);
 
-fn log(engine: Engine, level: &Level, bot: Bot) -> Result<(Vec<Logged>, Score), LevelError> {
+/// Every position of four games, each with the move that was made in it.
+pub fn log(engine: Engine, level: &Level, bot: Bot) -> Result<(Vec<Logged>, Score), LevelError> {
     let mut moves = Vec::new();
-    let mut score = Score::new(level.moves());
+    let mut score = level.empty_score();
     for number in 0..4 {
         let mut game = Game::start_scored(engine, level, 9, number, &mut score)?;
         while !game.is_over() {
-            let mut board = Grid::default();
-            let swaps = game.swaps();
+            let (board, pieces, swaps) = (game.to_rows(), game.pieces(), game.swaps());
             let mut refill = Refill::default();
-            game.store(&mut board);
             let (swap, made) = game.play_scored(bot, &mut score, Some(&mut refill))?;
-            moves.push((board, swaps, swap, made, refill));
+            moves.push((board, pieces, swaps, Some((swap, made, refill))));
         }
+        moves.push((game.to_rows(), game.pieces(), game.swaps(), None));
     }
     Ok((moves, score))
 }
@@ -113,7 +113,7 @@ fn every_instruction_level_plays_the_games_of_the_reference() {
 
 /// Allows four standard deviations.
 #[track_caller]
-fn assert_share<T: PartialEq + std::fmt::Debug>(drawn: &[T], one: T, share: f64) {
+pub fn assert_share<T: PartialEq + std::fmt::Debug>(drawn: &[T], one: T, share: f64) {
     let expected = drawn.len() as f64 * share;
     let count = drawn.iter().filter(|&other| *other == one).count() as f64;
     let deviation = (expected * (1.0 - share)).sqrt();
@@ -127,7 +127,7 @@ fn new_candies_come_by_their_weights() {
     let mut game = Game::new(&level, 0, 0).unwrap();
     let mut refill = Refill::default();
     while !game.is_over() {
-        game.play_scored(Bot::Random, &mut Score::default(), Some(&mut refill)).unwrap();
+        game.play_scored(Bot::Random, &mut level.empty_score(), Some(&mut refill)).unwrap();
     }
     let candies = refill.concat();
     for (color, weight) in (1..).zip(weights) {
@@ -138,9 +138,16 @@ fn new_candies_come_by_their_weights() {
 #[test]
 fn a_deal_draws_by_weight_from_the_colours_that_complete_no_run() {
     let level = Level::builder(1, 5, 4, 1).board(&[[1, 1, 0, -1, 0]]).weights(&[12, 1, 2, 5]);
-    let dealer = Dealer::new(&level.rules().unwrap());
+    let dealer = Dealer::new(&level.0.check().unwrap());
     let random = &mut Random::new(4, 0);
-    let deals = Vec::from_iter((0..10_000).map(|_| dealer.deal(Deal::First, random).unwrap()));
+    let mut deals = Vec::new();
+    for _ in 0..10_000 {
+        let keep = |candies: &Candies| {
+            deals.push(candies.clone());
+            true
+        };
+        dealer.deal_first(random, keep).unwrap();
+    }
     for (col, shares) in [(2, [0.0, 0.125, 0.25, 0.625]), (4, [0.6, 0.05, 0.1, 0.25])] {
         let candies = Vec::from_iter(deals.iter().map(|deal| deal.row(0)[col]));
         for (color, share) in (1..).zip(shares) {
@@ -166,7 +173,7 @@ fn greedy_takes_the_most_gain_then_the_most_cells_then_any_evenly() {
         for engine in engines().chain([Engine::Reference]) {
             let picks = Vec::from_iter((0..1000).map(|number| {
                 let mut game = Game::on(engine, &level, 0, number).unwrap();
-                game.play_scored(Bot::Greedy, &mut Score::new(1), None).unwrap().0
+                game.play_scored(Bot::Greedy, &mut level.empty_score(), None).unwrap().0
             }));
             assert!(picks.iter().all(|swap| best.contains(swap)), "{level:?}");
             assert_share(&picks, best[0], 1.0 / best.len() as f64);
@@ -216,7 +223,8 @@ fn the_interval_is_wilsons() {
 #[test]
 fn a_batch_writes_what_its_games_say_and_starts_them_anew() {
     let random = &mut Random::new(3, 0);
-    for level in Vec::from_iter((0..60).filter_map(|_| any_level(random))) {
+    let makers = [any_level, mechanics::tests::any_level].repeat(60);
+    for level in Vec::from_iter(makers.iter().filter_map(|any_level| any_level(random))) {
         let Ok(mut batch) = GameBatch::new(&level, 5, 3) else { continue };
         let all = Vec::from_iter(Swap::all(level.rows(), level.cols()));
         let twin_of = |number| Game::on(Engine::Reference, &level, 5, number).unwrap();
@@ -233,8 +241,11 @@ fn a_batch_writes_what_its_games_say_and_starts_them_anew() {
             batch.write_needed(&mut needed);
             let mut expected = [const { Vec::new() }; 4];
             for twin in &twins {
-                let State::Reference(position, _) = &twin.state else { unreachable!() };
-                let needs = &position.board.needs;
+                let needs = match &twin.state {
+                    State::Reference(position, _) => &position.board.needs,
+                    State::ReferencePieces(position, _) => &position.board.needs,
+                    _ => unreachable!(),
+                };
                 let legal = twin.swaps();
                 expected[0].extend(twin.to_rows().concat());
                 expected[1].extend(needs.jelly.iter().map(|&layers| layers as i32));

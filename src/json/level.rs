@@ -4,13 +4,12 @@ use std::ops::Range;
 
 use super::error::RecordError;
 use super::layout::Layout;
-use super::members::{fields, items};
-use super::number::whole_number;
+use super::level_value::{Read, is_given, list, matrix, number, wrong_kind};
+use super::mechanics::mechanics;
+use super::members::fields;
 use super::record::Record;
-use crate::game::{GoalParts, Level, LevelBuilder, LevelError, LevelProblem, MAX_LEVEL_SIDE};
+use crate::game::{GoalSettings, Level, LevelBuilder, LevelError, LevelProblem, Part, Settings};
 use crate::text::excerpt;
-
-type Read<T> = Result<T, LevelProblem>;
 
 impl From<LevelProblem> for RecordError {
     fn from(problem: LevelProblem) -> Self {
@@ -30,72 +29,46 @@ pub fn parse_level(record: Record<'_>, layout: &mut Layout) -> Result<Level, Rec
         (None, None) => Err(LevelProblem::Missing(name).into()),
     };
     let board = optional("board")?.map(|value| matrix(text, value, "board")).transpose()?;
-    let builder = LevelBuilder {
-        rows: required("rows", board.as_ref().map(Vec::len))?,
-        cols: required("cols", board.as_ref().map(|rows| rows.first().map_or(0, Vec::len)))?,
+    let mechanics =
+        optional("mechanics")?.map(|value| mechanics(text, value)).transpose()?.flatten();
+    let pieces = mechanics.as_ref().and_then(|mechanics| mechanics.pieces.as_ref());
+    let size = match (&board, pieces) {
+        (Some(rows), _) => Some((rows.len(), rows.first().map_or(0, Vec::len))),
+        (None, Some(rows)) => Some((rows.len(), rows[0].chars().count())),
+        (None, None) => None,
+    };
+    let settings = Settings {
+        rows: required("rows", size.map(|(rows, _)| rows))?,
+        cols: required("cols", size.map(|(_, cols)| cols))?,
         colors: required("colors", None)?,
         moves: required("moves", None)?,
         weights: optional("weights")?.map(|value| list(text, value, "weights")).transpose()?,
         goal: optional("goal")?.map(|value| goal(text, value)).transpose()?,
         board,
+        mechanics,
     };
-    builder.build().map_err(RecordError::Level)
+    LevelBuilder(settings).build().map_err(RecordError::Level)
 }
 
-/// Dataframes write null or NaN where a record has no such field.
-pub fn is_given(text: &[u8], value: &Range<usize>) -> bool {
-    !matches!(&text[value.clone()], b"null" | b"NaN")
-}
-
-fn goal(text: &[u8], value: Range<usize>) -> Read<GoalParts> {
+fn goal(text: &[u8], value: Range<usize>) -> Read<GoalSettings> {
     if text[value.start] != b'{' {
         return Err(wrong_kind(text, value, "goal", "an object such as {\"total\":40}"));
     }
-    let mut parts = GoalParts::default();
+    let mut parts = GoalSettings::default();
     for field in fields(text, value.start) {
-        let name = ["total", "collect", "jelly"].into_iter().find(|name| field.key.is(text, name));
-        match name {
-            None => return Err(LevelProblem::UnknownGoal(excerpt(&text[field.key.span]))),
-            Some(_) if !is_given(text, &field.value) => {}
-            Some(name @ "total") => parts.total = number(text, field.value, name)?,
-            Some(name @ "collect") => parts.collect = list(text, field.value, name)?,
-            Some(name) => parts.jelly = Some(matrix(text, field.value, name)?),
+        let is = |name: &str| field.key.is(text, name);
+        let name = ["total", "collect", "jelly"].into_iter().find(|name| is(name));
+        let part = Part::ALL.into_iter().find(|part| is(part.name()));
+        match (name, part) {
+            (None, None) => return Err(LevelProblem::UnknownGoal(excerpt(&text[field.key.span]))),
+            _ if !is_given(text, &field.value) => {}
+            (_, Some(part)) => {
+                parts.parts[part as usize] = Some(number(text, field.value, part.name())?)
+            }
+            (Some(name @ "total"), _) => parts.total = number(text, field.value, name)?,
+            (Some(name @ "collect"), _) => parts.collect = list(text, field.value, name)?,
+            (Some(name), _) => parts.jelly = Some(matrix(text, field.value, name)?),
         }
     }
     Ok(parts)
-}
-
-fn number(text: &[u8], value: Range<usize>, field: &str) -> Read<i64> {
-    let spelled = str::from_utf8(&text[value.clone()]).unwrap_or("null");
-    whole_number(spelled).map_err(|_| wrong_kind(text, value, field, "given in whole numbers"))
-}
-
-fn list(text: &[u8], value: Range<usize>, field: &str) -> Read<Vec<i64>> {
-    short_list(text, value, field, "a list of up to 16 numbers")?
-        .map(|item| number(text, item, field))
-        .collect()
-}
-
-fn matrix(text: &[u8], value: Range<usize>, field: &str) -> Read<Vec<Vec<i64>>> {
-    const WANTED: &str = "a list of rows, with sides up to 16";
-    let row =
-        |row| short_list(text, row, field, WANTED)?.map(|cell| number(text, cell, field)).collect();
-    short_list(text, value, field, WANTED)?.map(row).collect()
-}
-
-/// The items of a list that is no longer than anything in a level.
-fn short_list(
-    text: &[u8],
-    value: Range<usize>,
-    field: &str,
-    wanted: &'static str,
-) -> Read<impl Iterator<Item = Range<usize>>> {
-    if text[value.start] != b'[' || items(text, value.start).nth(MAX_LEVEL_SIDE).is_some() {
-        return Err(wrong_kind(text, value, field, wanted));
-    }
-    Ok(items(text, value.start))
-}
-
-fn wrong_kind(text: &[u8], value: Range<usize>, field: &str, wanted: &'static str) -> LevelProblem {
-    LevelProblem::WrongKind { place: format!("\"{field}\""), wanted, found: excerpt(&text[value]) }
 }

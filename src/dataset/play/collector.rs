@@ -91,6 +91,9 @@ impl<S: Sink> Collector<S> {
             self.played.rejected += 1;
             return self.diagnostics.skip(frame, error, &entry.text, &mut self.sink);
         }
+        if entry.has_unused_mechanics {
+            self.diagnostics.warn(frame.location, &Warning::UnusedMechanics, &mut self.sink);
+        }
         self.score.merge(&share.score);
         if share.games.end < self.play.games {
             // A log is compressed batch by batch, so its batches must not depend on timing.

@@ -37,6 +37,8 @@ pub struct Entry {
     /// The start of its line, and the fields that were left out of that.
     pub opening: Vec<u8>,
     pub replaced: Vec<String>,
+    /// It has a `mechanics` that is the user's own data.
+    pub has_unused_mechanics: bool,
     /// It has been reported as bad, so its other games are of no use.
     pub has_failed: AtomicBool,
     /// What its games have taken on average so far, or 0.
@@ -70,7 +72,7 @@ pub struct Share {
 
 impl Share {
     pub fn new(entry: Arc<Entry>, games: Range<u64>) -> Self {
-        let score = Score::new(entry.moves() as u32);
+        let score = entry.level.as_ref().map(Level::empty_score).unwrap_or_default();
         let error = entry.level.as_ref().err().cloned();
         Self { entry, games, score, error, current: None }
     }
@@ -162,6 +164,7 @@ impl PlayWork {
                     return Ok(());
                 }
                 game.store(board);
+                let pieces = game.piece_grid();
                 refill.iter_mut().for_each(Vec::clear);
                 let number = level.moves() - game.moves_left();
                 let (swap, made) = game.play_scored(bot, score, Some(refill))?;
@@ -173,6 +176,7 @@ impl PlayWork {
                     number,
                     dealt,
                     board,
+                    pieces,
                     swap,
                     refill,
                     made,

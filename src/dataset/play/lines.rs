@@ -8,11 +8,11 @@ use serde_json::ser::Formatter;
 use crate::board::{CellValues, Grid};
 use crate::buffer::Buffer;
 use crate::dataset::swaps::push_swap;
-use crate::game::{Move, Refill, Score, Swap};
+use crate::game::{Move, PieceGrid, Refill, Score, Swap};
 use crate::json::encode::{push_grid, push_number, push_numbers};
 
-/// The fields that a level gains.
-pub const ADDED: [&str; 10] = [
+/// The fields that a level gains. Only one with mechanics gains the last.
+pub const ADDED: [&str; 11] = [
     "games",
     "wins",
     "win_rate",
@@ -23,6 +23,7 @@ pub const ADDED: [&str; 10] = [
     "rounds",
     "crushed",
     "redeals",
+    "stuck",
 ];
 
 /// Writes a level's line. `opening` is its own fields, up to the comma after the last.
@@ -51,6 +52,7 @@ pub struct LoggedMove<'a> {
     pub number: u32,
     pub dealt: bool,
     pub board: &'a Grid,
+    pub pieces: Option<PieceGrid>,
     pub swap: Swap,
     pub refill: &'a Refill,
     pub made: Move,
@@ -69,6 +71,10 @@ impl LoggedMove<'_> {
         out.push(if self.dealt { b"true" } else { b"false" });
         out.push(b",\"board\":");
         push_grid(self.board, CellValues::OF_LEVELS, out);
+        if let Some(pieces) = &self.pieces {
+            // No symbol needs an escape.
+            out.push(format!(r#","pieces":["{}"]"#, pieces.symbols().join(r#"",""#)).as_bytes());
+        }
         out.push(b",\"swap\":");
         push_swap(self.swap, out);
         out.push(b",\"refill\":[");

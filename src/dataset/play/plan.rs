@@ -20,6 +20,7 @@ const MOST_LEVELS: usize = 32;
 pub struct Planner {
     records: Records,
     rewriter: Rewriter,
+    rewriter_with_mechanics: Rewriter,
     games: u64,
     batch_moves: u64,
     /// Records read so far, bad ones included.
@@ -50,7 +51,8 @@ impl Planner {
         Self {
             count: records.options.levels_before,
             records,
-            rewriter: Rewriter::new("board", &ADDED),
+            rewriter: Rewriter::new("board", &ADDED[..ADDED.len() - 1]),
+            rewriter_with_mechanics: Rewriter::new("board", &ADDED),
             games,
             batch_moves,
             unfinished: None,
@@ -107,13 +109,22 @@ impl Planner {
         let mut label = Buffer::default();
         let mut opening = Buffer::default();
         let mut replaced = Vec::new();
+        let mut has_unused_mechanics = false;
         let level = self.records.parse_level(&frame).and_then(|(level, record, layout)| {
-            match layout.find(record.text, "id")?.filter(|id| is_given(record.text, id)) {
+            let given = |name| {
+                layout
+                    .find(record.text, name)
+                    .map(|found| found.filter(|at| is_given(record.text, at)))
+            };
+            match given("id")? {
                 Some(id) => rewrite::copy(record, id, &mut label),
                 None => label.push(self.count.to_string().as_bytes()),
             }
-            if self.rewriter.open(record, layout, &mut opening, |_| {}) {
-                replaced = self.rewriter.repeated(record, layout);
+            has_unused_mechanics = !level.has_mechanics() && given("mechanics")?.is_some();
+            let rewriter =
+                if level.has_mechanics() { &self.rewriter_with_mechanics } else { &self.rewriter };
+            if rewriter.open(record, layout, &mut opening, |_| {}) {
+                replaced = rewriter.repeated(record, layout);
             }
             Ok(level)
         });
@@ -125,6 +136,7 @@ impl Planner {
             label: label.to_vec(),
             opening: opening.to_vec(),
             replaced,
+            has_unused_mechanics,
             has_failed: AtomicBool::new(false),
             usual_moves: AtomicU64::new(0),
         }

@@ -1,0 +1,3 @@
+mod properties;
+
+pub use properties::any_level;

@@ -1,0 +1,63 @@
+//! What the games of a level with mechanics share, on planes.
+
+use super::stored::{StoredPieces, plane};
+use crate::board::gravity::Holes;
+use crate::board::tile::Tile;
+use crate::board::{Cpu, Plane, vectorized};
+use crate::game::goal::PartCounts;
+use crate::game::needs::Needs;
+use crate::game::piece::Piece;
+use crate::game::piece_grid::{PieceGrid, Place};
+use crate::game::refill::Bounds;
+use crate::game::rules::{Mechanics, Rules};
+
+pub struct PieceLevel {
+    pub(super) tile: Tile,
+    pub(super) start: StoredPieces,
+    /// The cells that are no holes or walls.
+    pub(super) open: Plane,
+    /// The holes that pieces can fall through, as a plane and as a way to fall.
+    pub(super) shafts: Plane,
+    pub(super) holes: Holes,
+    pub(super) spawners: Plane,
+    pub(super) ingredient_spawners: Plane,
+    pub(super) exits: Plane,
+    pub(super) bounds: Bounds,
+    pub(super) needs: Needs,
+    pub(super) parts: PartCounts,
+}
+
+impl PieceLevel {
+    pub fn new(rules: &Rules, mechanics: &Mechanics) -> Self {
+        let start = &mechanics.start;
+        let plane_of = |places: &[Place]| {
+            let is_listed = Vec::from_iter(start.places().map(|place| places.contains(&place)));
+            Plane::of_cells(&is_listed, start.cols, |is_listed| is_listed)
+        };
+        let shafts = plane_of(&shafts(start));
+        let goal = rules.needs();
+        Self {
+            tile: Tile::whole(start.rows, start.cols),
+            start: StoredPieces::of(start),
+            open: plane(start, |cell| cell.piece.is_open()),
+            shafts,
+            holes: vectorized!(Cpu::best(), simd => Holes::new(simd, &shafts)),
+            spawners: plane_of(&mechanics.spawners),
+            ingredient_spawners: plane_of(&mechanics.ingredient_spawners),
+            exits: plane_of(&mechanics.exits),
+            bounds: Bounds::new(rules),
+            needs: Needs::new(&goal, start.cols),
+            parts: goal.parts,
+        }
+    }
+}
+
+/// Holes at the ends of a column are as good as walls, which cost a fall nothing.
+fn shafts(grid: &PieceGrid) -> Vec<Place> {
+    let mut holes = grid.find(|cell| cell.piece == Piece::Hole);
+    holes.retain(|&(row, col)| {
+        let is_cell = |row| grid[(row, col)].piece != Piece::Hole;
+        (0..row).any(is_cell) && (row..grid.rows).any(is_cell)
+    });
+    holes
+}

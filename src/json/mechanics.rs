@@ -1,0 +1,77 @@
+//! A level's `mechanics` to its settings.
+
+use std::ops::Range;
+
+use super::key::unquote;
+use super::level_value::{Read, is_given, number, short_list, wrong_kind};
+use super::members::{Field, fields, items};
+use crate::game::{LevelProblem, MAX_LEVEL_SIDE, MechanicsSettings};
+use crate::text::excerpt;
+
+const KEYS: [&str; 6] =
+    ["specials", "pieces", "spawners", "ingredient_spawners", "exits", "max_ingredients"];
+
+/// Gives `None` for a value that has none of the keys: that is the user's own data.
+pub fn mechanics(text: &[u8], value: Range<usize>) -> Read<Option<MechanicsSettings>> {
+    let given = || fields(text, value.start).filter(|field| is_given(text, &field.value));
+    let name_of = |field: &Field| KEYS.into_iter().find(|name| field.key.is(text, name));
+    if text[value.start] != b'{' || given().all(|field| name_of(&field).is_none()) {
+        return Ok(None);
+    }
+    let mut settings = MechanicsSettings::default();
+    for field in given() {
+        let name = name_of(&field);
+        let Field { key, value } = field;
+        match name {
+            None => return Err(LevelProblem::UnknownMechanic(excerpt(&text[key.span]))),
+            Some(name @ "specials") => settings.specials = boolean(text, value, name)?,
+            Some(name @ "pieces") => settings.pieces = Some(strings(text, value, name)?),
+            Some(name @ "spawners") => settings.spawners = Some(cells(text, value, name)?),
+            Some(name @ "exits") => settings.exits = Some(cells(text, value, name)?),
+            Some(name @ "ingredient_spawners") => {
+                settings.ingredient_spawners = Some(cells(text, value, name)?);
+            }
+            Some(name) => settings.max_ingredients = Some(number(text, value, name)?),
+        }
+    }
+    Ok(Some(settings))
+}
+
+fn boolean(text: &[u8], value: Range<usize>, field: &str) -> Read<bool> {
+    match &text[value.clone()] {
+        b"true" => Ok(true),
+        b"false" => Ok(false),
+        _ => Err(wrong_kind(text, value, field, "true or false")),
+    }
+}
+
+fn strings(text: &[u8], value: Range<usize>, field: &str) -> Read<Vec<String>> {
+    const WANTED: &str = "a list of 1 to 16 strings, each a row of 1 to 16 pieces";
+    let mut rows = Vec::new();
+    for row in short_list(text, value.clone(), field, WANTED)? {
+        if text[row.start] != b'"' {
+            return Err(wrong_kind(text, value, field, WANTED));
+        }
+        let symbols = unquote(&text[row.clone()]);
+        if !(1..=MAX_LEVEL_SIDE).contains(&symbols.chars().count()) {
+            return Err(wrong_kind(text, row, field, WANTED));
+        }
+        rows.push(symbols);
+    }
+    if rows.is_empty() { Err(wrong_kind(text, value, field, WANTED)) } else { Ok(rows) }
+}
+
+fn cells(text: &[u8], value: Range<usize>, field: &str) -> Read<Vec<[i64; 2]>> {
+    const WANTED: &str = "a list of cells, each [row,col]";
+    if text[value.start] != b'[' {
+        return Err(wrong_kind(text, value, field, WANTED));
+    }
+    let cell = |cell: Range<usize>| {
+        let pair = Vec::from_iter(short_list(text, cell.clone(), field, WANTED)?);
+        let Ok([row, col]) = <[_; 2]>::try_from(pair) else {
+            return Err(wrong_kind(text, cell, field, WANTED));
+        };
+        Ok([number(text, row, field)?, number(text, col, field)?])
+    };
+    items(text, value.start).map(cell).collect()
+}
