@@ -12,7 +12,7 @@ use crate::board::MAX_SIDE;
 use crate::cli::draw::answer::Answer;
 use crate::cli::draw::cascade::{Cascade, View};
 use crate::cli::draw::window::MOST_CELLS_ACROSS;
-use crate::cli::draw::{picture, terminal};
+use crate::cli::draw::{first_round, picture, terminal};
 use crate::dataset::check::Check;
 use crate::dataset::{Grader, Grading, Options, Records};
 use crate::error::{Error, Result};
@@ -20,13 +20,14 @@ use crate::files::input::{Frame, Input, STDIN_NAME};
 use crate::files::output;
 use crate::game::Swap;
 use crate::grade::Reason;
-use crate::json::Form;
+use crate::json::{Form, pieces_of};
 use crate::text::{counted, printable};
 
 /// Draw one board, round by round
 #[derive(Args)]
 #[command(after_help = "\
 Of a long cascade or a large board only a part is drawn, and a note says how to see the rest.
+A record with `pieces`, as `play --log` writes them, is drawn with them up to its first fall.
 
 Examples:
   echo '[[1,2,3],[4,4,4]]' | candymill show
@@ -159,6 +160,9 @@ impl Show {
         let source = format!("{name}:{}", frame.location.line);
         let mut grader = Grader::default();
         let answer = self.grade(&mut records, &frame, &mut grader, &options)?;
+        // An answer is graded by the rules of plain candies, so it is drawn by them.
+        let parsed = records.parsed(&frame).ok().filter(|_| answer.is_none());
+        let pieces = parsed.and_then(|it| pieces_of(it.record.text, it.layout, it.solver));
         let is_flat = [records.layout.form, grader.answer_form].contains(&Form::Flat);
         let cols = match self.cols[usize::from(is_flat)..] {
             [] => None,
@@ -169,7 +173,7 @@ impl Show {
         let most_cols = if svg.is_some() {
             MOST_CELLS_ACROSS
         } else {
-            terminal::columns_that_fit(board.grid(), options.values, width)
+            terminal::columns_that_fit(board.grid(), options.values, pieces.is_some(), width)
         };
         let view = View {
             rounds: self.rounds,
@@ -180,8 +184,15 @@ impl Show {
             swap: self.swap,
             answer,
         };
-        let cascade =
-            Cascade::new(board, self.settling.settle_first, &view).map_err(Error::Request)?;
+        let cascade = match pieces {
+            None => Cascade::new(board, self.settling.settle_first, &view),
+            Some(_) if self.settling.settle_first || view.rounds.is_some() => {
+                Err("pieces are drawn up to their first fall, without --rounds or --settle-first"
+                    .into())
+            }
+            Some(pieces) => first_round::of_pieces(pieces, &view),
+        };
+        let cascade = cascade.map_err(Error::Request)?;
         let Some(mut svg) = svg else {
             return print_with(|out| terminal::draw(&cascade, &source, width, out));
         };

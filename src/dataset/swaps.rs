@@ -6,9 +6,9 @@ use crate::board::Outcome;
 use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::game::{Swap, SwapFinder, Trials};
-use crate::json::RecordError;
 use crate::json::encode::{push_counts, push_four_numbers};
 use crate::json::rewrite::Rewriter;
+use crate::json::{RecordError, pieces_of};
 use crate::stats::Tally;
 
 const ADDED: [&str; 2] = ["swaps", "best"];
@@ -103,6 +103,9 @@ impl Task for LabelSwaps {
         out: &mut Buffer,
         tally: &mut Tally,
     ) -> Result<Applied, RecordError> {
+        if pieces_of(record.text, layout, solver).is_some() {
+            return Err(RecordError::PiecesForSwaps);
+        }
         let swaps = labels.finder.list(solver).ok_or(RecordError::TooLargeForSwaps)?;
         let replaced = self.rewriter.open(record, layout, out, |out| layout.encode(solver, out));
         if replaced {

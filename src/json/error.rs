@@ -49,6 +49,7 @@ pub enum RecordError {
     },
     Shape(BoardError),
     TooLargeForSwaps,
+    PiecesForSwaps,
     NotALevel {
         found: String,
     },
@@ -142,6 +143,10 @@ impl RecordError {
             Self::TooLargeForSwaps => format!(
                 "the board has a side longer than {MAX_SWAPS_SIDE}, the limit for listing swaps"
             ),
+            Self::PiecesForSwaps => {
+                "\"pieces\" has specials or blockers, and swaps are listed for plain candies only"
+                    .into()
+            }
             Self::NotALevel { found } => format!(
                 r#"a level must be an object such as {{"rows":9,"cols":9,"colors":6,"moves":20}}, not `{found}`"#
             ),

@@ -5,9 +5,10 @@ use std::ops::{Range, RangeInclusive};
 
 use super::answer::Answer;
 use super::palette::{PALETTE, Paint};
+use super::pieces::sign;
 use super::window::{Cell, MOST_CELLS_ACROSS, Mark, Window, span};
 use crate::board::{CellValues, HOLE, Rounds, Solver};
-use crate::game::{Swap, is_legal};
+use crate::game::{Piece, Swap, is_legal};
 use crate::text::counted;
 
 /// Of a long cascade, the rounds drawn from its start and from its end.
@@ -42,6 +43,8 @@ pub struct Cascade {
     pub has_holes: bool,
     /// The kinds of mark that need explaining.
     pub marks: Vec<Mark>,
+    /// Those that are drawn, but for plain candies.
+    pub pieces: Vec<Piece>,
     /// Each candy that is drawn, with its rank among them.
     ranks: BTreeMap<u32, usize>,
 }
@@ -124,18 +127,53 @@ impl Cascade {
         let rounds = counted(outcome.rounds, "round");
         let candies = counted(outcome.crushed, "candy");
         let headline = format!("{}x{}, {rounds}, {candies} crushed", size.0, size.1);
-        let ranks = rank_candies(&panels);
-        Ok(Self { headline, panels, window, notes, values: view.values, has_holes, marks, ranks })
+        Ok(Self {
+            has_holes,
+            ..Self::of_panels(headline, panels, window, notes, view.values, marks)
+        })
+    }
+
+    pub fn of_panels(
+        headline: String,
+        panels: Vec<Panel>,
+        window: Window,
+        notes: Vec<String>,
+        values: CellValues,
+        marks: Vec<Mark>,
+    ) -> Self {
+        let mut candies = BTreeSet::new();
+        let mut pieces = BTreeSet::new();
+        for cell in panels.iter().flat_map(|panel| panel.rows.iter().flatten()) {
+            if (cell.candy & !HOLE) != 0 {
+                candies.insert(cell.candy);
+            }
+            if cell.piece != Piece::Plain {
+                pieces.insert(cell.piece);
+            }
+        }
+        let ranks = candies.into_iter().zip(0..).collect();
+        let pieces = Vec::from_iter(pieces);
+        Self { headline, panels, window, notes, values, has_holes: false, marks, pieces, ranks }
+    }
+
+    /// A cell's value, if its piece has one, and the piece's sign.
+    pub fn label(&self, Cell { candy, piece, .. }: Cell) -> String {
+        if piece.has_color() {
+            format!("{}{}", self.values.value(candy), sign(piece))
+        } else {
+            sign(piece)
+        }
     }
 
     pub fn paint(&self, candy: u32) -> Option<Paint> {
         self.ranks.get(&candy).map(|rank| PALETTE[rank % PALETTE.len()])
     }
 
-    /// Characters of the longest value or column number.
+    /// Characters of the longest label or column number.
     pub fn digits(&self) -> usize {
         let largest = self.ranks.last_key_value().map_or(0, |(&candy, _)| candy);
         widest_label(largest, self.window.cols.end, self.values)
+            + usize::from(!self.pieces.is_empty())
     }
 }
 
@@ -179,13 +217,6 @@ fn rounds_to_draw(
         }
         None => Ok((1..=total, 0..0)),
     }
-}
-
-fn rank_candies(panels: &[Panel]) -> BTreeMap<u32, usize> {
-    let cells = panels.iter().flat_map(|panel| panel.rows.iter().flatten());
-    let mut candies = BTreeSet::new();
-    candies.extend(cells.map(|cell| cell.candy).filter(|candy| (candy & !HOLE) != 0));
-    candies.into_iter().zip(0..).collect()
 }
 
 /// The last cell in reading order that the next round removes.

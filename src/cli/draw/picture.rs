@@ -3,9 +3,11 @@
 use std::io::{self, Write};
 
 use super::cascade::{Cascade, Panel, digits};
+use super::pieces;
 use super::svg::{self, FAINT_INK, INK, Rect, Svg};
 use super::window::{Cell, Mark};
 use crate::board::HOLE;
+use crate::game::Piece;
 
 const PAGE_WIDTH: f64 = 960.0;
 const MARGIN: f64 = 16.0;
@@ -13,6 +15,7 @@ const LINE: f64 = 22.0;
 const CELL_HEIGHT: f64 = 26.0;
 /// Generous for most fonts, since text cannot be measured here.
 const CHARACTER: f64 = 8.4;
+const LEGEND_CHARACTERS: usize = 72;
 const LEFT: &str = "text-anchor=\"start\"";
 
 pub fn draw(cascade: &Cascade, source: &str, out: &mut dyn Write) -> io::Result<()> {
@@ -28,10 +31,13 @@ pub fn draw(cascade: &Cascade, source: &str, out: &mut dyn Write) -> io::Result<
 
     let title = format!("{source}: {}", cascade.headline);
     let mut notes: Vec<&str> = cascade.marks.iter().map(|&mark| outline(mark).1).collect();
-    if cascade.has_holes {
+    let mut drawn_pieces = cascade.pieces.clone();
+    drawn_pieces.retain(|&piece| piece != Piece::Hole);
+    if cascade.has_holes || cascade.pieces.contains(&Piece::Hole) {
         notes.push("Holes are left blank.");
     }
-    notes.extend(cascade.notes.iter().map(String::as_str));
+    let legend = pieces::legend(&drawn_pieces, LEGEND_CHARACTERS);
+    notes.extend(legend.iter().chain(&cascade.notes).map(String::as_str));
     let panels_end = MARGIN + LINE + cascade.panels.len().div_ceil(across) as f64 * panel_height;
     let texts = notes.iter().copied().chain([title.as_str()]);
     let width = texts.map(length).fold(across as f64 * panel_width - MARGIN, f64::max);
@@ -81,30 +87,37 @@ fn draw_panel(
     Ok(())
 }
 
-fn draw_cell(svg: &mut Svg, cascade: &Cascade, Cell { candy, mark }: Cell, rect: Rect) {
-    if candy == HOLE {
+fn draw_cell(
+    svg: &mut Svg,
+    cascade: &Cascade,
+    cell @ Cell { candy, piece, mark }: Cell,
+    rect: Rect,
+) {
+    if candy == HOLE || piece == Piece::Hole {
         return;
     }
     let (fill, ink) = match cascade.paint(candy) {
         Some(paint) => (paint.rgb, if paint.is_dark { "#fff" } else { INK }),
-        None => (0xf3f3f3, "#999"),
+        None => pieces::shade(piece).unwrap_or((0xf3f3f3, "#999")),
     };
     let (shape, weight) = match mark {
-        Some(mark) => (outline(mark).0, " font-weight=\"bold\""),
-        None => ("rx=\"3\"", ""),
+        Some(mark) => (outline(mark).0.into(), " font-weight=\"bold\""),
+        None => (format!("rx=\"{}\"", pieces::corner_radius(piece)), ""),
     };
     svg.rect(rect, &format!("fill=\"#{fill:06x}\" {shape}"), None);
+    if mark.is_none() {
+        pieces::decorate(svg, piece, rect);
+    }
     let middle = (rect.x + rect.width / 2.0, rect.y + 16.5);
-    svg.text(middle, &format!("fill=\"{ink}\"{weight}"), &cascade.values.value(candy).to_string());
+    svg.text(middle, &format!("fill=\"{ink}\"{weight}"), &cascade.label(cell));
 }
 
 /// A mark's attributes, and the note that explains them.
 fn outline(mark: Mark) -> (&'static str, &'static str) {
+    const RING: &str = r##"rx="12" stroke="#1c1c1c" stroke-width="3""##;
     match mark {
-        Mark::Doomed => (
-            r##"rx="12" stroke="#1c1c1c" stroke-width="3""##,
-            "Ringed candies are about to be crushed.",
-        ),
+        Mark::Doomed => (RING, "Ringed candies are about to be crushed."),
+        Mark::Hit => (RING, "Ringed pieces are hit."),
         Mark::Wrong => {
             (r##"stroke="#e00000" stroke-width="4""##, "Cells in a thick red square are wrong.")
         }

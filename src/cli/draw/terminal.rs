@@ -5,16 +5,19 @@ use std::io::{self, Write};
 use anstyle::{Ansi256Color, Style};
 
 use super::cascade::{Cascade, Panel, digits, widest_label};
+use super::pieces::legend;
 use super::window::{Cell, MOST_CELLS_ACROSS, Mark};
 use crate::board::{CellValues, Grid, HOLE};
+use crate::game::Piece;
 
 const GAP: &str = "   ";
 const BOLD: Style = Style::new().bold();
 const FAINT: Style = Style::new().dimmed();
 
 /// How many of the board's columns fit a terminal of `width`.
-pub fn columns_that_fit(grid: &Grid, values: CellValues, width: usize) -> usize {
-    let cell_width = widest_label(grid.largest_candy(), grid.cols, values) + 2;
+pub fn columns_that_fit(grid: &Grid, values: CellValues, has_pieces: bool, width: usize) -> usize {
+    let cell_width =
+        widest_label(grid.largest_candy(), grid.cols, values) + 2 + usize::from(has_pieces);
     (width.saturating_sub(digits(grid.rows - 1) + 1) / cell_width).clamp(3, MOST_CELLS_ACROSS)
 }
 
@@ -27,8 +30,9 @@ pub fn draw(cascade: &Cascade, source: &str, width: usize, out: &mut dyn Write) 
         cascade.panels.iter().map(|panel| panel.title.len()).fold(board_width, usize::max);
     let side_by_side = ((width + GAP.len()) / (panel_width + GAP.len())).max(1);
     let padding = " ".repeat(panel_width - board_width);
-    let col_labels: String =
-        cascade.window.cols.clone().map(|col| format!(" {col:>cell_width$} ")).collect();
+    let no_sign = no_sign(cascade);
+    let col_label = |col| format!(" {:>cell_width$} ", format!("{col}{no_sign}"));
+    let col_labels: String = cascade.window.cols.clone().map(col_label).collect();
 
     writeln!(out, "{BOLD}{source}{BOLD:#}: {}", cascade.headline)?;
     for panels in cascade.panels.chunks(side_by_side) {
@@ -40,7 +44,11 @@ pub fn draw(cascade: &Cascade, source: &str, width: usize, out: &mut dyn Write) 
             format!("{BOLD}{}{BOLD:#}{}", panel.title, " ".repeat(panel_width - panel.title.len()))
         })?;
         line(&|_| {
-            format!("{:label_width$} {FAINT}{}{FAINT:#} {padding}", "", col_labels.trim_end())
+            format!(
+                "{:label_width$} {FAINT}{}{FAINT:#}{no_sign} {padding}",
+                "",
+                col_labels.trim_end()
+            )
         })?;
         for (index, row) in cascade.window.rows.clone().enumerate() {
             line(&|panel| {
@@ -52,35 +60,49 @@ pub fn draw(cascade: &Cascade, source: &str, width: usize, out: &mut dyn Write) 
             })?;
         }
     }
-    let mut legend = String::new();
+    let mut marks = String::new();
     for &mark in &cascade.marks {
         let (open, close, meaning) = spelling(mark);
-        legend += &format!("{open}n{close} is {meaning}, ");
+        marks += &format!("{open}n{close} is {meaning}, ");
     }
     if cascade.has_holes {
-        legend += "# is a hole, ";
+        marks += "# is a hole, ";
     }
-    writeln!(out, "\n{legend}and {} is empty.", cascade.values.empty)?;
-    cascade.notes.iter().try_for_each(|note| writeln!(out, "{note}"))
+    let and = if marks.is_empty() { "" } else { "and " };
+    writeln!(out, "\n{marks}{and}{} is empty.", cascade.values.empty)?;
+    legend(&cascade.pieces, width)
+        .iter()
+        .chain(&cascade.notes)
+        .try_for_each(|note| writeln!(out, "{note}"))
 }
 
-fn draw_cell(cascade: &Cascade, Cell { candy, mark }: Cell, width: usize) -> String {
+/// What keeps a bare number in line with those that have a piece's sign.
+fn no_sign(cascade: &Cascade) -> &'static str {
+    if cascade.pieces.is_empty() { "" } else { " " }
+}
+
+fn draw_cell(cascade: &Cascade, cell @ Cell { candy, piece, mark }: Cell, width: usize) -> String {
     const BLACK: Ansi256Color = Ansi256Color(16);
     const WHITE: Ansi256Color = Ansi256Color(231);
-    let style = cascade.paint(candy).map_or(FAINT, |paint| {
+    let unpainted = if matches!(piece, Piece::Plain | Piece::Hole) { FAINT } else { BOLD };
+    let style = cascade.paint(candy).map_or(unpainted, |paint| {
         if paint.is_dark { WHITE } else { BLACK }.on(Ansi256Color(paint.xterm))
     });
-    let candy = if candy == HOLE { "#".into() } else { cascade.values.value(candy).to_string() };
-    let Some(mark) = mark else { return format!("{style} {candy:>width$} {style:#}") };
+    let mut label = if candy == HOLE { "#".into() } else { cascade.label(cell) };
+    if piece == Piece::Plain || label.len() == 1 {
+        label += no_sign(cascade);
+    }
+    let Some(mark) = mark else { return format!("{style} {label:>width$} {style:#}") };
     let (open, close, _) = spelling(mark);
     let style = style.bold().underline();
-    format!("{style}{open}{candy:>width$}{close}{style:#}")
+    format!("{style}{open}{label:>width$}{close}{style:#}")
 }
 
 /// A mark's brackets, and what they say of a cell.
 fn spelling(mark: Mark) -> (char, char, &'static str) {
     match mark {
         Mark::Doomed => ('[', ']', "about to be crushed"),
+        Mark::Hit => ('[', ']', "hit"),
         Mark::Wrong => ('<', '>', "wrong"),
         Mark::Swapped => ('(', ')', "swapped"),
     }

@@ -3,6 +3,7 @@
 use std::ops::{Range, RangeInclusive};
 
 use crate::board::Solver;
+use crate::game::{Piece, PieceGrid};
 use crate::text::counted;
 
 /// The most rows and columns drawn unless more are asked for.
@@ -14,12 +15,15 @@ const MOST_CELLS: usize = 8_000_000;
 #[derive(Clone, Copy)]
 pub struct Cell {
     pub candy: u32,
+    pub piece: Piece,
     pub mark: Option<Mark>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Mark {
     Doomed,
+    /// The same among pieces, which do not all go when they are hit.
+    Hit,
     Swapped,
     Wrong,
 }
@@ -43,11 +47,18 @@ impl Window {
 
     /// Of a board that ends inside the window, rows come out short or empty.
     pub fn cut_out(&self, board: &Solver) -> Vec<Vec<Cell>> {
-        let cell = |row, col| Some(Cell { candy: board.get(row, col)?, mark: None });
+        let cell =
+            |row, col| Some(Cell { candy: board.get(row, col)?, piece: Piece::Plain, mark: None });
         self.rows
             .clone()
             .map(|row| self.cols.clone().map_while(|col| cell(row, col)).collect())
             .collect()
+    }
+
+    pub fn cut_out_pieces(&self, grid: &PieceGrid) -> Vec<Vec<Cell>> {
+        let cell = |place| Cell { candy: grid[place].color, piece: grid[place].piece, mark: None };
+        let row = |row| self.cols.clone().map(|col| cell((row, col))).collect();
+        self.rows.clone().map(row).collect()
     }
 
     /// Marks those of the board's `cells` that are in `drawn`.

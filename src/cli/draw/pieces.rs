@@ -1,0 +1,96 @@
+//! How pieces are written, explained and pictured. None needs its colour to be told from another.
+
+use super::svg::{INK, Rect, Svg};
+use crate::game::Piece;
+
+/// What follows a candy's number, or stands in its place.
+pub fn sign(piece: Piece) -> String {
+    match piece {
+        Piece::Plain => String::new(),
+        // A bare number would read as a colour.
+        Piece::Blocker(layers) => format!("B{layers}"),
+        _ => piece.symbol().into(),
+    }
+}
+
+/// Lines that explain the signs of some pieces, each no longer than `width` if it can be.
+pub fn legend(pieces: &[Piece], width: usize) -> Vec<String> {
+    let mut meanings = Vec::from_iter(pieces.iter().copied().filter_map(meaning));
+    meanings.dedup();
+    let mut lines: Vec<String> = Vec::new();
+    for meaning in meanings {
+        match lines.last_mut() {
+            Some(line) if line.len() + ", ".len() + meaning.len() <= width => {
+                *line += &format!(", {meaning}");
+            }
+            _ => lines.push(meaning.into()),
+        }
+    }
+    lines
+}
+
+fn meaning(piece: Piece) -> Option<&'static str> {
+    Some(match piece {
+        Piece::Plain => return None,
+        Piece::RowStriped => "n- striped for its row",
+        Piece::ColumnStriped => "n| striped for its column",
+        Piece::Wrapped => "n+ wrapped",
+        Piece::Spark => "o spark",
+        Piece::Bomb => "* colour bomb",
+        Piece::Locked => "nL locked",
+        Piece::Blocker(_) => "Bn blocker of n layers",
+        Piece::Chocolate => "C chocolate",
+        Piece::Ingredient => "I ingredient",
+        Piece::Wall => "# wall",
+        Piece::Hole => "x hole",
+    })
+}
+
+/// The fill and the ink of a piece without a colour.
+pub fn shade(piece: Piece) -> Option<(u32, &'static str)> {
+    match piece {
+        Piece::Bomb => Some((0x241c33, "#fff")),
+        Piece::Spark => Some((0xfff3c4, INK)),
+        Piece::Blocker(_) => Some((0xc9d6df, INK)),
+        Piece::Chocolate => Some((0x5b3a24, "#fff")),
+        Piece::Ingredient => Some((0xffd9dc, INK)),
+        Piece::Wall => Some((0x8a8a8a, "#fff")),
+        _ => None,
+    }
+}
+
+/// The radius of a piece's corners: what falls is rounded, and what does not is square.
+pub fn corner_radius(piece: Piece) -> u32 {
+    match piece {
+        Piece::Bomb | Piece::Spark | Piece::Ingredient => 12,
+        Piece::Locked | Piece::Blocker(_) | Piece::Chocolate | Piece::Wall => 0,
+        _ => 3,
+    }
+}
+
+/// Adds a candy's stripes, wrapper or lock to its `rect`, clear of the text.
+pub fn decorate(svg: &mut Svg, piece: Piece, Rect { x, y, width, height }: Rect) {
+    const STRIPE: &str = "fill=\"#fff\"";
+    match piece {
+        Piece::RowStriped => {
+            for y in [y + 2.5, y + height - 4.5] {
+                svg.rect(Rect { x: x + 4.0, y, width: width - 8.0, height: 2.0 }, STRIPE, None);
+            }
+        }
+        Piece::ColumnStriped => {
+            for x in [x + 2.5, x + width - 4.5] {
+                svg.rect(Rect { x, y: y + 4.0, width: 2.0, height: height - 8.0 }, STRIPE, None);
+            }
+        }
+        Piece::Wrapped | Piece::Locked => {
+            let line = if piece == Piece::Wrapped {
+                "stroke=\"#fff\" rx=\"6\""
+            } else {
+                "stroke=\"#333\""
+            };
+            let inner = Rect { x: x + 2.5, y: y + 2.5, width: width - 5.0, height: height - 5.0 };
+            svg.rect(inner, &format!("fill=\"none\" stroke-width=\"1.5\" {line}"), None);
+        }
+        _ => {}
+    }
+}
