@@ -55,5 +55,5 @@ pub mod internals {
     pub use crate::board::{Cpu, Engine};
     pub use crate::cli::measure::games::{BOTS, games_step, swaps_step};
     pub use crate::cli::measure::{BuiltIn, Stage, Workload, time_pipeline, time_stages};
-    pub use crate::crosscheck::{bundles, decoders, framing, replies, shapes, walker};
+    pub use crate::crosscheck::{bundles, decoders, framing, levels, replies, shapes, walker};
 }

@@ -71,6 +71,15 @@ pub fn any_level(random: &mut Random) -> Option<Level> {
 }
 
 #[test]
+fn the_levels_that_bytes_spell_are_played_alike() {
+    let random = &mut Random::new(6, 0);
+    for _ in 0..100 {
+        let bytes = Vec::from_iter((0..random.below(100)).map(|_| random.below(256) as u8));
+        crate::crosscheck::levels(&bytes);
+    }
+}
+
+#[test]
 fn every_instruction_level_plays_the_games_of_the_reference() {
     let random = &mut Random::new(5, 0);
     let mut total = Score::default();
