@@ -2,6 +2,7 @@
 
 import json
 import sys
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -175,9 +176,19 @@ def play(
 
     That is the level's own fields, then `games`, `wins`, `win_rate`, `win_interval`,
     `wins_by_move`, and the sums `moves_made`, `choices`, `rounds`, `crushed` and `redeals`.
+    A level with `mechanics` also gains `stuck`.
     """
     games, seed = whole("games", games, 1, _MAX_ID), whole("seed", seed, high=_MAX_ID)
-    score = json.loads(_native.play(level_text(level), games, bot, seed, _threads(threads)))
+    text = level_text(level)
+    score = json.loads(_native.play(text, games, bot, seed, _threads(threads)))
+    # NaN counts as absent, like None.
+    mechanics = json.loads(text, parse_constant=lambda _: None).get("mechanics")
+    if mechanics is not None and "stuck" not in score:
+        warnings.warn(
+            '"mechanics" is no dict with a key such as "specials" or "pieces", '
+            "so it is only kept, and the level is played with plain candies",
+            stacklevel=2,
+        )
     return {**{key: value for key, value in level.items() if key not in score}, **score}
 
 

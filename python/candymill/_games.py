@@ -20,6 +20,8 @@ class Games:
     def __init__(self, level: str, seed: int, count: int) -> None:
         self.level, self.seed, self.count = level, seed, count
         self._native = _native.Games(level, seed, count)
+        if self._native.has_mechanics():
+            raise ValueError('Match3-v0 has plain candies only, so it takes no "mechanics"')
         self.rows, self.cols, self.colors, self.moves, self.actions = self._native.dimensions()
 
     @classmethod

@@ -6,6 +6,7 @@ nothing and costs a move. The reward is what a move takes off the goal, or the c
 crushes if the level has no goal.
 """
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -83,7 +84,9 @@ class Match3Env(gymnasium.Env[Observation, Any]):
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
         level, seed = state["_game"]
-        self._game = Games(level, seed, 1)
+        # In a stored level "mechanics" is the user's own data, whatever its keys mean today.
+        fields = {key: it for key, it in json.loads(level).items() if key.lower() != "mechanics"}
+        self._game = Games(json.dumps(fields), seed, 1)
         for action in self._played:
             self._game.step([action])
 

@@ -64,6 +64,10 @@ impl Games {
         (level.rows(), level.cols(), level.colors(), level.moves(), self.swaps.len())
     }
 
+    fn has_mechanics(&self) -> bool {
+        self.level.has_mechanics()
+    }
+
     fn step(
         &mut self,
         actions: PyReadonlyArray1<'_, i64>,

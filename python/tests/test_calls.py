@@ -3,6 +3,7 @@ import re
 import signal
 import subprocess
 import threading
+import warnings
 
 import numpy as np
 import pytest
@@ -124,6 +125,26 @@ def test_generate_and_play_are_the_commands(command):
     assert boards.tolist() == [record["board"] for record in command("generate", *flags.split())]
     played = candymill.play({**LEVEL, "colors": np.int8(5)}, games=9000, bot="random", seed=4)
     assert [played] == command("play", "-n", 9000, "--bot", "random", "--seed", 4, records=[LEVEL])
+
+
+def test_play_takes_mechanics_also_as_a_dataframe_has_them(command):
+    mechanics = {"specials": True, "pieces": ["..I..", ".-...", "L...C", "x.2.#"], "exits": [[3, 1]]}
+    level = {"colors": 4, "moves": 9, "goal": {"ingredients": 1}, "mechanics": mechanics}
+    [expected] = command("play", records=[level])
+    assert candymill.play(level) == expected
+    assert 0 < expected["wins"] < 1000 and "stuck" in expected
+
+    arrays = {key: np.array(value) for key, value in mechanics.items()}
+    played = candymill.play({**level, "mechanics": {**arrays, "spawners": None}})
+    assert {**played, "mechanics": mechanics} == expected
+
+
+def test_play_warns_of_mechanics_that_it_only_keeps():
+    with pytest.warns(UserWarning, match="plain candies"):
+        played = candymill.play({**LEVEL, "mechanics": ["ice"]})
+    assert played == {**candymill.play(LEVEL), "mechanics": ["ice"]}
+    with warnings.catch_warnings(action="error"):
+        assert "stuck" not in candymill.play({**LEVEL, "mechanics": float("nan")})
 
 
 def test_a_reply_is_graded_as_by_check(command):

@@ -1,4 +1,5 @@
 import copy
+import json
 import pickle
 
 import gymnasium
@@ -67,3 +68,24 @@ def test_a_batch_pays_the_goal_exactly_and_starts_anew():
     assert wins > 100
     assert (envs.reset(seed=0)[0]["board"] == first["board"]).all()
     assert (envs.reset()[0]["board"] != first["board"]).any()
+
+
+def test_a_level_with_mechanics_is_refused():
+    level = {**LEVEL, "mechanics": {"specials": True}}
+    with pytest.raises(ValueError, match="plain candies only"):
+        gymnasium.make(ID, level=level)
+    with pytest.raises(ValueError, match="plain candies only"):
+        gymnasium.make_vec(ID, 2, level=level)
+
+
+def test_a_stored_game_keeps_its_rules_whatever_its_level_has_under_mechanics():
+    env = gymnasium.make(ID, level=LEVEL).unwrapped
+    _, info = env.reset(seed=3)
+    seen, *_ = env.step(info["action_mask"].argmax())
+    state = env.__getstate__()
+    level, seed = state["_game"]
+    state["_game"] = json.dumps({**json.loads(level), "mechanics": {"specials": "many"}}), seed
+
+    opened = type(env).__new__(type(env))
+    opened.__setstate__(state)
+    assert np.array_equal(opened._observation()["board"], seen["board"])
