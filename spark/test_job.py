@@ -364,6 +364,20 @@ def test_levels_are_spread_by_count_and_played_as_on_one_machine(folder, exits, 
     assert len(list(folder.glob("out/part-*"))) >= 5
 
 
+@pytest.mark.parametrize("flags", [[], ["--log"]], ids=["scores", "log"])
+def test_levels_with_mechanics_are_played_as_on_one_machine(folder, exits, flags):
+    pieces = ["..I..", ".-.*.", "L...C", "x.2.#"]
+    played = {"specials": True, "pieces": pieces}
+    stuck, bad = {"pieces": ["##"]}, {"pieces": ["?"]}
+    levels = [{"colors": 4, "moves": 5, "mechanics": each} for each in (stuck, played, bad, played)]
+    (folder / "in/a.ndjson").write_text("\n".join(map(json.dumps, levels)))
+
+    said, rejects = assert_same_records(folder, exits, "play", folder / "in", "-n", 20, *flags)
+
+    assert [each["record"] for each in rejects] == [3]
+    assert "Played 3 levels" in said
+
+
 def test_a_level_that_fails_in_a_later_game_fails_the_job(folder, exits):
     source, out = folder / "in/a.ndjson", ["-o", folder / "out"]
     source.write_bytes(b"\n" + FAILS_LATE)
