@@ -20,6 +20,7 @@ mod hints;
 #[cfg(unix)]
 mod manual;
 #[cfg(unix)]
+mod mechanics;
 mod neighbours;
 mod play;
 mod refusals;
