@@ -56,3 +56,21 @@ fn console_examples_print_what_they_show() {
     }
     assert!(checked >= 7, "only {checked} examples were found");
 }
+
+#[test]
+fn the_pictures_of_mechanics_are_what_their_commands_draw() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let page = fs::read_to_string(root.join("docs/mechanics.md")).unwrap();
+    let sandbox = Sandbox::new();
+    symlink(root.join("data"), sandbox.path("data")).unwrap();
+    let commands = Vec::from_iter(page.lines().filter_map(|line| line.strip_prefix("candymill ")));
+    assert_eq!(commands.len(), page.matches(".svg)").count());
+    for command in commands {
+        let (command, picture) = command.split_once(" --svg ").unwrap();
+        sandbox.exits(0, &format!("{command} --svg drawn.svg"), "");
+        assert!(
+            sandbox.read("drawn.svg") == fs::read_to_string(root.join(picture)).unwrap(),
+            "{picture}"
+        );
+    }
+}

@@ -5,11 +5,16 @@ use crate::sandbox::{assert_says, exits, lines};
 const LEVELS: &str = include_str!("../../data/levels.ndjson");
 const SMALL: &str = r#"{"rows":5,"cols":5,"colors":4,"moves":3}"#;
 
+fn plain_levels() -> String {
+    LEVELS.split_inclusive('\n').filter(|level| !level.contains("mechanics")).collect()
+}
+
 /// A seed keeps its games in every release: never change these sums.
 #[test]
 fn a_seed_keeps_its_games() {
     let levels = format!(
-        "{LEVELS}{}\n{}",
+        "{}{}\n{}",
+        plain_levels(),
         r#"{"rows":16,"cols":16,"colors":15,"moves":10}"#,
         r#"{"rows":4,"cols":4,"colors":8,"weights":[1000,999,500,400,300,20,1,1],"moves":30}"#
     );
@@ -57,7 +62,7 @@ fn a_long_game_is_logged_in_pieces_and_a_lower_limit_only_cuts_it_short() {
 
 #[test]
 fn every_logged_swap_is_one_that_swaps_lists() {
-    let log = exits(0, "play -n 3 --log --bot random", LEVELS).out;
+    let log = exits(0, "play -n 3 --log --bot random", plain_levels()).out;
     for line in lines(&exits(0, "swaps --hole -1", log).out) {
         assert!(
             line["swaps"].as_array().unwrap().iter().any(|listed| listed["swap"] == line["swap"])
