@@ -28,12 +28,58 @@ pub fn legal_swaps<M: Mask>(none: M, planes: &[M]) -> [M; 2] {
     for &plane in planes {
         candies = candies | plane;
     }
-    swaps_into_runs(none, planes, candies, candies)
+    let [vertical, horizontal] = swaps_into_runs(none, planes, candies, candies);
+    // On a board that already has a run, two equal candies would seem to make one.
+    let mut differ = [none; 2];
+    for &plane in planes {
+        differ = [differ[0] | (plane ^ plane.at(0, 1)), differ[1] | (plane ^ plane.at(1, 0))];
+    }
+    [vertical & differ[0], horizontal & differ[1]]
 }
 
-/// The same, where only `loose` cells move, and not all of those are `candies`.
+/// The same for a board without runs, where only `loose` cells move, and not all of those are `candies`.
 #[inline(always)]
 pub fn swaps_into_runs<M: Mask>(none: M, planes: &[M], candies: M, loose: M) -> [M; 2] {
+    let [up, down, right, left] = landings(none, planes, candies);
+    [
+        (up.makes_run() | down.makes_run()) & loose & loose.at(0, 1),
+        (right.makes_run() | left.makes_run()) & loose & loose.at(1, 0),
+    ]
+}
+
+/// Which candies around its new cell a candy equals, by the lower or left cell of its swap.
+pub struct Landing<M> {
+    /// It moves so far to the right and up.
+    pub direction: (i32, i32),
+    /// Both of the next two in that direction.
+    pub ahead: M,
+    /// Its neighbour across its path: above or to the right, and then the other.
+    pub near: [M; 2],
+    /// That neighbour and the cell beyond.
+    pub far: [M; 2],
+}
+
+impl<M: Mask> Landing<M> {
+    #[inline(always)]
+    fn new(direction: (i32, i32), ahead: M, near: [M; 2], beyond: [M; 2]) -> Self {
+        Self { direction, ahead, near, far: [near[0] & beyond[0], near[1] & beyond[1]] }
+    }
+
+    /// It makes a run across its path.
+    #[inline(always)]
+    pub fn across(&self) -> M {
+        self.far[0] | self.far[1] | (self.near[0] & self.near[1])
+    }
+
+    #[inline(always)]
+    fn makes_run(&self) -> M {
+        self.ahead | self.across()
+    }
+}
+
+/// For a candy that moves up, down, right and left.
+#[inline(always)]
+pub fn landings<M: Mask>(none: M, planes: &[M], candies: M) -> [Landing<M>; 4] {
     const OFFSETS: [(i32, i32); 6] = [(1, 0), (2, 0), (0, 1), (0, 2), (1, 1), (1, -1)];
     let mut equal = [!none; 6];
     for &plane in planes {
@@ -45,27 +91,32 @@ pub fn swaps_into_runs<M: Mask>(none: M, planes: &[M], candies: M, loose: M) -> 
         *equal = *equal & candies;
     }
     let [right, right_2, up, up_2, rising, falling] = equal;
-
-    // A candy makes a run with the pair straight ahead, or across its path.
-    let moves_right =
-        (right_2 & right.at(2, 0)) | across(rising, up.at(1, 1), falling, up.at(1, -2));
-    let moves_left = (right_2.at(-1, 0) & right.at(-2, 0))
-        | across(falling.at(0, 1), up.at(0, 1), rising.at(0, -1), up.at(0, -2));
-    let moves_up =
-        (up_2 & up.at(0, 2)) | across(falling.at(-1, 1), right.at(-2, 1), rising, right.at(1, 1));
-    let moves_down = (up_2.at(0, -1) & up.at(0, -2))
-        | across(rising.at(-1, 0), right.at(-2, 0), falling.at(0, 1), right.at(1, 0));
     [
-        (moves_up | moves_down) & loose & loose.at(0, 1) & !up,
-        (moves_right | moves_left) & loose & loose.at(1, 0) & !right,
+        Landing::new(
+            (0, 1),
+            up_2 & up.at(0, 2),
+            [rising, falling.at(-1, 1)],
+            [right.at(1, 1), right.at(-2, 1)],
+        ),
+        Landing::new(
+            (0, -1),
+            up_2.at(0, -1) & up.at(0, -2),
+            [falling.at(0, 1), rising.at(-1, 0)],
+            [right.at(1, 0), right.at(-2, 0)],
+        ),
+        Landing::new(
+            (1, 0),
+            right_2 & right.at(2, 0),
+            [rising, falling],
+            [up.at(1, 1), up.at(1, -2)],
+        ),
+        Landing::new(
+            (-1, 0),
+            right_2.at(-1, 0) & right.at(-2, 0),
+            [falling.at(0, 1), rising.at(0, -1)],
+            [up.at(0, 1), up.at(0, -2)],
+        ),
     ]
-}
-
-/// Takes, for each side of where a candy lands, whether it equals its new neighbour, and whether
-/// that equals the cell beyond.
-#[inline(always)]
-fn across<M: Mask>(one: M, beyond_one: M, other: M, beyond_other: M) -> M {
-    (one & beyond_one) | (other & beyond_other) | (one & other)
 }
 
 impl<S: Simd> Mask for u16x16<S> {

@@ -29,6 +29,27 @@ impl Needs {
         (self.total | self.colors | self.jelly_layers) == 0
     }
 
+    #[inline(always)]
+    pub fn has_colors(&self) -> bool {
+        self.colors != 0
+    }
+
+    #[inline(always)]
+    pub fn has_jelly(&self) -> bool {
+        self.jelly_layers > 0
+    }
+
+    /// The colours of which any are needed.
+    #[inline(always)]
+    pub fn colors(&self) -> impl Iterator<Item = usize> + use<> {
+        let mut bits = self.colors;
+        std::iter::from_fn(move || {
+            let color = (bits != 0).then_some(bits.trailing_zeros() as usize + 1);
+            bits &= bits.wrapping_sub(1);
+            color
+        })
+    }
+
     /// What the goal would lose by the `count` candies in `removed`, and the jelly on `cleared`.
     #[inline(always)]
     pub fn gain<S: Simd>(
@@ -39,13 +60,10 @@ impl Needs {
         cleared: u16x16<S>,
     ) -> u32 {
         let mut gain = count.min(self.total);
-        let mut colors = self.colors;
-        while colors != 0 {
-            let index = colors.trailing_zeros() as usize;
-            gain += count_color(quad, removed, index + 1).min(self.collect[index]);
-            colors &= colors - 1;
+        for color in self.colors() {
+            gain += Plane::of(of_color(quad, removed, color)).count().min(self.collect[color - 1]);
         }
-        if self.jelly_layers > 0 {
+        if self.has_jelly() {
             gain += Plane::of(self.with_jelly(cleared)).count();
         }
         gain
@@ -62,16 +80,14 @@ impl Needs {
     ) -> u32 {
         let mut gain = count.min(self.total);
         self.total -= gain;
-        let mut colors = self.colors;
-        while colors != 0 {
-            let index = colors.trailing_zeros() as usize;
-            let taken = count_color(quad, removed, index + 1).min(self.collect[index]);
-            self.collect[index] -= taken;
-            self.colors ^= u32::from(self.collect[index] == 0) << index;
+        for color in self.colors() {
+            let needed = &mut self.collect[color - 1];
+            let taken = Plane::of(of_color(quad, removed, color)).count().min(*needed);
+            *needed -= taken;
+            self.colors ^= u32::from(*needed == 0) << (color - 1);
             gain += taken;
-            colors &= colors - 1;
         }
-        if self.jelly_layers > 0 {
+        if self.has_jelly() {
             let hit = self.with_jelly(cleared);
             let [low, high] = &mut self.jelly;
             let low_bits: u16x16<S> = low.get(hit.token());
@@ -86,17 +102,18 @@ impl Needs {
     }
 
     #[inline(always)]
-    fn with_jelly<S: Simd>(&self, cells: u16x16<S>) -> u16x16<S> {
+    pub fn with_jelly<S: Simd>(&self, cells: u16x16<S>) -> u16x16<S> {
         let [low, high] = &self.jelly;
         cells & (low.get::<S, u16x16<S>>(cells.token()) | high.get::<S, u16x16<S>>(cells.token()))
     }
 }
 
+/// Those of the cells that have a colour.
 #[inline(always)]
-fn count_color<S: Simd>(quad: &Quad, mut cells: u16x16<S>, color: usize) -> u32 {
+pub fn of_color<S: Simd>(quad: &Quad, mut cells: u16x16<S>, color: usize) -> u16x16<S> {
     for (bit, plane) in quad.iter().enumerate() {
         let where_clear = ((color >> bit) & 1).wrapping_sub(1) as u16;
         cells &= plane.get::<S, u16x16<S>>(cells.token()) ^ where_clear;
     }
-    Plane::of(cells).count()
+    cells
 }

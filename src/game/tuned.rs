@@ -8,7 +8,8 @@ use fearless_simd::{prelude::*, u16x16};
 use super::deal::{Candies, Dealer};
 use super::error::{Checked, LevelProblem};
 use super::exchange::Exchange;
-use super::legal::legal_swaps;
+use super::greedy::best_swaps;
+use super::legal::swaps_into_runs;
 use super::needs::Needs;
 use super::position::{Draws, Position, Referee};
 use super::refill::{Bounds, Generators};
@@ -145,16 +146,9 @@ impl<S: Simd, const PLANES: usize> Referee for TileReferee<'_, S, PLANES> {
 
     #[inline(always)]
     fn greedy_swap(self, position: &Position<TileBoard>, random: &mut Random) -> SwapBit {
-        position.legal().pick_best(
-            random,
-            #[inline(always)]
-            |swap| {
-                let quad = swapped::<S, PLANES>(self.simd, &position.board.quad, swap);
-                let (_, removed) = small::scan(self.simd, &[quad]);
-                let count = Plane::of(removed).count();
-                (position.board.needs.gain(&quad, removed, count, removed), count)
-            },
-        )
+        let TileBoard { quad, needs } = &position.board;
+        let best = best_swaps::<S, PLANES>(self.simd, quad, needs, position.legal());
+        self.nth_swap(&best, random.below(best.len()))
     }
 }
 
@@ -178,9 +172,11 @@ pub fn planes_of<S: Simd>(simd: S, tile: Tile, candies: &Candies) -> Quad {
 }
 
 #[inline(always)]
-fn find_swaps<S: Simd, const PLANES: usize>(simd: S, [a, b, c, d]: &Quad) -> SwapSet {
+fn find_swaps<S: Simd, const PLANES: usize>(simd: S, quad @ [a, b, c, d]: &Quad) -> SwapSet {
     let planes: [u16x16<S>; 4] = [a.get(simd), b.get(simd), c.get(simd), d.get(simd)];
-    let [vertical, horizontal] = legal_swaps(u16x16::empty(simd), &planes[..PLANES]);
+    let candies = occupied(simd, &quad[..PLANES]);
+    let [vertical, horizontal] =
+        swaps_into_runs(u16x16::empty(simd), &planes[..PLANES], candies, candies);
     SwapSet::new([Plane::of(vertical), Plane::of(horizontal)])
 }
 

@@ -8,6 +8,7 @@ use crate::board::bits::Columns;
 use crate::board::{Plane, Quad};
 use crate::game::exchange::Exchange;
 use crate::game::legal::{Mask, swaps_into_runs};
+use crate::game::needs::of_color;
 use crate::game::piece::Piece;
 use crate::game::swap_set::SwapSet;
 
@@ -70,12 +71,7 @@ impl<S: Simd, const PLANES: usize> Pieces<S, PLANES> {
 
     #[inline(always)]
     pub fn of_color(&self, color: usize) -> Cells<S> {
-        let mut cells = !self.none();
-        for (bit, &plane) in self.colors.iter().enumerate() {
-            let where_clear = ((color >> bit) & 1).wrapping_sub(1) as u16;
-            cells &= plane ^ where_clear;
-        }
-        cells
+        of_color(&self.quad(), !self.none(), color)
     }
 
     /// The cells with a loose piece other than a plain candy.
