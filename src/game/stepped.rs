@@ -46,7 +46,6 @@ pub struct Game {
 
 /// Games with mechanics are boxed, so that a batch of others stays small.
 #[derive(Clone)]
-#[expect(clippy::large_enum_variant, reason = "the large one is the usual one")]
 pub(super) enum State {
     Tuned(Position<TileBoard>, Draws<Generators>, Cpu),
     Reference(Position<ScalarBoard>, Draws<ScalarRefills>),

@@ -77,7 +77,7 @@ fn any_level(random: &mut Random) -> Option<Level> {
 type Logged = (Vec<Vec<i32>>, Vec<String>, Vec<Swap>, Option<(Swap, Move, Refill)>);
 
 /// Every position of four games, each with the move that was made in it.
-pub fn log(engine: Engine, level: &Level, bot: Bot) -> Result<(Vec<Logged>, Score), LevelError> {
+fn log(engine: Engine, level: &Level, bot: Bot) -> Result<(Vec<Logged>, Score), LevelError> {
     let mut moves = Vec::new();
     let mut score = level.empty_score();
     for number in 0..4 {
@@ -93,11 +93,14 @@ pub fn log(engine: Engine, level: &Level, bot: Bot) -> Result<(Vec<Logged>, Scor
     Ok((moves, score))
 }
 
-#[test]
-fn every_instruction_level_plays_the_games_of_the_reference() {
-    let random = &mut Random::new(2, 0);
+/// Holds every instruction level to the reference on so many tries at a level, and sums their games.
+pub fn compare_engines(
+    tries: usize,
+    any_level: fn(&mut Random) -> Option<Level>,
+    random: &mut Random,
+) -> Score {
     let mut total = Score::default();
-    for level in Vec::from_iter((0..250).filter_map(|_| any_level(random))) {
+    for level in Vec::from_iter((0..tries).filter_map(|_| any_level(random))) {
         let bot = random.pick(&[Bot::Random, Bot::Greedy]);
         let expected = log(Engine::Reference, &level, bot);
         let score = expected.clone().map(|(_, score)| score);
@@ -108,6 +111,12 @@ fn every_instruction_level_plays_the_games_of_the_reference() {
         }
         total.merge(&score.unwrap_or_default());
     }
+    total
+}
+
+#[test]
+fn every_instruction_level_plays_the_games_of_the_reference() {
+    let total = compare_engines(250, any_level, &mut Random::new(2, 0));
     assert!(total.wins > 30 && total.redeals > 30 && total.moves_made > 2000, "{total:?}");
 }
 

@@ -1,5 +1,6 @@
 use serde_json::{Value, json};
 
+use crate::play::log_sums;
 use crate::sandbox::{Sandbox, assert_says, exits, lines};
 
 const PLAIN: &str = r#"{"rows":5,"cols":5,"colors":4,"moves":3}"#;
@@ -34,17 +35,7 @@ fn a_seed_keeps_its_games() {
         json!({"rows": 16, "cols": 16, "colors": 15, "moves": 10, "mechanics": {"specials": true}}),
     ];
     let levels = levels.map(|level| level.to_string()).join("\n");
-    let golden: [(&str, u32); 3] = [
-        ("--bot random", 0xd5863286),
-        ("--bot greedy", 0xc7839642),
-        ("--bot greedy --seed 18446744073709551615", 0x3fd93798),
-    ];
-    let crc32 = |flags: &str| {
-        let mut crc = flate2::Crc::new();
-        crc.update(exits(0, &format!("play -n 20 --log {flags}"), &levels).out.as_bytes());
-        crc.sum()
-    };
-    assert_eq!(golden.map(|(flags, _)| (flags, crc32(flags))), golden);
+    assert_eq!(log_sums(&levels), [0xd5863286, 0xc7839642, 0x3fd93798]);
 }
 
 #[test]

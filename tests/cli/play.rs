@@ -18,17 +18,16 @@ fn a_seed_keeps_its_games() {
         r#"{"rows":16,"cols":16,"colors":15,"moves":10}"#,
         r#"{"rows":4,"cols":4,"colors":8,"weights":[1000,999,500,400,300,20,1,1],"moves":30}"#
     );
-    let golden: [(&str, u32); 3] = [
-        ("--bot random", 0x632baec4),
-        ("--bot greedy", 0xe132657d),
-        ("--bot greedy --seed 18446744073709551615", 0x571db995),
-    ];
-    let crc32 = |flags: &str| {
+    assert_eq!(log_sums(&levels), [0x632baec4, 0xe132657d, 0x571db995]);
+}
+
+/// The CRC-32 of the levels' log, for each bot and for the last seed.
+pub fn log_sums(levels: &str) -> [u32; 3] {
+    ["--bot random", "--bot greedy", "--bot greedy --seed 18446744073709551615"].map(|flags| {
         let mut crc = flate2::Crc::new();
-        crc.update(exits(0, &format!("play -n 20 --log {flags}"), &levels).out.as_bytes());
+        crc.update(exits(0, &format!("play -n 20 --log {flags}"), levels).out.as_bytes());
         crc.sum()
-    };
-    assert_eq!(golden.map(|(flags, _)| (flags, crc32(flags))), golden);
+    })
 }
 
 #[test]

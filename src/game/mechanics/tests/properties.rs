@@ -1,8 +1,7 @@
 //! The tuned game against the reference, on random levels.
 
-use crate::board::Engine;
-use crate::game::tests::{engines, log};
-use crate::game::{Bot, Level, LevelBuilder, Score};
+use crate::game::tests::compare_engines;
+use crate::game::{Level, LevelBuilder};
 use crate::random::Random;
 
 /// What the cells of a level are drawn from.
@@ -81,19 +80,7 @@ fn the_levels_that_bytes_spell_are_played_alike() {
 
 #[test]
 fn every_instruction_level_plays_the_games_of_the_reference() {
-    let random = &mut Random::new(5, 0);
-    let mut total = Score::default();
-    for level in Vec::from_iter((0..700).filter_map(|_| any_level(random))) {
-        let bot = random.pick(&[Bot::Random, Bot::Greedy]);
-        let expected = log(Engine::Reference, &level, bot);
-        let score = expected.clone().map(|(_, score)| score);
-        for engine in engines() {
-            let context = format!("{} on {level:?}", engine.name());
-            assert!(log(engine, &level, bot) == expected, "{context}");
-            assert_eq!(level.play_on(engine, bot, 9, 0..4), score, "{context}");
-        }
-        total.merge(&score.unwrap_or_default());
-    }
+    let total = compare_engines(700, any_level, &mut Random::new(5, 0));
     let is_varied = total.wins > 100 && total.redeals > 100 && total.stuck > Some(100);
     assert!(is_varied && total.moves_made > 8000, "{total:?}");
 }
