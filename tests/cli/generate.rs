@@ -53,8 +53,8 @@ fn the_data_folder_is_what_its_readme_makes() {
     let block = readme.split_once("```sh\n").unwrap().1.split_once("```").unwrap().0;
     let commands = block.replace("data/", "").replace("candymill ", "\"$binary\" ");
     crate::sandbox::finish(sandbox.shell(&format!("set -e; binary=$0\n{commands}")), 0, "");
-    // All but the README and the levels.
-    assert_eq!(sandbox.files().len(), std::fs::read_dir(folder).unwrap().count() - 2);
+    // All but the README, the levels and the boards with pieces.
+    assert_eq!(sandbox.files().len(), std::fs::read_dir(folder).unwrap().count() - 3);
     for name in sandbox.files() {
         assert!(sandbox.read(&name) == read(&name), "{name}");
     }

@@ -36,7 +36,7 @@ fn console_examples_print_what_they_show() {
     let binaries = Path::new(&binary).parent().unwrap().display();
     let search_path = format!("{binaries}:{}", std::env::var("PATH").unwrap());
     let mut checked = 0;
-    for page in pages.chain([root.join("README.md")]) {
+    for page in pages.filter(|page| page.is_file()).chain([root.join("README.md")]) {
         // A page's examples run in order, in one folder that has the sample data.
         let sandbox = Sandbox::new();
         symlink(root.join("data"), sandbox.path("data")).unwrap();
