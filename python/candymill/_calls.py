@@ -182,8 +182,9 @@ def play(
     text = level_text(level)
     score = json.loads(_native.play(text, games, bot, seed, _threads(threads)))
     # NaN counts as absent, like None.
-    mechanics = json.loads(text, parse_constant=lambda _: None).get("mechanics")
-    if mechanics is not None and "stuck" not in score:
+    fields = json.loads(text, parse_constant=lambda _: None)
+    given = {key.lower() for key, value in fields.items() if value is not None}
+    if "mechanics" in given and "stuck" not in score:
         warnings.warn(
             '"mechanics" is no dict with a key such as "specials" or "pieces", '
             "so it is only kept, and the level is played with plain candies",

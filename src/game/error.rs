@@ -30,6 +30,8 @@ pub enum LevelProblem {
     UnknownGoal(String),
     #[error("\"goal\" asks for \"{0}\", which only a level with \"mechanics\" has")]
     NeedsMechanics(&'static str),
+    #[error("{0}; its \"mechanics\" is no object with a key such as \"specials\" or \"pieces\"")]
+    WithUnusedMechanics(Box<Self>),
     #[error(
         "\"mechanics\" has the unknown key {0}; its keys are \"specials\", \"pieces\", \"spawners\", \
          \"ingredient_spawners\", \"exits\" and \"max_ingredients\""

@@ -42,19 +42,19 @@ impl Settings {
         if let Some(given) = &self.board {
             board.cells = matrix("board", given, &board, -1..=colors as i64)?;
             CellValues::OF_LEVELS.to_cells(&mut board.cells);
-            let mut in_runs = Vec::new();
-            reference::step(&mut board.clone(), &mut in_runs);
-            if let Some(&index) = in_runs.first() {
-                let (row, col) = board.position(index as usize);
-                return Err(LevelProblem::PresetRun { row, col });
-            }
+        }
+        let mechanics = self.mechanics.as_ref().map(|given| given.check(&mut board)).transpose()?;
+        let mut in_runs = Vec::new();
+        reference::step(&mut board.clone(), &mut in_runs);
+        if let Some(&index) = in_runs.first() {
+            let (row, col) = board.position(index as usize);
+            return Err(LevelProblem::PresetRun { row, col });
         }
         let weights = match &self.weights {
             None => vec![1; colors],
             Some(given) if given.len() == colors => list("weights", given, 1..=1000)?,
             Some(_) => return Err(LevelProblem::WeightCount(colors)),
         };
-        let mechanics = self.mechanics.as_ref().map(|given| given.check(&mut board)).transpose()?;
         let goal = self.goal.as_ref().map(|given| given.check(&board, colors, mechanics.as_ref()));
         Ok(Rules { board, weights, moves, goal: goal.transpose()?, mechanics })
     }

@@ -5,10 +5,12 @@ use std::ops::Range;
 use super::error::RecordError;
 use super::layout::Layout;
 use super::level_value::{Read, is_given, list, matrix, number, wrong_kind};
-use super::mechanics::mechanics;
+use super::mechanics::{mechanics_of, mentions_mechanics};
 use super::members::fields;
 use super::record::Record;
-use crate::game::{GoalSettings, Level, LevelBuilder, LevelError, LevelProblem, Part, Settings};
+use crate::game::{
+    GoalSettings, Level, LevelBuilder, LevelError, LevelProblem, MechanicsSettings, Part, Settings,
+};
 use crate::text::excerpt;
 
 impl From<LevelProblem> for RecordError {
@@ -21,6 +23,22 @@ impl From<LevelProblem> for RecordError {
 pub fn parse_level(record: Record<'_>, layout: &mut Layout) -> Result<Level, RecordError> {
     layout.parse_object(record)?;
     let text = record.text;
+    let mechanics = mechanics_of(text, layout)?;
+    let is_unused = mechanics.is_none() && mentions_mechanics(text, layout);
+    level(text, layout, mechanics).map_err(|error| match error {
+        // A misspelt key is the likely cause of these.
+        RecordError::Level(LevelError(
+            problem @ (LevelProblem::Missing("rows" | "cols") | LevelProblem::NeedsMechanics(_)),
+        )) if is_unused => LevelProblem::WithUnusedMechanics(problem.into()).into(),
+        error => error,
+    })
+}
+
+fn level(
+    text: &[u8],
+    layout: &Layout,
+    mechanics: Option<MechanicsSettings>,
+) -> Result<Level, RecordError> {
     let optional =
         |name| Ok::<_, RecordError>(layout.find(text, name)?.filter(|value| is_given(text, value)));
     let required = |name, default: Option<usize>| match (optional(name)?, default) {
@@ -29,8 +47,6 @@ pub fn parse_level(record: Record<'_>, layout: &mut Layout) -> Result<Level, Rec
         (None, None) => Err(LevelProblem::Missing(name).into()),
     };
     let board = optional("board")?.map(|value| matrix(text, value, "board")).transpose()?;
-    let mechanics =
-        optional("mechanics")?.map(|value| mechanics(text, value)).transpose()?.flatten();
     let pieces = mechanics.as_ref().and_then(|mechanics| mechanics.pieces.as_ref());
     let size = match (&board, pieces) {
         (Some(rows), _) => Some((rows.len(), rows.first().map_or(0, Vec::len))),

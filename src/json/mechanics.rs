@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
+use super::error::RecordError;
 use super::key::unquote;
+use super::layout::Layout;
 use super::level_value::{Read, is_given, number, short_list, wrong_kind};
 use super::members::{Field, fields, items};
 use crate::game::{LevelProblem, MAX_LEVEL_SIDE, MechanicsSettings};
@@ -11,8 +13,39 @@ use crate::text::excerpt;
 const KEYS: [&str; 6] =
     ["specials", "pieces", "spawners", "ingredient_spawners", "exits", "max_ingredients"];
 
+const FIELD: &str = "mechanics";
+
+/// The settings of a record that is in `layout`, unless it has none or only the user's own data.
+pub fn mechanics_of(
+    text: &[u8],
+    layout: &Layout,
+) -> Result<Option<MechanicsSettings>, RecordError> {
+    // The user's own data may stand twice, like any other field of theirs.
+    if given_values(text, layout).into_iter().all(|value| matches!(settings(text, value), Ok(None)))
+    {
+        return Ok(None);
+    }
+    let Some(value) = layout.find(text, FIELD)? else { return Ok(None) };
+    Ok(settings(text, value)?)
+}
+
+/// Whether the record has such a field at all.
+pub fn mentions_mechanics(text: &[u8], layout: &Layout) -> bool {
+    !given_values(text, layout).is_empty()
+}
+
+fn given_values(text: &[u8], layout: &Layout) -> Vec<Range<usize>> {
+    let mut values = Vec::new();
+    layout.for_each_field(text, |field| {
+        if field.key.is_ignoring_case(text, FIELD) && is_given(text, &field.value) {
+            values.push(field.value.clone());
+        }
+    });
+    values
+}
+
 /// Gives `None` for a value that has none of the keys: that is the user's own data.
-pub fn mechanics(text: &[u8], value: Range<usize>) -> Read<Option<MechanicsSettings>> {
+fn settings(text: &[u8], value: Range<usize>) -> Read<Option<MechanicsSettings>> {
     let given = || fields(text, value.start).filter(|field| is_given(text, &field.value));
     let name_of = |field: &Field| KEYS.into_iter().find(|name| field.key.is(text, name));
     if text[value.start] != b'{' || given().all(|field| name_of(&field).is_none()) {

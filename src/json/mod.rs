@@ -42,6 +42,7 @@ pub use layout::Layout;
 pub use level::parse_level;
 pub use level_value::is_given;
 pub use matrix::{Form, Notation, Scratch};
+pub use mechanics::mentions_mechanics;
 pub use pieces::pieces_of;
 pub use record::Record;
 pub use row_pattern::LARGEST_DIGIT;

@@ -75,6 +75,13 @@ fn other_mechanics_are_the_users_data_with_one_warning() {
 }
 
 #[test]
+fn only_the_users_own_mechanics_may_stand_twice() {
+    let twice = |first| format!(r#"{{"mechanics":{first},"mechanics":2,{}"#, &PLAIN[1..]);
+    assert!(exits(0, "play", twice("1")).out.contains(r#""mechanics":1,"mechanics":2"#));
+    assert_says(&exits(1, "play", twice(r#"{"specials":true}"#)).err, &["two", "mechanics"]);
+}
+
+#[test]
 fn nulls_floats_defaults_and_either_way_to_mark_a_hole_give_the_same_games() {
     let level = json!({"colors": 4, "moves": 9, "goal": {"ingredients": 2}, "mechanics": {"pieces": PIECES}});
     let mut board = [[0; 5]; 5];
@@ -119,6 +126,12 @@ fn a_bad_level_names_its_cause_and_spoils_no_other() {
         (mechanics(json!({"exits": [[4, 4]]})), "[4,4], which is a wall"),
         (mechanics(json!({"ingredient_spawners": [[0, -1]]})), "[0,-1], which is off the board"),
         (mechanics(json!({"max_ingredients": 257})), "from 0 to 256"),
+        (
+            json!({"mechanics": {"piece": PIECES}}),
+            "no \"rows\"; its \"mechanics\" is no object with",
+        ),
+        (json!({"board": [[1, 1, 1]], "mechanics": {"pieces": ["111"]}}), "a colour to the `1`"),
+        (json!({"board": [[1, 1, 1]], "mechanics": {"pieces": [".L+"]}}), "already has a run"),
         (json!({"rows": 6}), "\"pieces\" must be 6x5"),
         (json!({"board": matrix(3, 1, 2)}), "a colour to the `1` at row 3, column 1"),
         (json!({"board": matrix(3, 3, 2)}), "a colour to the `x` at row 3, column 3"),

@@ -11,8 +11,8 @@ use crate::dataset::swaps::push_swap;
 use crate::game::{Move, PieceGrid, Refill, Score, Swap};
 use crate::json::encode::{push_grid, push_number, push_numbers};
 
-/// The fields that a level gains. Only one with mechanics gains the last.
-pub const ADDED: [&str; 11] = [
+/// The fields that a level gains.
+pub const ADDED: [&str; 10] = [
     "games",
     "wins",
     "win_rate",
@@ -23,8 +23,8 @@ pub const ADDED: [&str; 11] = [
     "rounds",
     "crushed",
     "redeals",
-    "stuck",
 ];
+pub const ADDED_WITH_MECHANICS: [&str; 1] = ["stuck"];
 
 /// Writes a level's line. `opening` is its own fields, up to the comma after the last.
 pub fn push_level(opening: &[u8], score: &Score, out: &mut Buffer) {

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use super::job::{Entry, PlayBatch, Share};
-use super::lines::ADDED;
+use super::lines::{ADDED, ADDED_WITH_MECHANICS};
 use crate::buffer::Buffer;
 use crate::dataset::records::Records;
 use crate::dataset::scheduler::Batch;
 use crate::error::Result;
 use crate::files::input::Frame;
-use crate::json::is_given;
 use crate::json::rewrite::{self, Rewriter};
+use crate::json::{is_given, mentions_mechanics};
 
 /// Bounds the memory of a batch of small levels.
 const MOST_LEVELS: usize = 32;
@@ -51,8 +51,11 @@ impl Planner {
         Self {
             count: records.options.levels_before,
             records,
-            rewriter: Rewriter::new("board", &ADDED[..ADDED.len() - 1]),
-            rewriter_with_mechanics: Rewriter::new("board", &ADDED),
+            rewriter: Rewriter::new("board", &ADDED),
+            rewriter_with_mechanics: Rewriter::new(
+                "board",
+                &[&ADDED[..], &ADDED_WITH_MECHANICS].concat(),
+            ),
             games,
             batch_moves,
             unfinished: None,
@@ -111,16 +114,12 @@ impl Planner {
         let mut replaced = Vec::new();
         let mut has_unused_mechanics = false;
         let level = self.records.parse_level(&frame).and_then(|(level, record, layout)| {
-            let given = |name| {
-                layout
-                    .find(record.text, name)
-                    .map(|found| found.filter(|at| is_given(record.text, at)))
-            };
-            match given("id")? {
+            match layout.find(record.text, "id")?.filter(|id| is_given(record.text, id)) {
                 Some(id) => rewrite::copy(record, id, &mut label),
                 None => label.push(self.count.to_string().as_bytes()),
             }
-            has_unused_mechanics = !level.has_mechanics() && given("mechanics")?.is_some();
+            has_unused_mechanics =
+                !level.has_mechanics() && mentions_mechanics(record.text, layout);
             let rewriter =
                 if level.has_mechanics() { &self.rewriter_with_mechanics } else { &self.rewriter };
             if rewriter.open(record, layout, &mut opening, |_| {}) {
