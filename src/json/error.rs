@@ -144,7 +144,7 @@ impl RecordError {
                 "the board has a side longer than {MAX_SWAPS_SIDE}, the limit for listing swaps"
             ),
             Self::PiecesForSwaps => {
-                "\"pieces\" has specials or blockers, and swaps are listed for plain candies only"
+                "\"pieces\" has more than plain candies and holes, and swaps are listed for plain candies only"
                     .into()
             }
             Self::NotALevel { found } => format!(

@@ -182,11 +182,14 @@ fn show_tells_every_piece_from_the_others_without_colour() {
 }
 
 #[test]
-fn show_draws_every_logged_swap_and_refuses_what_it_cannot_draw() {
+fn show_crushes_what_a_logged_move_did_and_refuses_what_it_cannot_draw() {
     let level = json!({"colors": 4, "moves": 6, "mechanics": {"specials": true, "pieces": ["*+..", "-...", "L..I", "2.#C"]}});
-    for line in lines(&exits(0, "play -n 2 --log", level.to_string()).out) {
+    let log = lines(&exits(0, "play -n 4 --log", level.to_string()).out);
+    let one_round = Vec::from_iter(log.iter().filter(|line| line["rounds"] == 1));
+    assert!(one_round.len() > 5);
+    for line in one_round {
         let drawing = exits(0, &format!("show --swap {}", line["swap"]), line.to_string()).out;
-        assert_says(&drawing, &["Swap", "Round 1", "Before the fall"]);
+        assert_says(&drawing, &[&format!("pieces, {} cand", line["crushed"]), "Before the fall"]);
     }
     for (flags, cause) in [
         ("--swap 0,0,0,1", "not legal"),
@@ -197,6 +200,8 @@ fn show_draws_every_logged_swap_and_refuses_what_it_cannot_draw() {
         assert_says(&exits(2, &format!("show --hole -1 {flags}"), LOGGED).err, &[cause]);
     }
     let wide = json!({"board": [vec![0; 17]], "pieces": ["*".repeat(17)]}).to_string();
-    assert_says(&exits(0, "show", &wide).out, &["1x17, with pieces"]);
+    assert_says(&exits(0, "show", &wide).out, &["1x17, with pieces", "No round is drawn"]);
     assert_says(&exits(2, "show --swap 0,0,0,1", wide).err, &["sides up to 16"]);
+    let undealt = r#"{"board":[[0,0]],"pieces":["*-"]}"#;
+    assert_says(&exits(2, "show --swap 0,0,0,1", undealt).err, &["column 1 has no colour"]);
 }

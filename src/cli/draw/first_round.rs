@@ -5,7 +5,7 @@
 
 use super::cascade::{Cascade, Panel, View};
 use super::window::{MOST_CELLS_ACROSS, Mark, Window, span};
-use crate::game::{MAX_LEVEL_SIDE, PieceGrid, Swap, crush, is_legal_with_pieces};
+use crate::game::{Cell, MAX_LEVEL_SIDE, PieceGrid, Swap, crush, is_legal_with_pieces};
 use crate::text::counted;
 
 /// Fails if `view` asks for what is not there.
@@ -21,15 +21,15 @@ pub fn of_pieces(mut grid: PieceGrid, view: &View) -> Result<Cascade, String> {
         title: title.into(),
         rows: window.cut_out_pieces(grid),
     };
-    let is_of_a_level = rows.max(cols) <= MAX_LEVEL_SIDE;
+    let unplayable = why_unplayable(&grid);
 
     let mut headline = format!("{rows}x{cols}, with pieces");
     let mut panels = Vec::new();
     let mut marks = Vec::new();
     let mut notes = Vec::new();
     if let Some(swap) = view.swap {
-        if !is_of_a_level {
-            return Err(format!("--swap takes pieces only on sides up to {MAX_LEVEL_SIDE}"));
+        if let Some(reason) = unplayable {
+            return Err(format!("the swap cannot be drawn: {reason}"));
         }
         refuse_illegal(&grid, swap)?;
         let mut before = panel("Swap", &grid);
@@ -39,7 +39,7 @@ pub fn of_pieces(mut grid: PieceGrid, view: &View) -> Result<Cascade, String> {
         grid.exchange(swap.first(), swap.second());
     }
     let mut board = panel("Board", &grid);
-    let round = is_of_a_level.then(|| crush(&mut grid, true, view.swap));
+    let round = unplayable.is_none().then(|| crush(&mut grid, true, view.swap));
     if let Some(round) = round.filter(|round| !round.changed.is_empty()) {
         board.title = "Round 1".into();
         window.mark(&mut board.rows, round.changed, Mark::Hit);
@@ -50,8 +50,19 @@ pub fn of_pieces(mut grid: PieceGrid, view: &View) -> Result<Cascade, String> {
     } else {
         panels.push(board);
     }
+    notes.extend(unplayable.map(|reason| format!("No round is drawn: {reason}.")));
     notes.extend(window.note((rows, cols)));
     Ok(Cascade::of_panels(headline, panels, window, notes, view.values, marks))
+}
+
+/// Why no game could have this board.
+fn why_unplayable(grid: &PieceGrid) -> Option<String> {
+    if grid.rows.max(grid.cols) > MAX_LEVEL_SIDE {
+        return Some(format!("pieces are played on sides up to {MAX_LEVEL_SIDE}"));
+    }
+    let lacks_color = |cell: Cell| cell.piece.has_color() && cell.color == 0 && cell != Cell::EMPTY;
+    let &(row, col) = grid.find(lacks_color).first()?;
+    Some(format!("the candy at row {row}, column {col} has no colour"))
 }
 
 fn refuse_illegal(grid: &PieceGrid, swap: Swap) -> Result<(), String> {
