@@ -11,7 +11,7 @@ use crate::buffer::{Buffer, SLACK};
 use crate::dataset::{Options, Records, process};
 use crate::error::Error;
 use crate::files::input::Input;
-use crate::game::{Bot, Level};
+use crate::game::{Bot, Level, LevelProblem};
 use crate::grade::reply::{self, Answer, NoAnswer, Question};
 use crate::json::rewrite::Rewriter;
 use crate::json::syntax::{self, SyntaxErrorKind};
@@ -195,20 +195,27 @@ pub(crate) fn frames(bytes: &[u8], read_bytes: usize, chunk_bytes: usize, limit:
 }
 
 /// Any text is a level or is refused, and any bytes spell one: its size, colours, goal and pieces.
-/// Every engine plays the same game of each.
-pub fn levels(bytes: &[u8]) {
+/// The best engine plays the reference's game of each. Gives the moves that were compared.
+pub fn levels(bytes: &[u8]) -> u64 {
     let written = str::from_utf8(bytes).ok().and_then(|text| text.parse::<Level>().ok());
+    let mut moves = 0;
     for level in written.filter(|level| level.moves() <= 30).into_iter().chain(spelled_level(bytes))
     {
         for bot in [Bot::Random, Bot::Greedy] {
             let play = |engine| level.play_on(engine, bot, 0, 0..1);
             let score = play(Engine::default());
-            // The reference takes seconds over a cascade that nearly does not end.
-            if score.as_ref().is_ok_and(|score| score.rounds < 300) {
+            // The reference takes seconds over such cascades.
+            let is_long = match &score {
+                Ok(score) => score.rounds > 300,
+                Err(error) => error.0 == LevelProblem::EndlessMove,
+            };
+            if !is_long {
                 assert_eq!(play(Engine::Reference), score, "{level:?}");
+                moves += score.map_or(0, |score| score.moves_made);
             }
         }
     }
+    moves
 }
 
 fn spelled_level(bytes: &[u8]) -> Option<Level> {

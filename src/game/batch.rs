@@ -14,7 +14,7 @@ use crate::board::{Cpu, HOLE, Plane, Quad, vectorized};
 
 /// Games that each take one swap at a step. One that is over spends the next step starting anew.
 ///
-/// Each `write` method fills an equal part of its slice for each game, and may panic if that is too short.
+/// Each `write` method fills an equal piece of its slice for each game, and may panic if that is too short.
 ///
 /// ```
 /// use candymill::{GameBatch, Level, Swap};
@@ -77,7 +77,7 @@ impl GameBatch {
             return self.write_planes(out, self.size(), 0, -1, |game| *game.colors);
         }
         self.write_planes(out, self.size(), 0, 0, |game| *game.colors);
-        for (_, board) in self.games.iter().zip(self.parts_of(out)) {
+        for (_, board) in self.games.iter().zip(self.slices_of(out)) {
             for (written, &cell) in board.iter_mut().zip(&self.level.0.rules.board.cells) {
                 *written -= i8::from(cell == HOLE);
             }
@@ -104,7 +104,7 @@ impl GameBatch {
     /// The candies still needed: in total, and then of each colour.
     pub fn write_needed(&self, out: &mut [i32]) {
         let colors = self.level.colors();
-        for (game, out) in self.games.iter().zip(self.parts_of(out)) {
+        for (game, out) in self.games.iter().zip(self.slices_of(out)) {
             let needs = View::of(game).needs;
             out[0] = needs.total as i32;
             for (out, &needed) in out[1..=colors].iter_mut().zip(&needs.collect) {
@@ -117,11 +117,11 @@ impl GameBatch {
         (self.level.rows(), self.level.cols())
     }
 
-    fn parts_of<'a, T>(&self, out: &'a mut [T]) -> impl Iterator<Item = &'a mut [T]> + use<'a, T> {
+    fn slices_of<'a, T>(&self, out: &'a mut [T]) -> impl Iterator<Item = &'a mut [T]> + use<'a, T> {
         out.chunks_mut((out.len() / self.games.len().max(1)).max(1))
     }
 
-    /// Writes the number that each cell has in some planes, from `start` on in each game's part.
+    /// Writes the number that each cell has in some planes, from `start` on in each game's piece.
     fn write_planes<const PLANES: usize>(
         &self,
         out: &mut [i8],
@@ -131,7 +131,7 @@ impl GameBatch {
         planes: impl Fn(&View<'_>) -> [Plane; PLANES],
     ) {
         let mut cells = [0; SIDE * SIDE + SIDE];
-        for (game, out) in self.games.iter().zip(self.parts_of(out)) {
+        for (game, out) in self.games.iter().zip(self.slices_of(out)) {
             let game = View::of(game);
             vectorized!(game.cpu, simd => {
                 unpack(simd, &planes(&game), (rows, cols), for_zero, &mut cells);

@@ -98,7 +98,7 @@ impl Dealer {
     }
 
     /// For a dead board without mechanics.
-    pub fn deal_afresh(
+    pub fn deal_everything(
         &self,
         random: &mut Random,
         lay: impl FnMut(&Candies) -> bool,
@@ -108,7 +108,7 @@ impl Dealer {
     }
 
     /// For a dead board with mechanics. Says whether a deal helped.
-    pub fn deal_again(
+    pub fn deal_blanks(
         &self,
         blanks: &Blanks,
         random: &mut Random,

@@ -123,7 +123,7 @@ impl Referee for ScalarReferee<'_> {
     }
 
     fn redeal(self, board: &mut ScalarBoard, draws: &mut Draws<ScalarRefills>) -> Checked<()> {
-        self.dealer.deal_afresh(&mut draws.random, |candies| lay(candies, &mut board.grid))
+        self.dealer.deal_everything(&mut draws.random, |candies| lay(candies, &mut board.grid))
     }
 
     fn legal_swaps(self, board: &ScalarBoard) -> SwapSet {

@@ -91,7 +91,7 @@ impl<S: Simd, const PLANES: usize> Referee for TileReferee<'_, S, PLANES> {
     #[inline(always)]
     fn redeal(self, board: &mut TileBoard, draws: &mut Draws<Generators>) -> Checked<()> {
         let lay = |candies: &Candies| lay(self.cpu, self.level.tile, candies, &mut board.quad);
-        self.dealer.deal_afresh(&mut draws.random, lay)
+        self.dealer.deal_everything(&mut draws.random, lay)
     }
 
     #[inline(always)]

@@ -52,7 +52,7 @@ impl Referee for ScalarPieceReferee<'_> {
         let blanks = Blanks::of_plain_candies(&board.grid);
         let mut grid = board.grid.clone();
         let deals = &mut draws.streams.deals;
-        if self.dealer.deal_again(&blanks, deals, |candies| lay(candies, &mut grid)) {
+        if self.dealer.deal_blanks(&blanks, deals, |candies| lay(candies, &mut grid)) {
             board.grid = grid;
         }
         Ok(())

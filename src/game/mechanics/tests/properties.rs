@@ -72,10 +72,12 @@ pub fn any_level(random: &mut Random) -> Option<Level> {
 #[test]
 fn the_levels_that_bytes_spell_are_played_alike() {
     let random = &mut Random::new(6, 0);
+    let mut moves = 0;
     for _ in 0..100 {
         let bytes = Vec::from_iter((0..random.below(100)).map(|_| random.below(256) as u8));
-        crate::crosscheck::levels(&bytes);
+        moves += crate::crosscheck::levels(&bytes);
     }
+    assert!(moves > 300, "{moves}");
 }
 
 #[test]

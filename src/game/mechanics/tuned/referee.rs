@@ -67,7 +67,7 @@ impl<S: Simd, const PLANES: usize> Referee for PieceReferee<'_, S, PLANES> {
         let mut pieces = board.pieces;
         let blanks = Blanks::of_plain_candies(&pieces.to_grid(&self.mechanics.start));
         let lay = |candies: &Candies| lay(self.cpu, self.level, candies, &mut pieces);
-        if self.dealer.deal_again(&blanks, &mut draws.streams.deals, lay) {
+        if self.dealer.deal_blanks(&blanks, &mut draws.streams.deals, lay) {
             board.pieces = pieces;
         }
         Ok(())
