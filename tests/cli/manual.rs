@@ -63,7 +63,8 @@ fn the_pictures_of_mechanics_are_what_their_commands_draw() {
     let page = fs::read_to_string(root.join("docs/mechanics.md")).unwrap();
     let sandbox = Sandbox::new();
     symlink(root.join("data"), sandbox.path("data")).unwrap();
-    let commands = Vec::from_iter(page.lines().filter_map(|line| line.strip_prefix("candymill ")));
+    let lines = page.lines().filter(|line| line.starts_with("candymill show"));
+    let commands = Vec::from_iter(lines.map(|line| &line["candymill ".len()..]));
     assert_eq!(commands.len(), page.matches(".svg)").count());
     for command in commands {
         let (command, picture) = command.split_once(" --svg ").unwrap();
