@@ -136,7 +136,7 @@ def games(bench: Bench) -> None:
         row = [json.loads(level)["id"]]
         for bot in ("random", "greedy"):
             play: Command = [bench.binary, "play", "-q", bench.input, "--bot", bot, "-n", "100000"]
-            seconds = bench.compare([*play, "-o", bench.output], turns=3)[0]
+            seconds = bench.compare([*play, "-o", bench.output], turns=9)[0]
             row.append(f"{json.loads(bench.output.read_text())['moves_made'] / seconds / 1e6:.1f}")
         rows.append(row)
     table(["level", "random", "greedy"], rows)
