@@ -131,7 +131,8 @@ def cores(bench: Bench) -> None:
 def games(bench: Bench) -> None:
     rows = []
     levels = (ROOT / "data/levels.ndjson").read_text().splitlines()
-    for level in ['{"id":"plain","rows":9,"cols":9,"colors":6,"moves":30}', *levels[1:4], *levels[5:]]:
+    plain = '{"id":"plain","rows":9,"cols":9,"colors":6,"moves":30}'
+    for level in [plain, *levels[1:4], *levels[5:]]:
         bench.input.write_text(level)
         row = [json.loads(level)["id"]]
         for bot in ("random", "greedy"):

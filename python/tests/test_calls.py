@@ -128,7 +128,11 @@ def test_generate_and_play_are_the_commands(command):
 
 
 def test_play_takes_mechanics_also_as_a_dataframe_has_them(command):
-    mechanics = {"specials": True, "pieces": ["..I..", ".-...", "L...C", "x.2.#"], "exits": [[3, 1]]}
+    mechanics = {
+        "specials": True,
+        "pieces": ["..I..", ".-...", "L...C", "x.2.#"],
+        "exits": [[3, 1]],
+    }
     level = {"colors": 4, "moves": 9, "goal": {"ingredients": 1}, "mechanics": mechanics}
     [expected] = command("play", records=[level])
     assert candymill.play(level) == expected
