@@ -144,7 +144,7 @@ def games(bench: Bench) -> None:
 
     bench.generate(f"-n 50000 --rounds 0 -o {bench.input}")
     swaps: Command = [bench.binary, "swaps", "-q", bench.input, "-o", bench.output]
-    seconds, reference = bench.compare(swaps, [*swaps, "--kernel", "reference"], turns=3)
+    seconds, reference = bench.compare(swaps, [*swaps, "--kernel", "reference"], turns=9)
     print(f"swaps: {50000 / seconds:,.0f} boards/s, {reference:.0f} × reference\n")
 
 
