@@ -24,12 +24,14 @@ pub fn parse_level(record: Record<'_>, layout: &mut Layout) -> Result<Level, Rec
     layout.parse_object(record)?;
     let text = record.text;
     let mechanics = mechanics_of(text, layout)?;
-    let is_unused = mechanics.is_none() && mentions_mechanics(text, layout);
+    let is_plain = mechanics.is_none();
     level(text, layout, mechanics).map_err(|error| match error {
         // A misspelt key is the likely cause of these.
         RecordError::Level(LevelError(
             problem @ (LevelProblem::Missing("rows" | "cols") | LevelProblem::NeedsMechanics(_)),
-        )) if is_unused => LevelProblem::WithUnusedMechanics(problem.into()).into(),
+        )) if is_plain && mentions_mechanics(text, layout) => {
+            LevelProblem::WithUnusedMechanics(problem.into()).into()
+        }
         error => error,
     })
 }

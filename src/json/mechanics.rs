@@ -21,12 +21,11 @@ pub fn mechanics_of(
     layout: &Layout,
 ) -> Result<Option<MechanicsSettings>, RecordError> {
     // The user's own data may stand twice, like any other field of theirs.
-    if given_values(text, layout).into_iter().all(|value| matches!(settings(text, value), Ok(None)))
-    {
+    if !given_values(text, layout).iter().any(|value| has_a_key(text, value)) {
         return Ok(None);
     }
-    let Some(value) = layout.find(text, FIELD)? else { return Ok(None) };
-    Ok(settings(text, value)?)
+    let value = layout.find(text, FIELD)?.filter(|value| has_a_key(text, value));
+    Ok(value.map(|value| settings(text, value)).transpose()?)
 }
 
 /// Whether the record has such a field at all.
@@ -44,16 +43,27 @@ fn given_values(text: &[u8], layout: &Layout) -> Vec<Range<usize>> {
     values
 }
 
-/// Gives `None` for a value that has none of the keys: that is the user's own data.
-fn settings(text: &[u8], value: Range<usize>) -> Read<Option<MechanicsSettings>> {
-    let given = || fields(text, value.start).filter(|field| is_given(text, &field.value));
-    let name_of = |field: &Field| KEYS.into_iter().find(|name| field.key.is(text, name));
-    if text[value.start] != b'{' || given().all(|field| name_of(&field).is_none()) {
-        return Ok(None);
-    }
+/// A value that has none of the keys is the user's own data.
+fn has_a_key(text: &[u8], value: &Range<usize>) -> bool {
+    text[value.start] == b'{'
+        && given_fields(text, value).any(|field| name_of(text, &field).is_some())
+}
+
+fn given_fields<'a>(
+    text: &'a [u8],
+    object: &Range<usize>,
+) -> impl Iterator<Item = Field> + use<'a> {
+    fields(text, object.start).filter(|field| is_given(text, &field.value))
+}
+
+fn name_of(text: &[u8], field: &Field) -> Option<&'static str> {
+    KEYS.into_iter().find(|name| field.key.is(text, name))
+}
+
+fn settings(text: &[u8], object: Range<usize>) -> Read<MechanicsSettings> {
     let mut settings = MechanicsSettings::default();
-    for field in given() {
-        let name = name_of(&field);
+    for field in given_fields(text, &object) {
+        let name = name_of(text, &field);
         let Field { key, value } = field;
         match name {
             None => return Err(LevelProblem::UnknownMechanic(excerpt(&text[key.span]))),
@@ -67,7 +77,7 @@ fn settings(text: &[u8], value: Range<usize>) -> Read<Option<MechanicsSettings>>
             Some(name) => settings.max_ingredients = Some(number(text, value, name)?),
         }
     }
-    Ok(Some(settings))
+    Ok(settings)
 }
 
 fn boolean(text: &[u8], value: Range<usize>, field: &str) -> Read<bool> {
