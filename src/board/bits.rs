@@ -31,6 +31,16 @@ pub trait Columns<S: Simd>: SimdInt<S, ByteVector = u8x32<S>, Element: From<u8>>
 impl<S: Simd> Columns<S> for u16x16<S> {}
 impl<S: Simd> Columns<S> for u64x4<S> {}
 
+/// The first planes of a tile, as vectors.
+#[inline(always)]
+pub fn load<S: Simd, const COUNT: usize>(simd: S, stored: &[Plane]) -> [u16x16<S>; COUNT] {
+    let mut planes = [u16x16::empty(simd); COUNT];
+    for (plane, stored) in planes.iter_mut().zip(stored) {
+        *plane = stored.get(simd);
+    }
+    planes
+}
+
 /// The cells that hold a candy.
 #[inline(always)]
 pub fn occupied<S: Simd, V: Columns<S>>(simd: S, planes: &[Plane]) -> V {

@@ -151,6 +151,12 @@ pub fn lane_numbers<S: Simd>(simd: S) -> u16x16<S> {
     u16x16::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15])
 }
 
+/// All the cells of one column.
+#[inline(always)]
+pub fn column<S: Simd>(simd: S, col: usize) -> u16x16<S> {
+    lane_numbers(simd).simd_eq(col as u16).to_vector().bitcast()
+}
+
 #[inline(always)]
 pub fn transpose<S: Simd>([a, b, c, d]: [u16x16<S>; 4]) -> [u16x16<S>; 4] {
     let [a, b] = swap_bits(a, b, 1, 0x5555);

@@ -17,8 +17,7 @@ impl<S: Simd> Exchange<S> {
     #[inline(always)]
     pub fn new(simd: S, swap: SwapBit) -> Self {
         let (col, height) = swap.col_and_height();
-        let in_column: u16x16<S> =
-            tile::lane_numbers(simd).simd_eq(col as u16).to_vector().bitcast();
+        let in_column = tile::column(simd, col);
         let horizontal_bit = u16::from(swap.is_horizontal()) << height;
         Self {
             left_cell: in_column & horizontal_bit,

@@ -10,7 +10,7 @@ use super::legal::{Landing, Mask, landings};
 use super::needs::{Needs, of_color};
 use super::sliced::{Sliced, keep_largest};
 use super::swap_set::SwapSet;
-use crate::board::bits::{Columns, occupied};
+use crate::board::bits::{Columns, load, occupied};
 use crate::board::{Plane, Quad};
 
 /// The most that one candy of a swap crushes.
@@ -25,12 +25,12 @@ pub fn best_swaps<S: Simd, const PLANES: usize>(
     legal: &SwapSet,
 ) -> SwapSet {
     let none = u16x16::empty(simd);
-    let planes = [quad[0].get(simd), quad[1].get(simd), quad[2].get(simd), quad[3].get(simd)];
+    let planes = load::<S, PLANES>(simd, quad);
     let candies = occupied(simd, &quad[..PLANES]);
-    let [up, down, right, left] = landings(none, &planes[..PLANES], candies);
+    let [up, down, right, left] = landings(none, &planes, candies);
     let crushed = [count(&up, None), count(&down, None), count(&right, None), count(&left, None)];
     let cells = [crushed[0] + crushed[1], crushed[2] + crushed[3]];
-    let mut best = [legal.planes[0].get(simd), legal.planes[1].get(simd)];
+    let mut best = load(simd, &legal.planes);
 
     // The gain of `total` alone puts swaps in the order of their cells.
     if needs.has_colors() || needs.has_jelly() {

@@ -63,7 +63,7 @@ impl Prepared {
     ) -> PieceReferee<'_, S, PLANES> {
         let level = self.pieces.as_ref().expect("the level has mechanics");
         let mechanics = self.scalar_pieces().mechanics;
-        PieceReferee { simd, cpu, level, mechanics, dealer: &self.dealer }
+        PieceReferee { simd, cpu, tiles: &self.tiles, level, mechanics, dealer: &self.dealer }
     }
 
     pub fn scalar_pieces(&self) -> ScalarPieceReferee<'_> {

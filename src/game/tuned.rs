@@ -15,7 +15,7 @@ use super::position::{Draws, Position, Referee};
 use super::refill::{Bounds, Generators};
 use super::rules::{MAX_ROUNDS, Move, Refill, Rules};
 use super::swap_set::{SwapBit, SwapSet};
-use crate::board::bits::{Columns, occupied};
+use crate::board::bits::{Columns, load, occupied};
 use crate::board::gravity::{Gravity, Holes};
 use crate::board::tile::{self, SIDE, Tile};
 use crate::board::{Cpu, Grid, HOLE, Plane, Quad, small, vectorized};
@@ -23,12 +23,12 @@ use crate::random::Random;
 
 /// What the games of a level share.
 pub struct TileLevel {
-    tile: Tile,
+    pub tile: Tile,
     /// The cells that are no holes.
     open: Plane,
     holes: Holes,
-    bounds: Bounds,
-    needs: Needs,
+    pub bounds: Bounds,
+    pub needs: Needs,
 }
 
 impl TileLevel {
@@ -122,8 +122,7 @@ impl<S: Simd, const PLANES: usize> Referee for TileReferee<'_, S, PLANES> {
             let empty = open & !occupied::<S, u16x16<S>>(simd, quads.as_flattened());
             refills.fill::<S, PLANES>(&level.bounds, &mut quads[0], empty);
             if let Some(log) = &mut log {
-                Plane::of(empty)
-                    .for_each_cell(|col, height| log[col].push(number_at(&quads[0], col, height)));
+                log_candies(&quads[0], Plane::of(empty), log);
             }
             (_, removed) = small::scan(simd, &quads);
             if !removed.any() {
@@ -172,11 +171,10 @@ pub fn planes_of<S: Simd>(simd: S, tile: Tile, candies: &Candies) -> Quad {
 }
 
 #[inline(always)]
-fn find_swaps<S: Simd, const PLANES: usize>(simd: S, quad @ [a, b, c, d]: &Quad) -> SwapSet {
-    let planes: [u16x16<S>; 4] = [a.get(simd), b.get(simd), c.get(simd), d.get(simd)];
+fn find_swaps<S: Simd, const PLANES: usize>(simd: S, quad: &Quad) -> SwapSet {
+    let planes = load::<S, PLANES>(simd, quad);
     let candies = occupied(simd, &quad[..PLANES]);
-    let [vertical, horizontal] =
-        swaps_into_runs(u16x16::empty(simd), &planes[..PLANES], candies, candies);
+    let [vertical, horizontal] = swaps_into_runs(u16x16::empty(simd), &planes, candies, candies);
     SwapSet::new([Plane::of(vertical), Plane::of(horizontal)])
 }
 
@@ -188,6 +186,12 @@ fn swapped<S: Simd, const PLANES: usize>(simd: S, before: &Quad, swap: SwapBit) 
         after.set(exchange.apply(before.get(simd)));
     }
     quad
+}
+
+/// Adds the candies on some cells to their columns of a log, lowest first.
+#[inline(always)]
+pub fn log_candies(quad: &Quad, cells: Plane, log: &mut Refill) {
+    cells.for_each_cell(|col, height| log[col].push(number_at(quad, col, height)));
 }
 
 /// The number whose bits a cell has in some planes, lowest first.

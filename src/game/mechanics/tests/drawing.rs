@@ -18,7 +18,7 @@ use crate::game::mechanics::{reference, tuned};
 use crate::game::piece::{Cell, Piece};
 use crate::game::piece_grid::PieceGrid;
 use crate::game::reference::ScalarRefills;
-use crate::game::refill::Generators;
+use crate::game::refill::{Bounds, Generators};
 use crate::game::swap_set::SwapBit;
 use crate::game::{Level, LevelBuilder, Swap};
 use crate::random::Random;
@@ -131,12 +131,13 @@ pub fn assert_settles(with: fn(LevelBuilder) -> LevelBuilder, drawing: &str) -> 
     assert_eq!(grid, expected);
 
     let level = PieceLevel::new(&rules, mechanics);
+    let bounds = Bounds::new(&rules);
     for cpu in Cpu::available() {
         let mut stored = StoredPieces::of(&before);
         let mut refills = Generators::new(&mut Random::new(0, 0));
         vectorized!(cpu, simd => {
             let mut pieces = Pieces::<_, 3>::load(simd, &stored);
-            assert_eq!(tuned::settle::settle(&mut pieces, &level, &mut refills, None), left);
+            assert_eq!(tuned::settle::settle(&mut pieces, &level, &bounds, &mut refills, None), left);
             pieces.store(&mut stored);
         });
         assert_eq!(stored.to_grid(&before), grid, "{}", cpu.name());

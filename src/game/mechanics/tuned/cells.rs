@@ -3,7 +3,7 @@
 use fearless_simd::{prelude::*, u16x16};
 
 use crate::board::Plane;
-use crate::board::tile::{self, SIDE};
+use crate::board::tile::{SIDE, column};
 use crate::game::legal::Mask;
 
 /// A bit for each cell. A lane is a column, bottom cell lowest.
@@ -50,11 +50,6 @@ pub fn lowest<S: Simd>(cells: Cells<S>) -> Cells<S> {
 #[inline(always)]
 pub fn cell<S: Simd>(simd: S, bit: usize) -> Cells<S> {
     column(simd, bit / SIDE) & (1 << (bit % SIDE))
-}
-
-#[inline(always)]
-fn column<S: Simd>(simd: S, col: usize) -> Cells<S> {
-    tile::lane_numbers(simd).simd_eq(col as u16).to_vector().bitcast()
 }
 
 /// A bit for each height at which there is one of the cells.

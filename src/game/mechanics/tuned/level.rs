@@ -1,18 +1,14 @@
-//! What the games of a level with mechanics share, on planes.
+//! What the games of a level with mechanics share on planes, beyond what those of any level do.
 
 use super::stored::{StoredPieces, plane};
 use crate::board::gravity::Holes;
-use crate::board::tile::Tile;
 use crate::board::{Cpu, Plane, vectorized};
 use crate::game::goal::PartCounts;
-use crate::game::needs::Needs;
 use crate::game::piece::Piece;
 use crate::game::piece_grid::{PieceGrid, Place};
-use crate::game::refill::Bounds;
 use crate::game::rules::{Mechanics, Rules};
 
 pub struct PieceLevel {
-    pub(super) tile: Tile,
     pub(super) start: StoredPieces,
     /// The cells that are no holes or walls.
     pub(super) open: Plane,
@@ -22,8 +18,6 @@ pub struct PieceLevel {
     pub(super) spawners: Plane,
     pub(super) ingredient_spawners: Plane,
     pub(super) exits: Plane,
-    pub(super) bounds: Bounds,
-    pub(super) needs: Needs,
     pub(super) parts: PartCounts,
 }
 
@@ -35,9 +29,7 @@ impl PieceLevel {
             Plane::of_cells(&is_listed, start.cols, |is_listed| is_listed)
         };
         let shafts = plane_of(&shafts(start));
-        let goal = rules.needs();
         Self {
-            tile: Tile::whole(start.rows, start.cols),
             start: StoredPieces::of(start),
             open: plane(start, |cell| cell.piece.is_open()),
             shafts,
@@ -45,9 +37,7 @@ impl PieceLevel {
             spawners: plane_of(&mechanics.spawners),
             ingredient_spawners: plane_of(&mechanics.ingredient_spawners),
             exits: plane_of(&mechanics.exits),
-            bounds: Bounds::new(rules),
-            needs: Needs::new(&goal, start.cols),
-            parts: goal.parts,
+            parts: rules.needs().parts,
         }
     }
 }

@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 
 use super::cells::Cells;
 use super::stored::{StoredPieces, kind};
-use crate::board::bits::Columns;
+use crate::board::bits::{Columns, load};
 use crate::board::{Plane, Quad};
 use crate::game::exchange::Exchange;
 use crate::game::legal::{Mask, swaps_into_runs};
@@ -168,15 +168,6 @@ impl<S: Simd, const PLANES: usize> Pieces<S, PLANES> {
             | (bombs & plain.at(right, up))
             | (plain & bombs.at(right, up))
     }
-}
-
-#[inline(always)]
-fn load<S: Simd, const COUNT: usize>(simd: S, stored: &[Plane]) -> [Cells<S>; COUNT] {
-    let mut planes = [Cells::empty(simd); COUNT];
-    for (plane, stored) in planes.iter_mut().zip(stored) {
-        *plane = stored.get(simd);
-    }
-    planes
 }
 
 #[inline(always)]

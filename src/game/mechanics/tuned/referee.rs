@@ -10,6 +10,7 @@ use super::runs::Runs;
 use super::settle::settle;
 use super::stored::StoredPieces;
 use crate::board::bits::Columns;
+use crate::board::tile::Tile;
 use crate::board::{Cpu, Plane, vectorized};
 use crate::game::deal::{Blanks, Candies, Dealer};
 use crate::game::error::{Checked, LevelProblem};
@@ -22,7 +23,7 @@ use crate::game::position::{Draws, Position, Referee};
 use crate::game::refill::Generators;
 use crate::game::rules::{MAX_ROUNDS, Mechanics, Move, Refill};
 use crate::game::swap_set::{SwapBit, SwapSet, nth_bit_of};
-use crate::game::tuned::planes_of;
+use crate::game::tuned::{TileLevel, planes_of};
 use crate::random::Random;
 
 #[derive(Clone, Copy)]
@@ -39,6 +40,7 @@ pub struct PieceBoard {
 pub struct PieceReferee<'a, S, const PLANES: usize> {
     pub simd: S,
     pub cpu: Cpu,
+    pub tiles: &'a TileLevel,
     pub level: &'a PieceLevel,
     pub mechanics: &'a Mechanics,
     pub dealer: &'a Dealer,
@@ -55,18 +57,18 @@ impl<S: Simd, const PLANES: usize> Referee for PieceReferee<'_, S, PLANES> {
 
     #[inline(always)]
     fn deal(self, draws: &mut Draws<Self::Streams>) -> Checked<PieceBoard> {
-        let Self { cpu, level, .. } = self;
+        let Self { cpu, tiles, level, .. } = self;
         let mut pieces = level.start;
-        let lay = |candies: &Candies| lay(cpu, level, candies, &mut pieces);
+        let lay = |candies: &Candies| lay(cpu, tiles.tile, candies, &mut pieces);
         self.dealer.deal_first(&mut draws.streams.deals, lay)?;
-        Ok(PieceBoard { pieces, needs: level.needs, parts: level.parts, chocolate_spreads: false })
+        Ok(PieceBoard { pieces, needs: tiles.needs, parts: level.parts, chocolate_spreads: false })
     }
 
     #[inline(always)]
     fn redeal(self, board: &mut PieceBoard, draws: &mut Draws<Self::Streams>) -> Checked<()> {
         let mut pieces = board.pieces;
         let blanks = Blanks::of_plain_candies(&pieces.to_grid(&self.mechanics.start));
-        let lay = |candies: &Candies| lay(self.cpu, self.level, candies, &mut pieces);
+        let lay = |candies: &Candies| lay(self.cpu, self.tiles.tile, candies, &mut pieces);
         if self.dealer.deal_blanks(&blanks, &mut draws.streams.deals, lay) {
             board.pieces = pieces;
         }
@@ -118,7 +120,9 @@ impl<S: Simd, const PLANES: usize> Referee for PieceReferee<'_, S, PLANES> {
             made.gain +=
                 board.needs.take(&hits.pieces.quad(), hits.crushed(), candies, hits.cleared());
             made.gain += take_parts(&mut board.parts, &hits);
-            let left = settle(&mut pieces, self.level, &mut streams.refills, log.as_deref_mut());
+            let bounds = &self.tiles.bounds;
+            let left =
+                settle(&mut pieces, self.level, bounds, &mut streams.refills, log.as_deref_mut());
             made.gain += board.parts.take(Part::Ingredients, left);
 
             runs = Runs::of(&pieces);
@@ -205,9 +209,9 @@ fn take_parts<S: Simd, const PLANES: usize>(
 }
 
 /// Gives the pieces a deal's colours, and says whether they then have a legal swap.
-fn lay(cpu: Cpu, level: &PieceLevel, candies: &Candies, pieces: &mut StoredPieces) -> bool {
+fn lay(cpu: Cpu, tile: Tile, candies: &Candies, pieces: &mut StoredPieces) -> bool {
     vectorized!(cpu, simd => {
-        pieces.colors = planes_of(simd, level.tile, candies);
+        pieces.colors = planes_of(simd, tile, candies);
         !Pieces::<_, 4>::load(simd, pieces).legal_swaps().is_empty()
     })
 }

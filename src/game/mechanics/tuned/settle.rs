@@ -9,15 +9,16 @@ use crate::board::Plane;
 use crate::board::bits::{Columns, lower};
 use crate::game::legal::Mask;
 use crate::game::piece::Piece;
-use crate::game::refill::Generators;
+use crate::game::refill::{Bounds, Generators};
 use crate::game::rules::Refill;
-use crate::game::tuned::number_at;
+use crate::game::tuned::log_candies;
 
 /// Gives how many ingredients left.
 #[inline(always)]
 pub fn settle<S: Simd, const PLANES: usize>(
     pieces: &mut Pieces<S, PLANES>,
     level: &PieceLevel,
+    bounds: &Bounds,
     refills: &mut Generators,
     mut log: Option<&mut Refill>,
 ) -> u32 {
@@ -29,11 +30,10 @@ pub fn settle<S: Simd, const PLANES: usize>(
         let empty = fall(pieces, level, stretches);
         if (empty & fed).any() {
             let mut quad = pieces.quad();
-            refills.fill::<S, PLANES>(&level.bounds, &mut quad, empty & fed);
+            refills.fill::<S, PLANES>(bounds, &mut quad, empty & fed);
             pieces.set_colors(&quad);
             if let Some(log) = &mut log {
-                Plane::of(empty & fed)
-                    .for_each_cell(|col, height| log[col].push(number_at(&quad, col, height)));
+                log_candies(&quad, Plane::of(empty & fed), log);
             }
         }
         let empty = empty & !fed;
