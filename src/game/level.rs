@@ -6,19 +6,11 @@ use std::sync::Arc;
 
 use super::bots::Bot;
 use super::builder::LevelBuilder;
-use super::deal::Dealer;
-use super::error::{Checked, LevelError};
-use super::mechanics::reference::referee::ScalarPieceReferee;
-use super::mechanics::tuned::level::PieceLevel;
-use super::mechanics::tuned::referee::PieceReferee;
-use super::position::{Position, Referee};
-use super::reference::ScalarReferee;
-use super::rules::Rules;
+use super::error::LevelError;
+use super::prepared::Prepared;
 use super::score::Score;
 use super::settings::Settings;
-use super::tuned::{TileLevel, TileReferee};
-use crate::board::{Cpu, Engine, vectorized};
-use crate::random::Random;
+use crate::board::Engine;
 
 /// A board's shape, its colours, a move limit and perhaps a goal and mechanics. Clones share their data.
 ///
@@ -36,74 +28,11 @@ use crate::random::Random;
 #[derive(Clone)]
 pub struct Level(pub(super) Arc<Prepared>);
 
-pub(super) struct Prepared {
-    pub rules: Rules,
-    dealer: Dealer,
-    tiles: TileLevel,
-    /// There if the rules have mechanics.
-    pieces: Option<Box<PieceLevel>>,
-}
-
-impl Prepared {
-    #[inline(always)]
-    pub fn on_tile<S, const PLANES: usize>(&self, simd: S, cpu: Cpu) -> TileReferee<'_, S, PLANES> {
-        TileReferee { simd, cpu, level: &self.tiles, dealer: &self.dealer }
-    }
-
-    pub fn scalar(&self) -> ScalarReferee<'_> {
-        ScalarReferee { rules: &self.rules, dealer: &self.dealer }
-    }
-
-    /// Takes a level with mechanics, as does [`Self::scalar_pieces`].
-    #[inline(always)]
-    pub fn pieces_on_tile<S, const PLANES: usize>(
-        &self,
-        simd: S,
-        cpu: Cpu,
-    ) -> PieceReferee<'_, S, PLANES> {
-        let level = self.pieces.as_ref().expect("the level has mechanics");
-        let mechanics = self.scalar_pieces().mechanics;
-        PieceReferee { simd, cpu, tiles: &self.tiles, level, mechanics, dealer: &self.dealer }
-    }
-
-    pub fn scalar_pieces(&self) -> ScalarPieceReferee<'_> {
-        let mechanics = self.rules.mechanics.as_ref().expect("the level has mechanics");
-        ScalarPieceReferee { rules: &self.rules, mechanics, dealer: &self.dealer }
-    }
-
-    #[inline(always)]
-    fn play(
-        &self,
-        referee: impl Referee,
-        bot: Bot,
-        seed: u64,
-        games: Range<u64>,
-    ) -> Checked<Score> {
-        let mut score = Score::new(&self.rules);
-        for number in games {
-            let random = Random::new(seed, number);
-            let (mut position, mut draws) = Position::begin(referee, &self.rules, random)?;
-            score.add_game(&position);
-            while !position.is_over() {
-                let choices = position.legal().len();
-                let swap = bot.choose(referee, &position, &mut draws.random);
-                score.add_move(choices, position.play(referee, swap, &mut draws, None)?);
-            }
-            score.add_ending(&position);
-        }
-        Ok(score)
-    }
-}
-
 // Not in `builder.rs`, which this file imports for `Level::builder`.
 impl LevelBuilder {
     /// Checks the settings. A level can still turn out impossible to deal, or endless, in play.
     pub fn build(&self) -> Result<Level, LevelError> {
-        let rules = self.0.check()?;
-        let dealer = Dealer::new(&rules);
-        let tiles = TileLevel::new(&rules);
-        let pieces = rules.mechanics.as_ref().map(|given| Box::new(PieceLevel::new(&rules, given)));
-        Ok(Level(Arc::new(Prepared { rules, dealer, tiles, pieces })))
+        Ok(Level(Arc::new(Prepared::new(self.0.check()?))))
     }
 }
 
@@ -154,24 +83,7 @@ impl Level {
         seed: u64,
         games: Range<u64>,
     ) -> Result<Score, LevelError> {
-        let level = &*self.0;
-        // The instructions are chosen once for all the games, so that no move pays for that.
-        macro_rules! tuned {
-            ($cpu:ident, $referee:ident, $planes:literal) => {
-                vectorized!($cpu, simd => {
-                    level.play(level.$referee::<_, $planes>(simd, $cpu), bot, seed, games)
-                })
-            };
-        }
-        let has_few_colors = self.colors() < 8;
-        Ok(match (engine, self.has_mechanics()) {
-            (Engine::Tuned(cpu), false) if has_few_colors => tuned!(cpu, on_tile, 3),
-            (Engine::Tuned(cpu), false) => tuned!(cpu, on_tile, 4),
-            (Engine::Tuned(cpu), true) if has_few_colors => tuned!(cpu, pieces_on_tile, 3),
-            (Engine::Tuned(cpu), true) => tuned!(cpu, pieces_on_tile, 4),
-            (Engine::Reference, false) => level.play(level.scalar(), bot, seed, games),
-            (Engine::Reference, true) => level.play(level.scalar_pieces(), bot, seed, games),
-        }?)
+        Ok(self.0.play(engine, bot, seed, games)?)
     }
 
     /// That of no games.

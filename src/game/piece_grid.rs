@@ -3,6 +3,7 @@
 use std::ops::{Index, IndexMut};
 
 use super::piece::{Cell, Piece};
+use crate::board::{Grid, HOLE};
 
 /// A row and a column.
 pub type Place = (usize, usize);
@@ -16,6 +17,15 @@ pub struct PieceGrid {
 }
 
 impl PieceGrid {
+    /// Of a board that has candies and holes only.
+    pub fn of_plain(grid: &Grid) -> Self {
+        let cell = |&cell: &u32| match cell {
+            HOLE => Cell::colorless(Piece::Hole),
+            color => Cell::plain(color),
+        };
+        Self { rows: grid.rows, cols: grid.cols, cells: grid.cells.iter().map(cell).collect() }
+    }
+
     /// Every place, in reading order.
     pub fn places(&self) -> impl Iterator<Item = Place> + use<> {
         let cols = self.cols;

@@ -1,25 +1,19 @@
-//! One game, a move at a time, on any engine.
+//! One game, a move at a time.
 
 use std::fmt;
 
 use super::bots::Bot;
 use super::error::{Checked, LevelError};
 use super::level::Level;
-use super::mechanics::reference::referee::ScalarPieces;
-use super::mechanics::streams::Streams;
-use super::mechanics::tuned::referee::PieceBoard;
 use super::piece::Piece;
 use super::piece_grid::PieceGrid;
-use super::position::{Draws, Position};
-use super::reference::{ScalarBoard, ScalarRefills};
-use super::refill::Generators;
 use super::rules::{Move, Refill};
 use super::score::Score;
+use super::state::{State, with};
 use super::swap::Swap;
 use super::swap_set::SwapBit;
-use super::tuned::{TileBoard, store_colors};
-use crate::board::{CellValues, Cpu, Engine, Grid, HOLE, vectorized};
-use crate::random::Random;
+use super::tuned::store_colors;
+use crate::board::{CellValues, Engine, Grid, HOLE};
 
 /// A game in progress. Until it is over, it always has a legal swap. A clone plays on by itself,
 /// with the same new candies to come.
@@ -44,47 +38,6 @@ pub struct Game {
     failed: bool,
 }
 
-/// Games with mechanics are boxed, so that a batch of others stays small.
-#[derive(Clone)]
-pub(super) enum State {
-    Tuned(Position<TileBoard>, Draws<Generators>, Cpu),
-    Reference(Position<ScalarBoard>, Draws<ScalarRefills>),
-    TunedPieces(Box<Position<PieceBoard>>, Box<Draws<Streams<Generators>>>, Cpu),
-    ReferencePieces(Box<Position<ScalarPieces>>, Box<Draws<Streams<ScalarRefills>>>),
-}
-
-/// Evaluates `$work` with the position of any engine, and if asked with its referee and draws.
-macro_rules! with {
-    ($state:expr, $position:ident => $work:expr) => {
-        match $state {
-            State::Tuned($position, ..) => $work,
-            State::Reference($position, _) => $work,
-            State::TunedPieces($position, ..) => $work,
-            State::ReferencePieces($position, _) => $work,
-        }
-    };
-    ($game:ident, $referee:ident, $position:ident, $draws:ident => $work:expr) => {
-        match &mut $game.state {
-            State::Tuned($position, $draws, cpu) => vectorized!(cpu, simd => {
-                let $referee = $game.level.0.on_tile::<_, 4>(simd, *cpu);
-                $work
-            }),
-            State::Reference($position, $draws) => {
-                let $referee = $game.level.0.scalar();
-                $work
-            }
-            State::TunedPieces($position, $draws, cpu) => vectorized!(cpu, simd => {
-                let $referee = $game.level.0.pieces_on_tile::<_, 4>(simd, *cpu);
-                $work
-            }),
-            State::ReferencePieces($position, $draws) => {
-                let $referee = $game.level.0.scalar_pieces();
-                $work
-            }
-        }
-    };
-}
-
 impl Game {
     /// Deals game `number` of a seed: the one that `candymill play` and [`Level::play`] begin with.
     pub fn new(level: &Level, seed: u64, number: u64) -> Result<Self, LevelError> {
@@ -92,31 +45,7 @@ impl Game {
     }
 
     pub(super) fn on(engine: Engine, level: &Level, seed: u64, number: u64) -> Checked<Self> {
-        let prepared = &*level.0;
-        let rules = &prepared.rules;
-        let random = Random::new(seed, number);
-        let state = match (engine, level.has_mechanics()) {
-            (Engine::Tuned(cpu), false) => {
-                let (position, draws) = vectorized!(cpu, simd => {
-                    Position::begin(prepared.on_tile::<_, 4>(simd, cpu), rules, random)
-                })?;
-                State::Tuned(position, draws, cpu)
-            }
-            (Engine::Reference, false) => {
-                let (position, draws) = Position::begin(prepared.scalar(), rules, random)?;
-                State::Reference(position, draws)
-            }
-            (Engine::Tuned(cpu), true) => {
-                let (position, draws) = vectorized!(cpu, simd => {
-                    Position::begin(prepared.pieces_on_tile::<_, 4>(simd, cpu), rules, random)
-                })?;
-                State::TunedPieces(position.into(), draws.into(), cpu)
-            }
-            (Engine::Reference, true) => {
-                let (position, draws) = Position::begin(prepared.scalar_pieces(), rules, random)?;
-                State::ReferencePieces(position.into(), draws.into())
-            }
-        };
+        let state = State::begin(engine, &level.0, seed, number)?;
         Ok(Self { level: level.clone(), state, failed: false })
     }
 
@@ -129,8 +58,7 @@ impl Game {
         score: &mut Score,
     ) -> Result<Self, LevelError> {
         let game = Self::on(engine, level, seed, number)?;
-        with!(&game.state, position => score.add_game(position));
-        with!(&game.state, position => score.add_ending(position));
+        game.state.score_deal(score);
         Ok(game)
     }
 
@@ -146,11 +74,7 @@ impl Game {
     /// The cells' pieces, as [`LevelBuilder::pieces`](crate::LevelBuilder::pieces) takes them. An
     /// empty cell is a `.` whose colour is 0.
     pub fn pieces(&self) -> Vec<String> {
-        if let Some(grid) = self.piece_grid() {
-            return grid.symbols();
-        }
-        let symbol = |&cell: &u32| if cell == HOLE { Piece::Hole } else { Piece::Plain }.symbol();
-        self.level.0.rules.board.iter_rows().map(|row| row.iter().map(symbol).collect()).collect()
+        self.state.grid(&self.level.0).symbols()
     }
 
     /// Writes the colours and holes.
@@ -170,12 +94,7 @@ impl Game {
 
     /// The board, if the level has mechanics.
     pub(crate) fn piece_grid(&self) -> Option<PieceGrid> {
-        let start = &self.level.0.rules.mechanics.as_ref()?.start;
-        match &self.state {
-            State::TunedPieces(position, ..) => Some(position.board.pieces.to_grid(start)),
-            State::ReferencePieces(position, _) => Some(position.board.grid.clone()),
-            State::Tuned(..) | State::Reference(..) => None,
-        }
+        self.level.has_mechanics().then(|| self.state.grid(&self.level.0))
     }
 
     /// The legal swaps, by action number.
@@ -204,7 +123,7 @@ impl Game {
 
     /// Whether the game is won, stuck or out of moves, or a move has failed.
     pub fn is_over(&self) -> bool {
-        self.failed || with!(&self.state, position => position.is_over())
+        self.failed || self.state.is_over()
     }
 
     /// Makes a swap and plays its cascade, with new candies falling in. An illegal swap changes
@@ -220,7 +139,9 @@ impl Game {
         if swap.action(rows, self.level.cols()).is_some() {
             let swap = SwapBit::of(swap, rows);
             if with!(&self.state, position => position.legal().contains(swap)) {
-                return self.play_legal(swap, None);
+                let made = self.state.play(&self.level.0, swap, None);
+                self.failed = made.is_err();
+                return Ok(made?);
             }
         }
         with!(&mut self.state, position => position.moves_left -= 1);
@@ -234,21 +155,10 @@ impl Game {
         score: &mut Score,
         log: Option<&mut Refill>,
     ) -> Result<(Swap, Move), LevelError> {
-        let choices = with!(&self.state, position => position.legal().len());
-        let swap = with!(self, referee, position, draws => {
-            bot.choose(referee, position, &mut draws.random)
-        });
-        let made = self.play_legal(swap, log)?;
-        score.add_move(choices, made);
-        with!(&self.state, position => score.add_ending(position));
+        let played = self.state.play_scored(&self.level.0, bot, score, log);
+        self.failed = played.is_err();
+        let (swap, made) = played?;
         Ok((swap.swap(self.level.rows()), made))
-    }
-
-    fn play_legal(&mut self, swap: SwapBit, log: Option<&mut Refill>) -> Result<Move, LevelError> {
-        let made =
-            with!(self, referee, position, draws => position.play(referee, swap, draws, log));
-        self.failed = made.is_err();
-        Ok(made?)
     }
 }
 

@@ -1,7 +1,7 @@
 use std::iter::zip;
 
 use super::deal::{Candies, Dealer};
-use super::stepped::State;
+use super::state::State;
 use super::*;
 use crate::board::{Cpu, Engine, Solver};
 use crate::testing::{Random, any_grid, with_holes};

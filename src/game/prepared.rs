@@ -1,0 +1,103 @@
+//! What the games of a level share, and the loop that plays them without a stop.
+
+use std::ops::Range;
+
+use super::bots::Bot;
+use super::deal::Dealer;
+use super::error::Checked;
+use super::mechanics::reference::referee::ScalarPieceReferee;
+use super::mechanics::tuned::level::PieceLevel;
+use super::mechanics::tuned::referee::PieceReferee;
+use super::position::{Position, Referee};
+use super::reference::ScalarReferee;
+use super::rules::Rules;
+use super::score::Score;
+use super::tuned::{TileLevel, TileReferee};
+use crate::board::{Cpu, Engine, vectorized};
+use crate::random::Random;
+
+pub struct Prepared {
+    pub rules: Rules,
+    dealer: Dealer,
+    pub tiles: TileLevel,
+    /// There if the rules have mechanics.
+    pub pieces: Option<Box<PieceLevel>>,
+}
+
+impl Prepared {
+    pub fn new(rules: Rules) -> Self {
+        let dealer = Dealer::new(&rules);
+        let tiles = TileLevel::new(&rules);
+        let pieces = rules.mechanics.as_ref().map(|given| Box::new(PieceLevel::new(&rules, given)));
+        Self { rules, dealer, tiles, pieces }
+    }
+
+    #[inline(always)]
+    pub fn on_tile<S, const PLANES: usize>(&self, simd: S, cpu: Cpu) -> TileReferee<'_, S, PLANES> {
+        TileReferee { simd, cpu, level: &self.tiles, dealer: &self.dealer }
+    }
+
+    pub fn scalar(&self) -> ScalarReferee<'_> {
+        ScalarReferee { rules: &self.rules, dealer: &self.dealer }
+    }
+
+    /// Takes a level with mechanics, as does [`Self::scalar_pieces`].
+    #[inline(always)]
+    pub fn pieces_on_tile<S, const PLANES: usize>(
+        &self,
+        simd: S,
+        cpu: Cpu,
+    ) -> PieceReferee<'_, S, PLANES> {
+        let level = self.pieces.as_ref().expect("the level has mechanics");
+        let mechanics = self.scalar_pieces().mechanics;
+        PieceReferee { simd, cpu, tiles: &self.tiles, level, mechanics, dealer: &self.dealer }
+    }
+
+    pub fn scalar_pieces(&self) -> ScalarPieceReferee<'_> {
+        let mechanics = self.rules.mechanics.as_ref().expect("the level has mechanics");
+        ScalarPieceReferee { rules: &self.rules, mechanics, dealer: &self.dealer }
+    }
+
+    pub fn play(&self, engine: Engine, bot: Bot, seed: u64, games: Range<u64>) -> Checked<Score> {
+        // The instructions are chosen once for all the games, so that no move pays for that.
+        macro_rules! tuned {
+            ($cpu:ident, $referee:ident, $planes:literal) => {
+                vectorized!($cpu, simd => {
+                    self.play_with(self.$referee::<_, $planes>(simd, $cpu), bot, seed, games)
+                })
+            };
+        }
+        let has_few_colors = self.rules.weights.len() < 8;
+        match (engine, self.pieces.is_some()) {
+            (Engine::Tuned(cpu), false) if has_few_colors => tuned!(cpu, on_tile, 3),
+            (Engine::Tuned(cpu), false) => tuned!(cpu, on_tile, 4),
+            (Engine::Tuned(cpu), true) if has_few_colors => tuned!(cpu, pieces_on_tile, 3),
+            (Engine::Tuned(cpu), true) => tuned!(cpu, pieces_on_tile, 4),
+            (Engine::Reference, false) => self.play_with(self.scalar(), bot, seed, games),
+            (Engine::Reference, true) => self.play_with(self.scalar_pieces(), bot, seed, games),
+        }
+    }
+
+    #[inline(always)]
+    fn play_with(
+        &self,
+        referee: impl Referee,
+        bot: Bot,
+        seed: u64,
+        games: Range<u64>,
+    ) -> Checked<Score> {
+        let mut score = Score::new(&self.rules);
+        for number in games {
+            let random = Random::new(seed, number);
+            let (mut position, mut draws) = Position::begin(referee, &self.rules, random)?;
+            score.add_game(&position);
+            while !position.is_over() {
+                let choices = position.legal().len();
+                let swap = bot.choose(referee, &position, &mut draws.random);
+                score.add_move(choices, position.play(referee, swap, &mut draws, None)?);
+            }
+            score.add_ending(&position);
+        }
+        Ok(score)
+    }
+}

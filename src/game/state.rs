@@ -1,0 +1,149 @@
+//! One game on any engine, without its level: what a caller holds from one move to the next.
+
+use super::bots::Bot;
+use super::error::Checked;
+use super::mechanics::reference::referee::ScalarPieces;
+use super::mechanics::streams::Streams;
+use super::mechanics::tuned::referee::PieceBoard;
+use super::piece_grid::PieceGrid;
+use super::position::{Draws, Position};
+use super::prepared::Prepared;
+use super::reference::{ScalarBoard, ScalarRefills};
+use super::refill::Generators;
+use super::rules::{Move, Refill};
+use super::score::Score;
+use super::swap_set::SwapBit;
+use super::tuned::{TileBoard, store_colors};
+use crate::board::{Cpu, Engine, vectorized};
+use crate::random::Random;
+
+/// Games with mechanics are boxed, so that a batch of others stays small.
+#[derive(Clone)]
+pub enum State {
+    Tuned(Position<TileBoard>, Draws<Generators>, Cpu),
+    Reference(Position<ScalarBoard>, Draws<ScalarRefills>),
+    TunedPieces(Box<Position<PieceBoard>>, Box<Draws<Streams<Generators>>>, Cpu),
+    ReferencePieces(Box<Position<ScalarPieces>>, Box<Draws<Streams<ScalarRefills>>>),
+}
+
+/// Evaluates `$work` with the position of any engine, and if asked with its referee and draws.
+macro_rules! with {
+    ($state:expr, $position:ident => $work:expr) => {
+        match $state {
+            State::Tuned($position, ..) => $work,
+            State::Reference($position, _) => $work,
+            State::TunedPieces($position, ..) => $work,
+            State::ReferencePieces($position, _) => $work,
+        }
+    };
+    ($state:expr, $level:expr, $referee:ident, $position:ident, $draws:pat => $work:expr) => {
+        match $state {
+            State::Tuned($position, $draws, cpu) => vectorized!(cpu, simd => {
+                let $referee = $level.on_tile::<_, 4>(simd, *cpu);
+                $work
+            }),
+            State::Reference($position, $draws) => {
+                let $referee = $level.scalar();
+                $work
+            }
+            State::TunedPieces($position, $draws, cpu) => vectorized!(cpu, simd => {
+                let $referee = $level.pieces_on_tile::<_, 4>(simd, *cpu);
+                $work
+            }),
+            State::ReferencePieces($position, $draws) => {
+                let $referee = $level.scalar_pieces();
+                $work
+            }
+        }
+    };
+}
+
+pub(super) use with;
+
+impl State {
+    /// Deals game `number` of a seed.
+    pub fn begin(engine: Engine, level: &Prepared, seed: u64, number: u64) -> Checked<Self> {
+        let rules = &level.rules;
+        let random = Random::new(seed, number);
+        Ok(match (engine, rules.mechanics.is_some()) {
+            (Engine::Tuned(cpu), false) => {
+                let (position, draws) = vectorized!(cpu, simd => {
+                    Position::begin(level.on_tile::<_, 4>(simd, cpu), rules, random)
+                })?;
+                Self::Tuned(position, draws, cpu)
+            }
+            (Engine::Reference, false) => {
+                let (position, draws) = Position::begin(level.scalar(), rules, random)?;
+                Self::Reference(position, draws)
+            }
+            (Engine::Tuned(cpu), true) => {
+                let (position, draws) = vectorized!(cpu, simd => {
+                    Position::begin(level.pieces_on_tile::<_, 4>(simd, cpu), rules, random)
+                })?;
+                Self::TunedPieces(position.into(), draws.into(), cpu)
+            }
+            (Engine::Reference, true) => {
+                let (position, draws) = Position::begin(level.scalar_pieces(), rules, random)?;
+                Self::ReferencePieces(position.into(), draws.into())
+            }
+        })
+    }
+
+    pub fn is_over(&self) -> bool {
+        with!(self, position => position.is_over())
+    }
+
+    /// The board. Without mechanics, it has plain candies and holes.
+    pub fn grid(&self, level: &Prepared) -> PieceGrid {
+        match self {
+            Self::Tuned(position, ..) => {
+                let mut grid = level.rules.board.clone();
+                store_colors(&position.board.quad, &mut grid);
+                PieceGrid::of_plain(&grid)
+            }
+            Self::Reference(position, _) => PieceGrid::of_plain(&position.board.grid),
+            Self::TunedPieces(position, ..) => {
+                position.board.pieces.to_grid(&level.scalar_pieces().mechanics.start)
+            }
+            Self::ReferencePieces(position, _) => position.board.grid.clone(),
+        }
+    }
+
+    /// Plays a legal swap in a game that is not over.
+    pub fn play(
+        &mut self,
+        level: &Prepared,
+        swap: SwapBit,
+        log: Option<&mut Refill>,
+    ) -> Checked<Move> {
+        with!(self, level, referee, position, draws => position.play(referee, swap, draws, log))
+    }
+
+    /// Counts a game that has just been dealt.
+    pub fn score_deal(&self, score: &mut Score) {
+        with!(self, position => score.add_game(position));
+        self.score_ending(score);
+    }
+
+    /// Makes a bot's move in a game that is not over, and counts it.
+    pub fn play_scored(
+        &mut self,
+        level: &Prepared,
+        bot: Bot,
+        score: &mut Score,
+        log: Option<&mut Refill>,
+    ) -> Checked<(SwapBit, Move)> {
+        let choices = with!(&self, position => position.legal().len());
+        let swap = with!(self, level, referee, position, draws => {
+            bot.choose(referee, position, &mut draws.random)
+        });
+        let made = self.play(level, swap, log)?;
+        score.add_move(choices, made);
+        self.score_ending(score);
+        Ok((swap, made))
+    }
+
+    fn score_ending(&self, score: &mut Score) {
+        with!(self, position => score.add_ending(position));
+    }
+}
