@@ -42,7 +42,10 @@ pub use board::{Board, BoardError, CellValues, Outcome, Rounds};
 pub use cli::{command_line, command_line_with};
 pub use dataset::{Grade, Options, grade, grade_json, process};
 pub use error::{BadRecord, Error};
-pub use game::{Bot, Game, GameBatch, Level, LevelBuilder, LevelError, Move, Score, Swap};
+pub use game::{
+    Bot, Explanation, Game, GameBatch, Level, LevelBuilder, LevelError, Losses, Move, Player,
+    Score, Swap, Unmet,
+};
 pub use generate::Corpus;
 pub use stats::{
     Deepest, Graded, GroupBin, MistakeBin, PercentBin, RoundsBin, RunInfo, ScoreBin, SizeBin, Stats,

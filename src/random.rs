@@ -37,6 +37,12 @@ impl Random {
         ((u128::from(self.0.next_u64()) * u128::from(bound)) >> 64) as u32
     }
 
+    /// True with a probability from 0 to 1.
+    #[inline]
+    pub fn chance(&mut self, probability: f64) -> bool {
+        f64::from(self.below(u32::MAX)) < probability * f64::from(u32::MAX)
+    }
+
     #[inline]
     pub fn index(&mut self, len: usize) -> usize {
         self.below(len as u32) as usize

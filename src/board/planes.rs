@@ -21,7 +21,7 @@ pub const GROUP_COLS: usize = 4;
 pub const BAND_ROWS: usize = 64;
 
 /// One vector's worth of a plane.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 #[repr(align(32))]
 pub struct Plane(pub [u64; GROUP_COLS]);
 

@@ -54,6 +54,7 @@ pub struct Play {
 enum BotName {
     Random,
     Greedy,
+    Lookahead,
 }
 
 impl Play {
@@ -61,8 +62,14 @@ impl Play {
         let bot = match self.bot {
             BotName::Random => Bot::Random,
             BotName::Greedy => Bot::Greedy,
+            BotName::Lookahead => Bot::Lookahead,
         };
-        let settings = play::Play { games: self.games, bot, seed: self.seed, log: self.log };
+        let settings = play::Play {
+            games: self.games,
+            player: crate::game::Player::new(bot),
+            seed: self.seed,
+            log: self.log,
+        };
         let Piece { levels_before, only_levels, .. } =
             self.stream.spark_piece.clone().unwrap_or_default();
         let engine = self.kernel.engine();

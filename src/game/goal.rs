@@ -101,6 +101,34 @@ pub struct Goal {
 }
 
 impl Goal {
+    /// `total`, the colours, `jelly` and the [`Part`]s.
+    const AMOUNTS: usize = 2 + MAX_COLORS + Part::ALL.len();
+
+    fn amounts(&self) -> [u32; Self::AMOUNTS] {
+        let mut amounts = [0; Self::AMOUNTS];
+        amounts[0] = self.total;
+        amounts[1..=MAX_COLORS].copy_from_slice(&self.collect);
+        amounts[1 + MAX_COLORS] = self.jelly.iter().sum();
+        amounts[2 + MAX_COLORS..].copy_from_slice(&self.parts.0);
+        amounts
+    }
+
+    /// The name of each part that this goal asks for, such as `collect 2`.
+    pub fn part_names(&self) -> Vec<String> {
+        let mut names = vec!["total".to_owned()];
+        names.extend((1..=MAX_COLORS).map(|color| format!("collect {color}")));
+        names.push("jelly".into());
+        names.extend(Part::ALL.map(|part| part.name().into()));
+        let asked = names.into_iter().zip(self.amounts()).filter(|&(_, amount)| amount > 0);
+        asked.map(|(name, _)| name).collect()
+    }
+
+    /// How much `rest` has of each part that this goal asks for.
+    pub fn parts_left(&self, rest: &Self) -> impl Iterator<Item = u32> + use<> {
+        let both = self.amounts().into_iter().zip(rest.amounts());
+        both.filter(|&(asked, _)| asked > 0).map(|(_, left)| left)
+    }
+
     pub fn is_nothing(&self) -> bool {
         self.total == 0
             && self.collect.iter().chain(&self.jelly).all(|&needed| needed == 0)

@@ -4,12 +4,16 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::bots::Bot;
+use super::bots::{Bot, Player, Policy};
 use super::builder::LevelBuilder;
 use super::error::LevelError;
+use super::explanation::Explanation;
+use super::lookahead::Guide;
 use super::prepared::Prepared;
+use super::rules::{Rules, Trace};
 use super::score::Score;
 use super::settings::Settings;
+use super::state::State;
 use crate::board::Engine;
 
 /// A board's shape, its colours, a move limit and perhaps a goal and mechanics. Clones share their data.
@@ -32,7 +36,7 @@ pub struct Level(pub(super) Arc<Prepared>);
 impl LevelBuilder {
     /// Checks the settings. A level can still turn out impossible to deal, or endless, in play.
     pub fn build(&self) -> Result<Level, LevelError> {
-        Ok(Level(Arc::new(Prepared::new(self.0.check()?))))
+        Ok(Level::of(self.0.check()?))
     }
 }
 
@@ -70,25 +74,103 @@ impl Level {
 
     /// Lets a bot play the games with these numbers, on this thread.
     ///
-    /// A game depends only on the level, the bot, the seed and its number, in every release. So
-    /// threads can each take a range, and [`merge`](Score::merge) their scores.
+    /// A game depends only on the level, the bot, the seed and its number, and but for
+    /// [`Bot::Lookahead`] is the same in every release. So threads can each take a range, and
+    /// [`merge`](Score::merge) their scores.
     pub fn play(&self, bot: Bot, seed: u64, games: Range<u64>) -> Result<Score, LevelError> {
-        self.play_on(Engine::default(), bot, seed, games)
+        self.play_as(Player::new(bot), seed, games)
+    }
+
+    /// The same, for a bot with an effort or a skill.
+    pub fn play_as(
+        &self,
+        player: Player,
+        seed: u64,
+        games: Range<u64>,
+    ) -> Result<Score, LevelError> {
+        self.play_on(Engine::default(), player, seed, games)
+    }
+
+    /// Plays the games of [`play_as`](Self::play_as) more slowly, and gives the score an
+    /// [`explanation`](Score::explanation).
+    ///
+    /// ```
+    /// use candymill::{Bot, Level, Player};
+    ///
+    /// let level = Level::builder(7, 7, 5, 10).total(20).collect(&[0, 99]).build()?;
+    /// let lost = level.explain(Player::new(Bot::Greedy), 0, 0..50)?.explanation.unwrap().lost;
+    /// let unmet = Vec::from_iter(lost.unmet.iter().map(|unmet| (&unmet.part[..], unmet.games)));
+    /// assert_eq!(unmet, [("total", 0), ("collect 2", 50)]);
+    /// # Ok::<(), candymill::LevelError>(())
+    /// ```
+    pub fn explain(
+        &self,
+        player: Player,
+        seed: u64,
+        games: Range<u64>,
+    ) -> Result<Score, LevelError> {
+        self.explain_on(Engine::default(), player, seed, games)
     }
 
     pub(crate) fn play_on(
         &self,
         engine: Engine,
-        bot: Bot,
+        player: Player,
         seed: u64,
         games: Range<u64>,
     ) -> Result<Score, LevelError> {
-        Ok(self.0.play(engine, bot, seed, games)?)
+        Ok(self.0.play(engine, self.policy(player), seed, games)?)
+    }
+
+    pub(crate) fn explain_on(
+        &self,
+        engine: Engine,
+        player: Player,
+        seed: u64,
+        games: Range<u64>,
+    ) -> Result<Score, LevelError> {
+        let policy = self.policy(player);
+        let mut score = self.empty_score(true);
+        let mut trace = Trace::default();
+        for number in games {
+            let mut game = State::begin(engine, &self.0, seed, number)?;
+            game.score_deal(&self.0, &mut score);
+            while !game.is_over() {
+                game.play_scored(&self.0, policy, &mut score, &mut trace)?;
+            }
+        }
+        Ok(score)
+    }
+
+    pub(super) fn policy(&self, player: Player) -> Policy<'_> {
+        Policy::new(player, || self.guide())
+    }
+
+    pub(super) fn guide(&self) -> &Guide {
+        self.0.guide.get_or_init(|| self.make_guide())
+    }
+
+    /// Finds the cells that are hard to hit by playing at random. Those games are the same whatever
+    /// the seed and the move limit.
+    fn make_guide(&self) -> Guide {
+        const GAMES: u64 = 64;
+        const MOVES: u32 = 30;
+        let rules = &self.0.rules;
+        let practice = Self::of(Rules { goal: None, moves: MOVES, ..rules.clone() });
+        // If the level fails here, its real games will say so.
+        let score = practice.explain(Player::new(Bot::Random), 0, 0..GAMES).unwrap_or_default();
+        let explanation = score.explanation.unwrap_or_else(|| Explanation::new(rules));
+        Guide::new(rules, &explanation.hits.concat())
+    }
+
+    fn of(rules: Rules) -> Self {
+        Self(Arc::new(Prepared::new(rules)))
     }
 
     /// That of no games.
-    pub(crate) fn empty_score(&self) -> Score {
-        Score::new(&self.0.rules)
+    pub(crate) fn empty_score(&self, is_explained: bool) -> Score {
+        let rules = &self.0.rules;
+        Score { explanation: is_explained.then(|| Explanation::new(rules)), ..Score::new(rules) }
     }
 
     pub(crate) fn has_goal(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use fearless_simd::{prelude::*, u16x16};
 
-use super::goal::{Goal, MAX_COLORS};
+use super::goal::{Goal, MAX_COLORS, PartCounts};
 use crate::board::{Plane, Quad};
 
 #[derive(Clone, Copy)]
@@ -22,6 +22,15 @@ impl Needs {
         let colors = collect.iter().rfold(0, |bits, &needed| (bits << 1) | u32::from(needed > 0));
         let plane = |bit| Plane::of_cells(jelly, cols, |layers| (layers & bit) != 0);
         Self { total, collect, colors, jelly: [1, 2].map(plane), jelly_layers: jelly.iter().sum() }
+    }
+
+    /// The opposite of [`Self::new`], which leaves out the `parts`.
+    pub fn to_goal(self, parts: PartCounts, rows: usize, cols: usize) -> Goal {
+        let mut jelly = vec![0; rows * cols];
+        for (plane, layers) in self.jelly.iter().zip([1, 2]) {
+            plane.for_each_cell(|col, height| jelly[(rows - 1 - height) * cols + col] += layers);
+        }
+        Goal { total: self.total, collect: self.collect, jelly, parts }
     }
 
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! The one move loop, which bots, games, batches and logs all call.
 
 use super::error::Checked;
-use super::rules::{Move, Refill, Rules};
+use super::rules::{Move, Rules, Trace};
 use super::swap_set::{SwapBit, SwapSet};
 use crate::random::Random;
 
@@ -27,13 +27,13 @@ pub trait Referee: Copy {
 
     fn legal_swaps(self, board: &Self::Board) -> SwapSet;
 
-    /// Makes a legal swap and plays its cascade, adding the new candies to `log`.
+    /// Makes a legal swap and plays its cascade, adding to `trace`.
     fn make(
         self,
         board: &mut Self::Board,
         swap: SwapBit,
         streams: &mut Self::Streams,
-        log: Option<&mut Refill>,
+        trace: Option<&mut Trace>,
     ) -> Checked<Move>;
 
     fn needs_nothing(board: &Self::Board) -> bool;
@@ -109,11 +109,11 @@ impl<Board> Position<Board> {
         referee: R,
         swap: SwapBit,
         draws: &mut Draws<R::Streams>,
-        log: Option<&mut Refill>,
+        trace: Option<&mut Trace>,
     ) -> Checked<Move> {
         debug_assert!(!self.is_over() && self.legal.contains(swap));
         self.moves_left -= 1;
-        let played = referee.make(&mut self.board, swap, &mut draws.streams, log);
+        let played = referee.make(&mut self.board, swap, &mut draws.streams, trace);
         self.is_won = self.has_goal && R::needs_nothing(&self.board);
         let mut made = played?;
         if !self.has_goal {

@@ -1,14 +1,16 @@
 //! What the games of a level share, and the loop that plays them without a stop.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
-use super::bots::Bot;
+use super::bots::Policy;
 use super::deal::Dealer;
 use super::error::Checked;
+use super::lookahead::{Guide, Surveyor};
 use super::mechanics::reference::referee::ScalarPieceReferee;
 use super::mechanics::tuned::level::PieceLevel;
 use super::mechanics::tuned::referee::PieceReferee;
-use super::position::{Position, Referee};
+use super::position::Position;
 use super::reference::ScalarReferee;
 use super::rules::Rules;
 use super::score::Score;
@@ -22,6 +24,8 @@ pub struct Prepared {
     pub tiles: TileLevel,
     /// There if the rules have mechanics.
     pub pieces: Option<Box<PieceLevel>>,
+    /// Made when a bot first needs it.
+    pub guide: OnceLock<Guide>,
 }
 
 impl Prepared {
@@ -29,7 +33,7 @@ impl Prepared {
         let dealer = Dealer::new(&rules);
         let tiles = TileLevel::new(&rules);
         let pieces = rules.mechanics.as_ref().map(|given| Box::new(PieceLevel::new(&rules, given)));
-        Self { rules, dealer, tiles, pieces }
+        Self { rules, dealer, tiles, pieces, guide: OnceLock::new() }
     }
 
     #[inline(always)]
@@ -58,12 +62,18 @@ impl Prepared {
         ScalarPieceReferee { rules: &self.rules, mechanics, dealer: &self.dealer }
     }
 
-    pub fn play(&self, engine: Engine, bot: Bot, seed: u64, games: Range<u64>) -> Checked<Score> {
+    pub fn play(
+        &self,
+        engine: Engine,
+        policy: Policy<'_>,
+        seed: u64,
+        games: Range<u64>,
+    ) -> Checked<Score> {
         // The instructions are chosen once for all the games, so that no move pays for that.
         macro_rules! tuned {
             ($cpu:ident, $referee:ident, $planes:literal) => {
                 vectorized!($cpu, simd => {
-                    self.play_with(self.$referee::<_, $planes>(simd, $cpu), bot, seed, games)
+                    self.play_with(self.$referee::<_, $planes>(simd, $cpu), policy, seed, games)
                 })
             };
         }
@@ -73,16 +83,16 @@ impl Prepared {
             (Engine::Tuned(cpu), false) => tuned!(cpu, on_tile, 4),
             (Engine::Tuned(cpu), true) if has_few_colors => tuned!(cpu, pieces_on_tile, 3),
             (Engine::Tuned(cpu), true) => tuned!(cpu, pieces_on_tile, 4),
-            (Engine::Reference, false) => self.play_with(self.scalar(), bot, seed, games),
-            (Engine::Reference, true) => self.play_with(self.scalar_pieces(), bot, seed, games),
+            (Engine::Reference, false) => self.play_with(self.scalar(), policy, seed, games),
+            (Engine::Reference, true) => self.play_with(self.scalar_pieces(), policy, seed, games),
         }
     }
 
     #[inline(always)]
     fn play_with(
         &self,
-        referee: impl Referee,
-        bot: Bot,
+        referee: impl Surveyor,
+        policy: Policy<'_>,
         seed: u64,
         games: Range<u64>,
     ) -> Checked<Score> {
@@ -93,7 +103,7 @@ impl Prepared {
             score.add_game(&position);
             while !position.is_over() {
                 let choices = position.legal().len();
-                let swap = bot.choose(referee, &position, &mut draws.random);
+                let swap = policy.choose(referee, &position, &mut draws.random);
                 score.add_move(choices, position.play(referee, swap, &mut draws, None)?);
             }
             score.add_ending(&position);

@@ -6,9 +6,9 @@ use rand_xoshiro::rand_core::{Rng as _, SeedableRng};
 use super::deal::{Candies, Dealer};
 use super::error::{Checked, LevelProblem};
 use super::goal::Goal;
-use super::piece_grid::{Place, offset};
+use super::piece_grid::{Place, offset, plane_of_places};
 use super::position::{Draws, Position, Referee};
-use super::rules::{MAX_LEVEL_SIDE, MAX_ROUNDS, Move, Refill, Rules};
+use super::rules::{MAX_LEVEL_SIDE, MAX_ROUNDS, Move, Refill, Rules, Trace};
 use super::swap::Swap;
 use super::swap_set::{SwapBit, SwapSet};
 use crate::board::{Grid, HOLE, reference};
@@ -135,26 +135,30 @@ impl Referee for ScalarReferee<'_> {
         ScalarBoard { grid, needs }: &mut ScalarBoard,
         swap: SwapBit,
         refills: &mut ScalarRefills,
-        mut log: Option<&mut Refill>,
+        mut trace: Option<&mut Trace>,
     ) -> Checked<Move> {
         let swap = swap.swap(grid.rows);
         grid.exchange(swap.first(), swap.second());
         let bounds = self.rules.refill_bounds();
         let mut made = Move::default();
         loop {
-            let (crushed, gain) = play_round(grid, needs);
-            if crushed == 0 {
+            let (removed, gain) = play_round(grid, needs);
+            if removed.is_empty() {
                 return Ok(made);
             }
             if made.rounds == MAX_ROUNDS {
                 return Err(LevelProblem::EndlessMove);
             }
             made.rounds += 1;
-            made.crushed += crushed;
+            made.crushed += removed.len() as u32;
             made.gain += gain;
             let empty = Vec::from_iter((0..grid.cols).map(|col| empty_cells(grid, col)));
             let counts = Vec::from_iter(empty.iter().map(Vec::len));
-            let candies = refills.draw(&counts, &bounds, log.as_deref_mut());
+            let log = trace.as_deref_mut().map(|trace| &mut trace.refill);
+            let candies = refills.draw(&counts, &bounds, log);
+            if let Some(trace) = &mut trace {
+                trace.hits.push(plane_of_places(&removed, grid.rows));
+            }
             for (at, candy) in std::iter::zip(empty.concat(), candies.concat()) {
                 grid.cells[at] = candy.into();
             }
@@ -170,8 +174,8 @@ impl Referee for ScalarReferee<'_> {
         best_swap(position.legal(), grid.rows, random, |swap| {
             let mut grid = grid.clone();
             grid.exchange(swap.first(), swap.second());
-            let (crushed, gain) = play_round(&mut grid, &mut needs.clone());
-            (gain, crushed)
+            let (removed, gain) = play_round(&mut grid, &mut needs.clone());
+            (gain, removed.len() as u32)
         })
     }
 }
@@ -199,7 +203,7 @@ fn empty_cells(grid: &Grid, col: usize) -> Vec<usize> {
 }
 
 /// Removes the runs, takes them off `needs`, and lets the rest fall. Gives their cells and their gain.
-fn play_round(board: &mut Grid, needs: &mut Goal) -> (u32, u32) {
+fn play_round(board: &mut Grid, needs: &mut Goal) -> (Vec<Place>, u32) {
     let before = board.cells.clone();
     let mut removed = Vec::new();
     reference::step(board, &mut removed);
@@ -207,5 +211,5 @@ fn play_round(board: &mut Grid, needs: &mut Goal) -> (u32, u32) {
     for at in removed.iter().map(|&at| at as usize) {
         gain += needs.take_candy(before[at]) + needs.take_jelly(at);
     }
-    (removed.len() as u32, gain)
+    (removed.iter().map(|&at| board.position(at as usize)).collect(), gain)
 }

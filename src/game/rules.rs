@@ -2,7 +2,7 @@
 
 use super::goal::Goal;
 use super::piece_grid::{PieceGrid, Place};
-use crate::board::Grid;
+use crate::board::{Grid, Plane};
 
 pub const MAX_LEVEL_SIDE: usize = 16;
 
@@ -13,7 +13,7 @@ pub const MAX_DEALS: u32 = 1000;
 /// Deals for a dead board with mechanics, after which the game is stuck.
 pub const MAX_REDEALS: u32 = 100;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Rules {
     /// Preset colours and holes. The other cells are 0.
     pub board: Grid,
@@ -24,7 +24,7 @@ pub struct Rules {
     pub mechanics: Option<Mechanics>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Mechanics {
     /// The first board, with colour 0 where one is to be dealt.
     pub start: PieceGrid,
@@ -36,6 +36,14 @@ pub struct Mechanics {
 }
 
 impl Rules {
+    /// The first board, with colour 0 where one is to be dealt.
+    pub fn start(&self) -> PieceGrid {
+        match &self.mechanics {
+            Some(mechanics) => mechanics.start.clone(),
+            None => PieceGrid::of_plain(&self.board),
+        }
+    }
+
     /// The goal, or one that needs nothing.
     pub fn needs(&self) -> Goal {
         let nothing = || Goal { jelly: vec![0; self.board.cells.len()], ..Goal::default() };
@@ -71,3 +79,18 @@ pub struct Move {
 
 /// For each column, the new candies of a move in the order in which they entered.
 pub type Refill = [Vec<u8>; MAX_LEVEL_SIDE];
+
+/// What happened within a move, for those who ask.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Trace {
+    pub refill: Refill,
+    /// For each round, the cells that a run or a blast hit.
+    pub hits: Vec<Plane>,
+}
+
+impl Trace {
+    pub fn clear(&mut self) {
+        self.refill.iter_mut().for_each(Vec::clear);
+        self.hits.clear();
+    }
+}

@@ -3,6 +3,7 @@
 use serde::Serialize;
 use serde::ser::SerializeStruct;
 
+use super::explanation::Explanation;
 use super::position::Position;
 use super::rules::{Move, Rules};
 use crate::interval::wilson;
@@ -29,6 +30,8 @@ pub struct Score {
     pub redeals: u64,
     /// For a level with mechanics: games lost to a dead board that no deal could mend.
     pub stuck: Option<u64>,
+    /// There if the score comes from [`Level::explain`](crate::Level::explain).
+    pub explanation: Option<Explanation>,
 }
 
 impl Score {
@@ -78,6 +81,11 @@ impl Score {
         if let Some(stuck) = other.stuck {
             *self.stuck.get_or_insert(0) += stuck;
         }
+        match (&mut self.explanation, &other.explanation) {
+            (Some(explanation), Some(other)) => explanation.merge(other),
+            (None, Some(other)) => self.explanation = Some(other.clone()),
+            (_, None) => {}
+        }
         self.wins_by_move.resize(self.wins_by_move.len().max(other.wins_by_move.len()), 0);
         for (sum, wins) in self.wins_by_move.iter_mut().zip(&other.wins_by_move) {
             *sum += wins;
@@ -97,7 +105,8 @@ impl Score {
 
 impl Serialize for Score {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let count = 10 + usize::from(self.stuck.is_some());
+        let count =
+            10 + usize::from(self.stuck.is_some()) + 2 * usize::from(self.explanation.is_some());
         let mut fields = serializer.serialize_struct("Score", count)?;
         fields.serialize_field("games", &self.games)?;
         fields.serialize_field("wins", &self.wins)?;
@@ -111,6 +120,10 @@ impl Serialize for Score {
         fields.serialize_field("redeals", &self.redeals)?;
         if let Some(stuck) = &self.stuck {
             fields.serialize_field("stuck", stuck)?;
+        }
+        if let Some(explanation) = &self.explanation {
+            fields.serialize_field("lost", &explanation.lost)?;
+            fields.serialize_field("hits", &explanation.hits)?;
         }
         fields.end()
     }

@@ -1,7 +1,8 @@
 //! One game on any engine, without its level: what a caller holds from one move to the next.
 
-use super::bots::Bot;
+use super::bots::Policy;
 use super::error::Checked;
+use super::goal::{Goal, PartCounts};
 use super::mechanics::reference::referee::ScalarPieces;
 use super::mechanics::streams::Streams;
 use super::mechanics::tuned::referee::PieceBoard;
@@ -10,11 +11,11 @@ use super::position::{Draws, Position};
 use super::prepared::Prepared;
 use super::reference::{ScalarBoard, ScalarRefills};
 use super::refill::Generators;
-use super::rules::{Move, Refill};
+use super::rules::{Move, Trace};
 use super::score::Score;
 use super::swap_set::SwapBit;
 use super::tuned::{TileBoard, store_colors};
-use crate::board::{Cpu, Engine, vectorized};
+use crate::board::{Cpu, Engine, Grid, vectorized};
 use crate::random::Random;
 
 /// Games with mechanics are boxed, so that a batch of others stays small.
@@ -109,41 +110,81 @@ impl State {
         }
     }
 
+    /// What is left of the goal.
+    pub fn needs(&self, level: &Prepared) -> Goal {
+        let Grid { rows, cols, .. } = level.rules.board;
+        match self {
+            Self::Tuned(position, ..) => {
+                position.board.needs.to_goal(PartCounts::default(), rows, cols)
+            }
+            Self::TunedPieces(position, ..) => {
+                position.board.needs.to_goal(position.board.parts, rows, cols)
+            }
+            Self::Reference(position, _) => position.board.needs.clone(),
+            Self::ReferencePieces(position, _) => position.board.needs.clone(),
+        }
+    }
+
     /// Plays a legal swap in a game that is not over.
     pub fn play(
         &mut self,
         level: &Prepared,
         swap: SwapBit,
-        log: Option<&mut Refill>,
+        trace: Option<&mut Trace>,
     ) -> Checked<Move> {
-        with!(self, level, referee, position, draws => position.play(referee, swap, draws, log))
+        with!(self, level, referee, position, draws => position.play(referee, swap, draws, trace))
     }
 
     /// Counts a game that has just been dealt.
-    pub fn score_deal(&self, score: &mut Score) {
+    pub fn score_deal(&self, level: &Prepared, score: &mut Score) {
         with!(self, position => score.add_game(position));
-        self.score_ending(score);
+        self.score_ending(level, score);
     }
 
-    /// Makes a bot's move in a game that is not over, and counts it.
+    /// Makes a player's move in a game that is not over, and counts it. `trace` is overwritten.
     pub fn play_scored(
         &mut self,
         level: &Prepared,
-        bot: Bot,
+        policy: Policy<'_>,
         score: &mut Score,
-        log: Option<&mut Refill>,
+        trace: &mut Trace,
     ) -> Checked<(SwapBit, Move)> {
         let choices = with!(&self, position => position.legal().len());
-        let swap = with!(self, level, referee, position, draws => {
-            bot.choose(referee, position, &mut draws.random)
-        });
-        let made = self.play(level, swap, log)?;
+        let mut random = self.bot_draws().clone();
+        let swap = self.choose(level, policy, &mut random);
+        *self.bot_draws() = random;
+        trace.clear();
+        let made = self.play(level, swap, Some(trace))?;
         score.add_move(choices, made);
-        self.score_ending(score);
+        if let Some(explanation) = &mut score.explanation {
+            explanation.add_hits(&trace.hits);
+        }
+        self.score_ending(level, score);
         Ok((swap, made))
     }
 
-    fn score_ending(&self, score: &mut Score) {
+    /// A player's swap in a game that is not over.
+    pub fn choose(&self, level: &Prepared, policy: Policy<'_>, random: &mut Random) -> SwapBit {
+        with!(self, level, referee, position, _ => policy.choose(referee, position, random))
+    }
+
+    fn bot_draws(&mut self) -> &mut Random {
+        match self {
+            Self::Tuned(_, draws, _) => &mut draws.random,
+            Self::Reference(_, draws) => &mut draws.random,
+            Self::TunedPieces(_, draws, _) => &mut draws.random,
+            Self::ReferencePieces(_, draws) => &mut draws.random,
+        }
+    }
+
+    fn score_ending(&self, level: &Prepared, score: &mut Score) {
         with!(self, position => score.add_ending(position));
+        let is_lost = with!(self, position => position.is_over() && !position.is_won);
+        if is_lost
+            && let Some(explanation) = &mut score.explanation
+            && let Some(goal) = &level.rules.goal
+        {
+            explanation.add_loss(goal, &self.needs(level));
+        }
     }
 }

@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use super::bots::Bot;
+use super::bots::Player;
 use super::error::{Checked, LevelError};
 use super::level::Level;
 use super::piece::Piece;
 use super::piece_grid::PieceGrid;
-use super::rules::{Move, Refill};
+use super::rules::{Move, Trace};
 use super::score::Score;
 use super::state::{State, with};
 use super::swap::Swap;
@@ -58,7 +58,7 @@ impl Game {
         score: &mut Score,
     ) -> Result<Self, LevelError> {
         let game = Self::on(engine, level, seed, number)?;
-        game.state.score_deal(score);
+        game.state.score_deal(&level.0, score);
         Ok(game)
     }
 
@@ -148,14 +148,14 @@ impl Game {
         Ok(Move::default())
     }
 
-    /// Makes a bot's move in a game that is not over, and adds the new candies to `log`.
+    /// Makes a player's move in a game that is not over, and overwrites `trace`.
     pub(crate) fn play_scored(
         &mut self,
-        bot: Bot,
+        player: Player,
         score: &mut Score,
-        log: Option<&mut Refill>,
+        trace: &mut Trace,
     ) -> Result<(Swap, Move), LevelError> {
-        let played = self.state.play_scored(&self.level.0, bot, score, log);
+        let played = self.state.play_scored(&self.level.0, self.level.policy(player), score, trace);
         self.failed = played.is_err();
         let (swap, made) = played?;
         Ok((swap.swap(self.level.rows()), made))

@@ -47,7 +47,7 @@ fn actions_number_the_swaps_in_order() {
     assert_eq!(Swap::down(usize::MAX, 0).action(3, 3), None);
 }
 
-fn any_level(random: &mut Random) -> Option<Level> {
+pub fn any_level(random: &mut Random) -> Option<Level> {
     let [rows, cols] = [0; 2].map(|_| random.pick(&[1, 3, 4, 5, 8, 9, 16]));
     let colors = random.pick(&[3, 4, 5, 7, 8, 15]).max(if rows * cols > 100 { 5 } else { 3 });
     let mut builder = Level::builder(rows, cols, colors, 1 + random.below(12));
@@ -74,19 +74,23 @@ fn any_level(random: &mut Random) -> Option<Level> {
     builder.build().ok()
 }
 
-type Logged = (Vec<Vec<i32>>, Vec<String>, Vec<Swap>, Option<(Swap, Move, Refill)>);
+pub fn move_of(bot: Bot, game: &mut Game, score: &mut Score) -> (Swap, Move) {
+    game.play_scored(Player::new(bot), score, &mut Trace::default()).unwrap()
+}
+
+type Logged = (Vec<Vec<i32>>, Vec<String>, Vec<Swap>, Option<(Swap, Move, Trace)>);
 
 /// Every position of four games, each with the move that was made in it.
-fn log(engine: Engine, level: &Level, bot: Bot) -> Result<(Vec<Logged>, Score), LevelError> {
+fn log(engine: Engine, level: &Level, player: Player) -> Result<(Vec<Logged>, Score), LevelError> {
     let mut moves = Vec::new();
-    let mut score = level.empty_score();
+    let mut score = level.empty_score(true);
     for number in 0..4 {
         let mut game = Game::start_scored(engine, level, 9, number, &mut score)?;
         while !game.is_over() {
             let (board, pieces, swaps) = (game.to_rows(), game.pieces(), game.swaps());
-            let mut refill = Refill::default();
-            let (swap, made) = game.play_scored(bot, &mut score, Some(&mut refill))?;
-            moves.push((board, pieces, swaps, Some((swap, made, refill))));
+            let mut trace = Trace::default();
+            let (swap, made) = game.play_scored(player, &mut score, &mut trace)?;
+            moves.push((board, pieces, swaps, Some((swap, made, trace))));
         }
         moves.push((game.to_rows(), game.pieces(), game.swaps(), None));
     }
@@ -101,13 +105,15 @@ pub fn compare_engines(
 ) -> Score {
     let mut total = Score::default();
     for level in Vec::from_iter((0..tries).filter_map(|_| any_level(random))) {
-        let bot = random.pick(&[Bot::Random, Bot::Greedy]);
-        let expected = log(Engine::Reference, &level, bot);
+        let player = Player::new(random.pick(&[Bot::Random, Bot::Greedy]));
+        let expected = log(Engine::Reference, &level, player);
         let score = expected.clone().map(|(_, score)| score);
         for engine in engines() {
             let context = format!("{} on {level:?}", engine.name());
-            assert!(log(engine, &level, bot) == expected, "{context}");
-            assert_eq!(level.play_on(engine, bot, 9, 0..4), score, "{context}");
+            assert!(log(engine, &level, player) == expected, "{context}");
+            assert_eq!(level.explain_on(engine, player, 9, 0..4), score, "{context}");
+            let unexplained = score.clone().map(|score| Score { explanation: None, ..score });
+            assert_eq!(level.play_on(engine, player, 9, 0..4), unexplained, "{context}");
         }
         total.merge(&score.unwrap_or_default());
     }
@@ -134,11 +140,12 @@ fn new_candies_come_by_their_weights() {
     let weights = [1000, 500, 250, 1000, 1000, 1000, 1000, 250];
     let level = Level::builder(9, 9, 8, 10_000).weights(&weights).build().unwrap();
     let mut game = Game::new(&level, 0, 0).unwrap();
-    let mut refill = Refill::default();
+    let mut trace = Trace::default();
+    let mut candies = Vec::new();
     while !game.is_over() {
-        game.play_scored(Bot::Random, &mut level.empty_score(), Some(&mut refill)).unwrap();
+        game.play_scored(Player::new(Bot::Random), &mut Score::default(), &mut trace).unwrap();
+        candies.extend(trace.refill.concat());
     }
-    let candies = refill.concat();
     for (color, weight) in (1..).zip(weights) {
         assert_share(&candies, color, f64::from(weight) / 6000.0);
     }
@@ -182,7 +189,7 @@ fn greedy_takes_the_most_gain_then_the_most_cells_then_any_evenly() {
         for engine in engines().chain([Engine::Reference]) {
             let picks = Vec::from_iter((0..1000).map(|number| {
                 let mut game = Game::on(engine, &level, 0, number).unwrap();
-                game.play_scored(Bot::Greedy, &mut level.empty_score(), None).unwrap().0
+                move_of(Bot::Greedy, &mut game, &mut level.empty_score(false)).0
             }));
             assert!(picks.iter().all(|swap| best.contains(swap)), "{level:?}");
             assert_share(&picks, best[0], 1.0 / best.len() as f64);
@@ -217,8 +224,47 @@ fn an_illegal_swap_costs_a_move_and_changes_nothing() {
 fn a_dead_preset_board_is_dealt_afresh_at_once() {
     let level = Level::builder(2, 4, 8, 1).board(&[[1, 2, 3, 4], [5, 6, 7, 8]]).build().unwrap();
     for engine in engines().chain([Engine::Reference]) {
-        assert_eq!(level.play_on(engine, Bot::Random, 0, 0..10).unwrap().redeals, 10);
+        assert_eq!(level.play_on(engine, Player::new(Bot::Random), 0, 0..10).unwrap().redeals, 10);
     }
+}
+
+#[test]
+fn skill_is_the_chance_of_the_bots_own_choice() {
+    // Of two swaps, greedy takes the one that wins.
+    let level = Level::builder(1, 9, 4, 1).board(&[[1, 1, 2, 1, -1, 3, 3, 2, 3]]);
+    let level = level.weights(&[1, 1000, 1000, 1000]).collect(&[3]).build().unwrap();
+    for skill in [0.0, 0.3, 1.0] {
+        let player = Player::new(Bot::Greedy).with_skill(skill).unwrap();
+        let wins = |number| level.play_as(player, 0, number..number + 1).unwrap().wins;
+        assert_share(&Vec::from_iter((0..2000).map(wins)), 1, (1.0 + skill) / 2.0);
+    }
+    for skill in [-0.1, 1.1, f64::NAN] {
+        assert_eq!(Player::new(Bot::Greedy).with_skill(skill), None);
+    }
+}
+
+#[test]
+fn an_explanation_counts_what_lost_games_left_and_every_hit() {
+    // The one swap crushes three candies under a wall, where no new ones come.
+    let level = Level::builder(2, 5, 3, 1).board(&[[0; 5], [1, 1, 2, 1, 0]]);
+    let level = level.pieces(&["#####", "....3"]).spawners(&[[1, 4]]).total(3);
+    for colors_left in [1, 0] {
+        let level = level.clone().collect(&[0, colors_left]).jelly(&[[0; 5], [2, 1, 0, 0, 3]]);
+        let score = level.build().unwrap().explain(Player::new(Bot::Random), 0, 0..2).unwrap();
+        let Explanation { lost, hits } = score.explanation.unwrap();
+        assert_eq!(hits, [[0; 5], [2, 2, 2, 0, 0]]);
+        assert_eq!((lost.games, lost.near, &lost.jelly[1][..]), (2, 0, &[2, 0, 0, 0, 2][..]));
+        let last = lost.unmet.last().unwrap();
+        assert_eq!((&last.part[..], last.games, last.left), ("jelly", 2, 8));
+        assert_eq!(lost.unmet.len(), 2 + colors_left as usize);
+    }
+    let near = |blockers| {
+        let level = level.clone().collect(&[3]).jelly(&[[0; 5], [1, 1, 1, 0, 0]]);
+        let score =
+            level.blockers(blockers).build().unwrap().explain(Player::new(Bot::Random), 0, 0..1);
+        score.unwrap().explanation.unwrap().lost.near
+    };
+    assert_eq!([near(1), near(2)], [1, 0]);
 }
 
 #[test]

@@ -13,7 +13,7 @@ use super::legal::swaps_into_runs;
 use super::needs::Needs;
 use super::position::{Draws, Position, Referee};
 use super::refill::{Bounds, Generators};
-use super::rules::{MAX_ROUNDS, Move, Refill, Rules};
+use super::rules::{MAX_ROUNDS, Move, Refill, Rules, Trace};
 use super::swap_set::{SwapBit, SwapSet};
 use crate::board::bits::{Columns, load, occupied};
 use crate::board::gravity::{Gravity, Holes};
@@ -25,7 +25,7 @@ use crate::random::Random;
 pub struct TileLevel {
     pub tile: Tile,
     /// The cells that are no holes.
-    open: Plane,
+    pub open: Plane,
     holes: Holes,
     pub bounds: Bounds,
     pub needs: Needs,
@@ -105,7 +105,7 @@ impl<S: Simd, const PLANES: usize> Referee for TileReferee<'_, S, PLANES> {
         board: &mut TileBoard,
         swap: SwapBit,
         refills: &mut Generators,
-        mut log: Option<&mut Refill>,
+        mut trace: Option<&mut Trace>,
     ) -> Checked<Move> {
         let Self { simd, level, .. } = self;
         let open: u16x16<S> = level.open.get(simd);
@@ -121,8 +121,9 @@ impl<S: Simd, const PLANES: usize> Referee for TileReferee<'_, S, PLANES> {
             quads[0][PLANES..].fill(Plane::default());
             let empty = open & !occupied::<S, u16x16<S>>(simd, quads.as_flattened());
             refills.fill::<S, PLANES>(&level.bounds, &mut quads[0], empty);
-            if let Some(log) = &mut log {
-                log_candies(&quads[0], Plane::of(empty), log);
+            if let Some(trace) = &mut trace {
+                trace.hits.push(Plane::of(removed));
+                log_candies(&quads[0], Plane::of(empty), &mut trace.refill);
             }
             (_, removed) = small::scan(simd, &quads);
             if !removed.any() {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::workload::Workload;
 use crate::board::{Engine, Solver};
 use crate::error::{Error, Result};
-use crate::game::{Bot, Level, SwapFinder};
+use crate::game::{Bot, Level, Player, SwapFinder};
 
 /// Boards that are parsed ahead.
 const SAMPLE_BOARDS: usize = 1000;
@@ -51,7 +51,9 @@ pub fn games_step(bot: Bot, engine: Engine) -> Result<Step> {
     let mut first = 0;
     Ok(Box::new(move || {
         first += 10;
-        level.play_on(engine, bot, 0, first..first + 10).map_or(0, |score| score.moves_made)
+        level
+            .play_on(engine, Player::new(bot), 0, first..first + 10)
+            .map_or(0, |score| score.moves_made)
     }))
 }
 

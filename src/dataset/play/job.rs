@@ -11,7 +11,7 @@ use crate::dataset::scheduler::{PAUSE_BYTES, Work, Worker};
 use crate::error::Result;
 use crate::files::input::Frame;
 use crate::files::{Codec, Compressor};
-use crate::game::{Bot, Game, Level, LevelError, Refill, Score};
+use crate::game::{Game, Level, LevelError, Player, Score, Trace};
 use crate::json::RecordError;
 
 /// The settings of `play`.
@@ -19,7 +19,7 @@ use crate::json::RecordError;
 pub struct Play {
     /// For each level.
     pub games: u64,
-    pub bot: Bot,
+    pub player: Player,
     pub seed: u64,
     /// Write a line for each move, not for each level.
     pub log: bool,
@@ -72,7 +72,7 @@ pub struct Share {
 
 impl Share {
     pub fn new(entry: Arc<Entry>, games: Range<u64>) -> Self {
-        let score = entry.level.as_ref().map(Level::empty_score).unwrap_or_default();
+        let score = entry.level.as_ref().map(|level| level.empty_score(false)).unwrap_or_default();
         let error = entry.level.as_ref().err().cloned();
         Self { entry, games, score, error, current: None }
     }
@@ -97,7 +97,7 @@ pub struct PlayWork {
 #[derive(Default)]
 struct Scratch {
     board: Grid,
-    refill: Refill,
+    trace: Trace,
 }
 
 impl Work<PlayBatch> for PlayWork {
@@ -114,7 +114,7 @@ impl Work<PlayBatch> for PlayWork {
 impl PlayWork {
     /// Plays the batch's shares until they end, or until it is time to pause.
     fn take_turn(&self, PlayBatch { shares, turn, out }: &mut PlayBatch, scratch: &mut Scratch) {
-        let Play { bot, seed, log, .. } = self.play;
+        let Play { player, seed, log, .. } = self.play;
         out.clear();
         *turn = turn.end..turn.end;
         for share in &mut shares[turn.start..] {
@@ -123,7 +123,7 @@ impl PlayWork {
                     self.log(&level, share, scratch, out)
                 } else {
                     level
-                        .play_on(self.engine, bot, seed, share.games.clone())
+                        .play_on(self.engine, player, seed, share.games.clone())
                         .map(|score| share.score = score)
                 };
                 share.error = played.err().map(RecordError::Level);
@@ -144,10 +144,10 @@ impl PlayWork {
         &self,
         level: &Level,
         share: &mut Share,
-        Scratch { board, refill }: &mut Scratch,
+        Scratch { board, trace }: &mut Scratch,
         out: &mut Buffer,
     ) -> Result<(), LevelError> {
-        let Play { bot, seed, .. } = self.play;
+        let Play { player, seed, .. } = self.play;
         let Share { entry, games, score, current, .. } = share;
         loop {
             let (mut game, mut dealt) = match current.take() {
@@ -165,9 +165,8 @@ impl PlayWork {
                 }
                 game.store(board);
                 let pieces = game.piece_grid();
-                refill.iter_mut().for_each(Vec::clear);
                 let number = level.moves() - game.moves_left();
-                let (swap, made) = game.play_scored(bot, score, Some(refill))?;
+                let (swap, made) = game.play_scored(player, score, trace)?;
                 let level = &entry.label[..];
                 let won = game.is_won();
                 LoggedMove {
@@ -178,7 +177,7 @@ impl PlayWork {
                     board,
                     pieces,
                     swap,
-                    refill,
+                    refill: &trace.refill,
                     made,
                     won,
                 }

@@ -3,5 +3,5 @@
 pub mod legal;
 pub mod referee;
 pub mod round;
-mod runs;
+pub mod runs;
 pub mod settle;

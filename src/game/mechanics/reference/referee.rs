@@ -11,10 +11,10 @@ use crate::game::error::{Checked, LevelProblem};
 use crate::game::goal::{Goal, Part};
 use crate::game::mechanics::streams::Streams;
 use crate::game::piece::{Cell, Piece};
-use crate::game::piece_grid::{PieceGrid, Place, beside};
+use crate::game::piece_grid::{PieceGrid, Place, beside, plane_of_places};
 use crate::game::position::{Draws, Position, Referee};
 use crate::game::reference::{ScalarRefills, best_swap};
-use crate::game::rules::{MAX_ROUNDS, Mechanics, Move, Refill, Rules};
+use crate::game::rules::{MAX_ROUNDS, Mechanics, Move, Rules, Trace};
 use crate::game::swap::Swap;
 use crate::game::swap_set::{SwapBit, SwapSet};
 use crate::random::Random;
@@ -81,7 +81,7 @@ impl Referee for ScalarPieceReferee<'_> {
         ScalarPieces { grid, needs, chocolate_spreads }: &mut ScalarPieces,
         swap: SwapBit,
         streams: &mut Self::Streams,
-        mut log: Option<&mut Refill>,
+        mut trace: Option<&mut Trace>,
     ) -> Checked<Move> {
         let bounds = self.rules.refill_bounds();
         let swap = swap.swap(grid.rows);
@@ -92,8 +92,12 @@ impl Referee for ScalarPieceReferee<'_> {
             let swap = (made.rounds == 0).then_some(swap);
             let mut round = crush(grid, self.mechanics.makes_specials, swap);
             round.taken[Part::Ingredients] = settle(grid, self.mechanics, |counts| {
-                streams.refills.draw(counts, &bounds, log.as_deref_mut())
+                let log = trace.as_deref_mut().map(|trace| &mut trace.refill);
+                streams.refills.draw(counts, &bounds, log)
             });
+            if let Some(trace) = &mut trace {
+                trace.hits.push(plane_of_places(&round.hit, grid.rows));
+            }
             made.rounds += 1;
             made.crushed += round.crushed.len() as u32;
             made.gain += take(needs, &round, grid.cols);

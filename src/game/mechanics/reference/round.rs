@@ -13,6 +13,8 @@ use crate::game::swap::Swap;
 /// What a round did.
 #[derive(Default)]
 pub struct Round {
+    /// The cells that a run or a blast hit.
+    pub hit: Vec<Place>,
     /// The cells that it changed.
     pub changed: Vec<Place>,
     /// The colour of each loose candy that was hit.
@@ -112,7 +114,7 @@ impl Hits {
 
     /// Changes each cell that is hit, once.
     fn apply(self, grid: &mut PieceGrid) -> Round {
-        let mut round = Round::default();
+        let mut round = Round { hit: Vec::from_iter(self.all.clone()), ..Round::default() };
         for place in grid.places() {
             let Cell { piece, color } = grid[place];
             let is_reached = matches!(piece, Piece::Blocker(_) | Piece::Chocolate)

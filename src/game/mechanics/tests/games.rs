@@ -3,8 +3,8 @@
 use super::drawing::level;
 use crate::board::Engine;
 use crate::game::error::LevelProblem;
-use crate::game::tests::{assert_share, engines};
-use crate::game::{Bot, Game, Level, LevelBuilder, Move, Swap};
+use crate::game::tests::{assert_share, engines, move_of};
+use crate::game::{Bot, Game, Level, LevelBuilder, Move, Player, Swap};
 
 fn all_engines() -> impl Iterator<Item = Engine> {
     engines().chain([Engine::Reference])
@@ -117,7 +117,8 @@ fn a_game_that_is_won_or_out_of_moves_is_not_stuck() {
         [(one_move(1), 0, 0), (one_move(2).total(3), 5, 0), (one_move(2), 0, 5)]
     {
         for engine in all_engines() {
-            let score = level.build().unwrap().play_on(engine, Bot::Greedy, 0, 0..5).unwrap();
+            let score =
+                level.build().unwrap().play_on(engine, Player::new(Bot::Greedy), 0, 0..5).unwrap();
             assert_eq!((score.wins, score.stuck, score.redeals), (wins, Some(stuck), 0));
         }
     }
@@ -139,8 +140,8 @@ fn greedy_counts_every_part_of_the_goal_in_the_first_round() {
     for (goal, best) in goals {
         let level = goal(level(drawing), 1);
         for mut game in games(level.clone()).take(12) {
-            let score = &mut level.build().unwrap().empty_score();
-            assert_eq!(game.play_scored(Bot::Greedy, score, None).unwrap().0, best);
+            let score = &mut level.build().unwrap().empty_score(false);
+            assert_eq!(move_of(Bot::Greedy, &mut game, score).0, best);
             assert!(game.is_won());
         }
     }
@@ -150,12 +151,12 @@ fn greedy_counts_every_part_of_the_goal_in_the_first_round() {
 fn the_swaps_alone_replay_a_game_whichever_bot_made_them() {
     let pieces = ["C...", "....", "....", "...1"];
     let level = Level::builder(4, 4, 5, 20).pieces(&pieces).ingredients(9).build().unwrap();
-    let mut score = level.empty_score();
-    for (number, bot) in (0..20).zip([Bot::Random, Bot::Greedy].repeat(10)) {
+    let mut score = level.empty_score(false);
+    for (number, bot) in (0..20).zip([Bot::Random, Bot::Greedy, Bot::Lookahead].repeat(7)) {
         let mut game = Game::new(&level, 1, number).unwrap();
         let mut replay = game.clone();
         while !game.is_over() {
-            let (swap, made) = game.play_scored(bot, &mut score, None).unwrap();
+            let (swap, made) = move_of(bot, &mut game, &mut score);
             assert_eq!((replay.play(swap), replay.piece_grid()), (Ok(made), game.piece_grid()));
         }
     }
@@ -167,7 +168,7 @@ fn a_board_of_walls_or_holes_is_stuck_before_its_first_move() {
     for row in ["################", "xxxxxxxxxxxxxxxx", "7C#xI7C#xI7C#xI7"] {
         let level = Level::builder(16, 16, 3, 10_000).pieces(&[row; 16]).total(1).build().unwrap();
         for engine in all_engines() {
-            let score = level.play_on(engine, Bot::Greedy, 0, 0..2).unwrap();
+            let score = level.play_on(engine, Player::new(Bot::Greedy), 0, 0..2).unwrap();
             assert_eq!((score.stuck, score.moves_made, score.redeals), (Some(2), 0, 0));
         }
     }
@@ -196,9 +197,9 @@ fn a_cascade_that_does_not_end_is_an_error() {
     let level = Level::builder(5, 5, 3, 9).weights(&[1000, 1, 1]).specials(true).build().unwrap();
     let wide = Level::builder(16, 16, 3, 9).weights(&[1000, 1, 1]).specials(true).build().unwrap();
     for engine in engines() {
-        let error = wide.play_on(engine, Bot::Random, 0, 0..9).unwrap_err();
+        let error = wide.play_on(engine, Player::new(Bot::Random), 0, 0..9).unwrap_err();
         assert_eq!(error.0, LevelProblem::EndlessMove);
     }
     let tuned = level.play(Bot::Random, 0, 0..1);
-    assert_eq!(level.play_on(Engine::Reference, Bot::Random, 0, 0..1), tuned);
+    assert_eq!(level.play_on(Engine::Reference, Player::new(Bot::Random), 0, 0..1), tuned);
 }

@@ -33,7 +33,7 @@ pub fn crush<S: Simd, const PLANES: usize>(
 pub struct Hits<S: Simd, const PLANES: usize> {
     /// As they are hit: a bomb's partner may have changed some.
     pub pieces: Pieces<S, PLANES>,
-    all: Cells<S>,
+    pub all: Cells<S>,
     /// In a run, or hit by a bomb. These reach the blockers and chocolate beside them.
     matched: Cells<S>,
     /// The specials that a combination has used up, which do not fire.

@@ -2,7 +2,7 @@
 //!
 //! Most rounds have no special, no slide and no ingredient, and skip each with one test.
 
-mod cells;
+pub mod cells;
 pub mod hits;
 pub mod level;
 pub mod pieces;

@@ -21,7 +21,7 @@ use crate::game::needs::Needs;
 use crate::game::piece::Piece;
 use crate::game::position::{Draws, Position, Referee};
 use crate::game::refill::Generators;
-use crate::game::rules::{MAX_ROUNDS, Mechanics, Move, Refill};
+use crate::game::rules::{MAX_ROUNDS, Mechanics, Move, Trace};
 use crate::game::swap_set::{SwapBit, SwapSet, nth_bit_of};
 use crate::game::tuned::{TileLevel, planes_of};
 use crate::random::Random;
@@ -103,7 +103,7 @@ impl<S: Simd, const PLANES: usize> Referee for PieceReferee<'_, S, PLANES> {
         board: &mut PieceBoard,
         swap: SwapBit,
         streams: &mut Self::Streams,
-        mut log: Option<&mut Refill>,
+        mut trace: Option<&mut Trace>,
     ) -> Checked<Move> {
         let swap = Exchange::new(self.simd, swap);
         let mut pieces = self.load(board);
@@ -120,9 +120,14 @@ impl<S: Simd, const PLANES: usize> Referee for PieceReferee<'_, S, PLANES> {
             made.gain +=
                 board.needs.take(&hits.pieces.quad(), hits.crushed(), candies, hits.cleared());
             made.gain += take_parts(&mut board.parts, &hits);
+            if let Some(trace) = &mut trace {
+                trace
+                    .hits
+                    .push(Plane::of(hits.all & self.tiles.open.get::<S, Cells<S>>(self.simd)));
+            }
             let bounds = &self.tiles.bounds;
-            let left =
-                settle(&mut pieces, self.level, bounds, &mut streams.refills, log.as_deref_mut());
+            let log = trace.as_deref_mut().map(|trace| &mut trace.refill);
+            let left = settle(&mut pieces, self.level, bounds, &mut streams.refills, log);
             made.gain += board.parts.take(Part::Ingredients, left);
 
             runs = Runs::of(&pieces);

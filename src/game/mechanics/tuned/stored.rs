@@ -16,7 +16,7 @@ use crate::game::piece_grid::PieceGrid;
 use crate::game::tuned::number_at;
 
 /// Walls and holes never change, so the level has those.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct StoredPieces {
     pub colors: Quad,
     pub kinds: [Plane; 2],
