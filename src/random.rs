@@ -15,8 +15,7 @@ impl Random {
         let splitmix = |state: u64| SplitMix64::from_seed(state.to_le_bytes()).next_u64();
         let first = splitmix(splitmix(seed) ^ id);
         let second = splitmix(first ^ seed);
-        let words = [first, second, splitmix(second), splitmix(!first)];
-        Self(Xoshiro256PlusPlus::from_seed(seed_bytes(words)))
+        Self::of_state([first, second, splitmix(second), splitmix(!first)])
     }
 
     /// The state of another generator, whose stream has nothing to do with this one's.
@@ -28,7 +27,18 @@ impl Random {
     /// Such a generator.
     #[inline]
     pub fn fork(&mut self) -> Self {
-        Self(Xoshiro256PlusPlus::from_seed(seed_bytes(self.new_state())))
+        Self::of_state(self.new_state())
+    }
+
+    #[inline]
+    pub fn of_state(state: [u64; 4]) -> Self {
+        Self(Xoshiro256PlusPlus::from_seed(seed_bytes(state)))
+    }
+
+    pub fn state(&self) -> [u64; 4] {
+        let bytes = self.0.state();
+        let (words, _) = bytes.as_chunks();
+        std::array::from_fn(|word| u64::from_le_bytes(words[word]))
     }
 
     /// Scales 64 random bits to `0..bound`. With 32-bit bounds the bias is under one in 2^32.

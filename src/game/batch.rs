@@ -1,21 +1,23 @@
-//! Many games of one level in step, as arrays for a learning agent.
+//! Many games in step, as arrays for a learning agent.
 
-use fearless_simd::{prelude::*, u8x16, u16x16};
+use serde::{Deserialize, Serialize};
 
-use super::error::LevelError;
+use super::error::{Checked, LevelError, LevelProblem};
+use super::goal::{MAX_COLORS, Part};
 use super::level::Level;
-use super::needs::Needs;
 use super::rules::Move;
-use super::state::State;
+use super::saved::{self, SavedGame};
 use super::stepped::Game;
 use super::swap::Swap;
-use super::swap_set::SwapSet;
-use crate::board::tile::SIDE;
-use crate::board::{Cpu, HOLE, Plane, Quad, vectorized};
+use super::unpack::{Scratch, View, unpack};
+use crate::board::vectorized;
+use crate::random::Random;
 
 /// Games that each take one swap at a step. One that is over spends the next step starting anew.
 ///
 /// Each `write` method fills an equal piece of its slice for each game, and may panic if that is too short.
+/// With several levels, all boards have the batch's [`size`](Self::size): holes pad the smaller ones,
+/// below and to the right.
 ///
 /// ```
 /// use candymill::{GameBatch, Level, Swap};
@@ -31,26 +33,108 @@ use crate::board::{Cpu, HOLE, Plane, Quad, vectorized};
 /// ```
 #[derive(Clone, Debug)]
 pub struct GameBatch {
-    level: Level,
+    levels: Vec<Level>,
+    size: (usize, usize),
+    course: Course,
+    games: Vec<Game>,
+    moves: Vec<Move>,
+}
+
+/// What a batch stores beside its games.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Course {
     seed: u64,
     /// Games begun so far, which is the number of the next.
     begun: u64,
-    games: Vec<Game>,
-    moves: Vec<Move>,
+    /// For each game, the place of its level.
+    level_places: Vec<usize>,
+    step_limit: Option<u32>,
+}
+
+/// Writes the number that each cell has in the `$planes` of a view: to the `$part` of each game's
+/// piece, which has rows of `$cols`, and is `$fewer_rows` short of a board.
+macro_rules! write_cells {
+    ($batch:ident, $out:ident[$part:expr], $fewer_rows:expr, $cols:expr, $for_hole:expr,
+     |$view:ident, $simd:ident| $planes:expr) => {{
+        let mut scratch: Scratch = [0; _];
+        for (game, out) in $batch.games.iter().zip($batch.slices_of($out)) {
+            let $view = View::of(&game.state, &game.level().0);
+            let size = (game.level().rows() - $fewer_rows, $cols);
+            vectorized!($view.cpu, $simd => {
+                unpack($simd, &$planes, size, $for_hole, &mut scratch, &mut out[$part]);
+            });
+        }
+    }};
 }
 
 impl GameBatch {
     /// Deals the first `count` games of a seed. Later ones take their numbers as they begin.
     pub fn new(level: &Level, seed: u64, count: usize) -> Result<Self, LevelError> {
-        let begun = count as u64;
-        let games =
-            (0..begun).map(|number| Game::new(level, seed, number)).collect::<Result<_, _>>()?;
-        Ok(Self { level: level.clone(), seed, begun, games, moves: Vec::new() })
+        Self::of_levels(std::slice::from_ref(level), seed, &vec![0; count])
+    }
+
+    /// The same, with a game for each of `first`, which are places among `levels`. Later games draw
+    /// their levels evenly.
+    pub fn of_levels(levels: &[Level], seed: u64, first: &[usize]) -> Result<Self, LevelError> {
+        let begun = first.len() as u64;
+        let course = Course { seed, begun, level_places: first.to_vec(), step_limit: None };
+        let deal = |(number, &place)| Game::new(level_at(levels, place)?, seed, number);
+        Ok(Self::of_games(levels, course, (0..).zip(first).map(deal).collect::<Result<_, _>>()?))
+    }
+
+    /// Opens what [`save`](Self::save) gave, in this release or an earlier one, for the same levels.
+    pub fn restore(levels: &[Level], text: &str) -> Result<Self, LevelError> {
+        let (course, games): (Course, Vec<SavedGame>) = saved::of_text(text)?;
+        if course.level_places.len() != games.len() {
+            return Err(saved::misfit().into());
+        }
+        let open = |(game, &place)| Game::of_saved(level_at(levels, place)?, game);
+        let games = games.iter().zip(&course.level_places).map(open).collect::<Checked<_>>()?;
+        Ok(Self::of_games(levels, course, games))
+    }
+
+    fn of_games(levels: &[Level], course: Course, games: Vec<Game>) -> Self {
+        let largest = |side: fn(&Level) -> usize| levels.iter().map(side).max().unwrap_or(1);
+        let size = (largest(Level::rows), largest(Level::cols));
+        Self { levels: levels.to_vec(), size, course, games, moves: Vec::new() }
+    }
+
+    /// The games as they stand, with all that is yet to be drawn, as JSON. It leaves out the levels.
+    pub fn save(&self) -> String {
+        saved::to_text((&self.course, Vec::from_iter(self.games.iter().map(Game::to_saved))))
+    }
+
+    /// A copy whose future draws come from `seed`, as those of a [`Game::branch`] do.
+    pub fn branch(&self, seed: u64) -> Self {
+        let random = &mut Random::new(seed, 0);
+        let games = self.games.iter().map(|game| game.branch(random.new_state()[0])).collect();
+        let course = Course { seed: random.new_state()[0], ..self.course.clone() };
+        Self::of_games(&self.levels, course, games)
+    }
+
+    /// Cuts every game off after so many steps. It then starts anew, like one that is over.
+    pub fn limit_steps(&mut self, steps: u32) {
+        self.course.step_limit = Some(steps);
+    }
+
+    /// Whether one of the games has reached that limit.
+    pub fn is_cut_off(&self, game: &Game) -> bool {
+        self.course.cuts_off(game)
     }
 
     /// The games as they stand.
     pub fn games(&self) -> &[Game] {
         &self.games
+    }
+
+    /// For each game, the place of its level among the batch's.
+    pub fn level_places(&self) -> &[usize] {
+        &self.course.level_places
+    }
+
+    /// The most rows and the most columns that any of the levels has.
+    pub fn size(&self) -> (usize, usize) {
+        self.size
     }
 
     /// Plays a swap in each game, and gives what each did. A game that was over ignores its swap.
@@ -59,139 +143,90 @@ impl GameBatch {
     /// short. Swaps beyond the last game are ignored. After an error, the games before the one that
     /// failed have stepped, and those after it have not.
     pub fn step(&mut self, swaps: impl IntoIterator<Item = Swap>) -> Result<&[Move], LevelError> {
-        self.moves.clear();
-        for (game, swap) in self.games.iter_mut().zip(swaps) {
-            if game.is_over() {
-                *game = Game::new(&self.level, self.seed, self.begun)?;
-                self.begun += 1;
-                self.moves.push(Move::default());
+        let Self { levels, course, games, moves, .. } = self;
+        moves.clear();
+        for (index, (game, swap)) in games.iter_mut().zip(swaps).enumerate() {
+            if game.is_over() || course.cuts_off(game) {
+                // The fork keeps the level apart from the game's own draws.
+                let place = Random::new(course.seed, course.begun).fork().index(levels.len());
+                *game = Game::new(&levels[place], course.seed, course.begun)?;
+                course.level_places[index] = place;
+                course.begun = course.begun.wrapping_add(1);
+                moves.push(Move::default());
             } else {
-                self.moves.push(game.play(swap)?);
+                moves.push(game.play(swap)?);
             }
         }
-        Ok(&self.moves)
+        Ok(moves)
     }
 
     /// Each board's colours in reading order. Holes are -1, and other cells without a colour are 0.
     pub fn write_boards(&self, out: &mut [i8]) {
-        if !self.level.has_mechanics() {
-            return self.write_planes(out, self.size(), 0, -1, |game| *game.colors);
-        }
-        self.write_planes(out, self.size(), 0, 0, |game| *game.colors);
-        for (_, board) in self.games.iter().zip(self.slices_of(out)) {
-            for (written, &cell) in board.iter_mut().zip(&self.level.0.rules.board.cells) {
-                *written -= i8::from(cell == HOLE);
-            }
-        }
+        let (rows, cols) = self.size;
+        write_cells!(self, out[..rows * cols], 0, cols, -1, |view, simd| view.colors_and_holes());
+    }
+
+    /// Each board's pieces in reading order, by their places in `.-|+*L1234567CI#x`.
+    pub fn write_pieces(&self, out: &mut [i8]) {
+        let (rows, cols) = self.size;
+        write_cells!(self, out[..rows * cols], 0, cols, 16, |view, simd| view.piece_numbers(simd));
     }
 
     /// The layers of jelly on each cell, in reading order.
     pub fn write_jelly(&self, out: &mut [i8]) {
-        let goal = self.level.0.rules.goal.as_ref();
-        if goal.is_none_or(|goal| goal.jelly.iter().all(|&layers| layers == 0)) {
+        if !self.levels.iter().any(|level| level.0.tiles.needs.has_jelly()) {
             return out.fill(0);
         }
-        self.write_planes(out, self.size(), 0, 0, |game| game.needs.jelly);
+        let (rows, cols) = self.size;
+        write_cells!(self, out[..rows * cols], 0, cols, 0, |view, simd| view.needs.jelly);
     }
 
     /// For each [action](Swap), 1 if it is legal and otherwise 0.
     pub fn write_action_masks(&self, out: &mut [i8]) {
-        let (rows, cols) = self.size();
+        let (rows, cols) = self.size;
         let vertical = (rows - 1) * cols;
-        self.write_planes(out, (rows - 1, cols), 0, 0, |game| [game.legal.planes[0]]);
-        self.write_planes(out, (rows, cols - 1), vertical, 0, |game| [game.legal.planes[1]]);
+        let all = Swap::count(rows, cols);
+        write_cells!(self, out[..vertical], 1, cols, 0, |view, simd| view.legal.planes[..1]);
+        write_cells!(self, out[vertical..all], 0, cols - 1, 0, |view, simd| view.legal.planes[1..]);
     }
 
     /// The candies still needed: in total, and then of each colour.
     pub fn write_needed(&self, out: &mut [i32]) {
-        let colors = self.level.colors();
+        let colors = self.levels.iter().map(Level::colors).max().unwrap_or(0);
+        self.write_needs(out, 1 + colors);
+    }
+
+    /// 23 numbers: the same for 15 colours, and then the blockers, locks, chocolate, ingredients,
+    /// striped candies, wrapped candies and bombs that are still needed.
+    pub fn write_all_needed(&self, out: &mut [i32]) {
+        self.write_needs(out, ALL_NEEDS);
+    }
+
+    fn write_needs(&self, out: &mut [i32], count: usize) {
         for (game, out) in self.games.iter().zip(self.slices_of(out)) {
-            let needs = View::of(game).needs;
-            out[0] = needs.total as i32;
-            for (out, &needed) in out[1..=colors].iter_mut().zip(&needs.collect) {
+            let View { needs, parts, .. } = View::of(&game.state, &game.level().0);
+            let mut all = [needs.total; ALL_NEEDS];
+            all[1..=MAX_COLORS].copy_from_slice(&needs.collect);
+            all[1 + MAX_COLORS..].copy_from_slice(&parts.0);
+            for (out, needed) in out[..count].iter_mut().zip(all) {
                 *out = needed as i32;
             }
         }
     }
 
-    fn size(&self) -> (usize, usize) {
-        (self.level.rows(), self.level.cols())
-    }
-
     fn slices_of<'a, T>(&self, out: &'a mut [T]) -> impl Iterator<Item = &'a mut [T]> + use<'a, T> {
         out.chunks_mut((out.len() / self.games.len().max(1)).max(1))
     }
+}
 
-    /// Writes the number that each cell has in some planes, from `start` on in each game's piece.
-    fn write_planes<const PLANES: usize>(
-        &self,
-        out: &mut [i8],
-        (rows, cols): (usize, usize),
-        start: usize,
-        for_zero: i8,
-        planes: impl Fn(&View<'_>) -> [Plane; PLANES],
-    ) {
-        let mut cells = [0; SIDE * SIDE + SIDE];
-        for (game, out) in self.games.iter().zip(self.slices_of(out)) {
-            let game = View::of(game);
-            vectorized!(game.cpu, simd => {
-                unpack(simd, &planes(&game), (rows, cols), for_zero, &mut cells);
-                for (out, &cell) in out[start..][..rows * cols].iter_mut().zip(&cells) {
-                    *out = cell as i8;
-                }
-            });
-        }
+const ALL_NEEDS: usize = 1 + MAX_COLORS + Part::ALL.len();
+
+impl Course {
+    fn cuts_off(&self, game: &Game) -> bool {
+        self.step_limit.is_some_and(|limit| game.moves_made() >= limit)
     }
 }
 
-/// What the games of both kinds of level have on planes.
-struct View<'a> {
-    colors: &'a Quad,
-    needs: &'a Needs,
-    legal: &'a SwapSet,
-    cpu: Cpu,
-}
-
-impl<'a> View<'a> {
-    #[inline(always)]
-    fn of(game: &'a Game) -> Self {
-        match &game.state {
-            State::Tuned(position, _, cpu) => {
-                let board = &position.board;
-                Self {
-                    colors: &board.quad,
-                    needs: &board.needs,
-                    legal: position.legal(),
-                    cpu: *cpu,
-                }
-            }
-            State::TunedPieces(position, _, cpu) => {
-                let colors = &position.board.pieces.colors;
-                Self { colors, needs: &position.board.needs, legal: position.legal(), cpu: *cpu }
-            }
-            State::Reference(..) | State::ReferencePieces(..) => unreachable!("a batch is tuned"),
-        }
-    }
-}
-
-/// Whole vectors are stored, and each row overwrites what the one before spilled.
-#[inline(always)]
-fn unpack<S: Simd>(
-    simd: S,
-    planes: &[Plane],
-    (rows, cols): (usize, usize),
-    for_zero: i8,
-    cells: &mut [u8],
-) {
-    for row in 0..rows {
-        let mut numbers = u16x16::splat(simd, 0);
-        for plane in planes.iter().rev() {
-            let bits = (plane.get::<S, u16x16<S>>(simd) >> (rows - 1 - row) as u32) & 1;
-            numbers = numbers + numbers + bits;
-        }
-        let (left, right) = numbers.split();
-        let bytes: u8x16<S> = left.narrow(right);
-        let bytes = bytes.simd_eq(0).select(u8x16::splat(simd, for_zero as u8), bytes);
-        bytes.store_slice(&mut cells[row * cols..][..SIDE]);
-    }
+fn level_at(levels: &[Level], place: usize) -> Checked<&Level> {
+    levels.get(place).ok_or(LevelProblem::NoSuchLevel { place, count: levels.len() })
 }

@@ -64,6 +64,10 @@ pub enum LevelProblem {
     CannotDeal,
     #[error("a move passed 10,000 rounds; add colours, or even out their weights")]
     EndlessMove,
+    #[error("the saved game cannot be opened: {0}")]
+    BadSave(String),
+    #[error("there is no level {place} among {count}, counted from 0")]
+    NoSuchLevel { place: usize, count: usize },
 }
 
 impl From<LevelProblem> for LevelError {

@@ -58,7 +58,7 @@ impl Part {
 
 /// A number for each [`Part`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct PartCounts([u32; Part::ALL.len()]);
+pub struct PartCounts(pub [u32; Part::ALL.len()]);
 
 impl PartCounts {
     #[inline(always)]

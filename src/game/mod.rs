@@ -28,6 +28,7 @@ mod prepared;
 mod reference;
 mod refill;
 mod rules;
+mod saved;
 mod score;
 mod settings;
 mod sliced;
@@ -39,6 +40,7 @@ mod swap_set;
 mod tests;
 mod trials;
 mod tuned;
+mod unpack;
 
 pub use batch::GameBatch;
 pub use bots::{Bot, Player};

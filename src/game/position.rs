@@ -55,6 +55,14 @@ pub struct Draws<Streams> {
     pub streams: Streams,
 }
 
+impl<Streams> Draws<Streams> {
+    #[inline(always)]
+    pub fn new<R: Referee<Streams = Streams>>(_referee: R, mut random: Random) -> Self {
+        let streams = R::new_streams(&mut random);
+        Self { random, streams }
+    }
+}
+
 /// A game as it stands. Until it is over, it always has a legal swap.
 #[derive(Clone, Copy)]
 pub struct Position<Board> {
@@ -75,10 +83,9 @@ impl<Board> Position<Board> {
     pub fn begin<R: Referee<Board = Board>>(
         referee: R,
         rules: &Rules,
-        mut random: Random,
+        random: Random,
     ) -> Checked<(Self, Draws<R::Streams>)> {
-        let streams = R::new_streams(&mut random);
-        let mut draws = Draws { random, streams };
+        let mut draws = Draws::new(referee, random);
         let mut position = Self {
             board: referee.deal(&mut draws)?,
             legal: SwapSet::default(),
@@ -90,6 +97,21 @@ impl<Board> Position<Board> {
         };
         position.open_turn(referee, &mut draws)?;
         Ok((position, draws))
+    }
+
+    /// Takes a board as it was between two moves. If it is dead before its end, the game is stuck.
+    #[inline(always)]
+    pub fn resume<R: Referee<Board = Board>>(
+        referee: R,
+        rules: &Rules,
+        board: Board,
+        moves_left: u32,
+    ) -> Self {
+        let legal = referee.legal_swaps(&board);
+        let has_goal = rules.goal.is_some();
+        let is_won = has_goal && R::needs_nothing(&board);
+        let is_stuck = legal.is_empty() && moves_left > 0 && !is_won;
+        Self { board, legal, moves_left, has_goal, is_won, is_redealt: false, is_stuck }
     }
 
     #[inline(always)]

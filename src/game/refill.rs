@@ -39,8 +39,16 @@ pub struct Generators([Plane; 4]);
 impl Generators {
     #[inline(always)]
     pub fn new(random: &mut Random) -> Self {
-        let states: [[u64; 4]; 4] = std::array::from_fn(|_| random.new_state());
+        Self::of_states(std::array::from_fn(|_| random.new_state()))
+    }
+
+    #[inline(always)]
+    pub fn of_states(states: [[u64; 4]; 4]) -> Self {
         Self(std::array::from_fn(|word| Plane(states.map(|state| state[word]))))
+    }
+
+    pub fn states(&self) -> [[u64; 4]; 4] {
+        std::array::from_fn(|generator| self.0.map(|word| word.0[generator]))
     }
 
     #[inline(always)]

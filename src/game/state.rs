@@ -135,6 +135,15 @@ impl State {
         with!(self, level, referee, position, draws => position.play(referee, swap, draws, trace))
     }
 
+    /// Replaces all that the game is yet to draw.
+    pub fn redraw(&mut self, level: &Prepared, random: Random) {
+        with!(self, level, referee, _position, draws => {
+            let fresh = Draws::new(referee, random);
+            draws.random = fresh.random;
+            draws.streams = fresh.streams;
+        });
+    }
+
     /// Counts a game that has just been dealt.
     pub fn score_deal(&self, level: &Prepared, score: &mut Score) {
         with!(self, position => score.add_game(position));

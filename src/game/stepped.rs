@@ -8,15 +8,17 @@ use super::level::Level;
 use super::piece::Piece;
 use super::piece_grid::PieceGrid;
 use super::rules::{Move, Trace};
+use super::saved::{self, SavedGame};
 use super::score::Score;
 use super::state::{State, with};
 use super::swap::Swap;
 use super::swap_set::SwapBit;
 use super::tuned::store_colors;
 use crate::board::{CellValues, Engine, Grid, HOLE};
+use crate::random::Random;
 
 /// A game in progress. Until it is over, it always has a legal swap. A clone plays on by itself,
-/// with the same new candies to come.
+/// with the same new candies to come; a [`branch`](Self::branch) gets others.
 ///
 /// ```
 /// use candymill::{Game, Level};
@@ -49,6 +51,77 @@ impl Game {
         Ok(Self { level: level.clone(), state, failed: false })
     }
 
+    /// Opens what [`save`](Self::save) gave, in this release or an earlier one, for the same level.
+    pub fn restore(level: &Level, text: &str) -> Result<Self, LevelError> {
+        Ok(Self::of_saved(level, &saved::of_text(text)?)?)
+    }
+
+    pub(super) fn of_saved(level: &Level, saved: &SavedGame) -> Checked<Self> {
+        Ok(Self { level: level.clone(), state: saved.to_state(&level.0)?, failed: saved.failed })
+    }
+
+    /// The game as it stands, with all that it is yet to draw, as JSON. It leaves out the level.
+    ///
+    /// ```
+    /// use candymill::{Game, Level};
+    ///
+    /// let level = Level::builder(7, 7, 5, 10).specials(true).build()?;
+    /// let mut game = Game::new(&level, 0, 0)?;
+    /// let mut twin = Game::restore(&level, &game.save())?;
+    /// let swap = game.swaps()[0];
+    /// assert_eq!((twin.play(swap)?, twin.to_rows()), (game.play(swap)?, game.to_rows()));
+    /// # Ok::<(), candymill::LevelError>(())
+    /// ```
+    pub fn save(&self) -> String {
+        saved::to_text(self.to_saved())
+    }
+
+    pub(super) fn to_saved(&self) -> SavedGame {
+        SavedGame::of(&self.state, &self.level.0, self.failed)
+    }
+
+    /// A copy whose future draws come from `seed` alone. A clone knows the future, so a search that
+    /// is to be honest tries its moves on branches.
+    ///
+    /// ```
+    /// use candymill::{Game, Level, Swap};
+    ///
+    /// let mut game = Game::new(&Level::builder(9, 9, 6, 10).build()?, 0, 0)?;
+    /// let worth = |&swap: &Swap| -> u32 {
+    ///     (0..8).map(|seed| game.branch(seed).play(swap).map_or(0, |made| made.gain)).sum()
+    /// };
+    /// let best = game.swaps().into_iter().max_by_key(worth).unwrap();
+    /// assert!(game.play(best)?.gain >= 3);
+    /// # Ok::<(), candymill::LevelError>(())
+    /// ```
+    pub fn branch(&self, seed: u64) -> Self {
+        let mut branch = self.clone();
+        // Without the fork, it would have the draws of the seed's own game.
+        branch.state.redraw(&self.level.0, Random::new(seed, u64::MAX).fork());
+        branch
+    }
+
+    /// The swap that a player would make, or `None` once the game is over. It depends on the
+    /// position and `seed`, and never on the game's own draws.
+    #[doc(alias = "bot_action")]
+    pub fn bot_swap(&self, player: Player, seed: u64) -> Option<Swap> {
+        if self.is_over() {
+            return None;
+        }
+        // So that one seed does not give the same draws at every move.
+        let legal = with!(&self.state, position => position.legal());
+        let words = legal.planes.iter().flat_map(|plane| plane.0);
+        let id = words.fold(self.moves_made().into(), |id: u64, word| id.rotate_left(7) ^ word);
+        let random = &mut Random::new(seed, id).fork();
+        let swap = self.state.choose(&self.level.0, self.level.policy(player), random);
+        Some(swap.swap(self.level.rows()))
+    }
+
+    /// Its level.
+    pub fn level(&self) -> &Level {
+        &self.level
+    }
+
     /// Deals a game for [`Self::play_scored`], and counts it in `score`.
     pub(crate) fn start_scored(
         engine: Engine,
@@ -75,6 +148,19 @@ impl Game {
     /// empty cell is a `.` whose colour is 0.
     pub fn pieces(&self) -> Vec<String> {
         self.state.grid(&self.level.0).symbols()
+    }
+
+    /// The layers of jelly that are left on each cell, top row first.
+    pub fn jelly(&self) -> Vec<Vec<u32>> {
+        let layers = self.state.needs(&self.level.0).jelly;
+        layers.chunks(self.level.cols()).map(<[_]>::to_vec).collect()
+    }
+
+    /// What is left of each part of the goal, under the names of [`Unmet`](crate::Unmet).
+    pub fn needed(&self) -> Vec<(String, u32)> {
+        let goal = self.level.0.rules.needs();
+        let rest = self.state.needs(&self.level.0);
+        goal.part_names().into_iter().zip(goal.parts_left(&rest)).collect()
     }
 
     /// Writes the colours and holes.
@@ -109,6 +195,10 @@ impl Game {
     /// Moves until the limit.
     pub fn moves_left(&self) -> u32 {
         with!(&self.state, position => position.moves_left)
+    }
+
+    pub(crate) fn moves_made(&self) -> u32 {
+        self.level.moves() - self.moves_left()
     }
 
     /// Whether the level has a goal, and it is met.

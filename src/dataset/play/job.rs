@@ -165,7 +165,7 @@ impl PlayWork {
                 }
                 game.store(board);
                 let pieces = game.piece_grid();
-                let number = level.moves() - game.moves_left();
+                let number = game.moves_made();
                 let (swap, made) = game.play_scored(player, score, trace)?;
                 let level = &entry.label[..];
                 let won = game.is_won();

@@ -3,17 +3,11 @@ use crate::board::{Engine, vectorized};
 use crate::game::goal::Part;
 use crate::game::rules::Trace;
 use crate::game::state::{State, with};
-use crate::game::tests::{any_level, engines};
-use crate::game::{Bot, Level, Player, mechanics};
+use crate::game::tests::{any_levels, engines};
+use crate::game::{Bot, Level, Player};
 
 fn lookahead(effort: u32) -> Player {
     Player::new(Bot::Lookahead).with_effort(effort).unwrap()
-}
-
-fn levels(tries: usize) -> Vec<Level> {
-    let random = &mut Random::new(7, 0);
-    let makers = [any_level, mechanics::tests::any_level].repeat(tries);
-    makers.iter().filter_map(|any_level| any_level(random)).collect()
 }
 
 /// Before each move of a random game.
@@ -37,7 +31,7 @@ fn outlooks(engine: Engine, level: &Level) -> Vec<outlook::Outlook> {
 #[test]
 fn every_instruction_level_has_the_outlook_of_the_reference() {
     let mut all = Vec::new();
-    for level in levels(80) {
+    for level in any_levels(80, &mut Random::new(7, 0)) {
         let expected = outlooks(Engine::Reference, &level);
         for engine in engines() {
             assert_eq!(outlooks(engine, &level), expected, "{} on {level:?}", engine.name());
@@ -54,7 +48,8 @@ fn every_instruction_level_has_the_outlook_of_the_reference() {
 fn every_instruction_level_makes_the_choices_of_the_reference() {
     let player = lookahead(2).with_skill(0.8).unwrap();
     let mut moves = 0;
-    for level in levels(40).iter().filter(|level| level.rows() * level.cols() < 50) {
+    let levels = any_levels(40, &mut Random::new(8, 0));
+    for level in levels.iter().filter(|level| level.rows() * level.cols() < 50) {
         let expected = level.explain_on(Engine::Reference, player, 3, 0..2);
         for engine in engines() {
             assert_eq!(level.explain_on(engine, player, 3, 0..2), expected, "{level:?}");

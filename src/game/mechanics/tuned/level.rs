@@ -11,7 +11,7 @@ use crate::game::rules::{Mechanics, Rules};
 pub struct PieceLevel {
     pub(super) start: StoredPieces,
     /// The cells that are no holes or walls.
-    pub(super) open: Plane,
+    pub open: Plane,
     /// The holes that pieces can fall through, as a plane and as a way to fall.
     pub(super) shafts: Plane,
     pub(super) holes: Holes,

@@ -105,6 +105,16 @@ impl<S: Simd, const PLANES: usize> Pieces<S, PLANES> {
         self.layers[0] | self.layers[1] | self.layers[2]
     }
 
+    /// Those with exactly so many layers.
+    #[inline(always)]
+    pub fn blockers_of(&self, layers: u8) -> Cells<S> {
+        let mut cells = !self.none();
+        for (bit, &plane) in self.layers.iter().enumerate() {
+            cells &= if (layers >> bit) & 1 != 0 { plane } else { !plane };
+        }
+        cells
+    }
+
     /// Locks, blockers and chocolate.
     #[inline(always)]
     pub fn obstacles(&self) -> Cells<S> {

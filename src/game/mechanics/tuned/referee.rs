@@ -36,6 +36,13 @@ pub struct PieceBoard {
     chocolate_spreads: bool,
 }
 
+impl PieceBoard {
+    #[inline(always)]
+    pub fn new(pieces: StoredPieces, needs: Needs, parts: PartCounts) -> Self {
+        Self { pieces, needs, parts, chocolate_spreads: false }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct PieceReferee<'a, S, const PLANES: usize> {
     pub simd: S,
@@ -61,7 +68,7 @@ impl<S: Simd, const PLANES: usize> Referee for PieceReferee<'_, S, PLANES> {
         let mut pieces = level.start;
         let lay = |candies: &Candies| lay(cpu, tiles.tile, candies, &mut pieces);
         self.dealer.deal_first(&mut draws.streams.deals, lay)?;
-        Ok(PieceBoard { pieces, needs: tiles.needs, parts: level.parts, chocolate_spreads: false })
+        Ok(PieceBoard::new(pieces, tiles.needs, level.parts))
     }
 
     #[inline(always)]

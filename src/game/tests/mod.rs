@@ -1,7 +1,9 @@
+mod batches;
+mod copies;
+
 use std::iter::zip;
 
 use super::deal::{Candies, Dealer};
-use super::state::State;
 use super::*;
 use crate::board::{Cpu, Engine, Solver};
 use crate::testing::{Random, any_grid, with_holes};
@@ -47,7 +49,7 @@ fn actions_number_the_swaps_in_order() {
     assert_eq!(Swap::down(usize::MAX, 0).action(3, 3), None);
 }
 
-pub fn any_level(random: &mut Random) -> Option<Level> {
+fn any_level(random: &mut Random) -> Option<Level> {
     let [rows, cols] = [0; 2].map(|_| random.pick(&[1, 3, 4, 5, 8, 9, 16]));
     let colors = random.pick(&[3, 4, 5, 7, 8, 15]).max(if rows * cols > 100 { 5 } else { 3 });
     let mut builder = Level::builder(rows, cols, colors, 1 + random.below(12));
@@ -76,6 +78,12 @@ pub fn any_level(random: &mut Random) -> Option<Level> {
 
 pub fn move_of(bot: Bot, game: &mut Game, score: &mut Score) -> (Swap, Move) {
     game.play_scored(Player::new(bot), score, &mut Trace::default()).unwrap()
+}
+
+/// Of both kinds, from so many tries at each.
+pub fn any_levels(tries: usize, random: &mut Random) -> Vec<Level> {
+    let makers = [any_level, mechanics::tests::any_level].repeat(tries);
+    makers.iter().filter_map(|any_level| any_level(random)).collect()
 }
 
 type Logged = (Vec<Vec<i32>>, Vec<String>, Vec<Swap>, Option<(Swap, Move, Trace)>);
@@ -198,19 +206,6 @@ fn greedy_takes_the_most_gain_then_the_most_cells_then_any_evenly() {
 }
 
 #[test]
-fn a_copy_of_a_position_goes_another_way_with_other_draws() {
-    let level = Level::builder(9, 9, 6, 5).build().unwrap();
-    let [mut game, mut branch] = [0, 1].map(|seed| Game::new(&level, seed, 0).unwrap());
-    if let (State::Tuned(position, ..), State::Tuned(copy, ..)) = (&game.state, &mut branch.state) {
-        *copy = *position;
-    }
-    assert_eq!((game.to_rows(), game.swaps()), (branch.to_rows(), branch.swaps()));
-    let swap = game.swaps()[0];
-    assert!(game.play(swap).unwrap().rounds > 0 && branch.play(swap).unwrap().rounds > 0);
-    assert_ne!(game.to_rows(), branch.to_rows());
-}
-
-#[test]
 fn an_illegal_swap_costs_a_move_and_changes_nothing() {
     let level = Level::builder(2, 3, 3, 3).board(&[[1, 2, 1], [3, 1, 3]]).build().unwrap();
     let mut game = Game::new(&level, 0, 0).unwrap();
@@ -273,64 +268,4 @@ fn the_interval_is_wilsons() {
     assert_eq!(interval(0, 10), [0.0, 0.277533]);
     assert_eq!(interval(10, 10), [0.722467, 1.0]);
     assert_eq!(interval(105, 1000).map(|end| (end * 1e4).round()), [875.0, 1255.0]);
-}
-
-#[test]
-fn a_batch_writes_what_its_games_say_and_starts_them_anew() {
-    let random = &mut Random::new(3, 0);
-    let makers = [any_level, mechanics::tests::any_level].repeat(60);
-    for level in Vec::from_iter(makers.iter().filter_map(|any_level| any_level(random))) {
-        let Ok(mut batch) = GameBatch::new(&level, 5, 3) else { continue };
-        let all = Vec::from_iter(Swap::all(level.rows(), level.cols()));
-        let twin_of = |number| Game::on(Engine::Reference, &level, 5, number).unwrap();
-        let mut twins = [0, 1, 2].map(twin_of);
-        let mut begun = 3;
-        for _ in 0..15 {
-            let mut boards = vec![9; 3 * level.rows() * level.cols()];
-            let mut jelly = boards.clone();
-            let mut masks = vec![9; 3 * all.len()];
-            let mut needed = vec![9; 3 * (1 + level.colors())];
-            batch.write_boards(&mut boards);
-            batch.write_jelly(&mut jelly);
-            batch.write_action_masks(&mut masks);
-            batch.write_needed(&mut needed);
-            let mut expected = [const { Vec::new() }; 4];
-            for twin in &twins {
-                let needs = match &twin.state {
-                    State::Reference(position, _) => &position.board.needs,
-                    State::ReferencePieces(position, _) => &position.board.needs,
-                    _ => unreachable!(),
-                };
-                let legal = twin.swaps();
-                expected[0].extend(twin.to_rows().concat());
-                expected[1].extend(needs.jelly.iter().map(|&layers| layers as i32));
-                expected[2].extend(all.iter().map(|swap| i32::from(legal.contains(swap))));
-                expected[3].push(needs.total as i32);
-                expected[3].extend(needs.collect[..level.colors()].iter().map(|&left| left as i32));
-            }
-            let wide = |cells: Vec<i8>| Vec::from_iter(cells.into_iter().map(i32::from));
-            assert_eq!([wide(boards), wide(jelly), wide(masks), needed], expected, "{level:?}");
-
-            let swaps = twins.each_ref().map(|twin| twin.swaps().pop().unwrap_or(Swap::down(0, 0)));
-            let Ok(moves) = batch.step(swaps) else { break };
-            for ((twin, swap), &made) in twins.iter_mut().zip(swaps).zip(moves) {
-                let was_over = twin.is_over();
-                assert_eq!(twin.play(swap), Ok(made));
-                if was_over {
-                    *twin = twin_of(begun);
-                    begun += 1;
-                }
-            }
-        }
-    }
-}
-
-#[test]
-fn a_batch_steps_as_many_games_as_it_has_swaps_for() {
-    let mut batch = GameBatch::new(&Level::builder(5, 5, 4, 9).build().unwrap(), 0, 3).unwrap();
-    for (swaps, moves_left) in [(0, [9, 9, 9]), (2, [8, 8, 9]), (usize::MAX, [7, 7, 8])] {
-        let moves = batch.step(std::iter::repeat_n(Swap::right(usize::MAX, 0), swaps)).unwrap();
-        assert_eq!(moves.len(), swaps.min(3));
-        assert_eq!(Vec::from_iter(batch.games().iter().map(Game::moves_left)), moves_left);
-    }
 }
