@@ -5,14 +5,14 @@ use std::time::Instant;
 use clap::{Args, ValueEnum, value_parser};
 
 use super::console::{BOLD, Unit, duration, say};
-use super::draw::table;
+use super::draw::level_table;
 use super::flags::{Kernel, Stream};
 use super::spark::{self, Piece};
 use crate::dataset::Options;
-use crate::dataset::play::{self, Listed, PROGRESS_SCALE, Played};
-use crate::error::Result;
-use crate::game::Bot;
-use crate::text::{compact, counted, excerpt, percent};
+use crate::dataset::play::{self, PROGRESS_SCALE, Played, SUMMARY_LEVELS};
+use crate::error::{Error, Result};
+use crate::game::{Bot, Player};
+use crate::text::{compact, counted};
 
 /// Let a bot play levels, and measure how hard they are
 #[derive(Args)]
@@ -25,6 +25,7 @@ It may also have `board` (-1 is a hole, 0 is dealt), `weights`, and `total` or `
 Examples:
   candymill play data/levels.ndjson -o scores.ndjson
   candymill play levels.ndjson -n 1000000 --bot random --seed 7
+  candymill play levels.ndjson --bot greedy,lookahead --skill 0.8 --explain
   candymill play levels.ndjson -n 100 --log -o moves.ndjson.zst")]
 pub struct Play {
     #[command(flatten)]
@@ -34,9 +35,24 @@ pub struct Play {
     #[arg(short = 'n', long, value_name = "N", default_value_t = 1000, value_parser = value_parser!(u64).range(1..))]
     games: u64,
 
-    /// Pick evenly among the legal swaps, or by what a swap's first round gains
-    #[arg(long, value_enum, default_value_t = BotName::Greedy)]
-    bot: BotName,
+    /// Who plays. Each of several, as in greedy,lookahead, gets a line for each level
+    #[arg(
+        long,
+        value_name = "BOT,..",
+        value_enum,
+        value_delimiter = ',',
+        default_value = "greedy"
+    )]
+    bot: Vec<BotName>,
+
+    /// How often lookahead tries each swap, from 1 to 1000
+    #[arg(long, value_name = "N", default_value_t = Player::DEFAULT_EFFORT,
+          value_parser = value_parser!(u32).range(1..=i64::from(Player::MAX_EFFORT)))]
+    effort: u32,
+
+    /// The chance that a move is the bot's choice and not a random one, from 0 to 1
+    #[arg(long, value_name = "P", default_value_t = 1.0, allow_negative_numbers = true)]
+    skill: f64,
 
     /// Another seed gives other games
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -46,30 +62,44 @@ pub struct Play {
     #[arg(long)]
     log: bool,
 
+    /// Add why games were lost, and how often each cell was hit
+    #[arg(long, conflicts_with = "log")]
+    explain: bool,
+
     #[command(flatten)]
     kernel: Kernel,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 enum BotName {
+    /// Any legal swap
     Random,
+    /// The swap whose first round gains the most
     Greedy,
+    /// Follows each swap's cascade; the strongest, and about a hundred times as slow
     Lookahead,
 }
 
 impl Play {
-    pub fn execute(self) -> Result<()> {
-        let bot = match self.bot {
+    fn player(&self, name: BotName) -> Result<Player> {
+        let bot = match name {
             BotName::Random => Bot::Random,
             BotName::Greedy => Bot::Greedy,
             BotName::Lookahead => Bot::Lookahead,
         };
-        let settings = play::Play {
-            games: self.games,
-            player: crate::game::Player::new(bot),
-            seed: self.seed,
-            log: self.log,
-        };
+        let player = Player::new(bot).with_effort(self.effort).expect("the flag has that range");
+        let refusal = || Error::Request(format!("--skill must be from 0 to 1, not {}", self.skill));
+        player.with_skill(self.skill).ok_or_else(refusal)
+    }
+
+    pub fn execute(self) -> Result<()> {
+        let players: Vec<_> =
+            self.bot.iter().map(|&name| self.player(name)).collect::<Result<_>>()?;
+        if players.len() > 1 && self.log {
+            return Err(Error::Request("--log follows one bot, and --bot names several".into()));
+        }
+        let Self { games, seed, log, explain, .. } = self;
+        let settings = play::Play { games, players, seed, log, explain, has_page: false };
         let Piece { levels_before, only_levels, .. } =
             self.stream.spark_piece.clone().unwrap_or_default();
         let engine = self.kernel.engine();
@@ -78,21 +108,21 @@ impl Play {
         let total = inputs.iter().map(|input| Some(input.size? * PROGRESS_SCALE)).sum();
         let report = self.stream.report(&inputs, None, Unit::Games, total)?;
         let started = Instant::now();
-        let (report, played) = play::play(settings, inputs, &options, report);
+        let (report, played) = play::play(settings.clone(), inputs, &options, report);
         let played = played.map_err(|error| report.explain(error))?;
         report.commit(None)?;
         if self.stream.spark_piece.is_some() {
             spark::note("levels", played.levels.into());
         }
         if !self.stream.workers.quiet {
-            summarize(&played, started.elapsed().as_secs_f64());
+            summarize(&settings, &played, started.elapsed().as_secs_f64());
             self.stream.say_skipped(played.rejected);
         }
         Ok(())
     }
 }
 
-fn summarize(played: &Played, seconds: f64) {
+fn summarize(settings: &play::Play, played: &Played, seconds: f64) {
     say(&format!(
         "{BOLD}Played {} of {}{BOLD:#} in {} ({} moves/s)",
         counted(played.games, "game"),
@@ -100,42 +130,13 @@ fn summarize(played: &Played, seconds: f64) {
         duration(seconds),
         compact(played.moves as f64 / seconds.max(1e-6))
     ));
-    if played.listed.is_empty() {
+    let listed = &played.listed[..played.listed.len().min(SUMMARY_LEVELS)];
+    if listed.is_empty() {
         return;
     }
-    let header =
-        ["level", "win rate", "95% interval", "half won by", "candies a move", "swaps on offer"];
-    say(&format!("\n{}", table::plain(Some(header), played.listed.iter().map(row), 1..6)));
-    let unlisted = played.levels - played.listed.len() as u64;
+    say(&format!("\n{}", level_table::draw(settings, listed)));
+    let unlisted = played.levels - listed.len() as u64;
     if unlisted > 0 {
         say(&format!("  and {}", counted(unlisted, "more level")));
     }
-}
-
-fn row(Listed { label, has_goal, score }: &Listed) -> [String; 6] {
-    let name = serde_json::from_str::<String>(label).unwrap_or_else(|_| label.clone());
-    let [low, high] = score.win_interval().map(|end| 100.0 * end);
-    let (rate, interval) = if *has_goal {
-        (percent(score.wins, score.games), format!("{low:.1}-{high:.1}%"))
-    } else {
-        ("no goal".into(), String::new())
-    };
-    let mut wins = 0;
-    let half_won = score.wins_by_move.iter().position(|on_this_move| {
-        wins += on_this_move;
-        2 * wins >= score.games
-    });
-    let half_won = half_won.map(|index| format!("move {}", index + 1)).unwrap_or_default();
-    let per_move = |sum: u64| match score.moves_made {
-        0 => String::new(),
-        moves => format!("{:.2}", sum as f64 / moves as f64),
-    };
-    [
-        excerpt(name.as_bytes()),
-        rate,
-        interval,
-        half_won,
-        per_move(score.crushed),
-        per_move(score.choices),
-    ]
 }

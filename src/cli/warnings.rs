@@ -6,6 +6,7 @@ use indicatif::HumanCount;
 
 use crate::dataset::Warning;
 use crate::files::input::{Oddity, OddityKind};
+use crate::game::Doubt;
 use crate::text::printable;
 
 /// The warning as it follows a record's place.
@@ -28,11 +29,8 @@ pub fn about_record(warning: &Warning, suggests_settling: bool) -> String {
              often the gold one; pass --answer-field {0}, or --answer-field answer if that is meant",
             printable(field)
         ),
-        Warning::UnusedMechanics => {
-            "\"mechanics\" is no object with a key such as \"specials\" or \"pieces\", \
-             so it is only kept, and the level is played with plain candies"
-                .into()
-        }
+        Warning::UnusedMechanics => Doubt::UnusedMechanics.to_string(),
+        Warning::Level(doubt) => doubt.clone(),
     }
 }
 

@@ -36,9 +36,9 @@ impl Diagnostics {
         Self { names, rejected: 0, naming, warned: Warned::default() }
     }
 
-    /// Passes on the first warning of each kind.
+    /// Passes on the first warning of each kind, and all about levels.
     pub fn warn(&mut self, location: Location, warning: &Warning, sink: &mut dyn Sink) {
-        if self.warned.is_new(warning) {
+        if matches!(warning, Warning::Level(_)) || self.warned.is_new(warning) {
             sink.warn(&self.names[location.input], location.line, warning);
         }
     }

@@ -16,6 +16,8 @@ pub enum Warning {
     UngradedReply(String),
     /// A level's `mechanics` is the user's own data, and changes no game.
     UnusedMechanics,
+    /// Any other doubt about a level, in words. These are told for every level.
+    Level(String),
 }
 
 /// Where results and diagnostics go, in input order.

@@ -6,11 +6,15 @@ use std::sync::Arc;
 
 use super::bots::{Bot, Player, Policy};
 use super::builder::LevelBuilder;
+use super::doubt::Doubt;
 use super::error::LevelError;
 use super::explanation::Explanation;
+use super::goal::Goal;
 use super::lookahead::Guide;
+use super::piece_grid::PieceGrid;
 use super::prepared::Prepared;
-use super::rules::{Rules, Trace};
+use super::review::{review, review_games};
+use super::rules::{MAX_MOVES, Rules, Trace};
 use super::score::Score;
 use super::settings::Settings;
 use super::state::State;
@@ -112,6 +116,29 @@ impl Level {
         self.explain_on(Engine::default(), player, seed, games)
     }
 
+    /// What `candymill play` would warn of, given some games of the level. An empty score will do for
+    /// all but frequent deals and stuck games.
+    ///
+    /// ```
+    /// let level = candymill::Level::builder(7, 7, 5, 10).specials(false).striped(1).build()?;
+    /// assert!(level.warnings(&Default::default())[0].starts_with("the goal cannot be met"));
+    /// # Ok::<(), candymill::LevelError>(())
+    /// ```
+    pub fn warnings(&self, score: &Score) -> Vec<String> {
+        let doubts = [self.doubts(), review_games(std::slice::from_ref(score))];
+        doubts.iter().flatten().map(Doubt::to_string).collect()
+    }
+
+    /// Those that need no games.
+    pub(crate) fn doubts(&self) -> Vec<Doubt> {
+        review(&self.0.rules)
+    }
+
+    /// The same level with up to so many moves, whose games begin as this one's do.
+    pub(crate) fn with_moves(&self, moves: u32) -> Self {
+        Self::of(Rules { moves: moves.min(MAX_MOVES), ..self.0.rules.clone() })
+    }
+
     pub(crate) fn play_on(
         &self,
         engine: Engine,
@@ -173,8 +200,13 @@ impl Level {
         Score { explanation: is_explained.then(|| Explanation::new(rules)), ..Score::new(rules) }
     }
 
-    pub(crate) fn has_goal(&self) -> bool {
-        self.0.rules.goal.is_some()
+    pub(crate) fn goal(&self) -> Option<&Goal> {
+        self.0.rules.goal.as_ref()
+    }
+
+    /// The first board, with colour 0 where one is to be dealt.
+    pub(crate) fn start(&self) -> PieceGrid {
+        self.0.rules.start()
     }
 }
 

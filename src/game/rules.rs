@@ -1,10 +1,12 @@
 //! A level's settings, once they are known to be valid.
 
+use super::doubt::Doubt;
 use super::goal::Goal;
 use super::piece_grid::{PieceGrid, Place};
 use crate::board::{Grid, Plane};
 
 pub const MAX_LEVEL_SIDE: usize = 16;
+pub const MAX_MOVES: u32 = 10_000;
 
 /// Rounds of one move, and deals in a row, beyond which a level cannot be played.
 pub const MAX_ROUNDS: u32 = 10_000;
@@ -22,6 +24,8 @@ pub struct Rules {
     pub moves: u32,
     pub goal: Option<Goal>,
     pub mechanics: Option<Mechanics>,
+    /// About the fields that its record has beside these.
+    pub doubts: Vec<Doubt>,
 }
 
 #[derive(Clone, Debug)]

@@ -1,11 +1,12 @@
 //! A level's settings as they were given, and their check.
 
 use super::checks::{list, matrix, within};
+use super::doubt::Doubt;
 use super::error::{Checked, LevelProblem};
 use super::goal::{Goal, MAX_COLORS, Part, PartCounts};
 use super::mechanics::settings::MechanicsSettings;
 use super::piece::Piece;
-use super::rules::{MAX_LEVEL_SIDE, Mechanics, Rules};
+use super::rules::{MAX_LEVEL_SIDE, MAX_MOVES, Mechanics, Rules};
 use crate::board::{CellValues, Grid, HOLE, MAX_CANDY, reference};
 
 #[derive(Clone, Debug, Default)]
@@ -18,6 +19,7 @@ pub struct Settings {
     pub weights: Option<Vec<i64>>,
     pub goal: Option<GoalSettings>,
     pub mechanics: Option<MechanicsSettings>,
+    pub doubts: Vec<Doubt>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -35,7 +37,7 @@ impl Settings {
         let rows = within(self.rows, side.clone(), || "\"rows\"".into())? as usize;
         let cols = within(self.cols, side, || "\"cols\"".into())? as usize;
         let colors = within(self.colors, 3..=MAX_COLORS as i64, || "\"colors\"".into())? as usize;
-        let moves = within(self.moves, 1..=10_000, || "\"moves\"".into())?;
+        let moves = within(self.moves, 1..=MAX_MOVES.into(), || "\"moves\"".into())?;
 
         let mut board = Grid::default();
         board.reset(rows, cols);
@@ -56,7 +58,14 @@ impl Settings {
             Some(_) => return Err(LevelProblem::WeightCount(colors)),
         };
         let goal = self.goal.as_ref().map(|given| given.check(&board, colors, mechanics.as_ref()));
-        Ok(Rules { board, weights, moves, goal: goal.transpose()?, mechanics })
+        Ok(Rules {
+            board,
+            weights,
+            moves,
+            goal: goal.transpose()?,
+            mechanics,
+            doubts: self.doubts.clone(),
+        })
     }
 }
 

@@ -147,7 +147,7 @@ impl Game {
     /// The cells' pieces, as [`LevelBuilder::pieces`](crate::LevelBuilder::pieces) takes them. An
     /// empty cell is a `.` whose colour is 0.
     pub fn pieces(&self) -> Vec<String> {
-        self.state.grid(&self.level.0).symbols()
+        self.piece_grid().symbols()
     }
 
     /// The layers of jelly that are left on each cell, top row first.
@@ -178,9 +178,8 @@ impl Game {
         }
     }
 
-    /// The board, if the level has mechanics.
-    pub(crate) fn piece_grid(&self) -> Option<PieceGrid> {
-        self.level.has_mechanics().then(|| self.state.grid(&self.level.0))
+    pub(crate) fn piece_grid(&self) -> PieceGrid {
+        self.state.grid(&self.level.0)
     }
 
     /// The legal swaps, by action number.

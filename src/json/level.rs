@@ -7,9 +7,11 @@ use super::layout::Layout;
 use super::level_value::{Read, is_given, list, matrix, number, wrong_kind};
 use super::mechanics::{mechanics_of, mentions_mechanics};
 use super::members::fields;
+use super::misplaced::misplaced_keys;
 use super::record::Record;
 use crate::game::{
-    GoalSettings, Level, LevelBuilder, LevelError, LevelProblem, MechanicsSettings, Part, Settings,
+    Doubt, GoalSettings, Level, LevelBuilder, LevelError, LevelProblem, MechanicsSettings, Part,
+    Settings,
 };
 use crate::text::excerpt;
 
@@ -55,6 +57,10 @@ fn level(
         (None, Some(rows)) => Some((rows.len(), rows[0].chars().count())),
         (None, None) => None,
     };
+    let mut doubts = misplaced_keys(text, layout);
+    if mechanics.is_none() && mentions_mechanics(text, layout) {
+        doubts.push(Doubt::UnusedMechanics);
+    }
     let settings = Settings {
         rows: required("rows", size.map(|(rows, _)| rows))?,
         cols: required("cols", size.map(|(_, cols)| cols))?,
@@ -64,6 +70,7 @@ fn level(
         goal: optional("goal")?.map(|value| goal(text, value)).transpose()?,
         board,
         mechanics,
+        doubts,
     };
     LevelBuilder(settings).build().map_err(RecordError::Level)
 }

@@ -5,6 +5,7 @@ mod bins;
 pub mod cascade;
 mod chart;
 pub mod first_round;
+pub mod level_table;
 pub mod page;
 mod palette;
 pub mod picture;

@@ -10,6 +10,15 @@ pub fn plain<const N: usize>(
     rows: impl IntoIterator<Item = [String; N]>,
     numeric: Range<usize>,
 ) -> String {
+    of_any_width(header.map(Vec::from), rows.into_iter().map(Vec::from), numeric)
+}
+
+/// The same, where the number of columns depends on the run.
+pub fn of_any_width(
+    header: Option<Vec<&str>>,
+    rows: impl IntoIterator<Item = Vec<String>>,
+    numeric: Range<usize>,
+) -> String {
     let mut table = Table::new();
     table.load_style(presets::NOTHING).add_rows(rows);
     if let Some(header) = header {

@@ -1,56 +1,23 @@
-//! Takes played batches in input order: sums each level's games, and writes its line.
+//! Takes played batches in input order: sums each level's games, and writes its lines.
 
 use std::mem::take;
 use std::sync::atomic::Ordering;
 
-use super::job::{Entry, Play, PlayBatch, Share};
+use super::job::{Entry, PlayBatch, Share};
 use super::lines;
+use super::played::{Curve, Listed, Played};
+use super::settings::Play;
 use crate::buffer::Buffer;
 use crate::dataset::diagnostics::Diagnostics;
 use crate::dataset::scheduler::Collect;
 use crate::dataset::sink::{Sink, Warning};
 use crate::error::{Error, Result};
 use crate::files::Compressor;
-use crate::game::{Level, Score};
-
-/// Levels whose scores are kept for the summary.
-const LISTED_LEVELS: usize = 20;
+use crate::game::{Doubt, Level, Score, review_games};
+use crate::json::unquote;
 
 /// Progress counts in such parts of a stored byte, since a level of 50 bytes may take all day.
 pub const PROGRESS_SCALE: u64 = 1000;
-
-/// What a run has played.
-#[derive(Default)]
-pub struct Played {
-    pub levels: u64,
-    pub rejected: u64,
-    pub games: u64,
-    pub moves: u64,
-    pub listed: Vec<Listed>,
-}
-
-pub struct Listed {
-    /// The level's id or number, as JSON.
-    pub label: String,
-    pub has_goal: bool,
-    pub score: Score,
-}
-
-impl Played {
-    fn add(&mut self, entry: &Entry, score: Score) {
-        self.levels += 1;
-        self.games += score.games;
-        self.moves += score.moves_made;
-        if self.listed.len() < LISTED_LEVELS {
-            let label = String::from_utf8_lossy(&entry.label).into();
-            self.listed.push(Listed {
-                label,
-                has_goal: entry.level.as_ref().is_ok_and(Level::has_goal),
-                score,
-            });
-        }
-    }
-}
 
 pub struct Collector<S> {
     pub sink: S,
@@ -59,9 +26,25 @@ pub struct Collector<S> {
     skip_bad: bool,
     diagnostics: Diagnostics,
     compressor: Compressor,
-    /// Of the level in hand.
-    score: Score,
+    /// Of the level in hand, for each player that has begun.
+    sums: Vec<Sum>,
     stored_bytes: f64,
+}
+
+struct Sum {
+    score: Score,
+    /// There if every share has had one.
+    longer_score: Option<Score>,
+}
+
+impl Sum {
+    fn add(&mut self, share: &Share) {
+        self.score.merge(&share.score);
+        match (&mut self.longer_score, &share.longer_score) {
+            (Some(sum), Some(score)) => sum.merge(score),
+            _ => self.longer_score = None,
+        }
+    }
 }
 
 impl<S: Sink> Collector<S> {
@@ -73,45 +56,81 @@ impl<S: Sink> Collector<S> {
             play,
             skip_bad,
             diagnostics,
-            score: Score::default(),
+            sums: Vec::new(),
             stored_bytes: 0.0,
         }
     }
 
     fn take_share(&mut self, share: &Share, out: &mut Buffer) -> Result<()> {
         let entry @ Entry { frame, .. } = &*share.entry;
-        let games = share.games.end - share.games.start;
-        self.stored_bytes += entry.stored_bytes * games as f64 / self.play.games as f64;
+        let players = self.play.players.len();
+        let part = (share.games.end - share.games.start) as f64 / self.play.games as f64;
+        self.stored_bytes += entry.stored_bytes * part / players as f64;
+        if entry.has_failed.load(Ordering::Relaxed) {
+            return Ok(());
+        }
         if let Some(error) = &share.error {
             if !self.skip_bad || frame.is_ended_by(error) {
                 return Err(Error::BadRecord(self.diagnostics.blame(frame, error)));
             }
             entry.has_failed.store(true, Ordering::Relaxed);
-            self.score = Score::default();
+            self.sums.clear();
             self.played.rejected += 1;
             return self.diagnostics.skip(frame, error, &entry.text, &mut self.sink);
         }
-        if entry.has_unused_mechanics {
-            self.diagnostics.warn(frame.location, &Warning::UnusedMechanics, &mut self.sink);
-        }
-        self.score.merge(&share.score);
-        if share.games.end < self.play.games {
-            // A log is compressed batch by batch, so its batches must not depend on timing.
-            if !self.play.log {
-                let usual_moves = self.score.moves_made.div_ceil(self.score.games.max(1));
-                entry.usual_moves.store(usual_moves, Ordering::Relaxed);
+        if share.games.start == 0 {
+            if share.player == 0 {
+                self.tell(entry, &entry.doubts);
             }
-            return Ok(());
+            self.sums.push(Sum { score: Score::default(), longer_score: Some(Score::default()) });
         }
+        let sum = &mut self.sums[share.player];
+        sum.add(share);
+        if share.games.end == self.play.games && share.player + 1 == players {
+            let level = entry.level.as_ref().expect("a bad level's shares have its error");
+            self.finish(entry, level, out);
+        } else if !self.play.log {
+            // A log is compressed batch by batch, so its batches must not depend on timing.
+            let usual_moves = sum.score.moves_made.div_ceil(sum.score.games.max(1));
+            entry.usual_moves.store(usual_moves, Ordering::Relaxed);
+        }
+        Ok(())
+    }
+
+    fn tell(&mut self, entry: &Entry, doubts: &[Doubt]) {
+        for doubt in doubts {
+            let warning = match doubt {
+                Doubt::UnusedMechanics => Warning::UnusedMechanics,
+                _ => Warning::Level(doubt.to_string()),
+            };
+            self.diagnostics.warn(entry.frame.location, &warning, &mut self.sink);
+        }
+    }
+
+    /// No line is written until all players are through, since any may find the level bad.
+    fn finish(&mut self, entry: &Entry, level: &Level, out: &mut Buffer) {
+        let sums = take(&mut self.sums);
+        let curve = |sum: &Sum| Curve::of(sum.longer_score.as_ref().unwrap_or(&sum.score));
+        let curves = sums.iter().map(curve).collect();
+        let scores = Vec::from_iter(sums.into_iter().map(|sum| sum.score));
+        let later_doubts = review_games(&scores);
+        self.tell(entry, &later_doubts);
         if !self.play.log {
-            lines::push_level(&entry.opening, &self.score, out);
+            for (&player, score) in self.play.players.iter().zip(&scores) {
+                lines::push_level(&self.play, &entry.opening, player, score, out);
+            }
             if !entry.replaced.is_empty() {
                 let warning = Warning::Replaced(entry.replaced.clone());
-                self.diagnostics.warn(frame.location, &warning, &mut self.sink);
+                self.diagnostics.warn(entry.frame.location, &warning, &mut self.sink);
             }
         }
-        self.played.add(entry, take(&mut self.score));
-        Ok(())
+        let name = match &entry.label[..] {
+            string @ [b'"', ..] => unquote(string),
+            other => String::from_utf8_lossy(other).into(),
+        };
+        let warnings = entry.doubts.iter().chain(&later_doubts).map(Doubt::to_string).collect();
+        let listed = Listed { name, level: level.clone(), scores, curves, warnings };
+        self.played.add(listed, self.play.has_page);
     }
 }
 
@@ -129,7 +148,8 @@ impl<S: Sink> Collect<PlayBatch> for Collector<S> {
         }
         self.sink.results(out)?;
         let position = self.stored_bytes * PROGRESS_SCALE as f64;
-        self.sink.progress(position as u64, self.played.games + self.score.games);
+        let in_hand: u64 = self.sums.iter().map(|sum| sum.score.games).sum();
+        self.sink.progress(position as u64, self.played.games + in_hand);
         taken
     }
 }

@@ -5,25 +5,15 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use super::lines::LoggedMove;
+use super::settings::Play;
 use crate::board::{Engine, Grid};
 use crate::buffer::Buffer;
 use crate::dataset::scheduler::{PAUSE_BYTES, Work, Worker};
 use crate::error::Result;
 use crate::files::input::Frame;
 use crate::files::{Codec, Compressor};
-use crate::game::{Game, Level, LevelError, Player, Score, Trace};
+use crate::game::{Doubt, Game, Level, LevelError, Score, Trace};
 use crate::json::RecordError;
-
-/// The settings of `play`.
-#[derive(Clone, Copy)]
-pub struct Play {
-    /// For each level.
-    pub games: u64,
-    pub player: Player,
-    pub seed: u64,
-    /// Write a line for each move, not for each level.
-    pub log: bool,
-}
 
 /// A record of the input.
 pub struct Entry {
@@ -37,8 +27,10 @@ pub struct Entry {
     /// The start of its line, and the fields that were left out of that.
     pub opening: Vec<u8>,
     pub replaced: Vec<String>,
-    /// It has a `mechanics` that is the user's own data.
-    pub has_unused_mechanics: bool,
+    /// Those that need no games.
+    pub doubts: Vec<Doubt>,
+    /// For a page: the level with more moves, which shows how many it would need.
+    pub longer: Option<Level>,
     /// It has been reported as bad, so its other games are of no use.
     pub has_failed: AtomicBool,
     /// What its games have taken on average so far, or 0.
@@ -60,21 +52,32 @@ impl Entry {
     }
 }
 
-/// Some games of a level, and what came of them.
+/// Some games of a level by one player, and what came of them.
 pub struct Share {
     pub entry: Arc<Entry>,
+    /// Its place among the run's.
+    pub player: usize,
     pub games: Range<u64>,
     pub score: Score,
+    /// That of the same games of the longer level, unless there is none or it failed.
+    pub longer_score: Option<Score>,
     pub error: Option<RecordError>,
     /// While a log is paused: the game in hand, and whether its board is freshly dealt.
     current: Option<(Game, bool)>,
 }
 
 impl Share {
-    pub fn new(entry: Arc<Entry>, games: Range<u64>) -> Self {
-        let score = entry.level.as_ref().map(|level| level.empty_score(false)).unwrap_or_default();
+    pub fn new(entry: Arc<Entry>, player: usize, games: Range<u64>) -> Self {
         let error = entry.level.as_ref().err().cloned();
-        Self { entry, games, score, error, current: None }
+        Self {
+            entry,
+            player,
+            games,
+            score: Score::default(),
+            longer_score: None,
+            error,
+            current: None,
+        }
     }
 }
 
@@ -114,7 +117,7 @@ impl Work<PlayBatch> for PlayWork {
 impl PlayWork {
     /// Plays the batch's shares until they end, or until it is time to pause.
     fn take_turn(&self, PlayBatch { shares, turn, out }: &mut PlayBatch, scratch: &mut Scratch) {
-        let Play { player, seed, log, .. } = self.play;
+        let log = self.play.log;
         out.clear();
         *turn = turn.end..turn.end;
         for share in &mut shares[turn.start..] {
@@ -122,21 +125,37 @@ impl PlayWork {
                 let played = if log {
                     self.log(&level, share, scratch, out)
                 } else {
-                    level
-                        .play_on(self.engine, player, seed, share.games.clone())
-                        .map(|score| share.score = score)
+                    self.play(&level, share)
                 };
                 share.error = played.err().map(RecordError::Level);
             }
             if share.current.is_some() {
                 break;
             }
+            share.longer_score = self.play_longer(share);
             turn.end += 1;
             // Whether the run goes on past a bad level is for the caller to say.
             if log && share.error.is_some() {
                 break;
             }
         }
+    }
+
+    fn play(&self, level: &Level, share: &mut Share) -> Result<(), LevelError> {
+        let play = if self.play.is_explained() { Level::explain_on } else { Level::play_on };
+        let player = self.play.players[share.player];
+        share.score = play(level, self.engine, player, self.play.seed, share.games.clone())?;
+        Ok(())
+    }
+
+    /// A failure past the level's own limit does not make the level bad.
+    fn play_longer(&self, share: &Share) -> Option<Score> {
+        let longer = share.entry.longer.as_ref().filter(|_| share.error.is_none())?;
+        if share.score.wins == share.score.games {
+            return Some(Score { explanation: None, ..share.score.clone() });
+        }
+        let player = self.play.players[share.player];
+        longer.play_on(self.engine, player, self.play.seed, share.games.clone()).ok()
     }
 
     /// Writes a share's moves until they end, or until it is time to pause.
@@ -147,7 +166,11 @@ impl PlayWork {
         Scratch { board, trace }: &mut Scratch,
         out: &mut Buffer,
     ) -> Result<(), LevelError> {
-        let Play { player, seed, .. } = self.play;
+        let seed = self.play.seed;
+        let player = self.play.players[share.player];
+        if share.score.games == 0 {
+            share.score = level.empty_score(self.play.is_explained());
+        }
         let Share { entry, games, score, current, .. } = share;
         loop {
             let (mut game, mut dealt) = match current.take() {
@@ -164,7 +187,7 @@ impl PlayWork {
                     return Ok(());
                 }
                 game.store(board);
-                let pieces = game.piece_grid();
+                let pieces = level.has_mechanics().then(|| game.piece_grid());
                 let number = game.moves_made();
                 let (swap, made) = game.play_scored(player, score, trace)?;
                 let level = &entry.label[..];

@@ -1,18 +1,20 @@
 //! The lines that `play` writes.
 
+use std::borrow::Cow;
 use std::io;
 
 use serde::Serialize;
 use serde_json::ser::Formatter;
 
+use super::settings::Play;
 use crate::board::{CellValues, Grid};
 use crate::buffer::Buffer;
 use crate::dataset::swaps::push_swap;
-use crate::game::{Move, PieceGrid, Refill, Score, Swap};
+use crate::game::{Move, PieceGrid, Player, Refill, Score, Swap};
 use crate::json::encode::{push_grid, push_number, push_numbers};
 
-/// The fields that a level gains.
-pub const ADDED: [&str; 10] = [
+/// The fields that every level gains.
+const ADDED: [&str; 10] = [
     "games",
     "wins",
     "win_rate",
@@ -24,13 +26,32 @@ pub const ADDED: [&str; 10] = [
     "crushed",
     "redeals",
 ];
-pub const ADDED_WITH_MECHANICS: [&str; 1] = ["stuck"];
+
+/// The fields that a level gains in this run.
+pub fn added(play: &Play, has_mechanics: bool) -> Vec<&'static str> {
+    let mut fields = Vec::from_iter(play.names_bots().then_some("bot"));
+    fields.extend(ADDED);
+    if has_mechanics {
+        fields.push("stuck");
+    }
+    if play.explain {
+        fields.extend(["lost", "hits"]);
+    }
+    fields
+}
 
 /// Writes a level's line. `opening` is its own fields, up to the comma after the last.
-pub fn push_level(opening: &[u8], score: &Score, out: &mut Buffer) {
+pub fn push_level(play: &Play, opening: &[u8], player: Player, score: &Score, out: &mut Buffer) {
+    let mut score = Cow::Borrowed(score);
+    if play.has_page && !play.explain {
+        score.to_mut().explanation = None;
+    }
     let mut added = serde_json::Serializer::with_formatter(Vec::new(), PlainRates);
     score.serialize(&mut added).expect("a Vec takes any bytes");
     out.push(opening);
+    if play.names_bots() {
+        out.push(format!(r#""bot":"{}","#, player.bot().name()).as_bytes());
+    }
     out.push(&added.into_inner()[1..]);
     out.push(b"\n");
 }

@@ -7,15 +7,18 @@ mod collector;
 mod job;
 mod lines;
 mod plan;
+mod played;
+mod settings;
 
 use std::str::FromStr;
 use std::sync::Arc;
 
 use collector::Collector;
-pub use collector::{Listed, PROGRESS_SCALE, Played};
-pub use job::Play;
+pub use collector::PROGRESS_SCALE;
 use job::PlayWork;
 use plan::Planner;
+pub use played::{Brief, Curve, Listed, Played, SUMMARY_LEVELS};
+pub use settings::Play;
 
 use super::diagnostics::{Diagnostics, refuse_all_bad};
 use super::options::Options;
@@ -27,10 +30,6 @@ use crate::files::input::Input;
 use crate::game::Level;
 use crate::json::{Record, parse_level};
 
-/// Moves in a batch: some milliseconds of play, or a few hundred kilobytes of log.
-const BATCH_MOVES: u64 = 30_000;
-const LOGGED_BATCH_MOVES: u64 = 900;
-
 /// Gives back the sink, however the run ends.
 pub fn play<S: Sink + 'static>(
     play: Play,
@@ -39,9 +38,9 @@ pub fn play<S: Sink + 'static>(
     sink: S,
 ) -> (S, Result<Played>) {
     let names = inputs.iter().map(|input| input.name.clone()).collect();
-    let batch_moves = if play.log { LOGGED_BATCH_MOVES } else { BATCH_MOVES };
-    let planner = Planner::new(Records::new(inputs, options), play.games, batch_moves);
-    let work = Arc::new(PlayWork { play, engine: options.engine, codec: sink.codec() });
+    let planner = Planner::new(Records::new(inputs, options), play.clone());
+    let work =
+        Arc::new(PlayWork { play: play.clone(), engine: options.engine, codec: sink.codec() });
     let diagnostics = Diagnostics::new(names, options.naming);
     let collector = Collector::new(play, options.skip_bad, diagnostics, sink);
     let (collector, ending) = run_one(planner, work, collector, thread_count(options.threads));

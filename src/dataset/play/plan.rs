@@ -1,32 +1,55 @@
 //! Reads levels, and cuts their games into batches.
 
-use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use super::job::{Entry, PlayBatch, Share};
-use super::lines::{ADDED, ADDED_WITH_MECHANICS};
+use super::lines::added;
+use super::settings::{BATCH_WORK, Play};
 use crate::buffer::Buffer;
 use crate::dataset::records::Records;
 use crate::dataset::scheduler::Batch;
 use crate::error::Result;
 use crate::files::input::Frame;
+use crate::game::Level;
+use crate::json::is_given;
 use crate::json::rewrite::{self, Rewriter};
-use crate::json::{is_given, mentions_mechanics};
 
 /// Bounds the memory of a batch of small levels.
-const MOST_LEVELS: usize = 32;
+const MOST_SHARES: usize = 32;
 
 pub struct Planner {
     records: Records,
     rewriter: Rewriter,
     rewriter_with_mechanics: Rewriter,
-    games: u64,
-    batch_moves: u64,
+    play: Play,
     /// Records read so far, bad ones included.
     count: u64,
-    /// A level that takes several batches, and its games that are in none yet.
-    unfinished: Option<(Arc<Entry>, Range<u64>)>,
+    unfinished: Option<Unfinished>,
+}
+
+/// A level that takes several batches, and the first of its games that is in none yet.
+struct Unfinished {
+    entry: Arc<Entry>,
+    player: usize,
+    game: u64,
+}
+
+impl Unfinished {
+    /// A batch's worth, unless all games are handed out or of no use.
+    fn next_share(&mut self, play: &Play) -> Option<Share> {
+        if self.game == play.games {
+            self.player += 1;
+            self.game = 0;
+        }
+        if self.player == play.players.len() || self.entry.has_failed.load(Ordering::Relaxed) {
+            return None;
+        }
+        let game_work = self.entry.expected_moves() * play.move_work(self.player);
+        let first = self.game;
+        self.game += (BATCH_WORK / game_work).clamp(1, play.games - first);
+        Some(Share::new(Arc::clone(&self.entry), self.player, first..self.game))
+    }
 }
 
 impl Batch for PlayBatch {
@@ -47,17 +70,13 @@ impl Batch for PlayBatch {
 }
 
 impl Planner {
-    pub fn new(records: Records, games: u64, batch_moves: u64) -> Self {
+    pub fn new(records: Records, play: Play) -> Self {
         Self {
             count: records.options.levels_before,
             records,
-            rewriter: Rewriter::new("board", &ADDED),
-            rewriter_with_mechanics: Rewriter::new(
-                "board",
-                &[&ADDED[..], &ADDED_WITH_MECHANICS].concat(),
-            ),
-            games,
-            batch_moves,
+            rewriter: Rewriter::new("board", &added(&play, false)),
+            rewriter_with_mechanics: Rewriter::new("board", &added(&play, true)),
+            play,
             unfinished: None,
         }
     }
@@ -67,25 +86,20 @@ impl Planner {
     fn fill(&mut self, batch: &mut PlayBatch) -> Result<bool> {
         batch.shares.clear();
         batch.turn = 0..0;
-        let mut moves = 0;
+        let mut work = 0;
         loop {
-            if let Some((entry, games)) = &mut self.unfinished {
+            if let Some(unfinished) = &mut self.unfinished {
                 if !batch.shares.is_empty() {
                     return Ok(true);
                 }
-                if !games.is_empty() && !entry.has_failed.load(Ordering::Relaxed) {
-                    let count = (self.batch_moves / entry.expected_moves())
-                        .clamp(1, games.end - games.start);
-                    batch
-                        .shares
-                        .push(Share::new(Arc::clone(entry), games.start..games.start + count));
-                    games.start += count;
+                if let Some(share) = unfinished.next_share(&self.play) {
+                    batch.shares.push(share);
                     return Ok(true);
                 }
                 self.unfinished = None;
             }
             // With levels in hand, never wait on a pipe for more.
-            let is_full = moves >= self.batch_moves || batch.shares.len() == MOST_LEVELS;
+            let is_full = work >= BATCH_WORK || batch.shares.len() >= MOST_SHARES;
             if !batch.shares.is_empty() && (is_full || !self.records.has_read_ahead()) {
                 return Ok(true);
             }
@@ -96,12 +110,15 @@ impl Planner {
                 continue;
             }
             let entry = Arc::new(self.read_entry(frame));
-            let level_moves = entry.moves().saturating_mul(self.games);
-            if level_moves > self.batch_moves {
-                self.unfinished = Some((entry, 0..self.games));
+            let players = 0..self.play.players.len();
+            let move_work: u64 = players.clone().map(|player| self.play.move_work(player)).sum();
+            let level_work = (entry.moves() * move_work).saturating_mul(self.play.games);
+            if level_work > BATCH_WORK {
+                self.unfinished = Some(Unfinished { entry, player: 0, game: 0 });
             } else {
-                moves += level_moves;
-                batch.shares.push(Share::new(entry, 0..self.games));
+                work += level_work;
+                let share = |player| Share::new(Arc::clone(&entry), player, 0..self.play.games);
+                batch.shares.extend(players.map(share));
             }
         }
     }
@@ -112,14 +129,11 @@ impl Planner {
         let mut label = Buffer::default();
         let mut opening = Buffer::default();
         let mut replaced = Vec::new();
-        let mut has_unused_mechanics = false;
         let level = self.records.parse_level(&frame).and_then(|(level, record, layout)| {
             match layout.find(record.text, "id")?.filter(|id| is_given(record.text, id)) {
                 Some(id) => rewrite::copy(record, id, &mut label),
                 None => label.push(self.count.to_string().as_bytes()),
             }
-            has_unused_mechanics =
-                !level.has_mechanics() && mentions_mechanics(record.text, layout);
             let rewriter =
                 if level.has_mechanics() { &self.rewriter_with_mechanics } else { &self.rewriter };
             if rewriter.open(record, layout, &mut opening, |_| {}) {
@@ -127,7 +141,11 @@ impl Planner {
             }
             Ok(level)
         });
+        let longer =
+            level.as_ref().ok().filter(|level| self.play.has_page && level.goal().is_some());
         Entry {
+            doubts: level.as_ref().map(Level::doubts).unwrap_or_default(),
+            longer: longer.map(|level| level.with_moves(longer_limit(level.moves()))),
             frame,
             text,
             stored_bytes,
@@ -135,9 +153,13 @@ impl Planner {
             label: label.to_vec(),
             opening: opening.to_vec(),
             replaced,
-            has_unused_mechanics,
             has_failed: AtomicBool::new(false),
             usual_moves: AtomicU64::new(0),
         }
     }
+}
+
+/// How far a page looks past a level's limit.
+fn longer_limit(moves: u32) -> u32 {
+    (3 * moves).max(moves + 20)
 }

@@ -1,5 +1,6 @@
 mod batches;
 mod copies;
+mod doubts;
 
 use std::iter::zip;
 

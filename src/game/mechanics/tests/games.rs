@@ -19,7 +19,7 @@ fn games(level: LevelBuilder) -> impl Iterator<Item = Game> {
 
 /// The places of a piece, in reading order.
 fn places(game: &Game, symbol: char) -> Vec<(usize, usize)> {
-    let grid = game.piece_grid().unwrap();
+    let grid = game.piece_grid();
     grid.find(|cell| cell.piece.symbol() == symbol)
 }
 

@@ -1,0 +1,140 @@
+//! Looks for what is doubtful about a level. A goal is called impossible only if that is certain.
+
+use super::doubt::Doubt;
+use super::goal::{Goal, Part, PartCounts};
+use super::mechanics::reference::legal::is_legal;
+use super::piece::Piece;
+use super::piece_grid::{PieceGrid, Place, offset};
+use super::rules::Rules;
+use super::score::Score;
+use super::swap::Swap;
+
+/// What shows before any game.
+pub fn review(rules: &Rules) -> Vec<Doubt> {
+    let mut doubts = rules.doubts.clone();
+    let start = rules.start();
+    if let Some(goal) = &rules.goal {
+        let supply = Supply::of(rules, &start);
+        doubts.extend(Part::ALL.into_iter().filter_map(|part| supply.shortage(goal, part)));
+        let mut places = Vec::from_iter(start.places());
+        places.retain(|&place| {
+            goal.jelly[place.0 * start.cols + place.1] > 0 && !supply.can_hit(place)
+        });
+        if !places.is_empty() {
+            doubts.push(Doubt::JellyOutOfReach(places));
+        }
+    }
+    let is_whole = start.cells.iter().all(|cell| cell.color > 0 || !cell.piece.has_color());
+    if is_whole && !Swap::all(start.rows, start.cols).any(|swap| is_legal(&start, swap)) {
+        doubts.push(Doubt::DeadBoard);
+    }
+    doubts
+}
+
+/// What only games show, each for the first of the scores that has it.
+pub fn review_games(scores: &[Score]) -> Vec<Doubt> {
+    let mut doubts = Vec::new();
+    if let Some(score) = scores.iter().find(|score| score.redeals > score.moves_made / 10) {
+        doubts.push(Doubt::ManyDeals { redeals: score.redeals, moves: score.moves_made });
+    }
+    let stuck = |score: &Score| score.stuck.unwrap_or(0);
+    if let Some(score) = scores.iter().find(|score| stuck(score) > score.games / 10) {
+        doubts.push(Doubt::OftenStuck { stuck: stuck(score), games: score.games });
+    }
+    doubts
+}
+
+/// The pieces that a level has, and those that it may get.
+struct Supply<'a> {
+    start: &'a PieceGrid,
+    stock: PartCounts,
+    makes_specials: bool,
+    lets_ingredients_in: bool,
+    /// The longest run that the board has room for, and whether it has room for two that cross.
+    longest_run: usize,
+    has_crossing: bool,
+}
+
+impl<'a> Supply<'a> {
+    fn of(rules: &Rules, start: &'a PieceGrid) -> Self {
+        let mut stock = PartCounts::default();
+        for cell in &start.cells {
+            match (cell.piece, Part::of(cell.piece)) {
+                (Piece::Ingredient, _) => stock[Part::Ingredients] += 1,
+                (Piece::Blocker(layers), _) => stock[Part::Blockers] += u32::from(layers),
+                (_, Some(part)) => stock[part] += 1,
+                (_, None) => {}
+            }
+        }
+        let mechanics = rules.mechanics.as_ref();
+        let makes_specials = mechanics.is_some_and(|mechanics| mechanics.makes_specials);
+        let open =
+            if makes_specials { start.find(|cell| cell.piece.is_open()) } else { Vec::new() };
+        let rooms = Vec::from_iter(open.into_iter().map(|place| room(start, place)));
+        Self {
+            start,
+            stock,
+            makes_specials,
+            lets_ingredients_in: mechanics.is_some_and(|mechanics| mechanics.max_ingredients > 0),
+            longest_run: rooms.iter().flatten().copied().max().unwrap_or(0),
+            has_crossing: rooms.iter().any(|&[across, upright]| across >= 3 && upright >= 3),
+        }
+    }
+
+    /// Whether there can be more of a part than the level starts with.
+    fn grows(&self, part: Part) -> bool {
+        // A bomb turns plain candies into its partner's kind.
+        let is_copied =
+            self.stock[part] > 0 && (self.stock[Part::Bombs] > 0 || self.longest_run >= 5);
+        match part {
+            Part::Blockers | Part::Locks => false,
+            Part::Chocolate => self.stock[part] > 0,
+            Part::Ingredients => self.lets_ingredients_in,
+            Part::Striped => self.longest_run >= 4 || is_copied,
+            Part::Wrapped => self.has_crossing || is_copied,
+            Part::Bombs => self.longest_run >= 5,
+        }
+    }
+
+    fn shortage(&self, goal: &Goal, part: Part) -> Option<Doubt> {
+        let asked = goal.parts[part];
+        let found = self.stock[part];
+        if asked <= found || self.grows(part) {
+            return None;
+        }
+        let reason = match part {
+            Part::Blockers => " layers",
+            Part::Locks | Part::Chocolate => "",
+            Part::Ingredients => ", and \"max_ingredients\" lets none in",
+            _ if self.makes_specials => ", and no run that makes such specials fits the board",
+            _ => ", and without \"specials\":true none is made",
+        };
+        Some(Doubt::TooFew { part: part.name(), asked, found, reason })
+    }
+
+    /// Takes any special to get to any cell, and to meet any other.
+    fn can_hit(&self, place: Place) -> bool {
+        let has = |part| self.stock[part] > 0 || self.grows(part);
+        if room(self.start, place).iter().any(|&cells| cells >= 3) || has(Part::Bombs) {
+            return true;
+        }
+        let blasts_it = |&(row, col): &Place| {
+            let rows = row.abs_diff(place.0);
+            let cols = col.abs_diff(place.1);
+            (has(Part::Striped) && rows.min(cols) <= usize::from(has(Part::Wrapped)))
+                || (has(Part::Wrapped) && rows.max(cols) <= 2)
+        };
+        let open = self.start.find(|cell| cell.piece.is_open());
+        open.iter().filter(|&&other| other != place).any(blasts_it)
+    }
+}
+
+/// The cells in line with an open one, up to a hole or wall: in its row, and in its column.
+fn room(grid: &PieceGrid, place: Place) -> [usize; 2] {
+    let cells = |down: isize, right: isize| {
+        (1..)
+            .take_while(|&far| grid[offset(place, far * down, far * right)].piece.is_open())
+            .count()
+    };
+    [cells(0, -1) + 1 + cells(0, 1), cells(-1, 0) + 1 + cells(1, 0)]
+}
