@@ -109,3 +109,9 @@ pub fn progress(unit: Unit, total: Option<u64>, hidden: bool) -> ProgressBar {
     }
     bar
 }
+
+pub fn terminal_width() -> usize {
+    let asked = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse::<u16>().ok());
+    let found = || terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0);
+    asked.or_else(found).unwrap_or(100).into()
+}

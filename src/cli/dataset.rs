@@ -35,7 +35,8 @@ impl Dataset {
         }
         let inputs = self.stream.discover()?.inputs;
         let total_bytes = inputs.iter().map(|input| input.size).sum();
-        let mut report = self.stream.report(&inputs, stats_path, Unit::Bytes, total_bytes)?;
+        let stats_file = (stats_path, Content::Ndjson);
+        let mut report = self.stream.report(&inputs, stats_file, Unit::Bytes, total_bytes)?;
         report.suggests_settling = T::CAN_SETTLE_FIRST && !options.settle_first;
         let (report, ran) = dataset::run(task, inputs, options, report, totals);
         let stats = ran.map_err(|error| report.explain(error))?;
@@ -72,12 +73,13 @@ impl Stream {
     pub fn report(
         &self,
         inputs: &[Input],
-        stats: Option<&Path>,
+        side_file: (Option<&Path>, Content),
         unit: Unit,
         total: Option<u64>,
     ) -> Result<Report> {
-        let outputs = [Some(&*self.results.output), self.rejects.as_deref(), stats];
-        let outputs = paths::open(outputs.map(|path| (path, Content::Ndjson)), inputs)?;
+        let results = (Some(&*self.results.output), Content::Ndjson);
+        let rejects = (self.rejects.as_deref(), Content::Ndjson);
+        let outputs = paths::open([results, rejects, side_file], inputs)?;
         let hidden = self.workers.quiet || self.results.go_to_terminal();
         let mut report = Report::new(outputs, unit, console::progress(unit, total, hidden));
         report.exclude_advice = ExcludeAdvice(self.inputs.clone());

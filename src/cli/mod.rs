@@ -22,6 +22,7 @@ mod stats;
 mod stop;
 mod swaps;
 mod warnings;
+mod watch;
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};

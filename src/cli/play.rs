@@ -1,13 +1,16 @@
 //! `candymill play`
 
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::{Args, ValueEnum, value_parser};
 
 use super::console::{BOLD, Unit, duration, say};
-use super::draw::level_table;
+use super::draw::{level_page, level_table};
 use super::flags::{Kernel, Stream};
+use super::paths::Content;
 use super::spark::{self, Piece};
+use super::watch::watch;
 use crate::dataset::Options;
 use crate::dataset::play::{self, PROGRESS_SCALE, Played, SUMMARY_LEVELS};
 use crate::error::{Error, Result};
@@ -25,7 +28,9 @@ It may also have `board` (-1 is a hole, 0 is dealt), `weights`, and `total` or `
 Examples:
   candymill play data/levels.ndjson -o scores.ndjson
   candymill play levels.ndjson -n 1000000 --bot random --seed 7
-  candymill play levels.ndjson --bot greedy,lookahead --skill 0.8 --explain
+  candymill play levels.ndjson --bot lookahead --skill 0.8 --explain
+  candymill play levels.ndjson --bot random,greedy,lookahead --html levels.html -o /dev/null
+  candymill play levels.ndjson --show 0
   candymill play levels.ndjson -n 100 --log -o moves.ndjson.zst")]
 pub struct Play {
     #[command(flatten)]
@@ -66,6 +71,18 @@ pub struct Play {
     #[arg(long, conflicts_with = "log")]
     explain: bool,
 
+    /// Write a page to FILE: win rates, the moves that levels would need, and where they are hard
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+
+    /// Draw game N of the first level, counted from 0, in place of results
+    #[arg(long, value_name = "N", conflicts_with_all = ["log", "explain", "html", "skip_bad", "rejects"])]
+    show: Option<u64>,
+
+    /// Write that game to FILE as a picture
+    #[arg(long, value_name = "FILE", requires = "show")]
+    svg: Option<PathBuf>,
+
     #[command(flatten)]
     kernel: Kernel,
 }
@@ -95,22 +112,33 @@ impl Play {
     pub fn execute(self) -> Result<()> {
         let players: Vec<_> =
             self.bot.iter().map(|&name| self.player(name)).collect::<Result<_>>()?;
-        if players.len() > 1 && self.log {
-            return Err(Error::Request("--log follows one bot, and --bot names several".into()));
+        if players.len() > 1 && (self.log || self.show.is_some()) {
+            let refusal = "--log and --show follow one bot, and --bot names several";
+            return Err(Error::Request(refusal.into()));
+        }
+        if self.show.is_some() && self.stream.results.output != Path::new("-") {
+            let refusal = "--show has no results for -o; --svg FILE writes its picture";
+            return Err(Error::Request(refusal.into()));
         }
         let Self { games, seed, log, explain, .. } = self;
-        let settings = play::Play { games, players, seed, log, explain, has_page: false };
+        let settings =
+            play::Play { games, players, seed, log, explain, has_page: self.html.is_some() };
         let Piece { levels_before, only_levels, .. } =
             self.stream.spark_piece.clone().unwrap_or_default();
         let engine = self.kernel.engine();
         let options = Options { engine, levels_before, only_levels, ..self.stream.options() };
         let inputs = self.stream.discover()?.inputs;
+        if let Some(number) = self.show {
+            return watch(inputs, &options, &settings, number, self.svg.as_deref());
+        }
         let total = inputs.iter().map(|input| Some(input.size? * PROGRESS_SCALE)).sum();
-        let report = self.stream.report(&inputs, None, Unit::Games, total)?;
+        let names = Vec::from_iter(inputs.iter().map(|input| input.name.clone()));
+        let page = (self.html.as_deref(), Content::Html);
+        let report = self.stream.report(&inputs, page, Unit::Games, total)?;
         let started = Instant::now();
         let (report, played) = play::play(settings.clone(), inputs, &options, report);
         let played = played.map_err(|error| report.explain(error))?;
-        report.commit(None)?;
+        report.commit_with(|out| level_page::draw(&settings, &played, &names, out))?;
         if self.stream.spark_piece.is_some() {
             spark::note("levels", played.levels.into());
         }

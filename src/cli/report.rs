@@ -1,5 +1,7 @@
 //! The command line's sink: results to a file, and progress and warnings to the user.
 
+use std::io::{self, Write};
+
 use indicatif::ProgressBar;
 use serde_json::json;
 
@@ -21,7 +23,8 @@ pub struct Report {
     /// `None` if each input has an output of its own.
     results: Option<Output>,
     rejects: Option<Rejects>,
-    stats: Option<Output>,
+    /// Statistics, or a page.
+    side_file: Option<Output>,
     unit: Unit,
     bar: ProgressBar,
     skipped: u64,
@@ -33,7 +36,7 @@ pub struct Report {
 
 impl Report {
     pub fn new(
-        [results, rejects, stats]: [Option<Output>; 3],
+        [results, rejects, side_file]: [Option<Output>; 3],
         unit: Unit,
         bar: ProgressBar,
     ) -> Self {
@@ -41,7 +44,7 @@ impl Report {
         Self {
             results,
             rejects,
-            stats,
+            side_file,
             unit,
             bar,
             skipped: 0,
@@ -67,18 +70,26 @@ impl Report {
 
     pub fn say_unwritten(&self, why: &str) {
         let rejects = self.rejects.iter().map(Rejects::output);
-        for output in rejects.chain(&self.stats).filter(|output| output.is_staged()) {
+        for output in rejects.chain(&self.side_file).filter(|output| output.is_staged()) {
             self.say_warning(&format!("{why}, so {} was not written", printable(&output.name)));
         }
     }
 
     /// Puts the files in place, and clears the progress bar.
-    pub fn commit(mut self, stats: Option<&Stats>) -> Result<()> {
-        if let (Some(file), Some(stats)) = (&mut self.stats, stats) {
-            file.write_side_file(|out| stats.write(out))?;
+    pub fn commit(self, stats: Option<&Stats>) -> Result<()> {
+        self.commit_with(|out| stats.map_or(Ok(()), |stats| stats.write(out)))
+    }
+
+    /// The same, where `write` gives the side file, if there is one.
+    pub fn commit_with(
+        mut self,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
+        if let Some(file) = &mut self.side_file {
+            file.write_side_file(write)?;
         }
         let rejects = self.rejects.map(Rejects::finish).transpose()?;
-        output::commit([self.results, rejects, self.stats])?;
+        output::commit([self.results, rejects, self.side_file])?;
         self.bar.finish_and_clear();
         Ok(())
     }

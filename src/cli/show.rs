@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, value_parser};
 
-use super::console::print_with;
+use super::console::{print_with, terminal_width};
 use super::flags::{AnswerAfter, Boards, RecordLimit, Settling, range};
 use super::paths::{self, Content};
 use crate::board::MAX_SIDE;
@@ -243,10 +243,4 @@ impl Show {
         let passed = counted(passed, "record");
         Err(Error::Request(format!("there is no such board: {name} ends after {passed}")))
     }
-}
-
-fn terminal_width() -> usize {
-    let asked = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse::<u16>().ok());
-    let found = || terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| width.0);
-    asked.or_else(found).unwrap_or(100).into()
 }

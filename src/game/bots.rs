@@ -74,6 +74,10 @@ impl Player {
         self.bot
     }
 
+    pub(crate) fn effort_and_skill(self) -> (u32, f64) {
+        (self.effort, self.skill)
+    }
+
     /// About how many swaps it plays for each that it makes. That helps to cut games into even jobs.
     pub fn trials_a_move(self) -> u32 {
         const USUAL_CHOICES: u32 = 15;

@@ -1,10 +1,10 @@
 //! End-to-end tests of the binary, a file for each command.
 
 mod bench;
-#[cfg(target_os = "linux")]
 mod bots;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod bucket;
+#[cfg(target_os = "linux")]
 mod changes;
 mod check;
 #[cfg(unix)]
@@ -18,6 +18,7 @@ mod groups;
 mod help;
 #[cfg(unix)]
 mod hints;
+mod level_pictures;
 #[cfg(unix)]
 mod manual;
 #[cfg(unix)]

@@ -31,6 +31,19 @@ pub struct View {
 pub struct Panel {
     pub title: String,
     pub rows: Vec<Vec<Cell>>,
+    /// Lines under the board.
+    pub caption: Vec<String>,
+}
+
+impl Panel {
+    pub fn new(title: String, rows: Vec<Vec<Cell>>) -> Self {
+        Self { title, rows, caption: Vec::new() }
+    }
+
+    /// Characters of its title or of its longest line of caption.
+    pub fn text_width(&self) -> usize {
+        self.caption.iter().map(String::len).fold(self.title.len(), usize::max)
+    }
 }
 
 pub struct Cascade {
@@ -41,6 +54,7 @@ pub struct Cascade {
     pub notes: Vec<String>,
     pub values: CellValues,
     pub has_holes: bool,
+    pub has_jelly: bool,
     /// The kinds of mark that need explaining.
     pub marks: Vec<Mark>,
     /// Those that are drawn, but for plain candies.
@@ -85,7 +99,7 @@ impl Cascade {
         if let (Some(swap), Some(before)) = (view.swap, &before_swap) {
             let mut rows = window.cut_out(before);
             window.mark(&mut rows, [swap.first(), swap.second()], Mark::Swapped);
-            panels.push(Panel { title: "Swap".into(), rows });
+            panels.push(Panel::new("Swap".into(), rows));
             marks.push(Mark::Swapped);
         }
         for round in wanted.clone() {
@@ -96,18 +110,18 @@ impl Cascade {
             let mut rows = window.cut_out(cascade.solver);
             let title = format!("Round {round}: {} crushed", cascade.step());
             window.mark(&mut rows, cascade.removed(), Mark::Doomed);
-            panels.push(Panel { title, rows });
+            panels.push(Panel::new(title, rows));
         }
         let title = match *wanted.end() {
             last if last == total => "Stable".into(),
             last => format!("After round {last}"),
         };
-        panels.push(Panel { title, rows: window.cut_out(cascade.solver) });
+        panels.push(Panel::new(title, window.cut_out(cascade.solver)));
 
         let mut notes = Vec::new();
         if let Some(answer) = &view.answer {
             if let Some(rows) = answer.cut_out(&stable, &window) {
-                panels.push(Panel { title: answer.title(), rows });
+                panels.push(Panel::new(answer.title(), rows));
             }
             if first_wrong.is_some() {
                 marks.push(Mark::Wrong);
@@ -143,17 +157,30 @@ impl Cascade {
     ) -> Self {
         let mut candies = BTreeSet::new();
         let mut pieces = BTreeSet::new();
+        let mut has_jelly = false;
         for cell in panels.iter().flat_map(|panel| panel.rows.iter().flatten()) {
             if (cell.candy & !HOLE) != 0 {
                 candies.insert(cell.candy);
             }
+            has_jelly |= cell.jelly > 0;
             if cell.piece != Piece::Plain {
                 pieces.insert(cell.piece);
             }
         }
         let ranks = candies.into_iter().zip(0..).collect();
         let pieces = Vec::from_iter(pieces);
-        Self { headline, panels, window, notes, values, has_holes: false, marks, pieces, ranks }
+        Self {
+            headline,
+            panels,
+            window,
+            notes,
+            values,
+            has_holes: false,
+            has_jelly,
+            marks,
+            pieces,
+            ranks,
+        }
     }
 
     /// A cell's value, if its piece has one, and the piece's sign.

@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 
 use super::bins::{Binning, round_numbers};
 use super::scale::Scale;
-use super::svg::{FAINT_INK, Rect, Svg};
+use super::svg::{BLUE, FAINT_INK, Rect, Svg};
 use crate::stats::SizeBin;
 use crate::text::{compact, counted};
 
 const WIDTH: f64 = 860.0;
 const PLOT: Rect = Rect { x: 70.0, y: 14.0, width: 770.0, height: 230.0 };
-const BLUE: &str = "#0072b2";
 const GRID: &str = "fill=\"#e2e2e2\"";
 
 /// Boards by `what`, from pairs of a value and its boards.

@@ -17,10 +17,8 @@ pub fn of_pieces(mut grid: PieceGrid, view: &View) -> Result<Cascade, String> {
         cols: span("column", cols, &view.cols, focus.1, view.most_cols)?,
     };
     window.refuse_too_many(1)?;
-    let panel = |title: &str, grid: &PieceGrid| Panel {
-        title: title.into(),
-        rows: window.cut_out_pieces(grid),
-    };
+    let panel =
+        |title: &str, grid: &PieceGrid| Panel::new(title.into(), window.cut_out_pieces(grid));
     let unplayable = why_unplayable(&grid);
 
     let mut headline = format!("{rows}x{cols}, with pieces");

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use super::cascade::{Cascade, Panel, digits};
+use super::palette::Paint;
 use super::pieces;
 use super::svg::{self, FAINT_INK, INK, Rect, Svg};
 use super::window::{Cell, Mark};
@@ -12,10 +13,12 @@ use crate::game::Piece;
 const PAGE_WIDTH: f64 = 960.0;
 const MARGIN: f64 = 16.0;
 const LINE: f64 = 22.0;
+const CAPTION_LINE: f64 = 17.0;
 const CELL_HEIGHT: f64 = 26.0;
 /// Generous for most fonts, since text cannot be measured here.
 const CHARACTER: f64 = 8.4;
 const LEGEND_CHARACTERS: usize = 72;
+pub const JELLY_NOTE: &str = "A pink frame is jelly: the darker, the more layers.";
 const LEFT: &str = "text-anchor=\"start\"";
 
 pub fn draw(cascade: &Cascade, source: &str, out: &mut dyn Write) -> io::Result<()> {
@@ -23,10 +26,17 @@ pub fn draw(cascade: &Cascade, source: &str, out: &mut dyn Write) -> io::Result<
     let cell_width = CELL_HEIGHT.max(cascade.digits() as f64 * CHARACTER + 12.0);
     let label_width = digits(cascade.window.rows.end - 1) as f64 * CHARACTER + 4.0;
     let board_width = label_width + cascade.window.cols.len() as f64 * cell_width;
-    let panel_width =
-        cascade.panels.iter().map(|panel| length(&panel.title)).fold(board_width, f64::max)
-            + MARGIN;
-    let panel_height = 2.0 * LINE + cascade.window.rows.len() as f64 * CELL_HEIGHT + MARGIN;
+    let panel_width = cascade
+        .panels
+        .iter()
+        .map(|panel| panel.text_width() as f64 * CHARACTER)
+        .fold(board_width, f64::max)
+        + MARGIN;
+    let caption_lines = cascade.panels.iter().map(|panel| panel.caption.len()).max().unwrap_or(0);
+    let panel_height = 2.0 * LINE
+        + cascade.window.rows.len() as f64 * CELL_HEIGHT
+        + caption_lines as f64 * CAPTION_LINE
+        + MARGIN;
     let across = ((PAGE_WIDTH / panel_width) as usize).clamp(1, cascade.panels.len());
 
     let title = format!("{source}: {}", cascade.headline);
@@ -35,6 +45,9 @@ pub fn draw(cascade: &Cascade, source: &str, out: &mut dyn Write) -> io::Result<
     drawn_pieces.retain(|&piece| piece != Piece::Hole);
     if cascade.has_holes || cascade.pieces.contains(&Piece::Hole) {
         notes.push("Holes are left blank.");
+    }
+    if cascade.has_jelly {
+        notes.push(JELLY_NOTE);
     }
     let legend = pieces::legend(&drawn_pieces, LEGEND_CHARACTERS);
     notes.extend(legend.iter().chain(&cascade.notes).map(String::as_str));
@@ -80,23 +93,33 @@ fn draw_panel(
         for (index, &cell) in cells.iter().enumerate() {
             let x = x_of(index) + 1.0;
             let rect = Rect { x, y: y + 1.0, width: cell_width - 2.0, height: CELL_HEIGHT - 2.0 };
-            draw_cell(svg, cascade, cell, rect);
+            draw_cell(svg, cell, cascade.paint(cell.candy), &cascade.label(cell), rect);
         }
         svg.flush(out)?;
+    }
+    for (line, text) in (1..).zip(&panel.caption) {
+        let y = y_of(panel.rows.len()) + f64::from(line) * CAPTION_LINE;
+        svg.text((left, y), &format!("{LEFT} fill=\"{FAINT_INK}\""), text);
     }
     Ok(())
 }
 
-fn draw_cell(
+pub fn draw_cell(
     svg: &mut Svg,
-    cascade: &Cascade,
-    cell @ Cell { candy, piece, mark }: Cell,
-    rect: Rect,
+    Cell { candy, piece, jelly, mark }: Cell,
+    paint: Option<Paint>,
+    label: &str,
+    mut rect: Rect,
 ) {
     if candy == HOLE || piece == Piece::Hole {
         return;
     }
-    let (fill, ink) = match cascade.paint(candy) {
+    if jelly > 0 {
+        let pink = ["#ffb8d2", "#f0609a", "#a30d4f"][usize::from(jelly) - 1];
+        svg.rect(rect.inset(-1.0), &format!("fill=\"{pink}\""), None);
+        rect = rect.inset(2.5);
+    }
+    let (fill, ink) = match paint {
         Some(paint) => (paint.rgb, if paint.is_dark { "#fff" } else { INK }),
         None => pieces::shade(piece).unwrap_or((0xf3f3f3, "#999")),
     };
@@ -108,8 +131,9 @@ fn draw_cell(
     if mark.is_none() {
         pieces::decorate(svg, piece, rect);
     }
-    let middle = (rect.x + rect.width / 2.0, rect.y + 16.5);
-    svg.text(middle, &format!("fill=\"{ink}\"{weight}"), &cascade.label(cell));
+    if !label.is_empty() {
+        svg.text(rect.text_place(), &format!("fill=\"{ink}\"{weight}"), label);
+    }
 }
 
 /// A mark's attributes, and the note that explains them.

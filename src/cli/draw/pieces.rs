@@ -17,13 +17,18 @@ pub fn sign(piece: Piece) -> String {
 pub fn legend(pieces: &[Piece], width: usize) -> Vec<String> {
     let mut meanings = Vec::from_iter(pieces.iter().copied().filter_map(meaning));
     meanings.dedup();
+    wrap(&meanings, width)
+}
+
+/// Joins items with commas, into lines that are no longer than `width` if they can be.
+pub fn wrap(items: &[impl AsRef<str>], width: usize) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
-    for meaning in meanings {
+    for item in items.iter().map(AsRef::as_ref) {
         match lines.last_mut() {
-            Some(line) if line.len() + ", ".len() + meaning.len() <= width => {
-                *line += &format!(", {meaning}");
+            Some(line) if line.len() + ", ".len() + item.len() <= width => {
+                *line += &format!(", {item}")
             }
-            _ => lines.push(meaning.into()),
+            _ => lines.push(item.into()),
         }
     }
     lines
@@ -69,7 +74,7 @@ pub fn corner_radius(piece: Piece) -> u32 {
 }
 
 /// Adds a candy's stripes, wrapper or lock to its `rect`, clear of the text.
-pub fn decorate(svg: &mut Svg, piece: Piece, Rect { x, y, width, height }: Rect) {
+pub fn decorate(svg: &mut Svg, piece: Piece, rect @ Rect { x, y, width, height }: Rect) {
     const STRIPE: &str = "fill=\"#fff\"";
     match piece {
         Piece::RowStriped => {
@@ -88,8 +93,7 @@ pub fn decorate(svg: &mut Svg, piece: Piece, Rect { x, y, width, height }: Rect)
             } else {
                 "stroke=\"#333\""
             };
-            let inner = Rect { x: x + 2.5, y: y + 2.5, width: width - 5.0, height: height - 5.0 };
-            svg.rect(inner, &format!("fill=\"none\" stroke-width=\"1.5\" {line}"), None);
+            svg.rect(rect.inset(2.5), &format!("fill=\"none\" stroke-width=\"1.5\" {line}"), None);
         }
         _ => {}
     }

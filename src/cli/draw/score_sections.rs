@@ -3,6 +3,7 @@
 use html_escape::encode_text;
 use indicatif::HumanCount;
 
+use super::html::{cells, table};
 use super::scores::{self, FIRST_GROUPS, MISTAKE_COLUMNS, Part};
 use crate::interval::wilson;
 use crate::stats::Graded;
@@ -11,10 +12,6 @@ use crate::text::{counted, percent};
 pub const STYLE: &str = "\
 .result { font-size: 2.6rem; line-height: 1.1 }
 .lead { color: inherit; font-size: 1.1rem; margin: .5rem 0 }
-.scrolls { overflow-x: auto }
-table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums }
-th { color: #6b6b6b; font-size: .85rem; font-weight: 400 }
-th, td { padding: .3rem .5rem; border-bottom: 1px solid #e2e2e2; text-align: right; white-space: nowrap }
 tr > :first-child, tr > :last-child { text-align: left }
 td:first-child { min-width: 6rem; white-space: normal; overflow-wrap: anywhere }
 .scores td:nth-child(4) { font-weight: 600 }
@@ -84,16 +81,4 @@ fn range(part: &Part) -> String {
     format!(
         "<div class=\"range\"><i style=\"left:{low:.1}%;width:{width:.1}%\"></i><b style=\"left:{score:.1}%\"></b></div>"
     )
-}
-
-fn table(class: &str, header: &str, rows: impl Iterator<Item = String>) -> String {
-    let rows: String = rows.collect();
-    format!(
-        "<div class=\"scrolls\"><table class=\"{class}\">\n<tr>{header}</tr>\n{rows}</table></div>\n"
-    )
-}
-
-/// All text in a table goes through here, to be escaped.
-fn cells<const N: usize>(tag: &str, texts: [impl AsRef<str>; N]) -> String {
-    texts.map(|text| format!("<{tag}>{}</{tag}>", encode_text(&text))).concat()
 }

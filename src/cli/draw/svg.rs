@@ -6,6 +6,7 @@ use html_escape::encode_text;
 
 pub const INK: &str = "#1c1c1c";
 pub const FAINT_INK: &str = "#6b6b6b";
+pub const BLUE: &str = "#0072b2";
 
 #[derive(Clone, Copy)]
 pub struct Rect {
@@ -13,6 +14,18 @@ pub struct Rect {
     pub y: f64,
     pub width: f64,
     pub height: f64,
+}
+
+impl Rect {
+    pub fn inset(self, by: f64) -> Self {
+        let Self { x, y, width, height } = self;
+        Self { x: x + by, y: y + by, width: width - 2.0 * by, height: height - 2.0 * by }
+    }
+
+    /// Where text of the usual size stands in its middle.
+    pub fn text_place(self) -> (f64, f64) {
+        (self.x + self.width / 2.0, self.y + self.height / 2.0 + 4.5)
+    }
 }
 
 #[derive(Default)]
@@ -28,6 +41,12 @@ impl Svg {
         self.0 += &format!(
             "<rect x=\"{x}\" y=\"{y}\" width=\"{width}\" height=\"{height}\" {style}{ending}\n"
         );
+    }
+
+    pub fn line(&mut self, points: impl IntoIterator<Item = (f64, f64)>, style: &str) {
+        let points = points.into_iter().map(|(x, y)| format!("{},{}", rounded(x), rounded(y)));
+        let points = Vec::from_iter(points).join(" ");
+        self.0 += &format!("<polyline points=\"{points}\" fill=\"none\" {style}/>\n");
     }
 
     /// Text is centred on `x` unless `style` says otherwise.

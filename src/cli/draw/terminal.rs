@@ -11,6 +11,8 @@ use crate::board::{CellValues, Grid, HOLE};
 use crate::game::Piece;
 
 const GAP: &str = "   ";
+/// What stands before a cell, by its layers of jelly.
+const JELLY: [&str; 4] = ["", "_", "=", "%"];
 const BOLD: Style = Style::new().bold();
 const FAINT: Style = Style::new().dimmed();
 
@@ -24,10 +26,9 @@ pub fn columns_that_fit(grid: &Grid, values: CellValues, has_pieces: bool, width
 /// Draws as many rounds side by side as fit in `width`.
 pub fn draw(cascade: &Cascade, source: &str, width: usize, out: &mut dyn Write) -> io::Result<()> {
     let label_width = digits(cascade.window.rows.end - 1);
-    let cell_width = cascade.digits();
+    let cell_width = cascade.digits() + usize::from(cascade.has_jelly);
     let board_width = label_width + 1 + cascade.window.cols.len() * (cell_width + 2);
-    let panel_width =
-        cascade.panels.iter().map(|panel| panel.title.len()).fold(board_width, usize::max);
+    let panel_width = cascade.panels.iter().map(Panel::text_width).fold(board_width, usize::max);
     let side_by_side = ((width + GAP.len()) / (panel_width + GAP.len())).max(1);
     let padding = " ".repeat(panel_width - board_width);
     let no_sign = no_sign(cascade);
@@ -59,6 +60,11 @@ pub fn draw(cascade: &Cascade, source: &str, width: usize, out: &mut dyn Write) 
                 format!("{FAINT}{row:>label_width$}|{FAINT:#}{cells}{:missing$}{padding}", "")
             })?;
         }
+        for index in 0..panels.iter().map(|panel| panel.caption.len()).max().unwrap_or(0) {
+            line(&|panel| {
+                format!("{:panel_width$}", panel.caption.get(index).map_or("", String::as_str))
+            })?;
+        }
     }
     let mut marks = String::new();
     for &mark in &cascade.marks {
@@ -70,6 +76,10 @@ pub fn draw(cascade: &Cascade, source: &str, width: usize, out: &mut dyn Write) 
     }
     let and = if marks.is_empty() { "" } else { "and " };
     writeln!(out, "\n{marks}{and}{} is empty.", cascade.values.empty)?;
+    if cascade.has_jelly {
+        let [_, one, two, three] = JELLY;
+        writeln!(out, "{one}n lies on one layer of jelly, {two}n on two, and {three}n on three.")?;
+    }
     legend(&cascade.pieces, width)
         .iter()
         .chain(&cascade.notes)
@@ -81,7 +91,11 @@ fn no_sign(cascade: &Cascade) -> &'static str {
     if cascade.pieces.is_empty() { "" } else { " " }
 }
 
-fn draw_cell(cascade: &Cascade, cell @ Cell { candy, piece, mark }: Cell, width: usize) -> String {
+fn draw_cell(
+    cascade: &Cascade,
+    cell @ Cell { candy, piece, jelly, mark }: Cell,
+    width: usize,
+) -> String {
     const BLACK: Ansi256Color = Ansi256Color(16);
     const WHITE: Ansi256Color = Ansi256Color(231);
     let unpainted = if matches!(piece, Piece::Plain | Piece::Hole) { FAINT } else { BOLD };
@@ -92,6 +106,7 @@ fn draw_cell(cascade: &Cascade, cell @ Cell { candy, piece, mark }: Cell, width:
     if piece == Piece::Plain || label.len() == 1 {
         label += no_sign(cascade);
     }
+    label.insert_str(0, JELLY[usize::from(jelly)]);
     let Some(mark) = mark else { return format!("{style} {label:>width$} {style:#}") };
     let (open, close, _) = spelling(mark);
     let style = style.bold().underline();

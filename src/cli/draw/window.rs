@@ -16,6 +16,8 @@ const MOST_CELLS: usize = 8_000_000;
 pub struct Cell {
     pub candy: u32,
     pub piece: Piece,
+    /// Its layers, 0 to 3.
+    pub jelly: u8,
     pub mark: Option<Mark>,
 }
 
@@ -47,8 +49,9 @@ impl Window {
 
     /// Of a board that ends inside the window, rows come out short or empty.
     pub fn cut_out(&self, board: &Solver) -> Vec<Vec<Cell>> {
-        let cell =
-            |row, col| Some(Cell { candy: board.get(row, col)?, piece: Piece::Plain, mark: None });
+        let cell = |row, col| {
+            Some(Cell { candy: board.get(row, col)?, piece: Piece::Plain, jelly: 0, mark: None })
+        };
         self.rows
             .clone()
             .map(|row| self.cols.clone().map_while(|col| cell(row, col)).collect())
@@ -56,7 +59,12 @@ impl Window {
     }
 
     pub fn cut_out_pieces(&self, grid: &PieceGrid) -> Vec<Vec<Cell>> {
-        let cell = |place| Cell { candy: grid[place].color, piece: grid[place].piece, mark: None };
+        let cell = |place| Cell {
+            candy: grid[place].color,
+            piece: grid[place].piece,
+            jelly: 0,
+            mark: None,
+        };
         let row = |row| self.cols.clone().map(|col| cell((row, col))).collect();
         self.rows.clone().map(row).collect()
     }

@@ -17,7 +17,7 @@ use collector::Collector;
 pub use collector::PROGRESS_SCALE;
 use job::PlayWork;
 use plan::Planner;
-pub use played::{Brief, Curve, Listed, Played, SUMMARY_LEVELS};
+pub use played::{Brief, Curve, Listed, Played, Rate, SUMMARY_LEVELS};
 pub use settings::Play;
 
 use super::diagnostics::{Diagnostics, refuse_all_bad};

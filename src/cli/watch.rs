@@ -1,0 +1,43 @@
+//! `candymill play --show`
+
+use std::path::Path;
+
+use super::console::{print_with, say_warning, terminal_width};
+use super::draw::{game, picture, terminal};
+use super::paths::{self, Content};
+use crate::dataset::play::Play;
+use crate::dataset::{Options, Records};
+use crate::error::{Error, Result};
+use crate::files::input::Input;
+use crate::files::output;
+use crate::json::RecordError;
+use crate::text::printable;
+
+/// Draws game `number` of the first level.
+pub fn watch(
+    inputs: Vec<Input>,
+    options: &Options,
+    play: &Play,
+    number: u64,
+    svg: Option<&Path>,
+) -> Result<()> {
+    let [svg] = paths::open([(svg, Content::Svg)], &inputs)?;
+    let names = Vec::from_iter(inputs.iter().map(|input| printable(&input.name)));
+    let mut records = Records::new(inputs, options);
+    let Some(frame) = records.next_frame()? else {
+        return Err(Error::Request("there is no level to show: the input is empty".into()));
+    };
+    let source = format!("{}:{}", names[frame.location.input], frame.location.line);
+    let level = records.parse_level(&frame).map(|(level, ..)| level);
+    let level = level.map_err(|error| records.blame(&frame, &error))?;
+    for doubt in level.doubts() {
+        say_warning(&format!("{source}: {doubt}"));
+    }
+    let drawing = game::of_play(options.engine, &level, play.players[0], play.seed, number)
+        .map_err(|error| records.blame(&frame, &RecordError::Level(error)))?;
+    let Some(mut svg) = svg else {
+        return print_with(|out| terminal::draw(&drawing, &source, terminal_width(), out));
+    };
+    svg.write_side_file(|out| picture::draw(&drawing, &source, out))?;
+    output::commit([Some(svg)])
+}
