@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING
 from candymill._native import __version__ as __version__
 
 __all__ = [
+    "Game",
     "Grade",
+    "Move",
     "Stabilized",
     "Swaps",
     "fingerprint",
@@ -36,12 +38,14 @@ if TYPE_CHECKING:
         swaps,
         trace,
     )
+    from candymill._game import Game, Move
 else:
     # Loaded on first use, because the command needs neither NumPy's start-up nor its threads.
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'candymill' has no attribute {name!r}")
-        globals()[name] = getattr(import_module("candymill._calls"), name)
+        module = "candymill._game" if name in ("Game", "Move") else "candymill._calls"
+        globals()[name] = getattr(import_module(module), name)
         return globals()[name]
 
     def __dir__() -> list[str]:

@@ -3,12 +3,17 @@
 import json
 import operator
 from collections.abc import Mapping
-from typing import Any, SupportsIndex
+from numbers import Real
+from typing import Any, Literal, SupportsIndex
 
 import numpy as np
 
 from candymill._places import shown
 from candymill._reading import numbers
+
+MAX_ID = 2**64 - 1
+
+BotName = Literal["greedy", "lookahead", "random"]
 
 
 def whole(name: str, value: SupportsIndex, low: int = 0, high: int = 2**32 - 1) -> int:
@@ -19,6 +24,17 @@ def whole(name: str, value: SupportsIndex, low: int = 0, high: int = 2**32 - 1) 
     if not low <= number <= high:
         raise ValueError(f"`{name}` must be from {low} to {high}, not {shown(number)}")
     return number
+
+
+def real(name: str, value: float) -> float:
+    if not isinstance(value, Real):
+        raise TypeError(f"`{name}` must be a number, not {value!r}")
+    return float(value)
+
+
+def advice(bot: str, effort: int, seed: int) -> tuple[str, int, int]:
+    """The arguments of a `bot_action`."""
+    return bot, whole("effort", effort, 1, 1000), whole("seed", seed, high=MAX_ID)
 
 
 def span(name: str, value: int | tuple[int, int]) -> tuple[int, int]:

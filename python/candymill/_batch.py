@@ -1,47 +1,84 @@
 """A native batch of games, seen as Gymnasium's spaces and arrays."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
 from candymill import _native
-from candymill._arguments import level_text
+from candymill._levels import parsed
 from candymill._places import shown
 
 Observation = dict[str, NDArray[Any]]
+Flags = NDArray[np.bool_]
+
+PIECES = ".-|+*L1234567CI#x"
+_ALL_NEEDS = 23
 
 
-class Games:
-    """Every array that it gives is fresh, and has a row for each game."""
+class Setup:
+    """What stays from one reset to the next. `sees_pieces` sets Levels-v0 apart from Match3-v0."""
 
-    def __init__(self, level: str, seed: int, count: int) -> None:
-        self.level, self.seed, self.count = level, seed, count
-        self._native = _native.Games(level, seed, count)
-        if self._native.has_mechanics():
-            raise ValueError('Match3-v0 has plain candies only, so it takes no "mechanics"')
-        self.rows, self.cols, self.colors, self.moves, self.actions = self._native.dimensions()
+    def __init__(self, texts: Sequence[str], sees_pieces: bool, step_limit: int | None) -> None:
+        self.texts = list(texts)
+        self.sees_pieces = sees_pieces
+        self.step_limit = step_limit
+        self.levels = [parsed(text) for text in texts]
+        self.colors = max(level.colors() for level in self.levels)
 
-    @classmethod
-    def of_level(cls, level: Mapping[str, Any] | None, count: int) -> "Games":
-        default = {"rows": 9, "cols": 9, "colors": 6, "moves": 30}
-        return cls(level_text(default if level is None else level), 0, count)
-
-    def anew(self, random: np.random.Generator) -> "Games":
-        return Games(self.level, int(random.integers(2**63)), self.count)
+    def deal(self, seed: int, first: list[int]) -> "Batch":
+        """A game for each of `first`, which are places among the levels."""
+        return Batch(self, _native.Games(self.levels, seed, first, self.step_limit))
 
     def observation_space(self) -> spaces.Space[Any]:
-        """For one game. Takes games that have not begun."""
-        shape, needed = (self.rows, self.cols), self.observation()["needed"][0]
-        return spaces.Dict(
-            board=spaces.Box(-1, self.colors, shape, np.int8),
-            jelly=spaces.Box(0, 3, shape, np.int8),
+        """For one game."""
+        seen = self.deal(0, list(range(len(self.levels)))).observation()
+        shape = seen["board"].shape[1:]
+        boxes: dict[str, spaces.Space[Any]] = {
+            "board": spaces.Box(-1, self.colors, shape, np.int8),
+            "jelly": spaces.Box(0, 3, shape, np.int8),
             # Gymnasium warns of a range that holds one number.
-            needed=spaces.Box(0, np.maximum(needed, 1), dtype=np.int32),
-            moves_left=spaces.Box(0, self.moves, (1,), np.int32),
-        )
+            "needed": spaces.Box(0, np.maximum(seen["needed"].max(axis=0), 1), dtype=np.int32),
+            "moves_left": spaces.Box(0, int(seen["moves_left"].max()), (1,), np.int32),
+        }
+        if self.sees_pieces:
+            boxes["pieces"] = spaces.Box(0, len(PIECES) - 1, shape, np.int8)
+        # A list keeps this order, which flattened observations have.
+        return spaces.Dict(list(boxes.items()))
+
+
+class Endings(NamedTuple):
+    over: Flags
+    cut_off: Flags
+    won: Flags
+
+
+class Batch:
+    """Every array that it gives is fresh, and has a row for each game."""
+
+    def __init__(self, setup: Setup, native: _native.Games) -> None:
+        self.setup = setup
+        self._native = native
+        self.count, self.rows, self.cols, self.actions = native.dimensions()
+
+    # Every later release must open this form, so it is plain data.
+    def save(self) -> dict[str, Any]:
+        return {
+            "levels": self.setup.texts,
+            "sees_pieces": self.setup.sees_pieces,
+            "step_limit": self.setup.step_limit,
+            "games": self._native.save(),
+        }
+
+    @classmethod
+    def restore(cls, saved: dict[str, Any]) -> "Batch":
+        setup = Setup(saved["levels"], saved["sees_pieces"], saved["step_limit"])
+        return cls(setup, _native.Games.restore(setup.levels, saved["games"]))
+
+    def branch(self, seed: int) -> "Batch":
+        return Batch(self.setup, self._native.branch(seed))
 
     def step(self, actions: ArrayLike) -> NDArray[np.float64]:
         if np.ma.is_masked(actions):
@@ -65,20 +102,44 @@ class Games:
                 raise ValueError(f"action {shown(action)} is out of range: there are {count}")
 
     def observation(self) -> Observation:
+        sees_pieces = self.setup.sees_pieces
         board = np.empty((self.count, self.rows, self.cols), np.int8)
         jelly = np.empty_like(board)
-        needed = np.empty((self.count, 1 + self.colors), np.int32)
+        needed = np.empty(
+            (self.count, _ALL_NEEDS if sees_pieces else 1 + self.setup.colors), np.int32
+        )
         moves_left = np.empty((self.count, 1), np.int32)
-        self._native.write_observation(board, jelly, needed, moves_left)
-        return {"board": board, "jelly": jelly, "needed": needed, "moves_left": moves_left}
+        self._native.write_observation(board, jelly, moves_left)
+        self._native.write_needed(needed, sees_pieces)
+        seen: Observation = {
+            "board": board,
+            "jelly": jelly,
+            "needed": needed,
+            "moves_left": moves_left,
+        }
+        if sees_pieces:
+            seen["pieces"] = np.empty_like(board)
+            self._native.write_pieces(seen["pieces"])
+        return seen
 
     def masks(self) -> NDArray[np.int8]:
         masks = np.empty((self.count, self.actions), np.int8)
         self._native.write_masks(masks)
         return masks
 
-    def endings(self) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-        """Whether each game is over, and whether it is won."""
-        over, won = np.zeros(self.count, np.bool_), np.zeros(self.count, np.bool_)
-        self._native.write_endings(over, won)
-        return over, won
+    def endings(self) -> Endings:
+        endings = Endings(*(np.zeros(self.count, np.bool_) for _ in Endings._fields))
+        self._native.write_endings(*endings)
+        return endings
+
+    def info(self, won: Flags) -> dict[str, NDArray[Any]]:
+        info: dict[str, NDArray[Any]] = {"action_mask": self.masks(), "won": won}
+        if self.setup.sees_pieces:
+            info["level"] = np.empty(self.count, np.int64)
+            self._native.write_levels(info["level"])
+        return info
+
+    def bot_actions(self, bot: str, effort: int, seed: int) -> NDArray[np.int64]:
+        actions = np.empty(self.count, np.int64)
+        self._native.write_bot_actions(actions, bot, effort, seed)
+        return actions

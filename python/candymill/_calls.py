@@ -4,16 +4,15 @@ import json
 import sys
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from candymill import _native
-from candymill._arguments import level_text, reply_json, span, whole
+from candymill._arguments import MAX_ID, BotName, advice, level_text, real, reply_json, span, whole
 from candymill._boards import Boards
 
-_MAX_ID = 2**64 - 1
 _MAX_SIDE = 4096
 
 # `ArrayLike` covers JSON text, but not a list of it.
@@ -155,7 +154,7 @@ def generate(
     boards = np.empty((whole("count", count, high=most_in_an_array), rows, cols), np.int32)
     _native.generate(
         boards,
-        (whole("seed", seed, high=_MAX_ID), whole("start", start, high=_MAX_ID)),
+        (whole("seed", seed, high=MAX_ID), whole("start", start, high=MAX_ID)),
         span("colors", colors),
         None if max_value is None else whole("max_value", max_value),
         None if rounds is None else span("rounds", rounds),
@@ -168,7 +167,10 @@ def play(
     level: Mapping[str, Any],
     *,
     games: int = 1000,
-    bot: Literal["greedy", "random"] = "greedy",
+    bot: BotName = "greedy",
+    effort: int = 8,
+    skill: float = 1.0,
+    explain: bool = False,
     seed: int = 0,
     threads: int = 0,
 ) -> dict[str, Any]:
@@ -176,20 +178,19 @@ def play(
 
     That is the level's own fields, then `games`, `wins`, `win_rate`, `win_interval`,
     `wins_by_move`, and the sums `moves_made`, `choices`, `rounds`, `crushed` and `redeals`.
-    A level with `mechanics` also gains `stuck`.
+    A level with `mechanics` also gains `stuck`, and `explain` adds `lost` and `hits`.
+
+    `effort` is how often `lookahead` tries each swap, and `skill` the chance that a move is the
+    bot's choice and not a random one. A level that seems not to be what was meant gets a warning.
     """
-    games, seed = whole("games", games, 1, _MAX_ID), whole("seed", seed, high=_MAX_ID)
+    games = whole("games", games, 1, MAX_ID)
+    name, effort, seed = advice(bot, effort, seed)
+    player = name, effort, real("skill", skill)
     text = level_text(level)
-    score = json.loads(_native.play(text, games, bot, seed, _threads(threads)))
-    # NaN counts as absent, like None.
-    fields = json.loads(text, parse_constant=lambda _: None)
-    given = {key.lower() for key, value in fields.items() if value is not None}
-    if "mechanics" in given and "stuck" not in score:
-        warnings.warn(
-            '"mechanics" is no dict with a key such as "specials" or "pieces", '
-            "so it is only kept, and the level is played with plain candies",
-            stacklevel=2,
-        )
+    added, doubts = _native.play(text, games, player, seed, bool(explain), _threads(threads))
+    for doubt in doubts:
+        warnings.warn(doubt, stacklevel=2)
+    score = json.loads(added)
     return {**{key: value for key, value in level.items() if key not in score}, **score}
 
 

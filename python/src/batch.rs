@@ -1,71 +1,67 @@
-//! Levels, which arrive as JSON: bots' games, and batches for the environments.
+//! Batches of games, for the environments.
 
-use std::sync::{Mutex, PoisonError};
-
-use candymill::{Bot, GameBatch, Level, Score, Swap};
+use candymill::{GameBatch, Swap};
 use numpy::{PyReadonlyArray1, PyReadwriteArray1, PyReadwriteArrayDyn};
 use pyo3::prelude::*;
 
+use crate::game::Level;
+use crate::play::{JOB_TRIALS, player};
 use crate::{threads, value_error};
-
-/// Moves in a job: some milliseconds' worth.
-const JOB_MOVES: u32 = 30_000;
-
-/// Gives the fields that `candymill play` adds, as JSON.
-#[pyfunction]
-pub fn play(
-    py: Python<'_>,
-    level: &str,
-    games: usize,
-    bot: &str,
-    seed: u64,
-    threads: usize,
-) -> PyResult<String> {
-    let level: Level = level.parse().map_err(value_error)?;
-    let bot = match bot {
-        "random" => Bot::Random,
-        "greedy" => Bot::Greedy,
-        _ => {
-            return Err(value_error(format!(r#"`bot` must be "random" or "greedy", not {bot:?}"#)));
-        }
-    };
-    let total = Mutex::new(Score::default());
-    let per_job = JOB_MOVES.div_ceil(level.moves()) as usize;
-    threads::run(py, threads, (0..games).step_by(per_job), |first| {
-        let numbers = first as u64..games.min(first.saturating_add(per_job)) as u64;
-        let score = level.play(bot, seed, numbers).map_err(value_error)?;
-        total.lock().unwrap_or_else(PoisonError::into_inner).merge(&score);
-        Ok(())
-    })?;
-    let total = total.into_inner().unwrap_or_else(PoisonError::into_inner);
-    serde_json::to_string(&total).map_err(value_error)
-}
 
 #[pyclass(module = "candymill._native")]
 pub struct Games {
-    level: Level,
     /// By action number.
     swaps: Vec<Swap>,
     batch: GameBatch,
 }
 
+impl Games {
+    fn of(batch: GameBatch) -> Self {
+        let (rows, cols) = batch.size();
+        Self { swaps: Swap::all(rows, cols).collect(), batch }
+    }
+}
+
+fn unwrapped(levels: &[Bound<'_, Level>]) -> Vec<candymill::Level> {
+    levels.iter().map(|level| level.get().0.clone()).collect()
+}
+
 #[pymethods]
 impl Games {
     #[new]
-    fn new(py: Python<'_>, level: &str, seed: u64, count: usize) -> PyResult<Self> {
-        let level: Level = level.parse().map_err(value_error)?;
-        let batch = py.detach(|| GameBatch::new(&level, seed, count)).map_err(value_error)?;
-        Ok(Self { swaps: Swap::all(level.rows(), level.cols()).collect(), level, batch })
+    fn new(
+        py: Python<'_>,
+        levels: Vec<Bound<'_, Level>>,
+        seed: u64,
+        first: Vec<usize>,
+        step_limit: Option<u32>,
+    ) -> PyResult<Self> {
+        let levels = unwrapped(&levels);
+        let mut batch =
+            py.detach(|| GameBatch::of_levels(&levels, seed, &first)).map_err(value_error)?;
+        if let Some(steps) = step_limit {
+            batch.limit_steps(steps);
+        }
+        Ok(Self::of(batch))
     }
 
-    /// Rows, columns, colours, moves and actions.
-    fn dimensions(&self) -> (usize, usize, usize, u32, usize) {
-        let level = &self.level;
-        (level.rows(), level.cols(), level.colors(), level.moves(), self.swaps.len())
+    #[staticmethod]
+    fn restore(levels: Vec<Bound<'_, Level>>, saved: &str) -> PyResult<Self> {
+        GameBatch::restore(&unwrapped(&levels), saved).map(Self::of).map_err(value_error)
     }
 
-    fn has_mechanics(&self) -> bool {
-        self.level.has_mechanics()
+    fn save(&self) -> String {
+        self.batch.save()
+    }
+
+    fn branch(&self, seed: u64) -> Self {
+        Self::of(self.batch.branch(seed))
+    }
+
+    /// Games, rows, columns and actions.
+    fn dimensions(&self) -> (usize, usize, usize, usize) {
+        let (rows, cols) = self.batch.size();
+        (self.batch.games().len(), rows, cols, self.swaps.len())
     }
 
     fn step(
@@ -75,7 +71,7 @@ impl Games {
     ) -> PyResult<()> {
         let py = actions.py();
         let actions = actions.as_slice()?;
-        let Self { swaps, batch, .. } = self;
+        let Self { swaps, batch } = self;
         let count = swaps.len() as i64;
         if let Some(action) = actions.iter().find(|action| !(0..count).contains(action)) {
             return Err(value_error(format!("action {action} is out of range: there are {count}")));
@@ -91,16 +87,56 @@ impl Games {
         &self,
         mut board: PyReadwriteArrayDyn<'_, i8>,
         mut jelly: PyReadwriteArrayDyn<'_, i8>,
-        mut needed: PyReadwriteArrayDyn<'_, i32>,
         mut moves_left: PyReadwriteArrayDyn<'_, i32>,
     ) -> PyResult<()> {
         self.batch.write_boards(board.as_slice_mut()?);
         self.batch.write_jelly(jelly.as_slice_mut()?);
-        self.batch.write_needed(needed.as_slice_mut()?);
         for (left, game) in moves_left.as_slice_mut()?.iter_mut().zip(self.batch.games()) {
             *left = game.moves_left() as i32;
         }
         Ok(())
+    }
+
+    fn write_needed(&self, mut needed: PyReadwriteArrayDyn<'_, i32>, all: bool) -> PyResult<()> {
+        let write = if all { GameBatch::write_all_needed } else { GameBatch::write_needed };
+        write(&self.batch, needed.as_slice_mut()?);
+        Ok(())
+    }
+
+    fn write_pieces(&self, mut pieces: PyReadwriteArrayDyn<'_, i8>) -> PyResult<()> {
+        self.batch.write_pieces(pieces.as_slice_mut()?);
+        Ok(())
+    }
+
+    fn write_levels(&self, mut levels: PyReadwriteArray1<'_, i64>) -> PyResult<()> {
+        for (level, &place) in levels.as_slice_mut()?.iter_mut().zip(self.batch.level_places()) {
+            *level = place as i64;
+        }
+        Ok(())
+    }
+
+    /// A game that is over gets 0.
+    fn write_bot_actions(
+        &self,
+        mut actions: PyReadwriteArray1<'_, i64>,
+        bot: &str,
+        effort: u32,
+        seed: u64,
+    ) -> PyResult<()> {
+        let py = actions.py();
+        let player = player(bot, effort)?;
+        let per_job = JOB_TRIALS.div_ceil(player.trials_a_move()) as usize;
+        let (rows, cols) = self.batch.size();
+        let jobs = actions.as_slice_mut()?.chunks_mut(per_job).enumerate();
+        threads::run(py, 0, jobs, |(job, actions)| {
+            let games = self.batch.games().iter().enumerate().skip(job * per_job);
+            for (action, (index, game)) in actions.iter_mut().zip(games) {
+                // Games with one and the same board should not all get the same advice.
+                let swap = game.bot_swap(player, seed.wrapping_add(index as u64));
+                *action = swap.and_then(|swap| swap.action(rows, cols)).unwrap_or(0) as i64;
+            }
+            Ok(())
+        })
     }
 
     fn write_masks(&self, mut masks: PyReadwriteArrayDyn<'_, i8>) -> PyResult<()> {
@@ -111,11 +147,14 @@ impl Games {
     fn write_endings(
         &self,
         mut over: PyReadwriteArray1<'_, bool>,
+        mut cut_off: PyReadwriteArray1<'_, bool>,
         mut won: PyReadwriteArray1<'_, bool>,
     ) -> PyResult<()> {
-        let flags = over.as_slice_mut()?.iter_mut().zip(won.as_slice_mut()?);
-        for ((over, won), game) in flags.zip(self.batch.games()) {
+        let flags =
+            over.as_slice_mut()?.iter_mut().zip(cut_off.as_slice_mut()?).zip(won.as_slice_mut()?);
+        for (((over, cut_off), won), game) in flags.zip(self.batch.games()) {
             *over = game.is_over();
+            *cut_off = self.batch.is_cut_off(game);
             *won = game.is_won();
         }
         Ok(())

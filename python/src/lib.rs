@@ -2,7 +2,9 @@
 //! Every rule is the library's. The package's Python files check shapes and hold the docs.
 
 mod arrays;
-mod games;
+mod batch;
+mod game;
+mod play;
 mod threads;
 mod trace;
 
@@ -12,6 +14,9 @@ use std::fmt::Display;
 use candymill::{CellValues, Options};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+
+// PyO3 puts a class's value inside the Python object without checking that this is aligned enough.
+const _: () = assert!(align_of::<(game::Level, game::Game, batch::Games)>() <= 8);
 
 fn value_error(error: impl Display) -> PyErr {
     PyValueError::new_err(error.to_string())
@@ -53,7 +58,11 @@ mod _native {
     #[pymodule_export]
     use super::arrays::{fingerprint, generate, stabilize, swap_cells, swaps};
     #[pymodule_export]
-    use super::games::{Games, play};
+    use super::batch::Games;
+    #[pymodule_export]
+    use super::game::{Game, Level};
+    #[pymodule_export]
+    use super::play::play;
     #[pymodule_export]
     use super::trace::trace;
     #[pymodule_export]

@@ -127,6 +127,7 @@ def test_generate_and_play_are_the_commands(command):
     assert [played] == command("play", "-n", 9000, "--bot", "random", "--seed", 4, records=[LEVEL])
 
 
+@pytest.mark.filterwarnings("ignore:the board was dead")
 def test_play_takes_mechanics_also_as_a_dataframe_has_them(command):
     mechanics = {
         "specials": True,

@@ -1,5 +1,4 @@
 import copy
-import json
 import pickle
 
 import gymnasium
@@ -11,11 +10,18 @@ import candymill
 import candymill.gym
 
 ID = "candymill/Match3-v0"
+LEVELS_ID = "candymill/Levels-v0"
 LEVEL = {
     "board": [[-1, 0, 0, 0, 0], *[[0] * 5] * 4],
     "colors": 4,
     "moves": 8,
     "goal": {"total": 20, "collect": [0, 5], "jelly": [[0] * 5] * 4 + [[0, 0, 2, 0, 0]]},
+}
+PANTRY = {
+    "colors": 5,
+    "moves": 7,
+    "goal": {"blockers": 3, "ingredients": 1},
+    "mechanics": {"max_ingredients": 1, "pieces": ["..I..x", "-....+", "*.L..|", "#C2..7"]},
 }
 
 
@@ -72,20 +78,109 @@ def test_a_batch_pays_the_goal_exactly_and_starts_anew():
 
 def test_a_level_with_mechanics_is_refused():
     level = {**LEVEL, "mechanics": {"specials": True}}
-    with pytest.raises(ValueError, match="plain candies only"):
+    with pytest.raises(ValueError, match="Levels-v0"):
         gymnasium.make(ID, level=level)
-    with pytest.raises(ValueError, match="plain candies only"):
+    with pytest.raises(ValueError, match="Levels-v0"):
         gymnasium.make_vec(ID, 2, level=level)
 
 
-def test_a_stored_game_keeps_its_rules_whatever_its_level_has_under_mechanics():
-    env = gymnasium.make(ID, level=LEVEL).unwrapped
-    _, info = env.reset(seed=3)
-    seen, *_ = env.step(info["action_mask"].argmax())
-    state = env.__getstate__()
-    level, seed = state["_game"]
-    state["_game"] = json.dumps({**json.loads(level), "mechanics": {"specials": "many"}}), seed
+@pytest.mark.filterwarnings("error")
+def test_many_levels_pass_gymnasiums_checks_and_are_padded():
+    env = gymnasium.make(LEVELS_ID, levels=[LEVEL, PANTRY]).unwrapped
+    check_env(env)
+    assert {env.reset(seed=seed)[1]["level"] for seed in range(20)} == {0, 1}
 
-    opened = type(env).__new__(type(env))
-    opened.__setstate__(state)
-    assert np.array_equal(opened._observation()["board"], seen["board"])
+    seen, info = env.reset(seed=1, options={"level": 1})
+    pieces = ["".join(".-|+*L1234567CI#x"[piece] for piece in row) for row in seen["pieces"]]
+    assert pieces == [*PANTRY["mechanics"]["pieces"], "xxxxxx"]
+    assert (seen["board"][4] == -1).all() and info["level"] == 1
+    assert seen["needed"].tolist() == [0] * 16 + [3, 0, 0, 1, 0, 0, 0]
+
+    seen, info = env.reset(seed=1, options={"level": 0})
+    assert (seen["board"][:, 5] == -1).all() and seen["jelly"][4, 2] == 2
+    assert (env.action_masks() == (candymill.swaps(seen["board"], hole=-1).rounds > 0)).all()
+
+
+def test_a_batch_draws_a_level_for_each_episode():
+    envs = gymnasium.make_vec(LEVELS_ID, 400, levels=[LEVEL, PANTRY])
+    assert (envs.reset(seed=0, options={"level": 1})[1]["level"] == 1).all()
+    for _ in range(12):
+        seen, _, _, _, info = envs.step(envs.bot_action("random"))
+        assert seen in envs.observation_space
+        assert ((seen["board"][:, 4] == -1).all(axis=1) == (info["level"] == 1)).all()
+    assert 0.4 < info["level"].mean() < 0.6
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"levels": []}, "empty"),
+        ({"levels": LEVEL}, "list of dicts"),
+        ({"levels": [LEVEL], "level": LEVEL}, "not both"),
+        ({"levels": [LEVEL, {**LEVEL, "colors": 1}]}, r'levels\[1\]`: "colors"'),
+        ({"levels": [{"rows": 2, "cols": 2, "colors": 3, "moves": 1}]}, r"levels\[0\]`: 1,000"),
+        ({"render_mode": "film"}, "render_mode"),
+        ({"max_episode_steps": 0}, "max_episode_steps"),
+    ],
+)
+def test_wrong_arguments_are_named(arguments, cause):
+    with pytest.raises((ValueError, TypeError), match=cause):
+        candymill.gym.LevelsVectorEnv(2, **arguments)
+
+
+def test_a_doubtful_level_and_a_wrong_pick_are_named():
+    with pytest.warns(UserWarning, match=r'levels\[1\]`: the top-level "specials"'):
+        envs = gymnasium.make_vec(LEVELS_ID, 2, levels=[LEVEL, {**LEVEL, "specials": True}])
+    assert envs.reset(options={"level": [1, 0]})[1]["level"].tolist() == [1, 0]
+    for level in (2, -1, [0]):
+        with pytest.raises(ValueError, match="`level` must be"):
+            envs.reset(options={"level": level})
+
+
+@pytest.mark.parametrize("name", [ID, LEVELS_ID])
+def test_a_branch_has_another_future_and_leaves_its_game_alone(name):
+    env = gymnasium.make(name).unwrapped
+    env.reset(seed=0)
+    untouched = copy.deepcopy(env)
+    action = env.bot_action("lookahead", effort=2)
+
+    def after(env):
+        return env.step(action)[0]["board"].tobytes(), env.reset()[0]["board"].tobytes()
+
+    assert len({after(env.branch(seed))[0] for seed in range(20)}) > 10
+    assert after(env.branch(3)) == after(env.branch(3))
+    assert after(env) == after(untouched)
+
+
+@pytest.mark.parametrize("name", [ID, LEVELS_ID])
+@pytest.mark.parametrize("mode", ["vector_entry_point", "sync"])
+def test_a_batch_is_cut_off_renders_and_pickles(name, mode):
+    envs = gymnasium.make_vec(name, 3, mode, render_mode="rgb_array", max_episode_steps=2)
+    envs.reset(seed=0)
+    for left, is_cut_off in [(29, False), (28, True), (30, False)]:
+        # Gymnasium's own batch holds functions that do not pickle.
+        twin = copy.deepcopy(envs) if mode == "sync" else pickle.loads(pickle.dumps(envs))
+        seen, _, over, cut_off, _ = envs.step(np.arange(3))
+        assert (seen["board"] == twin.step(np.arange(3))[0]["board"]).all()
+        assert (seen["moves_left"] == left).all() and not over.any()
+        assert (cut_off == is_cut_off).all()
+    frames = envs.render()
+    assert [(frame.shape, frame.dtype) for frame in frames] == [((288, 288, 3), np.uint8)] * 3
+
+
+def test_every_piece_and_layer_of_jelly_looks_different():
+    level = {
+        "board": [[1, 1, 0, 1, 1, 0, 1, 9, 0], [0] * 9, [2, 2, 3, 2, 2, 3, 3, 4, 3]],
+        "colors": 15,
+        "moves": 1,
+        "goal": {"jelly": [[0] * 9, [0] * 9, [0, 1, 0, 2, 3, 0, 0, 0, 0]]},
+        "mechanics": {"pieces": [".-*|+CL.I", "1234567#x", "........."]},
+    }
+    env = gymnasium.make(LEVELS_ID, level=level, render_mode="rgb_array")
+    env.reset(seed=0)
+    tiles = [tile.tobytes() for row in np.vsplit(env.render(), 3) for tile in np.hsplit(row, 9)]
+    assert len(set(tiles[:23])) == 23
+
+    env = gymnasium.make(LEVELS_ID, level=level, render_mode="ansi")
+    env.reset(seed=0)
+    assert " ".join(env.render().split()).startswith("1 1- * 1| 1+ C 1L 9 I B1 B2")

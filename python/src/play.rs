@@ -1,0 +1,53 @@
+//! Bots' games of a level, which arrives as JSON.
+
+use std::sync::{Mutex, PoisonError};
+
+use candymill::{Bot, Level, Player, Score};
+use pyo3::prelude::*;
+
+use crate::{threads, value_error};
+
+/// Swaps that a job plays, real or on trial: some milliseconds' worth.
+pub const JOB_TRIALS: u32 = 30_000;
+
+pub fn player(bot: &str, effort: u32) -> PyResult<Player> {
+    let bot = match bot {
+        "random" => Bot::Random,
+        "greedy" => Bot::Greedy,
+        "lookahead" => Bot::Lookahead,
+        _ => {
+            let bots = r#""random", "greedy" or "lookahead""#;
+            return Err(value_error(format!("`bot` must be {bots}, not {bot:?}")));
+        }
+    };
+    let refusal = || value_error(format!("`effort` must be from 1 to 1000, not {effort}"));
+    Player::new(bot).with_effort(effort).ok_or_else(refusal)
+}
+
+/// Gives the fields that `candymill play` adds, as JSON, and its warnings.
+#[pyfunction]
+pub fn play(
+    py: Python<'_>,
+    level: &str,
+    games: usize,
+    settings: (String, u32, f64),
+    seed: u64,
+    explain: bool,
+    threads: usize,
+) -> PyResult<(String, Vec<String>)> {
+    let level: Level = level.parse().map_err(value_error)?;
+    let (bot, effort, skill) = settings;
+    let refusal = || value_error(format!("`skill` must be from 0 to 1, not {skill}"));
+    let player = player(&bot, effort)?.with_skill(skill).ok_or_else(refusal)?;
+    let play = if explain { Level::explain } else { Level::play_as };
+    let total = Mutex::new(Score::default());
+    let per_job = JOB_TRIALS.div_ceil(level.moves() * player.trials_a_move()) as usize;
+    threads::run(py, threads, (0..games).step_by(per_job), |first| {
+        let numbers = first as u64..games.min(first.saturating_add(per_job)) as u64;
+        let score = play(&level, player, seed, numbers).map_err(value_error)?;
+        total.lock().unwrap_or_else(PoisonError::into_inner).merge(&score);
+        Ok(())
+    })?;
+    let total = total.into_inner().unwrap_or_else(PoisonError::into_inner);
+    Ok((serde_json::to_string(&total).map_err(value_error)?, level.warnings(&total)))
+}

@@ -1,0 +1,17 @@
+"""What releases have pickled still opens, and goes on as it did there. Never change these files."""
+
+import pickle
+from pathlib import Path
+
+
+def opened(name):
+    return pickle.loads((Path(__file__).parent / "stored" / name).read_bytes())
+
+
+def test_an_environment_that_stored_its_actions():
+    # Its level has a "mechanics" that was then the user's own data, and is a bad one now.
+    env = pickle.loads(pickle.dumps(opened("match3-0.1.pickle")))
+    seen = env.step(env.action_masks().argmax())[0]
+    assert seen["board"][:2].tolist() == [[2, 4, 2, 4, 2, 2], [4, 2, 1, 2, 2, 1]]
+    assert (seen["needed"][0], seen["moves_left"][0]) == (58, 8)
+    assert env.reset()[0]["board"][0].tolist() == [3, 3, 1, 4, 4, 2]
