@@ -23,10 +23,18 @@ BOARD_FLAGS = "--field --empty --hole --cols --max-record-bytes --kernel"
 PASSED_ON = {
     "run": f"{BOARD_FLAGS} --output-field --bare --trace --settle-first --fingerprint",
     "swaps": BOARD_FLAGS,
-    "play": "--bot --seed --max-record-bytes --kernel --log",
+    "play": "--bot --effort --skill --seed --max-record-bytes --kernel --log --explain",
     "generate": "--seed --rows --cols --colors --max-value --rounds --answers --fingerprint",
 }
-SWITCHES = ("--bare", "--trace", "--settle-first", "--fingerprint", "--log", "--answers")
+SWITCHES = (
+    "--bare",
+    "--trace",
+    "--settle-first",
+    "--fingerprint",
+    "--log",
+    "--answers",
+    "--explain",
+)
 
 
 def parse(arguments: list[str]) -> tuple[argparse.Namespace, list[str]]:

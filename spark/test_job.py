@@ -364,7 +364,11 @@ def test_levels_are_spread_by_count_and_played_as_on_one_machine(folder, exits, 
     assert len(list(folder.glob("out/part-*"))) >= 5
 
 
-@pytest.mark.parametrize("flags", [[], ["--log"]], ids=["scores", "log"])
+@pytest.mark.parametrize(
+    "flags",
+    [["--bot", "greedy,lookahead", "--effort", 2, "--skill", 0.9, "--explain"], ["--log"]],
+    ids=["scores", "log"],
+)
 def test_levels_with_mechanics_are_played_as_on_one_machine(folder, exits, flags):
     pieces = ["..I..", ".-.*.", "L...C", "x.2.#"]
     played = {"specials": True, "pieces": pieces}
@@ -376,6 +380,7 @@ def test_levels_with_mechanics_are_played_as_on_one_machine(folder, exits, flags
 
     assert [each["record"] for each in rejects] == [3]
     assert "Played 3 levels" in said
+    assert "a.ndjson:1: 100% of the games got stuck" in said
 
 
 def test_a_level_that_fails_in_a_later_game_fails_the_job(folder, exits):

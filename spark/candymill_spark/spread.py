@@ -55,7 +55,6 @@ def play(storage: Storage, binary: str, flags: list[str], args: argparse.Namespa
     # Records are numbered from 1, through all files. One game a level finds them at little cost.
     sources: list[tuple[str, list[bytes], range]] = []
     good: list[int] = []
-    warnings: list[Json] = []
     count = 0
     for file in files:
         text = list(storage.read_blocks(file))
@@ -64,12 +63,12 @@ def play(storage: Storage, binary: str, flags: list[str], args: argparse.Namespa
         numbers = range(count + 1, count + 1 + sum(only("levels", trial)) + len(bad))
         sources.append((file, text, numbers))
         good += [number for number in numbers if number not in bad]
-        warnings += only("warning", trial)
         count += len(numbers)
     # A bad level goes with a good one, because it may log some moves before it fails.
     edges = [1, *good[1:], count + 1]
     context = storage.spark.sparkContext
     rejects: Accumulator[dict[int, Json]] = context.accumulator({}, KeepLatest())
+    warnings: Accumulator[dict[tuple[int, int, str], Json]] = context.accumulator({}, KeepLatest())
 
     def play_range(first: int, end: int) -> Iterator[bytes]:
         share = {"start": edges[first], "end": edges[end]}
@@ -81,11 +80,13 @@ def play(storage: Storage, binary: str, flags: list[str], args: argparse.Namespa
                         yield value
                     elif kind == "reject":
                         rejects.add({numbers[tolerate(value) - 1]: value})
+                    elif kind == "warning":
+                        warnings.add({(numbers.start, value["line"], value["message"]): value})
 
     parts = min(args.partitions or TASKS_PER_CORE * context.defaultParallelism, len(edges) - 1)
     storage.write_lines(spread(storage.spark, len(edges) - 1, parts, play_range), args.output)
 
-    say_warnings(warnings)
+    say_warnings(warning for _, warning in sorted(warnings.value.items()))
     lines = [as_line(reject) for _, reject in sorted(rejects.value.items())]
     storage.refuse_all_bad(count - len(lines), len(lines), args.output)
     if args.rejects:
