@@ -1,11 +1,13 @@
 #!/usr/bin/env python3
 """Measures the installed Python package, and prints the table of docs/performance.md."""
 
+import json
 import statistics
 import time
 import timeit
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -18,9 +20,10 @@ def seconds(work: Callable[[], object], calls: int = 1) -> float:
     return statistics.median(timeit.repeat(work, number=calls, repeat=7)) / calls
 
 
-def steps_a_second(count: int) -> float:
+def steps_a_second(count: int, name: str, level: object = None) -> float:
     """For a masked random agent, whose own time is left out."""
-    envs, random = gymnasium.make_vec("candymill/Match3-v0", count), np.random.default_rng(0)
+    envs = gymnasium.make_vec(f"candymill/{name}", count, level=level)
+    random = np.random.default_rng(0)
     info, spent = envs.reset(seed=0)[1], 0.0
     for _ in range(310):
         mask = info["action_mask"]
@@ -46,7 +49,11 @@ def main() -> None:
         ("`grade`, a reply of 1 KB", partial(candymill.grade, one, reply)),
     ):
         print(f"| {name} | {seconds(call, 1000) * 1e6:.0f} µs |")
-    print(f"| 4,096 environments | {steps_a_second(4096) / 1e6:.1f} million steps/s |")
+    lines = (Path(__file__).parents[1] / "data/levels.ndjson").read_text().splitlines()
+    [bakery] = (level for level in map(json.loads, lines) if level["id"] == "bakery")
+    for name, of, level in (("Match3-v0", "", None), ("Levels-v0", " of bakery", bakery)):
+        rate = steps_a_second(4096, name, level) / 1e6
+        print(f"| 4,096 `{name}`{of} | {rate:.1f} million steps/s |")
 
 
 if __name__ == "__main__":

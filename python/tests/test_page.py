@@ -1,14 +1,19 @@
-"""The examples of docs/python.md print what they show."""
+"""The examples in the manual's `pycon` blocks print what they show."""
 
 import doctest
 from pathlib import Path
 
-PAGE = Path(__file__).parents[2] / "docs/python.md"
+import pytest
+
+ROOT = Path(__file__).parents[2]
 
 
-def test_the_examples_print_what_they_show():
+@pytest.mark.parametrize("name", ["python.md", "agents.md", "designing.md"])
+def test_the_examples_print_what_they_show(name, monkeypatch):
+    page = ROOT / "docs" / name
+    monkeypatch.chdir(ROOT)
     # A closing fence would be taken for more output.
-    text = PAGE.read_text().replace("```\n", "\n")
-    examples = doctest.DocTestParser().get_doctest(text, {}, PAGE.name, str(PAGE), 0)
+    text = page.read_text().replace("```\n", "\n")
+    examples = doctest.DocTestParser().get_doctest(text, {}, page.name, str(page), 0)
     failed, tried = doctest.DocTestRunner().run(examples)
-    assert (failed, tried > 10) == (0, True)
+    assert (failed, tried > 5) == (0, True)
