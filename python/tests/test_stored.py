@@ -15,3 +15,20 @@ def test_an_environment_that_stored_its_actions():
     assert seen["board"][:2].tolist() == [[2, 4, 2, 4, 2, 2], [4, 2, 1, 2, 2, 1]]
     assert (seen["needed"][0], seen["moves_left"][0]) == (58, 8)
     assert env.reset()[0]["board"][0].tolist() == [3, 3, 1, 4, 4, 2]
+
+
+def test_games():
+    endings = []
+    for game in opened("games-0.2.pickle"):
+        crushed = 0
+        while not game.over:
+            crushed += game.step(game.legal()[0]).crushed
+        endings.append((crushed, *game.needed.values()))
+    assert endings == [(48, 5), (21, 4, 6), (125, 2)]
+
+
+def test_a_batch_of_two_levels_with_a_step_limit():
+    envs = opened("levels-0.2.pickle")
+    steps = [envs.step(envs.action_masks().argmax(axis=1)) for _ in range(12)]
+    assert [step[1].sum() for step in steps] == [4, 0, 5, 3, 7, 3, 3, 3, 5, 0, 8, 3]
+    assert steps[-1][0]["board"].sum(axis=(1, 2)).tolist() == [76, 67]

@@ -13,6 +13,14 @@ fn small_with(fields: Value) -> String {
     level.to_string()
 }
 
+/// A seed keeps its games in every release: never change this sum.
+#[test]
+fn a_seed_keeps_its_games_at_half_skill() {
+    let mut crc = flate2::Crc::new();
+    crc.update(exits(0, "play -n 20 --log --skill 0.5", LEVELS).out.as_bytes());
+    assert_eq!(crc.sum(), 0xbb8affe4);
+}
+
 #[test]
 fn several_bots_each_get_the_line_that_they_get_alone() {
     // The small count shares a batch among levels, and the large one cuts a level into many.
