@@ -51,7 +51,7 @@ fn a_page_lists_every_level_and_draws_the_first_200() {
 fn a_levels_name_stays_text() {
     let named = level("two-orders").replace("two-orders", r"</a><script>\u001b&");
     let page = page_of("-n 9 --bot random", &named.replace("\"rows", "\"Total\":1,\"rows"));
-    assert_eq!(page.matches(r"&lt;/a&gt;&lt;script&gt;\u{1b}&amp;").count(), 3);
+    assert_eq!(page.matches(r"&lt;/a&gt;&lt;script&gt;\u{1b}&amp;").count(), 4);
     assert!(!page.contains("<script") && page.contains("Warning: the top-level"));
 }
 

@@ -1,5 +1,6 @@
 //! The levels of a run of `play` as one page: which are too hard, and then each in full.
 
+use std::cmp::Reverse;
 use std::io::{self, Write};
 
 use super::html::{self, cells};
@@ -14,6 +15,7 @@ const HARD_UNDER: f64 = 25.0;
 const STYLE: &str = "\
 body { max-width: 1080px }
 a { color: #0072b2 }
+p span { display: inline-block }
 h2 { overflow-wrap: anywhere }
 .lead { color: inherit; font-size: 1.1rem; margin: .5rem 0 }
 tr > :first-child { text-align: left }
@@ -69,32 +71,36 @@ fn hard_rate(level: &Brief) -> Option<&Rate> {
 }
 
 fn headline(played: &Played) -> String {
-    const MOST_NAMED: usize = 10;
-    let levels = played.briefs.iter().enumerate();
+    let levels = || played.briefs.iter().enumerate();
     let mut hard =
-        Vec::from_iter(levels.filter_map(|(index, level)| Some((index, hard_rate(level)?))));
-    hard.sort_by_key(|(_, rate)| rate.wins);
+        Vec::from_iter(levels().filter_map(|(index, level)| Some((index, hard_rate(level)?))));
+    // Among levels that are never won, the one that needs more moves is harder.
+    hard.sort_by_key(|(_, rate)| (rate.wins, Reverse(rate.half_won_by)));
     let all = counted(played.levels, "level");
     let mut html = match hard.len() {
         0 => format!("<h1>{all}, none hard</h1>\n"),
         count => format!("<h1>{all}, {count} hard</h1>\n"),
     };
-    if !hard.is_empty() {
-        let named = hard.iter().take(MOST_NAMED).map(|&(index, rate)| {
-            format!(
-                "{}&nbsp;({})",
-                link(played, index),
-                html::text(&percent(rate.wins, rate.games))
-            )
-        });
-        html += &format!("<p class=\"lead\">Hardest: {}</p>\n", Vec::from_iter(named).join(", "));
+    let with_rate = |&(index, rate): &(usize, &Rate)| {
+        format!("{} ({})", link(played, index), html::text(&percent(rate.wins, rate.games)))
+    };
+    html += &short_list("lead", "Hardest", hard.iter().map(with_rate).collect());
+    let doubted = levels().filter(|(_, level)| level.warnings > 0);
+    let doubted = doubted.map(|(index, _)| link(played, index)).collect();
+    html + &short_list("warning", "Perhaps not what was meant", doubted)
+}
+
+/// A paragraph with the first of some items, which are HTML. Nothing if there are none.
+fn short_list(class: &str, title: &str, items: Vec<String>) -> String {
+    const MOST_NAMED: usize = 10;
+    if items.is_empty() {
+        return String::new();
     }
-    let doubted = played.briefs.iter().filter(|level| level.warnings > 0).count();
-    if doubted > 0 {
-        let doubted = counted(doubted as u64, "level");
-        html += &format!("<p class=\"warning\">{doubted} may not be what was meant.</p>\n");
+    let mut list = items[..items.len().min(MOST_NAMED)].join("</span>, <span>");
+    if items.len() > MOST_NAMED {
+        list += &format!("</span> and <span>{} more", items.len() - MOST_NAMED);
     }
-    html
+    format!("<p class=\"{class}\">{title}: <span>{list}</span></p>\n")
 }
 
 fn method(play: &Play, played: &Played) -> String {
