@@ -26,6 +26,7 @@ AWKWARD = {
     "generate": "-n 6000 --rows 17 --cols 17 --colors 12",
 }
 WORKLOAD_BYTES = 200_000_000
+BOTS = ["random", "greedy", "lookahead"]
 
 
 class Bench:
@@ -135,17 +136,32 @@ def games(bench: Bench) -> None:
     for level in [plain, *levels[1:4], *levels[5:]]:
         bench.input.write_text(level)
         row = [json.loads(level)["id"]]
-        for bot in ("random", "greedy"):
-            play: Command = [bench.binary, "play", "-q", bench.input, "--bot", bot, "-n", "100000"]
+        for bot, count in zip(BOTS, ("100000", "100000", "1000"), strict=True):
+            play: Command = [bench.binary, "play", "-q", bench.input, "--bot", bot, "-n", count]
             seconds = bench.compare([*play, "-o", bench.output], turns=9)[0]
-            row.append(f"{json.loads(bench.output.read_text())['moves_made'] / seconds / 1e6:.1f}")
+            rate = json.loads(bench.output.read_text())["moves_made"] / seconds / 1e6
+            row.append(f"{rate:.{1 if rate >= 1 else 3}f}")
         rows.append(row)
-    table(["level", "random", "greedy"], rows)
+    table(["level", *BOTS], rows)
 
     bench.generate(f"-n 50000 --rounds 0 -o {bench.input}")
     swaps: Command = [bench.binary, "swaps", "-q", bench.input, "-o", bench.output]
     seconds, reference = bench.compare(swaps, [*swaps, "--kernel", "reference"], turns=9)
     print(f"swaps: {50000 / seconds:,.0f} boards/s, {reference:.0f} × reference\n")
+
+
+def bots(bench: Bench) -> None:
+    """How soon each player wins levels that `lookahead` was not tuned on."""
+    bench.input.write_bytes(subprocess.check_output([ROOT / "scripts/random_levels.py", "2", "96"]))
+    rows = []
+    for flags in [*BOTS[:2], *(f"lookahead --effort {effort}" for effort in (1, 8, 32))]:
+        play: Command = [bench.binary, "play", "-q", bench.input, "-n", "200", "--bot"]
+        lines = subprocess.check_output([*play, *flags.split()], stderr=subprocess.DEVNULL)
+        scores = [json.loads(line) for line in lines.splitlines()]
+        games = sum(score["games"] for score in scores)
+        wins = [sum(sum(it["wins_by_move"][:limit]) for it in scores) for limit in (15, 30, 100)]
+        rows.append([f"`{flags}`", *(f"{count / games:.1%}" for count in wins)])
+    table(["bot", "won in 15 moves", "in 30", "in 100"], rows)
 
 
 def forms(bench: Bench) -> None:
@@ -236,7 +252,7 @@ def generating(bench: Bench) -> None:
 
 
 def main() -> None:
-    makers = workloads, forms, cores, memory, small_shards, generating, games
+    makers = workloads, forms, cores, memory, small_shards, generating, games, bots
     tables = {make.__name__: make for make in makers}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)

@@ -202,7 +202,7 @@ pub fn levels(bytes: &[u8]) -> u64 {
     for level in written.filter(|level| level.moves() <= 30).into_iter().chain(spelled_level(bytes))
     {
         for bot in [Bot::Random, Bot::Greedy] {
-            let play = |engine| level.play_on(engine, Player::new(bot), 0, 0..1);
+            let play = |engine| level.explain_on(engine, Player::new(bot), 0, 0..1);
             let score = play(Engine::default());
             // The reference takes seconds over such cascades.
             let is_long = match &score {
