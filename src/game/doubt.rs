@@ -6,7 +6,7 @@ use crate::text::{counted, percent};
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Doubt {
     #[error(
-        "\"mechanics\" is no object with a key such as \"specials\" or \"pieces\", \
+        "\"mechanics\" is no object that sets a key such as \"specials\" or \"pieces\", \
          so it is only kept, and the level is played with plain candies"
     )]
     UnusedMechanics,
@@ -19,9 +19,7 @@ pub enum Doubt {
     TooFew { part: &'static str, asked: u32, found: u32, reason: &'static str },
     #[error("the goal cannot be met: no run or blast can reach the jelly at {}", listed(.0))]
     JellyOutOfReach(Vec<Place>),
-    #[error(
-        "\"board\" is given whole and is dead, so every game is played on a fresh deal instead"
-    )]
+    #[error("\"board\" is given whole and is dead, so no move is ever made on it as it is")]
     DeadBoard,
     #[error(
         "the board was dead so often that {} took {}; give it more room, or fewer \"colors\"",

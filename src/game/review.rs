@@ -1,10 +1,12 @@
 //! Looks for what is doubtful about a level. A goal is called impossible only if that is certain.
 
+use std::collections::BTreeSet;
+
 use super::doubt::Doubt;
 use super::goal::{Goal, Part, PartCounts};
 use super::mechanics::reference::legal::is_legal;
 use super::piece::Piece;
-use super::piece_grid::{PieceGrid, Place, offset};
+use super::piece_grid::{PieceGrid, Place, beside, offset};
 use super::rules::Rules;
 use super::score::Score;
 use super::swap::Swap;
@@ -16,10 +18,9 @@ pub fn review(rules: &Rules) -> Vec<Doubt> {
     if let Some(goal) = &rules.goal {
         let supply = Supply::of(rules, &start);
         doubts.extend(Part::ALL.into_iter().filter_map(|part| supply.shortage(goal, part)));
-        let mut places = Vec::from_iter(start.places());
-        places.retain(|&place| {
-            goal.jelly[place.0 * start.cols + place.1] > 0 && !supply.can_hit(place)
-        });
+        let has_jelly = goal.jelly.iter().any(|&layers| layers > 0);
+        let mut places = if has_jelly { supply.out_of_reach() } else { Vec::new() };
+        places.retain(|&(row, col)| goal.jelly[row * start.cols + col] > 0);
         if !places.is_empty() {
             doubts.push(Doubt::JellyOutOfReach(places));
         }
@@ -50,6 +51,7 @@ struct Supply<'a> {
     stock: PartCounts,
     makes_specials: bool,
     lets_ingredients_in: bool,
+    wants_ingredients: bool,
     /// The longest run that the board has room for, and whether it has room for two that cross.
     longest_run: usize,
     has_crossing: bool,
@@ -76,6 +78,10 @@ impl<'a> Supply<'a> {
             stock,
             makes_specials,
             lets_ingredients_in: mechanics.is_some_and(|mechanics| mechanics.max_ingredients > 0),
+            wants_ingredients: rules
+                .goal
+                .as_ref()
+                .is_some_and(|goal| goal.parts[Part::Ingredients] > 0),
             longest_run: rooms.iter().flatten().copied().max().unwrap_or(0),
             has_crossing: rooms.iter().any(|&[across, upright]| across >= 3 && upright >= 3),
         }
@@ -112,21 +118,69 @@ impl<'a> Supply<'a> {
         Some(Doubt::TooFew { part: part.name(), asked, found, reason })
     }
 
-    /// Takes any special to get to any cell, and to meet any other.
-    fn can_hit(&self, place: Place) -> bool {
-        let has = |part| self.stock[part] > 0 || self.grows(part);
-        if room(self.start, place).iter().any(|&cells| cells >= 3) || has(Part::Bombs) {
-            return true;
-        }
-        let blasts_it = |&(row, col): &Place| {
-            let rows = row.abs_diff(place.0);
-            let cols = col.abs_diff(place.1);
-            (has(Part::Striped) && rows.min(cols) <= usize::from(has(Part::Wrapped)))
-                || (has(Part::Wrapped) && rows.max(cols) <= 2)
-        };
-        let open = self.start.find(|cell| cell.piece.is_open());
-        open.iter().filter(|&&other| other != place).any(blasts_it)
+    fn has(&self, part: Part) -> bool {
+        self.stock[part] > 0 || self.grows(part)
     }
+
+    /// The cells that nothing can ever hit.
+    fn out_of_reach(&self) -> Vec<Place> {
+        let mut places = Vec::new();
+        for region in regions(self.start) {
+            let is_frozen = self.is_frozen(&region);
+            let fits_a_run =
+                |place| !is_frozen && room(self.start, place).iter().any(|&cells| cells >= 3);
+            places.extend(
+                region.iter().filter(|&&place| !fits_a_run(place) && !self.can_blast(place)),
+            );
+        }
+        places.sort_unstable();
+        places
+    }
+
+    /// Whether a region can never have a run: no swap in it makes one, and nothing else changes it.
+    fn is_frozen(&self, region: &[Place]) -> bool {
+        let is_fixed = |&place: &Place| {
+            matches!(self.start[place].piece, Piece::Locked | Piece::Blocker(_) | Piece::Chocolate)
+        };
+        let may_drain = || {
+            let top = region.iter().map(|&(row, _)| row).min();
+            let open = self.start.find(|cell| cell.piece.is_open());
+            let is_lower = |other: &Place| Some(other.0) > top && !region.contains(other);
+            self.stock[Part::Ingredients] > 0 || self.wants_ingredients || open.iter().any(is_lower)
+        };
+        let has_no_run = region.iter().all(is_fixed) || (region.len() <= 3 && !may_drain());
+        has_no_run && !region.iter().any(|&place| self.can_blast(place))
+    }
+
+    /// Takes any special to get to any cell, and to meet any other.
+    fn can_blast(&self, place: Place) -> bool {
+        let has_striped = self.has(Part::Striped);
+        let has_wrapped = self.has(Part::Wrapped);
+        let blasts_it = |other: Place| {
+            let rows = other.0.abs_diff(place.0);
+            let cols = other.1.abs_diff(place.1);
+            let is_in_shape = (has_striped && rows.min(cols) <= usize::from(has_wrapped))
+                || (has_wrapped && rows.max(cols) <= 2);
+            is_in_shape && other != place && self.start[other].piece.is_open()
+        };
+        self.has(Part::Bombs) || self.start.places().any(blasts_it)
+    }
+}
+
+/// The open cells, in groups that hang together by their sides.
+fn regions(grid: &PieceGrid) -> Vec<Vec<Place>> {
+    let mut unseen = BTreeSet::from_iter(grid.find(|cell| cell.piece.is_open()));
+    let mut regions = Vec::new();
+    while let Some(first) = unseen.pop_first() {
+        let mut region = vec![first];
+        let mut next = 0;
+        while let Some(&place) = region.get(next) {
+            region.extend(beside(place).into_iter().filter(|other| unseen.remove(other)));
+            next += 1;
+        }
+        regions.push(region);
+    }
+    regions
 }
 
 /// The cells in line with an open one, up to a hole or wall: in its row, and in its column.

@@ -59,6 +59,24 @@ fn jelly_is_out_of_reach_only_if_no_blast_gets_there_either() {
 }
 
 #[test]
+fn jelly_is_out_of_reach_in_a_sealed_region_that_never_changes() {
+    let mut jelly = [[0; 5]; 7];
+    jelly[4][1] = 1;
+    for (region, under, is_reached) in [
+        ("...xx", "xxxxx", false),
+        ("....x", "xxxxx", true),
+        ("...xx", ".....", true),
+        ("1L1C1", "xxxxx", false),
+        ("1L1C.", "xxxxx", true),
+    ] {
+        let pieces = [".....", ".....", ".....", "xxxxx", region, "xxxxx", under];
+        let level = Level::builder(7, 5, 4, 9).pieces(&pieces).jelly(&jelly);
+        assert_eq!(warnings(level.clone()).contains("row 4, column 1"), !is_reached, "{region}");
+        assert_eq!(warnings(level.specials(true)), "");
+    }
+}
+
+#[test]
 fn dead_boards_are_doubted_by_how_often_they_come() {
     let played = |level: LevelBuilder| {
         let level = level.build().unwrap();
