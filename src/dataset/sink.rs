@@ -12,6 +12,8 @@ pub enum Warning {
     Floating,
     /// The record had these fields, which the output adds.
     Replaced(Vec<String>),
+    /// The record is an earlier result, and keeps these fields of that run.
+    Stale(Vec<String>),
     /// This field looks like a model's reply, and is not the one that is graded.
     UngradedReply(String),
     /// A level's `mechanics` is the user's own data, and changes no game.

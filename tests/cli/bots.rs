@@ -111,6 +111,14 @@ fn a_levels_own_fields_give_way_only_to_those_that_are_added() {
 }
 
 #[test]
+fn results_that_are_played_again_draw_a_warning_of_what_is_stale() {
+    let results = exits(0, "play -n 9 --bot random,greedy --explain", SMALL).out;
+    assert_says(&exits(0, "play -n 9", &results).err, &["keeping the input's own bot, lost, hits"]);
+    assert!(!exits(0, "play -n 9 --bot greedy,random --explain", &results).err.contains("keeping"));
+    assert_eq!(exits(0, "play -q -n 9", small_with(json!({"bot": "mine"}))).err, "");
+}
+
+#[test]
 fn every_doubtful_level_gets_its_warning_once_and_its_usual_line() {
     for (fields, says) in [
         (json!({"Jelly": [[1]]}), r#"top-level "Jelly" is only kept"#),

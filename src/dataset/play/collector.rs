@@ -123,9 +123,13 @@ impl<S: Sink> Collector<S> {
                 let warning = Warning::Replaced(entry.replaced.clone());
                 self.diagnostics.warn(entry.frame.location, &warning, &mut self.sink);
             }
+            if !entry.stale.is_empty() {
+                let warning = Warning::Stale(entry.stale.clone());
+                self.diagnostics.warn(entry.frame.location, &warning, &mut self.sink);
+            }
         }
         let name = match &entry.label[..] {
-            string @ [b'"', ..] => unquote(string),
+            string @ [b'"', _, _, ..] => unquote(string),
             other => String::from_utf8_lossy(other).into(),
         };
         let warnings = entry.doubts.iter().chain(&later_doubts).map(Doubt::to_string).collect();

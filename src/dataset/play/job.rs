@@ -27,6 +27,8 @@ pub struct Entry {
     /// The start of its line, and the fields that were left out of that.
     pub opening: Vec<u8>,
     pub replaced: Vec<String>,
+    /// If it is an earlier run's result: the fields of that run that stay.
+    pub stale: Vec<String>,
     /// Those that need no games.
     pub doubts: Vec<Doubt>,
     /// For a page: the level with more moves, which shows how many it would need.

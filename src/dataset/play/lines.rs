@@ -40,6 +40,12 @@ pub fn added(play: &Play, has_mechanics: bool) -> Vec<&'static str> {
     fields
 }
 
+/// The fields that other runs add, and this one leaves as they are.
+pub fn not_added(play: &Play) -> Vec<&'static str> {
+    let added = added(play, false);
+    ["bot", "lost", "hits"].into_iter().filter(|field| !added.contains(field)).collect()
+}
+
 /// Writes a level's line. `opening` is its own fields, up to the comma after the last.
 pub fn push_level(play: &Play, opening: &[u8], player: Player, score: &Score, out: &mut Buffer) {
     let mut score = Cow::Borrowed(score);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use super::job::{Entry, PlayBatch, Share};
-use super::lines::added;
+use super::lines::{added, not_added};
 use super::settings::{BATCH_WORK, Play};
 use crate::buffer::Buffer;
 use crate::dataset::records::Records;
@@ -22,6 +22,8 @@ pub struct Planner {
     records: Records,
     rewriter: Rewriter,
     rewriter_with_mechanics: Rewriter,
+    /// Only finds fields.
+    of_other_runs: Rewriter,
     play: Play,
     /// Records read so far, bad ones included.
     count: u64,
@@ -76,6 +78,7 @@ impl Planner {
             records,
             rewriter: Rewriter::new("board", &added(&play, false)),
             rewriter_with_mechanics: Rewriter::new("board", &added(&play, true)),
+            of_other_runs: Rewriter::new("board", &not_added(&play)),
             play,
             unfinished: None,
         }
@@ -129,6 +132,7 @@ impl Planner {
         let mut label = Buffer::default();
         let mut opening = Buffer::default();
         let mut replaced = Vec::new();
+        let mut stale = Vec::new();
         let level = self.records.parse_level(&frame).and_then(|(level, record, layout)| {
             match layout.find(record.text, "id")?.filter(|id| is_given(record.text, id)) {
                 Some(id) => rewrite::copy(record, id, &mut label),
@@ -138,6 +142,9 @@ impl Planner {
                 if level.has_mechanics() { &self.rewriter_with_mechanics } else { &self.rewriter };
             if rewriter.open(record, layout, &mut opening, |_| {}) {
                 replaced = rewriter.repeated(record, layout);
+            }
+            if replaced.iter().any(|field| field == "wins_by_move") {
+                stale = self.of_other_runs.repeated(record, layout);
             }
             Ok(level)
         });
@@ -153,6 +160,7 @@ impl Planner {
             label: label.to_vec(),
             opening: opening.to_vec(),
             replaced,
+            stale,
             has_failed: AtomicBool::new(false),
             usual_moves: AtomicU64::new(0),
         }
