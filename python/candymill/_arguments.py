@@ -34,6 +34,8 @@ def real(name: str, value: float) -> float:
 
 def advice(bot: str, effort: int, seed: int) -> tuple[str, int, int]:
     """The arguments of a `bot_action`."""
+    if not isinstance(bot, str):
+        raise TypeError(f"`bot` must be one bot's name, not {bot!r}")
     return bot, whole("effort", effort, 1, 1000), whole("seed", seed, high=MAX_ID)
 
 

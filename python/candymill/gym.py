@@ -97,6 +97,8 @@ def _setup(
     level: Level | None, levels: Iterable[Level] | None, max_episode_steps: int | None
 ) -> Setup:
     if levels is None:
+        if isinstance(level, list | tuple):
+            raise TypeError("`level` must be a dict; `levels` takes a list")
         named = {"`level`": _DEFAULT if level is None else level}
     elif level is not None:
         raise ValueError("give `level` or `levels`, not both")

@@ -75,7 +75,15 @@ def test_play_has_the_commands_players_explanations_and_warnings(command):
 
 
 @pytest.mark.parametrize(
-    "wrong", [{"effort": 0}, {"effort": 1.5}, {"skill": 2}, {"skill": float("nan")}, {"skill": "1"}]
+    "wrong",
+    [
+        {"bot": []},
+        {"effort": 0},
+        {"effort": 1.5},
+        {"skill": 2},
+        {"skill": float("nan")},
+        {"skill": "1"},
+    ],
 )
 def test_a_wrong_setting_is_named(wrong):
     with pytest.raises((ValueError, TypeError), match=f"`{next(iter(wrong))}` must be"):

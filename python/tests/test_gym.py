@@ -116,6 +116,7 @@ def test_a_batch_draws_a_level_for_each_episode():
     [
         ({"levels": []}, "empty"),
         ({"levels": LEVEL}, "list of dicts"),
+        ({"level": [LEVEL]}, "`levels` takes"),
         ({"levels": [LEVEL], "level": LEVEL}, "not both"),
         ({"levels": [LEVEL, {**LEVEL, "colors": 1}]}, r'levels\[1\]`: "colors"'),
         ({"levels": [{"rows": 2, "cols": 2, "colors": 3, "moves": 1}]}, r"levels\[0\]`: 1,000"),
