@@ -68,7 +68,7 @@ fn other_mechanics_are_the_users_data_with_one_warning() {
         format!("{}\n{}", with(Value::Null), others.map(|level| level.to_string()).join("\n"));
     for flags in ["--seed 0", "--log"] {
         let said = exits(0, &format!("play -q -n 1 {flags}"), &input);
-        assert_says(&said.err, &["<stdin>:2:", "\"mechanics\" is no object with a key"]);
+        assert_says(&said.err, &["<stdin>:2:", "\"mechanics\" is no object that sets a key"]);
         assert_eq!(said.err.lines().count(), 1);
     }
     assert!(lines(&exits(0, "play", input).out).iter().all(|level| level["stuck"] == "mine"));
