@@ -93,7 +93,7 @@ enum BotName {
     Random,
     /// The swap whose first round gains the most
     Greedy,
-    /// Follows each swap's cascade; the strongest, and about a hundred times as slow
+    /// Follows each swap's cascade; the strongest, and by far the slowest
     Lookahead,
 }
 
