@@ -48,7 +48,8 @@ pub fn work_left(outlook: &Outlook, guide: &Guide, crushed: u32) -> f64 {
     }
     // About the difference while much is left, but never below 0: specials do not win by waiting.
     let with_specials = work * work / (work + specials).max(f64::MIN_POSITIVE);
-    with_specials - STIRRING * f64::from(crushed)
+    // However long a cascade is, a win stays better.
+    (with_specials - STIRRING * f64::from(crushed)).max(WORK_WHEN_WON / 2.0)
 }
 
 /// What those on the board will do of the work, and half of that for those that a swap would make.

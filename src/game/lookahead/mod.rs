@@ -45,7 +45,7 @@ pub fn choose<R: Surveyor>(
                 for (&swap, sum) in swaps.iter().zip(&mut works) {
                     match trial(referee, position.board.clone(), swap, streams.clone(), guide) {
                         Some(work) => *sum += work,
-                        // Further trials would take as long, and the game is about to fail too.
+                        // Further trials could take as long, and any swap will do for such a level.
                         None => return,
                     }
                 }

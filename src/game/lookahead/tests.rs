@@ -75,6 +75,14 @@ fn its_choice_does_not_follow_the_games_own_draws() {
 }
 
 #[test]
+fn no_board_is_better_than_a_win() {
+    let level = Level::builder(9, 9, 3, 1).total(1).build().unwrap();
+    let mut outlook = outlook::Outlook { total: 1, ..Default::default() };
+    outlook.stock[Part::Bombs] = 50;
+    assert!(estimate::work_left(&outlook, level.guide(), u32::MAX) > estimate::WORK_WHEN_WON);
+}
+
+#[test]
 fn a_lower_limit_only_cuts_its_games_short() {
     let wins = |moves| {
         let level = Level::builder(6, 6, 4, moves).specials(true).striped(3).build().unwrap();
