@@ -1,6 +1,5 @@
 //! Takes played batches in input order: sums each level's games, and writes its lines.
 
-use std::mem::take;
 use std::sync::atomic::Ordering;
 
 use super::job::{Entry, PlayBatch, Share};
@@ -109,10 +108,8 @@ impl<S: Sink> Collector<S> {
 
     /// No line is written until all players are through, since any may find the level bad.
     fn finish(&mut self, entry: &Entry, level: &Level, out: &mut Buffer) {
-        let sums = take(&mut self.sums);
-        let curve = |sum: &Sum| Curve::of(sum.longer_score.as_ref().unwrap_or(&sum.score));
-        let curves = sums.iter().map(curve).collect();
-        let scores = Vec::from_iter(sums.into_iter().map(|sum| sum.score));
+        let (scores, longer_scores): (Vec<_>, Vec<_>) =
+            self.sums.drain(..).map(|sum| (sum.score, sum.longer_score)).unzip();
         let later_doubts = review_games(&scores);
         self.tell(entry, &later_doubts);
         if !self.play.log {
@@ -128,13 +125,19 @@ impl<S: Sink> Collector<S> {
                 self.diagnostics.warn(entry.frame.location, &warning, &mut self.sink);
             }
         }
+        self.played.count(&scores);
+        if !self.played.wants_level(self.play.has_page) {
+            return;
+        }
+        let curve = |(score, longer): (_, &Option<_>)| Curve::of(longer.as_ref().unwrap_or(score));
+        let curves = scores.iter().zip(&longer_scores).map(curve).collect();
         let name = match &entry.label[..] {
             string @ [b'"', _, _, ..] => unquote(string),
             other => String::from_utf8_lossy(other).into(),
         };
         let warnings = entry.doubts.iter().chain(&later_doubts).map(Doubt::to_string).collect();
         let listed = Listed { name, level: level.clone(), scores, curves, warnings };
-        self.played.add(listed, self.play.has_page);
+        self.played.keep(listed, self.play.has_page);
     }
 }
 

@@ -51,16 +51,26 @@ pub struct Rate {
 }
 
 impl Played {
-    pub fn add(&mut self, level: Listed, has_page: bool) {
+    /// Takes the players' scores of one level.
+    pub fn count(&mut self, scores: &[Score]) {
         self.levels += 1;
-        for score in &level.scores {
+        for score in scores {
             self.games += score.games;
             self.moves += score.moves_made;
         }
+    }
+
+    /// Whether the summary or the page will show the next level.
+    pub fn wants_level(&self, has_page: bool) -> bool {
+        has_page || self.listed.len() < SUMMARY_LEVELS
+    }
+
+    /// Takes a level that is wanted.
+    pub fn keep(&mut self, level: Listed, has_page: bool) {
         if has_page {
             self.briefs.push(level.brief());
         }
-        if self.listed.len() < if has_page { PAGE_LEVELS } else { SUMMARY_LEVELS } {
+        if self.listed.len() < PAGE_LEVELS {
             self.listed.push(level);
         }
     }
