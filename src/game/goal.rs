@@ -129,6 +129,10 @@ impl Goal {
         both.filter(|&(asked, _)| asked > 0).map(|(_, left)| left)
     }
 
+    pub fn has_jelly(&self) -> bool {
+        self.jelly.iter().any(|&layers| layers > 0)
+    }
+
     pub fn is_nothing(&self) -> bool {
         self.total == 0
             && self.collect.iter().chain(&self.jelly).all(|&needed| needed == 0)

@@ -18,8 +18,7 @@ pub fn review(rules: &Rules) -> Vec<Doubt> {
     if let Some(goal) = &rules.goal {
         let supply = Supply::of(rules, &start);
         doubts.extend(Part::ALL.into_iter().filter_map(|part| supply.shortage(goal, part)));
-        let has_jelly = goal.jelly.iter().any(|&layers| layers > 0);
-        let mut places = if has_jelly { supply.out_of_reach() } else { Vec::new() };
+        let mut places = if goal.has_jelly() { supply.out_of_reach() } else { Vec::new() };
         places.retain(|&(row, col)| goal.jelly[row * start.cols + col] > 0);
         if !places.is_empty() {
             doubts.push(Doubt::JellyOutOfReach(places));

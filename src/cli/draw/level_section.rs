@@ -67,7 +67,7 @@ fn board(level: &Level) -> String {
 }
 
 fn has_jelly(level: &Level) -> bool {
-    level.goal().is_some_and(|goal| goal.jelly.iter().any(|&layers| layers > 0))
+    level.goal().is_some_and(|goal| goal.has_jelly())
 }
 
 fn maps(level: &Level, bot: &str, score: &Score) -> String {
