@@ -49,10 +49,24 @@ impl Plane {
         let mut plane = Self::default();
         for (height, row) in cells.rchunks(cols).enumerate() {
             for (col, &cell) in row.iter().enumerate() {
-                plane.0[col / 4] |= u64::from(is_set(cell)) << (col % 4 * SIDE + height);
+                plane.add_cell(col, height, is_set(cell));
             }
         }
         plane
+    }
+
+    /// The same for some places, each a row and a column, on a board of so many rows.
+    pub fn of_places(places: &[(usize, usize)], rows: usize) -> Self {
+        let mut plane = Self::default();
+        for &(row, col) in places {
+            plane.add_cell(col, rows - 1 - row, true);
+        }
+        plane
+    }
+
+    #[inline(always)]
+    fn add_cell(&mut self, col: usize, height: usize, is_set: bool) {
+        self.0[col / 4] |= u64::from(is_set) << ((col % 4) * SIDE + height);
     }
 
     #[inline(always)]

@@ -3,8 +3,7 @@
 use std::ops::{Index, IndexMut};
 
 use super::piece::{Cell, Piece};
-use crate::board::tile::SIDE;
-use crate::board::{Grid, HOLE, Plane};
+use crate::board::{Grid, HOLE};
 
 /// A row and a column.
 pub type Place = (usize, usize);
@@ -73,13 +72,4 @@ pub fn offset((row, col): Place, down: isize, right: isize) -> Place {
 /// The places that share a side with this one.
 pub fn beside(place: Place) -> [Place; 4] {
     [(-1, 0), (0, -1), (0, 1), (1, 0)].map(|(down, right)| offset(place, down, right))
-}
-
-/// A plane with a bit for each of some places on a board of so many rows.
-pub fn plane_of_places(places: &[Place], rows: usize) -> Plane {
-    let mut plane = Plane::default();
-    for &(row, col) in places {
-        plane.0[col / 4] |= 1 << (col % 4 * SIDE + rows - 1 - row);
-    }
-    plane
 }

@@ -6,12 +6,12 @@ use rand_xoshiro::rand_core::{Rng as _, SeedableRng};
 use super::deal::{Candies, Dealer};
 use super::error::{Checked, LevelProblem};
 use super::goal::Goal;
-use super::piece_grid::{Place, offset, plane_of_places};
+use super::piece_grid::{Place, offset};
 use super::position::{Draws, Position, Referee};
 use super::rules::{MAX_LEVEL_SIDE, MAX_ROUNDS, Move, Refill, Rules, Trace};
 use super::swap::Swap;
 use super::swap_set::{SwapBit, SwapSet};
-use crate::board::{Grid, HOLE, reference};
+use crate::board::{Grid, HOLE, Plane, reference};
 use crate::random::{Random, seed_bytes};
 
 /// Whether both cells hold candies, of different colours, and afterwards one of them is in a run.
@@ -157,7 +157,7 @@ impl Referee for ScalarReferee<'_> {
             let log = trace.as_deref_mut().map(|trace| &mut trace.refill);
             let candies = refills.draw(&counts, &bounds, log);
             if let Some(trace) = &mut trace {
-                trace.hits.push(plane_of_places(&removed, grid.rows));
+                trace.hits.push(Plane::of_places(&removed, grid.rows));
             }
             for (at, candy) in std::iter::zip(empty.concat(), candies.concat()) {
                 grid.cells[at] = candy.into();

@@ -6,12 +6,13 @@ use super::legal::is_legal;
 use super::round::{Round, crush};
 use super::runs::runs;
 use super::settle::settle;
+use crate::board::Plane;
 use crate::game::deal::{Blanks, Candies, Dealer};
 use crate::game::error::{Checked, LevelProblem};
 use crate::game::goal::{Goal, Part};
 use crate::game::mechanics::streams::Streams;
 use crate::game::piece::{Cell, Piece};
-use crate::game::piece_grid::{PieceGrid, Place, beside, plane_of_places};
+use crate::game::piece_grid::{PieceGrid, Place, beside};
 use crate::game::position::{Draws, Position, Referee};
 use crate::game::reference::{ScalarRefills, best_swap};
 use crate::game::rules::{MAX_ROUNDS, Mechanics, Move, Rules, Trace};
@@ -96,7 +97,7 @@ impl Referee for ScalarPieceReferee<'_> {
                 streams.refills.draw(counts, &bounds, log)
             });
             if let Some(trace) = &mut trace {
-                trace.hits.push(plane_of_places(&round.hit, grid.rows));
+                trace.hits.push(Plane::of_places(&round.hit, grid.rows));
             }
             made.rounds += 1;
             made.crushed += round.crushed.len() as u32;

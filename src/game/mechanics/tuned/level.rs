@@ -5,7 +5,7 @@ use crate::board::gravity::Holes;
 use crate::board::{Cpu, Plane, vectorized};
 use crate::game::goal::PartCounts;
 use crate::game::piece::Piece;
-use crate::game::piece_grid::{PieceGrid, Place, plane_of_places};
+use crate::game::piece_grid::{PieceGrid, Place};
 use crate::game::rules::{Mechanics, Rules};
 
 pub struct PieceLevel {
@@ -24,7 +24,7 @@ pub struct PieceLevel {
 impl PieceLevel {
     pub fn new(rules: &Rules, mechanics: &Mechanics) -> Self {
         let start = &mechanics.start;
-        let plane_of = |places: &[Place]| plane_of_places(places, start.rows);
+        let plane_of = |places: &[Place]| Plane::of_places(places, start.rows);
         let shafts = plane_of(&shafts(start));
         Self {
             start: StoredPieces::of(start),
