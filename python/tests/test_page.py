@@ -16,4 +16,4 @@ def test_the_examples_print_what_they_show(name, monkeypatch):
     text = page.read_text().replace("```\n", "\n")
     examples = doctest.DocTestParser().get_doctest(text, {}, page.name, str(page), 0)
     failed, tried = doctest.DocTestRunner().run(examples)
-    assert (failed, tried > 5) == (0, True)
+    assert (failed, tried > 10) == (0, True)
