@@ -4,6 +4,7 @@ import argparse
 import shutil
 import sys
 from pathlib import Path
+from typing import NoReturn
 
 from py4j.protocol import Py4JJavaError
 from pyspark import SparkFiles
@@ -11,7 +12,7 @@ from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
 import candymill_spark
-from candymill_spark.report import CANNOT_DO, Failure, say
+from candymill_spark.report import CANNOT_DO, Failure, printable, say
 from candymill_spark.run import run
 from candymill_spark.spread import generate, play
 from candymill_spark.storage import Storage
@@ -37,6 +38,11 @@ SWITCHES = (
 )
 
 
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(printable(message))
+
+
 def parse(arguments: list[str]) -> tuple[argparse.Namespace, list[str]]:
     """Gives the job's own settings, and the flags for the binary."""
 
@@ -45,18 +51,19 @@ def parse(arguments: list[str]) -> tuple[argparse.Namespace, list[str]]:
             raise ValueError
         return int(text)
 
-    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser = Parser(description=__doc__, allow_abbrev=False)
     commands = parser.add_subparsers(dest="command", required=True)
     for name, flags in PASSED_ON.items():
         command = commands.add_parser(name, help=f"as `candymill {name}`", allow_abbrev=False)
         command.add_argument("--binary", help="candymill, built for the cluster (default: on PATH)")
         command.add_argument("-o", "--output", metavar="FOLDER", required=True)
-        command.set_defaults(stats=None, rejects=None, skip_bad=False)
+        command.set_defaults(inputs=[], exclude=[], stats=None, rejects=None, skip_bad=False)
         if name == "generate":
             command.add_argument("-n", "--count", metavar="N", type=number, default=1000)
             command.add_argument("--start", metavar="N", type=number, default=0)
         else:
             command.add_argument("inputs", metavar="INPUT", nargs="+")
+            command.add_argument("--exclude", metavar="GLOB", action="append", default=[])
             command.add_argument("--rejects", metavar="FOLDER")
             command.add_argument("--skip-bad", action="store_true")
         if name == "run":

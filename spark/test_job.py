@@ -237,29 +237,37 @@ def test_files_that_a_split_would_spoil_are_read_whole(folder, exits):
     assert len(list(folder.glob("out/part-*"))) == len(forms)
 
 
-def test_a_folder_drops_and_doubles_nothing_in_silence(folder, exits):
-    source = folder / "in"
-    (source / "_temporary").mkdir()
-    for name in ("a.jsonl", "_temporary/a.jsonl", "x.csv", "y.csv", "README", "_SUCCESS", ".h"):
+def test_a_folder_drops_and_doubles_nothing(folder, exits):
+    source, out = folder / "in", ["-o", folder / "out"]
+    for name in ("_temporary", "_more"):
+        (source / name).mkdir()
+    for name in ("a.jsonl", "_more/a.jsonl", "_x.json", "x.csv", "README", "_SUCCESS", ".h"):
         (source / name).write_bytes(boards(1))
-    (source / "a.jsonl.gzip").write_bytes(gzip.compress(boards(2)))
-    (source / "b.JSON.GZ").write_bytes(gzip.compress(boards(3)))
+    for name in ("a.jsonl.gzip", "b.JSON.GZ", "day2.gz"):
+        (source / name).write_bytes(gzip.compress(boards(2)))
     candymill("generate", "-n", 4, "-o", folder / "c.zst")
     (source / "c.json.zstd").symlink_to(folder / "c.zst")
     (source / "link.jsonl").symlink_to("a.jsonl")
     (source / "other.jsonl").hardlink_to(source / "a.jsonl")
 
-    said = exits(0, "run", source, "-o", folder / "out")
+    excluded = []
+    for name, cause in {
+        "_more": "Spark skips",
+        "_temporary": "unfinished",
+        "_x.json": "Spark skips",
+        "a.jsonl.gzip": "look like one file",
+        "day2.gz": "looks like data",
+        "link.jsonl": "are the same file",
+        "other.jsonl": "are the same file",
+    }.items():
+        said = exits(2, "run", source, *out, *excluded)
+        assert f"{source}/{name} " in said and cause in said and "--exclude" in said
+        excluded += ["--exclude", name]
+    assert "same file" in exits(2, "play", source, source / "a.jsonl", *out, *excluded)
+    assert "input folder" in exits(2, "run", source, "-o", source / "new/out", *excluded)
 
-    read = [source / name for name in ("a.jsonl", "a.jsonl.gzip", "b.JSON.GZ", "c.json.zstd")]
-    assert parts(folder / "out") == candymill("run", *read)
-    warnings = [line for line in said.splitlines() if line.startswith("warning:")]
-    assert [line.replace(f"{source}/", "").split(": ")[1] for line in warnings] == [
-        "skipped _temporary",
-        "reading both a.jsonl and a.jsonl.gzip; if one is a copy, its records come out twice",
-        "skipped link.jsonl (and 1 more like it)",
-        "left out x.csv (and 1 more like it)",
-    ]
+    assert f"warning: left out {source}/x.csv:" in exits(0, "run", source, *out, *excluded)
+    assert parts(folder / "out") == candymill("run", source, *excluded)
 
 
 @pytest.mark.parametrize(("target", "cause"), [("gone", "no such file"), (".", "folder above")])
@@ -407,6 +415,9 @@ def test_wrong_usage_is_refused_before_any_work(folder, exits):
     assert "no such file" in exits(2, "run", folder / "missing", *out)
     assert "Spark skips" in exits(2, "run", folder / "in/_b.ndjson", *out)
     assert "is taken" in exits(2, "run", source, "-o", folder / "in")
+    assert "would hold NDJSON" in exits(2, "generate", "-o", folder / "out.parquet")
+    assert "would hold NDJSON" in exits(2, "run", source, *out, "--stats", folder / "s.csv")
+    assert r"cannot read \x1b[2J" in exits(2, "run", "\x1b[2J", *out)
     assert "use .gz" in exits(2, "run", source, "-o", folder / "out.zst")
     assert "use .gz" in exits(2, "run", source, "-o", folder / "out.zstd")
     with (folder / "huge.json").open("wb") as sparse:

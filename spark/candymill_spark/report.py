@@ -37,8 +37,13 @@ class KeepLatest(AccumulatorParam[dict[Any, Any]]):
         return value1
 
 
+def printable(text: str) -> str:
+    """Escapes whatever could steer a terminal or break a line."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
 def say(message: str) -> None:
-    print(message, file=sys.stderr)
+    print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
 
 
 def say_warnings(warnings: Iterable[Json]) -> None:

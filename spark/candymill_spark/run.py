@@ -48,10 +48,7 @@ class Split:
 
 
 def run(storage: Storage, binary: str, flags: list[str], args: argparse.Namespace) -> None:
-    storage.check_outputs(args.output, args.rejects, args.stats)
-    if args.stats:
-        storage.check_file_name(args.stats)
-    files = storage.find_files(args.inputs, binary)
+    files = storage.check_paths(args, binary)
     command = [args.command, *flags]
     # A run on nothing checks the flags before any task starts.
     stats = list(only("stats", call_on_piece(binary, command, {}, [])))

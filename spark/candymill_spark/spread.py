@@ -26,7 +26,7 @@ def spread(spark: SparkSession, count: int, parts: int, work: Work) -> DataFrame
 
 
 def generate(storage: Storage, binary: str, flags: list[str], args: argparse.Namespace) -> None:
-    storage.check_outputs(args.output)
+    storage.check_paths(args, binary)
     start, count = args.start, args.count
     parts = args.partitions or max(storage.spark.sparkContext.defaultParallelism, count // 10**6)
 
@@ -41,8 +41,7 @@ def generate(storage: Storage, binary: str, flags: list[str], args: argparse.Nam
 
 
 def play(storage: Storage, binary: str, flags: list[str], args: argparse.Namespace) -> None:
-    storage.check_outputs(args.output, args.rejects)
-    files = storage.find_files(args.inputs, binary)
+    files = storage.check_paths(args, binary)
     command = ["play", *flags, f"--games={args.games}"]
     # A run on nothing checks the flags before any task starts.
     list(call(binary, *command))

@@ -1,7 +1,9 @@
 """Lists, reads and writes files on any storage that Spark can reach."""
 
+import argparse
 import gzip
 import json
+import os
 import re
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
@@ -15,7 +17,7 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
 
-from candymill_spark.binary import call, only
+from candymill_spark.binary import call
 from candymill_spark.report import BAD_RECORD, CANNOT_DO, Failure, Json, say
 
 GZIP, ZSTD = (".gz", ".gzip"), (".zst", ".zstd")
@@ -25,8 +27,6 @@ SKIPPED_BY_SPARK = ("_", ".")
 LARGEST_WHOLE_FILE = 2**31 - 1
 ROWS = "value string"
 Batches = Iterator[pa.RecordBatch]
-# A path, whether it is a folder's, and what it has in common with links to the same file.
-Entry = tuple[str, bool, str | None]
 
 
 def ending(name: str) -> str:
@@ -42,8 +42,12 @@ def as_line(value: Json) -> bytes:
     return json.dumps(value, separators=(",", ":")).encode() + b"\n"
 
 
-def identity(file: Path) -> str | None:
+def inode(file: Path) -> str | None:
     return f"{file.stat().st_dev}:{file.stat().st_ino}" if file.exists() else None
+
+
+def entry(path: str, within: str, place: str, inode: str | None) -> Json:
+    return {"path": path, "within": within, "place": place, "inode": inode, "is_folder": False}
 
 
 class Storage:
@@ -66,37 +70,60 @@ class Storage:
         system, path = self.at(name)
         return bool(system.isDirectory(path))
 
-    def walk(self, folder: str, above: list[Path]) -> Iterator[Entry]:
+    def place(self, name: str) -> str:
+        """Gives a path in the one spelling that all of its spellings share."""
+        if local := self.local(name):
+            return os.path.realpath(local)
+        system, path = self.at(name)
+        return str(system.makeQualified(path).toString())
+
+    def list_input(self, name: str) -> list[Json]:
+        """Lists a file, or a folder and all that is in it, as `spark-search` wants them."""
+        local, place = self.local(name), self.place(name)
+        if self.is_folder(name):
+            return list(self.walk(name, "", place, []))
+        if local:
+            # Twins are told by their own names, and not by those that their links lead to.
+            place = f"{os.path.realpath(local.parent)}/{local.name}"
+        return [entry(name, "", place, inode(local) if local else None)]
+
+    def walk(self, folder: str, within: str, place: str, above: list[str]) -> Iterator[Json]:
+        yield entry(folder, within, place, None) | {"is_folder": True, "is_loop": place in above}
+        # The binary skips or refuses such a folder, whatever is in it.
+        if place in above or Path(within).name.startswith(SKIPPED_BY_SPARK):
+            return
         # Hadoop's listing would hide a link to nothing. Only local storage has links.
         if local := self.local(folder):
-            if local.resolve() in above:
-                raise Failure(f"cannot read {folder}: it links to a folder above it", CANNOT_DO)
-            above = [*above, local.resolve()]
-            entries = [(each.name, each.is_dir(), identity(each)) for each in local.iterdir()]
+            children = [(each.name, each.is_dir(), inode(each)) for each in local.iterdir()]
         else:
             system, path = self.at(folder)
             listed = system.listStatus(path)
-            entries = [(each.getPath().getName(), each.isDirectory(), None) for each in listed]
-        for name, is_folder, file in sorted(entries):
-            child = f"{folder.rstrip('/')}/{name}"
-            yield child, is_folder, file
-            if is_folder and not name.startswith(SKIPPED_BY_SPARK):
-                yield from self.walk(child, above)
+            children = [(each.getPath().getName(), each.isDirectory(), None) for each in listed]
+        for name, is_folder, file in sorted(children):
+            child, inner = f"{folder.rstrip('/')}/{name}", f"{within}/{name}".lstrip("/")
+            if is_folder:
+                yield from self.walk(child, inner, self.place(child), [*above, place])
+            else:
+                yield entry(child, inner, f"{place}/{name}", file)
 
-    def find_files(self, names: list[str], binary: str) -> list[str]:
-        """Lists the folders among `names`, and lets the binary pick their datasets."""
-        folders = list(filter(self.is_folder, names))
-        listings = json.dumps([list(self.walk(name, [])) for name in folders], ensure_ascii=False)
-        reply = list(call(binary, "spark-search", text=[listings.encode(errors="replace")]))
-        datasets = dict(zip(folders, only("files", reply), strict=True))
-        for name in names:
-            if datasets.setdefault(name, [name]) == []:
-                raise Failure(f"no .ndjson, .jsonl or .json file in {name}", CANNOT_DO)
-            for file in datasets[name]:
-                self.check_input(file)
-        for oddity in only("oddity", reply):
-            say(f"warning: {oddity}")
-        return [file for name in names for file in datasets[name]]
+    def check_paths(self, args: argparse.Namespace, binary: str) -> list[str]:
+        """Gives the files to read. The binary judges the paths, as it does on one machine."""
+        self.check_outputs(args.output, args.rejects, args.stats)
+        if args.stats:
+            self.check_file_name(args.stats)
+        outputs = [
+            {"path": name, "place": self.place(name), "is_folder": name != args.stats}
+            for name in filter(None, (args.output, args.rejects, args.stats))
+        ]
+        listings = [self.list_input(name) for name in args.inputs]
+        paths = {"exclude": args.exclude, "listings": listings, "outputs": outputs}
+        request = json.dumps(paths, ensure_ascii=False).encode(errors="replace")
+        reply = dict(call(binary, "spark-search", text=[request]))
+        for file in reply["files"]:
+            self.check_input(file)
+        if "left_out" in reply:
+            say(f"warning: {reply['left_out']}")
+        return list(reply["files"])
 
     def check_file_name(self, name: str) -> None:
         if ":" in Path(name).name and self.local(name):

@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::Args;
 
 use super::console::{self, Unit};
-use super::flags::{Boards, FlatBoards, Workers};
+use super::flags::{Boards, Exclusions, FlatBoards, Workers};
 use super::measure::games::{self, BOTS};
 use super::measure::report::{Described, GamesRate, Measured, Rate, SwapsRate, tabulate};
 use super::measure::{self, BuiltIn, Stage, Workload, files, on_threads};
@@ -36,6 +36,9 @@ pub struct Bench {
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
 
+    #[command(flatten)]
+    exclusions: Exclusions,
+
     /// Print JSON instead of a table
     #[arg(long)]
     json: bool,
@@ -61,7 +64,7 @@ impl Bench {
             if self.inputs.is_empty() {
                 Box::new(BuiltIn::all().into_iter().map(BuiltIn::workload))
             } else {
-                let inputs = discover(&self.inputs, &[])?.inputs;
+                let inputs = discover(&self.inputs, &self.exclusions.exclude)?.inputs;
                 Box::new(inputs.into_iter().map(|input| Workload::sample(input, &options)))
             };
         let tuned = Engine::default();

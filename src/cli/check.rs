@@ -74,23 +74,18 @@ impl Check {
         let stats_path = self.stats.stats.as_deref();
         let accept = |stats: &Stats, totals: &Totals| self.accept(stats, totals);
         let ran = self.dataset.run(task, &options, stats_path, &mut totals, accept);
-        let quiet = self.dataset.stream.workers.quiet;
-        let graded = match ran {
-            Ok(stats) => {
-                if !quiet {
-                    self.summarize(&stats, &totals);
-                }
-                stats.graded
-            }
+        let stats = match ran {
             Err(Stop::Error(error)) if error.is_closed_pipe() => {
-                if !quiet {
-                    say_warning("the pipe closed early, so not every answer was graded");
-                }
-                totals.tally.graded()
+                let refusal = "the reader closed the pipe before every answer was graded; \
+                               read all of it, or write to a file with -o";
+                return Err(Error::Request(refusal.into()).into());
             }
-            Err(stop) => return Err(stop),
+            ran => ran?,
         };
-        let saw_wrong_answer = graded.is_some_and(|graded| graded.correct < graded.boards);
+        if !self.dataset.stream.workers.quiet {
+            self.summarize(&stats, &totals);
+        }
+        let saw_wrong_answer = stats.graded.is_some_and(|graded| graded.correct < graded.boards);
         Ok(if saw_wrong_answer { WRONG_ANSWER } else { DONE })
     }
 

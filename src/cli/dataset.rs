@@ -6,12 +6,13 @@ use super::console::{self, Unit};
 use super::exclude_advice::ExcludeAdvice;
 use super::flags::{Dataset, Stream};
 use super::folder;
-use super::paths::{self, Content};
+use super::paths;
 use super::report::Report;
 use super::stop::Stop;
 use crate::dataset::{self, Options, Resumed, Task, Totals};
 use crate::error::{Error, Result};
-use crate::files::input::{Found, Input};
+use crate::files::OutputFormat;
+use crate::files::input::Found;
 use crate::stats::Stats;
 use crate::text::{counted, printable};
 
@@ -33,15 +34,15 @@ impl Dataset {
                 "--resume, --parts and --keep-going need a folder of outputs: add -o FOLDER/";
             return Err(Error::Request(advice.into()).into());
         }
-        let inputs = self.stream.discover()?.inputs;
-        let total_bytes = inputs.iter().map(|input| input.size).sum();
-        let stats_file = (stats_path, Content::Ndjson);
-        let mut report = self.stream.report(&inputs, stats_file, Unit::Bytes, total_bytes)?;
+        let found = self.stream.discover()?;
+        let total_bytes = found.inputs.iter().map(|input| input.size).sum();
+        let stats_file = (stats_path, OutputFormat::Ndjson);
+        let mut report = self.stream.report(&found, stats_file, Unit::Bytes, total_bytes)?;
         report.suggests_settling = T::CAN_SETTLE_FIRST && !options.settle_first;
-        let (report, ran) = dataset::run(task, inputs, options, report, totals);
+        let (report, ran) = dataset::run(task, found.inputs, options, report, totals);
         let stats = ran.map_err(|error| report.explain(error))?;
         accept(&stats, totals)?;
-        report.commit(Some(&stats))?;
+        report.commit(stats.boards, |out| stats.write(out))?;
         Ok(stats)
     }
 
@@ -61,7 +62,7 @@ impl Dataset {
 
 impl Stream {
     pub fn discover(&self) -> Result<Found> {
-        let mut found = paths::discover(&self.inputs, &self.exclude)?;
+        let mut found = paths::discover(&self.inputs, &self.exclusions.exclude)?;
         if let (Some(piece), [input]) = (&self.spark_piece, &mut found.inputs[..]) {
             input.name = piece.file.clone();
             input.is_part = piece.mid_file;
@@ -72,14 +73,14 @@ impl Stream {
     /// Opens the outputs, and starts the progress bar.
     pub fn report(
         &self,
-        inputs: &[Input],
-        side_file: (Option<&Path>, Content),
+        found: &Found,
+        side_file: (Option<&Path>, OutputFormat),
         unit: Unit,
         total: Option<u64>,
     ) -> Result<Report> {
-        let results = (Some(&*self.results.output), Content::Ndjson);
-        let rejects = (self.rejects.as_deref(), Content::Ndjson);
-        let outputs = paths::open([results, rejects, side_file], inputs)?;
+        let results = (Some(&*self.results.output), OutputFormat::Ndjson);
+        let rejects = (self.rejects.as_deref(), OutputFormat::Ndjson);
+        let outputs = paths::open([results, rejects, side_file], found)?;
         let hidden = self.workers.quiet || self.results.go_to_terminal();
         let mut report = Report::new(outputs, unit, console::progress(unit, total, hidden));
         report.exclude_advice = ExcludeAdvice(self.inputs.clone());

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{BadRecord, Error};
 use crate::files::input::Exclusion;
-use crate::shell;
 
 /// The inputs as they were named.
 #[derive(Default)]
@@ -17,8 +16,7 @@ impl ExcludeAdvice {
         if bad.record == 1
             && let Some(path) = self.within_folder(Path::new(&bad.file))
         {
-            let flag = shell::flag("--exclude", &Exclusion::glob_for(path));
-            let flag = flag.as_deref().unwrap_or("--exclude");
+            let flag = Exclusion::flag_for(path);
             advised.cause += &format!("; if this file is no dataset, leave it out with {flag}");
         }
         advised

@@ -126,6 +126,13 @@ impl Kernel {
     }
 }
 
+#[derive(Args)]
+pub struct Exclusions {
+    /// Leave out of input folders what has this name, or this path within them; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    pub exclude: Vec<Exclusion>,
+}
+
 /// What every command that streams records has.
 #[derive(Args)]
 pub struct Stream {
@@ -136,9 +143,8 @@ pub struct Stream {
     #[command(flatten)]
     pub results: Results,
 
-    /// Leave out of input folders what has this name, or this path within them; may be repeated
-    #[arg(long, value_name = "GLOB")]
-    pub exclude: Vec<Exclusion>,
+    #[command(flatten)]
+    pub exclusions: Exclusions,
 
     /// Go on past bad records, and count them
     #[arg(long)]

@@ -1,19 +1,20 @@
 //! Runs a task into a folder of shards.
 
+use std::mem::take;
 use std::path::{Path, PathBuf};
 
 use super::console::{self, Unit};
 use super::exclude_advice::ExcludeAdvice;
 use super::flags::{Dataset, Stream};
-use super::paths::{self, Content};
+use super::paths;
 use super::report::Report;
 use super::stop::Stop;
 use super::warnings;
 use crate::dataset::{Ending, Folder, Options, Task, Totals, run_shards};
 use crate::error::{Error, Result};
 use crate::files::shards::{Journal, Plan, Shard, leftovers, refuse_clashes};
+use crate::files::{OutputFormat, PathError, output};
 use crate::stats::Stats;
-use crate::text::printable;
 
 /// The statistics and the rejects appear only if `accept` agrees.
 pub fn run<T: Task>(
@@ -26,19 +27,19 @@ pub fn run<T: Task>(
 ) -> Result<Stats, Stop> {
     let Stream { inputs, results, rejects, workers, .. } = &flags.stream;
     let side_files = rejects.as_deref().into_iter().chain(stats_path).map(PathBuf::from).collect();
-    let found = flags.stream.discover()?;
+    let mut found = flags.stream.discover()?;
     let limit = options.max_record_bytes;
-    let plan = Plan::new(found.inputs, &results.output, side_files, flags.parts, limit)?;
-    refuse_clashes(&plan, &found.folders)?;
+    let plan = Plan::new(take(&mut found.inputs), &results.output, side_files, flags.parts, limit)?;
+    let side_files = [rejects.as_deref(), stats_path];
+    refuse_clashes(&plan, &found)?;
+    paths::refuse_names(&side_files.map(|path| (path, OutputFormat::Ndjson)), &found)?;
     plan.make_folders()?;
-    paths::warn_of_misnamed_shards(&plan);
     // Notes hold the text of bad records only if that was asked for.
     let settings = format!("{} {} {}", task.settings(), options.settings(), rejects.is_some());
     let journal = Journal::open(&plan, settings, flags.resume)?;
     let folder = Folder { plan, journal, keeps_going: flags.keep_going };
 
-    let wanted = [rejects.as_deref(), stats_path].map(|path| (path, Content::Ndjson));
-    let [rejects, stats] = paths::open_with(wanted, &[], folder.journal.staging())?;
+    let [rejects, stats] = output::open(side_files, &[], folder.journal.staging())?;
     let total_bytes = folder.to_do().map(Shard::size).sum();
     let bar = console::progress(Unit::Bytes, Some(total_bytes), workers.quiet);
     let mut report = Report::new([None, rejects, stats], Unit::Bytes, bar);
@@ -47,7 +48,7 @@ pub fn run<T: Task>(
     let ending = run_shards(task, &folder, options, &mut report, totals)
         .map_err(|error| report.explain(error))?;
     // Files that are named one by one may well be only some of a folder's inputs.
-    if !found.folders.is_empty() {
+    if found.has_folders() {
         let failed = match &ending {
             Ending::Whole { .. } => &[][..],
             Ending::Partial { failed, .. } => failed,
@@ -69,18 +70,11 @@ pub fn run<T: Task>(
         Ending::Whole { stats, withheld } => {
             accept(&stats, totals)?;
             if let Some(output) = withheld {
-                return Err(nothing_to_write(&output).into());
+                // To succeed would pass the old results off as this run's.
+                return Err(Error::from(PathError::WouldEmpty { output }).into());
             }
-            report.commit(Some(&stats))?;
+            report.commit(stats.boards, |out| stats.write(out))?;
             Ok(*stats)
         }
     }
-}
-
-/// To succeed would pass the old results off as this run's.
-fn nothing_to_write(output: &str) -> Error {
-    Error::Request(format!(
-        "no input has a record, so the results in {} were kept; if they are to go, remove them",
-        printable(output)
-    ))
 }

@@ -7,10 +7,12 @@ use clap::{Args, Parser};
 
 use super::console::{self, BOLD, Unit};
 use super::flags::{Results, Workers, flag_name, range};
-use super::paths::{self, Content};
+use super::paths;
 use super::report::Report;
 use crate::dataset;
 use crate::error::Result;
+use crate::files::OutputFormat;
+use crate::files::input::Found;
 use crate::generate::Corpus;
 use crate::text::counted;
 
@@ -104,14 +106,15 @@ impl Generate {
         let corpus = corpus.into_corpus(workers.threads);
         let count = corpus.count;
         corpus.validate().map_err(|error| error.worded(flag_name))?;
-        let [output] = paths::open([(Some(&results.output), Content::Ndjson)], &[])?;
+        let [output] =
+            paths::open([(Some(&results.output), OutputFormat::Ndjson)], &Found::default())?;
         let bar =
             console::progress(Unit::Boards, Some(count), workers.quiet || results.go_to_terminal());
         let report = Report::new([output, None, None], Unit::Boards, bar);
         let started = Instant::now();
         let (report, bytes) = dataset::generate::write(&corpus, flag_name, report);
         let bytes = bytes?;
-        report.commit(None)?;
+        report.commit(count, |_| Ok(()))?;
         if !workers.quiet {
             let pace = console::pace(count, bytes, started.elapsed().as_secs_f64());
             console::say(&format!("{BOLD}Generated {}{BOLD:#} {pace}", counted(count, "board")));

@@ -28,7 +28,7 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, Error, Parser, Subcommand};
 
 #[cfg(test)]
 pub use flags::flag_name;
@@ -36,6 +36,7 @@ pub use flags::flag_name;
 use stop::{CANNOT_DO, DONE, Stop};
 
 use crate::files::output::signals;
+use crate::text::printable;
 
 /// Stabilize, generate, grade and play Candy Crush boards (LeetCode 723), by the million
 #[derive(Parser)]
@@ -96,9 +97,13 @@ pub fn command_line_with(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     if let Some(answered) = arguments.get(1).and_then(|command| spark::answer(command)) {
         return answered.map_or_else(|error| Stop::from(error).report(), |()| DONE);
     }
-    let cli = match Cli::try_parse_from(arguments) {
+    let cli = match Cli::try_parse_from(&arguments) {
         Ok(cli) => cli,
         Err(usage) if usage.use_stderr() => {
+            // clap quotes arguments as they are, so it is asked again about ones that are safe to print.
+            let escaped = arguments.iter().map(|argument| printable(&argument.to_string_lossy()));
+            let usage =
+                Cli::try_parse_from(escaped).err().filter(Error::use_stderr).unwrap_or(usage);
             console::say(usage.render().ansi().to_string().trim_end());
             return CANNOT_DO;
         }

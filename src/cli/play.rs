@@ -8,12 +8,12 @@ use clap::{Args, ValueEnum, value_parser};
 use super::console::{BOLD, Unit, duration, say};
 use super::draw::{level_page, level_table};
 use super::flags::{Kernel, Stream};
-use super::paths::Content;
 use super::spark::{self, Piece};
 use super::watch::watch;
 use crate::dataset::Options;
 use crate::dataset::play::{self, PROGRESS_SCALE, Played, SUMMARY_LEVELS};
 use crate::error::{Error, Result};
+use crate::files::OutputFormat;
 use crate::game::{Bot, Player};
 use crate::text::{compact, counted};
 
@@ -127,18 +127,18 @@ impl Play {
             self.stream.spark_piece.clone().unwrap_or_default();
         let engine = self.kernel.engine();
         let options = Options { engine, levels_before, only_levels, ..self.stream.options() };
-        let inputs = self.stream.discover()?.inputs;
+        let found = self.stream.discover()?;
         if let Some(number) = self.show {
-            return watch(inputs, &options, &settings, number, self.svg.as_deref());
+            return watch(found, &options, &settings, number, self.svg.as_deref());
         }
-        let total = inputs.iter().map(|input| Some(input.size? * PROGRESS_SCALE)).sum();
-        let names = Vec::from_iter(inputs.iter().map(|input| input.name.clone()));
-        let page = (self.html.as_deref(), Content::Html);
-        let report = self.stream.report(&inputs, page, Unit::Games, total)?;
+        let total = found.inputs.iter().map(|input| Some(input.size? * PROGRESS_SCALE)).sum();
+        let names = Vec::from_iter(found.inputs.iter().map(|input| input.name.clone()));
+        let page = (self.html.as_deref(), OutputFormat::Html);
+        let report = self.stream.report(&found, page, Unit::Games, total)?;
         let started = Instant::now();
-        let (report, played) = play::play(settings.clone(), inputs, &options, report);
+        let (report, played) = play::play(settings.clone(), found.inputs, &options, report);
         let played = played.map_err(|error| report.explain(error))?;
-        report.commit_with(|out| level_page::draw(&settings, &played, &names, out))?;
+        report.commit(played.levels, |out| level_page::draw(&settings, &played, &names, out))?;
         if self.stream.spark_piece.is_some() {
             spark::note("levels", played.levels.into());
         }

@@ -13,7 +13,6 @@ use crate::dataset::{Sink, Warning};
 use crate::error::{BadRecord, Error, Result};
 use crate::files::Codec;
 use crate::files::output::{self, Output};
-use crate::stats::Stats;
 use crate::text::{counted, printable};
 
 /// Bad records that get a warning each.
@@ -62,8 +61,6 @@ impl Report {
                 spark::note("all_bad", count.into());
             }
             self.say_unwritten("no record is good");
-        } else if error.is_closed_pipe() {
-            self.say_unwritten("the pipe closed early");
         }
         self.exclude_advice.advised_error(error)
     }
@@ -75,21 +72,19 @@ impl Report {
         }
     }
 
-    /// Puts the files in place, and clears the progress bar.
-    pub fn commit(self, stats: Option<&Stats>) -> Result<()> {
-        self.commit_with(|out| stats.map_or(Ok(()), |stats| stats.write(out)))
-    }
-
-    /// The same, where `write` gives the side file, if there is one.
-    pub fn commit_with(
+    /// Puts the files in place, and clears the progress bar. `records` is the number of good records
+    /// that the run had, and `write` gives the side file, if there is one.
+    pub fn commit(
         mut self,
+        records: u64,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
         if let Some(file) = &mut self.side_file {
             file.write_side_file(write)?;
         }
         let rejects = self.rejects.map(Rejects::finish).transpose()?;
-        output::commit([self.results, rejects, self.side_file])?;
+        let commit = if records == 0 { output::commit_empty } else { output::commit };
+        commit([self.results, rejects, self.side_file])?;
         self.bar.finish_and_clear();
         Ok(())
     }

@@ -7,7 +7,7 @@ use clap::{Args, value_parser};
 
 use super::console::{print_with, terminal_width};
 use super::flags::{AnswerAfter, Boards, RecordLimit, Settling, range};
-use super::paths::{self, Content};
+use super::paths;
 use crate::board::MAX_SIDE;
 use crate::cli::draw::answer::Answer;
 use crate::cli::draw::cascade::{Cascade, View};
@@ -16,7 +16,8 @@ use crate::cli::draw::{first_round, picture, terminal};
 use crate::dataset::check::Check;
 use crate::dataset::{Grader, Grading, Options, Records};
 use crate::error::{Error, Result};
-use crate::files::input::{Frame, Input, STDIN_NAME};
+use crate::files::OutputFormat;
+use crate::files::input::{Found, Frame, Input, STDIN_NAME};
 use crate::files::output;
 use crate::game::Swap;
 use crate::grade::Reason;
@@ -143,9 +144,10 @@ impl Show {
             self.input = Some(file);
             self.line = Some(line);
         }
-        let input = Input::at(self.input.as_deref().unwrap_or("-".as_ref()))?;
-        let [svg] =
-            paths::open([(self.svg.as_deref(), Content::Svg)], std::slice::from_ref(&input))?;
+        let mut found = Found::default();
+        found.inputs.push(Input::at(self.input.as_deref().unwrap_or("-".as_ref()))?);
+        let [svg] = paths::open([(self.svg.as_deref(), OutputFormat::Svg)], &found)?;
+        let input = found.inputs.remove(0);
         let flat_width = self.cols.first().and_then(Columns::as_width);
         let base = Options {
             max_record_bytes: self.limit.max_record_bytes,

@@ -3,13 +3,16 @@
 use std::ffi::OsStr;
 use std::io;
 use std::ops::Range;
+use std::path::PathBuf;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{console, warnings};
 use crate::error::{Error, Result};
-use crate::files::input::{Found, Listing, STDIN_NAME, can_split};
+use crate::files::OutputFormat;
+use crate::files::input::{Exclusion, ListedEntry, STDIN_NAME, can_split, discover_listed};
+use crate::text::printable;
 
 /// The part of a larger job that the input is.
 #[derive(Clone, Default, Deserialize)]
@@ -26,24 +29,51 @@ pub fn note(kind: &str, value: Value) {
     console::say(&json!({ kind: value }).to_string());
 }
 
-/// Answers the question that a command asks, if it is one of the job's.
-pub fn answer(command: &OsStr) -> Option<Result<()>> {
-    let answered = match command.to_str()? {
-        "spark-search" => search(),
-        "spark-can-split" => can_split(io::stdin()).map(|can| note("can_split", can.into())),
-        _ => return None,
-    };
-    Some(answered.map_err(Error::reading(STDIN_NAME)))
+/// What the job is about to read and write.
+#[derive(Deserialize)]
+struct Paths {
+    exclude: Vec<String>,
+    listings: Vec<Vec<ListedEntry>>,
+    outputs: Vec<PlannedOutput>,
 }
 
-fn search() -> io::Result<()> {
-    let listings: Vec<Listing> = serde_json::from_reader(io::stdin().lock())?;
-    let mut found = Found::default();
-    for listing in listings {
-        note("files", serde_json::to_value(found.search_for_spark(listing))?);
+#[derive(Deserialize)]
+struct PlannedOutput {
+    path: PathBuf,
+    /// Its full URL, with links followed.
+    place: PathBuf,
+    is_folder: bool,
+}
+
+/// Answers the question that a command asks, if it is one of the job's.
+pub fn answer(command: &OsStr) -> Option<Result<()>> {
+    match command.to_str()? {
+        "spark-search" => Some(search()),
+        "spark-can-split" => {
+            let can_split = can_split(io::stdin()).map_err(Error::reading(STDIN_NAME));
+            Some(can_split.map(|can| note("can_split", can.into())))
+        }
+        _ => None,
     }
-    for oddity in &found.oddities {
-        note("oddity", warnings::about_folder(oddity).into());
+}
+
+/// Picks the files to read, and refuses what the command would refuse on one machine.
+fn search() -> Result<()> {
+    let paths = serde_json::from_reader(io::stdin().lock()).map_err(io::Error::from);
+    let Paths { exclude, listings, outputs } = paths.map_err(Error::reading(STDIN_NAME))?;
+    let parse = |glob: &String| {
+        glob.parse()
+            .map_err(|error| Error::Request(printable(&format!("--exclude {glob}: {error}"))))
+    };
+    let excluded: Vec<Exclusion> = exclude.iter().map(parse).collect::<Result<_>>()?;
+    let (files, found) = discover_listed(listings, &excluded)?;
+    for PlannedOutput { path, place, is_folder } in outputs {
+        OutputFormat::Ndjson.refuse_misnamed(&path)?;
+        found.refuse_output(&path, &place, is_folder)?;
+    }
+    note("files", json!(files));
+    if let Some((first, count)) = &found.left_out {
+        note("left_out", warnings::about_left_out(first, *count).into());
     }
     Ok(())
 }

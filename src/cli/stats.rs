@@ -6,8 +6,10 @@ use clap::Args;
 
 use super::console::print;
 use super::draw::{page, scores, summary};
-use super::paths::{self, Content};
+use super::flags::Exclusions;
+use super::paths;
 use crate::error::{Error, Result};
+use crate::files::OutputFormat;
 use crate::files::input::decoded;
 use crate::files::output;
 use crate::stats::{Stats, Sum};
@@ -26,6 +28,9 @@ pub struct MergeStats {
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
 
+    #[command(flatten)]
+    exclusions: Exclusions,
+
     /// Write the merged statistics to FILE, as JSON
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -37,10 +42,13 @@ pub struct MergeStats {
 
 impl MergeStats {
     pub fn execute(self) -> Result<()> {
-        let inputs = paths::discover(&self.files, &[])?.inputs;
-        let outputs =
-            [(self.output.as_deref(), Content::Ndjson), (self.html.as_deref(), Content::Html)];
-        let [mut json, mut html] = paths::open(outputs, &inputs)?;
+        let found = paths::discover(&self.files, &self.exclusions.exclude)?;
+        let outputs = [
+            (self.output.as_deref(), OutputFormat::Ndjson),
+            (self.html.as_deref(), OutputFormat::Html),
+        ];
+        let [mut json, mut html] = paths::open(outputs, &found)?;
+        let inputs = found.inputs;
         let names: Vec<String> = inputs.iter().map(|input| input.name.clone()).collect();
         let mut sum = Sum::default();
         for (input, name) in inputs.into_iter().zip(&names) {

@@ -1,11 +1,10 @@
 //! Words the warnings of the layers below.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use indicatif::HumanCount;
 
 use crate::dataset::Warning;
-use crate::files::input::{Oddity, OddityKind};
 use crate::game::Doubt;
 use crate::text::printable;
 
@@ -39,26 +38,16 @@ pub fn about_record(warning: &Warning, suggests_settling: bool) -> String {
     }
 }
 
-pub fn about_folder(Oddity { kind, path, cases }: &Oddity) -> String {
-    let mut path = path.display().to_string();
-    if *cases > 1 {
-        path += &format!(" (and {} more like it)", HumanCount(cases - 1));
+/// Words the warning for `count` files that the search of a folder left out, from `first` on.
+pub fn about_left_out(first: &Path, count: u64) -> String {
+    let mut files = printable(&first.to_string_lossy());
+    if count > 1 {
+        files += &format!(" (and {} more like it)", HumanCount(count - 1));
     }
-    printable(&match kind {
-        OddityKind::LeftOut => format!(
-            "left out {path}: a folder gives its .ndjson, .jsonl and .json files, plain or with gzip or zstd; \
-             name any other file directly"
-        ),
-        OddityKind::Unfinished => format!("skipped {path}: it holds an unfinished job's copies"),
-        OddityKind::Underscore => format!("left out {path}: Spark skips names that start with _"),
-        OddityKind::Repeats(first) => {
-            format!("skipped {path}: it is {} again, through a link", first.display())
-        }
-        OddityKind::TwinOf(first) => {
-            let first = first.display();
-            format!("reading both {first} and {path}; if one is a copy, its records come out twice")
-        }
-    })
+    format!(
+        "left out {files}: a folder gives its .ndjson, .jsonl, .json and part-*.txt files, plain or \
+         with gzip or zstd; name any other file directly"
+    )
 }
 
 /// For files in the output folder that are not the run's own.

@@ -4,26 +4,27 @@ use std::path::Path;
 
 use super::console::{print_with, say_warning, terminal_width};
 use super::draw::{game, picture, terminal};
-use super::paths::{self, Content};
+use super::paths;
 use crate::dataset::play::Play;
 use crate::dataset::{Options, Records};
 use crate::error::{Error, Result};
-use crate::files::input::Input;
+use crate::files::OutputFormat;
+use crate::files::input::Found;
 use crate::files::output;
 use crate::json::RecordError;
 use crate::text::printable;
 
 /// Draws game `number` of the first level.
 pub fn watch(
-    inputs: Vec<Input>,
+    found: Found,
     options: &Options,
     play: &Play,
     number: u64,
     svg: Option<&Path>,
 ) -> Result<()> {
-    let [svg] = paths::open([(svg, Content::Svg)], &inputs)?;
-    let names = Vec::from_iter(inputs.iter().map(|input| printable(&input.name)));
-    let mut records = Records::new(inputs, options);
+    let [svg] = paths::open([(svg, OutputFormat::Svg)], &found)?;
+    let names = Vec::from_iter(found.inputs.iter().map(|input| printable(&input.name)));
+    let mut records = Records::new(found.inputs, options);
     let Some(frame) = records.next_frame()? else {
         return Err(Error::Request("there is no level to show: the input is empty".into()));
     };

@@ -3,11 +3,24 @@
 use crate::error::Error;
 use crate::text::printable;
 
-/// Found before any work starts.
+/// Why a run is refused. Nearly all of these are found before any work starts.
 #[derive(Debug, thiserror::Error)]
 pub enum PathError {
-    #[error("{folder} holds no .ndjson, .jsonl or .json file, plain or with .gz or .zst{}", if *has_exclusions { ", that is not excluded" } else { "" })]
+    #[error("{folder} holds no .ndjson, .jsonl, .json or part-*.txt file, plain or with .gz or .zst{}", if *has_exclusions { ", that is not excluded" } else { "" })]
     NoDataset { folder: String, has_exclusions: bool },
+    #[error(
+        "{first} and {second} {}, so its records would count twice; give only one, or leave one out with --exclude",
+        if *are_twins { "look like one file, packed in two ways" } else { "are the same file" }
+    )]
+    ReadTwice { first: String, second: String, are_twins: bool },
+    #[error(
+        "{path} would not be read: {why}; mend that, or leave it out on purpose with {exclusion}"
+    )]
+    Unread { path: String, why: &'static str, exclusion: String },
+    #[error("{output} would hold {format}, which is not what its name says; {fix}")]
+    Misnamed { output: String, format: &'static str, fix: String },
+    #[error("there is no record to write, so {output} was kept; if it is to go, remove it")]
+    WouldEmpty { output: String },
     #[error("the output {output} is also the input {input}; write it somewhere else")]
     OutputIsInput { output: String, input: String },
     #[error(
@@ -21,9 +34,10 @@ pub enum PathError {
     #[error("the output {output} is also an input, {input}; write it somewhere else")]
     ShardIsInput { output: String, input: String },
     #[error(
-        "the output folder {output} is or lies in the input folder {input}; write it somewhere else"
+        "the output {output} is or lies in the input folder {input}, where the next run would take it for input; write it somewhere else{}",
+        exclusion.as_ref().map(|flag| format!(", or add {flag}")).unwrap_or_default()
     )]
-    InsideInput { output: String, input: String },
+    InsideInput { output: String, input: String, exclusion: Option<String> },
     #[error(
         "{input} cannot be cut into parts: only plain UTF-8 with a record on each line can, in a file that can seek"
     )]

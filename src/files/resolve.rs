@@ -1,5 +1,6 @@
 //! Where a path leads, even if it does not exist yet.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
@@ -16,6 +17,23 @@ pub fn resolved(path: &Path) -> PathBuf {
     let mut links_left = MAX_LINKS;
     walk(&mut place, &absolute, &mut links_left);
     place
+}
+
+/// Resolves the folders of many files. That takes a system call for each step of a path, and many
+/// files share a folder.
+#[derive(Default)]
+pub struct Resolver(HashMap<PathBuf, PathBuf>);
+
+impl Resolver {
+    /// Returns a file's path with its folder resolved. The file itself may still be a link.
+    pub fn place_of(&mut self, file: &Path) -> PathBuf {
+        let folder = self.0.entry(folder_of(file).into()).or_insert_with_key(|path| resolved(path));
+        folder.join(file.file_name().unwrap_or_default())
+    }
+}
+
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."))
 }
 
 fn walk(place: &mut PathBuf, path: &Path, links_left: &mut usize) {

@@ -119,10 +119,6 @@ impl Tally {
         self.deepest = self.deepest.max(other.deepest.take());
     }
 
-    pub fn graded(&self) -> Option<Graded> {
-        Graded::of_answers(&self.answers, self.groups.clone())
-    }
-
     /// Takes the names of the inputs.
     pub fn to_stats(&self, names: &[String]) -> Stats {
         let by_rounds: Vec<_> =
@@ -157,7 +153,7 @@ impl Tally {
             deepest: self.deepest.map(|(rounds, Reverse(Location { input, line, record }))| {
                 Deepest { rounds, file: names[input].clone(), line, record }
             }),
-            graded: self.graded(),
+            graded: Graded::of_answers(&self.answers, self.groups.clone()),
             run: None,
         }
     }

@@ -266,26 +266,53 @@ fn fifos_and_descriptors_are_written_directly() {
 }
 
 #[test]
-fn a_closed_pipe_is_quiet_unless_it_hides_something() {
+fn a_closed_pipe_is_success_only_if_standard_output_is_all_that_was_asked_for() {
     let sandbox = Sandbox::new();
-    sandbox.write("in", GOOD.replace('{', "{\"answer\":[[1]],").repeat(100_000));
+    sandbox.write("in", GOOD.replace('{', "{\"answer\":[[0,0,0],[1,2,3]],").repeat(100_000));
+    sandbox.write("bad", GOOD.to_owned() + &"oops\n".repeat(50_000));
     for (arguments, status, says) in [
         ("run in", 0, ""),
+        ("run in -o /dev/stdout", 0, ""),
         ("generate -n 999999999", 0, ""),
-        ("check in -q", 3, ""),
-        ("check in", 3, "warning: the pipe closed early, so not every answer was graded\n"),
-        ("run in --stats s", 0, "warning: the pipe closed early, so s was not written\n"),
+        ("check in -q", 2, "before every answer was graded"),
+        ("run in --stats s", 2, "cannot write <stdout>: its reader closed the pipe"),
+        ("run bad -o out --rejects -", 2, "cannot write <stdout>: its reader closed the pipe"),
     ] {
         let mut child = piped(sandbox.command(arguments));
         BufReader::new(child.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
         let output = child.wait_with_output().unwrap();
-        assert_eq!(
-            (output.status.code(), &output.stderr[..]),
-            (Some(status), says.as_bytes()),
-            "{arguments}"
-        );
+        let said = String::from_utf8(output.stderr).unwrap();
+        assert_eq!((output.status.code(), said.is_empty()), (Some(status), status == 0), "{said}");
+        assert_says(&said, &[says]);
     }
-    assert_eq!(sandbox.files(), ["in"]);
+    for arguments in ["in -o fifo", "bad -o out --rejects fifo"] {
+        let script = format!("rm -f fifo; mkfifo fifo; head -c 1 fifo & $0 run {arguments}");
+        assert_says(&finish(sandbox.shell(&script), 2, "").err, &["cannot write fifo: its reader"]);
+    }
+    assert_eq!(sandbox.files(), ["bad", "fifo", "in"]);
+}
+
+#[test]
+fn a_run_without_any_record_replaces_no_content() {
+    let sandbox = with_old_output();
+    for arguments in [
+        "run -o out",
+        "run -o new --stats out",
+        "swaps -o new --rejects out",
+        "play -o out",
+        "play --html out",
+        "generate -n 0 -o out",
+    ] {
+        for nothing in ["", "\n", "[]"] {
+            assert_says(&sandbox.exits(2, arguments, nothing).err, &["out was kept"]);
+            assert_untouched(&sandbox);
+        }
+    }
+    for name in ["new", "new.gz", "new.zst"].repeat(2) {
+        sandbox.exits(0, &format!("run -o {name}"), "");
+    }
+    let as_long_as_an_empty_archive = "x".repeat(fs::read(sandbox.path("new.zst")).unwrap().len());
+    sandbox.write("new.zst", as_long_as_an_empty_archive).exits(2, "run -o new.zst", "");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Nothing in a folder is dropped or doubled in silence, and an output is what its name says.
+//! No record of the inputs is dropped or doubled, and an output is what its name says.
 
 use std::os::unix::fs::symlink;
 
@@ -8,49 +8,130 @@ use crate::sandbox::{GOOD, GOOD_OUT, Sandbox, assert_says, finish};
 fn every_ending_of_a_dataset_is_read_and_the_usual_extras_get_no_warning() {
     let sandbox = Sandbox::new();
     sandbox.write("in/_SUCCESS", "").write("in/README.md", "").write("in/.git/x.json", "oops");
-    for name in ["a.jsonl", "b.jsonl.zstd", "c.NDJSON.GZIP"] {
+    for name in ["a.jsonl", "b.jsonl.zstd", "c.NDJSON.GZIP", "part-00000-c000.txt.gz"] {
         sandbox.exits(0, &format!("run -o in/{name}"), "[[1]]");
     }
     assert!(std::fs::read(sandbox.path("in/b.jsonl.zstd")).unwrap().starts_with(b"\x28\xb5\x2f"));
     let said = sandbox.exits(0, "run -q --bare in", "");
-    assert_eq!((said.out, said.err), ("[[1]]\n".repeat(3), String::new()));
+    assert_eq!((said.out, said.err), ("[[1]]\n".repeat(4), String::new()));
 }
 
 #[test]
-fn each_oddity_gets_one_warning() {
+fn a_file_that_is_reached_twice_is_refused_by_every_command() {
     let sandbox = Sandbox::new();
-    for name in
-        ["v2/a.jsonl", "day2.gz", "c.json.bz2", "_temporary/0/a.json", "t.json", "t.json.gz"]
-    {
+    for name in ["a/x.json", "a/sub/y.json", "soft/v2/x.json", "hard/x.json", "twins/x.json"] {
+        sandbox.write(name, GOOD);
+    }
+    sandbox.write("twins/x.json.zst", GOOD);
+    symlink("v2", sandbox.path("soft/latest")).unwrap();
+    symlink("twins", sandbox.path("alias")).unwrap();
+    std::fs::hard_link(sandbox.path("hard/x.json"), sandbox.path("hard/y.json")).unwrap();
+    for (inputs, says) in [
+        ("a/x.json ./a/x.json", "a/x.json and ./a/x.json are the same file"),
+        ("a a/x.json", "a/x.json and a/x.json are the same file"),
+        ("a/sub a", "a/sub/y.json and a/sub/y.json are the same file"),
+        ("soft", "soft/latest/x.json and soft/v2/x.json are the same file"),
+        ("hard", "hard/x.json and hard/y.json are the same file"),
+        ("- a/x.json <a/x.json", "- and a/x.json are the same file"),
+        ("- -", "- and - are the same file"),
+        ("twins", "twins/x.json and twins/x.json.zst look like one file"),
+        ("twins/x.json.zst alias/x.json", "twins/x.json.zst and alias/x.json look like one file"),
+    ] {
+        for command in ["run", "run -o out/", "check", "swaps", "play", "stats", "bench"] {
+            let said = finish(sandbox.shell(&format!("$0 {command} {inputs}")), 2, "");
+            assert_says(&said.err, &[says, "--exclude"]);
+            assert!(said.out.is_empty() && !sandbox.path("out").exists());
+        }
+    }
+    for mended in ["soft --exclude latest", "twins --exclude *.zst"] {
+        assert_eq!(sandbox.exits(0, &format!("run {mended}"), "").out, GOOD_OUT);
+    }
+    assert_eq!(sandbox.exits(0, "run a/x.json twins/x.json.zst", "").out, GOOD_OUT.repeat(2));
+}
+
+#[test]
+fn data_that_would_not_be_read_is_refused_with_the_flag_that_leaves_it_out() {
+    for name in [
+        "b.jsonl.xz",
+        "x/B.JSONL.1",
+        "b.json.gz.part",
+        "b.ndjson-20240101",
+        "it's.jsonl~",
+        "day2.gz",
+        "2024.01.02.zst",
+        "all.tar.gz",
+        "part-00000",
+        "part-00000.txt.bz2",
+        "_temporary/0/b.json",
+        "x/_spark_metadata/0",
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("in/a.json", GOOD).write(&format!("in/{name}"), GOOD);
+        let said = sandbox.exits(2, "run in", "");
+        assert_eq!(said.out, "");
+        let flag = said.err.split_once("on purpose with ").unwrap().1;
+        let mended = finish(sandbox.shell(&format!("$0 run -q in {flag}")), 0, "");
+        assert_eq!((mended.out, mended.err), (GOOD_OUT.into(), String::new()), "{name}");
+    }
+}
+
+#[test]
+fn files_that_are_no_data_are_left_out_with_one_warning() {
+    let sandbox = Sandbox::new();
+    for name in ["a.json", "notes.txt", "plot.png", "table.csv.gz", "x.jsonc"] {
         sandbox.write(&format!("in/{name}"), GOOD);
     }
-    symlink("v2", sandbox.path("in/z")).unwrap();
     let said = sandbox.exits(0, "run -q in", "");
-    assert_eq!((said.out, said.err.lines().count()), (GOOD_OUT.repeat(3), 4));
-    assert_says(
-        &said.err,
-        &[
-            "left out in/c.json.bz2 (and 1 more like it)",
-            "skipped in/_temporary",
-            "skipped in/z/a.jsonl: it is in/v2/a.jsonl again",
-            "both in/t.json and in/t.json.gz",
-        ],
-    );
+    assert_eq!((said.out, said.err.lines().count()), (GOOD_OUT.into(), 1));
+    assert_says(&said.err, &["left out in/notes.txt (and 3 more like it)"]);
 }
 
 #[test]
-fn a_name_that_promises_another_format_gets_a_warning_and_a_conversion() {
+fn a_name_that_promises_another_format_is_refused_with_a_conversion() {
     let sandbox = Sandbox::new();
+    sandbox.write("in.csv", GOOD);
     for (arguments, says) in [
-        ("run -q -o x.parquet", &["x.parquet will hold NDJSON", "duckdb"][..]),
-        ("run -q --rejects x.CSV.gz", &["x.CSV.gz", "out.csv"]),
-        ("generate -q -n 1 -o x.npy", &["x.npy", "numpy.save"]),
-        ("show --svg x.png", &["x.png will hold SVG"]),
+        ("run -o x.parquet", &["x.parquet would hold NDJSON", "duckdb"][..]),
+        ("run --rejects x.CSV.gz", &["x.CSV.gz", "out.csv"]),
+        ("run -o x.jsonl.xz", &["xz -k out.ndjson"]),
+        ("run --stats x.html", &["a name such as out.ndjson"]),
+        ("run in.csv -o out/", &["out/in.csv would hold NDJSON"]),
+        ("generate -n 1 -o x.npy", &["x.npy", "numpy.save"]),
+        ("show --svg x.png", &["x.png would hold SVG"]),
+        ("stats - --html x.json", &["x.json would hold HTML"]),
     ] {
-        assert_says(&sandbox.exits(0, arguments, GOOD).err, says);
+        assert_says(&sandbox.exits(2, arguments, GOOD).err, says);
     }
-    assert_eq!(sandbox.read("x.parquet"), GOOD_OUT);
+    assert_eq!(sandbox.files(), ["in.csv"]);
     assert_eq!(sandbox.exits(0, "run -q -o x.txt", GOOD).err, "");
+}
+
+#[test]
+fn an_output_that_the_next_search_would_find_is_refused_unless_it_is_excluded() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/sub/a.json", GOOD).write("in/.hidden/x", "");
+    symlink("in/sub", sandbox.path("link")).unwrap();
+    for output in [
+        "-o in/out.jsonl",
+        "-o link/out.json.gz",
+        "--stats in/sub/s.json",
+        "--rejects in/bad.gz",
+        "-o shards/ --stats in/s.json",
+        "-o in/results/",
+    ] {
+        let before = sandbox.tree("");
+        let said = sandbox.exits(2, &format!("run in {output}"), "");
+        assert_eq!(sandbox.tree(""), before);
+        let flag = said.err.trim_end().split_once(", or add ").unwrap().1;
+        for _ in 0..2 {
+            sandbox.exits(0, &format!("run in {output} {flag}"), "");
+        }
+        let made = format!("in/{}", flag.strip_prefix("--exclude ./").unwrap());
+        finish(sandbox.shell(&format!("rm -r {made}")), 0, "");
+    }
+    for harmless in ["in -o in/.hidden/a.json", "in -o in/a.txt", "in/sub/a.json -o in/b.json"] {
+        sandbox.exits(0, &format!("run {harmless}"), "");
+    }
 }
 
 #[test]

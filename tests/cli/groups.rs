@@ -43,7 +43,8 @@ fn groups_are_scored_and_stored_and_change_no_record() {
     let words = grouped.err.split_whitespace().collect::<Vec<_>>().join(" ");
     assert_says(&words, &["(none) 1 2 50.0% 9.5% to 90.5%", "7 1 1 100% 20.7% to 100%"]);
 
-    let merged = sandbox.exits(0, "stats grouped plain grouped -o all", "").out;
+    sandbox.write("again", sandbox.read("grouped"));
+    let merged = sandbox.exits(0, "stats grouped plain again -o all", "").out;
     assert_says(&merged, &["6 answers graded without --group-by"]);
     assert_eq!(sandbox.json("all")["graded"]["by_group"][3], by_group(&[("b", 4, 2)])[0]);
     assert_eq!(sandbox.exits(0, "stats all", "").out, merged);

@@ -1,6 +1,6 @@
 //! A refusal names the true cause.
 
-use crate::sandbox::{GOOD, GOOD_OUT, Sandbox, assert_says, exits};
+use crate::sandbox::{GOOD, GOOD_OUT, Sandbox, assert_says, exits, finish};
 
 #[test]
 fn a_format_that_is_not_read_is_named_even_when_skipping() {
@@ -103,4 +103,15 @@ fn every_field_of_a_very_wide_record_counts() {
     assert!(
         said.out.starts_with(&format!("{{{kept}\"Board\":[[1]],\"answer\":[[1]],\"rounds\":0,"))
     );
+}
+
+#[test]
+fn a_usage_error_cannot_steer_the_terminal() {
+    for arguments in ["run --x{}", "x{}", "run -j {}", "play --bot {}", "run --exclude ***{}"] {
+        let sandbox = Sandbox::new();
+        let mut command = sandbox.command(&arguments.replace("{}", "\x1b]0;title\x07\n\u{202e}"));
+        // Without colours, escape sequences would be stripped whatever their source.
+        command.env("CLICOLOR_FORCE", "1");
+        assert_says(&finish(command, 2, "").err, &[r"\u{1b}]0;title\u{7}\n\u{202e}"]);
+    }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{exits, lines};
+use crate::sandbox::{assert_says, exits, lines};
 
 fn notes(said: &str) -> Vec<Value> {
     said.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
@@ -29,23 +29,45 @@ fn only_a_file_of_plain_lines_can_be_split() {
     }
 }
 
+/// The request for the folder `s3://b` with these paths in it. A folder's ends in a slash.
+fn request(paths: &[&str], exclude: &[&str], output: &str) -> String {
+    let entry = |path: &&str| {
+        let within = path.trim_end_matches('/');
+        let url = format!("s3://b/{within}");
+        let is_folder = path.ends_with('/');
+        json!({"path": url, "within": within, "is_folder": is_folder, "place": url, "inode": null})
+    };
+    let listing = Vec::from_iter(["/"].iter().chain(paths).map(entry));
+    let outputs = [json!({"path": output, "place": output, "is_folder": true})];
+    json!({"exclude": exclude, "listings": [listing], "outputs": outputs}).to_string()
+}
+
 #[test]
-fn a_listing_gives_its_datasets_once_and_names_what_is_left_out() {
-    let listing = json!([[
-        ["s3://b/.hidden.json", false, null],
-        ["s3://b/_SUCCESS", false, null],
-        ["s3://b/_x.json", false, null],
-        ["s3://b/a.jsonl", false, "1"],
-        ["s3://b/link.jsonl", false, "1"],
-        ["s3://b/more", true, null],
-        ["s3://b/more/part-0.txt.gz", false, null],
-    ]]);
-    let expected = [
-        json!({"files": ["s3://b/a.jsonl", "s3://b/more/part-0.txt.gz"]}),
-        json!({"oddity": "left out s3://b/_x.json: Spark skips names that start with _"}),
-        json!({"oddity": "skipped s3://b/link.jsonl: it is s3://b/a.jsonl again, through a link"}),
-    ];
-    assert_eq!(notes(&exits(0, "spark-search", listing.to_string()).err), expected);
+fn a_listing_is_judged_as_a_local_folder_is() {
+    let paths = [".a.json", "_SUCCESS", "a.json", "b/", "b/part-0.txt.gz", "c/", "c/x.gz", "d.csv"];
+    let said = exits(0, "spark-search", request(&paths, &["c", "out"], "s3://b/out")).err;
+    let [files, left_out] = &notes(&said)[..] else { panic!("{said}") };
+    assert_eq!(*files, json!({"files": ["s3://b/a.json", "s3://b/b/part-0.txt.gz"]}));
+    assert_says(left_out["left_out"].as_str().unwrap(), &["s3://b/d.csv"]);
+
+    for (path, output, says) in [
+        (
+            "_x.json",
+            "s3://out",
+            "start with _; mend that, or leave it out on purpose with --exclude",
+        ),
+        ("_more/", "s3://out", "Spark skips names that start with _"),
+        ("_temporary/", "s3://out", "unfinished files"),
+        ("a.json.gz", "s3://out", "look like one file"),
+        ("b.json.1", "s3://out", "looks like data"),
+        ("b.json", "s3://b/new/out", "lies in the input folder"),
+        ("b.json", "s3://c/out.parquet", "would hold NDJSON"),
+    ] {
+        assert_says(
+            &exits(2, "spark-search", request(&["a.json", path], &[], output)).err,
+            &[says],
+        );
+    }
 }
 
 #[test]

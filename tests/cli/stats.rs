@@ -76,9 +76,9 @@ fn absurd_counts_are_drawn_or_refused_without_a_panic() {
         "by_size": [{"rows": most, "cols": most, "boards": most}],
         "deepest": {"rounds": most / 3, "file": "a", "line": most, "record": most},
     });
-    sandbox.write("a", absurd.to_string());
+    sandbox.write("a", absurd.to_string()).write("b", absurd.to_string());
     sandbox.exits(0, "stats a --html page", "");
-    assert_says(&sandbox.exits(2, "stats a a", "").err, &["too large"]);
+    assert_says(&sandbox.exits(2, "stats a b", "").err, &["too large"]);
 }
 
 #[test]

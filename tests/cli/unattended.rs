@@ -49,7 +49,7 @@ fn inputs_without_any_record_neither_empty_results_nor_pass_them_off_as_new() {
         sandbox.exits(0, "run in -o out/", "");
     }
     sandbox.write("out/a.json", GOOD_OUT);
-    assert_says(&sandbox.exits(2, "run in -o out/", "").err, &["out/a.json were kept"]);
+    assert_says(&sandbox.exits(2, "run in -o out/", "").err, &["out/a.json was kept"]);
     assert_eq!(sandbox.read("out/a.json"), GOOD_OUT);
 }
 

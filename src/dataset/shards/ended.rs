@@ -13,7 +13,6 @@ pub struct Ended {
     pub note: Option<Place>,
     /// Whether a record had all that the task looks for.
     pub has_good_record: bool,
-    pub has_results: bool,
     /// Whether the input was still the file that the run found, which is the one that resuming knows.
     pub is_as_found: bool,
     /// Its output, closed, unless that was written directly or the shard failed.

@@ -85,7 +85,6 @@ impl<'a> ShardJobs<'a> {
         sink.progress(plan.shards[index].size(), totals.records);
         ended.is_as_found = sink.is_as_found;
         ended.has_good_record = stats.has_good_record();
-        ended.has_results = stats.boards > 0;
 
         let (output, events) = sink.finish().map_err(Error::storing(&journal.name))?;
         let Totals { tally, lines, text_bytes, .. } = totals;

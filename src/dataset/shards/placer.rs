@@ -65,12 +65,7 @@ impl<'a> Placer<'a> {
             }
         }
         let Some(output) = ended.output.take() else { return Ok(()) };
-        let may_replace = self.has_met_good_record
-            || match output.replaced_len() {
-                None => true,
-                // Both are empty.
-                Some(len) => len == output.len && !ended.has_results,
-            };
+        let may_replace = self.has_met_good_record || !output.would_replace_content();
         let note = ended.note.clone().filter(|_| ended.is_as_found);
         let finished = Finished { index, output, note, has_good_record: ended.has_good_record };
         if may_replace {

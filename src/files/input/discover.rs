@@ -1,98 +1,135 @@
 //! Turns the command line's paths into a list of inputs, before any work starts.
+//!
+//! The list must hold every record exactly once. So a file that is reached twice is refused, and so
+//! is one that looks like data but would not be read. The Spark job lists its storage for itself,
+//! and has the listing judged here by the same rules.
 
 use std::collections::HashMap;
-use std::hash::Hash;
 use std::io;
-use std::mem::discriminant;
 use std::path::{Path, PathBuf};
 
+use serde::Deserialize;
 use walkdir::WalkDir;
 
 use super::exclusion::Exclusion;
 use super::source::Input;
 use crate::error::{Error, Result};
+use crate::files::case::{are_spellings_of_one, hash_ignoring_case};
 use crate::files::codec::unpacked_name;
 use crate::files::error::PathError;
+use crate::files::names::{is_dataset, is_hidden, is_job_state, is_usual_extra, looks_like_data};
 use crate::files::platform::{Identity, folder_identity};
+use crate::files::resolve::{Resolver, resolved};
 
-/// Something in the folders that may drop or double records, by its first case.
-#[derive(Debug)]
-pub struct Oddity {
-    pub kind: OddityKind,
-    pub path: PathBuf,
-    pub cases: u64,
-}
-
-#[derive(Debug)]
-pub enum OddityKind {
-    /// A file whose name is not that of a dataset.
-    LeftOut,
-    /// A `_temporary` folder, where Spark and Hadoop keep unfinished copies. It is skipped.
-    Unfinished,
-    /// A name that starts with `_`, which Spark cannot read.
-    Underscore,
-    /// A link to this input, which is read once.
-    Repeats(PathBuf),
-    /// This input differs only in its compression. Both are read.
-    TwinOf(PathBuf),
-}
-
+/// The inputs of a run, and what the search for them has seen.
 #[derive(Default)]
 pub struct Found {
     pub inputs: Vec<Input>,
+    /// The first file that was left out for its name, and the number of such files.
+    pub left_out: Option<(PathBuf, u64)>,
+    excluded: Vec<Exclusion>,
     /// Every folder that was searched, also through a link.
-    pub folders: HashMap<Identity, PathBuf>,
-    pub oddities: Vec<Oddity>,
+    folders: Vec<SearchedFolder>,
+    /// These two give a folder's index in `folders`.
+    folder_by_identity: HashMap<Identity, usize>,
+    folder_by_spelling: HashMap<u64, usize>,
 }
 
-/// What is in a folder, in path order: each path, whether it is a folder's, and any identity.
-pub type Listing = Vec<(PathBuf, bool, Option<String>)>;
+struct SearchedFolder {
+    path: PathBuf,
+    /// Its path within the folder that the user named, which is what exclusions match.
+    within: PathBuf,
+    /// Its absolute path, without links.
+    place: PathBuf,
+}
 
-/// The datasets that a folder has given so far.
-struct Seen<I> {
-    by_identity: HashMap<I, PathBuf>,
-    by_unpacked_name: HashMap<PathBuf, PathBuf>,
+/// A file or folder that the Spark job has listed.
+#[derive(Deserialize)]
+pub struct ListedEntry {
+    path: PathBuf,
+    /// Its path within the input folder, which is empty if the user named it.
+    within: PathBuf,
+    is_folder: bool,
+    /// Its full URL, with the links to folders followed.
+    place: PathBuf,
+    /// What it has in common with links to the same file, where the storage has links.
+    inode: Option<String>,
+    /// Whether it is a link to a folder above it.
+    #[serde(default)]
+    is_loop: bool,
 }
 
 /// Expands folders, and checks that everything is there. No paths means standard input.
 pub fn discover(paths: &[PathBuf], excluded: &[Exclusion]) -> Result<Found> {
-    let mut found = Found::default();
-    if paths.is_empty() {
-        found.inputs.push(Input::at(Path::new("-"))?);
-    }
-    for path in paths {
-        if path != "-" && path.is_dir() {
-            found.search(path, excluded)?;
-        } else {
-            found.inputs.push(Input::at(path)?);
+    let mut found = Found { excluded: excluded.into(), ..Found::default() };
+    let mut seen = SeenFiles::default();
+    let mut resolver = Resolver::default();
+    let stdin = [PathBuf::from("-")];
+    for path in if paths.is_empty() { &stdin } else { paths } {
+        if path == "-" || !path.is_dir() {
+            let input = Input::at(path)?;
+            let place = if path == "-" { path.clone() } else { resolver.place_of(path) };
+            seen.add(path, &place, input.identity.clone())?;
+            found.inputs.push(input);
+            continue;
+        }
+        for file in found.search(path)? {
+            let input = Input::found(&file, file.iter().count() - path.iter().count())?;
+            seen.add(&file, &resolver.place_of(&file), input.identity.clone())?;
+            found.inputs.push(input);
         }
     }
     Ok(found)
 }
 
-impl Found {
-    fn search(&mut self, folder: &Path, excluded: &[Exclusion]) -> Result<()> {
-        let earlier_inputs = self.inputs.len();
-        let mut seen = Seen { by_identity: HashMap::new(), by_unpacked_name: HashMap::new() };
-        for path in self.datasets_in(folder, excluded)? {
-            let depth = path.iter().count() - folder.iter().count();
-            let input = Input::found(&path, depth)?;
-            if self.is_new(&path, input.identity.clone(), &mut seen) {
-                self.inputs.push(input);
+/// Picks the files to read from the Spark job's listings. Each input has one listing, which starts
+/// with the input itself and goes on in path order.
+pub fn discover_listed(
+    listings: Vec<Vec<ListedEntry>>,
+    excluded: &[Exclusion],
+) -> Result<(Vec<PathBuf>, Found)> {
+    let mut found = Found { excluded: excluded.into(), ..Found::default() };
+    let mut seen = SeenFiles::default();
+    let mut files = Vec::new();
+    for listing in listings {
+        let Some(named) = listing.first().map(|entry| entry.path.clone()) else { continue };
+        let files_before = files.len();
+        for ListedEntry { path, within, is_folder, place, inode, is_loop } in listing {
+            if within != Path::new("") {
+                if found.skips(&within) || !found.wants(&path, &within, is_folder)? {
+                    continue;
+                }
+                if within.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"_"))
+                {
+                    return Err(unread(&path, &within, "Spark skips names that start with _"));
+                }
+            }
+            if is_loop {
+                return Err(Error::reading(path.display())(link_loop()));
+            } else if is_folder {
+                found.add_folder(SearchedFolder { path, within, place });
+            } else {
+                seen.add(&path, &place, inode.map(|inode| Identity::Path(inode.into())))?;
+                files.push(path);
             }
         }
-        if self.inputs.len() == earlier_inputs {
-            let folder = folder.display().to_string();
-            return Err(
-                PathError::NoDataset { folder, has_exclusions: !excluded.is_empty() }.into()
-            );
+        if files.len() == files_before {
+            return Err(found.no_dataset(&named));
         }
-        Ok(())
     }
+    Ok((files, found))
+}
 
-    fn datasets_in(&mut self, folder: &Path, excluded: &[Exclusion]) -> Result<Vec<PathBuf>> {
+impl Found {
+    /// Returns the datasets in a folder, in path order. Fails if it has none.
+    fn search(&mut self, folder: &Path) -> Result<Vec<PathBuf>> {
+        let searched = |path: &Path, within: &Path| SearchedFolder {
+            path: path.into(),
+            within: within.into(),
+            place: resolved(path),
+        };
         let mut datasets = Vec::new();
-        self.note_searched(folder);
+        self.add_folder(searched(folder, Path::new("")));
         // Links are followed because dataset hubs lay out their downloads as links.
         let walk = WalkDir::new(folder).follow_links(true).min_depth(1).sort_by_file_name();
         let mut walk = walk.into_iter();
@@ -100,10 +137,9 @@ impl Found {
             let is_folder = entry.as_ref().is_ok_and(|entry| entry.file_type().is_dir());
             let path = entry.as_ref().map_or_else(walkdir::Error::path, |entry| Some(entry.path()));
             let within = path.and_then(|path| path.strip_prefix(folder).ok());
+            let within = within.map(PathBuf::from).unwrap_or_default();
             // What is not wanted may be unreadable too, as `lost+found` is.
-            if let Some(within) = within.filter(|within| *within != "")
-                && (is_hidden(within) || excluded.iter().any(|glob| glob.matches(within)))
-            {
+            if self.skips(&within) {
                 if is_folder {
                     walk.skip_current_dir();
                 }
@@ -113,82 +149,129 @@ impl Found {
                 Ok(entry) => entry.into_path(),
                 Err(error) => dangling_link(error, folder)?,
             };
-            match (self.wants(&path, is_folder), is_folder) {
-                (true, true) => self.note_searched(&path),
-                (true, false) => datasets.push(path),
-                (false, true) => walk.skip_current_dir(),
-                (false, false) => {}
+            match self.wants(&path, &within, is_folder)? {
+                true if is_folder => self.add_folder(searched(&path, &within)),
+                true => datasets.push(path),
+                false => {}
             }
+        }
+        if datasets.is_empty() {
+            return Err(self.no_dataset(folder));
         }
         Ok(datasets)
     }
 
-    /// The datasets in a folder that the Spark job has listed, with the text that Spark writes.
-    pub fn search_for_spark(&mut self, listing: Listing) -> Vec<PathBuf> {
-        let mut seen = Seen { by_identity: HashMap::new(), by_unpacked_name: HashMap::new() };
-        let mut datasets = Vec::new();
-        for (path, is_folder, identity) in listing {
-            let name = upper_case_name(&unpacked_name(&path));
-            let is_part = name.starts_with("PART-") && name.ends_with(".TXT");
-            if is_hidden(&path) || !(is_part || self.wants(&path, is_folder)) {
-                continue;
+    /// Whether a path within an input folder is hidden or excluded, or lies in a folder that is.
+    fn skips(&self, within: &Path) -> bool {
+        let mut paths = within.ancestors().filter(|path| *path != "");
+        paths.any(|path| is_hidden(path) || self.excluded.iter().any(|glob| glob.matches(path)))
+    }
+
+    /// Whether to search this folder, or read this file. Fails if to leave it out could lose records.
+    fn wants(&mut self, path: &Path, within: &Path, is_folder: bool) -> Result<bool> {
+        if is_folder && is_job_state(path) {
+            let why = "a Spark job may still be writing there, or may have left unfinished files";
+            return Err(unread(path, within, why));
+        }
+        if is_folder || is_dataset(path) {
+            return Ok(true);
+        }
+        if looks_like_data(path) {
+            let why = "it looks like data, and a folder gives only its .ndjson, .jsonl, .json and \
+                       part-*.txt files, plain or with gzip or zstd";
+            return Err(unread(path, within, why));
+        }
+        if !is_usual_extra(path) {
+            self.left_out.get_or_insert_with(|| (path.into(), 0)).1 += 1;
+        }
+        Ok(false)
+    }
+
+    fn no_dataset(&self, folder: &Path) -> Error {
+        let folder = folder.display().to_string();
+        PathError::NoDataset { folder, has_exclusions: !self.excluded.is_empty() }.into()
+    }
+
+    fn add_folder(&mut self, folder: SearchedFolder) {
+        let index = self.folders.len();
+        if let Some(identity) = folder_identity(&folder.place) {
+            self.folder_by_identity.entry(identity).or_insert(index);
+        }
+        self.folder_by_spelling.entry(hash_ignoring_case(&folder.place)).or_insert(index);
+        self.folders.push(folder);
+    }
+
+    /// Returns the searched folder that is at `place`, under whatever name it was searched.
+    fn folder_at(&self, place: &Path) -> Option<&SearchedFolder> {
+        let identity = folder_identity(place);
+        if let Some(&index) = identity.and_then(|identity| self.folder_by_identity.get(&identity)) {
+            return Some(&self.folders[index]);
+        }
+        let namesake = &self.folders[*self.folder_by_spelling.get(&hash_ignoring_case(place))?];
+        (namesake.place == place || are_spellings_of_one(&namesake.place, place))
+            .then_some(namesake)
+    }
+
+    /// Whether any input was a folder.
+    pub fn has_folders(&self) -> bool {
+        !self.folders.is_empty()
+    }
+
+    /// Fails if the same search would take an output for data next time. `place` is where `output`
+    /// leads, and `is_folder` says that it is a folder of results.
+    pub fn refuse_output(&self, output: &Path, place: &Path, is_folder: bool) -> Result<()> {
+        if !(is_folder || is_dataset(place) || looks_like_data(place)) {
+            return Ok(());
+        }
+        let nearest = place.ancestors().find_map(|ancestor| {
+            let folder = self.folder_at(ancestor)?;
+            Some((folder, folder.within.join(place.strip_prefix(ancestor).ok()?)))
+        });
+        match nearest {
+            Some((folder, within)) if !self.skips(&within) => Err(PathError::InsideInput {
+                output: output.display().to_string(),
+                input: folder.path.display().to_string(),
+                exclusion: (within != Path::new("")).then(|| Exclusion::flag_for(&within)),
             }
-            if name.starts_with('_') {
-                self.note(OddityKind::Underscore, &path);
-            } else if !is_folder && self.is_new(&path, identity, &mut seen) {
-                datasets.push(path);
+            .into()),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// The files that have been found so far, each by the path that led to it.
+#[derive(Default)]
+struct SeenFiles {
+    by_identity: HashMap<Identity, PathBuf>,
+    /// For file systems that give each letter case of a name an identity of its own.
+    by_spelling: HashMap<u64, PathBuf>,
+    by_unpacked_place: HashMap<PathBuf, PathBuf>,
+}
+
+impl SeenFiles {
+    /// Fails if the file has been reached before, or if it is the twin of one that has: its name
+    /// differs only in its compression.
+    fn add(&mut self, path: &Path, place: &Path, identity: Option<Identity>) -> Result<()> {
+        let same = identity.and_then(|identity| self.by_identity.insert(identity, path.into()));
+        let namesake = self.by_spelling.insert(hash_ignoring_case(place), path.into());
+        let same = same.or(namesake.filter(|namesake| are_spellings_of_one(namesake, path)));
+        let twin = self.by_unpacked_place.insert(unpacked_name(place), path.into());
+        let (first, are_twins) = match (same, twin) {
+            (Some(same), _) => (same, false),
+            (None, Some(twin)) => {
+                let are_twins = twin.file_name() != path.file_name();
+                (twin, are_twins)
             }
-        }
-        datasets
+            (None, None) => return Ok(()),
+        };
+        let [first, second] = [&first, path].map(|path| path.display().to_string());
+        Err(PathError::ReadTwice { first, second, are_twins }.into())
     }
+}
 
-    /// Whether to search this folder, or read this file. Notes what the user may miss.
-    fn wants(&mut self, path: &Path, is_folder: bool) -> bool {
-        let name = upper_case_name(path);
-        if is_folder && name == "_TEMPORARY" {
-            self.note(OddityKind::Unfinished, path);
-        } else if is_folder || is_dataset(path) {
-            return true;
-        } else if !["_", "README", "LICENSE"].iter().any(|start| name.starts_with(start)) {
-            self.note(OddityKind::LeftOut, path);
-        }
-        false
-    }
-
-    /// Whether no link has led to this dataset before. Notes repeats and twins.
-    fn is_new<I: Eq + Hash>(
-        &mut self,
-        path: &Path,
-        identity: Option<I>,
-        seen: &mut Seen<I>,
-    ) -> bool {
-        if let Some(identity) = identity {
-            let first = seen.by_identity.entry(identity).or_insert_with(|| path.into());
-            if first != path {
-                self.note(OddityKind::Repeats(first.clone()), path);
-                return false;
-            }
-        }
-        let first = seen.by_unpacked_name.entry(unpacked_name(path)).or_insert_with(|| path.into());
-        if first != path {
-            self.note(OddityKind::TwinOf(first.clone()), path);
-        }
-        true
-    }
-
-    fn note_searched(&mut self, folder: &Path) {
-        if let Some(identity) = folder_identity(folder) {
-            self.folders.entry(identity).or_insert_with(|| folder.into());
-        }
-    }
-
-    fn note(&mut self, kind: OddityKind, path: &Path) {
-        let is_alike = |earlier: &&mut Oddity| discriminant(&earlier.kind) == discriminant(&kind);
-        match self.oddities.iter_mut().find(is_alike) {
-            Some(earlier) => earlier.cases += 1,
-            None => self.oddities.push(Oddity { kind, path: path.into(), cases: 1 }),
-        }
-    }
+fn unread(path: &Path, within: &Path, why: &'static str) -> Error {
+    let exclusion = Exclusion::flag_for(within);
+    PathError::Unread { path: path.display().to_string(), why, exclusion }.into()
 }
 
 /// A link to nothing is judged by its name, like a file. Any other trouble ends the search.
@@ -197,21 +280,9 @@ fn dangling_link(error: walkdir::Error, folder: &Path) -> Result<PathBuf> {
     if path.is_symlink() && !path.exists() {
         return Ok(path);
     }
-    let cause =
-        error.into_io_error().unwrap_or_else(|| io::Error::other("it links to a folder above it"));
-    Err(Error::reading(path.display())(cause))
+    Err(Error::reading(path.display())(error.into_io_error().unwrap_or_else(link_loop)))
 }
 
-fn upper_case_name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().to_ascii_uppercase()
-}
-
-pub fn is_hidden(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
-}
-
-pub fn is_dataset(path: &Path) -> bool {
-    unpacked_name(path).extension().is_some_and(|ending| {
-        ["ndjson", "jsonl", "json"].iter().any(|known| ending.eq_ignore_ascii_case(known))
-    })
+fn link_loop() -> io::Error {
+    io::Error::other("it links to a folder above it")
 }

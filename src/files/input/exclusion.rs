@@ -6,6 +6,8 @@ use std::str::FromStr;
 
 use glob::{MatchOptions, Pattern, PatternError};
 
+use crate::shell;
+
 /// A glob for a name, or for a path within an input folder.
 #[derive(Clone)]
 pub struct Exclusion {
@@ -15,9 +17,10 @@ pub struct Exclusion {
 }
 
 impl Exclusion {
-    /// The glob that matches just this path.
-    pub fn glob_for(path: &Path) -> String {
-        format!("./{}", Pattern::escape(&path.to_string_lossy()))
+    /// Returns the flag that excludes just this path within an input folder, quoted for a shell.
+    pub fn flag_for(path: &Path) -> String {
+        let glob = format!("./{}", Pattern::escape(&path.to_string_lossy()));
+        shell::flag("--exclude", &glob).unwrap_or("--exclude".into())
     }
 
     pub(super) fn matches(&self, path: &Path) -> bool {

@@ -24,8 +24,7 @@ mod watched;
 
 pub use chunk::{Chunk, Content, Frame};
 pub use decode::decoded;
-pub use discover::{Found, Listing, Oddity, OddityKind, discover};
-pub(super) use discover::{is_dataset, is_hidden};
+pub use discover::{Found, ListedEntry, discover, discover_listed};
 pub use exclusion::Exclusion;
 pub use frame::can_split;
 pub use progress::Progress;

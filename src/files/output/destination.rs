@@ -10,7 +10,7 @@ use crate::files::codec::Codec;
 use crate::files::error::PathError;
 use crate::files::input::Input;
 use crate::files::platform::{self, Identity, STDERR, STDOUT};
-use crate::files::resolve::{MAX_LINKS, resolved};
+use crate::files::resolve::{MAX_LINKS, folder_of, resolved};
 
 pub struct Destination {
     pub name: String,
@@ -123,8 +123,4 @@ fn descriptor_named(path: &Path) -> Option<i32> {
                 .then_some(number.into())
         }
     }
-}
-
-pub fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."))
 }

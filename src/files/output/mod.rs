@@ -13,13 +13,14 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::Path;
 use std::sync::Arc;
 
+pub(super) use destination::future_identity;
 use destination::{Destination, Kind};
-pub(super) use destination::{folder_of, future_identity};
 pub use staged::Staged;
 pub use staging::Staging;
 
 use crate::error::{Error, Result};
 use crate::files::codec::{Codec, Compressor};
+use crate::files::error::PathError;
 use crate::files::input::Input;
 use crate::files::platform;
 
@@ -39,7 +40,7 @@ pub struct Output {
     compressor: Compressor,
     /// Bytes written so far.
     len: u64,
-    /// Whether it may be a pipe whose reader is free to leave.
+    /// Whether a reader that closes the pipe has had all that it wants, so that the run is a success.
     may_be_left: bool,
     is_shard: bool,
 }
@@ -71,11 +72,21 @@ pub fn open<const N: usize>(
 
 /// Makes sure that every byte has been stored, and only then puts the files in place: all or none.
 pub fn commit(outputs: impl IntoIterator<Item = Option<Output>>) -> Result<()> {
-    let mut staged = Vec::new();
-    for output in outputs.into_iter().flatten() {
-        staged.extend(output.close()?);
+    staged::place(&close_all(outputs)?)
+}
+
+/// Like [`commit`], for a run without any record, which must not replace a file that has content.
+/// The likely cause of such a run is a producer that failed, or a wrong path.
+pub fn commit_empty(outputs: impl IntoIterator<Item = Option<Output>>) -> Result<()> {
+    let staged = close_all(outputs)?;
+    match staged.iter().find(|file| file.would_replace_content()) {
+        Some(file) => Err(PathError::WouldEmpty { output: file.name.clone() }.into()),
+        None => staged::place(&staged),
     }
-    staged::place(&staged)
+}
+
+fn close_all(outputs: impl IntoIterator<Item = Option<Output>>) -> Result<Vec<Staged>> {
+    outputs.into_iter().flatten().filter_map(|output| output.close().transpose()).collect()
 }
 
 /// Makes sure that the small shards in these folders have reached the disk.
@@ -126,9 +137,8 @@ impl Output {
             }
         };
         let (file, staged) = opened.map_err(Error::storing(&name))?;
-        let may_be_left = staged.is_none() && !file.metadata().is_ok_and(|file| file.is_file());
         #[cfg(target_os = "linux")]
-        if may_be_left {
+        if staged.is_none() {
             platform::widen_pipe(&file);
         }
         Ok(Self {
@@ -139,7 +149,7 @@ impl Output {
             staged,
             compressor: Compressor::new(codec),
             len: 0,
-            may_be_left,
+            may_be_left: false,
             is_shard: false,
         })
     }
@@ -147,8 +157,17 @@ impl Output {
     /// One of a folder's outputs, which has been checked against the inputs and the others.
     pub fn shard(path: &Path, staging: &Arc<Staging>) -> Result<Self> {
         let output = Self::create(Destination::resolve(path)?, staging)?;
-        // To end quietly would leave the other shards unwritten.
-        Ok(Self { is_shard: true, may_be_left: false, ..output })
+        Ok(Self { is_shard: true, ..output })
+    }
+
+    /// If this is standard output, lets a reader such as `head` end the run as a success. That is
+    /// only for a run's sole output: any other would be left unfinished.
+    pub fn let_reader_leave(&mut self) {
+        self.may_be_left = self.is_stdout && !self.is_regular_file();
+    }
+
+    fn is_regular_file(&self) -> bool {
+        self.file.metadata().is_ok_and(|file| file.is_file())
     }
 
     /// Whether it appears only at [`commit`].
@@ -162,8 +181,7 @@ impl Output {
         self.file.write_all(bytes).map_err(|cause| self.failure(cause))
     }
 
-    /// Compresses and writes what `write` gives, piece by piece. The reader of such a file may go
-    /// away without ending the run.
+    /// Compresses and writes what `write` gives, piece by piece.
     pub fn write_side_file(
         &mut self,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
@@ -182,6 +200,10 @@ impl Output {
     pub fn failure(&self, cause: io::Error) -> Error {
         if self.may_be_left {
             Error::writing(&self.name)(cause)
+        } else if cause.kind() == ErrorKind::BrokenPipe && !self.is_regular_file() {
+            Error::writing(&self.name)(io::Error::other(
+                "its reader closed the pipe, which left the run unfinished; read all of it, or write to a file",
+            ))
         } else {
             Error::storing(&self.name)(cause)
         }
@@ -200,7 +222,6 @@ impl Output {
             self.compress_and_write(b"")?;
         }
         let Some(staged) = &mut self.staged else { return Ok(()) };
-        staged.len = self.len;
         if cfg!(target_os = "linux") && self.is_shard && self.len < SMALL_SHARD_BYTES {
             return Ok(());
         }
@@ -211,10 +232,7 @@ impl Output {
     fn compress_and_write(&mut self, text: &[u8]) -> io::Result<()> {
         let packed = self.compressor.pack(text)?;
         self.len += packed.len() as u64;
-        match self.file.write_all(packed) {
-            Err(error) if error.kind() == ErrorKind::BrokenPipe && self.may_be_left => Ok(()),
-            written => written,
-        }
+        self.file.write_all(packed)
     }
 }
 

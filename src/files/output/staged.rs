@@ -7,12 +7,12 @@ use std::sync::Arc;
 
 use tempfile::NamedTempFile;
 
-use super::destination::folder_of;
 use super::staging::{Staging, Temporary};
 use super::{permissions, signals};
 use crate::error::{Error, Result};
 use crate::files::case::is_folded_around;
 use crate::files::platform;
+use crate::files::resolve::folder_of;
 
 /// An output under its temporary name. Dropping it leaves the destination as it was.
 pub struct Staged {
@@ -20,7 +20,6 @@ pub struct Staged {
     pub name: String,
     temporary: Temporary,
     path: PathBuf,
-    pub len: u64,
     pub is_synced: bool,
     /// Whether a file was there when this was made.
     pub replaces: bool,
@@ -44,7 +43,6 @@ impl Staged {
             name: name.into(),
             temporary,
             path,
-            len: 0,
             is_synced: false,
             replaces: replaced.is_some(),
             staging: Arc::clone(staging),
@@ -61,9 +59,18 @@ impl Staged {
         folder_of(&self.path)
     }
 
-    /// The size of the file that is there now.
-    pub fn replaced_len(&self) -> Option<u64> {
-        Some(self.path.metadata().ok()?.len())
+    /// Whether giving this closed file its name would replace other content. An empty archive has
+    /// some bytes, so a short file is compared with this one.
+    pub fn would_replace_content(&self) -> bool {
+        const LONGEST_COMPARED: u64 = 64 << 10;
+        let Ok(old) = self.path.metadata() else { return false };
+        let is_same = || match [&self.path, &self.temporary.0].map(fs::read) {
+            [Ok(old), Ok(new)] => old == new,
+            _ => false,
+        };
+        let could_be_same = old.len() <= LONGEST_COMPARED
+            && self.temporary.0.metadata().is_ok_and(|new| new.len() == old.len());
+        old.len() > 0 && !(could_be_same && is_same())
     }
 
     fn refuse_protected(&self, ours: &Metadata, replaced: &Metadata) -> io::Result<()> {

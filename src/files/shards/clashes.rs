@@ -12,39 +12,23 @@ use super::plan::Plan;
 use crate::error::Result;
 use crate::files::case::{are_spellings_of_one, hash_ignoring_case};
 use crate::files::error::PathError;
-use crate::files::output::{folder_of, future_identity};
-use crate::files::platform::{self, Identity, folder_identity};
-use crate::files::resolve::resolved;
+use crate::files::input::Found;
+use crate::files::names::OutputFormat;
+use crate::files::output::future_identity;
+use crate::files::platform::{self, Identity};
+use crate::files::resolve::{Resolver, resolved};
 
-/// All the checks before any work. Writes nothing.
-pub fn refuse_clashes(plan: &Plan, input_folders: &HashMap<Identity, PathBuf>) -> Result<()> {
-    refuse_inside(plan, input_folders)?;
-    refuse_shared_files(plan)?;
-    refuse_other_cuts(plan)
-}
-
-/// The next run would take what is written in an input folder for input.
-fn refuse_inside(plan: &Plan, input_folders: &HashMap<Identity, PathBuf>) -> Result<()> {
-    let inside = |output: &Path, input: &Path| {
-        let [output, input] = [output, input].map(|path| path.display().to_string());
-        Err(PathError::InsideInput { output, input }.into())
-    };
+/// Fails if an output would be read by the next run, or is an input or another output. Writes nothing.
+pub fn refuse_clashes(plan: &Plan, found: &Found) -> Result<()> {
     let subfolders = plan.subfolders().into_iter().map(|subfolder| plan.folder.join(subfolder));
     for folder in [plan.folder.clone()].into_iter().chain(subfolders) {
-        let place = resolved(&folder);
-        let mut ancestors = place.ancestors().filter_map(folder_identity);
-        if let Some(input) = ancestors.find_map(|ancestor| input_folders.get(&ancestor)) {
-            return inside(&folder, input);
-        }
+        found.refuse_output(&folder, &resolved(&folder), true)?;
     }
-    for ancestor in resolved(&plan.folder).ancestors() {
-        if let Some(input) =
-            input_folders.values().find(|input| are_spellings_of_one(ancestor, input))
-        {
-            return inside(&plan.folder, input);
-        }
+    refuse_shared_files(plan)?;
+    for shard in &plan.shards {
+        OutputFormat::Ndjson.refuse_misnamed(&plan.path_of(shard))?;
     }
-    Ok(())
+    refuse_other_cuts(plan)
 }
 
 /// What a file is for. Each has the index of its shard or side file.
@@ -60,28 +44,21 @@ struct Taken<'a> {
     plan: &'a Plan,
     by_identity: HashMap<Identity, Role>,
     by_spelling: HashMap<u64, Role>,
-    /// Where folders lead. Resolving takes a system call for each step, and many files share one.
-    places: HashMap<PathBuf, PathBuf>,
 }
 
 /// Refuses an output that is an input or another output.
 fn refuse_shared_files(plan: &Plan) -> Result<()> {
-    let mut taken = Taken {
-        plan,
-        by_identity: HashMap::new(),
-        by_spelling: HashMap::new(),
-        places: HashMap::new(),
-    };
+    let mut taken = Taken { plan, by_identity: HashMap::new(), by_spelling: HashMap::new() };
+    let mut resolver = Resolver::default();
     for (index, shard) in plan.shards.iter().enumerate().filter(|(_, shard)| shard.is_first()) {
-        let place = taken.place_of(&shard.file.path);
-        // An input may be named twice.
+        let place = resolver.place_of(&shard.file.path);
         taken.add(Role::Input(index), shard.file.identity.clone(), &place);
     }
     for (index, path) in plan.side_files.iter().enumerate() {
         taken.add_output(Role::SideFile(index), future_identity(path), &resolved(path))?;
     }
     for (index, shard) in plan.shards.iter().enumerate() {
-        let place = taken.place_of(&plan.path_of(shard));
+        let place = resolver.place_of(&plan.path_of(shard));
         let identity = match place.symlink_metadata() {
             Ok(file) if file.is_symlink() => future_identity(&place),
             Ok(file) => platform::identity(Some(&place), &file),
@@ -93,13 +70,6 @@ fn refuse_shared_files(plan: &Plan) -> Result<()> {
 }
 
 impl Taken<'_> {
-    /// A file's path, with its folder resolved.
-    fn place_of(&mut self, file: &Path) -> PathBuf {
-        let folder = self.places.entry(folder_of(file).into());
-        let folder = folder.or_insert_with_key(|folder| resolved(folder));
-        folder.join(file.file_name().unwrap_or_default())
-    }
-
     /// Gives the role that the file has already. One without an identity can be shared.
     fn add(&mut self, role: Role, identity: Option<Identity>, place: &Path) -> Option<Role> {
         let same = self.by_identity.insert(identity?, role);

@@ -7,7 +7,7 @@ use walkdir::WalkDir;
 
 use super::plan::Plan;
 use super::shard::Shard;
-use crate::files::input::{is_dataset, is_hidden};
+use crate::files::names::{is_dataset, is_hidden};
 use crate::files::output::Staging;
 use crate::files::resolve::resolved;
 

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use super::shard::Shard;
 use crate::error::{Error, Result};
 use crate::files::input::Input;
-use crate::files::output::{folder_of, sync_together};
-use crate::files::resolve::resolved;
+use crate::files::output::sync_together;
+use crate::files::resolve::{folder_of, resolved};
 
 pub struct Plan {
     pub folder: PathBuf,
