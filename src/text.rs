@@ -5,6 +5,17 @@ use indicatif::HumanCount;
 /// UTF-8's byte order mark.
 pub const BOM: &[u8] = b"\xef\xbb\xbf";
 
+/// Returns the length of the byte order marks that `text` opens with.
+/// Joining files can leave several marks in a row, when one held nothing else.
+#[inline(always)]
+pub fn bom_len(text: &[u8]) -> usize {
+    const MOST_MARKS: usize = 64;
+    if text.first() != BOM.first() {
+        return 0;
+    }
+    text.chunks(BOM.len()).take(MOST_MARKS).take_while(|&mark| mark == BOM).count() * BOM.len()
+}
+
 /// Escapes whatever could steer a terminal or break a line.
 pub fn printable(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());

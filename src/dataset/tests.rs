@@ -64,6 +64,7 @@ fn messy_files() -> Vec<String> {
         match id % 50 {
             7 => String::new(),
             29 => format!(r#"{{"rounds":0,"board":{board}}}"#),
+            31 => format!(r#"{{"board":{board}}}{{"board":{board}}} {board}"#),
             43 => "[[1,2],[3]]".into(),
             _ => format!(r#"{{"id":{id},"board":{board}}}"#),
         }
@@ -209,13 +210,14 @@ fn a_file_may_grow_meanwhile_but_not_shrink_or_be_rewritten() {
 
 /// Long series of like records, as bundles take them, with every kind of stranger among them.
 fn bundled_lines(random: &mut Random) -> Vec<String> {
-    const FORMS: [&str; 8] = [
+    const FORMS: [&str; 9] = [
         r#"{"id":ID,"board":BOARD}"#,
         r#"{"id": ID, "board": BOARD, "tag": "caf\u00e9"}"#,
         r#"{"board":BOARD,"meta":{"a": [ID, NaN],"b":"a value that is longer than a block"}}"#,
         r#"{ "Board" : BOARD }"#,
         r#"{"rounds":ID,"board":BOARD}"#,
         r#"{"id":ID,"board":"BOARD"}"#,
+        r#"{"id":ID,"board":BOARD}{"id":ID,"board":BOARD}"#,
         "{\"id\":[ID,\n1],\"board\":BOARD}",
         "BOARD",
     ];

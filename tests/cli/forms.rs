@@ -117,3 +117,18 @@ fn a_damaged_archive_is_blamed_and_not_the_records_in_it() {
     assert_eq!(sandbox.files(), ["in.gz"]);
     assert_says(&exits(1, "run", gzip("oops", Compression::fast())).err, &["<stdin>:1:"]);
 }
+
+#[test]
+fn files_that_were_joined_without_a_line_break_keep_every_record_and_place() {
+    let sandbox = Sandbox::new();
+    let file = GOOD.repeat(9000).trim_end().to_owned();
+    let text = format!("{file}{file}\u{feff}{file}{{\"board\":[[1 2]]}}\n{file}");
+    sandbox.write("plain", &text).write("packed", gzip(&text, Compression::fast()));
+    for arguments in ["plain", "packed", "plain -o out/ --parts 5"] {
+        let mut said = sandbox.exits(0, &format!("run {arguments} --rejects bad"), "");
+        said.out.extend(sandbox.tree("out").into_values());
+        assert!(said.out == GOOD_OUT.repeat(36_000), "{arguments}");
+        assert_says(&said.err, &[":26998: record 27001: broken JSON at byte 14 of the record"]);
+    }
+    assert_says(&sandbox.exits(0, "show plain --record 9001", "").out, &["plain:9000:"]);
+}

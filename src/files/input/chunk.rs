@@ -117,8 +117,8 @@ impl Chunk {
         match &mut self.content {
             Content::Framed(frames) => frames.waiting.pop_front(),
             Content::Stretch(stretch) => {
-                let (location, text, oversized) = stretch.next_record(&self.bytes, self.limit)?;
-                let framing = Framing::Lines;
+                let (location, text, oversized, framing) =
+                    stretch.next_record(&self.bytes, self.limit)?;
                 Some(Frame { location, in_archive: false, framing, oversized, text })
             }
         }

@@ -141,7 +141,7 @@ impl Document {
         let step = match end {
             _ if self.skipping && (end.is_some() || !seen.is_empty()) => Step::Skip(seen.len()),
             None if !oversized => Step::Starved,
-            _ => Step::record(0..seen.len(), line, limit, seen.len()),
+            _ => Step::record(0..seen.len(), line, limit, seen.len(), false),
         };
         if end.is_some() {
             self.line += extent.line_breaks;

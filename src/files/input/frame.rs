@@ -9,10 +9,10 @@ use super::document::{Document, Opening, opening};
 use super::extent::Extent;
 use super::format::Format;
 use super::glued::Glued;
-use super::lines::{Lines, bom_len};
+use super::lines::Lines;
 use super::step::{Framing, FramingError, LOOKAHEAD, Step};
 use crate::json::syntax::{self, SyntaxErrorKind, skip_space};
-use crate::text::BOM;
+use crate::text::{BOM, bom_len};
 
 pub struct Framer {
     limit: usize,

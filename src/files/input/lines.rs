@@ -1,22 +1,15 @@
-//! Framing for input that has a record on each line.
+//! Framing for input that has a record on each line, or now and then several.
 
+use std::mem::take;
 use std::ops::Range;
 
+use super::joined::split_point;
 use super::labelled::{Labelled, Reach};
 use super::step::{KEPT_OF_OVERSIZED, LOOKAHEAD, Step};
 use crate::json::syntax::{is_space, skip_space};
-use crate::text::BOM;
+use crate::text::bom_len;
 
-/// Joining files can leave several marks in a row, when one held nothing else.
-#[inline(always)]
-pub fn bom_len(text: &[u8]) -> usize {
-    const MOST_MARKS: usize = 64;
-    if text.first() != BOM.first() {
-        return 0;
-    }
-    text.chunks(BOM.len()).take(MOST_MARKS).take_while(|&mark| mark == BOM).count() * BOM.len()
-}
-
+#[derive(Default)]
 pub struct Lines {
     pub line: u64,
     /// Bytes at the front that are known to hold no line end.
@@ -26,11 +19,25 @@ pub struct Lines {
     /// Line ends between the record's label and the end of its matrix.
     label_breaks: u64,
     labelled: Labelled,
+    /// The text in hand is the rest of a line that a record has been split off.
+    is_mid_line: bool,
+    /// The length that an unfinished line had when it was last found to have no split point.
+    unsplit_len: usize,
 }
 
 impl Lines {
     pub fn new(line: u64) -> Self {
-        Self { line, searched: 0, skipping: false, label_breaks: 0, labelled: Labelled::default() }
+        Self { line, ..Self::default() }
+    }
+
+    /// Goes on with a line whose [`rest_of_line`](Self::rest_of_line) was `rest`.
+    pub fn resume(line: u64, rest: usize) -> Self {
+        Self { searched: rest, is_mid_line: rest > 0, ..Self::new(line) }
+    }
+
+    /// The bytes that are left of a whole line after the records that were split off it, or else 0.
+    pub fn rest_of_line(&self) -> usize {
+        if self.is_mid_line { self.searched } else { 0 }
     }
 
     pub fn next_line(&self) -> u64 {
@@ -38,18 +45,23 @@ impl Lines {
     }
 
     pub fn is_between_lines(&self) -> bool {
-        !self.skipping && self.label_breaks == 0
+        !self.skipping && self.label_breaks == 0 && !self.is_mid_line
     }
 
     #[inline(always)]
     pub fn step(&mut self, text: &[u8], ended: bool, limit: usize) -> Step {
         let line = self.line;
+        // The reader may take back the rest of a long line, and give it again in pieces.
+        self.searched = self.searched.min(text.len());
         let (end, consumed) = match memchr::memchr(b'\n', &text[self.searched..]) {
             Some(found) => (self.searched + found, self.searched + found + 1),
             None if text.is_empty() => return Step::Starved,
             None if ended => (text.len(), text.len()),
             None => return self.unfinished(text, limit),
         };
+        if let Some(step) = self.split_off(&text[..end], limit) {
+            return step;
+        }
         let content = content(&text[..end]);
         let is_object = text[0] == b'{';
         let is_blank = !is_object
@@ -59,12 +71,30 @@ impl Lines {
         if may_be_label && let Some(step) = self.join_label(text, content.clone(), ended, limit) {
             return step;
         }
-        self.line += 1 + std::mem::take(&mut self.label_breaks);
+        self.line += 1 + take(&mut self.label_breaks);
         self.searched = 0;
-        if std::mem::take(&mut self.skipping) || is_blank {
+        self.unsplit_len = 0;
+        let shares_line = take(&mut self.is_mid_line);
+        if take(&mut self.skipping) || is_blank {
             return Step::Skip(consumed);
         }
-        Step::record(content, line, limit, consumed)
+        Step::record(content, line, limit, consumed, shares_line)
+    }
+
+    /// Hands on the first record of a line, or of the start of one, if another follows it there.
+    #[inline(always)]
+    fn split_off(&mut self, line: &[u8], limit: usize) -> Option<Step> {
+        if self.skipping || self.label_breaks > 0 {
+            return None;
+        }
+        // Only so much of a line is sure to be seen at once, however the input is cut into reads.
+        let Range { start, end } = content(line);
+        let seen = (end - start).min(limit.max(KEPT_OF_OVERSIZED).saturating_add(1));
+        let (len, next) = split_point(&line[start..start + seen])?;
+        self.searched = line.len() - (start + next);
+        self.unsplit_len = 0;
+        self.is_mid_line = true;
+        Some(Step::record(start..start + len, self.line, limit, start + next, true))
     }
 
     /// If the first `line` is a label whose matrix ends further down, makes the record reach that.
@@ -95,15 +125,23 @@ impl Lines {
             return Step::Skip(text.len());
         }
         let content = content(text);
+        let is_oversized = content.len() > limit.max(KEPT_OF_OVERSIZED);
+        // Looking again only when the line has doubled keeps the total work linear.
+        if is_oversized || text.len() >= 2 * self.unsplit_len {
+            if let Some(step) = self.split_off(text, limit) {
+                return step;
+            }
+            self.unsplit_len = text.len();
+        }
         let may_be_blank =
             || content.len() <= LOOKAHEAD && skip_space(text, content.start) == text.len();
-        if content.len() <= limit.max(KEPT_OF_OVERSIZED) || may_be_blank() {
+        if !is_oversized || may_be_blank() {
             self.searched = text.len();
             return Step::Starved;
         }
         self.searched = 0;
         self.skipping = true;
-        Step::record(content, self.line, limit, text.len())
+        Step::record(content, self.line, limit, text.len(), self.is_mid_line)
     }
 }
 

@@ -9,6 +9,7 @@ mod extent;
 mod format;
 mod frame;
 mod glued;
+mod joined;
 mod labelled;
 mod lines;
 mod open;

@@ -137,9 +137,13 @@ impl Open {
             match self.framer.step(&bytes[*framed..], self.ended) {
                 Ok(Step::Starved) => break,
                 Ok(Step::Skip(consumed)) => *framed += consumed,
-                Ok(Step::Record { text, line, oversized, consumed }) => {
+                Ok(Step::Record { text, line, oversized, consumed, shares_line }) => {
                     let text = *framed + text.start..*framed + text.end;
-                    frames.waiting.push_back(self.next_frame(text, line, oversized));
+                    let mut frame = self.next_frame(text, line, oversized);
+                    if shares_line {
+                        frame.framing = Framing::Glued;
+                    }
+                    frames.waiting.push_back(frame);
                     *framed += consumed;
                 }
                 Err(error) => {

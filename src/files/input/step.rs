@@ -15,7 +15,7 @@ pub const LOOKAHEAD: usize = 1 << 20;
 pub enum Framing {
     Lines,
     Document,
-    /// A document whose first line has several records, as `}{`.
+    /// Records share lines, as `}{`. If the first line has several, the input is read as a document.
     Glued,
 }
 
@@ -23,7 +23,8 @@ pub enum Framing {
 #[derive(Debug)]
 pub enum Step {
     /// `text` is a record, or the start of an oversized one. Drop `consumed` bytes.
-    Record { text: Range<usize>, line: u64, oversized: bool, consumed: usize },
+    /// `shares_line` is set for one of several records on a line of line-delimited input.
+    Record { text: Range<usize>, line: u64, oversized: bool, consumed: usize, shares_line: bool },
     /// Drop this many bytes.
     Skip(usize),
     /// Come again with more text. At the end of the input: all is done.
@@ -32,10 +33,16 @@ pub enum Step {
 
 impl Step {
     #[inline]
-    pub fn record(text: Range<usize>, line: u64, limit: usize, consumed: usize) -> Self {
+    pub fn record(
+        text: Range<usize>,
+        line: u64,
+        limit: usize,
+        consumed: usize,
+        shares_line: bool,
+    ) -> Self {
         let oversized = text.len() > limit;
         let end = if oversized { text.end.min(text.start + KEPT_OF_OVERSIZED) } else { text.end };
-        Self::Record { text: text.start..end, line, oversized, consumed }
+        Self::Record { text: text.start..end, line, oversized, consumed, shares_line }
     }
 }
 

@@ -8,9 +8,10 @@ use std::io;
 use std::ops::Range;
 
 use super::decode::read_some;
+use super::joined::may_be_joined;
 use super::lines::Lines;
 use super::section::Section;
-use super::step::Step;
+use super::step::{Framing, Step};
 use super::watched::shrunk;
 use crate::buffer::Buffer;
 use crate::location::Location;
@@ -24,12 +25,14 @@ pub struct Stretch {
     /// The same for the text that is yet to be framed.
     pub next: Location,
     framed: usize,
+    /// The end of the latest line that holds several records.
+    joined_end: usize,
 }
 
 impl Stretch {
     pub fn new(section: Section, start: Location) -> Self {
         let len = (section.range.end - section.range.start) as usize;
-        Self { unread: Some(section), len, start, next: start, framed: 0 }
+        Self { unread: Some(section), len, start, next: start, framed: 0, joined_end: 0 }
     }
 
     /// Reads it into `text`, unless that has been done.
@@ -49,26 +52,29 @@ impl Stretch {
         self.unread.is_none() && self.framed == text.len()
     }
 
-    /// The next record in `text`: its location, its bytes, and whether it is past the limit.
+    /// The next record in `text`: its location, its bytes, whether it is past the limit, and
+    /// how it was told from its neighbours.
     #[inline(always)]
     pub fn next_record(
         &mut self,
         text: &[u8],
         limit: usize,
-    ) -> Option<(Location, Range<usize>, bool)> {
+    ) -> Option<(Location, Range<usize>, bool, Framing)> {
         let start = self.framed;
         let rest = &text[start..];
         // Nearly every line is an object with nothing around it.
         if rest.first() == Some(&b'{')
+            && start >= self.joined_end
             && let Some(len) = memchr::memchr(b'\n', rest)
             && rest[len - 1] != b'\r'
             && len <= limit
+            && !may_be_joined(&rest[..len])
         {
             self.next.record += 1;
             let location = self.next;
             self.next.line += 1;
             self.framed += len + 1;
-            return Some((location, start..start + len, false));
+            return Some((location, start..start + len, false, Framing::Lines));
         }
         self.next_of_any_kind(text, limit)
     }
@@ -99,8 +105,8 @@ impl Stretch {
         &mut self,
         text: &[u8],
         limit: usize,
-    ) -> Option<(Location, Range<usize>, bool)> {
-        let mut lines = Lines::new(self.next.line);
+    ) -> Option<(Location, Range<usize>, bool, Framing)> {
+        let mut lines = Lines::resume(self.next.line, self.joined_end.saturating_sub(self.framed));
         loop {
             let start = self.framed;
             let step = lines.step(&text[start..], true, limit);
@@ -108,13 +114,15 @@ impl Stretch {
             match step {
                 Step::Starved => return None,
                 Step::Skip(consumed) => self.framed += consumed,
-                Step::Record { text, line, oversized, consumed } => {
+                Step::Record { text, line, oversized, consumed, shares_line } => {
                     self.framed += consumed;
+                    self.joined_end = self.framed + lines.rest_of_line();
                     self.next.record += 1;
                     return Some((
                         Location { line, ..self.next },
                         start + text.start..start + text.end,
                         oversized,
+                        if shares_line { Framing::Glued } else { Framing::Lines },
                     ));
                 }
             }

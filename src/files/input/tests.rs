@@ -168,6 +168,37 @@ fn text_that_was_read_far_ahead_is_carried_in_pieces() {
 }
 
 #[test]
+fn a_line_of_several_records_gives_each() {
+    assert_records(
+        "{}\n{\"a\":\"}{\"}{\"b\":{}} \u{feff}[[1]][[2]]\r\n [3]\t{}{\"cut\":\n{\"a\":\"}{\"}\n{},{}\n{1}{}",
+        &[
+            (1, "{}"),
+            (2, "{\"a\":\"}{\"}"),
+            (2, "{\"b\":{}}"),
+            (2, "[[1]]"),
+            (2, "[[2]]"),
+            (3, " [3]"),
+            (3, "{}"),
+            (3, "{\"cut\":"),
+            (4, "{\"a\":\"}{\"}"),
+            (5, "{},{}"),
+            (6, "{1}{}"),
+        ],
+    );
+}
+
+#[test]
+fn the_limit_is_for_each_record_of_a_line() {
+    let text = format!("{{}}\n{}\n{{}}", "{\"a\":1}[[2]]".repeat(20_000));
+    for (read_bytes, chunk_bytes) in
+        [(7, 22), (5000, 4096), (usize::MAX, 50_000), (usize::MAX, LIMIT)]
+    {
+        let records = frames(text.as_bytes(), read_bytes, chunk_bytes, 10).records;
+        assert_eq!(records[40_000..], [(2, 40_001, "[[2]]".into()), (3, 40_002, "{}".into())]);
+    }
+}
+
+#[test]
 fn framing_is_decided_once() {
     assert_records(
         "[[1]]\n[[1],\n[2]]\n[{}]",
@@ -252,6 +283,7 @@ fn damaged_inputs_are_framed_the_same_however_they_arrive() {
         "[\n{\"a\":\"\\\"]\",\n\"board\":[[1]]},[[2]],3]\n[]",
         "{\"board\":\n[[1]]}\n[\n[2]]",
         "{\n\"a\":1}\n{}",
+        "[[1]]\n{\"a\":\"}{\"}{}\u{feff}[[2]] [3]{\"b\":{}}\r\n{}{}",
         "{\"a\":1}{\"b\":[2]} {}\n{\"c\":\n3}[{},{}]\nx\n{}",
         "Input: board =\n[[1]]\nOutput:\n\n[[2]]\nboard =",
         "board = [[1,2],\n[3,4]\n]\nInput: board =\n[\n[\"5\"]]\n{}",
