@@ -20,11 +20,12 @@ from candymill_spark.storage import Storage
 COMMANDS = {"run": run, "swaps": run, "play": play, "generate": generate}
 
 # The flags that go to the binary as they are.
-BOARD_FLAGS = "--field --empty --hole --cols --max-record-bytes --kernel"
+RECORD_FLAGS = "--prefix --replace-fields --max-record-bytes --kernel"
+BOARD_FLAGS = f"--field --empty --hole --cols {RECORD_FLAGS}"
 PASSED_ON = {
     "run": f"{BOARD_FLAGS} --output-field --bare --trace --settle-first --fingerprint",
     "swaps": BOARD_FLAGS,
-    "play": "--bot --effort --skill --seed --max-record-bytes --kernel --log --explain",
+    "play": f"--bot --effort --skill --seed --log --explain {RECORD_FLAGS}",
     "generate": "--seed --rows --cols --colors --max-value --rounds --answers --fingerprint",
 }
 SWITCHES = (
@@ -35,6 +36,7 @@ SWITCHES = (
     "--log",
     "--answers",
     "--explain",
+    "--replace-fields",
 )
 
 

@@ -237,6 +237,25 @@ def test_files_that_a_split_would_spoil_are_read_whole(folder, exits):
     assert len(list(folder.glob("out/part-*"))) == len(forms)
 
 
+def test_a_labelled_record_that_a_split_could_cut_is_refused(folder, exits):
+    text = boards(600) + b"board =\n[[1,1,1]]\n"
+    (folder / "a.json").write_bytes(text)
+    said = exits(2, "run", folder / "a.json", "-o", folder / "out", "--skip-bad")
+    assert f"error: {folder}/a.json: a labelled matrix goes on past its line" in said
+    (folder / "a.json.gz").write_bytes(gzip.compress(text))
+    assert_same_records(folder, exits, "run", folder / "a.json.gz")
+
+
+@pytest.mark.parametrize("flags", [["--prefix", "x_"], ["--replace-fields"]])
+@pytest.mark.parametrize("command", ["run", "play"])
+def test_a_records_own_field_is_not_lost(folder, exits, command, flags):
+    source = folder / "in/a.ndjson"
+    source.write_text('{"board":[[0,0,0],[0,0,0],[0,0,0]],"colors":3,"moves":1,"rounds":"mine"}')
+    said = exits(2, command, source, "-o", folder / "out", "--skip-bad")
+    assert f'error: {source}:1: the record\'s own "rounds"' in said
+    assert_same_records(folder, exits, command, source, *flags)
+
+
 def test_a_folder_drops_and_doubles_nothing(folder, exits):
     source, out = folder / "in", ["-o", folder / "out"]
     for name in ("_temporary", "_more"):
@@ -359,7 +378,7 @@ def test_boards_are_read_in_their_own_terms(folder, exits, command):
 @pytest.mark.parametrize("flags", [[], ["--log", "--bot", "random"]], ids=["scores", "log"])
 def test_levels_are_spread_by_count_and_played_as_on_one_machine(folder, exits, flags):
     level = {"rows": 5, "cols": 5, "colors": 4, "moves": 3, "goal": {"total": 12}}
-    good, named = (json.dumps(each).encode() for each in (level, {**level, "id": 1, "wins": 0}))
+    good, named = (json.dumps(each).encode() for each in (level, {**level, "id": 1, "wins": None}))
     lines = [good, b"", b"[[1]]", good[:-1] + b',"x":"\xff"}', named, b"{", FAILS_LATE, good]
     (folder / "in/a.ndjson").write_bytes(b"\r\n".join(lines))
     document = json.dumps([level, {**level, "colors": [2]}, 7, {**level, "id": None}], indent=1)

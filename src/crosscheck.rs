@@ -13,7 +13,6 @@ use crate::error::Error;
 use crate::files::input::Input;
 use crate::game::{Bot, Level, LevelProblem, Player};
 use crate::grade::reply::{self, Answer, NoAnswer, Question};
-use crate::json::rewrite::Rewriter;
 use crate::json::syntax::{self, SyntaxErrorKind};
 use crate::json::{Form, Layout, Notation, Record, RecordError};
 use crate::location::Location;
@@ -72,8 +71,8 @@ pub fn shapes(before: &[u8], text: &[u8]) {
             out.clear();
             parsed = layout.parse(record, &mut solver);
             if parsed.is_ok() {
-                Rewriter::new("board", &["id"])
-                    .open(record, &layout, &mut out, |out| layout.encode(&mut solver, out));
+                let rewriter = Options::default().rewriter(&[("id", true)]).unwrap();
+                rewriter.open(record, &layout, &mut out, |out| layout.encode(&mut solver, out));
             }
             start += line.len();
         }

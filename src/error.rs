@@ -19,7 +19,7 @@ pub(crate) fn field_name(setting: &str) -> String {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// A record is not a board in any form that is understood.
+    /// A record is not a board in any form that is understood, or would lose one of its own fields.
     #[error("{0}")]
     BadRecord(BadRecord),
     /// Bad records were to be skipped, but there was no other kind.
@@ -97,6 +97,8 @@ pub struct BadRecord {
     /// What is wrong, and the fix where there is one.
     pub cause: String,
     pub(crate) in_document: bool,
+    /// The record is valid, and it is the request that has to change.
+    pub(crate) is_refusal: bool,
 }
 
 impl BadRecord {

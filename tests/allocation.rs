@@ -33,7 +33,7 @@ fn kernels_never_allocate_and_a_run_allocates_by_the_batch() {
 
     let wide = format!("[[{}1]]", "1,1,2,".repeat(7));
     let records = format!(
-        "{{\"id\":\"a\",\"caf\\u00e9\":[1],\"board\":[[1, 1, 1]]}}\n[[10,2000],[1,70000]]\n{wide}\n{{\"board\":[[3.0]],\"rounds\":1}}\n"
+        "{{\"id\":\"a\",\"caf\\u00e9\":[1],\"board\":[[1, 1, 1]]}}\n[[10,2000],[1,70000]]\n{wide}\n{{\"board\":[[3.0]],\"rounds\":0.0}}\n"
     );
     let mut options = Options::default();
     options.threads = 2;

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -61,8 +62,10 @@ def run(storage: Storage, binary: str, flags: list[str], args: argparse.Namespac
             return
         index, offset = first["file"][0].as_py(), first["start"][0].as_py()
         split = Split((index, offset))
-        piece = {"file": files[index], "mid_file": offset > 0}
-        yield split, call_on_piece(binary, command, piece, split.text(chain([first], batches)))
+        is_split = first["is_split"][0].as_py()
+        piece = {"file": files[index], "is_split": is_split, "mid_file": offset > 0}
+        reply = call_on_piece(binary, command, piece, split.text(chain([first], batches)))
+        yield split, without_line_numbers(reply) if offset > 0 else reply
 
     def process(batches: Batches) -> Batches:
         for split, reply in start(batches):
@@ -117,6 +120,15 @@ def run(storage: Storage, binary: str, flags: list[str], args: argparse.Namespac
         storage.write_file(as_line({**merge(binary, stats), "rejected": rejected}), args.stats)
     done = "Stabilized" if args.command == "run" else "Labelled"
     say(f"{done} {boards:,} boards; bad records skipped: {rejected:,}")
+
+
+def without_line_numbers(reply: Reply) -> Reply:
+    """A failure's line counts from the start of its split, which misleads after the first."""
+    try:
+        yield from reply
+    except Failure as failure:
+        message, status = failure.args
+        raise Failure(re.sub(r":\d+: (record \d+: )?", ": ", message, count=1), status) from None
 
 
 def merge(binary: str, parts: list[Json]) -> Json:

@@ -52,12 +52,14 @@ def play(storage: Storage, binary: str, flags: list[str], args: argparse.Namespa
         return int(bad["record"])
 
     # Records are numbered from 1, through all files. One game a level finds them at little cost.
+    # That game's results are not kept, so they may differ from any that a level has already.
+    trial_command = ["play", *dict.fromkeys([*flags, "--replace-fields"]), "--games=1"]
     sources: list[tuple[str, list[bytes], range]] = []
     good: list[int] = []
     count = 0
     for file in files:
         text = list(storage.read_blocks(file))
-        trial = list(call_on_piece(binary, ["play", *flags, "--games=1"], {"file": file}, text))
+        trial = list(call_on_piece(binary, trial_command, {"file": file}, text))
         bad = {count + tolerate(reject) for reject in only("reject", trial)}
         numbers = range(count + 1, count + 1 + sum(only("levels", trial)) + len(bad))
         sources.append((file, text, numbers))

@@ -156,7 +156,8 @@ class Storage:
     def read_file(self, index: int, name: str, binary: str) -> DataFrame:
         reader = self.spark.read.options(ignoreCorruptFiles=False, ignoreMissingFiles=False)
         literal = re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", name)
-        if self.must_read_whole(name, binary):
+        is_whole = self.must_read_whole(name, binary)
+        if is_whole:
             system, path = self.at(name)
             if system.getFileStatus(path).getLen() > LARGEST_WHOLE_FILE:
                 raise Failure(
@@ -169,7 +170,9 @@ class Storage:
             rows = reader.text(literal, lineSep="\n")
             text = sql.concat(sql.col("value").cast("binary"), sql.lit(b"\n"))
         start = sql.col("_metadata.file_block_start")
-        return rows.select(sql.lit(index).alias("file"), start.alias("start"), text.alias("text"))
+        is_split = sql.lit(not is_whole and ending(name) not in ARCHIVES)
+        columns = {"file": sql.lit(index), "is_split": is_split, "start": start, "text": text}
+        return rows.select(*(column.alias(title) for title, column in columns.items()))
 
     def read_files(self, files: dict[int, str], binary: str) -> DataFrame:
         """A union of single files keeps their order, and never mixes two in a partition."""

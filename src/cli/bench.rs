@@ -59,7 +59,9 @@ pub struct Bench {
 
 impl Bench {
     pub fn execute(self) -> Result<()> {
-        let options = self.boards.options(self.flat.cols, Options::default())?;
+        // No result is kept, so none can cost a record one of its own fields.
+        let base = Options { replace_fields: true, ..Options::default() };
+        let options = self.boards.options(self.flat.cols, base)?;
         let workloads: Box<dyn ExactSizeIterator<Item = Result<Workload>>> =
             if self.inputs.is_empty() {
                 Box::new(BuiltIn::all().into_iter().map(BuiltIn::workload))

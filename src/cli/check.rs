@@ -70,7 +70,7 @@ impl Check {
         let grading = Grading { extract: self.extract, explain: self.explain };
         let mut task = check::Check::new(&options, self.answer_field(), grading)?;
         task.group_field.clone_from(&self.group_by);
-        task.doubts_answer_field = self.extract && self.answer_field.is_none();
+        task.doubts_answer_field = self.answer_field.is_none();
         let stats_path = self.stats.stats.as_deref();
         let accept = |stats: &Stats, totals: &Totals| self.accept(stats, totals);
         let ran = self.dataset.run(task, &options, stats_path, &mut totals, accept);

@@ -14,6 +14,7 @@ impl ExcludeAdvice {
     pub fn advised(&self, bad: &BadRecord) -> BadRecord {
         let mut advised = bad.clone();
         if bad.record == 1
+            && !bad.is_refusal
             && let Some(path) = self.within_folder(Path::new(&bad.file))
         {
             let flag = Exclusion::flag_for(path);

@@ -146,6 +146,14 @@ pub struct Stream {
     #[command(flatten)]
     pub exclusions: Exclusions,
 
+    /// Put P before the name of each added field, to keep the input's own fields of those names
+    #[arg(long, value_name = "P", value_parser = NonEmptyStringValueParser::new())]
+    prefix: Option<String>,
+
+    /// Let added fields replace the input's own, and drop an earlier run's other results
+    #[arg(long)]
+    replace_fields: bool,
+
     /// Go on past bad records, and count them
     #[arg(long)]
     skip_bad: bool,
@@ -168,6 +176,9 @@ pub struct Stream {
 impl Stream {
     pub fn options(&self) -> Options {
         Options {
+            prefix: self.prefix.clone().unwrap_or_default(),
+            replace_fields: self.replace_fields,
+            is_split: self.spark_piece.as_ref().is_some_and(|piece| piece.is_split),
             skip_bad: self.skip_bad || self.rejects.is_some(),
             max_record_bytes: self.limit.max_record_bytes,
             threads: self.workers.threads,

@@ -64,7 +64,7 @@ pub struct Play {
     seed: u64,
 
     /// Write a line for each move, not for each level
-    #[arg(long)]
+    #[arg(long, conflicts_with = "prefix")]
     log: bool,
 
     /// Add why games were lost, and how often each cell was hit
@@ -76,7 +76,7 @@ pub struct Play {
     html: Option<PathBuf>,
 
     /// Draw game N of the first level, counted from 0, in place of results
-    #[arg(long, value_name = "N", conflicts_with_all = ["log", "explain", "html", "skip_bad", "rejects"])]
+    #[arg(long, value_name = "N", conflicts_with_all = ["log", "explain", "html", "prefix", "skip_bad", "rejects"])]
     show: Option<u64>,
 
     /// Write that game to FILE as a picture

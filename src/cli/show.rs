@@ -162,8 +162,7 @@ impl Show {
         let source = format!("{name}:{}", frame.location.line);
         let mut grader = Grader::default();
         let answer = self.grade(&mut records, &frame, &mut grader, &options)?;
-        // An answer is graded by the rules of plain candies, so it is drawn by them.
-        let parsed = records.parsed(&frame).ok().filter(|_| answer.is_none());
+        let parsed = records.parsed(&frame).ok();
         let pieces = parsed.and_then(|it| pieces_of(it.record.text, it.layout, it.solver));
         let is_flat = [records.layout.form, grader.answer_form].contains(&Form::Flat);
         let cols = match self.cols[usize::from(is_flat)..] {
@@ -212,7 +211,10 @@ impl Show {
     ) -> Result<Option<Answer>> {
         let Some(field) = &self.answer_field else { return Ok(None) };
         let check = Check::new(options, field, Grading { extract: self.extract, explain: true })?;
-        let judged = records.parsed(frame).and_then(|mut parsed| check.judge(grader, &mut parsed));
+        let judged = records.parsed(frame).and_then(|mut parsed| {
+            parsed.refuse_pieces()?;
+            check.judge(grader, &mut parsed)
+        });
         let verdict = judged.map_err(|error| records.blame(frame, &error))?.verdict;
         let board = match verdict.reason {
             Reason::Ok => Some(records.solver.clone()),

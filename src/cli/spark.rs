@@ -19,6 +19,7 @@ use crate::text::printable;
 #[serde(default)]
 pub struct Piece {
     pub file: String,
+    pub is_split: bool,
     pub mid_file: bool,
     pub levels_before: u64,
     pub only_levels: Option<Range<u64>>,

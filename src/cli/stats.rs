@@ -13,6 +13,7 @@ use crate::files::OutputFormat;
 use crate::files::input::decoded;
 use crate::files::output;
 use crate::stats::{Stats, Sum};
+use crate::text::printable;
 
 /// Merge statistics files, and show them as a table or a page
 #[derive(Args)]
@@ -53,7 +54,10 @@ impl MergeStats {
         let mut sum = Sum::default();
         for (input, name) in inputs.into_iter().zip(&names) {
             let text = input.open().and_then(|raw| decoded(raw.into_stream(), name));
-            sum.add(&text.and_then(|(text, _)| Stats::read(text)).map_err(Error::reading(name))?)?;
+            let part =
+                text.and_then(|(text, _)| Stats::read(text)).map_err(Error::reading(name))?;
+            sum.add(&part)
+                .map_err(|error| Error::Request(format!("{}: {error}", printable(name))))?;
         }
         let total = sum.into_stats();
         if let Some(file) = &mut json {

@@ -41,6 +41,7 @@ impl Stop {
             }
         };
         match cause {
+            Error::BadRecord(bad) if bad.is_refusal => CANNOT_DO,
             Error::BadRecord(_) | Error::AllRecordsBad(_) => BAD_RECORD,
             _ => CANNOT_DO,
         }

@@ -19,20 +19,6 @@ pub fn about_record(warning: &Warning, suggests_settling: bool) -> String {
             }
             message
         }
-        Warning::Replaced(fields) => format!(
-            "replacing the input's own {}, here and in later records",
-            printable(&fields.join(", "))
-        ),
-        Warning::Stale(fields) => format!(
-            "keeping the input's own {} from an earlier run, here and in later records; \
-             that says nothing of these games",
-            fields.join(", ")
-        ),
-        Warning::UngradedReply(field) => format!(
-            "\"{0}\" looks like the model's reply, but the field that is graded is \"answer\", \
-             often the gold one; pass --answer-field {0}, or --answer-field answer if that is meant",
-            printable(field)
-        ),
         Warning::UnusedMechanics => Doubt::UnusedMechanics.to_string(),
         Warning::Level(doubt) => doubt.clone(),
     }

@@ -5,7 +5,6 @@ use std::ops::Range;
 use super::grader::{Grader, Grading, Verdict, holds_matrix};
 use super::group;
 use super::options::{Conflict, Options};
-use super::sink::Warning;
 use super::task::{Applied, Parsed, Task};
 use crate::board::Outcome;
 use crate::buffer::Buffer;
@@ -20,8 +19,25 @@ use crate::text::printable;
 const EXPECTED: &str = "expected";
 
 /// Where harnesses put a model's reply.
-const REPLY_FIELDS: [&str; 7] =
-    ["completion", "response", "output", "reply", "generation", "resps", "messages"];
+const REPLY_FIELDS: [&str; 17] = [
+    "completion",
+    "completions",
+    "response",
+    "responses",
+    "output",
+    "outputs",
+    "reply",
+    "generation",
+    "generations",
+    "generated_text",
+    "prediction",
+    "model_answer",
+    "model_output",
+    "model_response",
+    "resps",
+    "filtered_resps",
+    "messages",
+];
 
 pub struct Check {
     options: Options,
@@ -30,7 +46,7 @@ pub struct Check {
     rewriter: Rewriter,
     /// The key or path whose values are scored apart.
     pub group_field: Option<String>,
-    /// Whether to warn of a field that looks like the real reply.
+    /// Whether to refuse a record with a field that looks like the real reply.
     pub doubts_answer_field: bool,
 }
 
@@ -44,16 +60,17 @@ pub struct Judged {
 
 impl Check {
     pub fn new(options: &Options, answer_field: &str, grading: Grading) -> Result<Self> {
-        let mut added = vec!["rounds", "correct", "reason", "detail"];
-        if grading.explain {
-            added.push("mistake");
-        }
-        options.refuse_added("field", &options.field, &added)?;
-        options.refuse_added("answer_field", answer_field, &added)?;
+        let rewriter = options.rewriter(&[
+            ("rounds", true),
+            ("correct", true),
+            ("reason", true),
+            ("detail", true),
+            ("mistake", grading.explain),
+        ])?;
+        options.refuse_added("answer_field", answer_field, rewriter.added())?;
         if options.field == answer_field {
             return Err(options.refuse(Conflict::AnswerIsBoard));
         }
-        let rewriter = options.rewriter(&added)?;
         Ok(Self {
             options: options.clone(),
             answer_field: answer_field.into(),
@@ -111,6 +128,22 @@ impl Check {
         }
     }
 
+    /// Fails if the record has a field that looks like a model's reply, other than the board's.
+    fn refuse_ungraded_reply(record: Record<'_>, layout: &Layout) -> Result<(), RecordError> {
+        let text = record.text;
+        let mut reply_field = None;
+        layout.for_each_field(text, |field| {
+            if reply_field.is_none()
+                && REPLY_FIELDS.iter().any(|name| field.key.is_ignoring_case(text, name))
+                && is_given(text, &field.value)
+                && !field.value.contains(&layout.board.start)
+            {
+                reply_field = Some(unquote(&text[field.key.span.clone()]));
+            }
+        });
+        reply_field.map_or(Ok(()), |field| Err(RecordError::UngradedReply(field)))
+    }
+
     /// Scores the record in its group, if groups are wanted.
     fn count_in_group(
         &self,
@@ -123,6 +156,7 @@ impl Check {
         let value = parsed.layout.find(text, field)?;
         tally.extras.has_group_field |= value.is_some();
         let name = value.map(|value| group::name(text, value)).unwrap_or_default();
+        tally.groups.field.get_or_insert_with(|| field.clone());
         tally.groups.add(&name, 1, u64::from(verdict.reason == Reason::Ok));
         Ok(())
     }
@@ -136,7 +170,6 @@ impl Task for Check {
         if let Some(field) = &self.group_field {
             settings += &format!(" by {field:?}");
         }
-        // A shard's note holds its warnings.
         if self.doubts_answer_field {
             settings += " in doubt";
         }
@@ -147,24 +180,6 @@ impl Task for Check {
         &self.rewriter
     }
 
-    fn warning(&self, record: Record<'_>, layout: &Layout) -> Option<Warning> {
-        if !self.doubts_answer_field {
-            return None;
-        }
-        let text = record.text;
-        let mut reply_field = None;
-        layout.for_each_field(text, |field| {
-            if reply_field.is_none()
-                && is_given(text, &field.value)
-                && !field.value.contains(&layout.board.start)
-                && REPLY_FIELDS.iter().any(|name| field.key.is_ignoring_case(text, name))
-            {
-                reply_field = Some(unquote(&text[field.key.span.clone()]));
-            }
-        });
-        reply_field.map(Warning::UngradedReply)
-    }
-
     fn apply(
         &self,
         grader: &mut Grader,
@@ -172,18 +187,21 @@ impl Task for Check {
         out: &mut Buffer,
         tally: &mut Tally,
     ) -> Result<Applied, RecordError> {
+        if self.doubts_answer_field {
+            Self::refuse_ungraded_reply(parsed.record, parsed.layout)?;
+        }
         let Judged { outcome, verdict, answer } = self.judge(grader, &mut parsed)?;
         let Parsed { record, layout, .. } = parsed;
-        let replaced = self
+        let line = self
             .rewriter
             .open(record, layout, out, |out| rewrite::copy(record, layout.board.clone(), out));
-        if replaced {
+        if line.has_left_out {
             self.rewriter.refuse_left_out(record, layout, "field", &layout.board, None)?;
             if let Some(answer) = &answer {
                 self.rewriter.refuse_left_out(record, layout, "answer_field", answer, None)?;
             }
         }
-        // The last step that can fail: a bad record must count nowhere.
+        // This is the last step that can fail without ending the run: a skipped record must count nowhere.
         self.count_in_group(&parsed, &verdict, tally)?;
         *tally.answers.entry((outcome.rounds, verdict.label())).or_default() += 1;
         let has_settled = self.options.settle_first && outcome.floating;
@@ -211,6 +229,6 @@ impl Task for Check {
             push_string(verdict.label(), out);
         }
         out.push(b"}\n");
-        Ok(Applied { outcome, replaced })
+        Ok(Applied { outcome, line })
     }
 }

@@ -55,7 +55,7 @@ impl Diagnostics {
     }
 
     pub fn blame(&self, frame: &Frame, error: &RecordError) -> BadRecord {
-        frame.bad_record(&self.names[frame.location.input], error.describe(self.naming))
+        frame.blame(&self.names[frame.location.input], error, self.naming)
     }
 }
 

@@ -55,7 +55,10 @@ impl Drafts {
     pub fn new(options: &Options) -> Option<Self> {
         let Engine::Tuned(cpu) = options.engine else { return None };
         let digits_are_cells = options.values.empty == 0;
-        let adds_more = options.trace || options.fingerprint || options.source_field.is_some();
+        let adds_more = options.trace
+            || options.fingerprint
+            || options.source_field.is_some()
+            || !options.prefix.is_empty();
         if !digits_are_cells || adds_more || options.output_field.as_ref() == Some(&options.field) {
             return None;
         }
@@ -86,7 +89,7 @@ impl Drafts {
     }
 
     /// Drafts the batch's next records, while they are like the one that `layout` parsed last and
-    /// there is room. That one must have had no field that the output adds.
+    /// there is room. That one must have had no `pieces`, and no field that the output leaves out.
     #[inline(never)]
     pub fn add(&mut self, batch: &mut RecordBatch, layout: &Layout) {
         self.take_other_lines(&mut batch.out);

@@ -3,7 +3,7 @@
 use crate::board::{CellValues, Engine, MAX_SIDE};
 use crate::error::{Error, Naming, field_name};
 use crate::files::input::{CHUNK_BYTES, MAX_RECORD_BYTES};
-use crate::json::rewrite::Rewriter;
+use crate::json::rewrite::{AddedField, FieldChanges, Rewriter};
 use crate::json::{Layout, Notation};
 
 /// How [`process`](crate::process) reads and writes records. Each field but `answer_after` is the
@@ -32,6 +32,11 @@ pub struct Options {
     pub trace: bool,
     /// Add a hash of the input board that ignores its colours' names and a left-right mirror.
     pub fingerprint: bool,
+    /// Put this before the name of each added field, except `output_field`.
+    pub prefix: String,
+    /// Let an added field replace a record's own that has another value, which is otherwise an error
+    /// even with `skip_bad`. Also drop an earlier run's `trace` and `fingerprint`.
+    pub replace_fields: bool,
     /// Let candies fall before the first scan.
     pub settle_first: bool,
     /// The values of an empty cell and of a hole.
@@ -49,6 +54,8 @@ pub struct Options {
     pub threads: usize,
     /// Add the input's name under this key.
     pub(crate) source_field: Option<String>,
+    /// Whether the input is a piece of a file that Spark cuts at any line end.
+    pub(crate) is_split: bool,
     /// For a share of a larger `play`: the records before this input, and the numbers to play.
     pub(crate) levels_before: u64,
     pub(crate) only_levels: Option<std::ops::Range<u64>>,
@@ -65,6 +72,8 @@ impl Default for Options {
             bare: false,
             trace: false,
             fingerprint: false,
+            prefix: String::new(),
+            replace_fields: false,
             settle_first: false,
             values: CellValues::default(),
             cols: None,
@@ -73,6 +82,7 @@ impl Default for Options {
             max_record_bytes: MAX_RECORD_BYTES,
             threads: 0,
             source_field: None,
+            is_split: false,
             levels_before: 0,
             only_levels: None,
             engine: Engine::default(),
@@ -126,14 +136,37 @@ impl Options {
         })
     }
 
-    /// For a task that adds these fields, and then the source if that is wanted.
-    pub(crate) fn rewriter(&self, added: &[&str]) -> Result<Rewriter, Error> {
-        let Some(source_field) = &self.source_field else {
-            return Ok(Rewriter::new(&self.field, added));
+    /// Returns the rewriter for a command. `results` has every field that the command can add, in the
+    /// order of its lines, each with whether this run writes it. They come after any `output_field`,
+    /// and before any `source_field`.
+    ///
+    /// Fails if two added fields would have one name, or if one would hide the board.
+    pub(crate) fn rewriter(&self, results: &[(&str, bool)]) -> Result<Rewriter, Error> {
+        let has_prefix = !self.prefix.is_empty();
+        let mut changes =
+            FieldChanges { has_prefix, may_replace: self.replace_fields, ..Default::default() };
+        for &(name, is_written) in results {
+            let name = format!("{}{name}", self.prefix);
+            if is_written {
+                changes.added.push(AddedField { name, chosen_by: None });
+            } else if self.replace_fields {
+                changes.dropped.push(name);
+            }
+        }
+        let chosen = |setting, name: &str, added: &[AddedField]| {
+            self.refuse_added(setting, name, added)?;
+            Ok::<_, Error>(AddedField { name: name.into(), chosen_by: Some(setting) })
         };
-        self.refuse_added("source_field", source_field, added)?;
-        self.refuse_added("field", &self.field, &[source_field])?;
-        Ok(Rewriter::new(&self.field, &[added, &[source_field]].concat()))
+        if let Some(name) = &self.source_field {
+            changes.added.push(chosen("source_field", name, &changes.added)?);
+        }
+        if !self.bare {
+            self.refuse_added("field", &self.field, &changes.added)?;
+        }
+        if let Some(name) = &self.output_field {
+            changes.added.insert(0, chosen("output_field", name, &changes.added)?);
+        }
+        Ok(Rewriter::new(&self.field, changes))
     }
 
     /// All that a result can depend on, as text to compare.
@@ -144,6 +177,8 @@ impl Options {
             bare,
             trace,
             fingerprint,
+            prefix,
+            replace_fields,
             settle_first,
             values,
             cols,
@@ -152,6 +187,7 @@ impl Options {
             max_record_bytes,
             source_field,
             engine,
+            is_split: _,
             levels_before: _,
             only_levels: _,
             threads: _,
@@ -162,6 +198,7 @@ impl Options {
             *bare,
             *trace,
             *fingerprint,
+            *replace_fields,
             *settle_first,
             *skip_bad,
             matches!(engine, Engine::Reference),
@@ -172,6 +209,7 @@ impl Options {
                 field,
                 output_field,
                 source_field,
+                prefix,
                 values,
                 cols,
                 answer_after,
@@ -186,9 +224,9 @@ impl Options {
         &self,
         setting: &'static str,
         field: &str,
-        added: &[&str],
+        added: &[AddedField],
     ) -> Result<(), Error> {
-        if added.contains(&field) {
+        if added.iter().any(|added| added.name == field) {
             return Err(self.refuse(Conflict::AddedField { setting, field: field.into() }));
         }
         Ok(())

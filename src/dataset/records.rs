@@ -82,6 +82,6 @@ impl Records {
     /// The error that ends a run at this record.
     pub fn blame(&self, frame: &Frame, error: &RecordError) -> Error {
         let name = &self.names[frame.location.input];
-        Error::BadRecord(frame.bad_record(name, error.describe(self.options.naming)))
+        Error::BadRecord(frame.blame(name, error, self.options.naming))
     }
 }

@@ -10,12 +10,6 @@ use crate::files::Codec;
 pub enum Warning {
     /// A candy came in above an empty cell.
     Floating,
-    /// The record had these fields, which the output adds.
-    Replaced(Vec<String>),
-    /// The record is an earlier result, and keeps these fields of that run.
-    Stale(Vec<String>),
-    /// This field looks like a model's reply, and is not the one that is graded.
-    UngradedReply(String),
     /// A level's `mechanics` is the user's own data, and changes no game.
     UnusedMechanics,
     /// Any other doubt about a level, in words. These are told for every level.

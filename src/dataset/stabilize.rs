@@ -6,7 +6,7 @@ use crate::board::{Fingerprinter, MAX_SIDE, Rounds, Solver};
 use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::json::encode::{push_counts, push_fingerprint, push_number};
-use crate::json::rewrite::{self, Rewriter};
+use crate::json::rewrite::{self, OpenLine, Rewriter};
 use crate::json::{Layout, RecordError};
 use crate::stats::Tally;
 
@@ -28,33 +28,27 @@ impl Stabilize {
         if options.cols.is_some_and(|cols| !(1..=MAX_SIDE).contains(&cols)) {
             return Err(options.refuse(Conflict::ColsOutOfRange));
         }
-        let mut added = vec!["rounds", "crushed"];
-        if options.trace {
-            added.push("trace");
-        }
-        if options.fingerprint {
-            added.push("fingerprint");
-        }
         if options.bare {
             let additions = [
                 ("trace", options.trace),
                 ("source_field", options.source_field.is_some()),
                 ("fingerprint", options.fingerprint),
                 ("output_field", options.output_field.is_some()),
+                ("prefix", !options.prefix.is_empty()),
             ];
             if let Some((setting, _)) = additions.into_iter().find(|&(_, is_set)| is_set) {
                 return Err(options.refuse(Conflict::Bare(setting)));
             }
-        } else {
-            options.refuse_added("field", &options.field, &added)?;
         }
-        if let Some(output_field) = &options.output_field {
-            options.refuse_added("output_field", output_field, &added)?;
-            added.push(output_field);
-        }
+        let results = [
+            ("rounds", true),
+            ("crushed", true),
+            ("trace", options.trace),
+            ("fingerprint", options.fingerprint),
+        ];
         Ok(Self {
             options: options.clone(),
-            rewriter: options.rewriter(&added)?,
+            rewriter: options.rewriter(&results)?,
             output_key: options.output_field.as_deref().map(rewrite::key),
         })
     }
@@ -132,21 +126,21 @@ impl Task for Stabilize {
             let outcome = solver.stabilize(settle_first);
             layout.encode(solver, out);
             out.push(b"\n");
-            return Ok(Applied { outcome, replaced: false });
+            return Ok(Applied { outcome, line: OpenLine::default() });
         }
         let outcome;
-        let replaced;
+        let line;
         if let Some(key) = &self.output_key {
-            replaced = self.rewriter.open(record, layout, out, |out| layout.encode(solver, out));
+            line = self.rewriter.open(record, layout, out, |out| layout.encode(solver, out));
             outcome = solver.stabilize(settle_first);
             out.push(key.as_bytes());
             layout.encode(solver, out);
             out.push(b",");
         } else {
             outcome = solver.stabilize(settle_first);
-            replaced = self.rewriter.open(record, layout, out, |out| layout.encode(solver, out));
+            line = self.rewriter.open(record, layout, out, |out| layout.encode(solver, out));
         }
-        if replaced {
+        if line.has_left_out {
             let stand_in = self.options.output_field.as_deref();
             self.rewriter.refuse_left_out(record, layout, "field", &layout.board, stand_in)?;
         }
@@ -158,6 +152,6 @@ impl Task for Stabilize {
             push_fingerprint(fingerprint, out);
         }
         out.push(b"}\n");
-        Ok(Applied { outcome, replaced })
+        Ok(Applied { outcome, line })
     }
 }

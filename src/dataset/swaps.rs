@@ -6,12 +6,10 @@ use crate::board::Outcome;
 use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::game::{Swap, SwapFinder, Trials};
+use crate::json::RecordError;
 use crate::json::encode::{push_counts, push_four_numbers};
 use crate::json::rewrite::Rewriter;
-use crate::json::{RecordError, pieces_of};
 use crate::stats::Tally;
-
-const ADDED: [&str; 2] = ["swaps", "best"];
 
 pub struct LabelSwaps {
     rewriter: Rewriter,
@@ -73,8 +71,7 @@ fn push_labels(tried: impl Iterator<Item = (Swap, Outcome)>, out: &mut Buffer) {
 
 impl LabelSwaps {
     pub fn new(options: &Options) -> Result<Self> {
-        options.refuse_added("field", &options.field, &ADDED)?;
-        Ok(Self { rewriter: options.rewriter(&ADDED)? })
+        Ok(Self { rewriter: options.rewriter(&[("swaps", true), ("best", true)])? })
     }
 }
 
@@ -103,17 +100,16 @@ impl Task for LabelSwaps {
         out: &mut Buffer,
         tally: &mut Tally,
     ) -> Result<Applied, RecordError> {
-        if pieces_of(record.text, layout, solver).is_some() {
-            return Err(RecordError::PiecesForSwaps);
-        }
         let swaps = labels.finder.list(solver).ok_or(RecordError::TooLargeForSwaps)?;
-        let replaced = self.rewriter.open(record, layout, out, |out| layout.encode(solver, out));
-        if replaced {
+        let line = self.rewriter.open(record, layout, out, |out| layout.encode(solver, out));
+        if line.has_left_out {
             self.rewriter.refuse_left_out(record, layout, "field", &layout.board, None)?;
         }
         tally.extras.swaps += swaps.len() as u64;
         tally.extras.dead += u64::from(swaps.is_empty());
-        if !swaps.is_empty() && Trials::can_take(solver, swaps.len()) {
+        // A line that is to be reviewed must be whole when this returns.
+        let may_wait = !self.rewriter.needs_review(line);
+        if may_wait && !swaps.is_empty() && Trials::can_take(solver, swaps.len()) {
             let waiting = &mut labels.waiting;
             if !waiting.trials.has_room_for(swaps.len()) {
                 waiting.fill_gaps(out);
@@ -125,7 +121,7 @@ impl Task for LabelSwaps {
         }
         out.push(b"}\n");
         // This tells whether the board came in with a run, or with floating candies.
-        Ok(Applied { outcome: solver.stabilize(false), replaced })
+        Ok(Applied { outcome: solver.stabilize(false), line })
     }
 
     fn end_turn(labels: &mut Labels, out: &mut Buffer) {

@@ -1,10 +1,9 @@
 //! What a command does with each record.
 
-use super::sink::Warning;
 use crate::board::{Outcome, Solver};
 use crate::buffer::Buffer;
-use crate::json::rewrite::Rewriter;
-use crate::json::{Layout, Record, RecordError};
+use crate::json::rewrite::{OpenLine, Rewriter};
+use crate::json::{Layout, Record, RecordError, pieces_of};
 use crate::stats::Tally;
 
 pub trait Task: Send + Sync + 'static {
@@ -31,11 +30,6 @@ pub trait Task: Send + Sync + 'static {
         tally: &mut Tally,
     ) -> Result<Applied, RecordError>;
 
-    /// A warning of its own about a good record. It may have only one kind.
-    fn warning(&self, _record: Record<'_>, _layout: &Layout) -> Option<Warning> {
-        None
-    }
-
     /// Writes what it has left out of the lines so far.
     fn end_turn(_state: &mut Self::State, _out: &mut Buffer) {}
 }
@@ -47,8 +41,19 @@ pub struct Parsed<'a> {
     pub solver: &'a mut Solver,
 }
 
+impl Parsed<'_> {
+    /// Fails if the record has special candies or blockers, which no task knows the rules of.
+    #[inline(always)]
+    pub fn refuse_pieces(&mut self) -> Result<(), RecordError> {
+        match pieces_of(self.record.text, self.layout, self.solver) {
+            Some(_) => Err(RecordError::HasPieces),
+            None => Ok(()),
+        }
+    }
+}
+
 pub struct Applied {
     pub outcome: Outcome,
-    /// The record already had a field that was added.
-    pub replaced: bool,
+    /// What the rewriter said of the line.
+    pub line: OpenLine,
 }

@@ -63,7 +63,7 @@ fn messy_files() -> Vec<String> {
         let board = serde_json::to_string(&any_grid(&[1, 3, 9, 20], random).to_rows()).unwrap();
         match id % 50 {
             7 => String::new(),
-            29 => format!(r#"{{"rounds":0,"board":{board}}}"#),
+            29 => format!(r#"{{"rounds":null,"board":{board}}}"#),
             31 => format!(r#"{{"board":{board}}}{{"board":{board}}} {board}"#),
             43 => "[[1,2],[3]]".into(),
             _ => format!(r#"{{"id":{id},"board":{board}}}"#),
@@ -252,6 +252,7 @@ fn bundles_change_no_result_message_or_count() {
         let mut plain = Options {
             skip_bad: random.below(5) > 0,
             settle_first: random.below(3) == 0,
+            replace_fields: random.below(5) > 0,
             max_record_bytes: random.pick(&[75, 1 << 20, 1 << 20]),
             chunk_bytes: random.pick(&[9000, 1 << 20]),
             threads: 2,
@@ -291,8 +292,14 @@ fn swaps_that_wait_for_a_bundle_give_the_lines_of_the_reference() {
         let files = [bundled_lines(random)[..300].join("\n")];
         let transcribe = |engine| {
             let source_field = (turn % 3 == 0).then(|| "from".into());
-            let options =
-                Options { engine, skip_bad: turn % 4 > 0, source_field, ..Options::default() };
+            let prefix = if turn % 5 == 0 { "x_" } else { "" }.into();
+            let options = Options {
+                engine,
+                skip_bad: turn % 4 > 0,
+                source_field,
+                prefix,
+                ..Options::default()
+            };
             transcribe_task(swaps::LabelSwaps::new(&options).unwrap(), &files, &options)
         };
         assert!(transcribe(Engine::Tuned(cpu)) == transcribe(Engine::Reference), "turn {turn}");

@@ -8,10 +8,11 @@ use super::sink::Warning;
 use super::source_field::SourceField;
 use super::task::{Applied, Parsed, Task};
 use crate::board::Solver;
+use crate::buffer::Buffer;
 use crate::error::{Error, Result};
 use crate::files::Compressor;
 use crate::files::input::Frame;
-use crate::json::{Layout, RecordError, bundled};
+use crate::json::{Layout, RecordError, bundled, label};
 use crate::location::Location;
 
 /// Notes beyond which a batch pauses: a chunk can hold a hundred thousand bad lines.
@@ -40,8 +41,7 @@ impl<T: Task> Work<RecordBatch> for RecordWork<T> {
             drafts: if T::CAN_DRAFT { Drafts::new(&self.options) } else { None },
             draftable_len: None,
             first_floating: None,
-            noted_replaced: false,
-            noted_task_warning: false,
+            scratch: Buffer::default(),
         };
         let mut compressor = Compressor::default();
         Box::new(move |batch| {
@@ -64,8 +64,7 @@ struct RecordWorker<'a, T: Task> {
     draftable_len: Option<usize>,
     /// In this turn. Only a run's first warning of each kind is given.
     first_floating: Option<Location>,
-    noted_replaced: bool,
-    noted_task_warning: bool,
+    scratch: Buffer,
 }
 
 impl<T: Task> RecordWorker<'_, T> {
@@ -74,8 +73,6 @@ impl<T: Task> RecordWorker<'_, T> {
         // A shape from another chunk may be a document's, with line breaks that would join lines.
         self.draftable_len = None;
         self.first_floating = None;
-        self.noted_replaced = false;
-        self.noted_task_warning = false;
         batch.out.clear();
         batch.records = 0;
         self.handle_records(batch);
@@ -120,37 +117,40 @@ impl<T: Task> RecordWorker<'_, T> {
     /// Writes and counts one record.
     #[inline(always)]
     fn handle(&mut self, frame: &Frame, batch: &mut RecordBatch) -> Result<(), RecordError> {
-        let Self { work, state, layout, solver, .. } = self;
+        let Self { work, state, layout, solver, scratch, .. } = self;
         let RecordBatch { chunk, names, out, notes, tally, .. } = batch;
         let location = frame.location;
         self.draftable_len = None;
         let record = chunk.record(frame)?;
+        if work.options.is_split && label::reaches_past_its_line(record.text) {
+            return Err(RecordError::LabelInSplit);
+        }
         layout.parse(record, solver)?;
-        let Applied { outcome, replaced } =
-            work.task.apply(state, Parsed { record, layout, solver }, out, tally)?;
+        let mut parsed = Parsed { record, layout, solver };
+        parsed.refuse_pieces()?;
+        let Applied { outcome, line } = work.task.apply(state, parsed, out, tally)?;
         if let Some(source) = &work.source {
             source.add(&names[location.input], out);
         }
+        let rewriter = work.task.rewriter();
+        if rewriter.needs_review(line) {
+            rewriter.add_prefix(line.added_at, out, scratch);
+        }
+        if line.has_left_out {
+            rewriter.refuse_losses(&out[line.added_at..], record.text, &layout.board, |visit| {
+                layout.for_each_field(record.text, visit)
+            })?;
+        }
         tally.add(solver.size(), solver.holes(), &outcome, &location);
         if T::CAN_DRAFT
-            && !replaced
+            && !line.has_left_out
+            && !layout.has_pieces_key
             && bundled::would_take(&record.padded[layout.board.start..], solver)
         {
             self.draftable_len = Some(record.text.len());
         }
         if outcome.floating {
             self.note_floating(location, notes);
-        }
-        if replaced && !self.noted_replaced {
-            let fields = self.work.task.rewriter().repeated(record, &self.layout);
-            notes.push(Note::Warning(location, Warning::Replaced(fields)));
-            self.noted_replaced = true;
-        }
-        if !self.noted_task_warning
-            && let Some(warning) = self.work.task.warning(record, &self.layout)
-        {
-            notes.push(Note::Warning(location, warning));
-            self.noted_task_warning = true;
         }
         Ok(())
     }

@@ -47,9 +47,21 @@ pub enum RecordError {
         setting: &'static str,
         key: String,
     },
+    /// An added field would take the place of the record's own, which has another value.
+    OwnField {
+        key: String,
+        own: String,
+        new: String,
+        /// The setting with which the user chose the field's name.
+        chosen_by: Option<&'static str>,
+    },
+    /// This field looks like a model's reply, and nobody has said which field is to be graded.
+    UngradedReply(String),
+    /// A labelled matrix spans lines, in a file that Spark cuts at any line end.
+    LabelInSplit,
     Shape(BoardError),
     TooLargeForSwaps,
-    PiecesForSwaps,
+    HasPieces,
     NotALevel {
         found: String,
     },
@@ -83,6 +95,17 @@ impl RecordError {
     /// record starts.
     pub fn breaks_syntax(&self) -> bool {
         matches!(self, Self::Syntax(report) if report.is_broken_json())
+    }
+
+    /// Whether the record is valid, and it is the request that cannot be followed without harm.
+    pub fn is_refusal(&self) -> bool {
+        matches!(self, Self::OwnField { .. } | Self::UngradedReply(_) | Self::LabelInSplit)
+    }
+
+    /// Whether a run may go on without the record. To skip one that contradicts its `expected` would
+    /// leave only the boards that a solution did not change in place, and so raise its score.
+    pub fn can_be_skipped(&self) -> bool {
+        !self.is_refusal() && !matches!(self, Self::Unexpected { .. })
     }
 
     /// For a value that the library was handed, and that is in no file.
@@ -143,8 +166,35 @@ impl RecordError {
             Self::TooLargeForSwaps => format!(
                 "the board has a side longer than {MAX_SWAPS_SIDE}, the limit for listing swaps"
             ),
-            Self::PiecesForSwaps => {
-                "\"pieces\" has more than plain candies and holes, and swaps are listed for plain candies only"
+            Self::HasPieces => {
+                "\"pieces\" has more than plain candies and holes, and only `play` knows their rules; \
+                 to take them for plain candies, remove that field"
+                    .into()
+            }
+            Self::OwnField { key, own, new, chosen_by } => {
+                let [prefix, replace] = ["prefix", "replace_fields"].map(name);
+                let rename = match chosen_by {
+                    Some(setting) => format!(
+                        "give {} another name ({prefix} leaves that one alone)",
+                        name(setting)
+                    ),
+                    None => format!("set a {prefix} for the added fields"),
+                };
+                format!(
+                    "the record's own {key}, `{own}`, would be replaced by `{new}`; \
+                     to keep both, {rename}, or else pass {replace}"
+                )
+            }
+            Self::UngradedReply(field) => {
+                let setting = name("answer_field");
+                format!(
+                    "\"{field}\" looks like the model's reply, and \"answer\" is often the gold one; \
+                     say which to grade, with {setting} {field} or {setting} answer"
+                )
+            }
+            Self::LabelInSplit => {
+                "a labelled matrix goes on past its line, where Spark may cut the file; \
+                 put each record on one line, or compress the file to keep it in one piece"
                     .into()
             }
             Self::NotALevel { found } => format!(

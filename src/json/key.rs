@@ -32,6 +32,10 @@ impl Key {
     }
 
     pub fn is_ignoring_case(&self, text: &[u8], name: &str) -> bool {
+        if !self.escaped {
+            return text[self.span.start + 1..self.span.end - 1]
+                .eq_ignore_ascii_case(name.as_bytes());
+        }
         let lower =
             |unit: u16| u8::try_from(unit).map_or(unit, |byte| byte.to_ascii_lowercase().into());
         self.units(text).map(lower).eq(name.encode_utf16().map(lower))

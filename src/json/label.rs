@@ -1,6 +1,6 @@
 //! The words before a matrix in text that was pasted from LeetCode.
 
-use super::syntax::skip_space;
+use super::syntax::{self, skip_space};
 
 /// Skips whitespace, and `board =` or `Input: board =` before a matrix. `field` may stand for `board`.
 pub fn matrix_start(text: &[u8], field: &str) -> usize {
@@ -33,6 +33,19 @@ pub fn label_end(text: &[u8]) -> Option<usize> {
         Some(b'=') if name_end > name_start => Some(skip_space(text, sign + 1)),
         Some(_) => None,
     }
+}
+
+/// Whether a record of line-delimited input opens with a label whose matrix does not end on the
+/// label's line. The record may hold the further lines, or may have been parted from them.
+pub fn reaches_past_its_line(record: &[u8]) -> bool {
+    if matches!(record.first(), Some(b'{' | b'[')) {
+        return false;
+    }
+    let first_line = record.split(|&byte| byte == b'\n').next().unwrap_or_default();
+    let line = [first_line, b"\n"].concat();
+    label_end(&line).is_some_and(|start| {
+        syntax::structure(&line[start..]).is_err_and(|error| start + error.at == line.len())
+    })
 }
 
 /// Skips `Output:` or `Expected:`, and the whitespace after it.

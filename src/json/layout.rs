@@ -20,6 +20,9 @@ use crate::text::excerpt;
 /// the memory of its text.
 const KEPT_FIELDS: usize = 1024;
 
+/// The key under which a line of a move log has its special candies and blockers.
+pub const PIECES_KEY: &str = "pieces";
+
 /// Where the parts of a record are. Reused from record to record.
 pub struct Layout {
     /// The board's key or path.
@@ -32,6 +35,8 @@ pub struct Layout {
     pub is_compact: bool,
     /// The [lengths](super::key::Key::length_bits) of its keys.
     pub key_lengths: u64,
+    /// Whether one of its keys is `pieces`, in any letter case.
+    pub has_pieces_key: bool,
     /// Empty for a bare matrix.
     fields: Vec<Field>,
     /// The board's text.
@@ -48,6 +53,7 @@ impl Layout {
             shape: Shape::default(),
             is_compact: false,
             key_lengths: 0,
+            has_pieces_key: false,
             fields: Vec::new(),
             board: 0..0,
         }
@@ -107,6 +113,7 @@ impl Layout {
         let text = record.text;
         let reported = |error| report(record, error);
         self.fields.clear();
+        self.has_pieces_key = false;
         let start = syntax::skip_space(text, 0);
         let mut decoded = false;
 
@@ -126,6 +133,7 @@ impl Layout {
                     } else {
                         syntax::value(text, start, 1)?
                     };
+                    self.has_pieces_key |= key.is_ignoring_case(text, PIECES_KEY);
                     key_lengths |= key.length_bits();
                     compact_len += key.span.end - key.span.start + end - start + ":,".len();
                     if self.fields.len() < KEPT_FIELDS {

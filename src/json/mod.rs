@@ -6,6 +6,7 @@
 
 pub mod bundled;
 pub mod encode;
+mod equality;
 mod error;
 mod fallback;
 mod few_colors;
@@ -43,6 +44,7 @@ pub use layout::Layout;
 pub use level::parse_level;
 pub use level_value::is_given;
 pub use matrix::{Form, Notation, Scratch};
+pub use members::fields;
 pub use pieces::pieces_of;
 pub use record::Record;
 pub use row_pattern::LARGEST_DIGIT;

@@ -1,25 +1,23 @@
 //! The `pieces` that a record has beside its board, as a line of a log does.
 
 use super::key::unquote;
-use super::layout::Layout;
+use super::layout::{Layout, PIECES_KEY};
 use super::members::items;
 use crate::board::{HOLE, Solver};
 use crate::game::{Cell, Piece, PieceGrid};
-
-const KEY: &str = "pieces";
 
 /// Takes a record that has been parsed into `layout` and `board`. Its field is the user's own data
 /// unless it has a string of pieces for each row, and says more than the board does.
 #[inline(always)]
 pub fn pieces_of(text: &[u8], layout: &Layout, board: &mut Solver) -> Option<PieceGrid> {
-    if layout.is_bare_matrix() || (layout.key_lengths >> KEY.len()) & 1 == 0 {
+    if !layout.has_pieces_key {
         return None;
     }
     read(text, layout, board)
 }
 
 fn read(text: &[u8], layout: &Layout, board: &mut Solver) -> Option<PieceGrid> {
-    let value = layout.find(text, KEY).ok()?.filter(|value| text[value.start] == b'[')?;
+    let value = layout.find(text, PIECES_KEY).ok()?.filter(|value| text[value.start] == b'[')?;
     let (rows, cols) = board.size();
     let mut pieces = Vec::new();
     for row in items(text, value.start) {

@@ -94,9 +94,16 @@ impl Stats {
         rules.into_iter().find(|(holds, _)| !holds).map(|(_, what)| what)
     }
 
+    /// Fails, and writes nothing, if [`Self::read`] would refuse the file.
     pub(crate) fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        serde_json::to_writer(&mut *out, self)?;
-        out.write_all(b"\n")
+        let mut text = serde_json::to_vec(self)?;
+        text.push(b'\n');
+        if let Err(cause) = Self::read(&text[..]) {
+            let refusal =
+                format!("it could not be read back: {cause}; put fewer results in one file");
+            return Err(io::Error::other(refusal));
+        }
+        out.write_all(&text)
     }
 }
 

@@ -6,7 +6,9 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::groups::{GroupBin, Groups};
+use crate::error::{Error, Result};
 use crate::grade::Reason;
+use crate::text::printable;
 
 /// How the answers fared.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,6 +22,9 @@ pub struct Graded {
     pub by_rounds: Vec<ScoreBin>,
     /// Wrong answers by the name of their mistake, or else of their reason.
     pub by_mistake: Vec<MistakeBin>,
+    /// The key or path that `--group-by` named. Files of version 0.2.0 have groups without it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub grouped_by: Option<String>,
     /// Answers and right answers by group, of the runs that had `--group-by`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub by_group: Vec<GroupBin>,
@@ -100,7 +105,18 @@ pub struct GradedSum {
 }
 
 impl GradedSum {
-    pub fn add(&mut self, part: &Graded) {
+    /// Fails if the part was grouped by another field than those before it.
+    pub fn add(&mut self, part: &Graded) -> Result<()> {
+        if let Some(field) = &part.grouped_by {
+            let first = self.groups.field.get_or_insert_with(|| field.clone());
+            // `--group-by` finds its field in any letter case.
+            if !first.eq_ignore_ascii_case(field) {
+                return Err(Error::Request(printable(&format!(
+                    "scores grouped by \"{first}\" cannot be merged with scores grouped by \"{field}\"; \
+                     grade all parts with the same --group-by"
+                ))));
+            }
+        }
         for bin in &part.by_rounds {
             let (graded, correct) = self.by_rounds.entry(bin.rounds).or_default();
             *graded = graded.saturating_add(bin.boards);
@@ -113,10 +129,13 @@ impl GradedSum {
         for bin in &part.by_group {
             self.groups.add(&bin.group, bin.boards, bin.correct);
         }
+        Ok(())
     }
 
     pub fn into_graded(self) -> Option<Graded> {
-        let mut graded = Graded { by_group: self.groups.into_bins(), ..Graded::default() };
+        let grouped_by = self.groups.field.clone();
+        let mut graded =
+            Graded { grouped_by, by_group: self.groups.into_bins(), ..Graded::default() };
         let filled = self.by_rounds.into_iter().filter(|&(_, (boards, _))| boards > 0);
         for (rounds, (boards, correct)) in filled {
             graded.boards = graded.boards.saturating_add(boards);

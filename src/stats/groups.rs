@@ -28,6 +28,8 @@ pub struct GroupBin {
 /// Running counts.
 #[derive(Clone, Default)]
 pub struct Groups {
+    /// The key or path whose values name the groups, if that is known.
+    pub field: Option<String>,
     /// Answers, and right answers.
     by_name: BTreeMap<String, (u64, u64)>,
     name_bytes: usize,
@@ -45,7 +47,9 @@ impl Groups {
         }
     }
 
+    /// Takes the counts of another batch of the same run.
     pub fn absorb(&mut self, other: Self) {
+        self.field = self.field.take().or(other.field);
         for (name, (boards, correct)) in other.by_name {
             self.add(&name, boards, correct);
         }

@@ -31,7 +31,7 @@ impl Stats {
     }
 
     /// Adds the statistics of a later part of the same dataset. Fails, and changes nothing,
-    /// if a count would pass `u64::MAX`.
+    /// if a count would pass `u64::MAX` or if the two were grouped by different fields.
     ///
     /// ```
     /// let run = |text: &'static str| candymill::process(text.as_bytes(), std::io::sink(), &Default::default());

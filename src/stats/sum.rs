@@ -5,17 +5,7 @@ use std::collections::BTreeMap;
 use super::format::{PercentBin, RoundsBin, SizeBin, Stats};
 use super::graded::GradedSum;
 use super::groups::Groups;
-use crate::error::Error;
-
-#[derive(Debug, thiserror::Error)]
-#[error("the counts are too large to add up")]
-pub struct Overflow;
-
-impl From<Overflow> for Error {
-    fn from(overflow: Overflow) -> Self {
-        Self::Request(overflow.to_string())
-    }
-}
+use crate::error::{Error, Result};
 
 #[derive(Default)]
 pub struct Sum {
@@ -29,7 +19,7 @@ pub struct Sum {
 
 impl Sum {
     /// Takes the parts in order. After an error the sum means nothing.
-    pub fn add(&mut self, part: &Stats) -> Result<(), Overflow> {
+    pub fn add(&mut self, part: &Stats) -> Result<()> {
         let total = &mut self.total;
         add(&mut total.boards, part.boards)?;
         add(&mut total.rejected, part.rejected)?;
@@ -49,7 +39,7 @@ impl Sum {
             add(self.by_size.entry((bin.rows, bin.cols)).or_default(), bin.boards)?;
         }
         if let Some(graded) = &part.graded {
-            self.graded.add(graded);
+            self.graded.add(graded)?;
         }
         let depth = |stats: &Stats| stats.deepest.as_ref().map(|deepest| deepest.rounds);
         if depth(part) > depth(total) {
@@ -74,8 +64,9 @@ impl Sum {
     }
 }
 
-fn add(sum: &mut u64, count: u64) -> Result<(), Overflow> {
-    *sum = sum.checked_add(count).ok_or(Overflow)?;
+fn add(sum: &mut u64, count: u64) -> Result<()> {
+    let overflow = || Error::Request("the counts are too large to add up".into());
+    *sum = sum.checked_add(count).ok_or_else(overflow)?;
     Ok(())
 }
 

@@ -103,19 +103,9 @@ fn a_level_without_a_goal_loses_no_game() {
 }
 
 #[test]
-fn a_levels_own_fields_give_way_only_to_those_that_are_added() {
+fn a_levels_own_fields_stay_while_this_run_adds_none_of_their_names() {
     let level = small_with(json!({"bot": "mine", "lost": "mine", "hits": "mine"}));
-    for (flags, kept) in [("-n 1", 3), ("-n 1 --explain", 1), ("-n 1 --bot random,greedy", 4)] {
-        assert_eq!(exits(0, &format!("play {flags}"), &level).out.matches("mine").count(), kept);
-    }
-}
-
-#[test]
-fn results_that_are_played_again_draw_a_warning_of_what_is_stale() {
-    let results = exits(0, "play -n 9 --bot random,greedy --explain", SMALL).out;
-    assert_says(&exits(0, "play -n 9", &results).err, &["keeping the input's own bot, lost, hits"]);
-    assert!(!exits(0, "play -n 9 --bot greedy,random --explain", &results).err.contains("keeping"));
-    assert_eq!(exits(0, "play -q -n 9", small_with(json!({"bot": "mine"}))).err, "");
+    assert_eq!(exits(0, "play -n 1", &level).out.matches("mine").count(), 3);
 }
 
 #[test]

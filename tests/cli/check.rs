@@ -4,7 +4,11 @@ use crate::sandbox::{Sandbox, assert_says, exits, lines};
 
 #[test]
 fn a_record_keeps_its_fields_and_gains_a_verdict() {
-    let said = exits(3, "check", r#"{"id":7,"correct":1,"board":[[4, 4, 4]],"answer":[[0,4,0]]}"#);
+    let said = exits(
+        3,
+        "check --replace-fields",
+        r#"{"id":7,"correct":1,"board":[[4, 4, 4]],"answer":[[0,4,0]]}"#,
+    );
     let verdict =
         r#""rounds":1,"correct":false,"reason":"cell","detail":"row 0, column 1: 4, should be 0""#;
     assert_eq!(

@@ -8,42 +8,49 @@ fn with_gold(fields: &str) -> String {
 }
 
 #[test]
-fn a_reply_that_is_not_graded_gets_one_warning() {
-    for name in ["completion", "Response", "OUTPUT", "reply", "generation", "resps", "messages"] {
+fn the_answer_is_not_graded_beside_what_looks_like_the_real_reply() {
+    for name in ["completion", "Response", "OUTPUT", "reply", "model_answer", "resps", "messages"] {
         let with_reply = with_gold(&format!(",\"{name}\":[\"No idea.\"]"));
-        let said = exits(0, "check -q --extract", with_gold("") + &with_reply.repeat(3));
-        assert_says(&said.err, &["warning: <stdin>:2:", &format!("--answer-field {name}")]);
-        assert_eq!(said.err.lines().count(), 1);
+        for flags in ["", " --extract", " --skip-bad"] {
+            let said = exits(2, &format!("check{flags}"), with_gold("") + &with_reply);
+            assert_says(&said.err, &["error: <stdin>:2:", &format!("--answer-field {name}")]);
+        }
     }
 }
 
 #[test]
-fn there_is_no_warning_without_a_doubt() {
-    let with_reply = with_gold(r#","reply":"No idea.""#);
+fn there_is_no_refusal_without_a_doubt() {
     for (flags, record) in [
-        ("", with_reply.clone()),
-        (" --extract --answer-field answer", with_reply),
-        (" --extract", with_gold(r#","reply":null,"replies":"?","a":{"reply":"?"}"#)),
-        (" --extract --field output", with_gold(r#","output":[[5,5,5]]"#)),
-        (" --extract --field output.b", with_gold(r#","output":{"b":[[5,5,5]]}"#)),
+        (" --answer-field answer", with_gold(r#","reply":"No idea.""#)),
+        ("", with_gold(r#","reply":null,"replies":"?","a":{"reply":"?"}"#)),
+        (" --field output", with_gold(r#","output":[[5,5,5]]"#)),
+        (" --field output.b", with_gold(r#","output":{"b":[[5,5,5]]}"#)),
     ] {
         assert_eq!(exits(0, &format!("check -q{flags}"), record).err, "", "{flags}");
     }
 }
 
 #[test]
-fn a_resumed_run_warns_and_gives_the_baseline_as_the_first_did() {
+fn a_board_that_was_changed_in_place_is_not_skipped() {
+    let changed = r#"{"board":[[7,8,9]],"answer":[[7,8,9]],"expected":[[0,0,0]]}"#;
+    for flags in ["--skip-bad", "--rejects bad"] {
+        let said = exits(1, &format!("check {flags}"), with_gold("") + changed);
+        assert_says(&said.err, &["error: <stdin>:2:", "in place"]);
+    }
+}
+
+#[test]
+fn a_resumed_run_refuses_and_gives_the_baseline_as_a_first_one_does() {
     let sandbox = Sandbox::new();
     let records = with_gold(r#","reply":"?""#) + r#"{"board":[[1]],"answer":[[1]],"reply":"?"}"#;
     sandbox.write("in/a.ndjson", &records).write("in/b.ndjson", &records);
-    let check = "check in -o out/ --resume --extract";
-    sandbox.exits(0, &format!("{check} --answer-field answer"), "");
+    let check = "check in -o out/ --resume";
     for skips in [false, true] {
-        let said = sandbox.exits(0, check, "").err;
+        let said = sandbox.exits(0, &format!("{check} --answer-field answer"), "").err;
         assert_eq!(said.contains("skipped 2 shards"), skips);
-        assert_eq!(said.matches("looks like the model's reply").count(), 1);
         assert_says(&said, &["unchanged would score 50.0%"]);
     }
+    assert_says(&sandbox.exits(2, check, "").err, &["looks like the model's reply"]);
 }
 
 #[test]

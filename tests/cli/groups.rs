@@ -61,6 +61,33 @@ fn groups_that_contradict_the_totals_are_refused() {
 }
 
 #[test]
+fn scores_that_were_grouped_by_different_fields_are_not_merged() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/a.json", record(r#""model":"a","prompt":"a","#, true));
+    for (field, output) in [("model", "-"), ("MODEL", "-"), ("prompt", "out/")] {
+        sandbox.exits(0, &format!("check in -o {output} --group-by {field} --stats {field}.s"), "");
+        assert_eq!(sandbox.json(&format!("{field}.s"))["graded"]["grouped_by"], field);
+    }
+    // Version 0.2.0 did not record the field.
+    sandbox.write("old.s", sandbox.read("model.s").replace(r#""grouped_by":"model","#, ""));
+    sandbox.exits(0, "stats old.s model.s MODEL.s -o merged.s", "");
+    assert_eq!(sandbox.json("merged.s")["graded"]["by_group"], by_group(&[("a", 3, 3)]));
+    let said = sandbox.exits(2, "stats merged.s prompt.s", "");
+    assert_says(&said.err, &["prompt.s: ", "by \"model\"", "by \"prompt\""]);
+}
+
+#[test]
+fn a_merge_that_could_not_be_read_back_is_not_written() {
+    let sandbox = Sandbox::new();
+    let stats = exits(0, "check --group-by m -o out --stats -", record(r#""m":"@","#, true)).out;
+    for name in ["a", "b"] {
+        sandbox.write(name, stats.replace('@', &name.repeat(33 << 20)));
+    }
+    assert_says(&sandbox.exits(2, "stats a b -o both", "").err, &["read back", "64 MiB"]);
+    assert_eq!(sandbox.files(), ["a", "b"]);
+}
+
+#[test]
 fn a_field_that_no_record_has_is_wrong_usage_but_a_null_one_is_not() {
     let sandbox = Sandbox::new();
     let said = sandbox.exits(2, "check --group-by modle -o out --stats stats", models());
@@ -72,7 +99,7 @@ fn a_field_that_no_record_has_is_wrong_usage_but_a_null_one_is_not() {
 #[test]
 fn a_bad_record_is_in_no_group() {
     let sandbox = Sandbox::new();
-    let fields = [r#""m":"a","#, r#""m":"b","m":"c","#, r#""m":"d","expected":[[1,1,1]],"#];
+    let fields = [r#""m":"a","#, r#""m":"b","m":"c","#, r#""m":"d","expected":"?","#];
     let input = fields.map(|fields| record(fields, true)).concat();
     let said = sandbox.exits(0, "check --group-by m --skip-bad --stats stats", input);
     assert_says(&said.err, &["two m fields"]);

@@ -9,6 +9,7 @@ mod changes;
 mod check;
 #[cfg(unix)]
 mod faults;
+mod fields;
 #[cfg(unix)]
 mod folders;
 mod forms;

@@ -45,9 +45,8 @@ fn the_log_has_the_pieces_after_the_board_and_the_score_ends_with_stuck() {
         exits(0, "play -n 1 --log", level).out.trim_end(),
         r#"{"level":1,"game":0,"move":0,"dealt":true,"board":[[1,1,2,1,0,-1,3]],"pieces":["....2x."],"swap":[0,2,0,3],"refill":[[],[],[],[],[],[],[]],"rounds":1,"crushed":3,"won":false}"#
     );
-    let said = exits(0, "play -n 7", level);
+    let said = exits(0, "play -n 7 --replace-fields", level);
     assert!(said.out.ends_with(",\"redeals\":0,\"stuck\":7}\n") && !said.out.contains("mine"));
-    assert_says(&said.err, &["replacing the input's own stuck"]);
 }
 
 #[test]
@@ -155,7 +154,10 @@ fn a_bad_level_names_its_cause_and_spoils_no_other() {
 
 #[test]
 fn swaps_refuses_pieces_but_not_a_field_that_only_has_their_name() {
-    assert_says(&exits(1, "swaps --hole -1", LOGGED).err, &["<stdin>:1:", "plain candies only"]);
+    assert_says(
+        &exits(1, "swaps --hole -1", LOGGED).err,
+        &["<stdin>:1:", "only `play` knows their rules"],
+    );
     for pieces in
         ["6", r#""L..""#, r#"["..."]"#, r#"[".x."]"#, r#"["L."]"#, r#"["L..","..."]"#, r#"["L.?"]"#]
     {

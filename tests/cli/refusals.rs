@@ -98,7 +98,7 @@ fn a_drawing_past_the_limit_is_refused() {
 fn every_field_of_a_very_wide_record_counts() {
     let fields = "\"x\": 0, ".repeat(3000);
     let said =
-        exits(0, "check", format!("{{{fields}\"Board\":[[1]],\"rounds\":9,\"answer\":[[1]]}}"));
+        exits(0, "check", format!("{{{fields}\"Board\":[[1]],\"rounds\":0,\"answer\":[[1]]}}"));
     let kept = fields.replace(' ', "");
     assert!(
         said.out.starts_with(&format!("{{{kept}\"Board\":[[1]],\"answer\":[[1]],\"rounds\":0,"))

@@ -27,7 +27,7 @@ fn flags_shape_the_output() {
         ("--bare", "[[2,2,2]]", "[[0,0,0]]".into()),
         ("--field a\"b", "[[2,2,2]]", format!(r#"{{"a\"b":[[0,0,0]],{counts}}}"#)),
         (
-            "--field g --output-field y",
+            "--field g --output-field y --replace-fields",
             r#"{"y":0,"g":"[[2.0, 2, 2]]"}"#,
             format!(r#"{{"g":[[2,2,2]],"y":[[0,0,0]],{counts}}}"#),
         ),
@@ -64,18 +64,18 @@ fn contradictory_flags_are_wrong_usage() {
 }
 
 #[test]
-fn repeated_fields_and_floating_candies_get_one_warning_each() {
+fn floating_candies_get_one_warning() {
     let said = exits(
         0,
         "run -q",
-        "{\"cr\\u0075shed\":9,\"board\":[[1],[0]],\"trace\":1}\n".repeat(20_000),
+        "{\"cr\\u0075shed\":0,\"board\":[[1],[0]],\"trace\":1}\n".repeat(20_000),
     );
     assert_eq!(
         said.out,
         "{\"board\":[[1],[0]],\"trace\":1,\"rounds\":0,\"crushed\":0}\n".repeat(20_000)
     );
-    assert_eq!(said.err.lines().count(), 2);
-    assert_says(&said.err, &["<stdin>:1:", "floats", "--settle-first", "crushed"]);
+    assert_eq!(said.err.lines().count(), 1);
+    assert_says(&said.err, &["<stdin>:1:", "floats", "--settle-first"]);
 }
 
 #[test]

@@ -21,7 +21,7 @@ fn messy_lines(seed: usize, count: usize) -> String {
         400 => format!("\n{line}\r\n \n"),
         700 => "board =\n\n[[1],[0]]\n".into(),
         800 => "board = [\n[1]\n,[2]\n]\n".into(),
-        900 => line.replace('{', "{\"rounds\":0,") + "\n",
+        900 => line.replace('{', "{\"rounds\":null,") + "\n",
         _ => format!("{line}\n"),
     };
     boards.lines().enumerate().map(line).collect()

@@ -81,6 +81,17 @@ fn a_piece_from_mid_file_is_lines_whatever_it_starts_with() {
 }
 
 #[test]
+fn a_labelled_matrix_that_a_split_could_cut_is_refused() {
+    let run = r#"run -q --skip-bad --spark-piece {"file":"a.json","is_split":true}"#;
+    for record in ["board =\n[[2]]", "board = [[2],\n[3]]", "board = [[2],", "Output:", "Input:"] {
+        let said = exits(2, run, format!("[[1]]\n{record}\n"));
+        assert_says(&said.err, &["a.json:2: a labelled matrix goes on past its line"]);
+    }
+    let said = exits(0, run, "Input: board = [[1]]\nOutput: [[2]]\noops\nx = 1\nboard = [[1 2]]\n");
+    assert_eq!(lines(&said.out).len(), 1);
+}
+
+#[test]
 fn a_share_of_the_levels_keeps_their_numbers() {
     let level = "{\"rows\":5,\"cols\":5,\"colors\":4,\"moves\":1}\n";
     let whole = exits(0, "play -q -n 1 --log", level.repeat(5)).out;

@@ -2,7 +2,7 @@ use crate::sandbox::{assert_says, exits};
 
 #[test]
 fn a_board_comes_out_as_it_went_in_with_its_swaps_in_action_order() {
-    let input = "{\"best\":0,\"board\":[[1, 2, 1, 1], [2, 1, 2, 2]]}\n[[1,2]]\n[[3,3,3]]";
+    let input = "{\"best\":null,\"board\":[[1, 2, 1, 1], [2, 1, 2, 2]]}\n[[1,2]]\n[[3,3,3]]";
     let said = exits(0, "swaps", input);
     let swaps = [("0,1,1,1", 1, 8), ("0,0,0,1", 1, 3), ("1,0,1,1", 1, 3)].into_iter().map(
         |(swap, rounds, crushed)| {

@@ -1,9 +1,10 @@
 //! Takes played batches in input order: sums each level's games, and writes its lines.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use super::job::{Entry, PlayBatch, Share};
-use super::lines;
+use super::lines::LevelLines;
 use super::played::{Curve, Listed, Played};
 use super::settings::Play;
 use crate::buffer::Buffer;
@@ -22,6 +23,7 @@ pub struct Collector<S> {
     pub sink: S,
     pub played: Played,
     play: Play,
+    lines: Arc<LevelLines>,
     skip_bad: bool,
     diagnostics: Diagnostics,
     compressor: Compressor,
@@ -47,12 +49,19 @@ impl Sum {
 }
 
 impl<S: Sink> Collector<S> {
-    pub fn new(play: Play, skip_bad: bool, diagnostics: Diagnostics, sink: S) -> Self {
+    pub fn new(
+        play: Play,
+        lines: Arc<LevelLines>,
+        skip_bad: bool,
+        diagnostics: Diagnostics,
+        sink: S,
+    ) -> Self {
         Self {
             compressor: Compressor::new(sink.codec()),
             sink,
             played: Played::default(),
             play,
+            lines,
             skip_bad,
             diagnostics,
             sums: Vec::new(),
@@ -87,7 +96,7 @@ impl<S: Sink> Collector<S> {
         sum.add(share);
         if share.games.end == self.play.games && share.player + 1 == players {
             let level = entry.level.as_ref().expect("a bad level's shares have its error");
-            self.finish(entry, level, out);
+            self.finish(entry, level, out)?;
         } else if !self.play.log {
             // A log is compressed batch by batch, so its batches must not depend on timing.
             let usual_moves = sum.score.moves_made.div_ceil(sum.score.games.max(1));
@@ -107,27 +116,19 @@ impl<S: Sink> Collector<S> {
     }
 
     /// No line is written until all players are through, since any may find the level bad.
-    fn finish(&mut self, entry: &Entry, level: &Level, out: &mut Buffer) {
+    fn finish(&mut self, entry: &Entry, level: &Level, out: &mut Buffer) -> Result<()> {
         let (scores, longer_scores): (Vec<_>, Vec<_>) =
             self.sums.drain(..).map(|sum| (sum.score, sum.longer_score)).unzip();
         let later_doubts = review_games(&scores);
         self.tell(entry, &later_doubts);
         if !self.play.log {
-            for (&player, score) in self.play.players.iter().zip(&scores) {
-                lines::push_level(&self.play, &entry.opening, player, score, out);
-            }
-            if !entry.replaced.is_empty() {
-                let warning = Warning::Replaced(entry.replaced.clone());
-                self.diagnostics.warn(entry.frame.location, &warning, &mut self.sink);
-            }
-            if !entry.stale.is_empty() {
-                let warning = Warning::Stale(entry.stale.clone());
-                self.diagnostics.warn(entry.frame.location, &warning, &mut self.sink);
-            }
+            let pushed = self.lines.push(&self.play, entry, level, &scores, out);
+            pushed
+                .map_err(|error| Error::BadRecord(self.diagnostics.blame(&entry.frame, &error)))?;
         }
         self.played.count(&scores);
         if !self.played.wants_level(self.play.has_page) {
-            return;
+            return Ok(());
         }
         let curve = |(score, longer): (_, &Option<_>)| Curve::of(longer.as_ref().unwrap_or(score));
         let curves = scores.iter().zip(&longer_scores).map(curve).collect();
@@ -138,6 +139,7 @@ impl<S: Sink> Collector<S> {
         let warnings = entry.doubts.iter().chain(&later_doubts).map(Doubt::to_string).collect();
         let listed = Listed { name, level: level.clone(), scores, curves, warnings };
         self.played.keep(listed, self.play.has_page);
+        Ok(())
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use super::lines::LoggedMove;
+use super::log::LoggedMove;
 use super::settings::Play;
 use crate::board::{Engine, Grid};
 use crate::buffer::Buffer;
@@ -24,11 +24,9 @@ pub struct Entry {
     pub level: Result<Level, RecordError>,
     /// Its id or its number, as JSON.
     pub label: Vec<u8>,
-    /// The start of its line, and the fields that were left out of that.
+    /// The start of its line, and whether any of its fields was left out of that.
     pub opening: Vec<u8>,
-    pub replaced: Vec<String>,
-    /// If it is an earlier run's result: the fields of that run that stay.
-    pub stale: Vec<String>,
+    pub has_left_out: bool,
     /// Those that need no games.
     pub doubts: Vec<Doubt>,
     /// For a page: the level with more moves, which shows how many it would need.

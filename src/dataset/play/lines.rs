@@ -1,4 +1,4 @@
-//! The lines that `play` writes.
+//! The line that `play` writes for each level and player.
 
 use std::borrow::Cow;
 use std::io;
@@ -6,12 +6,14 @@ use std::io;
 use serde::Serialize;
 use serde_json::ser::Formatter;
 
+use super::job::Entry;
 use super::settings::Play;
-use crate::board::{CellValues, Grid};
 use crate::buffer::Buffer;
-use crate::dataset::swaps::push_swap;
-use crate::game::{Move, PieceGrid, Player, Refill, Score, Swap};
-use crate::json::encode::{push_grid, push_number, push_numbers};
+use crate::dataset::options::Options;
+use crate::error::Result;
+use crate::game::{Level, Player, Score};
+use crate::json::rewrite::Rewriter;
+use crate::json::{RecordError, fields};
 
 /// The fields that every level gains.
 const ADDED: [&str; 10] = [
@@ -27,27 +29,61 @@ const ADDED: [&str; 10] = [
     "redeals",
 ];
 
-/// The fields that a level gains in this run.
-pub fn added(play: &Play, has_mechanics: bool) -> Vec<&'static str> {
-    let mut fields = Vec::from_iter(play.names_bots().then_some("bot"));
-    fields.extend(ADDED);
-    if has_mechanics {
-        fields.push("stuck");
-    }
-    if play.explain {
-        fields.extend(["lost", "hits"]);
-    }
-    fields
+/// Writes the result lines of levels.
+pub struct LevelLines {
+    plain: Rewriter,
+    with_mechanics: Rewriter,
 }
 
-/// The fields that other runs add, and this one leaves as they are.
-pub fn not_added(play: &Play) -> Vec<&'static str> {
-    let added = added(play, false);
-    ["bot", "lost", "hits"].into_iter().filter(|field| !added.contains(field)).collect()
+impl LevelLines {
+    pub fn new(play: &Play, options: &Options) -> Result<Self> {
+        let rewriter = |has_mechanics| {
+            let mut results = vec![("bot", play.names_bots())];
+            results.extend(ADDED.map(|name| (name, true)));
+            results.extend([
+                ("stuck", has_mechanics),
+                ("lost", play.explain),
+                ("hits", play.explain),
+            ]);
+            options.rewriter(&results)
+        };
+        Ok(Self { plain: rewriter(false)?, with_mechanics: rewriter(true)? })
+    }
+
+    pub fn rewriter(&self, level: &Level) -> &Rewriter {
+        if level.has_mechanics() { &self.with_mechanics } else { &self.plain }
+    }
+
+    /// Writes a line for each player's score. Fails, and writes none, if one would replace a value of
+    /// the level's own.
+    pub fn push(
+        &self,
+        play: &Play,
+        entry: &Entry,
+        level: &Level,
+        scores: &[Score],
+        out: &mut Buffer,
+    ) -> Result<(), RecordError> {
+        let Entry { text, opening, .. } = entry;
+        let rewriter = self.rewriter(level);
+        let start = out.len();
+        for (&player, score) in play.players.iter().zip(scores) {
+            let added_at = out.len() + opening.len() - 1;
+            push_level(play, opening, player, score, out);
+            rewriter.add_prefix(added_at, out, &mut Buffer::default());
+            if entry.has_left_out {
+                let checked = rewriter.refuse_losses(&out[added_at..], text, &(0..0), |visit| {
+                    fields(text, 0).for_each(|field| visit(&field))
+                });
+                checked.inspect_err(|_| out.truncate(start))?;
+            }
+        }
+        Ok(())
+    }
 }
 
 /// Writes a level's line. `opening` is its own fields, up to the comma after the last.
-pub fn push_level(play: &Play, opening: &[u8], player: Player, score: &Score, out: &mut Buffer) {
+fn push_level(play: &Play, opening: &[u8], player: Player, score: &Score, out: &mut Buffer) {
     let mut score = Cow::Borrowed(score);
     if play.has_page && !play.explain {
         score.to_mut().explanation = None;
@@ -68,51 +104,5 @@ struct PlainRates;
 impl Formatter for PlainRates {
     fn write_f64<W: io::Write + ?Sized>(&mut self, out: &mut W, rate: f64) -> io::Result<()> {
         if rate.fract() == 0.0 { write!(out, "{rate:.1}") } else { write!(out, "{rate}") }
-    }
-}
-
-/// A line of the log.
-pub struct LoggedMove<'a> {
-    /// The level's id, as JSON.
-    pub level: &'a [u8],
-    pub game: u64,
-    pub number: u32,
-    pub dealt: bool,
-    pub board: &'a Grid,
-    pub pieces: Option<PieceGrid>,
-    pub swap: Swap,
-    pub refill: &'a Refill,
-    pub made: Move,
-    pub won: bool,
-}
-
-impl LoggedMove<'_> {
-    pub fn push(&self, out: &mut Buffer) {
-        out.push(b"{\"level\":");
-        out.push(self.level);
-        out.push(b",\"game\":");
-        push_number(self.game, out);
-        out.push(b",\"move\":");
-        push_number(self.number.into(), out);
-        out.push(b",\"dealt\":");
-        out.push(if self.dealt { b"true" } else { b"false" });
-        out.push(b",\"board\":");
-        push_grid(self.board, CellValues::OF_LEVELS, out);
-        if let Some(pieces) = &self.pieces {
-            // No symbol needs an escape.
-            out.push(format!(r#","pieces":["{}"]"#, pieces.symbols().join(r#"",""#)).as_bytes());
-        }
-        out.push(b",\"swap\":");
-        push_swap(self.swap, out);
-        out.push(b",\"refill\":[");
-        for column in &self.refill[..self.board.cols] {
-            push_numbers(column.iter().map(|&candy| candy.into()), out);
-            out.push(b",");
-        }
-        out.replace_last(b"],\"rounds\":");
-        push_number(self.made.rounds.into(), out);
-        out.push(b",\"crushed\":");
-        push_number(self.made.crushed.into(), out);
-        out.push(if self.won { b",\"won\":true}\n" } else { b",\"won\":false}\n" });
     }
 }

@@ -6,6 +6,7 @@
 mod collector;
 mod job;
 mod lines;
+mod log;
 mod plan;
 mod played;
 mod settings;
@@ -16,6 +17,7 @@ use std::sync::Arc;
 use collector::Collector;
 pub use collector::PROGRESS_SCALE;
 use job::PlayWork;
+use lines::LevelLines;
 use plan::Planner;
 pub use played::{Brief, Curve, Listed, Played, Rate, SUMMARY_LEVELS};
 pub use settings::Play;
@@ -37,12 +39,16 @@ pub fn play<S: Sink + 'static>(
     options: &Options,
     sink: S,
 ) -> (S, Result<Played>) {
+    let lines = match LevelLines::new(&play, options) {
+        Ok(lines) => Arc::new(lines),
+        Err(error) => return (sink, Err(error)),
+    };
     let names = inputs.iter().map(|input| input.name.clone()).collect();
-    let planner = Planner::new(Records::new(inputs, options), play.clone());
+    let planner = Planner::new(Records::new(inputs, options), play.clone(), Arc::clone(&lines));
     let work =
         Arc::new(PlayWork { play: play.clone(), engine: options.engine, codec: sink.codec() });
     let diagnostics = Diagnostics::new(names, options.naming);
-    let collector = Collector::new(play, options.skip_bad, diagnostics, sink);
+    let collector = Collector::new(play, lines, options.skip_bad, diagnostics, sink);
     let (collector, ending) = run_one(planner, work, collector, thread_count(options.threads));
     let Collector { sink, played, .. } = collector;
     let ending = ending.and_then(|()| refuse_all_bad(played.levels, played.rejected));

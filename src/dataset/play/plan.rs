@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use super::job::{Entry, PlayBatch, Share};
-use super::lines::{added, not_added};
+use super::lines::LevelLines;
 use super::settings::{BATCH_WORK, Play};
 use crate::buffer::Buffer;
 use crate::dataset::records::Records;
@@ -13,17 +13,14 @@ use crate::error::Result;
 use crate::files::input::Frame;
 use crate::game::Level;
 use crate::json::is_given;
-use crate::json::rewrite::{self, Rewriter};
+use crate::json::rewrite;
 
 /// Bounds the memory of a batch of small levels.
 const MOST_SHARES: usize = 32;
 
 pub struct Planner {
     records: Records,
-    rewriter: Rewriter,
-    rewriter_with_mechanics: Rewriter,
-    /// Only finds fields.
-    of_other_runs: Rewriter,
+    lines: Arc<LevelLines>,
     play: Play,
     /// Records read so far, bad ones included.
     count: u64,
@@ -72,16 +69,8 @@ impl Batch for PlayBatch {
 }
 
 impl Planner {
-    pub fn new(records: Records, play: Play) -> Self {
-        Self {
-            count: records.options.levels_before,
-            records,
-            rewriter: Rewriter::new("board", &added(&play, false)),
-            rewriter_with_mechanics: Rewriter::new("board", &added(&play, true)),
-            of_other_runs: Rewriter::new("board", &not_added(&play)),
-            play,
-            unfinished: None,
-        }
+    pub fn new(records: Records, play: Play, lines: Arc<LevelLines>) -> Self {
+        Self { count: records.options.levels_before, records, lines, play, unfinished: None }
     }
 
     /// A batch holds some games of one level, or all games of several. So a level that fails
@@ -131,21 +120,14 @@ impl Planner {
         let stored_bytes = (text.len() + 1) as f64 * self.records.stored_share();
         let mut label = Buffer::default();
         let mut opening = Buffer::default();
-        let mut replaced = Vec::new();
-        let mut stale = Vec::new();
+        let mut has_left_out = false;
         let level = self.records.parse_level(&frame).and_then(|(level, record, layout)| {
             match layout.find(record.text, "id")?.filter(|id| is_given(record.text, id)) {
                 Some(id) => rewrite::copy(record, id, &mut label),
                 None => label.push(self.count.to_string().as_bytes()),
             }
-            let rewriter =
-                if level.has_mechanics() { &self.rewriter_with_mechanics } else { &self.rewriter };
-            if rewriter.open(record, layout, &mut opening, |_| {}) {
-                replaced = rewriter.repeated(record, layout);
-            }
-            if replaced.iter().any(|field| field == "wins_by_move") {
-                stale = self.of_other_runs.repeated(record, layout);
-            }
+            has_left_out =
+                self.lines.rewriter(&level).open(record, layout, &mut opening, |_| {}).has_left_out;
             Ok(level)
         });
         let longer =
@@ -159,8 +141,7 @@ impl Planner {
             level,
             label: label.to_vec(),
             opening: opening.to_vec(),
-            replaced,
-            stale,
+            has_left_out,
             has_failed: AtomicBool::new(false),
             usual_moves: AtomicU64::new(0),
         }

@@ -107,8 +107,14 @@ impl<'a> Replay<'a> {
                     }
                 }
                 Event::Skipped { line, record, cause, in_document, .. } => {
-                    let bad =
-                        BadRecord { file: shard.name.clone(), line, record, cause, in_document };
+                    let bad = BadRecord {
+                        file: shard.name.clone(),
+                        line,
+                        record,
+                        cause,
+                        in_document,
+                        is_refusal: false,
+                    };
                     self.sink.skipped(&self.in_whole_input(bad), &text)?;
                 }
             }

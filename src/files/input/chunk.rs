@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::step::Framing;
 use super::stretch::Stretch;
 use crate::buffer::{Buffer, SLACK};
-use crate::error::BadRecord;
+use crate::error::{BadRecord, Naming};
 use crate::json::{Record, RecordError};
 use crate::location::Location;
 
@@ -22,7 +22,7 @@ pub struct Frame {
 }
 
 impl Frame {
-    pub fn bad_record(&self, file: &str, cause: String) -> BadRecord {
+    pub(super) fn bad_record(&self, file: &str, cause: String) -> BadRecord {
         let Location { line, record, .. } = self.location;
         BadRecord {
             file: file.into(),
@@ -30,12 +30,22 @@ impl Frame {
             record,
             cause,
             in_document: self.framing != Framing::Lines,
+            is_refusal: false,
         }
     }
 
-    /// Whether there is no next record to go on from after this error.
+    /// Words an error of this record, which is in the input named `file`.
+    pub fn blame(&self, file: &str, error: &RecordError, naming: Naming) -> BadRecord {
+        BadRecord {
+            is_refusal: error.is_refusal(),
+            ..self.bad_record(file, error.describe(naming))
+        }
+    }
+
+    /// Whether there is no going on after this error, even when bad records are skipped. In a
+    /// document, broken syntax leaves no next record to go on from.
     pub fn is_ended_by(&self, error: &RecordError) -> bool {
-        self.framing == Framing::Document && error.breaks_syntax()
+        !error.can_be_skipped() || (self.framing == Framing::Document && error.breaks_syntax())
     }
 }
 
