@@ -33,10 +33,10 @@ pub fn run<T: Task>(
     let side_files = [rejects.as_deref(), stats_path];
     refuse_clashes(&plan, &found)?;
     paths::refuse_names(&side_files.map(|path| (path, OutputFormat::Ndjson)), &found)?;
-    plan.make_folders()?;
     // Notes hold the text of bad records only if that was asked for.
     let settings = format!("{} {} {}", task.settings(), options.settings(), rejects.is_some());
     let journal = Journal::open(&plan, settings, flags.resume)?;
+    plan.make_folders()?;
     let folder = Folder { plan, journal, keeps_going: flags.keep_going };
 
     let [rejects, stats] = output::open(side_files, &[], folder.journal.staging())?;

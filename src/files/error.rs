@@ -47,6 +47,14 @@ pub enum PathError {
     )]
     CutOtherwise { earlier: String, input: String },
     #[error(
+        "{output} would stand beside its twin {twin}, and double its records; remove one, or write somewhere else"
+    )]
+    BesideTwin { output: String, twin: String },
+    #[error(
+        "{output} holds the results of {earlier}, and would be replaced by those of {input}; write each input to a folder of its own, or remove that file"
+    )]
+    OtherOrigin { output: String, earlier: String, input: String },
+    #[error(
         "another run is at work on the same outputs in {folder}; wait for it, or write somewhere else"
     )]
     Busy { folder: String },

@@ -37,6 +37,18 @@ pub fn folder_identity(path: &Path) -> Option<Identity> {
     path.canonicalize().ok().map(Identity::Path)
 }
 
+/// When a file's content, name or permissions last changed, in seconds and nanoseconds.
+#[cfg(unix)]
+pub fn change_time(metadata: &Metadata) -> Option<(i64, i64)> {
+    use std::os::unix::fs::MetadataExt;
+    Some((metadata.ctime(), metadata.ctime_nsec()))
+}
+
+#[cfg(windows)]
+pub fn change_time(_: &Metadata) -> Option<(i64, i64)> {
+    None
+}
+
 /// A handle of our own on an inherited descriptor, without the standard streams' line buffering.
 #[cfg(unix)]
 pub fn duplicate(descriptor: i32) -> io::Result<File> {

@@ -29,6 +29,8 @@ mod play;
 mod refusals;
 mod replies;
 mod reports;
+#[cfg(unix)]
+mod reruns;
 mod run;
 mod sandbox;
 #[cfg(unix)]

@@ -70,13 +70,19 @@ fn runs_on_different_inputs_share_a_folder_and_each_resumes_its_own() {
 #[test]
 fn a_second_run_that_resumes_too_or_would_write_something_else_is_refused() {
     let sandbox = with_inputs();
-    sandbox.write("x/b", "[[1]]");
+    sandbox.write("x/b", "[[1]]").write("b.gz", GOOD);
     let other = Waiting::start(&sandbox, "out/a", "a b -o out/ --resume");
-    for arguments in
-        ["b c -o out/ --resume", "b -o ./out/ --parts 2", "b -o out/ --bare", "x/b -o out/"]
-    {
+    for arguments in [
+        "b c -o out/ --resume",
+        "b -o ./out/ --parts 2",
+        "b -o out/ --bare",
+        "x/b -o out/",
+        "b.gz -o out/",
+    ] {
         assert_says(&sandbox.exits(2, &format!("run {arguments}"), "").err, &["another run"]);
     }
+    let namesake = finish(sandbox.shell("cd x; $0 run b -o ../out/"), 2, "");
+    assert_says(&namesake.err, &["another run"]);
     // The very same work may be done twice.
     sandbox.exits(0, "run b -o out/", "");
     assert_eq!(other.status(), Some(0));
@@ -91,6 +97,29 @@ fn another_cut_that_no_claim_shows_is_found_after_the_work() {
     let other = Waiting::start(&sandbox, "out/a.json", "in -o out/");
     sandbox.exits(0, "run in/sub -o out/sub/ --parts 2", "");
     assert_eq!(other.status(), Some(2));
+}
+
+#[test]
+fn a_shard_of_another_input_that_no_claim_shows_is_not_replaced() {
+    let sandbox = with_inputs();
+    sandbox.write("in/a.json", GOOD).write("in/sub/b.json", GOOD).write("x/b.json", "[[1]]");
+    let other = Waiting::start(&sandbox, "out/a.json", "in -o out/");
+    sandbox.exits(0, "run x -o out/sub/ --bare", "");
+    assert_eq!((other.status(), sandbox.read("out/sub/b.json")), (Some(2), "[[1]]\n".into()));
+}
+
+#[test]
+fn a_run_that_meets_a_live_one_never_goes_on_when_that_one_ends() {
+    // Runs are named at random, so each order of the two names comes up.
+    for _ in 0..16 {
+        let sandbox = with_inputs();
+        let first = Waiting::start(&sandbox, "out/a", "a b -o out/");
+        let mut second = sandbox.command("run b -o out/ --parts 2");
+        let mut second = second.stderr(Stdio::null()).spawn().unwrap();
+        std::thread::sleep(Duration::from_millis(50));
+        assert_eq!((first.status(), second.wait().unwrap().code()), (Some(0), Some(2)));
+        assert!(!sandbox.path("out/b-00000-of-00002").exists());
+    }
 }
 
 #[test]

@@ -16,7 +16,7 @@ fn a_mistyped_field_replaces_nothing_and_costs_no_resume_notes() {
     ] {
         let results = || {
             let mut files = sandbox.tree("");
-            files.retain(|name, _| !name.ends_with(".log"));
+            files.retain(|name, _| !name.ends_with(".note"));
             files
         };
         sandbox.exits(0, run, "");
@@ -97,16 +97,6 @@ fn a_resumed_run_reports_its_own_work() {
     assert_says(&said.err, &["907 boards", "skipped 1 shard with 900 boards", "did 7 boards"]);
     assert_eq!(sandbox.json("s")["run"]["input_bytes"], 7 * GOOD.len());
     assert_says(&sandbox.exits(0, "run in -o out/ --resume", "").err, &["(0 boards/s, 0.0 MB/s)"]);
-}
-
-#[test]
-fn notes_go_once_their_outputs_have() {
-    let sandbox = Sandbox::new();
-    sandbox.write("in/a.json", GOOD);
-    for flags in ["--bare", "--trace", "--fingerprint", "--fingerprint"] {
-        sandbox.exits(0, &format!("run in -o out/ --resume {flags}"), "");
-        assert_eq!(sandbox.tree("out/.candymill").len(), 1);
-    }
 }
 
 #[test]

@@ -9,12 +9,12 @@ use crate::files::shards::{Place, Shard};
 /// What has come of a shard. It is small, since many may wait for their turn.
 #[derive(Default)]
 pub struct Ended {
-    /// A shard that fails has one too, for the warnings before its error.
-    pub note: Option<Place>,
+    /// Where its note is in the spool. A shard that fails has one too, for the warnings before its error.
+    pub note: Option<Vec<Place>>,
     /// Whether a record had all that the task looks for.
     pub has_good_record: bool,
-    /// Whether the input was still the file that the run found, which is the one that resuming knows.
-    pub is_as_found: bool,
+    /// The hash of its work from before it was read, if a later run may skip it.
+    pub work: Option<u128>,
     /// Its output, closed, unless that was written directly or the shard failed.
     pub output: Option<Box<Staged>>,
     pub failure: Option<Box<Failure>>,

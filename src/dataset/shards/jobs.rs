@@ -60,12 +60,12 @@ impl<'a> ShardJobs<'a> {
     fn start(&self, index: usize) -> Result<(Feed, Collector<ShardSink<'a>>)> {
         let Folder { plan, journal, .. } = self.folder;
         let shard = &plan.shards[index];
-        let output = Output::shard(&plan.path_of(shard), journal.staging())?;
+        let output = Output::shard(&plan.path_of(shard), &shard.origin, journal.staging())?;
         let feed = Feed::new(vec![shard.input()], self.options, output.codec);
         let weight = self.weights.of(shard);
         let mut sink =
-            ShardSink::new(index, output, journal, self.wanted_skips, self.progress, weight);
-        sink.is_as_found = shard.is_as_found();
+            ShardSink::new(index, output, &journal.spool, self.wanted_skips, self.progress, weight);
+        sink.work = journal.work_of(shard);
         let collector = Collector::new(&feed, self.options, sink);
         Ok((feed, collector))
     }
@@ -83,15 +83,15 @@ impl<'a> ShardJobs<'a> {
         let (mut sink, totals, stats) = collector.finish();
         // A shard that failed leaves no work for later.
         sink.progress(plan.shards[index].size(), totals.records);
-        ended.is_as_found = sink.is_as_found;
+        ended.work = sink.work;
         ended.has_good_record = stats.has_good_record();
 
         let (output, events) = sink.finish().map_err(Error::storing(&journal.name))?;
         let Totals { tally, lines, text_bytes, .. } = totals;
-        let note = Note { stats, extras: tally.extras, lines, text_bytes, events };
-        let bytes = serde_json::to_vec(&note).map_err(io::Error::from);
-        let place = bytes.and_then(|bytes| journal.write(&bytes));
-        ended.note = Some(place.map_err(Error::storing(&journal.name))?);
+        let note = Note { stats, extras: tally.extras, lines, text_bytes };
+        let line = serde_json::to_string(&note).map_err(io::Error::from);
+        let place = line.and_then(|line| journal.spool.append((line + "\n").as_bytes()));
+        ended.note = Some([vec![place.map_err(Error::storing(&journal.name))?], events].concat());
         ending?;
         ended.output = output.close()?.map(Box::new);
         Ok(())

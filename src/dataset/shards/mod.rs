@@ -34,7 +34,7 @@ use super::sink::Sink;
 use super::task::Task;
 use super::work::RecordWork;
 use crate::error::{Error, Result};
-use crate::files::shards::refuse_other_cuts;
+use crate::files::shards::refuse_other_forms;
 use crate::stats::Stats;
 
 /// Shards that may have ended before the calling thread gets to them.
@@ -77,7 +77,7 @@ pub fn run_shards(
     };
     let overseen =
         run_many(jobs, &work, thread_count(options.threads), || overseer.oversee(reported))?;
-    let stored = journal.close().and(plan.sync());
+    let stored = plan.sync();
 
     let Overseer { placer, replay, failures, .. } = overseer;
     let withheld = placer.into_first_withheld();
@@ -87,8 +87,8 @@ pub fn run_shards(
         Some((_, first)) => stored.map(|()| Ending::Partial { failed: failures.all, first }),
         None => {
             stored?;
-            // Another run may have cut an input its own way meanwhile, unseen by the claim.
-            refuse_other_cuts(plan)?;
+            // Another run may have written an input in another form meanwhile, unseen by the claim.
+            refuse_other_forms(plan)?;
             let stats = conclude(replay.into_stats(), totals, options, started)?;
             Ok(Ending::Whole { stats: stats.into(), withheld })
         }

@@ -3,18 +3,17 @@
 use serde::{Deserialize, Serialize};
 
 use crate::dataset::sink::Warning;
-use crate::files::shards::Place;
 use crate::stats::{Extras, Stats};
 
 /// What a shard held, up to its end or its error. Its locations count from the shard's own start.
+///
+/// It is stored as a line of JSON, which its [events](Event) follow.
 #[derive(Serialize, Deserialize)]
 pub struct Note {
     pub stats: Stats,
     pub extras: Extras,
     pub lines: u64,
     pub text_bytes: u64,
-    /// Where the pieces of its events are.
-    pub events: Vec<Place>,
 }
 
 /// A line of JSON. A skipped record's text follows its line.

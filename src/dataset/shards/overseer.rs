@@ -52,8 +52,8 @@ impl Overseer<'_> {
         while index < self.progress.end.load(Relaxed) {
             let shard = &self.folder.plan.shards[index];
             let mut patience = Duration::ZERO;
-            if let Some(earlier) = &self.folder.journal.earlier[index] {
-                self.replay.skipped(shard, earlier.author, &earlier.note)?;
+            if self.folder.journal.earlier[index].is_some() {
+                self.replay.skipped(shard)?;
                 index += 1;
             } else if let Some(ended) = waiting.remove(&index) {
                 if let Some(error) = self.replay.worked(shard, ended)? {
@@ -79,7 +79,6 @@ impl Overseer<'_> {
     }
 
     fn tend(&mut self) -> Result<()> {
-        self.folder.journal.tend()?;
         self.placer.tend()?;
         self.take_placing_failures();
         let Progress { weighted_bytes, records, .. } = self.progress;

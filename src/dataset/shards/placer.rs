@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use super::ended::Ended;
 use crate::error::{Error, Result};
 use crate::files::output::{self, Staged};
-use crate::files::shards::{Journal, Place, Plan};
+use crate::files::shards::{Journal, Place, Plan, Resumable};
 
 /// How many small shards are synced together, and how long the first of them waits for the others.
 const MOST_UNSYNCED: usize = 1024;
@@ -35,8 +35,7 @@ struct Finished {
     index: usize,
     output: Box<Staged>,
     /// `None` if a later run must not rely on it.
-    note: Option<Place>,
-    has_good_record: bool,
+    note: Option<(Resumable, Vec<Place>)>,
 }
 
 impl<'a> Placer<'a> {
@@ -66,8 +65,10 @@ impl<'a> Placer<'a> {
         }
         let Some(output) = ended.output.take() else { return Ok(()) };
         let may_replace = self.has_met_good_record || !output.would_replace_content();
-        let note = ended.note.clone().filter(|_| ended.is_as_found);
-        let finished = Finished { index, output, note, has_good_record: ended.has_good_record };
+        let has_good_record = ended.has_good_record;
+        let resumable = ended.work.map(|work| Resumable { work, has_good_record });
+        let note = resumable.and_then(|resumable| Some((resumable, ended.note.clone()?)));
+        let finished = Finished { index, output, note };
         if may_replace {
             return self.admit(finished);
         }
@@ -107,13 +108,13 @@ impl<'a> Placer<'a> {
     }
 
     fn record(&mut self, finished: Finished, placed: Result<()>) -> Result<()> {
-        let Finished { index, note, has_good_record, .. } = finished;
+        let Finished { index, output, note } = finished;
         if let Err(error) = placed {
             self.failures.push((index, error));
-        } else if let Some(note) = note {
-            self.journal.sign_off(&self.plan.shards[index], note, has_good_record)?;
+            return Ok(());
         }
-        Ok(())
+        let note = note.as_ref().map(|(resumable, places)| (*resumable, &places[..]));
+        self.journal.sign_off(&self.plan.shards[index], note, output.origin.is_some())
     }
 
     /// The first file that was not replaced, for want of a good record.

@@ -1,6 +1,6 @@
 //! Goes through the shards' notes in input order, as if one run had made them all.
 
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, BufRead, Read};
 
 use super::ended::{Ended, Failure};
 use super::note::{Event, Note};
@@ -8,12 +8,11 @@ use crate::dataset::collector::Totals;
 use crate::dataset::diagnostics::Warned;
 use crate::dataset::sink::Sink;
 use crate::error::{BadRecord, Error, Result};
-use crate::files::shards::{Author, Cache, Journal, Place, Shard};
+use crate::files::shards::{Journal, Shard};
 use crate::stats::{Stats, Sum};
 
 pub struct Replay<'a> {
     journal: &'a Journal,
-    cache: Cache,
     pub sink: &'a mut dyn Sink,
     totals: &'a mut Totals,
     sum: Sum,
@@ -27,7 +26,6 @@ impl<'a> Replay<'a> {
     pub fn new(journal: &'a Journal, sink: &'a mut dyn Sink, totals: &'a mut Totals) -> Self {
         Self {
             journal,
-            cache: Cache::default(),
             sink,
             totals,
             sum: Sum::default(),
@@ -38,9 +36,10 @@ impl<'a> Replay<'a> {
     }
 
     /// Takes a shard that an earlier run has finished.
-    pub fn skipped(&mut self, shard: &Shard, author: Author, note: &Place) -> Result<()> {
+    pub fn skipped(&mut self, shard: &Shard) -> Result<()> {
         self.begin(shard);
-        let note = self.tell(shard, author, note)?;
+        let note = self.journal.kept_note(shard).map_err(Error::reading(&self.journal.name))?;
+        let note = self.tell(shard, note)?;
         self.totals.resumed.shards += 1;
         self.totals.resumed.boards += note.stats.boards;
         self.add(note)
@@ -49,7 +48,8 @@ impl<'a> Replay<'a> {
     /// Takes a shard of this run, and gives what it failed of.
     pub fn worked(&mut self, shard: &Shard, ended: Ended) -> Result<Option<Error>> {
         self.begin(shard);
-        let note = ended.note.map(|note| self.tell(shard, Author::ThisRun, &note)).transpose()?;
+        let spool = &self.journal.spool;
+        let note = ended.note.map(|note| self.tell(shard, spool.reader(&note))).transpose()?;
         if let Some(failure) = ended.failure {
             let Failure { mut error, lines, records } = *failure;
             if let Error::BadRecord(bad) = error {
@@ -85,21 +85,13 @@ impl<'a> Replay<'a> {
     }
 
     /// Reads a note, and passes its events on.
-    fn tell(&mut self, shard: &Shard, author: Author, place: &Place) -> Result<Note> {
-        let journal = self.journal;
-        let bytes = journal.read(author, place, &mut self.cache);
-        let note = bytes.and_then(|bytes| Ok(serde_json::from_slice::<Note>(&bytes)?));
-        let note = note.map_err(Error::reading(&journal.name))?;
-        if note.events.is_empty() {
-            return Ok(note);
-        }
-        let mut cache = std::mem::take(&mut self.cache);
-        let pieces = note.events.iter().map(|place| journal.read(author, place, &mut cache));
-        let mut events = BufReader::new(Joined { pieces, current: Cursor::default() });
+    fn tell(&mut self, shard: &Shard, mut stored: impl BufRead) -> Result<Note> {
+        let name = &self.journal.name;
         let mut text = Vec::new();
-        while let Some(event) =
-            next_event(&mut events, &mut text).map_err(Error::reading(&journal.name))?
-        {
+        let note =
+            stored.read_until(b'\n', &mut text).and_then(|_| Ok(serde_json::from_slice(&text)?));
+        let note = note.map_err(Error::reading(name))?;
+        while let Some(event) = next_event(&mut stored, &mut text).map_err(Error::reading(name))? {
             match event {
                 Event::Warning { line, warning } => {
                     if self.warned.is_new(&warning) {
@@ -119,7 +111,6 @@ impl<'a> Replay<'a> {
                 }
             }
         }
-        self.cache = cache;
         Ok(note)
     }
 
@@ -148,21 +139,4 @@ fn next_event(events: &mut impl BufRead, text: &mut Vec<u8>) -> io::Result<Optio
         events.take(text_len).read_to_end(text)?;
     }
     Ok(Some(event))
-}
-
-/// Reads pieces one after another.
-struct Joined<I> {
-    pieces: I,
-    current: Cursor<Vec<u8>>,
-}
-
-impl<I: Iterator<Item = io::Result<Vec<u8>>>> Read for Joined<I> {
-    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        while self.current.fill_buf()?.is_empty()
-            && let Some(piece) = self.pieces.next()
-        {
-            self.current = Cursor::new(piece?);
-        }
-        self.current.read(into)
-    }
 }

@@ -7,7 +7,7 @@ use super::note::Event;
 use crate::dataset::sink::{Sink, Warning};
 use crate::error::{BadRecord, Error, Result};
 use crate::files::output::Output;
-use crate::files::shards::{Journal, Place};
+use crate::files::shards::{Place, Spool};
 
 /// Of all the shards that this run works on.
 pub struct Progress {
@@ -18,19 +18,19 @@ pub struct Progress {
     pub end: AtomicUsize,
 }
 
-/// The most that an entry of the journal holds of events.
+/// The most that goes to the spool at a time.
 const PIECE_BYTES: usize = 64 << 10;
 
-/// Writes to the journal, which other threads write to as well, and remembers where.
+/// Writes to the spool, which other threads write to as well, and remembers where.
 struct Pieces<'a> {
-    journal: &'a Journal,
+    spool: &'a Spool,
     places: Vec<Place>,
 }
 
 impl Write for Pieces<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let piece = &bytes[..bytes.len().min(PIECE_BYTES)];
-        self.places.push(self.journal.write(piece)?);
+        self.places.push(self.spool.append(piece)?);
         Ok(piece.len())
     }
 
@@ -43,8 +43,8 @@ impl Write for Pieces<'_> {
 pub struct ShardSink<'a> {
     index: usize,
     output: Output,
-    /// For the shard's [report](super::ended::Ended::is_as_found).
-    pub is_as_found: bool,
+    /// For the shard's [report](super::ended::Ended::work).
+    pub work: Option<u128>,
     events: BufWriter<Pieces<'a>>,
     wanted_skips: Option<u64>,
     progress: &'a Progress,
@@ -60,16 +60,16 @@ impl<'a> ShardSink<'a> {
     pub fn new(
         index: usize,
         output: Output,
-        journal: &'a Journal,
+        spool: &'a Spool,
         wanted_skips: Option<u64>,
         progress: &'a Progress,
         weight: f64,
     ) -> Self {
-        let events = BufWriter::with_capacity(PIECE_BYTES, Pieces { journal, places: Vec::new() });
+        let events = BufWriter::with_capacity(PIECE_BYTES, Pieces { spool, places: Vec::new() });
         Self {
             index,
             output,
-            is_as_found: false,
+            work: None,
             events,
             wanted_skips,
             progress,

@@ -73,7 +73,8 @@ fn time_a_byte(
     folder: &Folder,
     options: &Options,
 ) -> Result<f64> {
-    let mut output = Output::shard(&folder.plan.folder.join(".trial"), folder.journal.staging())?;
+    let mut output =
+        Output::shard(&folder.plan.folder.join(".trial"), &shard.origin, folder.journal.staging())?;
     let mut feed = Feed::new(vec![shard.input()], options, shard.codec());
     let mut worker = work.worker();
     let mut batch = RecordBatch::default();

@@ -1,5 +1,6 @@
 //! One input, not yet opened.
 
+use std::fmt::Debug;
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
 use std::ops::Range;
@@ -7,7 +8,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::section::Section;
-use super::watched::{Snapshot, WatchedFile, shrunk};
+use super::watched::{Snapshot, WatchedFile, hash_ends, shrunk};
 use crate::error::{Error, Result};
 use crate::files::codec::Codec;
 use crate::files::platform::{self, Identity};
@@ -128,6 +129,17 @@ impl Input {
 }
 
 impl RegularFile {
+    /// Returns a value that differs once the file has been changed, even by a program that keeps its
+    /// size and modification time. `None` if it is no longer as it was found.
+    ///
+    /// No program can set the time of a file's last change back. For the file systems that do not
+    /// keep that time, the file's first and last bytes count too.
+    pub fn version(&self) -> Option<impl Debug + use<>> {
+        let file = File::open(&self.path).ok()?;
+        let metadata = file.metadata().ok().filter(|now| Stamp::of(now) == self.stamp)?;
+        Some((self.stamp, platform::change_time(&metadata), hash_ends(&file, self.stamp.size).ok()))
+    }
+
     fn open(self) -> io::Result<Opened> {
         let file = File::open(&self.path)?;
         let metadata = file.metadata()?;

@@ -100,7 +100,7 @@ pub fn shrunk() -> io::Error {
 }
 
 /// Hashes both ends of the first `size` bytes.
-fn hash_ends(file: &File, size: u64) -> io::Result<u128> {
+pub fn hash_ends(file: &File, size: u64) -> io::Result<u128> {
     let mut ends = [0; 2 * END_BYTES as usize];
     if size <= 2 * END_BYTES {
         platform::peek_at(file, &mut ends[..size as usize], 0)?;

@@ -3,7 +3,8 @@
 //! A regular file is written under a hidden name beside its destination, and renamed by [`commit`].
 
 mod destination;
-mod permissions;
+pub(super) mod origin;
+pub(super) mod permissions;
 pub mod signals;
 mod staged;
 pub(super) mod staging;
@@ -155,8 +156,13 @@ impl Output {
     }
 
     /// One of a folder's outputs, which has been checked against the inputs and the others.
-    pub fn shard(path: &Path, staging: &Arc<Staging>) -> Result<Self> {
-        let output = Self::create(Destination::resolve(path)?, staging)?;
+    pub fn shard(path: &Path, origin: &[u8], staging: &Arc<Staging>) -> Result<Self> {
+        let mut output = Self::create(Destination::resolve(path)?, staging)?;
+        if let Some(staged) = &mut output.staged
+            && origin::write(&output.file, origin)
+        {
+            staged.origin = Some(origin.into());
+        }
         Ok(Self { is_shard: true, ..output })
     }
 

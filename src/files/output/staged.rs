@@ -8,7 +8,7 @@ use std::sync::Arc;
 use tempfile::NamedTempFile;
 
 use super::staging::{Staging, Temporary};
-use super::{permissions, signals};
+use super::{origin, permissions, signals};
 use crate::error::{Error, Result};
 use crate::files::case::is_folded_around;
 use crate::files::platform;
@@ -21,6 +21,8 @@ pub struct Staged {
     temporary: Temporary,
     path: PathBuf,
     pub is_synced: bool,
+    /// The [origin](super::origin) that it has recorded, if it is a shard and could.
+    pub origin: Option<Box<[u8]>>,
     /// Whether a file was there when this was made.
     pub replaces: bool,
     staging: Arc<Staging>,
@@ -44,6 +46,7 @@ impl Staged {
             temporary,
             path,
             is_synced: false,
+            origin: None,
             replaces: replaced.is_some(),
             staging: Arc::clone(staging),
         };
@@ -117,6 +120,14 @@ impl Staged {
         {
             return Err(io::Error::other(
                 "it is the same file as another output of this run, as happens where letter case is folded; rename one",
+            ));
+        }
+        // A run that no claim shows may have been here since this one looked.
+        if let Some(ours) = &self.origin
+            && origin::read(&self.path).is_some_and(|theirs| *theirs != **ours)
+        {
+            return Err(io::Error::other(
+                "another run has put the results of another input there; write somewhere else",
             ));
         }
         fs::rename(&self.temporary.0, &self.path)?;

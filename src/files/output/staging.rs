@@ -20,7 +20,7 @@ const SUFFIX: &str = ".tmp";
 
 pub struct Staging {
     /// Tells this run's temporary files from those of any other.
-    pub run: String,
+    run: String,
     placed: Mutex<Placed>,
 }
 

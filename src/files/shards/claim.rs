@@ -3,6 +3,10 @@
 //! Each run leaves a file there that says which outputs it writes, and holds a lock on it while it
 //! lives. Runs with no output in common ignore each other. They must: on a mount that several
 //! machines share, a lock may not be seen, and a live run then looks like one that was killed.
+//!
+//! No run ever waits for another. Each locks its own claim first, then looks at the other claims,
+//! and only then at the results in the folder. So of two runs that conflict, the one that locks later
+//! meets either the other's claim or its finished results. Two that start together may both refuse.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
@@ -10,8 +14,6 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::thread;
-use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_128;
@@ -19,6 +21,7 @@ use twox_hash::XxHash3_128;
 use super::plan::Plan;
 use super::shard::Shard;
 use crate::error::{Error, Result};
+use crate::files::codec::unpacked_name;
 use crate::files::error::PathError;
 use crate::files::output::staging::{
     Staging, Temporary, random_name, run_and_label, temporary_name,
@@ -26,9 +29,6 @@ use crate::files::output::staging::{
 use crate::files::platform;
 
 const LABEL: &str = "claim";
-
-/// How long a run gives one that started with it to step back.
-const PATIENCE: Duration = Duration::from_secs(1);
 
 pub struct Claim {
     pub staging: Arc<Staging>,
@@ -38,8 +38,8 @@ pub struct Claim {
 
 #[derive(Serialize, Deserialize)]
 struct Terms {
-    /// From a hash of each output's path within the folder, as if no input were cut, to a hash of
-    /// what goes in it.
+    /// From a hash of each output's path within the folder, as if no input were cut or compressed,
+    /// to a hash of what goes in it.
     outputs: BTreeMap<u64, u64>,
     resumes: bool,
     /// Where its temporary files go.
@@ -79,11 +79,8 @@ impl Claim {
                     remove_temporaries(&other, their_folders.chain(&terms.folders).collect());
                     fs::remove_file(path).ok();
                 }
-            } else if theirs.is_some_and(|theirs| terms.conflict_with(&theirs)) {
-                // Two that start together see each other. Their names decide which steps back.
-                if other < run || stays_locked(&path) {
-                    return Err(busy());
-                }
+            } else if theirs.is_none_or(|theirs| terms.conflict_with(&theirs)) {
+                return Err(busy());
             }
         }
         Ok(claim)
@@ -99,19 +96,15 @@ impl Claim {
         lock.lock_shared().ok();
         Ok(Self { staging: Staging::for_run(run.into()), _lock: lock, _file: temporary })
     }
-
-    /// Whether a run is live, or was killed and is left to one on its own inputs.
-    pub fn exists(folder: &Path, run: &str) -> bool {
-        path_of(folder, run).exists()
-    }
 }
 
 impl Terms {
     fn of(plan: &Plan, settings: &str, resumes: bool) -> Self {
         let hash = |bytes: &[u8]| XxHash3_128::oneshot(bytes) as u64;
         let entry = |shard: &Shard| {
-            let content = format!("{:?}", (settings, &shard.name, plan.parts));
-            (hash(shard.whole_output().as_os_str().as_encoded_bytes()), hash(content.as_bytes()))
+            let content = format!("{:?}", (settings, &shard.name, &shard.origin, plan.parts));
+            let output = unpacked_name(shard.whole_output());
+            (hash(output.as_os_str().as_encoded_bytes()), hash(content.as_bytes()))
         };
         Self {
             outputs: plan.shards.iter().filter(|shard| shard.is_first()).map(entry).collect(),
@@ -157,17 +150,6 @@ fn is_locked(path: &Path) -> bool {
         tried => tried,
     };
     matches!(tried, Err(TryLockError::WouldBlock))
-}
-
-fn stays_locked(path: &Path) -> bool {
-    let started = Instant::now();
-    while is_locked(path) {
-        if started.elapsed() > PATIENCE {
-            return true;
-        }
-        thread::sleep(PATIENCE / 100);
-    }
-    false
 }
 
 /// Leaves the claim, so that a run that is killed meanwhile can be followed by another.

@@ -1,4 +1,5 @@
-//! Refuses outputs that would overwrite an input or each other, or double records.
+//! Refuses outputs that would overwrite an input, each other or the results of another input, or
+//! that would double records.
 //!
 //! No two paths are compared as they are spelt. Files and folders that exist go by their identity,
 //! and the others by where they will be.
@@ -9,14 +10,16 @@ use std::path::{Path, PathBuf};
 
 use super::names;
 use super::plan::Plan;
-use crate::error::Result;
+use super::shard::Shard;
+use crate::error::{Error, Result};
 use crate::files::case::{are_spellings_of_one, hash_ignoring_case};
+use crate::files::codec::unpacked_name;
 use crate::files::error::PathError;
 use crate::files::input::Found;
 use crate::files::names::OutputFormat;
 use crate::files::output::future_identity;
 use crate::files::platform::{self, Identity};
-use crate::files::resolve::{Resolver, resolved};
+use crate::files::resolve::{Resolver, folder_of, resolved};
 
 /// Fails if an output would be read by the next run, or is an input or another output. Writes nothing.
 pub fn refuse_clashes(plan: &Plan, found: &Found) -> Result<()> {
@@ -25,10 +28,17 @@ pub fn refuse_clashes(plan: &Plan, found: &Found) -> Result<()> {
         found.refuse_output(&folder, &resolved(&folder), true)?;
     }
     refuse_shared_files(plan)?;
+    let mut by_unpacked_name = HashMap::new();
     for shard in &plan.shards {
-        OutputFormat::Ndjson.refuse_misnamed(&plan.path_of(shard))?;
+        let output = plan.path_of(shard);
+        OutputFormat::Ndjson.refuse_misnamed(&output)?;
+        if let Some(twin) = by_unpacked_name.insert(unpacked_name(&output), shard) {
+            let [output, twin] =
+                [output, plan.path_of(twin)].map(|path| path.display().to_string());
+            return Err(PathError::BesideTwin { output, twin }.into());
+        }
     }
-    refuse_other_cuts(plan)
+    Ok(())
 }
 
 /// What a file is for. Each has the index of its shard or side file.
@@ -101,27 +111,48 @@ impl Taken<'_> {
     }
 }
 
-/// Refuses a folder that holds some input's results under another number of parts.
-pub fn refuse_other_cuts(plan: &Plan) -> Result<()> {
+/// Fails if the shard's output, which is there and has this `origin`, was made from another input.
+pub fn refuse_other_origin(plan: &Plan, shard: &Shard, origin: &[u8]) -> Result<()> {
+    if *origin == *shard.origin {
+        return Ok(());
+    }
+    let output = plan.path_of(shard);
+    let earlier = resolved(&folder_of(&output).join(&*String::from_utf8_lossy(origin)));
+    let [output, earlier] = [output, earlier].map(|path| path.display().to_string());
+    Err(PathError::OtherOrigin { output, earlier, input: shard.name.clone() }.into())
+}
+
+/// Fails if the folder holds some input's results in another form: with another compression, or in
+/// another number of parts.
+pub fn refuse_other_forms(plan: &Plan) -> Result<()> {
     let Plan { folder, shards, parts, .. } = plan;
     // Parts are told by their names as text, which must work for names that are not UTF-8 too.
     let as_text = |path: &Path| PathBuf::from(&*path.to_string_lossy());
     let firsts = shards.iter().filter(|shard| shard.is_first());
-    let inputs: HashMap<PathBuf, &String> =
-        firsts.map(|shard| (as_text(shard.whole_output()), &shard.name)).collect();
+    let by_unpacked_name: HashMap<PathBuf, &Shard> =
+        firsts.map(|shard| (unpacked_name(&as_text(shard.whole_output())), shard)).collect();
     for subfolder in plan.subfolders() {
         let listing = fs::read_dir(resolved(&folder.join(subfolder)));
         for entry in listing.into_iter().flatten().flatten() {
-            let output = as_text(&subfolder.join(entry.file_name()));
+            let file = as_text(&subfolder.join(entry.file_name()));
             // An input's own name may look like that of a part, so a file can be read both ways.
-            let as_whole = inputs.get(&output).map(|&input| (input, None));
-            let as_part = names::whole_of(&output)
-                .and_then(|(whole, parts)| Some((*inputs.get(&whole)?, Some(parts))));
-            let is_ours = [as_whole, as_part].iter().flatten().any(|(_, cut)| cut == parts);
-            if !is_ours && let Some((input, _)) = as_whole.or(as_part) {
-                let earlier = folder.join(output).display().to_string();
-                return Err(PathError::CutOtherwise { earlier, input: input.clone() }.into());
-            }
+            let as_part = names::whole_of(&file).map(|(whole, parts)| (whole, Some(parts)));
+            let readings = [Some((file.clone(), None)), as_part].into_iter().flatten();
+            let matches = Vec::from_iter(readings.filter_map(|(whole, cut)| {
+                let shard = by_unpacked_name.get(&unpacked_name(&whole))?;
+                Some((shard, cut == *parts, whole == as_text(shard.whole_output())))
+            }));
+            let is_ours = matches.iter().any(|&(_, same_cut, same_name)| same_cut && same_name);
+            let Some(&(shard, same_cut, _)) = matches.first().filter(|_| !is_ours) else {
+                continue;
+            };
+            let earlier = folder.join(file).display().to_string();
+            let output = plan.path_of(shard).display().to_string();
+            return Err(Error::from(if same_cut {
+                PathError::BesideTwin { output, twin: earlier }
+            } else {
+                PathError::CutOtherwise { earlier, input: shard.name.clone() }
+            }));
         }
     }
     Ok(())

@@ -4,14 +4,14 @@ mod claim;
 mod clashes;
 mod journal;
 mod leftovers;
-mod log;
 mod names;
 mod plan;
 mod shard;
+mod spool;
 
-pub use clashes::{refuse_clashes, refuse_other_cuts};
-pub use journal::{Author, Journal};
+pub use clashes::{refuse_clashes, refuse_other_forms};
+pub use journal::{Journal, Resumable};
 pub use leftovers::leftovers;
-pub use log::{Cache, Place};
 pub use plan::Plan;
 pub use shard::Shard;
+pub use spool::{Place, Spool};

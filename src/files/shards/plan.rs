@@ -8,7 +8,7 @@ use super::shard::Shard;
 use crate::error::{Error, Result};
 use crate::files::input::Input;
 use crate::files::output::sync_together;
-use crate::files::resolve::{folder_of, resolved};
+use crate::files::resolve::{Resolver, folder_of, resolved};
 
 pub struct Plan {
     pub folder: PathBuf,
@@ -29,8 +29,9 @@ impl Plan {
         limit: usize,
     ) -> Result<Self> {
         let mut shards = Vec::with_capacity(inputs.len());
+        let mut resolver = Resolver::default();
         for input in inputs {
-            let shard = Shard::whole(input)?;
+            let shard = Shard::whole(input, folder, &mut resolver)?;
             match parts {
                 Some(parts) => shard.cut(parts, limit, &mut shards)?,
                 None => shards.push(shard),

@@ -8,23 +8,31 @@ use crate::error::{Error, Result};
 use crate::files::codec::Codec;
 use crate::files::error::PathError;
 use crate::files::input::{Input, Part, RegularFile, plain_lines};
-use crate::files::stamp::Stamp;
+use crate::files::output::origin;
+use crate::files::resolve::{Resolver, folder_of, resolved};
 
 /// An input, or a part of one.
 pub struct Shard {
     /// Of the whole input.
     pub name: String,
     pub(super) file: RegularFile,
+    /// What its output records of the input. See [`origin`].
+    pub origin: Arc<[u8]>,
     /// Its index, and the number of parts.
     pub part: Option<(u32, u32)>,
 }
 
 impl Shard {
-    pub(super) fn whole(input: Input) -> Result<Self> {
-        match input.into_regular() {
-            (name, Some(file)) => Ok(Self { name, file, part: None }),
-            (name, None) => Err(PathError::Unnamed { input: name }.into()),
-        }
+    /// Returns the shard of a whole input, whose output goes in `folder`. Fails unless the input is a
+    /// regular file.
+    pub(super) fn whole(input: Input, folder: &Path, resolver: &mut Resolver) -> Result<Self> {
+        let (name, file) = input.into_regular();
+        let Some(file) = file else { return Err(PathError::Unnamed { input: name }.into()) };
+        let shard = Self { name, file, origin: Arc::default(), part: None };
+        let path = &shard.file.path;
+        let input = if path.is_symlink() { resolved(path) } else { resolver.place_of(path) };
+        let output = resolver.place_of(&folder.join(shard.whole_output()));
+        Ok(Self { origin: origin::between(folder_of(&output), &input).into(), ..shard })
     }
 
     /// Whether it starts where its input does.
@@ -47,15 +55,6 @@ impl Shard {
     /// What its name says of it, and so of its output.
     pub fn codec(&self) -> Codec {
         Codec::named_by(&self.file.path)
-    }
-
-    /// Of the whole input, before any of it was read.
-    pub fn stamp(&self) -> Stamp {
-        self.file.stamp
-    }
-
-    pub fn is_as_found(&self) -> bool {
-        Stamp::at(&self.file.path) == Some(self.file.stamp)
     }
 
     /// Its output's path within the folder.
@@ -96,7 +95,8 @@ impl Shard {
             };
             let mut file = self.file.clone();
             file.part = Some(Part { range: start..end, cut_from: Arc::clone(&cut_from) });
-            into.push(Self { name: self.name.clone(), file, part: Some((index, parts)) });
+            let origin = Arc::clone(&self.origin);
+            into.push(Self { name: self.name.clone(), file, origin, part: Some((index, parts)) });
             start = end;
         }
         Ok(())
