@@ -1,9 +1,8 @@
 """Checks that boards say what their owner meant, and hands them to the native part as integers."""
 
 import math
-import warnings
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +17,15 @@ _LOWEST_MARK = -(2**31)
 _PIECES = 16
 _FEWEST_PIECE_CELLS = 2**12
 _MOST_PIECE_CELLS = 2**24
+
+_COLUMN_TYPES = {
+    ("datasets", "Column"),
+    ("pandas", "ExtensionArray"),
+    ("pandas", "Series"),
+    ("polars", "Series"),
+    ("pyarrow", "Array"),
+    ("pyarrow", "ChunkedArray"),
+}
 
 
 class Piece(NamedTuple):
@@ -59,6 +67,19 @@ class Boards:
             raise _cannot_hold("empty", empty, self._array.dtype)
         for dtype in types:
             self._check_marks(dtype)
+
+    @classmethod
+    def many(cls, given: object, empty: int, hole: int | None) -> Self:
+        """Reads `boards`, where a column of a table must have a whole board in each item."""
+        boards = cls(given, empty, hole)
+        if not boards.leading and _is_column(given):
+            raise ValueError(
+                "`boards` is a column of flat lists, which would be read as one board of "
+                f"{boards.shape[0]} rows; if that is meant, pass "
+                "`np.stack(np.asarray(column))`, and if each is a board, "
+                "add `.reshape(-1, rows, cols)` to that"
+            )
+        return boards
 
     def single(self) -> NDArray[np.int64]:
         """The cells, for a call that takes one board."""
@@ -115,12 +136,10 @@ class Boards:
             return
         if dtype.kind == "f":
             raise _cannot_hold("hole", hole, dtype)
-        # Only a warning, because the wrapped value may well be a candy.
-        warnings.warn(
-            f"{place(suspect)}: `{_stored(hole, dtype)}` is not read as a hole, but it is what "
-            f"{dtype.name} makes of `hole`, {hole}; if it is one, keep the boards in a signed or "
-            "wider type",
-            stacklevel=4,
+        raise ValueError(
+            f"{place(suspect)}: `{_stored(hole, dtype)}` is what {dtype.name} makes of `hole`, "
+            f"{hole}; keep boards with holes in a signed or wider type, or if it is a candy, "
+            "leave `hole` out"
         )
 
     def _first_changed(self, mark: int, dtype: np.dtype[Any]) -> Index | None:
@@ -130,6 +149,14 @@ class Boards:
             return None
         suspects = self._array == dtype.type(stored)
         return index_of(int(suspects.argmax()), self.shape) if suspects.any() else None
+
+
+def _is_column(given: object) -> bool:
+    """Goes by the names of its classes, so that none of their libraries has to be imported."""
+    return any(
+        (kind.__module__.partition(".")[0], kind.__name__) in _COLUMN_TYPES
+        for kind in type(given).__mro__
+    )
 
 
 def _has_object_cells(given: object, shape: Index) -> bool:

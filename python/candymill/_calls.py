@@ -58,7 +58,7 @@ def stabilize(
     `hole` are the values of an empty cell and of one that is not part of the board. Candies fall
     only after a crush, unless `settle_first` is set. `threads=0` is all cores.
     """
-    given = Boards(boards, empty, hole)
+    given = Boards.many(boards, empty, hole)
     threads = _threads(threads)
     stable = np.empty(given.shape, given.dtype)
     rounds = np.empty(given.leading, np.int32)
@@ -81,7 +81,7 @@ def swaps(
     Both results have the shape `(..., actions)`; `swap_cells` says what each action is. Sides go
     up to 64. The other arguments are those of `stabilize`.
     """
-    given = Boards(boards, empty, hole)
+    given = Boards.many(boards, empty, hole)
     shape = (*given.leading, _actions(*given.shape[-2:]))
     result = Swaps(np.empty(shape, np.int32), np.empty(shape, np.int32))
     for piece in given.pieces():
@@ -98,7 +98,7 @@ def fingerprint(
     They are equal for boards that differ only in their colours' names or by a left-right mirror.
     The arguments are those of `stabilize`.
     """
-    given = Boards(boards, empty, hole)
+    given = Boards.many(boards, empty, hole)
     fingerprints = np.empty(given.leading, "U32")
     for piece in given.pieces():
         digits = piece.part_of(fingerprints).reshape(-1).view(np.uint32)
@@ -112,16 +112,19 @@ def trace(
     settle_first: bool = False,
     empty: int = 0,
     hole: int | None = None,
+    max_record_bytes: int = 64 << 20,
     threads: int = 0,
 ) -> list[dict[str, list[list[int]]]]:
     """One board's cascade, as `candymill run --trace` writes it: a dict for each round.
 
     `removed` is the `[row, col]` of each candy that went, and `board` is the board after the fall.
-    The arguments are those of `stabilize`, but one board keeps only one thread busy.
+    As for the command, it is an error if the trace's JSON would be longer than `max_record_bytes`.
+    The other arguments are those of `stabilize`, but one board keeps only one thread busy.
     """
     given = Boards(board, empty, hole)
     _threads(threads)
-    return _native.trace(given.single(), bool(settle_first), given.marks)
+    limit = whole("max_record_bytes", max_record_bytes, 1, sys.maxsize)
+    return _native.trace(given.single(), bool(settle_first), given.marks, limit)
 
 
 def swap_cells(rows: int, cols: int) -> NDArray[np.int32]:

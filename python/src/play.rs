@@ -3,6 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 
 use candymill::{Bot, Level, Player, Score};
+use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
 
 use crate::{threads, value_error};
@@ -39,12 +40,12 @@ pub fn play(
     let (bot, effort, skill) = settings;
     let refusal = || value_error(format!("`skill` must be from 0 to 1, not {skill}"));
     let player = player(&bot, effort)?.with_skill(skill).ok_or_else(refusal)?;
-    let play = if explain { Level::explain } else { Level::play_as };
     let total = Mutex::new(Score::default());
     let per_job = JOB_TRIALS.div_ceil(level.moves() * player.trials_a_move()) as usize;
-    threads::run(py, threads, (0..games).step_by(per_job), |first| {
+    threads::run_stoppable(py, threads, (0..games).step_by(per_job), |first, stop| {
         let numbers = first as u64..games.min(first.saturating_add(per_job)) as u64;
-        let score = play(&level, player, seed, numbers).map_err(value_error)?;
+        let score = level.play_unless(stop, player, seed, numbers, explain).map_err(value_error)?;
+        let score = score.ok_or_else(|| PyKeyboardInterrupt::new_err(()))?;
         total.lock().unwrap_or_else(PoisonError::into_inner).merge(&score);
         Ok(())
     })?;

@@ -3,13 +3,15 @@
 //! Threads last for one call. A pool's would not survive `fork`, and a child would wait for them.
 
 use std::ops::RangeInclusive;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use pyo3::prelude::*;
 
-/// How often the calling thread looks for Ctrl-C, between its jobs.
+/// How often the calling thread looks for Ctrl-C.
 const SIGNAL_PERIOD: Duration = Duration::from_millis(50);
 
 struct Queue<I> {
@@ -41,6 +43,50 @@ pub fn run<J: Send>(
     jobs: impl ExactSizeIterator<Item = J> + Send,
     work: impl Fn(J) -> PyResult<()> + Sync,
 ) -> PyResult<()> {
+    py.detach(|| share(threads, jobs, &work, check_signals))
+}
+
+/// Like [`run`], for jobs that may take long. Only the calling thread can see Ctrl-C, so it does no
+/// job itself, and sets the flag that `work` is given. A job must then fail soon.
+pub fn run_stoppable<J: Send>(
+    py: Python<'_>,
+    threads: usize,
+    jobs: impl ExactSizeIterator<Item = J> + Send,
+    work: impl Fn(J, &AtomicBool) -> PyResult<()> + Sync,
+) -> PyResult<()> {
+    let stop = AtomicBool::new(false);
+    let work = |job| work(job, &stop);
+    py.detach(|| {
+        thread::scope(|scope| {
+            let (report, ending) = channel();
+            let worker = move || report.send(share(threads, jobs, work, || Ok(())));
+            thread::Builder::new().spawn_scoped(scope, worker)?;
+            loop {
+                match ending.recv_timeout(SIGNAL_PERIOD) {
+                    Ok(ended) => return ended,
+                    Err(RecvTimeoutError::Timeout) => {
+                        check_signals().inspect_err(|_| stop.store(true, Ordering::Relaxed))?;
+                    }
+                    // The worker has panicked, and the end of the scope passes that on.
+                    Err(RecvTimeoutError::Disconnected) => return Ok(()),
+                }
+            }
+        })
+    })
+}
+
+fn check_signals() -> PyResult<()> {
+    Python::attach(|py| py.check_signals())
+}
+
+/// Shares the jobs among this thread and others. This one calls `poll` now and then between its
+/// jobs, and an error from that ends the work.
+fn share<J: Send>(
+    threads: usize,
+    jobs: impl ExactSizeIterator<Item = J> + Send,
+    work: impl Fn(J) -> PyResult<()> + Sync,
+    poll: impl Fn() -> PyResult<()>,
+) -> PyResult<()> {
     let threads = match (jobs.len(), threads) {
         (..=1, _) => 1,
         (jobs, 0) => jobs.min(cores()),
@@ -65,22 +111,20 @@ pub fn run<J: Send>(
         }
         true
     };
-    py.detach(|| {
-        thread::scope(|scope| {
-            for _ in 1..threads {
-                // If one cannot start, the others do its share.
-                thread::Builder::new().spawn_scoped(scope, || while work_once() {}).ok();
-            }
-            let mut checked = Instant::now();
-            while work_once() {
-                if checked.elapsed() > SIGNAL_PERIOD {
-                    if let Err(interrupt) = Python::attach(|py| py.check_signals()) {
-                        fail(0, interrupt);
-                    }
-                    checked = Instant::now();
+    thread::scope(|scope| {
+        for _ in 1..threads {
+            // If one cannot start, the others do its share.
+            thread::Builder::new().spawn_scoped(scope, || while work_once() {}).ok();
+        }
+        let mut checked = Instant::now();
+        while work_once() {
+            if checked.elapsed() > SIGNAL_PERIOD {
+                if let Err(interrupt) = poll() {
+                    fail(0, interrupt);
                 }
+                checked = Instant::now();
             }
-        });
+        }
     });
     lock().error.take().map_or(Ok(()), |(_, error)| Err(error))
 }

@@ -15,10 +15,24 @@ pub fn trace(
     board: PyReadonlyArray2<'_, i64>,
     settle_first: bool,
     marks: (i32, Option<i32>),
+    limit: usize,
 ) -> PyResult<Vec<Py<PyDict>>> {
     let [rows, cols] = <[usize; 2]>::try_from(board.shape()).map_err(value_error)?;
     let values = cell_values(marks)?;
     let boards = BoardArray::new(board.as_slice()?, rows, cols, values).map_err(value_error)?;
+    // The rounds are measured first, since their lists take many times the memory of their text.
+    let mut len = "[".len();
+    let measured = board.py().detach(|| {
+        boards.trace(0, settle_first, |removed, cells| {
+            len += text_len(removed, cells, rows);
+            if len > limit { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })
+    });
+    if measured.map_err(|error| array_error(error, 0, &[]))?.is_break() {
+        return Err(value_error(format!(
+            "as JSON, the trace is longer than {limit} bytes; raise `max_record_bytes` to allow it"
+        )));
+    }
     let mut steps = Vec::new();
     let ended = board.py().detach(|| {
         boards.trace(0, settle_first, |removed, cells| {
@@ -33,6 +47,18 @@ pub fn trace(
         ControlFlow::Continue(()) => Ok(steps),
         ControlFlow::Break(error) => Err(error),
     }
+}
+
+/// Returns the length of a round in the text of `run --trace`, with the comma or bracket after it.
+fn text_len(removed: &[(usize, usize)], cells: &[i64], rows: usize) -> usize {
+    // Each number and each inner list has one mark after it: a comma, or its own list's bracket.
+    let marked_len = |number: i64| {
+        let digits = number.unsigned_abs().checked_ilog10().unwrap_or(0) as usize + 1;
+        usize::from(number < 0) + digits + ",".len()
+    };
+    let places = removed.iter().flat_map(|&(row, col)| [row as i64, col as i64]);
+    let numbers: usize = places.chain(cells.iter().copied()).map(marked_len).sum();
+    r#"{"removed":[,"board":[},"#.len() + (removed.len() + rows) * "[,".len() + numbers
 }
 
 fn step(

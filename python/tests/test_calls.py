@@ -1,3 +1,4 @@
+import json
 import multiprocessing
 import re
 import signal
@@ -193,9 +194,34 @@ def test_a_forked_child_can_work():
         assert pool.map_async(total_crushed, range(2)).get(60) == [expected] * 2
 
 
-def test_a_long_call_lets_other_threads_run_and_stops_at_ctrl_c():
+LONG_GAME = {"rows": 16, "cols": 16, "colors": 5, "moves": 10_000}
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: candymill.generate(10**5, rows=30, cols=30, rounds=200),
+        lambda: candymill.play(LEVEL, games=10**12),
+        lambda: candymill.play(LONG_GAME, games=1, bot="lookahead", effort=1000),
+        lambda: candymill.play(LONG_GAME, games=9, bot="lookahead", effort=1000, explain=True),
+    ],
+)
+def test_a_long_call_lets_other_threads_run_and_stops_at_ctrl_c(call):
     earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
-        candymill.play(LEVEL, games=10**12)
+        call()
     signal.signal(signal.SIGINT, earlier)
+
+
+def test_a_trace_has_the_limit_of_the_command():
+    [board] = candymill.generate(1, rows=12, cols=12, max_value=2000, rounds=9)
+    board[0, 0] = -10
+    trace = candymill.trace(board, hole=-10)
+    size = len(json.dumps(trace, separators=(",", ":")))
+    assert candymill.trace(board, hole=-10, max_record_bytes=size) == trace
+    with pytest.raises(ValueError, match="raise `max_record_bytes`"):
+        candymill.trace(board, hole=-10, max_record_bytes=size - 1)
+    [deep] = candymill.generate(1, rows=400, cols=400, colors=50, rounds=600)
+    with pytest.raises(ValueError, match="longer than 67108864 bytes"):
+        candymill.trace(deep)

@@ -8,8 +8,11 @@ from collections import deque
 import gymnasium
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pyarrow.parquet
 import pytest
+from datasets import Dataset
 
 import candymill
 import candymill.gym
@@ -71,6 +74,8 @@ def test_one_item_of_a_column_is_read_as_its_board(call, columns):
     for column in columns:
         board = column[0] if isinstance(column, list) else next(iter(column))
         board = board.as_py() if isinstance(board, pyarrow.Scalar) else board
+        # A Series of rows could as well be a column of flat boards.
+        board = list(board) if isinstance(board, pd.Series) else board
         assert call(board) == call(BOARDS[0])
 
 
@@ -85,6 +90,31 @@ def test_a_levels_board_may_come_from_a_table_too():
     assert crushed(np.float64("nan")) == crushed(None)
     with refused('"board": row 1, column 1 is masked'):
         crushed(np.ma.masked_equal(board, -1))
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pd.Series,
+        lambda lists: pd.Series(lists).array,
+        lambda lists: pd.Series(lists, dtype=pd.ArrowDtype(pa.list_(pa.int64()))),
+        pl.Series,
+        lambda lists: pl.Series(np.array(lists)),
+        pa.array,
+        lambda lists: pa.chunked_array([lists]),
+        lambda lists: Dataset.from_dict({"board": lists})["board"],
+    ],
+)
+def test_a_column_of_flat_boards_is_not_one_tall_board(column):
+    flat = column(BOARDS.reshape(5, -1).tolist())
+    for name in ("stabilize", "swaps", "fingerprint"):
+        with refused("column of flat lists"):
+            CALLS[name](flat)
+        # Both ways out that the message names.
+        as_boards = np.stack(np.asarray(flat)).reshape(-1, 4, 6)
+        assert CALLS[name](as_boards) == CALLS[name](BOARDS)
+        assert CALLS[name](np.stack(np.asarray(flat))) == CALLS[name](BOARDS.reshape(5, -1))
+    assert CALLS["trace"](column(BOARDS[0].tolist())) == CALLS["trace"](BOARDS[0])
 
 
 def test_stable_boards_keep_the_type_of_their_rows_or_cells():
@@ -139,12 +169,11 @@ def test_a_masked_cell_is_refused_wherever_it_is(call):
 
 @every_call
 @pytest.mark.parametrize(("dtype", "hole"), [("u1", -1), (">u2", -2), ("i1", -200), ("u1", -300)])
-def test_a_hole_that_wrapped_round_gets_a_warning(call, dtype, hole):
+def test_a_hole_that_wrapped_round_is_refused(call, dtype, hole):
     board = np.array([[1, 2, 3], [1, hole, hole]]).astype(dtype)
     for form in (board, objects(board), [[1, 2, 3], board[1]]):
-        with pytest.warns(UserWarning, match="row 1, column 1: .* not read as a hole") as caught:
+        with pytest.raises(ValueError, match=r"row 1, column 1: .* makes of `hole`"):
             call(form, hole=hole)
-        assert [warning.filename for warning in caught] == [__file__]
     assert call(BOARDS[0].astype(dtype), hole=hole) == call(BOARDS[0])
 
 

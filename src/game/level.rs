@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::bots::{Bot, Player, Policy};
 use super::builder::LevelBuilder;
@@ -116,6 +117,35 @@ impl Level {
         self.explain_on(Engine::default(), player, seed, games)
     }
 
+    /// Plays the games of [`play_as`](Self::play_as), or of [`explain`](Self::explain) if that is asked
+    /// for, unless another thread sets `stop`. Then it returns `None` before the next move.
+    ///
+    /// ```
+    /// use std::sync::atomic::AtomicBool;
+    /// use candymill::{Bot, Level, Player};
+    ///
+    /// let level = Level::builder(9, 9, 6, 20).build()?;
+    /// let play = |stop| level.play_unless(&AtomicBool::new(stop), Player::new(Bot::Greedy), 0, 0..9, false);
+    /// assert_eq!((play(false)?, play(true)?), (Some(level.play(Bot::Greedy, 0, 0..9)?), None));
+    /// # Ok::<(), candymill::LevelError>(())
+    /// ```
+    pub fn play_unless(
+        &self,
+        stop: &AtomicBool,
+        player: Player,
+        seed: u64,
+        games: Range<u64>,
+        explain: bool,
+    ) -> Result<Option<Score>, LevelError> {
+        let engine = Engine::default();
+        let score = if explain {
+            self.explain_unless(stop, engine, player, seed, games)?
+        } else {
+            self.0.play(engine, self.policy(player), seed, games, stop)?
+        };
+        Ok((!stop.load(Ordering::Relaxed)).then_some(score))
+    }
+
     /// What `candymill play` would warn of, given some games of the level. An empty score will do for
     /// all but frequent deals and stuck games.
     ///
@@ -146,11 +176,22 @@ impl Level {
         seed: u64,
         games: Range<u64>,
     ) -> Result<Score, LevelError> {
-        Ok(self.0.play(engine, self.policy(player), seed, games)?)
+        Ok(self.0.play(engine, self.policy(player), seed, games, &AtomicBool::new(false))?)
     }
 
     pub(crate) fn explain_on(
         &self,
+        engine: Engine,
+        player: Player,
+        seed: u64,
+        games: Range<u64>,
+    ) -> Result<Score, LevelError> {
+        self.explain_unless(&AtomicBool::new(false), engine, player, seed, games)
+    }
+
+    fn explain_unless(
+        &self,
+        stop: &AtomicBool,
         engine: Engine,
         player: Player,
         seed: u64,
@@ -163,6 +204,9 @@ impl Level {
             let mut game = State::begin(engine, &self.0, seed, number)?;
             game.score_deal(&self.0, &mut score);
             while !game.is_over() {
+                if stop.load(Ordering::Relaxed) {
+                    return Ok(score);
+                }
                 game.play_scored(&self.0, policy, &mut score, &mut trace)?;
             }
         }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::bots::Policy;
 use super::deal::Dealer;
@@ -62,18 +63,20 @@ impl Prepared {
         ScalarPieceReferee { rules: &self.rules, mechanics, dealer: &self.dealer }
     }
 
+    /// Plays the games with these numbers. Once `stop` is set, it returns before the next move.
     pub fn play(
         &self,
         engine: Engine,
         policy: Policy<'_>,
         seed: u64,
         games: Range<u64>,
+        stop: &AtomicBool,
     ) -> Checked<Score> {
         // The instructions are chosen once for all the games, so that no move pays for that.
         macro_rules! tuned {
             ($cpu:ident, $referee:ident, $planes:literal) => {
                 vectorized!($cpu, simd => {
-                    self.play_with(self.$referee::<_, $planes>(simd, $cpu), policy, seed, games)
+                    self.play_with(self.$referee::<_, $planes>(simd, $cpu), policy, seed, games, stop)
                 })
             };
         }
@@ -83,8 +86,10 @@ impl Prepared {
             (Engine::Tuned(cpu), false) => tuned!(cpu, on_tile, 4),
             (Engine::Tuned(cpu), true) if has_few_colors => tuned!(cpu, pieces_on_tile, 3),
             (Engine::Tuned(cpu), true) => tuned!(cpu, pieces_on_tile, 4),
-            (Engine::Reference, false) => self.play_with(self.scalar(), policy, seed, games),
-            (Engine::Reference, true) => self.play_with(self.scalar_pieces(), policy, seed, games),
+            (Engine::Reference, false) => self.play_with(self.scalar(), policy, seed, games, stop),
+            (Engine::Reference, true) => {
+                self.play_with(self.scalar_pieces(), policy, seed, games, stop)
+            }
         }
     }
 
@@ -95,6 +100,7 @@ impl Prepared {
         policy: Policy<'_>,
         seed: u64,
         games: Range<u64>,
+        stop: &AtomicBool,
     ) -> Checked<Score> {
         let mut score = Score::new(&self.rules);
         for number in games {
@@ -102,6 +108,9 @@ impl Prepared {
             let (mut position, mut draws) = Position::begin(referee, &self.rules, random)?;
             score.add_game(&position);
             while !position.is_over() {
+                if stop.load(Ordering::Relaxed) {
+                    return Ok(score);
+                }
                 let choices = position.legal().len();
                 let swap = policy.choose(referee, &position, &mut draws.random);
                 score.add_move(choices, position.play(referee, swap, &mut draws, None)?);
