@@ -31,11 +31,18 @@ impl Key {
         if self.escaped { u64::MAX } else { 1 << ((self.span.end - self.span.start - 2) % 64) }
     }
 
+    /// Like [`Self::is`], but ASCII letters match in either case.
+    #[inline(always)]
     pub fn is_ignoring_case(&self, text: &[u8], name: &str) -> bool {
-        if !self.escaped {
-            return text[self.span.start + 1..self.span.end - 1]
-                .eq_ignore_ascii_case(name.as_bytes());
+        if self.escaped {
+            return self.unescapes_to_any_case_of(text, name);
         }
+        self.span.end - self.span.start == name.len() + 2
+            && text[self.span.start + 1..][..name.len()].eq_ignore_ascii_case(name.as_bytes())
+    }
+
+    #[cold]
+    fn unescapes_to_any_case_of(&self, text: &[u8], name: &str) -> bool {
         let lower =
             |unit: u16| u8::try_from(unit).map_or(unit, |byte| byte.to_ascii_lowercase().into());
         self.units(text).map(lower).eq(name.encode_utf16().map(lower))

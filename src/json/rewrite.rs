@@ -185,7 +185,18 @@ impl Rewriter {
         if self.changes.may_replace {
             return Ok(());
         }
-        for (AddedField { name, chosen_by }, new) in self.added().iter().zip(fields(added, 0)) {
+        // The added text is walked only as far as the last field that the record has too.
+        let mut shared = 0;
+        for_each_field(&mut |own| {
+            if (self.left_out_lengths & own.key.length_bits()) != 0
+                && let Some(index) = self.added().iter().position(|it| own.key.is(text, &it.name))
+            {
+                shared = shared.max(index + 1);
+            }
+        });
+        for (AddedField { name, chosen_by }, new) in
+            self.added()[..shared].iter().zip(fields(added, 0))
+        {
             let new = &added[new.value];
             let mut lost = None;
             for_each_field(&mut |Field { key, value }| {
