@@ -1,4 +1,4 @@
-//! Any reply is read without a panic, and a matrix at its end wins.
+//! Any reply is read without a panic, and nothing that is said after an answer leaves it standing.
 
 #![no_main]
 

@@ -37,7 +37,7 @@ def steps_a_second(count: int, name: str, level: object = None) -> float:
 def main() -> None:
     wide = candymill.generate(1_000_000).astype(np.int64)
     narrow, stable = wide.astype(np.uint8), candymill.generate(100_000, rounds=0)
-    one, reply = narrow[0], "Let me think. " * 70 + str(stable[0].tolist())
+    one, reply = narrow[0], "Let me think. " * 70 + f"<answer>{stable[0].tolist()}</answer>"
     print("| call | speed |\n| --- | ---: |")
     for name, boards in (("uint8", narrow), ("int64", wide)):
         rate = 1 / seconds(partial(candymill.stabilize, boards))

@@ -3,7 +3,6 @@
 
 use std::io::{self, Cursor, Read};
 
-use bstr::ByteSlice;
 use serde::de::IgnoredAny;
 
 use crate::board::{Bundle, CellValues, Cpu, Engine, Grid, MAX_CANDY, MAX_SIDE, Solver};
@@ -12,7 +11,7 @@ use crate::dataset::{Options, Records, process};
 use crate::error::Error;
 use crate::files::input::Input;
 use crate::game::{Bot, Level, LevelProblem, Player};
-use crate::grade::reply::{self, Answer, NoAnswer, Question};
+use crate::grade::reply::{Answer, Reader, Rule};
 use crate::json::syntax::{self, SyntaxErrorKind};
 use crate::json::{Form, Layout, Notation, Record, RecordError};
 use crate::location::Location;
@@ -113,39 +112,37 @@ pub(crate) fn decode(text: &[u8], notation: Notation, engine: Engine) -> Result<
     Ok(solver.grid().clone())
 }
 
-/// Any reply can be read. It yields to a final matrix, and a draft before it cannot score if it
-/// has an answer of its own. The first byte picks the board's size.
+/// Any reply can be read, and the loose rule keeps what the strict one finds. No text can follow a
+/// declared answer and leave it standing, unless it is closing marks or holds that answer itself.
+/// The first byte picks the reader's settings.
 pub fn replies(bytes: &[u8]) {
-    let Some((&size, text)) = bytes.split_first() else { return };
-    let rows = usize::from(size % 4) + 1;
-    let cols = usize::from((size / 4) % 4) + 1;
-    let values = if (size & 16) == 0 { CellValues::default() } else { CellValues::OF_LEVELS };
-    let question = Question { rows, cols, values, flat_cols: ((size & 32) != 0).then_some(cols) };
-    let read = |parts: [&[u8]; 2]| reply::read(&parts.concat(), None, &question);
+    let Some((&settings, text)) = bytes.split_first() else { return };
+    let values = if (settings & 16) == 0 { CellValues::default() } else { CellValues::OF_LEVELS };
+    let flat_cols = ((settings & 32) != 0).then_some(usize::from(settings % 4) + 1);
+    let strict = Reader { rule: Rule::Strict, answer_after: None, values, flat_cols };
+    let loose = Reader { rule: Rule::Loose, ..strict };
     let shown = text.escape_ascii();
 
-    // Random text is most unlikely to quote these cells.
-    let cells = (0..(rows * cols) as u32).map(|index| 70_001 + 131 * index).collect();
-    let grid = Grid { rows, cols, cells };
-    let matrix = format!("{:?}", grid.to_rows());
-    let is_matrix = |answer: Result<Answer, _>| answer.is_ok_and(|answer| answer.grid == grid);
-    assert!(is_matrix(read([text, format!("</think>{matrix}").as_bytes()])), "{shown}");
-    if !text.contains(&b'<') && !text.contains_str("THINK]") {
-        assert!(is_matrix(read([text, format!("\nSo:\nit is {matrix}").as_bytes()])), "{shown}");
+    let loosely = loose.read(text);
+    if let Ok(answer) = strict.read(text) {
+        assert_eq!(loosely.as_ref(), Ok(&answer), "{shown}");
     }
-    let alone = read([text, b""]);
-    if !matches!(alone, Err(NoAnswer::StillThinking(_))) {
-        let tagged = format!("<answer>{matrix}</answer>");
-        assert!(is_matrix(read([text, tagged.as_bytes()])), "{shown}");
+    if let Ok(Answer { grid, .. }) = loosely {
+        assert!(grid.rows > 0 && grid.cells.len() == grid.rows * grid.cols, "{shown}");
     }
 
-    let Ok(alone) = alone else { return };
-    assert_eq!(alone.grid.cells.len(), alone.grid.rows * alone.grid.cols, "{shown}");
-    assert!(alone.grid.rows <= rows + 1 && alone.grid.cols <= cols + 1, "{shown}");
-    let is_remark = alone.is_flat && alone.grid.cells.len() <= rows.max(cols);
-    if alone.grid != grid && !is_remark {
-        assert!(!is_matrix(read([format!("{matrix}\nNo\n").as_bytes(), text])), "{shown}");
+    // Random text is most unlikely to quote these cells.
+    let grid = Grid { rows: 2, cols: 2, cells: vec![70_001, 70_132, 70_263, 70_394] };
+    let declared = format!("<answer>{:?}</answer>", grid.to_rows());
+    let scores = |parts: &[&[u8]]| strict.read(&parts.concat()).is_ok_and(|read| read.grid == grid);
+    for said in [&b" no"[..], b"\n7"] {
+        assert!(!scores(&[declared.as_bytes(), text, said]), "{shown}");
+        assert!(!scores(&[declared.as_bytes(), said, text]), "{shown}");
     }
+    // Each start of thinking takes at least a byte, so this many ends of each kind close them all.
+    let ends =
+        "</think></thought></reasoning>[/THINK]<channel|>assistantfinal".repeat(text.len() + 1);
+    assert!(scores(&[text, ends.as_bytes(), declared.as_bytes()]), "{shown}");
 }
 
 /// How the input is cut into reads and chunks changes nothing, except how much of a damaged

@@ -1,8 +1,10 @@
 """Turns arguments into what the native part takes, or says what is wrong with them."""
 
+import dataclasses
 import json
 import operator
 from collections.abc import Mapping
+from enum import Enum
 from numbers import Real
 from typing import Any, Literal, SupportsIndex
 
@@ -70,12 +72,21 @@ def level_text(level: Mapping[str, Any]) -> str:
 
 
 def reply_json(reply: object) -> str:
-    def plain(value: object) -> object:
+    def plain(value: Any) -> object:
         if isinstance(value, Mapping):
             return dict(value)
-        # Arrays and Series, whose masked cells become None.
-        if hasattr(value, "tolist"):
-            return value.tolist()
+        if isinstance(value, Enum):
+            return value.value
+        if hasattr(value, "model_dump"):
+            return value.model_dump(mode="json")
+        if dataclasses.is_dataclass(value):
+            return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        # These are for Arrow's scalars, polars' lists, and arrays, whose masked cells become None.
+        for method in ("as_py", "to_pylist", "to_list", "tolist"):
+            if hasattr(value, method):
+                return getattr(value, method)()
+        if type(value).__name__ in ("NAType", "NaTType"):
+            return None
         raise TypeError(f"`reply` holds a {type(value).__name__}, which is not JSON")
 
     try:

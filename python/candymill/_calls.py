@@ -205,12 +205,18 @@ def grade(
     empty: int = 0,
     hole: int | None = None,
     answer_after: str | None = None,
+    loose: bool = False,
 ) -> Grade:
-    """Finds the last matrix in a model's reply, and compares it with the stable board.
+    """Reads the answer in a model's reply, and compares it with the stable board.
 
-    `reply` is text, a chat message, a list of messages or of content parts, or a board as lists or
-    an array. None is `unreadable`. With `answer_after`, only what follows the last of that text
-    counts.
+    Once its thinking is dropped, the reply must end in one declared matrix: in answer tags, in a
+    LaTeX box, after a label such as "Final answer:", or alone. Any other is `unreadable`. With
+    `loose`, its last matrix counts wherever it stands, which is not safe for rewards. With
+    `answer_after`, only what follows the last of that text counts.
+
+    `reply` is text, a chat message, a list of messages or of content parts, an API's whole
+    response, or a board. Those may be dicts and lists, pydantic models, dataclasses, arrays or the
+    cells of a dataframe. A missing value is `unreadable`.
     """
     if not isinstance(answer_after, str | None):
         raise TypeError(f"`answer_after` must be text, not {type(answer_after).__name__}")
@@ -219,8 +225,8 @@ def grade(
     text = reply.encode(errors="replace").decode() if isinstance(reply, str) else reply_json(reply)
     cells = given.single().tolist()
     is_text = isinstance(reply, str)
-    graded = _native.grade(cells, text, is_text, answer_after, bool(settle_first), given.marks)
-    return Grade(*graded)
+    reading = answer_after, bool(loose)
+    return Grade(*_native.grade(cells, text, is_text, reading, bool(settle_first), given.marks))
 
 
 def _actions(rows: int, cols: int) -> int:

@@ -67,7 +67,7 @@ def grade(
     board: list[list[int]],
     reply: str,
     is_text: bool,
-    answer_after: str | None,
+    reading: tuple[str | None, bool],
     settle_first: bool,
     marks: tuple[int, int | None],
 ) -> tuple[bool, str, str, str]: ...

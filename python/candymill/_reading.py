@@ -46,6 +46,9 @@ def _opened(item: Any, number: int, shape: Index) -> Any:
     """The item as a list, as a plain array of numbers, or as the single value that it is."""
     if type(item) is np.ndarray and item.ndim > 0 and item.dtype.kind in "iuf":
         return item
+    # Arrow's scalars are cells of a table, and may hold a whole board.
+    if hasattr(item, "as_py"):
+        item = item.as_py()
     if isinstance(item, bytes):
         item = item.decode(errors="replace")
     if isinstance(item, str):

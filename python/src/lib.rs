@@ -26,21 +26,21 @@ fn cell_values((empty, hole): (i32, Option<i32>)) -> PyResult<CellValues> {
     CellValues::new(empty, hole).map_err(value_error)
 }
 
-/// `reply` is its text, or else the JSON of any value.
+/// `reply` is its text, or else the JSON of any value. `reading` is `answer_after` and `loose`.
 #[pyfunction]
 fn grade(
     py: Python<'_>,
     board: Vec<Vec<i64>>,
     reply: &str,
     is_text: bool,
-    answer_after: Option<String>,
+    reading: (Option<String>, bool),
     settle_first: bool,
     marks: (i32, Option<i32>),
 ) -> PyResult<(bool, &'static str, String, &'static str)> {
     let mut options = Options::default();
     options.values = cell_values(marks)?;
     options.settle_first = settle_first;
-    options.answer_after = answer_after;
+    (options.answer_after, options.loose) = reading;
     let read = if is_text { candymill::grade } else { candymill::grade_json };
     let grade = py.detach(|| read(&board, reply, &options)).map_err(value_error)?;
     Ok((grade.correct, grade.reason, grade.detail, grade.mistake))

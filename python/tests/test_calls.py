@@ -1,3 +1,6 @@
+import dataclasses
+import datetime
+import enum
 import json
 import multiprocessing
 import re
@@ -7,6 +10,10 @@ import threading
 import warnings
 
 import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pydantic
 import pytest
 
 import candymill
@@ -158,8 +165,10 @@ def test_a_reply_is_graded_as_by_check(command):
     texts = ["\ud83d <answer>[[0,0,0]]</answer>", "[[4 4 4]]", "[[0]]", "<think>"]
     for reply in [*texts, chat, chat[0], [[0, 4, 0]], None, 7]:
         record = {"board": [[4, 4, 4]], "answer": reply}
-        [checked] = command("check", "--extract", "--explain", records=[record])
-        assert candymill.grade(record["board"], reply)._asdict().items() <= checked.items()
+        for rule in ("strict", "loose"):
+            [checked] = command("check", f"--extract={rule}", "--explain", records=[record])
+            grade = candymill.grade(record["board"], reply, loose=rule == "loose")
+            assert grade._asdict().items() <= checked.items()
 
 
 def test_a_reply_may_be_an_array():
@@ -169,6 +178,43 @@ def test_a_reply_may_be_an_array():
     # As pandas reads a chat from Parquet.
     chat = np.array([{"role": "assistant", "content": "[[0,0,0]]"}])
     assert candymill.grade([[4, 4, 4]], chat).correct
+
+
+class Finish(enum.Enum):
+    STOP = "stop"
+    LENGTH = "length"
+
+
+@dataclasses.dataclass
+class Choice:
+    message: object
+    finish_reason: Finish
+
+
+class Message(pydantic.BaseModel):
+    role: str = "assistant"
+    content: str
+    reasoning: str | None = None
+    created: datetime.date = datetime.date(2026, 1, 1)
+
+
+def test_a_reply_may_be_a_clients_object_or_a_tables_cell():
+    board, text = [[4, 4, 4]], "<answer>[[0,0,0]]</answer>"
+    chat = [{"role": "assistant", "content": text}]
+    for reply in (
+        Message(content=text),
+        {"choices": [Choice(Message(content=text), Finish.STOP)]},
+        [{**chat[0], "reasoning": pd.NA, "created": pd.NaT}],
+        pl.Series([chat])[0],
+        pl.Series([[[0, 0, 0]]])[0],
+        pa.array([text])[0],
+        pa.array([chat])[0],
+    ):
+        assert candymill.grade(board, reply).correct, reply
+    for reply in (pd.NA, pa.array([None], pa.string())[0], Choice(chat[0], Finish.LENGTH)):
+        assert candymill.grade(board, reply).reason == "unreadable"
+    for cell in (pl.Series([board])[0], pa.array([board])[0], pa.array([json.dumps(board)])[0]):
+        assert candymill.grade(cell, text).correct
 
 
 def test_only_what_follows_answer_after_counts():

@@ -5,11 +5,13 @@ use indicatif::HumanCount;
 
 use super::console::{BOLD, say, say_warning};
 use super::draw::scores;
-use super::flags::{AnswerAfter, Dataset, Settling, StatsFile};
+use super::flags::{Dataset, Replies, Settling, StatsFile};
 use super::stop::{DONE, Stop};
 use crate::dataset::{Grading, Options, Totals, check};
 use crate::error::{Error, Result};
-use crate::stats::Stats;
+use crate::grade::Reason;
+use crate::grade::reply::Rule;
+use crate::stats::{Graded, Stats};
 use crate::text::{counted, percent, printable};
 
 const WRONG_ANSWER: u8 = 3;
@@ -22,7 +24,7 @@ The exit status is 3 if any answer is wrong.
 
 Examples:
   candymill check answers.ndjson --count 1000 -o graded.ndjson
-  candymill check replies.jsonl --field doc.board --answer-field choices.0.text --extract --explain
+  candymill check replies.jsonl --field doc.board --answer-field response --extract --explain
   candymill check answers.ndjson --group-by model --stats scores.json -o graded.ndjson
   candymill check answers.ndjson | jq -c 'select(.correct | not)'")]
 pub struct Check {
@@ -39,12 +41,8 @@ pub struct Check {
     #[arg(long, value_name = "NAME")]
     answer_field: Option<String>,
 
-    /// Read a text or chat answer as a model's reply, and take its last matrix
-    #[arg(long)]
-    extract: bool,
-
     #[command(flatten)]
-    marker: AnswerAfter,
+    replies: Replies,
 
     /// Add `mistake`: what kind of wrong rule gives the answer
     #[arg(long)]
@@ -63,11 +61,11 @@ impl Check {
     pub fn execute(self) -> Result<u8, Stop> {
         let options = Options {
             settle_first: self.settling.settle_first,
-            answer_after: self.marker.answer_after.clone(),
+            answer_after: self.replies.answer_after.clone(),
             ..self.dataset.options()?
         };
         let mut totals = Totals::default();
-        let grading = Grading { extract: self.extract, explain: self.explain };
+        let grading = Grading { extract: self.replies.rule(), explain: self.explain };
         let mut task = check::Check::new(&options, self.answer_field(), grading)?;
         task.group_field.clone_from(&self.group_by);
         task.doubts_answer_field = self.answer_field.is_none();
@@ -124,6 +122,24 @@ impl Check {
         Ok(())
     }
 
+    /// Tells a problem of format from a bad model.
+    fn say_unreadable(&self, graded: &Graded, totals: &Totals) {
+        let count = |reason: Reason| {
+            let bin = graded.by_mistake.iter().find(|bin| bin.mistake == reason.name());
+            bin.map_or(0, |bin| bin.boards)
+        };
+        let unreadable = count(Reason::Unreadable);
+        if self.replies.rule() == Some(Rule::Strict) && unreadable > 0 {
+            let wrong = graded.boards - graded.correct - unreadable - count(Reason::Missing);
+            say(&format!(
+                "  format   {} unreadable, besides {} wrong; --extract=loose would score {} of the unreadable",
+                HumanCount(unreadable),
+                HumanCount(wrong),
+                HumanCount(totals.tally.extras.loosely_right)
+            ));
+        }
+    }
+
     fn summarize(&self, stats: &Stats, totals: &Totals) {
         let graded = &stats.graded.clone().unwrap_or_default();
         say(&format!(
@@ -132,6 +148,7 @@ impl Check {
             printable(self.answer_field())
         ));
         say(&format!("  interval {}", scores::confidence(graded)));
+        self.say_unreadable(graded, totals);
         let unchanged = totals.tally.extras.unchanged;
         if unchanged > 0 {
             let score = percent(unchanged, graded.boards);
@@ -139,7 +156,7 @@ impl Check {
         }
         self.dataset.say_skipped(stats, totals.resumed);
         say(&format!("\n{}", scores::tables(graded)));
-        if totals.tally.extras.has_replies {
+        if self.replies.rule().is_none() && totals.tally.extras.loosely_read > 0 {
             say_warning(
                 "some unreadable answers seem to hold a matrix; --extract finds it in a model's reply",
             );

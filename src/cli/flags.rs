@@ -14,6 +14,7 @@ use crate::dataset::Options;
 use crate::dataset::scheduler::MAX_THREADS;
 use crate::error::Result;
 use crate::files::input::{Exclusion, MAX_RECORD_BYTES};
+use crate::grade::reply::Rule;
 
 /// How messages name a setting here: `max_value` is `--max-value`.
 pub fn flag_name(setting: &str) -> String {
@@ -89,11 +90,33 @@ pub struct Settling {
 }
 
 #[derive(Args)]
-pub struct AnswerAfter {
+pub struct Replies {
+    /// Read a text or chat answer as a model's reply
+    #[arg(long, value_name = "RULE", num_args = 0..=1, require_equals = true, default_missing_value = "strict")]
+    extract: Option<RuleName>,
+
     /// Count only what follows the last TEXT in a reply, such as the end of its thinking
     #[arg(long, value_name = "TEXT", requires = "extract", allow_hyphen_values = true)]
     #[arg(value_parser = NonEmptyStringValueParser::new())]
     pub answer_after: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum RuleName {
+    /// The default: the reply must end in one declared matrix, as in answer tags
+    Strict,
+    /// Its last matrix counts, wherever it stands; not safe for rewards
+    Loose,
+}
+
+impl Replies {
+    /// The rule that replies are read by, if they are read at all.
+    pub fn rule(&self) -> Option<Rule> {
+        self.extract.map(|name| match name {
+            RuleName::Strict => Rule::Strict,
+            RuleName::Loose => Rule::Loose,
+        })
+    }
 }
 
 #[derive(Args)]

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, value_parser};
 
 use super::console::{print_with, terminal_width};
-use super::flags::{AnswerAfter, Boards, RecordLimit, Settling, range};
+use super::flags::{Boards, RecordLimit, Replies, Settling, range};
 use super::paths;
 use crate::board::MAX_SIDE;
 use crate::cli::draw::answer::Answer;
@@ -26,6 +26,7 @@ use crate::text::{counted, printable};
 
 /// Draw one board, round by round
 #[derive(Args)]
+#[command(mut_arg("extract", |extract| extract.requires("answer_field")))]
 #[command(after_help = "\
 Of a long cascade or a large board only a part is drawn, and a note says how to see the rest.
 A record with `pieces`, as `play --log` writes them, is drawn with them up to its first fall.
@@ -61,12 +62,8 @@ pub struct Show {
     #[arg(long, value_name = "NAME", conflicts_with = "swap")]
     answer_field: Option<String>,
 
-    /// Read that answer as a model's reply, and take its last matrix
-    #[arg(long, requires = "answer_field")]
-    extract: bool,
-
     #[command(flatten)]
-    marker: AnswerAfter,
+    replies: Replies,
 
     /// Draw only these rounds, counted from 1
     #[arg(long, value_name = "A-B", value_parser = range::<usize>)]
@@ -152,7 +149,7 @@ impl Show {
         let base = Options {
             max_record_bytes: self.limit.max_record_bytes,
             settle_first: self.settling.settle_first,
-            answer_after: self.marker.answer_after.clone(),
+            answer_after: self.replies.answer_after.clone(),
             ..Options::default()
         };
         let options = self.boards.options(flat_width, base)?;
@@ -210,7 +207,8 @@ impl Show {
         options: &Options,
     ) -> Result<Option<Answer>> {
         let Some(field) = &self.answer_field else { return Ok(None) };
-        let check = Check::new(options, field, Grading { extract: self.extract, explain: true })?;
+        let check =
+            Check::new(options, field, Grading { extract: self.replies.rule(), explain: true })?;
         let judged = records.parsed(frame).and_then(|mut parsed| {
             parsed.refuse_pieces()?;
             check.judge(grader, &mut parsed)

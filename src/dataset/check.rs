@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::grader::{Grader, Grading, Verdict, holds_matrix};
+use super::grader::{Grader, Grading, Verdict};
 use super::group;
 use super::options::{Conflict, Options};
 use super::task::{Applied, Parsed, Task};
@@ -10,6 +10,7 @@ use crate::board::Outcome;
 use crate::buffer::Buffer;
 use crate::error::Result;
 use crate::grade::Reason;
+use crate::grade::reply::Rule;
 use crate::json::encode::{push_number, push_string};
 use crate::json::rewrite::{self, Rewriter};
 use crate::json::{Layout, Record, RecordError, is_given, unquote};
@@ -148,6 +149,7 @@ impl Check {
     fn count_in_group(
         &self,
         parsed: &Parsed<'_>,
+        rounds: u64,
         verdict: &Verdict,
         tally: &mut Tally,
     ) -> Result<(), RecordError> {
@@ -156,8 +158,8 @@ impl Check {
         let value = parsed.layout.find(text, field)?;
         tally.extras.has_group_field |= value.is_some();
         let name = value.map(|value| group::name(text, value)).unwrap_or_default();
-        tally.groups.field.get_or_insert_with(|| field.clone());
-        tally.groups.add(&name, 1, u64::from(verdict.reason == Reason::Ok));
+        tally.graded.groups.field.get_or_insert_with(|| field.clone());
+        tally.graded.groups.count(&name, rounds, verdict.label());
         Ok(())
     }
 }
@@ -202,18 +204,21 @@ impl Task for Check {
             }
         }
         // This is the last step that can fail without ending the run: a skipped record must count nowhere.
-        self.count_in_group(&parsed, &verdict, tally)?;
-        *tally.answers.entry((outcome.rounds, verdict.label())).or_default() += 1;
+        self.count_in_group(&parsed, outcome.rounds, &verdict, tally)?;
+        tally.graded.all.count(outcome.rounds, verdict.label());
         let has_settled = self.options.settle_first && outcome.floating;
         tally.extras.unchanged += u64::from(outcome.rounds == 0 && !has_settled);
-        // One such answer in a batch is enough for the hint.
+        // The summary says what the loose rule would make of these, so that nobody takes a problem of
+        // format for a bad model.
         if verdict.reason == Reason::Unreadable
-            && !self.grading.extract
-            && !tally.extras.has_replies
+            && self.grading.extract != Some(Rule::Loose)
+            && let Some(answer) = answer
         {
-            tally.extras.has_replies = answer.is_some_and(|answer| {
-                holds_matrix(&record.text[answer], parsed.solver, &self.options)
-            });
+            let loosely = Grading { extract: Some(Rule::Loose), explain: false };
+            let Verdict { reason, .. } =
+                grader.grade(record, answer, "", parsed.solver, &self.options, loosely);
+            tally.extras.loosely_read += u64::from(reason != Reason::Unreadable);
+            tally.extras.loosely_right += u64::from(reason == Reason::Ok);
         }
 
         out.push(b"\"rounds\":");

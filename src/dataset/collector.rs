@@ -129,7 +129,8 @@ impl<S: Sink> Collect<RecordBatch> for Collector<S> {
         let next = Location { input: chunk.input(), record: 0, line: chunk.next_line() };
         self.totals.lines = self.shift.apply(next).line.saturating_sub(1);
         self.sink.progress(chunk.stored_bytes, self.totals.records);
-        let taken = self.sink.results(&batch.out).and(self.totals.tally.groups.refuse_too_many());
+        let taken =
+            self.sink.results(&batch.out).and(self.totals.tally.graded.groups.refuse_too_many());
         // The results came before the bad record, so a failure over them does too.
         if taken.is_err() {
             self.fatal = None;

@@ -5,15 +5,16 @@ use std::ops::Range;
 use super::options::Options;
 use crate::board::{Grid, Outcome, Solver};
 use crate::buffer::Buffer;
-use crate::grade::reply::{self, Answer, NoAnswer, Question};
+use crate::grade::reply::{Reader, Rule};
 use crate::grade::{Difference, Explainer, Mistake, Reason};
-use crate::json::{Form, Layout, Record, RecordError, Scratch, message};
+use crate::json::message::{self, Reply};
+use crate::json::{Form, Layout, Record, RecordError, Scratch};
 
 /// How answers are read and judged.
 #[derive(Clone, Copy, Debug)]
 pub struct Grading {
-    /// An answer that is no list of cells is a model's reply.
-    pub extract: bool,
+    /// The rule by which an answer that is no list of cells is read as a model's reply, if it is.
+    pub extract: Option<Rule>,
     /// A wrong cell gets its [`Mistake`].
     pub explain: bool,
 }
@@ -98,9 +99,11 @@ impl Grader {
         grading: Grading,
     ) -> Verdict {
         let text = &record.text[value.clone()];
-        if grading.extract && message::is_reply(text) {
-            let grade = |reply: &[u8]| self.grade_reply(reply, stable, options, grading);
-            return message::with_reply(text, name, grade).unwrap_or_else(Verdict::unreadable);
+        if grading.extract.is_some() && message::is_reply(text) {
+            return match Reply::find(text, name) {
+                Ok(reply) => self.grade_reply(&reply, stable, options, grading),
+                Err(no_reply) => Verdict::unreadable(no_reply),
+            };
         }
         match self.compare(record, value, name, stable, options) {
             Ok(difference) => self.verdict(difference, stable, options, grading),
@@ -110,21 +113,24 @@ impl Grader {
 
     pub fn grade_reply(
         &mut self,
-        text: &[u8],
+        reply: &Reply,
         stable: &mut Solver,
         options: &Options,
         grading: Grading,
     ) -> Verdict {
-        let answer = match read_reply(text, stable, options) {
+        let reader = Reader {
+            rule: grading.extract.unwrap_or_default(),
+            // A server that takes the thinking out of the text takes the mark at its end too.
+            answer_after: options.answer_after.as_deref().filter(|_| !reply.has_thinking_apart),
+            values: options.values,
+            flat_cols: options.cols,
+        };
+        let answer = match reader.read(&reply.text) {
             Ok(answer) => answer,
             Err(no_answer) => return Verdict::unreadable(no_answer),
         };
         self.answer_form = if answer.is_flat { Form::Flat } else { Form::Rows };
-        let difference = if answer.size == stable.size() {
-            Difference::between(&answer.grid, stable.grid(), options.values)
-        } else {
-            Some(Difference::Shape { given: answer.size, right: stable.size() })
-        };
+        let difference = Difference::between(&answer.grid, stable.grid(), options.values);
         if difference.is_some() {
             self.answer.load(&answer.grid);
         }
@@ -150,16 +156,4 @@ impl Grader {
         }
         verdict
     }
-}
-
-/// Whether an answer would have a matrix if it were read as a reply to this board.
-pub fn holds_matrix(answer: &[u8], board: &Solver, options: &Options) -> bool {
-    let has_matrix = |text: &[u8]| read_reply(text, board, options).is_ok();
-    message::is_reply(answer) && message::with_reply(answer, "", has_matrix) == Ok(true)
-}
-
-fn read_reply(text: &[u8], board: &Solver, options: &Options) -> Result<Answer, NoAnswer> {
-    let (rows, cols) = board.size();
-    let question = Question { rows, cols, values: options.values, flat_cols: options.cols };
-    reply::read(text, options.answer_after.as_deref(), &question)
 }

@@ -6,8 +6,8 @@ use crate::files::input::{CHUNK_BYTES, MAX_RECORD_BYTES};
 use crate::json::rewrite::{AddedField, FieldChanges, Rewriter};
 use crate::json::{Layout, Notation};
 
-/// How [`process`](crate::process) reads and writes records. Each field but `answer_after` is the
-/// flag of `candymill run` with that name.
+/// How [`process`](crate::process) reads and writes records. Each field but `answer_after` and
+/// `loose` is the flag of `candymill run` with that name.
 ///
 /// ```
 /// let mut options = candymill::Options::default();
@@ -46,6 +46,9 @@ pub struct Options {
     /// For [`grade`](crate::grade()): only what follows the last of this text in a reply counts, as
     /// with `candymill check --answer-after`.
     pub answer_after: Option<String>,
+    /// For [`grade`](crate::grade()): take a reply's last matrix even if it is not declared as the
+    /// answer, as with `candymill check --extract=loose`. That is not safe for rewards.
+    pub loose: bool,
     /// Count bad records and go on, instead of stopping at the first.
     pub skip_bad: bool,
     /// The longest record, and the longest trace. The default is 64 MiB.
@@ -78,6 +81,7 @@ impl Default for Options {
             values: CellValues::default(),
             cols: None,
             answer_after: None,
+            loose: false,
             skip_bad: false,
             max_record_bytes: MAX_RECORD_BYTES,
             threads: 0,
@@ -187,6 +191,7 @@ impl Options {
             max_record_bytes,
             source_field,
             engine,
+            loose: _,
             is_split: _,
             levels_before: _,
             only_levels: _,

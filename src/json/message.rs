@@ -1,13 +1,39 @@
-//! Finds the text of a reply in a chat message, a list of messages or a list of content parts.
+//! Finds the text of a reply in a chat message, a list of messages or of content parts, or a whole
+//! response as an API's client has stored it.
+//!
+//! All of those are nests of a few kinds of object and list. So there is no reader for each API, but
+//! one walk down to the text, which gives up at any sign that the reply is unfinished or not the only one.
 
 use std::ops::Range;
 
-use super::key::with_content;
-use super::lookup::by_path;
-use super::members::items;
+use super::key::{unquote, with_content};
+use super::level_value::is_given;
+use super::lookup::by_name;
+use super::members::{Field, fields, items};
 use super::number::whole_number;
 use super::syntax;
-use crate::text::printable;
+use crate::text::{excerpt, printable};
+
+/// The keys under which an object without a role holds the rest of a response.
+const WRAPPERS: [&str; 6] = ["choices", "candidates", "message", "output", "outputs", "parts"];
+
+/// The keys that say why a model stopped, and their values for a reply that is whole.
+const FINISH_KEYS: [&str; 3] = ["finish_reason", "finishReason", "done_reason"];
+const FINISHED: [&str; 8] =
+    ["stop", "end_turn", "stop_sequence", "eos", "eos_token", "complete", "completed", "1"];
+
+/// These keys may also hold a stop sequence or a harness's own status, so for them it is the values
+/// of an unfinished reply that are listed.
+const STATUS_KEYS: [&str; 4] = ["stop_reason", "stopReason", "native_finish_reason", "status"];
+#[rustfmt::skip]
+const UNFINISHED: [&str; 13] = [
+    "max_tokens", "length", "model_context_window_exceeded", "pause_turn", "tool_use", "refusal",
+    "content_filtered", "guardrail_intervened",
+    "incomplete", "in_progress", "queued", "failed", "cancelled",
+];
+
+/// The keys under which a message or a part carries thinking apart from the text.
+const THINKING_KEYS: [&str; 4] = ["reasoning_content", "reasoningContent", "reasoning", "thinking"];
 
 /// Why a value holds no text to grade.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -18,87 +44,184 @@ pub enum NoReply {
     NoText,
     #[error("there are several replies; grade one, such as {first}")]
     Several { first: String },
+    #[error("the reply hit the token limit, or is otherwise unfinished: its {key} is {value}")]
+    Unfinished { key: &'static str, value: String },
+    #[error("the reply has the key {0} twice")]
+    KeyTwice(&'static str),
 }
 
-/// Whether a valid value is text, a message or a list of these, and not a list of cells.
+/// The text of a reply.
+#[derive(Default)]
+pub struct Reply {
+    /// It is bytes because a string that was cut inside a character may have a lone surrogate.
+    pub text: Vec<u8>,
+    /// Whether a server has taken the thinking out of the text, and the marks around it too.
+    pub has_thinking_apart: bool,
+}
+
+/// Whether a valid value is text, an object or a list of these, and not a list of cells.
 pub fn is_reply(value: &[u8]) -> bool {
     let Some(start) = value.iter().position(|&byte| byte != b'[' && !syntax::is_space(byte)) else {
         return false;
     };
     match value[start] {
-        b'{' => start > 0 || field(value, 0..value.len(), "role").is_some(),
         b'"' if start > 0 => {
             let end = syntax::value(value, start, 0).unwrap_or(value.len());
             !str::from_utf8(&value[start..end]).is_ok_and(|cell| whole_number(cell).is_ok())
         }
-        first => first == b'"',
+        first => matches!(first, b'"' | b'{'),
     }
 }
 
-/// Lends the text of such a value, which goes by `path`.
-pub fn with_reply<T>(
-    value: &[u8],
-    path: &str,
-    read: impl FnOnce(&[u8]) -> T,
-) -> Result<T, NoReply> {
-    let found = &value[innermost(value, printable(path))?];
-    if found.starts_with(b"\"") {
-        return with_content(found, read).ok_or(NoReply::NoText);
+impl Reply {
+    /// Finds the reply in such a value, which goes by `path` in messages.
+    pub fn find(value: &[u8], path: &str) -> Result<Self, NoReply> {
+        let mut reply = Self::default();
+        reply.descend(value, printable(path))?;
+        Ok(reply)
     }
-    let mut joined = Vec::new();
-    for part in items(found, 0) {
-        if has_string(found, &part, "type", &["text", "output_text"]) {
-            let text = field(found, part, "text").ok_or(NoReply::NoText)?;
-            with_content(&found[text], |content| joined.extend_from_slice(content))
-                .ok_or(NoReply::NoText)?;
+
+    fn descend(&mut self, value: &[u8], path: String) -> Result<(), NoReply> {
+        match value[0] {
+            b'[' => self.descend_list(value, path),
+            b'{' => {
+                let (key, inner) = self.content_of(&Object::new(value))?;
+                self.descend(inner, format!("{path}.{key}"))
+            }
+            _ => self.add_text(value),
         }
     }
-    if joined.is_empty() { Err(NoReply::NoText) } else { Ok(read(&joined)) }
-}
 
-/// Goes down to a string or a list of parts.
-fn innermost(text: &[u8], mut path: String) -> Result<Range<usize>, NoReply> {
-    let mut value = 0..text.len();
-    loop {
-        match text[value.start] {
-            b'"' => return Ok(value),
-            b'{' if has_string(text, &value, "role", &["assistant"]) => {
-                value = field(text, value, "content").ok_or(NoReply::NoText)?;
-                path += ".content";
-            }
-            b'{' if field(text, value.clone(), "role").is_some() => {
-                return Err(NoReply::NotTheAssistants);
-            }
-            b'[' => {
-                let list = || items(text, value.start);
-                let has = |item, key| field(text, item, key).is_some();
-                let (index, last) = list().enumerate().last().ok_or(NoReply::NoText)?;
-                if !list().any(|item| has(item, "role")) {
-                    if list().all(|item| has(item, "type")) {
-                        return Ok(value);
-                    }
-                    if index > 0 {
-                        return Err(NoReply::Several { first: path + ".0" });
-                    }
-                } else if !has(last.clone(), "role") {
-                    return Err(NoReply::NotTheAssistants);
+    /// Returns the key and the value that lead on to the text.
+    fn content_of<'a>(&mut self, object: &Object<'a>) -> Result<(&'static str, &'a [u8]), NoReply> {
+        object.refuse_unfinished()?;
+        self.has_thinking_apart |= object.has_thinking()?;
+        let content = match object.word("role")?.as_deref() {
+            Some("assistant" | "model") => object.first_of(&["content", "parts"])?,
+            Some(_) => return Err(NoReply::NotTheAssistants),
+            // Gemini's candidate has a message as its content, and a plain completion has only text.
+            None => match (object.first_of(&WRAPPERS)?, object.get("content")?) {
+                (Some(wrapped), _) => Some(wrapped),
+                (None, Some(message @ [b'{', ..])) => Some(("content", message)),
+                (None, _) if object.first_of(&FINISH_KEYS)?.is_some() => {
+                    object.first_of(&["text", "response"])?
                 }
-                value = last;
-                path += &format!(".{index}");
-            }
-            _ => return Err(NoReply::NoText),
+                (None, _) => None,
+            },
+        };
+        content.ok_or(NoReply::NoText)
+    }
+
+    fn descend_list(&mut self, list: &[u8], path: String) -> Result<(), NoReply> {
+        let objects = || items(list, 0).map(|item| Object::new(&list[item]));
+        let (index, last) = items(list, 0).enumerate().last().ok_or(NoReply::NoText)?;
+        let mut has_messages = false;
+        let mut is_all_parts = true;
+        for object in objects() {
+            let is_message = object.get("role")?.is_some();
+            has_messages |= is_message;
+            is_all_parts &= !is_message && object.is_part()?;
+            self.has_thinking_apart |= !is_message && object.has_thinking()?;
         }
+        if is_all_parts {
+            for part in objects() {
+                part.text_of_part()?.map_or(Ok(()), |text| self.add_text(text))?;
+            }
+            return if self.text.is_empty() { Err(NoReply::NoText) } else { Ok(()) };
+        }
+        if has_messages && Object::new(&list[last.clone()]).get("role")?.is_none() {
+            return Err(NoReply::NotTheAssistants);
+        }
+        if !has_messages && index > 0 {
+            return Err(NoReply::Several { first: path + ".0" });
+        }
+        self.descend(&list[last], format!("{path}.{index}"))
+    }
+
+    fn add_text(&mut self, string: &[u8]) -> Result<(), NoReply> {
+        let added = with_content(string, |content| self.text.extend_from_slice(content));
+        added.filter(|()| string[0] == b'"').ok_or(NoReply::NoText)
     }
 }
 
-/// A key that is there twice counts as absent.
-fn field(text: &[u8], object: Range<usize>, key: &str) -> Option<Range<usize>> {
-    by_path(text, object, key).ok().flatten()
+/// A valid value and its fields, of which it has none unless it is an object.
+struct Object<'a> {
+    text: &'a [u8],
+    fields: Vec<Field>,
 }
 
-fn has_string(text: &[u8], object: &Range<usize>, key: &str, wanted: &[&str]) -> bool {
-    let is_wanted =
-        |content: &[u8]| wanted.iter().any(|name| content.eq_ignore_ascii_case(name.as_bytes()));
-    field(text, object.clone(), key)
-        .is_some_and(|value| with_content(&text[value], is_wanted) == Some(true))
+impl<'a> Object<'a> {
+    fn new(text: &'a [u8]) -> Self {
+        let fields = if text[0] == b'{' { fields(text, 0).collect() } else { Vec::new() };
+        Self { text, fields }
+    }
+
+    /// Returns the value under a key. Dataframes and client libraries write null for one that is absent.
+    fn get(&self, key: &'static str) -> Result<Option<&'a [u8]>, NoReply> {
+        let found = by_name(self.text, key, |visit| self.fields.iter().for_each(visit));
+        let is_given = |value: &Range<usize>| is_given(self.text, value);
+        Ok(found.or(Err(NoReply::KeyTwice(key)))?.filter(is_given).map(|value| &self.text[value]))
+    }
+
+    /// Returns the first of these keys that the object has, with its value.
+    fn first_of(&self, keys: &[&'static str]) -> Result<Option<(&'static str, &'a [u8])>, NoReply> {
+        let entry =
+            |&key: &&'static str| self.get(key).map(|value| Some((key, value?))).transpose();
+        keys.iter().find_map(entry).transpose()
+    }
+
+    /// Returns the string under a key in lower case, or the JSON of any other value.
+    fn word(&self, key: &'static str) -> Result<Option<String>, NoReply> {
+        let text = |value: &[u8]| if value[0] == b'"' { unquote(value) } else { excerpt(value) };
+        Ok(self.get(key)?.map(|value| text(value).to_ascii_lowercase()))
+    }
+
+    fn refuse_unfinished(&self) -> Result<(), NoReply> {
+        let refuse = |key, is_unfinished: fn(&str) -> bool| match self.word(key)? {
+            Some(value) if is_unfinished(&value) => {
+                Err(NoReply::Unfinished { key, value: excerpt(value.as_bytes()) })
+            }
+            _ => Ok(()),
+        };
+        for key in FINISH_KEYS {
+            refuse(key, |value| !FINISHED.contains(&value))?;
+        }
+        for key in STATUS_KEYS {
+            refuse(key, |value| UNFINISHED.contains(&value))?;
+        }
+        refuse("done", |value| value == "false")?;
+        refuse("channel", |value| matches!(value, "analysis" | "commentary"))?;
+        refuse("phase", |value| value == "commentary")
+    }
+
+    /// Whether this is a part of a message's content, and not a choice or a whole response.
+    fn is_part(&self) -> Result<bool, NoReply> {
+        let keys = [&WRAPPERS[..], &FINISH_KEYS, &["content"]].concat();
+        Ok(self.text[0] == b'{' && (self.get("type")?.is_some() || self.first_of(&keys)?.is_none()))
+    }
+
+    /// Returns a part's text, unless the part is thinking or of some other kind.
+    fn text_of_part(&self) -> Result<Option<&'a [u8]>, NoReply> {
+        match self.word("type")?.as_deref() {
+            _ if self.is_thought()? => Ok(None),
+            Some("text" | "output_text") => self.get("text")?.ok_or(NoReply::NoText).map(Some),
+            Some(_) => Ok(None),
+            None => self.get("text"),
+        }
+    }
+
+    /// Whether this is a part that Gemini has marked as thinking.
+    fn is_thought(&self) -> Result<bool, NoReply> {
+        Ok(self.word("thought")?.is_some_and(|value| value != "false"))
+    }
+
+    /// Whether this is a part that is thinking, or a message that has some beside its text.
+    fn has_thinking(&self) -> Result<bool, NoReply> {
+        let kind = self.word("type")?;
+        let is_beside = self.get("role")?.is_some() || self.first_of(&WRAPPERS)?.is_none();
+        let thinking = self.first_of(&THINKING_KEYS)?.filter(|_| is_beside);
+        Ok(self.is_thought()?
+            || matches!(kind.as_deref(), Some("thinking" | "redacted_thinking" | "reasoning"))
+            || thinking.is_some_and(|(_, value)| value != b"\"\""))
+    }
 }

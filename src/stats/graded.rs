@@ -1,13 +1,10 @@
 //! The scores of `check`, as they are stored and merged.
 
-use std::collections::BTreeMap;
-
-use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::groups::{GroupBin, Groups};
+use super::scores::{MistakeBin, ScoreBin, Scores, right_and_wrong};
 use crate::error::{Error, Result};
-use crate::grade::Reason;
 use crate::text::printable;
 
 /// How the answers fared.
@@ -25,60 +22,19 @@ pub struct Graded {
     /// The key or path that `--group-by` named. Files of version 0.2.0 have groups without it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub grouped_by: Option<String>,
-    /// Answers and right answers by group, of the runs that had `--group-by`.
+    /// The scores of each group, of the runs that had `--group-by`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub by_group: Vec<GroupBin>,
 }
 
-/// A row of [`Graded::by_rounds`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct ScoreBin {
-    /// The number of rounds.
-    pub rounds: u64,
-    /// Answers to boards that take so many.
-    pub boards: u64,
-    /// The right ones among them.
-    pub correct: u64,
-}
-
-/// A row of [`Graded::by_mistake`].
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct MistakeBin {
-    /// Its name.
-    pub mistake: String,
-    /// Answers that make it.
-    pub boards: u64,
-}
-
 impl Graded {
-    /// Takes counts by rounds and name. `None` if there are none.
-    pub(super) fn of_answers(
-        answers: &FxHashMap<(u64, &'static str), u64>,
-        groups: Groups,
-    ) -> Option<Self> {
-        let mut sum = GradedSum { groups, ..GradedSum::default() };
-        for (&(rounds, name), &boards) in answers {
-            let (graded, correct) = sum.by_rounds.entry(rounds).or_default();
-            *graded += boards;
-            if name == Reason::Ok.name() {
-                *correct += boards;
-            } else {
-                *sum.by_mistake.entry(name.into()).or_default() += boards;
-            }
-        }
-        sum.into_graded()
-    }
-
     /// Whether its tables add up to its totals.
     pub(super) fn is_consistent(&self) -> bool {
-        let graded = self.by_rounds.iter().map(|bin| u128::from(bin.boards)).sum();
-        let correct: u128 = self.by_rounds.iter().map(|bin| u128::from(bin.correct)).sum();
-        let wrong: u128 = self.by_mistake.iter().map(|bin| u128::from(bin.boards)).sum();
-        [graded, correct, correct + wrong]
-            == [self.boards, self.correct, self.boards].map(u128::from)
-            && self.by_rounds.iter().all(|bin| bin.correct <= bin.boards)
+        let wrong = self.boards.checked_sub(self.correct);
+        let totals = wrong.map(|wrong| [self.correct, wrong].map(u128::from));
+        totals.is_some()
+            && right_and_wrong(&self.by_rounds, &self.by_mistake) == totals
+            && self.by_group.iter().all(GroupBin::is_consistent)
             && self.holds_its_groups()
     }
 
@@ -95,12 +51,10 @@ impl Graded {
     }
 }
 
-/// No count here can pass that of all boards, whose sum is checked.
+/// Running counts of all answers, and of each group's.
 #[derive(Default)]
 pub struct GradedSum {
-    /// Answers, and right answers.
-    by_rounds: BTreeMap<u64, (u64, u64)>,
-    by_mistake: BTreeMap<String, u64>,
+    pub all: Scores,
     pub groups: Groups,
 }
 
@@ -117,34 +71,26 @@ impl GradedSum {
                 ))));
             }
         }
-        for bin in &part.by_rounds {
-            let (graded, correct) = self.by_rounds.entry(bin.rounds).or_default();
-            *graded = graded.saturating_add(bin.boards);
-            *correct = correct.saturating_add(bin.correct);
-        }
-        for bin in &part.by_mistake {
-            let boards = self.by_mistake.entry(bin.mistake.clone()).or_default();
-            *boards = boards.saturating_add(bin.boards);
-        }
-        for bin in &part.by_group {
-            self.groups.add(&bin.group, bin.boards, bin.correct);
-        }
+        self.all.add((part.boards, part.correct), &part.by_rounds, &part.by_mistake);
+        part.by_group.iter().for_each(|bin| self.groups.add(bin));
         Ok(())
     }
 
-    pub fn into_graded(self) -> Option<Graded> {
-        let grouped_by = self.groups.field.clone();
-        let mut graded =
-            Graded { grouped_by, by_group: self.groups.into_bins(), ..Graded::default() };
-        let filled = self.by_rounds.into_iter().filter(|&(_, (boards, _))| boards > 0);
-        for (rounds, (boards, correct)) in filled {
-            graded.boards = graded.boards.saturating_add(boards);
-            graded.correct = graded.correct.saturating_add(correct);
-            graded.by_rounds.push(ScoreBin { rounds, boards, correct });
-        }
-        let mistakes = self.by_mistake.into_iter().filter(|&(_, boards)| boards > 0);
-        graded.by_mistake =
-            mistakes.map(|(mistake, boards)| MistakeBin { mistake, boards }).collect();
-        (graded.boards > 0).then_some(graded)
+    /// Takes the counts of another batch of the same run.
+    pub fn absorb(&mut self, other: Self) {
+        self.all.absorb(&other.all);
+        self.groups.absorb(other.groups);
+    }
+
+    /// Returns `None` if no answer was counted.
+    pub fn to_graded(&self) -> Option<Graded> {
+        (self.all.boards > 0).then(|| Graded {
+            boards: self.all.boards,
+            correct: self.all.correct,
+            by_rounds: self.all.by_rounds(),
+            by_mistake: self.all.by_mistake(),
+            grouped_by: self.groups.field.clone(),
+            by_group: self.groups.to_bins(),
+        })
     }
 }

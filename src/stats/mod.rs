@@ -4,12 +4,14 @@ mod file;
 mod format;
 mod graded;
 mod groups;
+mod scores;
 mod sum;
 mod tally;
 
 pub use format::{Deepest, PercentBin, RoundsBin, RunInfo, SizeBin, Stats};
-pub use graded::{Graded, MistakeBin, ScoreBin};
+pub use graded::Graded;
 pub use groups::GroupBin;
+pub use scores::{MistakeBin, ScoreBin};
 pub(crate) use sum::Sum;
 pub(crate) use tally::{Extras, Tally};
 

@@ -58,7 +58,7 @@ impl Sum {
             by_rounds: bins(self.by_rounds, |rounds, boards| RoundsBin { rounds, boards }),
             by_crushed_percent: bins(self.by_percent, percent_bin),
             by_size: bins(self.by_size, |(rows, cols), boards| SizeBin { rows, cols, boards }),
-            graded: self.graded.into_graded(),
+            graded: self.graded.to_graded(),
             ..self.total
         }
     }

@@ -7,8 +7,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::format::{Deepest, PercentBin, RoundsBin, SizeBin, Stats, VERSION};
-use super::graded::Graded;
-use super::groups::Groups;
+use super::graded::GradedSum;
 use crate::board::Outcome;
 use crate::location::{Location, Shift};
 
@@ -29,9 +28,7 @@ pub struct Tally {
     by_size: FxHashMap<(u32, u32), u64>,
     deepest: Option<(u64, Reverse<Location>)>,
     pub extras: Extras,
-    /// Answers by the rounds of their board, and the name of their mistake or reason.
-    pub answers: FxHashMap<(u64, &'static str), u64>,
-    pub groups: Groups,
+    pub graded: GradedSum,
 }
 
 /// What summaries tell, but statistics files do not hold.
@@ -40,13 +37,12 @@ pub struct Extras {
     /// Legal swaps of all boards, and the boards that have none.
     pub swaps: u64,
     pub dead: u64,
-    /// Some unreadable answer seems to be a reply with a matrix in it.
-    pub has_replies: bool,
+    /// Unreadable answers in which the loose rule finds a matrix, and those that it finds right.
+    pub loosely_read: u64,
+    pub loosely_right: u64,
     /// Some record has the field to group by, if only as null.
-    #[serde(default)]
     pub has_group_field: bool,
     /// Graded boards that are their own right answer.
-    #[serde(default)]
     pub unchanged: u64,
 }
 
@@ -54,7 +50,8 @@ impl Extras {
     pub fn add(&mut self, other: Self) {
         self.swaps += other.swaps;
         self.dead += other.dead;
-        self.has_replies |= other.has_replies;
+        self.loosely_read += other.loosely_read;
+        self.loosely_right += other.loosely_right;
         self.has_group_field |= other.has_group_field;
         self.unchanged += other.unchanged;
     }
@@ -112,10 +109,7 @@ impl Tally {
         for (size, boards) in other.by_size.drain() {
             *self.by_size.entry(size).or_default() += boards;
         }
-        for (kind, answers) in other.answers.drain() {
-            *self.answers.entry(kind).or_default() += answers;
-        }
-        self.groups.absorb(take(&mut other.groups));
+        self.graded.absorb(take(&mut other.graded));
         self.deepest = self.deepest.max(other.deepest.take());
     }
 
@@ -153,7 +147,7 @@ impl Tally {
             deepest: self.deepest.map(|(rounds, Reverse(Location { input, line, record }))| {
                 Deepest { rounds, file: names[input].clone(), line, record }
             }),
-            graded: Graded::of_answers(&self.answers, self.groups.clone()),
+            graded: self.graded.to_graded(),
             run: None,
         }
     }

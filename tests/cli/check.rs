@@ -91,8 +91,8 @@ fn a_good_score_cannot_come_by_accident() {
     assert!(sandbox.files().is_empty());
 }
 
-const REPLIES: &str = r#"{"doc":{"board":[[4,4,4]]},"r":["\ud83d So: [[0, 0, 0]]."]}
-{"doc":{"board":[[4,4,4]]},"r":["It stays [[4,4,4]]"]}
+const REPLIES: &str = r#"{"doc":{"board":[[4,4,4]]},"r":["\ud83d\nAnswer: [[0, 0, 0]]."]}
+{"doc":{"board":[[4,4,4]]},"r":["It stays <answer>[[4,4,4]]</answer>"]}
 {"doc":{"board":[[1,2]]},"r":[[[1,2]]]}
 {"doc":{"board":[[1,2]]},"r":["<think>[[1,2]]"]}
 {"doc":{"board":[[1,2]]},"r":[]}"#;
@@ -107,7 +107,7 @@ fn nested_replies_are_graded_and_their_scores_stored_and_merged() {
         lines(&said.out.replace("\\ud83d", "")).into_iter().map(|line| line["mistake"].clone()),
     );
     assert_eq!(mistakes, ["ok", "unchanged", "ok", "unreadable", "missing"]);
-    assert!(said.err.contains("unchanged         1") && !said.err.contains("--extract"));
+    assert!(said.err.contains("unchanged         1") && !said.err.contains("--extract finds"));
 
     sandbox.exits(0, "run --stats none", "[[1]]");
     assert_eq!(sandbox.json("none").get("graded"), None);

@@ -13,7 +13,15 @@ fn numbered(ids: std::ops::Range<u32>) -> String {
 }
 
 fn by_group(groups: &[(&str, u64, u64)]) -> Value {
-    let bin = |(group, boards, correct): &(&str, u64, u64)| json!({"group": group, "boards": boards, "correct": correct});
+    let bin = |&(group, boards, correct): &(&str, u64, u64)| {
+        let wrong =
+            (boards > correct).then(|| json!({"mistake": "cell", "boards": boards - correct}));
+        json!({
+            "group": group, "boards": boards, "correct": correct,
+            "by_rounds": [{"rounds": 1, "boards": boards, "correct": correct}],
+            "by_mistake": Vec::from_iter(wrong),
+        })
+    };
     groups.iter().map(bin).collect()
 }
 
@@ -58,6 +66,13 @@ fn groups_that_contradict_the_totals_are_refused() {
         let wrong = format!(r#""group":"7","boards":{boards},"correct":{correct}"#);
         assert_says(&exits(2, "stats -", stats.replace(group, &wrong)).err, &["contradict"]);
     }
+    let own_tables = format!(r#"{group},"by_rounds":[{{"rounds":1,"boards":1,"correct":1}}]"#);
+    for (boards, correct) in [(2, 2), (1, 0), (1, 2)] {
+        let wrong = format!(
+            r#"{group},"by_rounds":[{{"rounds":1,"boards":{boards},"correct":{correct}}}]"#
+        );
+        assert_says(&exits(2, "stats -", stats.replace(&own_tables, &wrong)).err, &["contradict"]);
+    }
 }
 
 #[test]
@@ -68,12 +83,32 @@ fn scores_that_were_grouped_by_different_fields_are_not_merged() {
         sandbox.exits(0, &format!("check in -o {output} --group-by {field} --stats {field}.s"), "");
         assert_eq!(sandbox.json(&format!("{field}.s"))["graded"]["grouped_by"], field);
     }
-    // Version 0.2.0 did not record the field.
-    sandbox.write("old.s", sandbox.read("model.s").replace(r#""grouped_by":"model","#, ""));
-    sandbox.exits(0, "stats old.s model.s MODEL.s -o merged.s", "");
-    assert_eq!(sandbox.json("merged.s")["graded"]["by_group"], by_group(&[("a", 3, 3)]));
+    sandbox.exits(0, "stats model.s MODEL.s -o merged.s", "");
+    assert_eq!(sandbox.json("merged.s")["graded"]["by_group"], by_group(&[("a", 2, 2)]));
     let said = sandbox.exits(2, "stats merged.s prompt.s", "");
     assert_says(&said.err, &["prompt.s: ", "by \"model\"", "by \"prompt\""]);
+}
+
+/// As version 0.2.0 wrote it, for a right and a wrong answer of the model `a`.
+const GROUPS_OF_0_2: &str = r#"{"version":1,"boards":2,"rejected":0,"cells":6,"crushed":6,"rounds":2,"already_stable":0,"cleared":2,"floating":0,"by_rounds":[{"rounds":1,"boards":2}],"by_crushed_percent":[{"percent":100,"boards":2}],"by_size":[{"rows":1,"cols":3,"boards":2}],"deepest":{"rounds":1,"file":"<stdin>","line":1,"record":1},"graded":{"boards":2,"correct":1,"by_rounds":[{"rounds":1,"boards":2,"correct":1}],"by_mistake":[{"mistake":"cell","boards":1}],"by_group":[{"group":"a","boards":2,"correct":1}]},"run":{"seconds":0.003596274,"input_bytes":102,"threads":2,"kernel":"avx2+pext"}}"#;
+
+#[test]
+fn groups_that_an_older_release_stored_open_and_merge() {
+    let sandbox = Sandbox::new();
+    sandbox.write("old", GROUPS_OF_0_2);
+    assert_says(
+        &sandbox.exits(0, "stats old --html -", "").out,
+        &["<td>a</td><td>1</td><td>2</td>"],
+    );
+    sandbox.exits(0, "check --group-by model --stats new", record(r#""model":"a","#, true));
+    sandbox.exits(0, "stats old new -o both", "");
+    let mut merged = by_group(&[("a", 1, 1)]);
+    (merged[0]["boards"], merged[0]["correct"]) = (json!(3), json!(2));
+    assert_eq!(sandbox.json("both")["graded"]["by_group"], merged);
+    assert_says(
+        &sandbox.exits(0, "stats both --html -", "").out,
+        &["For 2 answers graded by version 0.2.0"],
+    );
 }
 
 #[test]

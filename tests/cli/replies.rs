@@ -25,7 +25,7 @@ fn said(role: &str, content: Value) -> Value {
 #[test]
 fn the_assistants_last_text_is_graded() {
     let parts = json!([
-        {"type": "text", "text": "So [[0,0,0],"},
+        {"type": "text", "text": "Answer: [[0,0,0],"},
         {"type": "output_text", "text": "\n[1,2,3]]"},
         {"type": "thinking", "text": WRONG},
     ]);
@@ -37,6 +37,8 @@ fn the_assistants_last_text_is_graded() {
         json!([{"type": "reasoning"}, said("assistant", parts.clone())]),
         message,
         parts,
+        json!({"role": "model", "parts": [{"text": WRONG, "thought": true}, {"text": RIGHT}]}),
+        said("assistant", json!([{"reasoningContent": {"text": WRONG}}, {"text": RIGHT}])),
         json!([["0", "0", "0"], ["1", "2", "3"]]),
     ] {
         assert_eq!(verdict("", &answer), "ok ", "{answer}");
@@ -55,9 +57,68 @@ fn no_other_text_is() {
         (json!([{"type": "reasoning", "text": RIGHT}]), "has no text"),
         (json!([[RIGHT, RIGHT]]), "several replies; grade one, such as answer.0.0"),
         (json!([[message], [message]]), "such as answer.0"),
+        (json!({"choices": [{"message": message}, {"message": message}]}), "answer.choices.0"),
+        (json!([{"text": "", "finish_reason": "stop"}, {"text": RIGHT}]), "several replies"),
+        (json!({"role": "assistant", "content": RIGHT, "phase": "commentary"}), "commentary"),
+        (json!({"error": {"message": RIGHT}}), "has no text"),
     ] {
         assert_says(&verdict("", &answer), &["unreadable", cause]);
     }
+}
+
+#[test]
+fn a_whole_response_is_read_unless_it_is_unfinished() {
+    let message = said("assistant", json!(RIGHT));
+    let content = json!({"role": "model", "parts": [{"text": RIGHT, "thought": null}]});
+    let output = json!([{"type": "reasoning"}, said("assistant", json!([{"type": "output_text", "text": RIGHT}]))]);
+    for (response, finished, unfinished) in [
+        (json!({"choices": [{"message": message, "finish_reason": "?"}]}), "stop", "length"),
+        (json!({"text": RIGHT, "finish_reason": "?", "stop_reason": "</answer>"}), "stop", "abort"),
+        (json!({"status": "?", "output": output}), "completed", "incomplete"),
+        (
+            json!({"role": "assistant", "content": RIGHT, "stop_reason": "?"}),
+            "end_turn",
+            "max_tokens",
+        ),
+        (json!({"candidates": [{"content": content, "finishReason": "?"}]}), "STOP", "MAX_TOKENS"),
+        (json!([{"content": content, "finish_reason": "?"}]), "STOP", "SAFETY"),
+        (json!({"output": {"message": message}, "stopReason": "?"}), "end_turn", "max_tokens"),
+        (json!({"message": message, "done_reason": "?"}), "stop", "length"),
+        (json!({"response": RIGHT, "done_reason": "?"}), "stop", "length"),
+        (json!({"message": message, "done": "?"}), "true", "false"),
+        (json!({"message": message, "native_finish_reason": "?"}), "STOP", "MAX_TOKENS"),
+        (json!({"outputs": [{"text": RIGHT, "finish_reason": "?"}]}), "stop", "length"),
+        (json!({"role": "assistant", "content": RIGHT, "channel": "?"}), "final", "analysis"),
+    ] {
+        let with = |reason| response.to_string().replace('?', reason).parse().unwrap();
+        assert_eq!(verdict("", &with(finished)), "ok ", "{response}");
+        assert_says(&verdict("", &with(unfinished)), &["unreadable", "token limit"]);
+    }
+    let twice = record(&json!({"message": message, "done_reason": "length"}))
+        .replace(r#""done_reason""#, r#""done_reason":"length","done_reason""#);
+    assert_says(&exits(3, "check --extract", twice).out, &["done_reason twice"]);
+}
+
+#[test]
+fn the_summary_tells_unreadable_replies_from_wrong_ones() {
+    let replies = [
+        RIGHT.into(),
+        WRONG.into(),
+        format!("It is {RIGHT}"),
+        format!("It is {WRONG}"),
+        "?".into(),
+    ];
+    let records = replies.map(|reply| record(&json!(reply))).concat();
+    let strict = exits(3, "check --extract", &records).err;
+    let counts = "3 unreadable, besides 1 wrong; --extract=loose would score 1 of the unreadable";
+    assert_says(&strict, &["1 of 5 answers correct", counts]);
+    let loose = exits(3, "check --extract=loose", &records).err;
+    assert!(loose.starts_with("2 of 5 answers correct") && !loose.contains("--extract"));
+    for (flag, says) in [("--extract", "declares no answer"), ("--extract=loose", "is right")] {
+        let show = format!("show --record 3 --answer-field answer {flag}");
+        assert_says(&exits(0, &show, &records).out, &[says]);
+    }
+    assert_says(&exits(2, "show --extract", "").err, &["--answer-field"]);
 }
 
 #[test]
@@ -75,6 +136,24 @@ fn answer_after_needs_its_text_in_the_reply() {
     assert_says(&exits(0, &show, record(&json!(RIGHT))).out, &["must come after"]);
     assert_says(&exits(2, &format!("check {flag}"), "").err, &["--extract"]);
     assert_says(&exits(2, "check --extract --answer-after=", "").err, &["--answer-after"]);
+}
+
+#[test]
+fn answer_after_is_not_applied_where_the_thinking_is_apart_from_the_text() {
+    let with_thinking =
+        |thinking| json!({"role": "assistant", "reasoning_content": thinking, "content": RIGHT});
+    let plain = said("assistant", json!(RIGHT));
+    for (answer, reason) in [
+        (with_thinking(json!("Hmm.")), "ok"),
+        (json!([{"type": "thinking", "thinking": "Hmm."}, {"type": "text", "text": RIGHT}]), "ok"),
+        (json!({"output": [{"type": "reasoning"}, plain]}), "ok"),
+        (with_thinking(json!(null)), "unreadable"),
+        (with_thinking(json!("")), "unreadable"),
+        (json!([with_thinking(json!("Hmm.")), said("user", json!("Again.")), plain]), "unreadable"),
+        (json!({"reasoning": {"effort": "low"}, "output": [plain]}), "unreadable"),
+    ] {
+        assert!(verdict("--answer-after </think>", &answer).starts_with(reason), "{answer}");
+    }
 }
 
 #[test]

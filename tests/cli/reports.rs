@@ -35,15 +35,35 @@ fn reports(records: String) -> Reports {
 
 #[test]
 fn the_score_comes_first_and_then_groups_depth_and_mistakes() {
-    let Reports { summary, table, page } = reports(unchanged(&[("tiny", 0), ("tiny", 2)]));
+    let Reports { summary, table, .. } = reports(unchanged(&[("tiny", 0), ("tiny", 2)]));
     assert!(summary.starts_with("1 of 2 answers") && table.starts_with("1 of 2 answers"));
-    let body = page.split_once("</style>").unwrap().1;
-    for report in [&summary, &table, body] {
+    for report in [&summary, &table] {
         let parts = ["50.0%", "9.5% to 90.5%", "tiny", "rounds", "is consistent with returning"];
         let places = parts.map(|part| report.find(part).expect(part));
         assert!(places.is_sorted(), "{report}");
         assert!(!report[..places[4]].contains("cells") && !report.contains("log scale"));
     }
+}
+
+#[test]
+fn the_page_leads_with_the_groups_and_draws_a_line_for_each() {
+    let answers = [("large", 0), ("large", 2), ("small", 1), ("small", 1), ("small", 2)];
+    let page = reports(unchanged(&answers)).page;
+    let (groups, pooled) = page.split_once("All answers together").unwrap();
+    assert_says(
+        groups,
+        &[
+            "</style>\n<h1>Accuracy by model</h1>",
+            "<td>large</td><td>1</td><td>2</td>",
+            "large, rounds 0: 1 of 1 correct",
+            "small, rounds 1: 0 of 2 correct",
+            "<th>unchanged</th>",
+            "<td>large</td><td>50.0%</td>",
+        ],
+    );
+    let chart = groups.split_once("Accuracy by depth, for each group").unwrap().1;
+    assert_eq!(chart.matches("<polyline").count(), 2);
+    assert!(!groups.contains("1 of 5") && pooled.contains("1 of 5 answers"));
 }
 
 #[test]
@@ -75,7 +95,7 @@ fn the_page_has_every_group_and_keeps_their_names_as_text() {
     let answers = Vec::from_iter(names.iter().map(|name| (name.as_str(), 1)));
     let page = reports(unchanged(&answers)).page;
     let (shown, folded) = page.split_once("<summary>3 more groups</summary>").unwrap();
-    let escaped = "&lt;/td&gt;&lt;script&gt;&amp;";
+    let escaped = "&lt;/td&gt;&lt;script&gt;&amp;, rounds 1";
     assert_eq!([shown, folded].map(|part| part.matches(escaped).count()), [20, 3]);
     assert!(!page.contains("<script"));
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::bins::{Binning, round_numbers};
 use super::scale::Scale;
+use super::scores::Part;
 use super::svg::{BLUE, FAINT_INK, Rect, Svg};
 use crate::stats::SizeBin;
 use crate::text::{compact, counted};
@@ -36,6 +37,53 @@ pub fn bars(table: &[(u64, u64)], binning: &Binning, what: &str) -> String {
     label_across(&mut svg, PLOT, binning, what);
     label_upright(&mut svg, PLOT, if scale.is_log { "boards, log scale" } else { "boards" });
     svg.finish(WIDTH, bottom + 50.0, &format!("Boards by {what}"))
+}
+
+/// One group's scores by depth.
+pub struct Line {
+    pub name: String,
+    pub color: &'static str,
+    pub dashes: &'static str,
+    /// Each with the index of its bin.
+    pub scores: Vec<(usize, Part)>,
+}
+
+impl Line {
+    /// Returns the SVG attributes that it is drawn with.
+    pub fn pen(&self) -> String {
+        format!(
+            "stroke=\"{}\" stroke-width=\"2.5\" stroke-dasharray=\"{}\"",
+            self.color, self.dashes
+        )
+    }
+}
+
+/// Accuracy against rounds. Each point has a mark, which tells its counts on hover.
+pub fn accuracy_lines(lines: &[Line], binning: &Binning) -> String {
+    const MARK: f64 = 8.0;
+    let y_of = |share: f64| PLOT.y + PLOT.height * (1.0 - share);
+    let pitch = PLOT.width / binning.count() as f64;
+    let point = |(bin, score): &(usize, Part)| {
+        (PLOT.x + (*bin as f64 + 0.5) * pitch, y_of(score.correct as f64 / score.answers as f64))
+    };
+    let mut svg = Svg::default();
+    for percent in [0, 25, 50, 75, 100] {
+        let y = y_of(f64::from(percent) / 100.0);
+        svg.rect(Rect { y, height: 1.0, ..PLOT }, GRID, None);
+        tick_label(&mut svg, y, &format!("{percent}%"));
+    }
+    for line in lines {
+        svg.line(line.scores.iter().map(point), &line.pen());
+        for entry @ (_, Part { name: rounds, correct, answers }) in &line.scores {
+            let (x, y) = point(entry);
+            let mark = Rect { x: x - MARK / 2.0, y: y - MARK / 2.0, width: MARK, height: MARK };
+            let tooltip = format!("{}, rounds {rounds}: {correct} of {answers} correct", line.name);
+            svg.rect(mark, &format!("rx=\"4\" fill=\"{}\"", line.color), Some(&tooltip));
+        }
+    }
+    label_across(&mut svg, PLOT, binning, "rounds");
+    label_upright(&mut svg, PLOT, "correct");
+    svg.finish(WIDTH, y_of(0.0) + 50.0, "Accuracy by depth, for each group")
 }
 
 /// A heat map of rows against columns.

@@ -6,6 +6,7 @@ pub mod cascade;
 mod chart;
 pub mod first_round;
 pub mod game;
+mod group_sections;
 mod html;
 mod level_charts;
 pub mod level_page;

@@ -4,7 +4,7 @@ use html_escape::encode_text;
 
 use super::bins::Binning;
 use super::summary::{self, Figure};
-use super::{chart, html, score_sections};
+use super::{chart, group_sections, html, score_sections};
 use crate::stats::Stats;
 use crate::text::counted;
 
@@ -13,10 +13,20 @@ pub fn draw(stats: &Stats, sources: &[String]) -> String {
     let from = html::sources(sources);
     let boards = counted(stats.boards, "board");
     let mut body = match &stats.graded {
-        Some(graded) => {
-            let result = score_sections::result(graded);
-            format!("{result}{from}{}<h2>{boards}</h2>\n", score_sections::tables(graded))
-        }
+        // A score that is pooled over several models means nothing, so the groups come first.
+        Some(graded) if !graded.by_group.is_empty() => format!(
+            "{}{from}{}<h1 class=\"pooled\">All answers together</h1>\n{}{}<h2>{boards}</h2>\n",
+            group_sections::heading(graded),
+            group_sections::comparison(graded),
+            score_sections::result(graded),
+            score_sections::tables(graded)
+        ),
+        Some(graded) => format!(
+            "{}{}{from}{}<h2>{boards}</h2>\n",
+            score_sections::heading(graded),
+            score_sections::result(graded),
+            score_sections::tables(graded)
+        ),
         None => format!("<h1>{boards}</h1>\n{from}"),
     };
     body += &cards(summary::counts(stats));

@@ -4,7 +4,7 @@ use html_escape::encode_text;
 use indicatif::HumanCount;
 
 use super::html::{cells, table};
-use super::scores::{self, FIRST_GROUPS, MISTAKE_COLUMNS, Part};
+use super::scores::{self, MISTAKE_COLUMNS, Part};
 use crate::interval::wilson;
 use crate::stats::Graded;
 use crate::text::{counted, percent};
@@ -17,16 +17,25 @@ td:first-child { min-width: 6rem; white-space: normal; overflow-wrap: anywhere }
 .scores td:nth-child(4) { font-weight: 600 }
 .scores tr > :last-child { width: 30%; min-width: 9rem }
 .mistakes tr > :last-child { width: 55%; padding-left: 1.5rem }
+.shares tr > :last-child { text-align: right }
+.legend { display: flex; flex-wrap: wrap; gap: .2rem 1.4rem; margin: .5rem 0; padding: 0; list-style: none; overflow-wrap: anywhere }
+.legend svg { margin-right: .4rem }
+.pooled { margin-top: 3rem; padding-top: 1rem; border-top: 1px solid #e2e2e2 }
 .ends { display: flex; justify-content: space-between }
 .range { position: relative; height: 10px; background: #eef0f2 }
 .range i { position: absolute; height: 100%; background: #9ccbe6 }
 .range b { position: absolute; top: -3px; width: 4px; height: 16px; margin-left: -2px; background: #0072b2 }
 summary { cursor: pointer; margin: .6rem 0; color: #0072b2 }";
 
+/// Returns the heading of a page without groups, which is its score.
+pub fn heading(graded: &Graded) -> String {
+    let score = percent(graded.correct, graded.boards);
+    format!("<h1 class=\"result\">{} correct</h1>\n", encode_text(&score))
+}
+
 pub fn result(graded: &Graded) -> String {
     format!(
-        "<h1 class=\"result\">{} correct</h1>\n<p class=\"lead\">{} of {}. The interval is {}.</p>\n",
-        encode_text(&percent(graded.correct, graded.boards)),
+        "<p class=\"lead\">{} of {} correct. The interval is {}.</p>\n",
         HumanCount(graded.correct),
         counted(graded.boards, "answer"),
         encode_text(&scores::confidence(graded))
@@ -34,13 +43,8 @@ pub fn result(graded: &Graded) -> String {
 }
 
 pub fn tables(graded: &Graded) -> String {
-    let mut html = String::new();
-    if !graded.by_group.is_empty() {
-        html += "<h2>Accuracy by group</h2>\n";
-        html += &groups(graded);
-    }
-    html += "<h2>Accuracy by depth</h2>\n";
-    html += &score_table("rounds", scores::depths(graded));
+    let mut html = "<h2>Accuracy by depth</h2>\n".to_owned();
+    html += &score_table("rounds", scores::depths(graded).into_iter());
     if !graded.by_mistake.is_empty() {
         let rows =
             scores::mistakes(graded).map(|texts| format!("<tr>{}</tr>\n", cells("td", texts)));
@@ -50,20 +54,7 @@ pub fn tables(graded: &Graded) -> String {
     html
 }
 
-/// All but the first few are folded away, so that depth and mistakes stay within reach.
-fn groups(graded: &Graded) -> String {
-    let mut html = score_table("group", scores::groups(graded).take(FIRST_GROUPS));
-    if let Some(more) = scores::more_groups(graded) {
-        let rest = score_table("group", scores::groups(graded).skip(FIRST_GROUPS));
-        html += &format!("<details><summary>{more}</summary>\n{rest}</details>\n");
-    }
-    if let Some(note) = scores::ungrouped(graded) {
-        html += &format!("<p>{note}</p>\n");
-    }
-    html
-}
-
-fn score_table(title: &str, parts: impl Iterator<Item = Part>) -> String {
+pub fn score_table(title: &str, parts: impl Iterator<Item = Part>) -> String {
     let header = cells("th", scores::columns(title))
         + "<th><div class=\"ends\"><span>0%</span><span>100%</span></div></th>";
     let rows = parts.map(|part| {

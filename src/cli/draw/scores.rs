@@ -9,7 +9,7 @@ use super::bins::Binning;
 use super::table;
 use crate::grade::Mistake;
 use crate::interval::wilson;
-use crate::stats::{Graded, MistakeBin};
+use crate::stats::{Graded, GroupBin, MistakeBin, ScoreBin};
 use crate::text::{counted, excerpt, partial_percent, percent, printable};
 
 /// Mistakes that are listed. A file from elsewhere could name any number.
@@ -29,6 +29,10 @@ pub struct Part {
 }
 
 impl Part {
+    pub fn from_group(bin: &GroupBin) -> Self {
+        Self { name: group_name(&bin.group), correct: bin.correct, answers: bin.boards }
+    }
+
     /// In the order of [`columns`].
     pub fn into_row(self) -> [String; 5] {
         let Self { name, correct, answers } = self;
@@ -59,16 +63,8 @@ pub fn confidence(graded: &Graded) -> String {
     format!("{}, with 95% confidence", interval(graded.correct, graded.boards))
 }
 
-pub fn groups(graded: &Graded) -> impl Iterator<Item = Part> {
-    graded.by_group.iter().map(|bin| Part {
-        name: group_name(&bin.group),
-        correct: bin.correct,
-        answers: bin.boards,
-    })
-}
-
 /// A long name loses its middle, since those of models and files often differ only at the end.
-fn group_name(name: &str) -> String {
+pub fn group_name(name: &str) -> String {
     const KEPT_AT_EACH_END: usize = 28;
     if name.is_empty() {
         return "(none)".into();
@@ -127,14 +123,27 @@ fn meaning(name: &str) -> String {
     }
 }
 
-/// The bins of rounds that have answers.
-pub fn depths(graded: &Graded) -> impl Iterator<Item = Part> {
-    let answers = Vec::from_iter(graded.by_rounds.iter().map(|bin| (bin.rounds, bin.boards)));
-    let correct = Vec::from_iter(graded.by_rounds.iter().map(|bin| (bin.rounds, bin.correct)));
-    let binning = Binning::widening(&answers, 24);
+pub fn depth_bins(by_rounds: &[ScoreBin]) -> Binning {
+    Binning::widening(&Vec::from_iter(by_rounds.iter().map(|bin| (bin.rounds, bin.boards))), 24)
+}
+
+/// Returns the score in each bin of rounds that has answers, with the bin's index.
+pub fn by_depth_bin(
+    by_rounds: &[ScoreBin],
+    binning: &Binning,
+) -> impl Iterator<Item = (usize, Part)> {
+    let answers = Vec::from_iter(by_rounds.iter().map(|bin| (bin.rounds, bin.boards)));
+    let correct = Vec::from_iter(by_rounds.iter().map(|bin| (bin.rounds, bin.correct)));
     let bins = zip(binning.sums(&correct), binning.sums(&answers)).enumerate();
     let filled = bins.filter(|&(_, (_, answers))| answers > 0);
-    filled.map(move |(bin, (correct, answers))| Part { name: binning.label(bin), correct, answers })
+    filled
+        .map(|(bin, (correct, answers))| (bin, Part { name: binning.label(bin), correct, answers }))
+}
+
+/// Returns the score of all answers in each bin of rounds that has any.
+pub fn depths(graded: &Graded) -> Vec<Part> {
+    let binning = depth_bins(&graded.by_rounds);
+    by_depth_bin(&graded.by_rounds, &binning).map(|(_, part)| part).collect()
 }
 
 /// The score and all its tables, as text for a terminal.
@@ -148,7 +157,7 @@ pub fn tables(graded: &Graded) -> String {
     if !graded.by_group.is_empty() {
         tables.push(group_table(graded));
     }
-    tables.push(score_table("rounds", depths(graded), 0));
+    tables.push(score_table("rounds", depths(graded).into_iter(), 0));
     if !graded.by_mistake.is_empty() {
         tables.push(table::plain(Some(MISTAKE_COLUMNS), mistakes(graded), 1..3));
     }
@@ -156,7 +165,8 @@ pub fn tables(graded: &Graded) -> String {
 }
 
 fn group_table(graded: &Graded) -> String {
-    let mut text = score_table("group", groups(graded).take(FIRST_GROUPS), 1);
+    let mut text =
+        score_table("group", graded.by_group.iter().take(FIRST_GROUPS).map(Part::from_group), 1);
     if let Some(more) = more_groups(graded) {
         text += &format!("\n  and {more}; the statistics and their page have them all");
     }

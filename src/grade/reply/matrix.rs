@@ -1,130 +1,140 @@
-//! Collects a matrix's rows, in no more memory than the board takes.
+//! Reads tokens that must be one matrix and nothing else.
+//!
+//! The numbers are the cells, and what matters is the *gap* between each number and the next: it
+//! parts two cells, parts two rows, or shows that this is no matrix. Rows are either all in brackets
+//! of their own, where line breaks mean nothing, or all on lines of their own.
 
 use super::answer::{Answer, NoAnswer};
-use super::cell::NOT_A_CELL;
-use super::question::Question;
-use super::tokens::Tokens;
-use crate::board::{BoardError, Grid};
+use super::lexer::Bracket;
+use super::lexer::Token::{
+    self, Ampersand, Close, Comma, Newline, Number, Open, Pipe, RowEnd, TableRule,
+};
+use crate::board::{BoardError, CellValues, Grid, MAX_SIDE};
 
-/// Something that was meant as a matrix.
-pub struct Found<'a> {
-    /// `None` if it is broken.
-    pub matrix: Option<Matrix>,
-    pub after: Tokens<'a>,
-}
-
-/// Keeps one row and one column more than the board has, for a table's labels. Any larger matrix is
-/// wrong, and only its size matters.
-#[derive(Default)]
 pub struct Matrix {
-    rows: Vec<KeptRow>,
-    cells: Vec<u32>,
-    pub height: usize,
+    pub cols: usize,
+    /// In reading order, each as its [token](Token::Number) has it.
+    pub cells: Vec<Option<i32>>,
+    is_flat: bool,
 }
 
-#[derive(Clone, Copy)]
-struct KeptRow {
-    start: usize,
-    end: usize,
-    /// Before it was cropped.
-    width: usize,
+#[derive(PartialEq)]
+enum Gap {
+    BetweenCells,
+    BetweenRows,
 }
 
 impl Matrix {
-    pub fn clear(&mut self) {
-        self.rows.clear();
-        self.cells.clear();
-        self.height = 0;
-    }
-
-    pub fn push_row(&mut self, cells: impl Iterator<Item = u32>, question: &Question) -> usize {
-        self.height += 1;
-        if self.rows.len() > question.rows {
-            return cells.count();
+    /// With `flat_cols`, one list of cells is cut into rows of that length.
+    pub fn read(tokens: &[Token], flat_cols: Option<usize>) -> Result<Self, NoAnswer> {
+        let first = tokens.iter().position(is_number).ok_or(NoAnswer::NoMatrix)?;
+        let last = tokens.iter().rposition(is_number).unwrap_or(first);
+        let (head, body, tail) = (&tokens[..first], &tokens[first..=last], &tokens[last + 1..]);
+        if !tokens.iter().all(is_matrix_token) {
+            return Err(NoAnswer::NotOneMatrix);
         }
-        let start = self.cells.len();
-        let mut width = 0;
-        for cell in cells {
-            if width <= question.cols {
-                self.cells.push(cell);
+        if !brackets_match(tokens) {
+            return Err(NoAnswer::CutOff);
+        }
+        let rows_have_brackets = body.iter().any(|token| matches!(token, Open(_) | Close(_)));
+        let read_gap = if rows_have_brackets { gap_in_brackets } else { gap_in_lines };
+        let mut lengths = vec![1];
+        for gap in body[1..].split_inclusive(is_number) {
+            match read_gap(&gap[..gap.len() - 1]).ok_or(NoAnswer::NotOneMatrix)? {
+                Gap::BetweenCells => *lengths.last_mut().expect("it starts with one row") += 1,
+                Gap::BetweenRows => lengths.push(1),
             }
-            width += 1;
         }
-        self.rows.push(KeptRow { start, end: self.cells.len(), width });
-        width
-    }
-
-    /// That of the first row.
-    pub fn width(&self) -> usize {
-        self.rows.first().map_or(0, |row| row.width)
-    }
-
-    pub fn rows(&self) -> impl Iterator<Item = &[u32]> {
-        self.rows.iter().map(|row| &self.cells[row.start..row.end])
-    }
-
-    pub fn row(&self, index: usize) -> Option<&[u32]> {
-        self.rows.get(index).map(|row| &self.cells[row.start..row.end])
-    }
-
-    pub fn has_size_of(&self, question: &Question) -> bool {
-        self.height == question.rows && self.rows.iter().all(|row| row.width == question.cols)
-    }
-
-    /// Whether it has no more cells than one row or column of a board that has several of each.
-    pub fn is_one_line_of(&self, question: &Question) -> bool {
-        let Question { rows, cols, .. } = *question;
-        rows.min(cols) > 1 && self.cells.len() <= rows.max(cols)
-    }
-
-    /// Drops a header, and a first column that counts, if that gives the board's size.
-    /// A first row is a header if it counts, or if `is_ruled_off`.
-    pub fn drop_labels(&mut self, is_ruled_off: bool, question: &Question) {
-        let has_header = self.height == question.rows + 1;
-        let Some(top) = self.rows().next() else { return };
-        let top_counts = top.len() > 1 && counts(top.iter().copied(), question);
-        if has_header && !is_ruled_off && !top_counts {
-            return;
+        if !is_head(head) || !is_tail(tail) {
+            return Err(NoAnswer::NotOneMatrix);
         }
-        let body = &self.rows[usize::from(has_header)..];
-        let has_width = |width| body.iter().all(|row| row.width == width);
-        let has_index = has_width(question.cols + 1)
-            && counts(body.iter().map(|row| self.cells[row.start]), question);
-        if self.height - usize::from(has_header) != question.rows
-            || !(has_index || has_width(question.cols))
-        {
-            return;
+        let cols = lengths[0];
+        if let Some(row) = lengths.iter().position(|&len| len != cols) {
+            return Err(NoAnswer::Shape(BoardError::Ragged { row, len: lengths[row], cols }));
         }
-        self.rows.drain(..usize::from(has_header));
-        self.height = question.rows;
-        for row in &mut self.rows {
-            row.start += usize::from(has_index);
-            row.width = question.cols;
+        let cells = numbers(body).collect();
+        let lists =
+            head.iter().filter(|token| matches!(token, Open(Bracket::Square | Bracket::Round)));
+        let is_one_list = lengths.len() == 1 && lists.count() <= 1;
+        match flat_cols.filter(|_| is_one_list) {
+            None => Ok(Self { cols, cells, is_flat: false }),
+            Some(flat) if cols.is_multiple_of(flat) => {
+                Ok(Self { cols: flat, cells, is_flat: true })
+            }
+            Some(flat) => Err(NoAnswer::PartialRow { cells: cols, cols: flat }),
         }
     }
 
-    pub fn to_answer(&self, is_flat: bool) -> Result<Answer, NoAnswer> {
-        let cols = self.width();
-        if let Some(row) = self.rows.iter().position(|row| row.width != cols) {
-            let len = self.rows[row].width;
-            return Err(NoAnswer::Shape(BoardError::Ragged { row, len, cols }));
+    /// Fails if the matrix is larger than any board, or has a number that stands for no cell.
+    pub fn to_answer(&self, values: CellValues) -> Result<Answer, NoAnswer> {
+        let (rows, cols) = (self.cells.len() / self.cols, self.cols);
+        if rows.max(cols) > MAX_SIDE {
+            return Err(NoAnswer::Shape(BoardError::TooLarge));
         }
-        if cols == 0 {
-            return Err(NoAnswer::Shape(BoardError::Empty));
-        }
-        let cells: Vec<u32> = self.rows().flatten().copied().collect();
-        let grid = Grid { rows: self.rows.len(), cols: cells.len() / self.rows.len(), cells };
-        if let Some(index) = grid.cells.iter().position(|&cell| cell == NOT_A_CELL) {
-            let (row, col) = grid.position(index);
-            return Err(NoAnswer::NotACell { row, col });
-        }
-        Ok(Answer { size: (self.height, cols), grid, is_flat })
+        let cell = |(index, number): (usize, &Option<i32>)| {
+            let cell = number.and_then(|value| values.cell(value));
+            cell.ok_or(NoAnswer::NotACell { row: index / cols, col: index % cols })
+        };
+        let cells = self.cells.iter().enumerate().map(cell).collect::<Result<_, _>>()?;
+        Ok(Answer { grid: Grid { rows, cols, cells }, is_flat: self.is_flat })
     }
 }
 
-/// Whether the cells count up from 0 or 1.
-fn counts(cells: impl Iterator<Item = u32> + Clone, question: &Question) -> bool {
-    [0, 1].into_iter().any(|first| {
-        cells.clone().zip(first..).all(|(cell, number)| question.values.cell(number) == Some(cell))
+pub fn numbers(tokens: &[Token]) -> impl Iterator<Item = Option<i32>> {
+    tokens.iter().filter_map(|token| if let Number(value) = token { Some(*value) } else { None })
+}
+
+pub fn is_number(token: &Token) -> bool {
+    matches!(token, Number(_))
+}
+
+/// Whether a token can be part of a matrix.
+pub fn is_matrix_token(token: &Token) -> bool {
+    matches!(
+        token,
+        Number(_) | Open(_) | Close(_) | Comma | Pipe | Ampersand | RowEnd | Newline | TableRule
+    )
+}
+
+pub fn brackets_match(tokens: &[Token]) -> bool {
+    let mut open = Vec::new();
+    for &token in tokens {
+        match token {
+            Open(bracket) => open.push(bracket),
+            Close(bracket) if open.pop() != Some(bracket) => return false,
+            _ => {}
+        }
+    }
+    open.is_empty()
+}
+
+fn gap_in_brackets(gap: &[Token]) -> Option<Gap> {
+    let marks = Vec::from_iter(gap.iter().copied().filter(|token| *token != Newline));
+    match marks.strip_prefix(&[Comma]).unwrap_or(&marks) {
+        [Close(_), Open(_)] | [Close(_), Comma | RowEnd, Open(_)] => Some(Gap::BetweenRows),
+        _ => matches!(marks[..], [] | [Comma | Pipe | Ampersand]).then_some(Gap::BetweenCells),
+    }
+}
+
+fn gap_in_lines(gap: &[Token]) -> Option<Gap> {
+    let is_row_end = |token: &Token| matches!(token, Newline | RowEnd | TableRule);
+    let between_rows = match gap {
+        [] | [Comma | Pipe | Ampersand] => return Some(Gap::BetweenCells),
+        [Comma | Pipe, between @ ..] | between => between.strip_suffix(&[Pipe]).unwrap_or(between),
+    };
+    (!between_rows.is_empty() && between_rows.iter().all(is_row_end)).then_some(Gap::BetweenRows)
+}
+
+/// Whether these tokens may stand before the first cell.
+fn is_head(head: &[Token]) -> bool {
+    let head = head.strip_suffix(&[Pipe]).unwrap_or(head);
+    head.iter().all(|token| matches!(token, Open(_) | Newline | TableRule))
+}
+
+/// Whether these tokens may stand after the last cell. Two commas would leave room for an empty one.
+fn is_tail(tail: &[Token]) -> bool {
+    tail.strip_prefix(&[Pipe]).unwrap_or(tail).split(|token| matches!(token, Close(_))).all(|gap| {
+        let mut marks = gap.iter().filter(|token| **token != Newline);
+        matches!([marks.next(), marks.next()], [None | Some(Comma | RowEnd), None])
     })
 }

@@ -1,96 +1,60 @@
-//! Finds the final matrix in a model's reply.
+//! Reads the final matrix of a model's reply.
 //!
-//! There is no reader for each style. [`spoken`] narrows the reply to the part that counts, and
-//! [`tokens`] cuts that into cells, words, brackets and row ends. Three passes over the tokens follow:
+//! The grade is used as a reward, so the strict rule fails closed: it describes the few shapes of a
+//! reply whose answer is beyond doubt, and every other reply is unreadable. The reader sees neither
+//! the board nor the right answer, so a reply gains nothing by offering several.
 //!
-//! 1. [`nests`] finds the last matrix in nested brackets.
-//! 2. [`rows`] looks after it for a later one that is a series of rows.
-//! 3. [`lookalike`] looks after that for anything else like a board. If there is, the reply has no
-//!    answer: going back to an earlier matrix would give marks for a discarded draft.
+//! 1. [`thinking`] drops the model's thinking.
+//! 2. The [`lexer`] cuts the rest into tokens, and ignores the markup that it knows.
+//! 3. The [`strict`] rule, or else the [`loose`] one, picks the tokens of the answer.
+//! 4. [`matrix`] reads those, which must be one matrix and nothing else.
 //!
-//! The reply is untrusted, so each pass is linear in its length, and keeps only a board's worth of
-//! cells. None of them knows the right answer, only its size.
+//! A reply is untrusted, so each step takes time and memory in proportion to its length.
 
 mod answer;
-mod block;
-mod cell;
-mod characters;
-mod evidence;
-mod labels;
-mod lines;
-mod lookalike;
-mod markup;
+mod lexer;
+mod loose;
 mod matrix;
-mod nests;
-mod pieces;
-mod question;
-mod quotes;
-mod rows;
-mod series;
-mod spoken;
+mod strict;
 #[cfg(test)]
 mod tests;
-mod token;
-mod tokens;
+mod thinking;
 
 pub use answer::{Answer, NoAnswer};
-use matrix::{Found, Matrix};
-pub use question::Question;
-use token::Token;
-use tokens::Tokens;
 
-/// The matrix that ends last in the part of `reply` that counts.
-pub fn read(
-    reply: &[u8],
-    answer_after: Option<&str>,
-    question: &Question,
-) -> Result<Answer, NoAnswer> {
-    let spoken = spoken::of(reply, answer_after)?;
-    // A stop sequence or the token limit can swallow the closing tag of a second answer.
-    if let Some(unclosed) = spoken.unclosed {
-        let second = last_matrix(unclosed, question);
-        if second != Err(NoAnswer::NoMatrix) || starts_matrix(unclosed, question) {
-            return second;
-        }
-    }
-    last_matrix(spoken.text, question)
+use crate::board::CellValues;
+
+/// How the answer is picked out of a reply.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Rule {
+    /// The reply must end in one declared matrix.
+    #[default]
+    Strict,
+    /// The last matrix counts, whatever stands around it.
+    Loose,
 }
 
-fn last_matrix(text: &[u8], question: &Question) -> Result<Answer, NoAnswer> {
-    let start = Tokens::new(text);
-    let nests = nests::find_last(start, question);
-    // What looks like a broken nest may be the first row of a block.
-    let rest = match &nests.nested {
-        Some(Found { matrix: Some(_), after }) => *after,
-        _ => nests.nested_start.unwrap_or(start),
-    };
-    let mut last = rows::find_last(rest, nests.nested, question);
-    let is_flat = nests.flat.is_some()
-        && last
-            .as_ref()
-            .is_none_or(|last| last.after.start <= nests.flat_start && !nests.is_flat_short);
-    if is_flat {
-        last = nests.flat;
-    }
-    let Some(Found { matrix, after }) = last else {
-        let has_lookalike = lookalike::follows(&Matrix::default(), start, question);
-        return Err(if has_lookalike { NoAnswer::UnknownStyle } else { NoAnswer::NoMatrix });
-    };
-    let matrix = matrix.ok_or(NoAnswer::Broken)?;
-    if lookalike::follows(&matrix, after, question) {
-        return Err(NoAnswer::Lookalike);
-    }
-    matrix.to_answer(is_flat)
+/// The settings that replies are read with.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Reader<'a> {
+    pub rule: Rule,
+    /// Only what follows the last of this text counts, and a reply must have it.
+    pub answer_after: Option<&'a str>,
+    pub values: CellValues,
+    /// The width of a flat list, if one counts as a matrix.
+    pub flat_cols: Option<usize>,
 }
 
-/// Whether the text opens as a matrix does, or has cells side by side.
-fn starts_matrix(text: &[u8], question: &Question) -> bool {
-    let mut tokens = Tokens::new(text);
-    while matches!(tokens.token, Token::LineBreak | Token::Fence) {
-        tokens.advance();
+impl Reader<'_> {
+    /// Returns the reply's answer, or the step of the rule that the reply fails.
+    pub fn read(&self, reply: &[u8]) -> Result<Answer, NoAnswer> {
+        let text = lexer::normalize(&String::from_utf8_lossy(reply));
+        let marker = self.answer_after.map(lexer::normalize);
+        let lexed = lexer::lex(thinking::text_after(&text, marker.as_deref())?);
+        let matrix = match strict::answer(&lexed, self.flat_cols) {
+            Err(_) if self.rule == Rule::Loose => loose::answer(&lexed.tokens, self.flat_cols),
+            declared => declared,
+        };
+        matrix?.to_answer(self.values)
     }
-    matches!(tokens.token, Token::Cell(_) | Token::Open(_) | Token::Begin)
-        || lines::lines(tokens, question).any(|line| {
-            line.row.is_some_and(|row| row.series.len > 1 && row.lead != lines::Lead::Prose)
-        })
 }
