@@ -21,7 +21,7 @@ pub struct Staged {
     temporary: Temporary,
     path: PathBuf,
     pub is_synced: bool,
-    /// The [origin](super::origin) that it has recorded, if it is a shard and could.
+    /// The [origin] that it has recorded, if it is a shard and could.
     pub origin: Option<Box<[u8]>>,
     /// Whether a file was there when this was made.
     pub replaces: bool,

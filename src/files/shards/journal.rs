@@ -3,7 +3,7 @@
 //! A worker writes a *note* on what its shard held, and that waits in a [spool](super::spool) for
 //! its turn. A run that resumes also keeps each note in a hidden folder among the outputs, behind a
 //! *receipt* that says when the note may stand in for the work. Where a shard cannot record its
-//! [origin](crate::files::output::origin) itself, every run leaves a receipt for that.
+//! [origin] itself, every run leaves a receipt for that.
 //!
 //! A note can hold the text of rejected records. So each shard's has a private file of its own,
 //! which goes as soon as the shard is replaced.
