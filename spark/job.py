@@ -25,7 +25,7 @@ BOARD_FLAGS = f"--field --empty --hole --cols {RECORD_FLAGS}"
 PASSED_ON = {
     "run": f"{BOARD_FLAGS} --output-field --bare --trace --settle-first --fingerprint",
     "swaps": BOARD_FLAGS,
-    "play": f"--bot --effort --skill --seed --log --explain {RECORD_FLAGS}",
+    "play": f"--bot --effort --skill --seed --keep --log --explain {RECORD_FLAGS}",
     "generate": "--seed --rows --cols --colors --max-value --rounds --answers --fingerprint",
 }
 SWITCHES = (
@@ -78,13 +78,14 @@ def parse(arguments: list[str]) -> tuple[argparse.Namespace, list[str]]:
         passed_on = command.add_argument_group(title, argument_default=argparse.SUPPRESS)
         for flag in flags.split():
             if flag in SWITCHES:
-                passed_on.add_argument(flag, dest=flag, action="store_true")
+                passed_on.add_argument(flag, dest=flag, action="store_const", const=[None])
             else:
-                passed_on.add_argument(flag, dest=flag, metavar="VALUE")
+                passed_on.add_argument(flag, dest=flag, metavar="VALUE", action="append")
     args = parser.parse_args(arguments)
     args.skip_bad |= args.rejects is not None
-    given = [(flag, value) for flag, value in vars(args).items() if flag.startswith("--")]
-    return args, [flag if value is True else f"{flag}={value}" for flag, value in given]
+    passed = {flag: values for flag, values in vars(args).items() if flag.startswith("--")}
+    given = [(flag, value) for flag, values in passed.items() for value in values]
+    return args, [flag if value is None else f"{flag}={value}" for flag, value in given]
 
 
 def ship(storage: Storage, binary: str) -> str:

@@ -401,11 +401,15 @@ def test_levels_with_mechanics_are_played_as_on_one_machine(folder, exits, flags
     played = {"specials": True, "pieces": pieces}
     stuck, bad = {"pieces": ["##"]}, {"pieces": ["?"]}
     levels = [{"colors": 4, "moves": 5, "mechanics": each} for each in (stuck, played, bad, played)]
-    (folder / "in/a.ndjson").write_text("\n".join(map(json.dumps, levels)))
+    levels[1] |= {"episode": 3, "stars": 2}
+    levels.append({**levels[1], "weight": [1, 2, 2, 2]})
+    texts = [json.dumps(level, indent=place % 2 or None) for place, level in enumerate(levels)]
+    (folder / "in/a.ndjson").write_text("\n".join(texts))
+    flags = [*flags, "--keep", "episode", "--keep", "stars"]
 
     said, rejects = assert_same_records(folder, exits, "play", folder / "in", "-n", 20, *flags)
 
-    assert [each["record"] for each in rejects] == [3]
+    assert [each["record"] for each in rejects] == [3, 5]
     assert "Played 3 levels" in said
     assert "a.ndjson:1: 100% of the games got stuck" in said
 

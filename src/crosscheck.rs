@@ -148,15 +148,17 @@ pub fn replies(bytes: &[u8]) {
 /// How the input is cut into reads and chunks changes nothing, except how much of a damaged
 /// archive comes out before its error: a decoder drops the text of the read that fails.
 pub fn framing(bytes: &[u8], read_bytes: usize, limit: usize) {
-    let whole = frames(bytes, usize::MAX, 1 << 16, limit);
-    let pieces = frames(bytes, read_bytes, 1 + 3 * read_bytes, limit);
     let fails_earlier = |early: &Framed, late: &Framed| {
         early.undecodable
             && late.records.starts_with(&early.records)
             && (late.undecodable || late.broken_at.is_some())
     };
-    if !fails_earlier(&whole, &pieces) && !fails_earlier(&pieces, &whole) {
-        assert_eq!(pieces, whole, "{}", bytes.escape_ascii());
+    for open in [Records::new, Records::of_levels] {
+        let whole = frames_with(open, bytes, usize::MAX, 1 << 16, limit);
+        let pieces = frames_with(open, bytes, read_bytes, 1 + 3 * read_bytes, limit);
+        if !fails_earlier(&whole, &pieces) && !fails_earlier(&pieces, &whole) {
+            assert_eq!(pieces, whole, "{}", bytes.escape_ascii());
+        }
     }
 }
 
@@ -168,10 +170,16 @@ pub(crate) struct Framed {
     pub undecodable: bool,
 }
 
-pub(crate) fn frames(bytes: &[u8], read_bytes: usize, chunk_bytes: usize, limit: usize) -> Framed {
+pub(crate) fn frames_with(
+    open: fn(Vec<Input>, &Options) -> Records,
+    bytes: &[u8],
+    read_bytes: usize,
+    chunk_bytes: usize,
+    limit: usize,
+) -> Framed {
     let input = Input::stream("input", Dribble(Cursor::new(bytes.to_vec()), read_bytes));
     let options = Options { max_record_bytes: limit, chunk_bytes, ..Options::default() };
-    let mut records = Records::new(vec![input], &options);
+    let mut records = open(vec![input], &options);
     let mut framed = Framed { records: Vec::new(), broken_at: None, undecodable: false };
     loop {
         let frame = match records.next_frame() {

@@ -3,12 +3,10 @@
 import dataclasses
 import json
 import operator
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from enum import Enum
-from numbers import Real
+from numbers import Number, Real
 from typing import Any, Literal, SupportsIndex
-
-import numpy as np
 
 from candymill._places import shown
 from candymill._reading import numbers
@@ -49,12 +47,22 @@ def span(name: str, value: int | tuple[int, int]) -> tuple[int, int]:
     return whole(name, ends[0]), whole(name, ends[1])
 
 
+def _is_missing(value: object) -> bool:
+    """Whether it is one of pandas' marks for an empty field."""
+    return type(value).__name__ in ("NAType", "NaTType")
+
+
 def level_text(level: Mapping[str, Any]) -> str:
-    def plain(value: object) -> object:
-        if isinstance(value, np.ndarray | np.generic):
+    def plain(value: Any) -> object:
+        if isinstance(value, Mapping):
+            return dict(value)
+        if hasattr(value, "tolist"):
             return value.tolist()
-        # A kept field may be anything, and a level's own fields are refused as text.
-        return dict(value) if isinstance(value, Mapping) else repr(value)
+        if _is_missing(value):
+            return None
+        # A field of the user's own may hold anything. A collection or a number must not pass for
+        # text there, since its key may be a slip.
+        return [repr(value)] if isinstance(value, Iterable | Number) else repr(value)
 
     if not isinstance(level, Mapping):
         raise TypeError(f"`level` must be a dict, not {type(level).__name__}")
@@ -85,7 +93,7 @@ def reply_json(reply: object) -> str:
         for method in ("as_py", "to_pylist", "to_list", "tolist"):
             if hasattr(value, method):
                 return getattr(value, method)()
-        if type(value).__name__ in ("NAType", "NaTType"):
+        if _is_missing(value):
             return None
         raise TypeError(f"`reply` holds a {type(value).__name__}, which is not JSON")
 

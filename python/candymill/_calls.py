@@ -179,9 +179,13 @@ def play(
 ) -> dict[str, Any]:
     """Lets a bot play a level, and gives what `candymill play` writes for it.
 
-    That is the level's own fields, then `games`, `wins`, `win_rate`, `win_interval`,
-    `wins_by_move`, and the sums `moves_made`, `choices`, `rounds`, `crushed` and `redeals`.
-    A level with `mechanics` also gains `stuck`, and `explain` adds `lost` and `hits`.
+    That is the level's own fields, then `bot`, `skill`, `games`, `wins`, `win_rate`,
+    `win_interval`, `wins_by_move`, and the sums `moves_made`, `choices`, `rounds`, `crushed` and
+    `redeals`. `lookahead` adds `effort`, a level with `mechanics` gains `stuck`, and `explain` adds
+    `lost` and `hits`. Any of these that the level already has are dropped, so a result can be
+    edited and played again.
+
+    An unknown key is a `ValueError`, unless it holds text or None. Put other data under `meta`.
 
     `effort` is how often `lookahead` tries each swap, and `skill` the chance that a move is the
     bot's choice and not a random one. A level that seems not to be what was meant gets a warning.
@@ -193,8 +197,9 @@ def play(
     added, doubts = _native.play(text, games, player, seed, bool(explain), _threads(threads))
     for doubt in doubts:
         warnings.warn(doubt, stacklevel=2)
-    score = json.loads(added)
-    return {**{key: value for key, value in level.items() if key not in score}, **score}
+    who, score = json.loads(added)
+    dropped = {*who, *score, "effort", "stuck", "lost", "hits"}
+    return {**{key: value for key, value in level.items() if key not in dropped}, **who, **score}
 
 
 def grade(

@@ -1,5 +1,6 @@
 """What both environments do, singly and in a batch."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 import gymnasium
@@ -30,18 +31,31 @@ class _Games:
         self.render_mode = render_mode
         self._batch = setup.deal(0, [0] * count)
 
-    def _deal(self, random: np.random.Generator, options: Info | None) -> None:
+    def _picked_levels(self, options: Info | None) -> list[int] | None:
+        """Checks the options of `reset`, and returns the level that they pick for each game."""
         setup = self._batch.setup
         count = self._batch.count
-        picked = options.get("level") if options and setup.sees_pieces else None
+        options = options or {}
+        for name in options:
+            if name == "reset_mask":
+                raise ValueError("`reset_mask` is not supported: games start anew by themselves")
+            if name != "level" or not setup.sees_pieces:
+                known = 'the only one is "level"' if setup.sees_pieces else "Match3-v0 has none"
+                raise ValueError(f"unknown reset option {name!r}; {known}")
+        picked = options.get("level")
         if picked is None:
-            first = random.integers(len(setup.levels), size=count).tolist()
-        else:
-            places = [picked] * count if np.ndim(picked) == 0 else list(picked)
-            if len(places) != count:
-                raise ValueError(f"`level` must be one number or {count}, not {len(places)}")
-            first = [whole("level", place, high=len(setup.levels) - 1) for place in places]
-        self._batch = setup.deal(int(random.integers(2**63)), first)
+            return None
+        places = [picked] * count if np.ndim(picked) == 0 else list(picked)
+        if len(places) != count:
+            raise ValueError(f"`level` must be one number or {count}, not {len(places)}")
+        return [whole("level", place, high=len(setup.levels) - 1) for place in places]
+
+    def _draw(
+        self, random: np.random.Generator, count: int, picked: list[int] | None
+    ) -> tuple[int, list[int]]:
+        """Draws a seed for `count` games, and their levels unless those were picked."""
+        first = picked or random.integers(len(self._batch.setup.levels), size=count).tolist()
+        return int(random.integers(2**63)), first
 
     def _frames(self) -> tuple[Any, ...] | None:
         if self.render_mode is None:
@@ -72,16 +86,17 @@ class SingleEnv(_Games, gymnasium.Env[Observation, Any]):
     def reset(
         self, *, seed: int | None = None, options: Info | None = None
     ) -> tuple[Observation, Info]:
+        picked = self._picked_levels(options)
         super().reset(seed=seed)
-        self._deal(self.np_random, options)
+        self._batch = self._batch.setup.deal(*self._draw(self.np_random, 1, picked))
         return _of_game(self._batch.observation(), 0), self._info(self._batch.endings().won)
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
         reward = 0.0
         over, cut_off, won = self._batch.endings()
-        # A batch would begin the next game here.
+        # After the end, any action is ignored, even one that is out of range.
         if not (over[0] or cut_off[0]):
-            reward = float(self._batch.step([action])[0])
+            reward = float(self._batch.step([action], restarts=False)[0])
             over, cut_off, won = self._batch.endings()
         seen = _of_game(self._batch.observation(), 0)
         return seen, reward, bool(over[0]), bool(cut_off[0]), self._info(won)
@@ -114,7 +129,17 @@ class SingleEnv(_Games, gymnasium.Env[Observation, Any]):
 class BatchedEnv(_Games, VectorEnv[Observation, Any, NDArray[Any]]):
     metadata = {**_METADATA, "autoreset_mode": AutoresetMode.NEXT_STEP}
 
-    def __init__(self, num_envs: int, setup: Setup, render_mode: str | None) -> None:
+    def __init__(
+        self,
+        num_envs: int,
+        setup: Setup,
+        render_mode: str | None,
+        autoreset_mode: AutoresetMode | str,
+    ) -> None:
+        mode = AutoresetMode(autoreset_mode)
+        if mode is AutoresetMode.DISABLED:
+            raise ValueError("`autoreset_mode` must be NEXT_STEP or SAME_STEP, not DISABLED")
+        self.metadata = {**self.metadata, "autoreset_mode": mode}
         self.num_envs = whole("num_envs", num_envs, 1)
         self._open(setup, self.num_envs, render_mode)
         self.single_observation_space = setup.observation_space()
@@ -123,18 +148,51 @@ class BatchedEnv(_Games, VectorEnv[Observation, Any, NDArray[Any]]):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
     def reset(
-        self, *, seed: int | None = None, options: Info | None = None
+        self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
     ) -> tuple[Observation, Info]:
-        if options and "reset_mask" in options:
-            raise ValueError("`reset_mask` is not supported: games start anew by themselves")
-        super().reset(seed=seed)
-        self._deal(self.np_random, options)
+        picked = self._picked_levels(options)
+        if isinstance(seed, Sequence | np.ndarray):
+            self._batch = self._deal_apart(seed, picked)
+        else:
+            super().reset(seed=seed)
+            self._batch = self._batch.setup.deal(*self._draw(self.np_random, self.num_envs, picked))
         return self._batch.observation(), self._info(self._batch.endings().won)
 
+    def _deal_apart(self, seeds: Sequence[int | None], picked: list[int] | None) -> Batch:
+        """Deals each game as a single environment with its seed would."""
+        if len(seeds) != self.num_envs:
+            raise ValueError(f"`seed` must be one number or {self.num_envs}, not {len(seeds)}")
+        checked = [seed if seed is None else whole("seed", seed, high=2**128) for seed in seeds]
+        randoms = [self.np_random if it is None else np.random.default_rng(it) for it in checked]
+        deals = [
+            self._draw(random, 1, picked and [picked[game]]) for game, random in enumerate(randoms)
+        ]
+        # A later reset without a seed has to follow from these seeds too.
+        self.np_random = np.random.default_rng([seed for seed, _ in deals])
+        return self._batch.setup.deal([seed for seed, _ in deals], [first[0] for _, first in deals])
+
     def step(self, actions: Any) -> tuple[Observation, NDArray[Any], Flags, Flags, Info]:
-        rewards = self._batch.step(actions)
+        is_same_step = self.metadata["autoreset_mode"] is AutoresetMode.SAME_STEP
+        rewards = self._batch.step(actions, restarts=not is_same_step)
         over, cut_off, won = self._batch.endings()
-        return self._batch.observation(), rewards, over, cut_off, self._info(won)
+        final: Info = {}
+        if is_same_step and (ended := over | cut_off).any():
+            final = self._final_info(ended, won)
+            self._batch.restart_ended()
+            won = won & ~ended
+        return self._batch.observation(), rewards, over, cut_off, self._info(won) | final
+
+    def _final_info(self, ended: Flags, won: Flags) -> Info:
+        """The last observation and info of the games that have ended, in Gymnasium's form."""
+        seen = self._batch.observation()
+        observations = np.full(self.num_envs, None, object)
+        for game in np.flatnonzero(ended):
+            # A view would keep the whole batch's arrays alive in a replay buffer.
+            observations[game] = {name: array[game].copy() for name, array in seen.items()}
+        info = self._batch.info(won)
+        for array in info.values():
+            array[~ended] = 0
+        return _masked({"final_obs": observations, "final_info": _masked(info, ended)}, ended)
 
     def action_masks(self) -> Flags:
         """Which actions are legal in each game."""
@@ -150,6 +208,9 @@ class BatchedEnv(_Games, VectorEnv[Observation, Any, NDArray[Any]]):
         return self._frames()
 
     def _info(self, won: Flags) -> Info:
-        info = self._batch.info(won)
-        # Gymnasium's wrappers look under `_name` for the games that have an entry.
-        return info | {f"_{name}": np.ones_like(won) for name in info}
+        return _masked(self._batch.info(won), np.ones_like(won))
+
+
+def _masked(info: Info, games: Flags) -> Info:
+    """Adds a `_name` for each entry, which tells Gymnasium's wrappers the games that have it."""
+    return info | {f"_{name}": games.copy() for name in info}

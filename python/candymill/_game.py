@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from candymill import _native
 from candymill._arguments import MAX_ID, BotName, advice, level_text, whole
-from candymill._levels import parsed
+from candymill._levels import migrated, parsed
 
 
 class Move(NamedTuple):
@@ -102,11 +102,12 @@ class Game:
 
     # Every later release must open this state.
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_native": self._native.save()}
+        return {**self.__dict__, "_native": self._native.save(), "_is_strict": True}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        native = _native.Game.restore(parsed(state["_level"]), state["_native"])
-        self.__dict__.update(state, _native=native)
+        level = state["_level"] if "_is_strict" in state else migrated(state["_level"])
+        native = _native.Game.restore(parsed(level), state["_native"])
+        self.__dict__.update(state, _level=level, _native=native)
 
 
 # Pickles then name them by their public place.

@@ -6,12 +6,12 @@ nothing and costs a move. The reward is what a move takes off the goal, or the c
 crushes if the level has no goal.
 """
 
-import json
 import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import gymnasium
+from gymnasium.vector import AutoresetMode
 
 from candymill import _native
 from candymill._arguments import level_text, whole
@@ -19,7 +19,7 @@ from candymill._batch import Observation as Observation
 from candymill._batch import Setup
 from candymill._envs import BatchedEnv, SingleEnv
 from candymill._envs import Info as Info
-from candymill._levels import parsed
+from candymill._levels import migrated, parsed
 
 __all__ = ["LevelsEnv", "LevelsVectorEnv", "Match3Env", "Match3VectorEnv"]
 
@@ -44,7 +44,7 @@ class Match3Env(SingleEnv):
 
 
 class Match3VectorEnv(BatchedEnv):
-    """Many games of one plain level. One that has ended spends the next step starting anew."""
+    """Many games of one plain level. One that has ended starts anew as `autoreset_mode` says."""
 
     def __init__(
         self,
@@ -52,8 +52,10 @@ class Match3VectorEnv(BatchedEnv):
         level: Level | None = None,
         render_mode: str | None = None,
         max_episode_steps: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     ) -> None:
-        super().__init__(num_envs, _plain_setup(level, max_episode_steps), render_mode)
+        setup = _plain_setup(level, max_episode_steps)
+        super().__init__(num_envs, setup, render_mode, autoreset_mode)
 
 
 class LevelsEnv(SingleEnv):
@@ -73,7 +75,7 @@ class LevelsEnv(SingleEnv):
 
 
 class LevelsVectorEnv(BatchedEnv):
-    """Many such games. One that has ended spends the next step starting anew, on a new draw."""
+    """Many such games. One that has ended starts anew as `autoreset_mode` says, on a new draw."""
 
     def __init__(
         self,
@@ -82,15 +84,17 @@ class LevelsVectorEnv(BatchedEnv):
         levels: Iterable[Level] | None = None,
         render_mode: str | None = None,
         max_episode_steps: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     ) -> None:
-        super().__init__(num_envs, _setup(level, levels, max_episode_steps), render_mode)
+        setup = _setup(level, levels, max_episode_steps)
+        super().__init__(num_envs, setup, render_mode, autoreset_mode)
 
 
 def _plain_setup(level: Level | None, max_episode_steps: int | None) -> Setup:
     text = level_text(_DEFAULT if level is None else level)
     if parsed(text).has_mechanics():
         raise ValueError('Match3-v0 has plain candies only; candymill/Levels-v0 takes "mechanics"')
-    return Setup([text], False, _step_limit(max_episode_steps))
+    return Setup([text], _step_limit(max_episode_steps), sees_pieces=False, sees_layout=False)
 
 
 def _setup(
@@ -109,7 +113,7 @@ def _setup(
     if not named:
         raise ValueError("`levels` is empty")
     texts = [_checked(name, level) for name, level in named.items()]
-    return Setup(texts, True, _step_limit(max_episode_steps))
+    return Setup(texts, _step_limit(max_episode_steps), sees_pieces=True, sees_layout=True)
 
 
 def _checked(name: str, level: Level) -> str:
@@ -132,11 +136,10 @@ def _step_limit(steps: int | None) -> int | None:
 def _replayed(state: dict[str, Any]) -> dict[str, Any]:
     """Today's state for that of earlier releases, which stored a seed and the actions."""
     level, seed = state["_game"]
-    # In such a level "mechanics" is the user's own data, whatever its keys mean today.
-    fields = {key: it for key, it in json.loads(level).items() if key.lower() != "mechanics"}
-    batch = Setup([json.dumps(fields)], False, None).deal(seed, [0])
+    texts = [migrated(level, reads_mechanics=False)]
+    batch = Setup(texts, None, sees_pieces=False, sees_layout=False).deal(seed, [0])
     for action in state["_played"]:
-        batch.step([action])
+        batch.step([action], restarts=True)
     kept = {name: value for name, value in state.items() if name not in ("_game", "_played")}
     return {**kept, "_batch": batch.save()}
 

@@ -1,5 +1,7 @@
 //! Batches of games, for the environments.
 
+use std::iter::zip;
+
 use candymill::{GameBatch, Swap};
 use numpy::{PyReadonlyArray1, PyReadwriteArray1, PyReadwriteArrayDyn};
 use pyo3::prelude::*;
@@ -26,19 +28,29 @@ fn unwrapped(levels: &[Bound<'_, Level>]) -> Vec<candymill::Level> {
     levels.iter().map(|level| level.get().0.clone()).collect()
 }
 
+#[derive(FromPyObject)]
+enum Seeds {
+    Shared(u64),
+    /// One for each game.
+    Own(Vec<u64>),
+}
+
 #[pymethods]
 impl Games {
     #[new]
     fn new(
         py: Python<'_>,
         levels: Vec<Bound<'_, Level>>,
-        seed: u64,
+        seeds: Seeds,
         first: Vec<usize>,
         step_limit: Option<u32>,
     ) -> PyResult<Self> {
         let levels = unwrapped(&levels);
-        let mut batch =
-            py.detach(|| GameBatch::of_levels(&levels, seed, &first)).map_err(value_error)?;
+        let deal = || match seeds {
+            Seeds::Shared(seed) => GameBatch::of_levels(&levels, seed, &first),
+            Seeds::Own(seeds) => GameBatch::of_seeds(&levels, &Vec::from_iter(zip(seeds, first))),
+        };
+        let mut batch = py.detach(deal).map_err(value_error)?;
         if let Some(steps) = step_limit {
             batch.limit_steps(steps);
         }
@@ -64,10 +76,12 @@ impl Games {
         (self.batch.games().len(), rows, cols, self.swaps.len())
     }
 
+    /// With `restarts`, a game that has ended spends this step starting anew.
     fn step(
         &mut self,
         actions: PyReadonlyArray1<'_, i64>,
         mut rewards: PyReadwriteArray1<'_, f64>,
+        restarts: bool,
     ) -> PyResult<()> {
         let py = actions.py();
         let actions = actions.as_slice()?;
@@ -76,11 +90,16 @@ impl Games {
         if let Some(action) = actions.iter().find(|action| !(0..count).contains(action)) {
             return Err(value_error(format!("action {action} is out of range: there are {count}")));
         }
-        let moves = py.detach(|| batch.step(actions.iter().map(|&action| swaps[action as usize])));
+        let chosen = actions.iter().map(|&action| swaps[action as usize]);
+        let moves = py.detach(|| if restarts { batch.step(chosen) } else { batch.play(chosen) });
         for (reward, made) in rewards.as_slice_mut()?.iter_mut().zip(moves.map_err(value_error)?) {
             *reward = made.gain.into();
         }
         Ok(())
+    }
+
+    fn restart_ended(&mut self, py: Python<'_>) -> PyResult<()> {
+        py.detach(|| self.batch.restart_ended()).map_err(value_error)
     }
 
     fn write_observation(

@@ -24,6 +24,10 @@ impl Level {
         self.0.colors()
     }
 
+    fn layout(&self) -> Vec<Vec<i8>> {
+        self.0.layout()
+    }
+
     fn warnings(&self) -> Vec<String> {
         self.0.warnings(&Score::default())
     }

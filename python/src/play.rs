@@ -25,7 +25,7 @@ pub fn player(bot: &str, effort: u32) -> PyResult<Player> {
     Player::new(bot).with_effort(effort).ok_or_else(refusal)
 }
 
-/// Gives the fields that `candymill play` adds, as JSON, and its warnings.
+/// Returns the fields that `candymill play` adds, as a JSON list of two objects, and its warnings.
 #[pyfunction]
 pub fn play(
     py: Python<'_>,
@@ -50,5 +50,5 @@ pub fn play(
         Ok(())
     })?;
     let total = total.into_inner().unwrap_or_else(PoisonError::into_inner);
-    Ok((serde_json::to_string(&total).map_err(value_error)?, level.warnings(&total)))
+    Ok((serde_json::to_string(&(player, &total)).map_err(value_error)?, level.warnings(&total)))
 }

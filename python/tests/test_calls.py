@@ -7,7 +7,6 @@ import re
 import signal
 import subprocess
 import threading
-import warnings
 
 import numpy as np
 import pandas as pd
@@ -152,12 +151,22 @@ def test_play_takes_mechanics_also_as_a_dataframe_has_them(command):
     assert {**played, "mechanics": mechanics} == expected
 
 
-def test_play_warns_of_mechanics_that_it_only_keeps():
-    with pytest.warns(UserWarning, match="plain candies"):
-        played = candymill.play({**LEVEL, "mechanics": ["ice"]})
-    assert played == {**candymill.play(LEVEL), "mechanics": ["ice"]}
-    with warnings.catch_warnings(action="error"):
-        assert "stuck" not in candymill.play({**LEVEL, "mechanics": float("nan")})
+def test_play_refuses_a_slip_whatever_holds_its_numbers():
+    for value in ([1, 3], np.ones(2), range(4), {3}, 3j):
+        with pytest.raises(ValueError, match=r'mean "weights".*into "meta"$'):
+            candymill.play({**LEVEL, "weight": value})
+    own = {"meta": {3}, "made": object(), "mechanics": float("nan")}
+    assert candymill.play({**LEVEL, **own}) == {**candymill.play(LEVEL), **own}
+
+
+def test_play_drops_an_earlier_result():
+    level = {**LEVEL, "mechanics": {"specials": True}}
+    old = candymill.play(level, games=9, bot="lookahead", effort=2, skill=0.5, explain=True)
+    assert (old["bot"], old["effort"], old["skill"]) == ("lookahead", 2, 0.5)
+    assert candymill.play({**old, "mechanics": None}) == {
+        **candymill.play(LEVEL),
+        "mechanics": None,
+    }
 
 
 def test_a_reply_is_graded_as_by_check(command):

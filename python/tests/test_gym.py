@@ -5,6 +5,7 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
+from gymnasium.vector import AutoresetMode
 
 import candymill
 import candymill.gym
@@ -120,6 +121,8 @@ def test_a_batch_draws_a_level_for_each_episode():
         ({"levels": [LEVEL], "level": LEVEL}, "not both"),
         ({"levels": [LEVEL, {**LEVEL, "colors": 1}]}, r'levels\[1\]`: "colors"'),
         ({"levels": [{"rows": 2, "cols": 2, "colors": 3, "moves": 1}]}, r"levels\[0\]`: 1,000"),
+        ({"levels": [{**LEVEL, "weight": [1]}]}, r'levels\[0\]`: .* mean "weights"'),
+        ({"autoreset_mode": AutoresetMode.DISABLED}, "SAME_STEP"),
         ({"render_mode": "film"}, "render_mode"),
         ({"max_episode_steps": 0}, "max_episode_steps"),
     ],
@@ -130,8 +133,8 @@ def test_wrong_arguments_are_named(arguments, cause):
 
 
 def test_a_doubtful_level_and_a_wrong_pick_are_named():
-    with pytest.warns(UserWarning, match=r'levels\[1\]`: the top-level "specials"'):
-        envs = gymnasium.make_vec(LEVELS_ID, 2, levels=[LEVEL, {**LEVEL, "specials": True}])
+    with pytest.warns(UserWarning, match=r"levels\[1\]`: the goal cannot be met"):
+        envs = gymnasium.make_vec(LEVELS_ID, 2, levels=[LEVEL, {**PANTRY, "goal": {"locks": 9}}])
     assert envs.reset(options={"level": [1, 0]})[1]["level"].tolist() == [1, 0]
     for level in (2, -1, [0]):
         with pytest.raises(ValueError, match="`level` must be"):
@@ -185,3 +188,72 @@ def test_every_piece_and_layer_of_jelly_looks_different():
     env = gymnasium.make(LEVELS_ID, level=level, render_mode="ansi")
     env.reset(seed=0)
     assert " ".join(env.render().split()).startswith("1 1- * 1| 1+ C 1L 9 I B1 B2")
+
+
+def test_the_layout_follows_each_games_level():
+    mechanics = {"pieces": ["x..", "...", "...", "..."], "exits": [[0, 2], [3, 0]]}
+    small = {"colors": 3, "moves": 1, "mechanics": {**mechanics, "ingredient_spawners": [[0, 1]]}}
+    layouts = np.zeros((2, 5, 5))
+    layouts[0, 0, 1:], layouts[0, 1, 0], layouts[0, 4] = 3, 3, 4
+    layouts[1, :4, :3] = [[0, 3, 5], [1, 0, 0], [0, 0, 0], [4, 0, 0]]
+    envs = gymnasium.make_vec(LEVELS_ID, 20, levels=[LEVEL, small])
+    envs.reset(seed=0)
+    for _ in range(4):
+        seen, *_, info = envs.step(envs.bot_action())
+        assert (seen["layout"] == layouts[info["level"]]).all() and seen["layout"].dtype == np.int8
+        seen["layout"].fill(0)
+        envs = pickle.loads(pickle.dumps(envs))
+
+
+def test_an_unknown_reset_option_is_refused():
+    for name, option in [(ID, "level"), (LEVELS_ID, "levle"), (LEVELS_ID, "reset_mask")]:
+        for env in (gymnasium.make(name), gymnasium.make_vec(name, 2)):
+            with pytest.raises(ValueError, match=option):
+                env.reset(options={option: 0})
+
+
+def test_same_step_with_a_list_of_seeds_gives_what_gymnasiums_own_batch_does():
+    arguments = {"levels": [LEVEL, PANTRY], "max_episode_steps": 7}
+    mode = {"autoreset_mode": AutoresetMode.SAME_STEP}
+    ours = gymnasium.make_vec(LEVELS_ID, 30, **arguments, **mode)
+    theirs = gymnasium.make_vec(LEVELS_ID, 30, "sync", mode, **arguments)
+    np.testing.assert_equal(ours.reset(seed=np.arange(30)), theirs.reset(seed=list(range(30))))
+
+    def of_game(tree, game):
+        if isinstance(tree, dict):
+            return {name: of_game(branch, game) for name, branch in tree.items()}
+        return tree[game]
+
+    # Only a game's first episode is the same in both.
+    running, wins = set(range(30)), 0
+    for _ in range(7):
+        actions = ours.bot_action()
+        (seen, *flags, info), (_, *their_flags, their_info) = (
+            ours.step(actions),
+            theirs.step(actions),
+        )
+        ended = flags[1] | flags[2]
+        assert ("final_obs" in info) == ended.any() and not info["won"].any()
+        assert np.isin(seen["moves_left"][ended], [7, 8]).all()
+        for game in running:
+            np.testing.assert_equal([it[game] for it in flags], [it[game] for it in their_flags])
+            for name in ("final_obs", "_final_obs", "final_info", "_final_info") * int(ended[game]):
+                np.testing.assert_equal(of_game(info[name], game), of_game(their_info[name], game))
+        wins += ended.any() and info["final_info"]["won"].sum()
+        running -= set(np.flatnonzero(ended))
+    assert wins > 0 and not running
+
+
+def test_a_game_with_its_own_seed_does_not_depend_on_the_rest_of_its_batch():
+    def last_boards(seeds):
+        envs = gymnasium.make_vec(LEVELS_ID, len(seeds), levels=[LEVEL, PANTRY])
+        envs.reset(seed=seeds)
+        for _ in range(40):
+            envs = pickle.loads(pickle.dumps(envs))
+            seen = envs.step(envs.action_masks().argmax(axis=1))[0]
+        return [board.tobytes() for board in [*seen["board"], envs.reset()[0]["board"]]]
+
+    assert last_boards([None, 6, 5])[2] == last_boards([5])[0] != last_boards([6])[0]
+    assert last_boards([1, 2]) == last_boards([1, 2])
+    with pytest.raises(ValueError, match="one number or 2, not 1"):
+        gymnasium.make_vec(ID, 2).reset(seed=[1])

@@ -3,6 +3,9 @@
 import pickle
 from pathlib import Path
 
+import candymill
+import candymill.gym
+
 
 def opened(name):
     return pickle.loads((Path(__file__).parent / "stored" / name).read_bytes())
@@ -32,3 +35,18 @@ def test_a_batch_of_two_levels_with_a_step_limit():
     steps = [envs.step(envs.action_masks().argmax(axis=1)) for _ in range(12)]
     assert [step[1].sum() for step in steps] == [4, 0, 5, 3, 7, 3, 3, 3, 5, 0, 8, 3]
     assert steps[-1][0]["board"].sum(axis=(1, 2)).tolist() == [76, 67]
+    assert steps[-1][0] in envs.observation_space
+
+
+def test_levels_with_keys_that_are_refused_now_or_read_in_another_way():
+    *games, envs = pickle.loads(pickle.dumps(opened("stray-keys-0.2.pickle")))
+    crushed = [sum(game.step(game.legal()[0]).crushed for _ in range(6)) for game in games]
+    assert crushed == [55, 55, 55, 27]
+    assert sum(envs.step(envs.action_masks().argmax(axis=1))[1].sum() for _ in range(30)) == 832
+
+
+def test_a_new_pickle_keeps_the_mechanics_that_an_old_one_ignored():
+    level = {"colors": 4, "moves": 9, "mechanics": {"Pieces": ["1....", ".....", "....."]}}
+    assert pickle.loads(pickle.dumps(candymill.Game(level))).pieces[0] == "1...."
+    env = pickle.loads(pickle.dumps(candymill.gym.LevelsEnv(level)))
+    assert env.reset()[0]["pieces"][0, 0] == 6

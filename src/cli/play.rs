@@ -1,5 +1,6 @@
 //! `candymill play`
 
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -7,7 +8,7 @@ use clap::{Args, ValueEnum, value_parser};
 
 use super::console::{BOLD, Unit, duration, say};
 use super::draw::{level_page, level_table};
-use super::flags::{Kernel, Stream};
+use super::flags::{Kernel, Stream, range};
 use super::spark::{self, Piece};
 use super::watch::watch;
 use crate::dataset::Options;
@@ -24,12 +25,13 @@ A level is a line such as {\"rows\":9,\"cols\":9,\"colors\":6,\"moves\":20,\"goa
 It may also have `board` (-1 is a hole, 0 is dealt), `weights`, and `total` or `jelly` in its goal.
 `mechanics` adds special candies, blockers, chocolate and ingredients, as in
 {\"specials\":true,\"pieces\":[\"x....x\",\"......\",\".L..L.\",\"12##21\"]}.
+Any other key must hold text, or be `id`, `tags`, `meta` or one that --keep names.
 
 Examples:
   candymill play data/levels.ndjson -o scores.ndjson
   candymill play levels.ndjson -n 1000000 --bot random --seed 7
   candymill play levels.ndjson --bot lookahead --skill 0.8 --explain
-  candymill play levels.ndjson --bot random,greedy,lookahead --html levels.html -o /dev/null
+  candymill play levels.ndjson --html levels.html -o /dev/null
   candymill play levels.ndjson --show 0
   candymill play levels.ndjson -n 100 --log -o moves.ndjson.zst")]
 pub struct Play {
@@ -40,14 +42,8 @@ pub struct Play {
     #[arg(short = 'n', long, value_name = "N", default_value_t = 1000, value_parser = value_parser!(u64).range(1..))]
     games: u64,
 
-    /// Who plays. Each of several, as in greedy,lookahead, gets a line for each level
-    #[arg(
-        long,
-        value_name = "BOT,..",
-        value_enum,
-        value_delimiter = ',',
-        default_value = "greedy"
-    )]
+    /// Who plays. Each of several, as in greedy,lookahead, gets a line for each level [default: greedy]
+    #[arg(long, value_name = "BOT,..", value_enum, value_delimiter = ',')]
     bot: Vec<BotName>,
 
     /// How often lookahead tries each swap, from 1 to 1000
@@ -63,6 +59,10 @@ pub struct Play {
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
 
+    /// Accept these top-level keys of a level as your own data
+    #[arg(long, value_name = "KEY,..", value_delimiter = ',')]
+    keep: Vec<String>,
+
     /// Write a line for each move, not for each level
     #[arg(long, conflicts_with = "prefix")]
     log: bool,
@@ -71,13 +71,18 @@ pub struct Play {
     #[arg(long, conflicts_with = "log")]
     explain: bool,
 
-    /// Write a page to FILE: win rates, the moves that levels would need, and where they are hard
+    /// Write a page to FILE: win rates, the moves that levels would need, and where they are hard.
+    /// Without --bot, the page also has lookahead's games
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
 
     /// Draw game N of the first level, counted from 0, in place of results
     #[arg(long, value_name = "N", conflicts_with_all = ["log", "explain", "html", "prefix", "skip_bad", "rejects"])]
     show: Option<u64>,
+
+    /// The moves of that game to draw, counted from 1 [default: the first 75 and the last 25]
+    #[arg(long, value_name = "A-B", requires = "show", value_parser = range::<u32>)]
+    show_moves: Option<RangeInclusive<u32>>,
 
     /// Write that game to FILE as a picture
     #[arg(long, value_name = "FILE", requires = "show")]
@@ -110,9 +115,15 @@ impl Play {
     }
 
     pub fn execute(self) -> Result<()> {
-        let players: Vec<_> =
-            self.bot.iter().map(|&name| self.player(name)).collect::<Result<_>>()?;
-        if players.len() > 1 && (self.log || self.show.is_some()) {
+        // Greedy alone would call many levels hard that a better player wins with ease.
+        let names = match (&self.bot[..], &self.html) {
+            ([], None) => &[BotName::Greedy],
+            ([], Some(_)) => &[BotName::Greedy, BotName::Lookahead][..],
+            (chosen, _) => chosen,
+        };
+        let players = names.iter().map(|&name| self.player(name)).collect::<Result<_>>()?;
+        let reported = self.bot.len().max(1);
+        if reported > 1 && (self.log || self.show.is_some()) {
             let refusal = "--log and --show follow one bot, and --bot names several";
             return Err(Error::Request(refusal.into()));
         }
@@ -121,15 +132,23 @@ impl Play {
             return Err(Error::Request(refusal.into()));
         }
         let Self { games, seed, log, explain, .. } = self;
-        let settings =
-            play::Play { games, players, seed, log, explain, has_page: self.html.is_some() };
+        let settings = play::Play {
+            games,
+            players,
+            reported,
+            seed,
+            log,
+            explain,
+            has_page: self.html.is_some(),
+        };
         let Piece { levels_before, only_levels, .. } =
             self.stream.spark_piece.clone().unwrap_or_default();
         let engine = self.kernel.engine();
-        let options = Options { engine, levels_before, only_levels, ..self.stream.options() };
+        let keep = self.keep.clone();
+        let options = Options { engine, keep, levels_before, only_levels, ..self.stream.options() };
         let found = self.stream.discover()?;
         if let Some(number) = self.show {
-            return watch(found, &options, &settings, number, self.svg.as_deref());
+            return watch(found, &options, &settings, number, self.show_moves, self.svg.as_deref());
         }
         let total = found.inputs.iter().map(|input| Some(input.size? * PROGRESS_SCALE)).sum();
         let names = Vec::from_iter(found.inputs.iter().map(|input| input.name.clone()));

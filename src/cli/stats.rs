@@ -64,7 +64,7 @@ impl MergeStats {
             file.write_side_file(|out| total.write(out))?;
         }
         if let Some(file) = &mut html {
-            file.write_side_file(|out| out.write_all(page::draw(&total, &names).as_bytes()))?;
+            file.write_side_file(|out| page::draw(&total, &names, out))?;
         }
         let stdout_is_taken = json.iter().chain(&html).any(|file| file.is_stdout);
         output::commit([json, html])?;

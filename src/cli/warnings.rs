@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use indicatif::HumanCount;
 
 use crate::dataset::Warning;
-use crate::game::Doubt;
 use crate::text::printable;
 
 /// The warning as it follows a record's place.
@@ -19,7 +18,6 @@ pub fn about_record(warning: &Warning, suggests_settling: bool) -> String {
             }
             message
         }
-        Warning::UnusedMechanics => Doubt::UnusedMechanics.to_string(),
         Warning::Level(doubt) => doubt.clone(),
     }
 }

@@ -1,5 +1,6 @@
 //! `candymill play --show`
 
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use super::console::{print_with, say_warning, terminal_width};
@@ -14,17 +15,18 @@ use crate::files::output;
 use crate::json::RecordError;
 use crate::text::printable;
 
-/// Draws game `number` of the first level.
+/// Draws game `number` of the first level, or only some of its `moves`.
 pub fn watch(
     found: Found,
     options: &Options,
     play: &Play,
     number: u64,
+    moves: Option<RangeInclusive<u32>>,
     svg: Option<&Path>,
 ) -> Result<()> {
     let [svg] = paths::open([(svg, OutputFormat::Svg)], &found)?;
     let names = Vec::from_iter(found.inputs.iter().map(|input| printable(&input.name)));
-    let mut records = Records::new(found.inputs, options);
+    let mut records = Records::of_levels(found.inputs, options);
     let Some(frame) = records.next_frame()? else {
         return Err(Error::Request("there is no level to show: the input is empty".into()));
     };
@@ -34,7 +36,7 @@ pub fn watch(
     for doubt in level.doubts() {
         say_warning(&format!("{source}: {doubt}"));
     }
-    let drawing = game::of_play(options.engine, &level, play.players[0], play.seed, number)
+    let drawing = game::of_play(options.engine, &level, play.players[0], play.seed, number, moves)
         .map_err(|error| records.blame(&frame, &RecordError::Level(error)))?;
     let Some(mut svg) = svg else {
         return print_with(|out| terminal::draw(&drawing, &source, terminal_width(), out));

@@ -59,6 +59,8 @@ pub struct Options {
     pub(crate) source_field: Option<String>,
     /// Whether the input is a piece of a file that Spark cuts at any line end.
     pub(crate) is_split: bool,
+    /// For `play`: the top-level keys of a level that are the user's own data.
+    pub(crate) keep: Vec<String>,
     /// For a share of a larger `play`: the records before this input, and the numbers to play.
     pub(crate) levels_before: u64,
     pub(crate) only_levels: Option<std::ops::Range<u64>>,
@@ -87,6 +89,7 @@ impl Default for Options {
             threads: 0,
             source_field: None,
             is_split: false,
+            keep: Vec::new(),
             levels_before: 0,
             only_levels: None,
             engine: Engine::default(),
@@ -193,6 +196,7 @@ impl Options {
             engine,
             loose: _,
             is_split: _,
+            keep: _,
             levels_before: _,
             only_levels: _,
             threads: _,

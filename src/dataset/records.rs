@@ -6,7 +6,7 @@ use crate::board::Solver;
 use crate::error::{Error, Result};
 use crate::files::input::{Chunk, Frame, Input, Reader};
 use crate::game::Level;
-use crate::json::{Layout, Record, RecordError, parse_level};
+use crate::json::{ExtraKeys, Layout, Record, RecordError, parse_level};
 
 pub struct Records {
     names: Vec<String>,
@@ -29,6 +29,13 @@ impl Records {
             layout: options.layout(),
             solver: Solver::new(options.engine),
         }
+    }
+
+    /// Reads the inputs as level files, in which any record may span lines.
+    pub fn of_levels(inputs: Vec<Input>, options: &Options) -> Self {
+        let mut records = Self::new(inputs, options);
+        records.reader.reads_levels = true;
+        records
     }
 
     /// The next record. A frame is good for the methods below until this is called again.
@@ -56,7 +63,8 @@ impl Records {
         frame: &Frame,
     ) -> Result<(Level, Record<'_>, &Layout), RecordError> {
         let record = self.chunk.record(frame)?;
-        Ok((parse_level(record, &mut self.layout)?, record, &self.layout))
+        let extra = ExtraKeys { keep: &self.options.keep, prefix: &self.options.prefix };
+        Ok((parse_level(record, &mut self.layout, extra)?, record, &self.layout))
     }
 
     /// The record's text, or its start if it is past the limit.

@@ -10,9 +10,7 @@ use crate::files::Codec;
 pub enum Warning {
     /// A candy came in above an empty cell.
     Floating,
-    /// A level's `mechanics` is the user's own data, and changes no game.
-    UnusedMechanics,
-    /// Any other doubt about a level, in words. These are told for every level.
+    /// A doubt about a level, in words. These are told for every level.
     Level(String),
 }
 

@@ -41,7 +41,7 @@ pub struct GameBatch {
 }
 
 /// What a batch stores beside its games.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Course {
     seed: u64,
     /// Games begun so far, which is the number of the next.
@@ -49,6 +49,9 @@ struct Course {
     /// For each game, the place of its level.
     level_places: Vec<usize>,
     step_limit: Option<u32>,
+    /// If each game has a seed of its own: that seed, and the number of its next game.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    own_seeds: Vec<(u64, u64)>,
 }
 
 /// Writes the number that each cell has in the `$planes` of a view: to the `$part` of each game's
@@ -76,16 +79,33 @@ impl GameBatch {
     /// The same, with a game for each of `first`, which are places among `levels`. Later games draw
     /// their levels evenly.
     pub fn of_levels(levels: &[Level], seed: u64, first: &[usize]) -> Result<Self, LevelError> {
-        let begun = first.len() as u64;
-        let course = Course { seed, begun, level_places: first.to_vec(), step_limit: None };
-        let deal = |(number, &place)| Game::new(level_at(levels, place)?, seed, number);
-        Ok(Self::of_games(levels, course, (0..).zip(first).map(deal).collect::<Result<_, _>>()?))
+        let course = Course { seed, level_places: first.to_vec(), ..Course::default() };
+        Self::deal(levels, course)
+    }
+
+    /// Deals a game for each of `first`, which are pairs of a seed and a place among `levels`. Each
+    /// is followed by the later games of its own seed, whatever the rest of the batch does.
+    pub fn of_seeds(levels: &[Level], first: &[(u64, usize)]) -> Result<Self, LevelError> {
+        let (own_seeds, level_places) =
+            first.iter().map(|&(seed, place)| ((seed, 0), place)).unzip();
+        Self::deal(levels, Course { own_seeds, level_places, ..Course::default() })
+    }
+
+    fn deal(levels: &[Level], mut course: Course) -> Result<Self, LevelError> {
+        let count = course.level_places.len();
+        let deal = |index| {
+            let (seed, number) = course.next_game(index);
+            Game::new(level_at(levels, course.level_places[index])?, seed, number)
+        };
+        let games = (0..count).map(deal).collect::<Result<_, _>>()?;
+        Ok(Self::of_games(levels, course, games))
     }
 
     /// Opens what [`save`](Self::save) gave, in this release or an earlier one, for the same levels.
     pub fn restore(levels: &[Level], text: &str) -> Result<Self, LevelError> {
         let (course, games): (Course, Vec<SavedGame>) = saved::of_text(text)?;
-        if course.level_places.len() != games.len() {
+        let seeds_fit = course.own_seeds.is_empty() || course.own_seeds.len() == games.len();
+        if course.level_places.len() != games.len() || !seeds_fit {
             return Err(saved::misfit().into());
         }
         let open = |(game, &place)| Game::of_saved(level_at(levels, place)?, game);
@@ -108,7 +128,8 @@ impl GameBatch {
     pub fn branch(&self, seed: u64) -> Self {
         let random = &mut Random::new(seed, 0);
         let games = self.games.iter().map(|game| game.branch(random.new_state()[0])).collect();
-        let course = Course { seed: random.new_state()[0], ..self.course.clone() };
+        let course =
+            Course { seed: random.new_state()[0], own_seeds: Vec::new(), ..self.course.clone() };
         Self::of_games(&self.levels, course, games)
     }
 
@@ -147,17 +168,34 @@ impl GameBatch {
         moves.clear();
         for (index, (game, swap)) in games.iter_mut().zip(swaps).enumerate() {
             if game.is_over() || course.cuts_off(game) {
-                // The fork keeps the level apart from the game's own draws.
-                let place = Random::new(course.seed, course.begun).fork().index(levels.len());
-                *game = Game::new(&levels[place], course.seed, course.begun)?;
-                course.level_places[index] = place;
-                course.begun = course.begun.wrapping_add(1);
+                *game = course.restart(levels, index)?;
                 moves.push(Move::default());
             } else {
                 moves.push(game.play(swap)?);
             }
         }
         Ok(moves)
+    }
+
+    /// Plays a swap in each game as [`step`](Self::step) does, but leaves a game that is over or cut
+    /// off as it is, until [`restart_ended`](Self::restart_ended) is called.
+    pub fn play(&mut self, swaps: impl IntoIterator<Item = Swap>) -> Result<&[Move], LevelError> {
+        let Self { course, games, moves, .. } = self;
+        moves.clear();
+        for (game, swap) in games.iter_mut().zip(swaps) {
+            moves.push(if course.cuts_off(game) { Move::default() } else { game.play(swap)? });
+        }
+        Ok(moves)
+    }
+
+    /// Starts each game anew that is over or cut off. Fails if a level cannot be dealt.
+    pub fn restart_ended(&mut self) -> Result<(), LevelError> {
+        for (index, game) in self.games.iter_mut().enumerate() {
+            if game.is_over() || self.course.cuts_off(game) {
+                *game = self.course.restart(&self.levels, index)?;
+            }
+        }
+        Ok(())
     }
 
     /// Each board's colours in reading order. Holes are -1, and other cells without a colour are 0.
@@ -222,6 +260,25 @@ impl GameBatch {
 const ALL_NEEDS: usize = 1 + MAX_COLORS + Part::ALL.len();
 
 impl Course {
+    /// Returns the seed and the number of the next game at this index, and counts it as begun.
+    fn next_game(&mut self, index: usize) -> (u64, u64) {
+        let (seed, begun) = match self.own_seeds.get_mut(index) {
+            Some((seed, begun)) => (*seed, begun),
+            None => (self.seed, &mut self.begun),
+        };
+        (seed, std::mem::replace(begun, begun.wrapping_add(1)))
+    }
+
+    /// Draws a level for the next game at this index, and deals it.
+    fn restart(&mut self, levels: &[Level], index: usize) -> Result<Game, LevelError> {
+        let (seed, number) = self.next_game(index);
+        // The fork keeps the level apart from the game's own draws.
+        let place = Random::new(seed, number).fork().index(levels.len());
+        let game = Game::new(&levels[place], seed, number)?;
+        self.level_places[index] = place;
+        Ok(game)
+    }
+
     fn cuts_off(&self, game: &Game) -> bool {
         self.step_limit.is_some_and(|limit| game.moves_made() >= limit)
     }

@@ -1,5 +1,8 @@
 //! The players that come with the game.
 
+use serde::Serialize;
+use serde::ser::SerializeMap;
+
 use super::lookahead::{self, Guide, Surveyor};
 use super::position::Position;
 use super::swap_set::SwapBit;
@@ -31,7 +34,8 @@ impl Bot {
     }
 }
 
-/// A bot, with how hard it thinks and how often it errs.
+/// A bot, with how hard it thinks and how often it errs. It serializes to the `bot`, `effort` and
+/// `skill` of a result.
 ///
 /// ```
 /// use candymill::{Bot, Level, Player};
@@ -74,8 +78,13 @@ impl Player {
         self.bot
     }
 
-    pub(crate) fn effort_and_skill(self) -> (u32, f64) {
-        (self.effort, self.skill)
+    /// Returns its effort, if its bot has a use for one.
+    pub(crate) fn effort(self) -> Option<u32> {
+        (self.bot == Bot::Lookahead).then_some(self.effort)
+    }
+
+    pub(crate) fn skill(self) -> f64 {
+        self.skill
     }
 
     /// About how many swaps it plays for each that it makes. That helps to cut games into even jobs.
@@ -85,6 +94,20 @@ impl Player {
             Bot::Random | Bot::Greedy => 1,
             Bot::Lookahead => USUAL_CHOICES * self.effort,
         }
+    }
+}
+
+impl Serialize for Player {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut fields =
+            serializer.serialize_map(Some(2 + usize::from(self.effort().is_some())))?;
+        fields.serialize_entry("bot", self.bot.name())?;
+        if let Some(effort) = self.effort() {
+            fields.serialize_entry("effort", &effort)?;
+        }
+        // The absolute value turns a skill of -0 into 0.
+        fields.serialize_entry("skill", &self.skill.abs())?;
+        fields.end()
     }
 }
 

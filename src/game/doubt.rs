@@ -6,19 +6,13 @@ use crate::text::{counted, percent};
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Doubt {
     #[error(
-        "\"mechanics\" is no object that sets a key such as \"specials\" or \"pieces\", \
-         so it is only kept, and the level is played with plain candies"
-    )]
-    UnusedMechanics,
-    /// The key has its quotes.
-    #[error("the top-level {key} is only kept, and changes no game; {advice}")]
-    MisplacedKey { key: String, advice: &'static str },
-    #[error(
         "the goal cannot be met: it asks for {asked} \"{part}\", the level has {found}{reason}"
     )]
     TooFew { part: &'static str, asked: u32, found: u32, reason: &'static str },
     #[error("the goal cannot be met: no run or blast can reach the jelly at {}", listed(.0))]
     JellyOutOfReach(Vec<Place>),
+    #[error("an ingredient can reach no exit from {}; see \"exits\" and \"pieces\"", listed(.0))]
+    StrandedIngredients(Vec<Place>),
     #[error("\"board\" is given whole and is dead, so no move is ever made on it as it is")]
     DeadBoard,
     #[error(

@@ -23,20 +23,8 @@ pub enum LevelProblem {
     WeightCount(usize),
     #[error("\"collect\" has more numbers than the {0} colours")]
     CollectCount(usize),
-    #[error(
-        "\"goal\" has the unknown key {0}; its parts are \"total\", \"collect\" and \"jelly\", and with \
-         mechanics \"blockers\", \"locks\", \"chocolate\", \"ingredients\", \"striped\", \"wrapped\" and \"bombs\""
-    )]
-    UnknownGoal(String),
     #[error("\"goal\" asks for \"{0}\", which only a level with \"mechanics\" has")]
     NeedsMechanics(&'static str),
-    #[error("{0}; its \"mechanics\" is no object with a key such as \"specials\" or \"pieces\"")]
-    WithUnusedMechanics(Box<Self>),
-    #[error(
-        "\"mechanics\" has the unknown key {0}; its keys are \"specials\", \"pieces\", \"spawners\", \
-         \"ingredient_spawners\", \"exits\" and \"max_ingredients\""
-    )]
-    UnknownMechanic(String),
     #[error(
         "\"pieces\" has `{found}` at row {row}, column {col}; a piece is one of `{}`",
         Piece::SYMBOLS

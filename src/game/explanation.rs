@@ -3,6 +3,8 @@
 use serde::Serialize;
 
 use super::goal::Goal;
+use super::piece::Piece;
+use super::piece_grid::PieceGrid;
 use super::rules::Rules;
 use crate::board::Plane;
 
@@ -28,6 +30,9 @@ pub struct Losses {
     pub unmet: Vec<Unmet>,
     /// For each cell, top row first, the lost games that left jelly there.
     pub jelly: Vec<Vec<u64>>,
+    /// For each cell, the lost games that left an ingredient there, if the goal asks for any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ingredients: Option<Vec<Vec<u64>>>,
 }
 
 /// How a part of the goal fared in the lost games.
@@ -47,7 +52,9 @@ impl Explanation {
         let zeros = vec![vec![0; rules.board.cols]; rules.board.rows];
         let unmet = |part| Unmet { part, games: 0, left: 0 };
         let unmet = rules.needs().part_names().into_iter().map(unmet).collect();
-        Self { lost: Losses { games: 0, near: 0, unmet, jelly: zeros.clone() }, hits: zeros }
+        let ingredients = (rules.wanted_ingredients() > 0).then(|| zeros.clone());
+        let lost = Losses { games: 0, near: 0, unmet, jelly: zeros.clone(), ingredients };
+        Self { lost, hits: zeros }
     }
 
     pub(super) fn add_hits(&mut self, rounds: &[Plane]) {
@@ -57,7 +64,14 @@ impl Explanation {
         }
     }
 
-    pub(super) fn add_loss(&mut self, goal: &Goal, rest: &Goal) {
+    /// Counts a game that ended with the `rest` of its `goal` unmet. `last_board` is called only if
+    /// ingredients are counted.
+    pub(super) fn add_loss(
+        &mut self,
+        goal: &Goal,
+        rest: &Goal,
+        last_board: impl FnOnce() -> PieceGrid,
+    ) {
         let lost = &mut self.lost;
         let sum_of = |rest| goal.parts_left(rest).map(u64::from).sum::<u64>();
         lost.games += 1;
@@ -69,6 +83,11 @@ impl Explanation {
         for (games, &layers) in lost.jelly.iter_mut().flatten().zip(&rest.jelly) {
             *games += u64::from(layers > 0);
         }
+        if let Some(ingredients) = &mut lost.ingredients {
+            for (row, col) in last_board().find(|cell| cell.piece == Piece::Ingredient) {
+                ingredients[row][col] += 1;
+            }
+        }
     }
 
     pub(super) fn merge(&mut self, other: &Self) {
@@ -79,6 +98,9 @@ impl Explanation {
             unmet.left = unmet.left.saturating_add(other.left);
         }
         add_cells(&mut self.lost.jelly, &other.lost.jelly);
+        if let (Some(sums), Some(other)) = (&mut self.lost.ingredients, &other.lost.ingredients) {
+            add_cells(sums, other);
+        }
         add_cells(&mut self.hits, &other.hits);
     }
 }

@@ -15,7 +15,7 @@ use super::lookahead::Guide;
 use super::piece_grid::PieceGrid;
 use super::prepared::Prepared;
 use super::review::{review, review_games};
-use super::rules::{MAX_MOVES, Rules, Trace};
+use super::rules::{MAX_MOVES, Mechanics, Rules, Trace};
 use super::score::Score;
 use super::settings::Settings;
 use super::state::State;
@@ -75,6 +75,26 @@ impl Level {
     /// Whether it is played with pieces: special candies, blockers and the like.
     pub fn has_mechanics(&self) -> bool {
         self.0.rules.mechanics.is_some()
+    }
+
+    /// Returns a number for each cell, top row first: 1 for a spawner, plus 2 for an ingredient
+    /// spawner, plus 4 for an exit. A level that does not list those cells has the default ones.
+    ///
+    /// ```
+    /// let level = candymill::Level::builder(2, 3, 4, 9).exits(&[[1, 2]]).build()?;
+    /// assert_eq!(level.layout(), [[3, 3, 3], [0, 0, 4]]);
+    /// # Ok::<(), candymill::LevelError>(())
+    /// ```
+    pub fn layout(&self) -> Vec<Vec<i8>> {
+        let Mechanics { spawners, ingredient_spawners, exits, .. } =
+            self.0.rules.mechanics.clone().unwrap_or_else(|| Mechanics::new(self.start()));
+        let mut layout = vec![vec![0; self.cols()]; self.rows()];
+        for (places, bit) in [(spawners, 1), (ingredient_spawners, 2), (exits, 4)] {
+            for (row, col) in places {
+                layout[row][col] |= bit;
+            }
+        }
+        layout
     }
 
     /// Lets a bot play the games with these numbers, on this thread.
@@ -246,6 +266,10 @@ impl Level {
 
     pub(crate) fn goal(&self) -> Option<&Goal> {
         self.0.rules.goal.as_ref()
+    }
+
+    pub(crate) fn wants_ingredients(&self) -> bool {
+        self.0.rules.wanted_ingredients() > 0
     }
 
     /// The first board, with colour 0 where one is to be dealt.

@@ -7,13 +7,13 @@ use super::goal::{Goal, Part, PartCounts};
 use super::mechanics::reference::legal::is_legal;
 use super::piece::Piece;
 use super::piece_grid::{PieceGrid, Place, beside, offset};
-use super::rules::Rules;
+use super::rules::{Mechanics, Rules};
 use super::score::Score;
 use super::swap::Swap;
 
 /// What shows before any game.
 pub fn review(rules: &Rules) -> Vec<Doubt> {
-    let mut doubts = rules.doubts.clone();
+    let mut doubts = Vec::new();
     let start = rules.start();
     if let Some(goal) = &rules.goal {
         let supply = Supply::of(rules, &start);
@@ -22,6 +22,12 @@ pub fn review(rules: &Rules) -> Vec<Doubt> {
         places.retain(|&(row, col)| goal.jelly[row * start.cols + col] > 0);
         if !places.is_empty() {
             doubts.push(Doubt::JellyOutOfReach(places));
+        }
+    }
+    if let Some(mechanics) = &rules.mechanics {
+        let places = stranded_ingredients(mechanics, rules.wanted_ingredients());
+        if !places.is_empty() {
+            doubts.push(Doubt::StrandedIngredients(places));
         }
     }
     let is_whole = start.cells.iter().all(|cell| cell.color > 0 || !cell.piece.has_color());
@@ -77,10 +83,7 @@ impl<'a> Supply<'a> {
             stock,
             makes_specials,
             lets_ingredients_in: mechanics.is_some_and(|mechanics| mechanics.max_ingredients > 0),
-            wants_ingredients: rules
-                .goal
-                .as_ref()
-                .is_some_and(|goal| goal.parts[Part::Ingredients] > 0),
+            wants_ingredients: rules.wanted_ingredients() > 0,
             longest_run: rooms.iter().flatten().copied().max().unwrap_or(0),
             has_crossing: rooms.iter().any(|&[across, upright]| across >= 3 && upright >= 3),
         }
@@ -164,6 +167,28 @@ impl<'a> Supply<'a> {
         };
         self.has(Part::Bombs) || self.start.places().any(blasts_it)
     }
+}
+
+/// Returns the cells where an ingredient starts or enters, and from which it can reach no exit.
+/// This assumes that every swap can be made and every blocker cleared.
+fn stranded_ingredients(mechanics: &Mechanics, wanted: u32) -> Vec<Place> {
+    let start = &mechanics.start;
+    let mut sources = BTreeSet::from_iter(start.find(|cell| cell.piece == Piece::Ingredient));
+    if wanted as usize > sources.len() && mechanics.max_ingredients > 0 {
+        sources.extend(&mechanics.ingredient_spawners);
+    }
+    // The search runs backwards from the exits, along swaps, slides and falls through holes.
+    let mut unseen = BTreeSet::from_iter(start.find(|cell| cell.piece.is_open()));
+    let mut pending = mechanics.exits.clone();
+    while let Some(place @ (row, col)) = pending.pop() {
+        if unseen.remove(&place) {
+            let mut above = (0..row).rev().map(|row| (row, col));
+            pending.extend(above.find(|&other| start[other].piece != Piece::Hole));
+            pending.extend([-1, 1].map(|right| offset(place, -1, right)));
+            pending.extend(beside(place));
+        }
+    }
+    sources.intersection(&unseen).copied().collect()
 }
 
 /// The open cells, in groups that hang together by their sides.

@@ -1,7 +1,6 @@
 //! A level's settings, once they are known to be valid.
 
-use super::doubt::Doubt;
-use super::goal::Goal;
+use super::goal::{Goal, Part};
 use super::piece_grid::{PieceGrid, Place};
 use crate::board::{Grid, Plane};
 
@@ -24,8 +23,6 @@ pub struct Rules {
     pub moves: u32,
     pub goal: Option<Goal>,
     pub mechanics: Option<Mechanics>,
-    /// About the fields that its record has beside these.
-    pub doubts: Vec<Doubt>,
 }
 
 #[derive(Clone, Debug)]
@@ -39,7 +36,32 @@ pub struct Mechanics {
     pub max_ingredients: u32,
 }
 
+impl Mechanics {
+    /// Returns the mechanics of a level that gives nothing but its first board. Pieces enter at the
+    /// highest open cell of each column, and ingredients leave from the lowest.
+    pub fn new(start: PieceGrid) -> Self {
+        let open_cells = |col| {
+            let column = (0..start.rows).map(move |row| (row, col));
+            column.filter(|&place| start[place].piece.is_open())
+        };
+        let spawners = Vec::from_iter((0..start.cols).filter_map(|col| open_cells(col).next()));
+        Self {
+            makes_specials: false,
+            ingredient_spawners: spawners.clone(),
+            spawners,
+            exits: (0..start.cols).filter_map(|col| open_cells(col).next_back()).collect(),
+            max_ingredients: 2,
+            start,
+        }
+    }
+}
+
 impl Rules {
+    /// Returns how many ingredients the goal asks for.
+    pub fn wanted_ingredients(&self) -> u32 {
+        self.goal.as_ref().map_or(0, |goal| goal.parts[Part::Ingredients])
+    }
+
     /// The first board, with colour 0 where one is to be dealt.
     pub fn start(&self) -> PieceGrid {
         match &self.mechanics {

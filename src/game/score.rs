@@ -8,7 +8,8 @@ use super::position::Position;
 use super::rules::{Move, Rules};
 use crate::interval::wilson;
 
-/// Exact sums over some games of one level. Serializes to the fields that `candymill play` adds.
+/// Exact sums over some games of one level. Serializes to the fields that `candymill play` adds,
+/// from `games` on.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Score {

@@ -1,7 +1,6 @@
 //! A level's settings as they were given, and their check.
 
 use super::checks::{list, matrix, within};
-use super::doubt::Doubt;
 use super::error::{Checked, LevelProblem};
 use super::goal::{Goal, MAX_COLORS, Part, PartCounts};
 use super::mechanics::settings::MechanicsSettings;
@@ -19,7 +18,6 @@ pub struct Settings {
     pub weights: Option<Vec<i64>>,
     pub goal: Option<GoalSettings>,
     pub mechanics: Option<MechanicsSettings>,
-    pub doubts: Vec<Doubt>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -58,14 +56,7 @@ impl Settings {
             Some(_) => return Err(LevelProblem::WeightCount(colors)),
         };
         let goal = self.goal.as_ref().map(|given| given.check(&board, colors, mechanics.as_ref()));
-        Ok(Rules {
-            board,
-            weights,
-            moves,
-            goal: goal.transpose()?,
-            mechanics,
-            doubts: self.doubts.clone(),
-        })
+        Ok(Rules { board, weights, moves, goal: goal.transpose()?, mechanics })
     }
 }
 

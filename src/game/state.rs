@@ -193,7 +193,7 @@ impl State {
             && let Some(explanation) = &mut score.explanation
             && let Some(goal) = &level.rules.goal
         {
-            explanation.add_loss(goal, &self.needs(level));
+            explanation.add_loss(goal, &self.needs(level), || self.grid(level));
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Why a record is bad, and how to say so: the cause, the spot, and the fix where there is one.
 
+use super::level_keys::KeyError;
 use super::lookalike::Lookalike;
 use super::syntax_report::SyntaxReport;
 use crate::board::BoardError;
@@ -65,6 +66,7 @@ pub enum RecordError {
     NotALevel {
         found: String,
     },
+    LevelKey(KeyError),
     Level(LevelError),
     Cell {
         row: usize,
@@ -200,6 +202,7 @@ impl RecordError {
             Self::NotALevel { found } => format!(
                 r#"a level must be an object such as {{"rows":9,"cols":9,"colors":6,"moves":20}}, not `{found}`"#
             ),
+            Self::LevelKey(error) => error.describe(Some(&name("keep"))),
             Self::Level(error) => error.to_string(),
             Self::Shape(error) => error.to_string(),
             Self::Cell { row, col, found, problem } => {

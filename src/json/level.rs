@@ -4,16 +4,13 @@ use std::ops::Range;
 
 use super::error::RecordError;
 use super::layout::Layout;
-use super::level_value::{Read, is_given, list, matrix, number, wrong_kind};
-use super::mechanics::{mechanics_of, mentions_mechanics};
-use super::members::fields;
-use super::misplaced::misplaced_keys;
+use super::level_keys::{ExtraKeys, Section, Values};
+use super::level_value::{Read, boolean, cells, list, matrix, number, piece_rows, wrong_kind};
 use super::record::Record;
+use super::syntax::skip_space;
 use crate::game::{
-    Doubt, GoalSettings, Level, LevelBuilder, LevelError, LevelProblem, MechanicsSettings, Part,
-    Settings,
+    GoalSettings, Level, LevelBuilder, LevelError, LevelProblem, MechanicsSettings, Part, Settings,
 };
-use crate::text::excerpt;
 
 impl From<LevelProblem> for RecordError {
     fn from(problem: LevelProblem) -> Self {
@@ -22,78 +19,105 @@ impl From<LevelProblem> for RecordError {
 }
 
 /// Validates all of `record`, and leaves its fields in `layout`.
-pub fn parse_level(record: Record<'_>, layout: &mut Layout) -> Result<Level, RecordError> {
-    layout.parse_object(record)?;
-    let text = record.text;
-    let mechanics = mechanics_of(text, layout)?;
-    let is_plain = mechanics.is_none();
-    level(text, layout, mechanics).map_err(|error| match error {
-        // A misspelt key is the likely cause of these.
-        RecordError::Level(LevelError(
-            problem @ (LevelProblem::Missing("rows" | "cols") | LevelProblem::NeedsMechanics(_)),
-        )) if is_plain && mentions_mechanics(text, layout) => {
-            LevelProblem::WithUnusedMechanics(problem.into()).into()
-        }
-        error => error,
-    })
-}
-
-fn level(
-    text: &[u8],
-    layout: &Layout,
-    mechanics: Option<MechanicsSettings>,
+pub fn parse_level(
+    record: Record<'_>,
+    layout: &mut Layout,
+    extra: ExtraKeys<'_>,
 ) -> Result<Level, RecordError> {
-    let optional =
-        |name| Ok::<_, RecordError>(layout.find(text, name)?.filter(|value| is_given(text, value)));
-    let required = |name, default: Option<usize>| match (optional(name)?, default) {
-        (Some(value), _) => Ok::<_, RecordError>(number(text, value, name)?),
-        (None, Some(default)) => Ok(default as i64),
-        (None, None) => Err(LevelProblem::Missing(name).into()),
-    };
-    let board = optional("board")?.map(|value| matrix(text, value, "board")).transpose()?;
+    layout.parse_object(record)?;
+    let level = Object::read(record.text, skip_space(record.text, 0), Section::Top, extra)?;
+    let goal = level.nested("goal", Section::Goal, r#"an object such as {"total":40}"#)?;
+    let mechanics =
+        level.nested("mechanics", Section::Mechanics, r#"an object such as {"specials":true}"#)?;
+    // Dataframes write an object of nulls for a level that has no mechanics.
+    let mechanics = mechanics.filter(|mechanics| !mechanics.values.is_empty());
+    let mechanics = mechanics.as_ref().map(mechanics_settings).transpose()?;
+
+    let board = level.get("board", matrix)?;
     let pieces = mechanics.as_ref().and_then(|mechanics| mechanics.pieces.as_ref());
     let size = match (&board, pieces) {
         (Some(rows), _) => Some((rows.len(), rows.first().map_or(0, Vec::len))),
         (None, Some(rows)) => Some((rows.len(), rows[0].chars().count())),
         (None, None) => None,
     };
-    let mut doubts = misplaced_keys(text, layout);
-    if mechanics.is_none() && mentions_mechanics(text, layout) {
-        doubts.push(Doubt::UnusedMechanics);
-    }
+    let required = |name, default: Option<usize>| {
+        let given = level.get(name, number)?;
+        given.or(default.map(|default| default as i64)).ok_or(LevelProblem::Missing(name))
+    };
     let settings = Settings {
         rows: required("rows", size.map(|(rows, _)| rows))?,
         cols: required("cols", size.map(|(_, cols)| cols))?,
         colors: required("colors", None)?,
         moves: required("moves", None)?,
-        weights: optional("weights")?.map(|value| list(text, value, "weights")).transpose()?,
-        goal: optional("goal")?.map(|value| goal(text, value)).transpose()?,
+        weights: level.get("weights", list)?,
+        goal: goal.as_ref().map(goal_settings).transpose()?,
         board,
         mechanics,
-        doubts,
     };
     LevelBuilder(settings).build().map_err(RecordError::Level)
 }
 
-fn goal(text: &[u8], value: Range<usize>) -> Read<GoalSettings> {
-    if text[value.start] != b'{' {
-        return Err(wrong_kind(text, value, "goal", "an object such as {\"total\":40}"));
+fn goal_settings(goal: &Object<'_>) -> Read<GoalSettings> {
+    let mut settings = GoalSettings {
+        total: goal.get("total", number)?.unwrap_or(0),
+        collect: goal.get("collect", list)?.unwrap_or_default(),
+        jelly: goal.get("jelly", matrix)?,
+        ..GoalSettings::default()
+    };
+    for part in Part::ALL {
+        settings.parts[part as usize] = goal.get(part.name(), number)?;
     }
-    let mut parts = GoalSettings::default();
-    for field in fields(text, value.start) {
-        let is = |name: &str| field.key.is(text, name);
-        let name = ["total", "collect", "jelly"].into_iter().find(|name| is(name));
-        let part = Part::ALL.into_iter().find(|part| is(part.name()));
-        match (name, part) {
-            (None, None) => return Err(LevelProblem::UnknownGoal(excerpt(&text[field.key.span]))),
-            _ if !is_given(text, &field.value) => {}
-            (_, Some(part)) => {
-                parts.parts[part as usize] = Some(number(text, field.value, part.name())?)
-            }
-            (Some(name @ "total"), _) => parts.total = number(text, field.value, name)?,
-            (Some(name @ "collect"), _) => parts.collect = list(text, field.value, name)?,
-            (Some(name), _) => parts.jelly = Some(matrix(text, field.value, name)?),
+    Ok(settings)
+}
+
+fn mechanics_settings(mechanics: &Object<'_>) -> Read<MechanicsSettings> {
+    Ok(MechanicsSettings {
+        specials: mechanics.get("specials", boolean)?.unwrap_or(false),
+        pieces: mechanics.get("pieces", piece_rows)?,
+        spawners: mechanics.get("spawners", cells)?,
+        ingredient_spawners: mechanics.get("ingredient_spawners", cells)?,
+        exits: mechanics.get("exits", cells)?,
+        max_ingredients: mechanics.get("max_ingredients", number)?,
+    })
+}
+
+/// The level, its goal or its mechanics, once its keys have been checked.
+struct Object<'a> {
+    text: &'a [u8],
+    values: Values,
+}
+
+impl<'a> Object<'a> {
+    fn read(
+        text: &'a [u8],
+        start: usize,
+        section: Section,
+        extra: ExtraKeys<'_>,
+    ) -> Result<Self, RecordError> {
+        let values = Values::read(text, start, section, extra).map_err(RecordError::LevelKey)?;
+        Ok(Self { text, values })
+    }
+
+    /// Returns the value of the key `name` as `parse` reads it, or `None` if it is absent.
+    fn get<T>(
+        &self,
+        name: &str,
+        parse: fn(&[u8], Range<usize>, &str) -> Read<T>,
+    ) -> Read<Option<T>> {
+        self.values.get(name).map(|value| parse(self.text, value, name)).transpose()
+    }
+
+    /// Returns the object under the key `name`. Any other value is refused as not being `wanted`.
+    fn nested(
+        &self,
+        name: &str,
+        section: Section,
+        wanted: &'static str,
+    ) -> Result<Option<Self>, RecordError> {
+        let Some(value) = self.values.get(name) else { return Ok(None) };
+        if self.text[value.start] != b'{' {
+            return Err(wrong_kind(self.text, value, name, wanted).into());
         }
+        Self::read(self.text, value.start, section, ExtraKeys::default()).map(Some)
     }
-    Ok(parts)
 }

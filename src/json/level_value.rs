@@ -2,17 +2,13 @@
 
 use std::ops::Range;
 
+use super::key::unquote;
 use super::members::items;
 use super::number::whole_number;
 use crate::game::{LevelProblem, MAX_LEVEL_SIDE};
 use crate::text::excerpt;
 
 pub type Read<T> = Result<T, LevelProblem>;
-
-/// Dataframes write null or NaN where a record has no such field.
-pub fn is_given(text: &[u8], value: &Range<usize>) -> bool {
-    !matches!(&text[value.clone()], b"null" | b"NaN")
-}
 
 pub fn number(text: &[u8], value: Range<usize>, field: &str) -> Read<i64> {
     let spelled = str::from_utf8(&text[value.clone()]).unwrap_or("null");
@@ -32,8 +28,47 @@ pub fn matrix(text: &[u8], value: Range<usize>, field: &str) -> Read<Vec<Vec<i64
     short_list(text, value, field, WANTED)?.map(row).collect()
 }
 
+pub fn boolean(text: &[u8], value: Range<usize>, field: &str) -> Read<bool> {
+    match &text[value.clone()] {
+        b"true" => Ok(true),
+        b"false" => Ok(false),
+        _ => Err(wrong_kind(text, value, field, "true or false")),
+    }
+}
+
+pub fn piece_rows(text: &[u8], value: Range<usize>, field: &str) -> Read<Vec<String>> {
+    const WANTED: &str = "a list of 1 to 16 strings, each a row of 1 to 16 pieces";
+    let mut rows = Vec::new();
+    for row in short_list(text, value.clone(), field, WANTED)? {
+        if text[row.start] != b'"' {
+            return Err(wrong_kind(text, value, field, WANTED));
+        }
+        let symbols = unquote(&text[row.clone()]);
+        if !(1..=MAX_LEVEL_SIDE).contains(&symbols.chars().count()) {
+            return Err(wrong_kind(text, row, field, WANTED));
+        }
+        rows.push(symbols);
+    }
+    if rows.is_empty() { Err(wrong_kind(text, value, field, WANTED)) } else { Ok(rows) }
+}
+
+pub fn cells(text: &[u8], value: Range<usize>, field: &str) -> Read<Vec<[i64; 2]>> {
+    const WANTED: &str = "a list of cells, each [row,col]";
+    if text[value.start] != b'[' {
+        return Err(wrong_kind(text, value, field, WANTED));
+    }
+    let cell = |cell: Range<usize>| {
+        let pair = Vec::from_iter(short_list(text, cell.clone(), field, WANTED)?);
+        let Ok([row, col]) = <[_; 2]>::try_from(pair) else {
+            return Err(wrong_kind(text, cell, field, WANTED));
+        };
+        Ok([number(text, row, field)?, number(text, col, field)?])
+    };
+    items(text, value.start).map(cell).collect()
+}
+
 /// The items of a list that is no longer than anything in a level.
-pub fn short_list(
+fn short_list(
     text: &[u8],
     value: Range<usize>,
     field: &str,

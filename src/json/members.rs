@@ -31,6 +31,11 @@ pub fn items(text: &[u8], mut at: usize) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
+/// Dataframes write null or NaN where a record has no such field.
+pub fn is_given(text: &[u8], value: &Range<usize>) -> bool {
+    !matches!(&text[value.clone()], b"null" | b"NaN")
+}
+
 fn next_member(text: &[u8], at: usize) -> Option<usize> {
     let mark = skip_space(text, at);
     let start = skip_space(text, mark + 1);

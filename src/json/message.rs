@@ -7,8 +7,8 @@
 use std::ops::Range;
 
 use super::key::{unquote, with_content};
-use super::level_value::is_given;
 use super::lookup::by_name;
+use super::members::is_given;
 use super::members::{Field, fields, items};
 use super::number::whole_number;
 use super::syntax;

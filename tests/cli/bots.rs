@@ -29,7 +29,7 @@ fn several_bots_each_get_the_line_that_they_get_alone() {
         let said = play("lookahead,random,greedy");
         assert_says(&said.err, &["lookahead  random  greedy"]);
         for (place, bot) in ["lookahead", "random", "greedy"].into_iter().enumerate() {
-            let alone = play(bot).out.replace("\"games\"", &format!(r#""bot":"{bot}","games""#));
+            let alone = play(bot).out;
             let own = said.out.lines().skip(place).step_by(3);
             assert_eq!(Vec::from_iter(own), Vec::from_iter(alone.lines()));
         }
@@ -38,7 +38,7 @@ fn several_bots_each_get_the_line_that_they_get_alone() {
 
 #[test]
 fn a_level_that_fails_gets_no_line_and_one_complaint_whatever_the_bots() {
-    let input = format!("{SMALL}\n{}\n[]\n{SMALL}", small_with(json!({"rows": 2, "cols": 2})));
+    let input = format!("{SMALL}\n{}\n7\n{SMALL}", small_with(json!({"rows": 2, "cols": 2})));
     for games in [1, 20_000] {
         let said = exits(0, &format!("play -n {games} --bot random,greedy --skip-bad"), &input);
         assert_eq!((said.out.lines().count(), said.err.matches("warning").count()), (4, 2));
@@ -104,16 +104,13 @@ fn a_level_without_a_goal_loses_no_game() {
 
 #[test]
 fn a_levels_own_fields_stay_while_this_run_adds_none_of_their_names() {
-    let level = small_with(json!({"bot": "mine", "lost": "mine", "hits": "mine"}));
+    let level = small_with(json!({"effort": "mine", "lost": "mine", "hits": "mine"}));
     assert_eq!(exits(0, "play -n 1", &level).out.matches("mine").count(), 3);
 }
 
 #[test]
 fn every_doubtful_level_gets_its_warning_once_and_its_usual_line() {
     for (fields, says) in [
-        (json!({"Jelly": [[1]]}), r#"top-level "Jelly" is only kept"#),
-        (json!({"objectives": 3}), r#"go under "goal""#),
-        (json!({"SPECIALS": true}), r#"inside "mechanics""#),
         (json!({"goal": {"locks": 1}, "mechanics": {"specials": true}}), r#"1 "locks""#),
         (json!({"rows": 4, "cols": 4, "colors": 9}), "fresh deals"),
     ] {

@@ -126,7 +126,7 @@ fn nested_replies_are_graded_and_their_scores_stored_and_merged() {
     );
     assert_says(
         &sandbox.read("page"),
-        &["Accuracy by depth", "<td>1</td><td>1</td><td>4</td><td>25.0%</td>", "unchanged"],
+        &["Accuracy by depth", r#""answers">4</td><td data-label="score">25.0%<"#, "unchanged"],
     );
 
     let hostile = sandbox.read("s").replace("unchanged", "<img src=x>\\u001b");

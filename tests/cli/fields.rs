@@ -10,7 +10,7 @@ const COMMANDS: [(&str, &str); 4] = [
     ("check --explain", r#"{"board":[[4,4,4]],"answer":[[0,0,0]]}"#),
     ("swaps", r#"{"board":[[1,2,1],[3,1,3]]}"#),
     (
-        "play -n 9 --explain --bot greedy,greedy",
+        "play -n 9 --explain --bot lookahead,lookahead",
         r#"{"rows":5,"cols":5,"colors":4,"moves":3,"goal":{"total":14},"mechanics":{"specials":true}}"#,
     ),
 ];

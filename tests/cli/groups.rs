@@ -98,7 +98,7 @@ fn groups_that_an_older_release_stored_open_and_merge() {
     sandbox.write("old", GROUPS_OF_0_2);
     assert_says(
         &sandbox.exits(0, "stats old --html -", "").out,
-        &["<td>a</td><td>1</td><td>2</td>"],
+        &[r#">a</td><td data-label="correct">1</td><td data-label="answers">2<"#],
     );
     sandbox.exits(0, "check --group-by model --stats new", record(r#""model":"a","#, true));
     sandbox.exits(0, "stats old new -o both", "");

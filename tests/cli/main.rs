@@ -19,6 +19,7 @@ mod groups;
 mod help;
 #[cfg(unix)]
 mod hints;
+mod level_files;
 mod level_pictures;
 #[cfg(unix)]
 mod manual;

@@ -57,30 +57,6 @@ fn a_level_that_never_moves_has_a_summary_without_rates_for_moves() {
 }
 
 #[test]
-fn other_mechanics_are_the_users_data_with_one_warning() {
-    let plain: Value = serde_json::from_str(PLAIN).unwrap();
-    let with = |mechanics| merged(plain.clone(), &json!({"mechanics": mechanics, "stuck": "mine"}));
-    let others =
-        [json!(["ice"]), json!("ice"), json!({}), json!({"ice": 2, "specials": null})].map(with);
-    assert!(others.iter().all(|level| score(level) == score(&plain)));
-    let input =
-        format!("{}\n{}", with(Value::Null), others.map(|level| level.to_string()).join("\n"));
-    for flags in ["--seed 0", "--log"] {
-        let said = exits(0, &format!("play -q -n 1 {flags}"), &input);
-        assert_says(&said.err, &["<stdin>:2:", "\"mechanics\" is no object that sets a key"]);
-        assert_eq!(said.err.lines().count(), 1);
-    }
-    assert!(lines(&exits(0, "play", input).out).iter().all(|level| level["stuck"] == "mine"));
-}
-
-#[test]
-fn only_the_users_own_mechanics_may_stand_twice() {
-    let twice = |first| format!(r#"{{"mechanics":{first},"mechanics":2,{}"#, &PLAIN[1..]);
-    assert!(exits(0, "play", twice("1")).out.contains(r#""mechanics":1,"mechanics":2"#));
-    assert_says(&exits(1, "play", twice(r#"{"specials":true}"#)).err, &["two", "mechanics"]);
-}
-
-#[test]
 fn nulls_floats_defaults_and_either_way_to_mark_a_hole_give_the_same_games() {
     let level = json!({"colors": 4, "moves": 9, "goal": {"ingredients": 2}, "mechanics": {"pieces": PIECES}});
     let mut board = [[0; 5]; 5];
@@ -125,10 +101,7 @@ fn a_bad_level_names_its_cause_and_spoils_no_other() {
         (mechanics(json!({"exits": [[4, 4]]})), "[4,4], which is a wall"),
         (mechanics(json!({"ingredient_spawners": [[0, -1]]})), "[0,-1], which is off the board"),
         (mechanics(json!({"max_ingredients": 257})), "from 0 to 256"),
-        (
-            json!({"mechanics": {"piece": PIECES}}),
-            "no \"rows\"; its \"mechanics\" is no object with",
-        ),
+        (json!({"mechanics": {"piece": PIECES}}), "did you mean \"pieces\""),
         (json!({"board": [[1, 1, 1]], "mechanics": {"pieces": ["111"]}}), "a colour to the `1`"),
         (json!({"board": [[1, 1, 1]], "mechanics": {"pieces": [".L+"]}}), "already has a run"),
         (json!({"rows": 6}), "\"pieces\" must be 6x5"),
@@ -173,7 +146,10 @@ fn show_tells_every_piece_from_the_others_without_colour() {
     let text = exits(0, "show --hole -1", LOGGED).out;
     let rows = text.lines().filter_map(|line| line.strip_prefix("0|").or(line.strip_prefix("1|")));
     assert_eq!(Vec::from_iter(rows.flat_map(str::split_whitespace)), labels);
-    assert_says(&text, &["n+ wrapped", "Bn blocker of n layers", "# wall", "x hole"]);
+    assert_says(
+        &text,
+        &["+ wrapped candy", "B3 blocker with that many layers", "# wall", "x hole"],
+    );
 
     let sandbox = Sandbox::new();
     sandbox.exits(0, "show --hole -1 --svg board.svg", LOGGED);

@@ -74,13 +74,13 @@ fn a_level_keeps_its_fields_and_may_come_from_a_dataframe() {
     let from_pandas = r#"{"wins":7,"id":null,"board":null,"rows":5.0,"cols":5.0,"colors":4,"weights":NaN,"moves":3,"goal":null}"#;
     let said = exits(0, "play -n 10 --replace-fields", format!("{SMALL}\n{from_pandas}"));
     let [plain, other] =
-        [0, 1].map(|line| said.out.lines().nth(line).unwrap().split_once("\"games\"").unwrap());
+        [0, 1].map(|line| said.out.lines().nth(line).unwrap().split_once("\"bot\"").unwrap());
     assert_eq!(
         (other.0.trim_end_matches(','), other.1),
         (from_pandas.replace("\"wins\":7,", "").trim_end_matches('}'), plain.1)
     );
     assert!(plain.1.starts_with(
-        r#":10,"wins":0,"win_rate":0.0,"win_interval":[0.0,0.277533],"wins_by_move":[0,0,0],"#
+        r#":"greedy","skill":1.0,"games":10,"wins":0,"win_rate":0.0,"win_interval":[0.0,0.277533],"wins_by_move":[0,0,0],"#
     ));
     assert_says(&said.err, &["20 games of 2 levels", "no goal"]);
 }

@@ -24,13 +24,27 @@ struct Reports {
     page: String,
 }
 
+/// Drops the labels that cells have for narrow screens, and the charts that are drawn for those.
+fn without_labels(page: &str) -> String {
+    let without = |text: &str, start: &str, end: &str| -> String {
+        let mut parts = text.split(start);
+        let first = parts.next();
+        first.into_iter().chain(parts.map(|part| part.split_once(end).unwrap().1)).collect()
+    };
+    without(&without(page, " data-label=\"", "\""), "<div class=\"narrow\">", "</div>")
+}
+
 /// Those for a terminal have single spaces between their words.
 fn reports(records: String) -> Reports {
     let words = |text: String| Vec::from_iter(text.split_whitespace()).join(" ");
     let sandbox = Sandbox::new();
     let summary = sandbox.exits(3, "check --explain --group-by model --stats s", records).err;
     let table = sandbox.exits(0, "stats s --html page", "").out;
-    Reports { summary: words(summary), table: words(table), page: sandbox.read("page") }
+    Reports {
+        summary: words(summary),
+        table: words(table),
+        page: without_labels(&sandbox.read("page")),
+    }
 }
 
 #[test]
@@ -83,10 +97,16 @@ fn one_very_deep_board_leaves_the_others_their_rows_and_is_seen() {
             "rounds 500: 1 board",
             "rounds; bins widen from 3",
             "boards, log scale",
-            "rows 6, columns 1: 200 boards",
-            "Shades are on a log scale",
+            "<td>6x1</td><td>200</td><td>33.3%</td>",
         ],
     );
+}
+
+#[test]
+fn many_sizes_get_a_heat_map() {
+    let one_of_each = Vec::from_iter((1..20).map(|rounds| ("a", rounds)));
+    let page = reports(unchanged(&one_of_each) + &unchanged(&[("a", 0)]).repeat(200)).page;
+    assert_says(&page, &["columns 1: 200 boards", ">columns</text>", "Shades are on a log scale"]);
 }
 
 #[test]

@@ -82,7 +82,7 @@ fn absurd_counts_are_drawn_or_refused_without_a_panic() {
 }
 
 #[test]
-fn the_page_has_three_labelled_charts_and_keeps_names_as_text() {
+fn the_page_has_labelled_charts_at_two_widths_and_keeps_names_as_text() {
     let page = exits(0, "stats - --html -", VERSION_1).out;
     assert_says(
         &page,
@@ -92,7 +92,7 @@ fn the_page_has_three_labelled_charts_and_keeps_names_as_text() {
             ">rounds</text>",
             ">boards</text>",
             ">percent of cells crushed</text>",
-            ">columns</text>",
+            ">rows x columns</th>",
         ],
     );
     assert_eq!(
@@ -101,7 +101,7 @@ fn the_page_has_three_labelled_charts_and_keeps_names_as_text() {
             page.matches("<img").count(),
             page.matches("<script").count()
         ),
-        (3, 0, 0)
+        (4, 0, 0)
     );
 }
 

@@ -1,33 +1,115 @@
-//! The pictures of a level on its page.
+//! The pictures of a level's board on its page.
 
-use super::bins::round_numbers;
-use super::palette::{PALETTE, Paint};
+use std::collections::BTreeSet;
+
+use super::html::Legend;
+use super::palette::PALETTE;
 use super::picture::draw_cell;
-use super::pieces::sign;
-use super::svg::{BLUE, FAINT_INK, INK, Rect, Svg};
-use super::window::Window;
-use crate::dataset::play::Curve;
+use super::pieces::{self, sign};
+use super::svg::{FAINT_INK, Rect, Svg};
+use super::window::{Cell, Window};
 use crate::game::{Level, Piece};
 
 const CELL: f64 = 30.0;
 /// Room for the numbers of rows and columns.
 const EDGE: f64 = 16.0;
 
-pub fn first_board(level: &Level) -> String {
-    const DEALT: Paint = Paint { rgb: 0xe6e6e6, xterm: 254, is_dark: false };
-    let window = Window { rows: 0..level.rows(), cols: 0..level.cols() };
-    let cells = window.cut_out_pieces(&level.start());
-    on_cells(level, "The level's first board", |svg, row, col, rect| {
-        let mut cell = cells[row][col];
-        cell.jelly = level.goal().map_or(0, |goal| goal.jelly[row * level.cols() + col] as u8);
-        let (paint, label) = match cell.candy as usize {
-            0 => (cell.piece.has_color().then_some(DEALT), sign(cell.piece)),
-            color => {
-                (Some(PALETTE[(color - 1) % PALETTE.len()]), format!("{color}{}", sign(cell.piece)))
-            }
+/// The board that a level's games start from, and the legend of all that is on it.
+pub struct FirstBoard {
+    pub picture: String,
+    pub legend: Legend,
+}
+
+impl FirstBoard {
+    pub fn new(level: &Level) -> Self {
+        let window = Window { rows: 0..level.rows(), cols: 0..level.cols() };
+        let mut cells = window.cut_out_pieces(&level.start());
+        let jelly = level.goal().map_or(&[][..], |goal| &goal.jelly);
+        for (cell, &layers) in cells.iter_mut().flatten().zip(jelly) {
+            cell.jelly = layers as u8;
+        }
+        let all = || cells.iter().flatten();
+        let kinds = Vec::from_iter(BTreeSet::from_iter(all().map(|cell| cell.piece)));
+        let markers = match level.has_mechanics() {
+            false => &[][..],
+            true if level.wants_ingredients() || kinds.contains(&Piece::Ingredient) => &Marker::ALL,
+            true => &[Marker::Spawner],
         };
-        draw_cell(svg, cell, paint, &label, rect);
-    })
+        let layout = level.layout();
+        let picture = on_cells(level, "The level's first board", |svg, row, col, rect| {
+            draw_piece(svg, cells[row][col], rect);
+            for marker in markers.iter().filter(|&&marker| (layout[row][col] & marker as i8) != 0) {
+                marker.draw(svg, rect);
+            }
+        });
+
+        let blank = Cell { candy: 0, piece: Piece::Plain, jelly: 0, mark: None };
+        let mut examples = Vec::new();
+        if all().any(|cell| cell.candy == 0 && cell.piece == Piece::Plain) {
+            examples.push((blank, None, "candy dealt at random"));
+        }
+        let drawn = pieces::meanings(&kinds).filter(|&(piece, _)| piece != Piece::Hole);
+        examples.extend(drawn.map(|(piece, meaning)| (Cell { piece, ..blank }, None, meaning)));
+        let meanings = ["1 layer of jelly", "2 layers of jelly", "3 layers of jelly"];
+        let layers =
+            (1..).zip(meanings).filter(|&(jelly, _)| all().any(|cell| cell.jelly == jelly));
+        examples.extend(layers.map(|(jelly, meaning)| (Cell { jelly, ..blank }, None, meaning)));
+        examples.extend(markers.iter().map(|&marker| (blank, Some(marker), marker.meaning())));
+        let entry = |(cell, marker, meaning): (Cell, Option<Marker>, &str)| {
+            let mut svg = Svg::default();
+            let rect = Rect { x: 0.0, y: 0.0, width: CELL, height: CELL }.inset(2.0);
+            draw_piece(&mut svg, cell, rect);
+            marker.inspect(|marker| marker.draw(&mut svg, rect));
+            (svg.finish(CELL, CELL, meaning), meaning.into())
+        };
+        Self { picture, legend: Legend { entries: examples.into_iter().map(entry).collect() } }
+    }
+}
+
+fn draw_piece(svg: &mut Svg, cell: Cell, rect: Rect) {
+    let (paint, label) = match cell.candy as usize {
+        0 => (cell.piece.has_color().then_some(pieces::ANY_COLOR), sign(cell.piece)),
+        color => {
+            (Some(PALETTE[(color - 1) % PALETTE.len()]), format!("{color}{}", sign(cell.piece)))
+        }
+    };
+    draw_cell(svg, cell, paint, &label, rect);
+}
+
+/// A place where pieces enter or leave. Each is its own bit of [`Level::layout`].
+#[derive(Clone, Copy)]
+enum Marker {
+    Spawner = 1,
+    IngredientSpawner = 2,
+    Exit = 4,
+}
+
+impl Marker {
+    const ALL: [Self; 3] = [Self::Spawner, Self::IngredientSpawner, Self::Exit];
+
+    fn meaning(self) -> &'static str {
+        match self {
+            Self::Spawner => "spawner: candies enter",
+            Self::IngredientSpawner => "ingredient spawner",
+            Self::Exit => "exit: ingredients leave",
+        }
+    }
+
+    /// Draws it on the edge of a cell, clear of the cell's label and of the other markers.
+    fn draw(self, svg: &mut Svg, Rect { x, y, width, height }: Rect) {
+        let style = |color| format!("fill=\"{color}\" stroke=\"#fff\"");
+        let arrow = |x: f64, y: f64, half: f64| [(x - half, y), (x + half, y), (x, y + 8.0)];
+        match self {
+            Self::Spawner => svg.polygon(arrow(x + 7.0, y - 1.0, 6.0), &style("#1c1c1c")),
+            Self::IngredientSpawner => {
+                let dot = Rect { x: x + width - 10.0, y: y - 1.0, width: 9.0, height: 9.0 };
+                svg.rect(dot, &format!("rx=\"5\" {}", style("#c00020")), None);
+            }
+            Self::Exit => {
+                svg.polygon(arrow(x + width / 2.0, y + height - 6.0, 12.0), &style("#00785a"));
+            }
+        }
+    }
 }
 
 /// The cell that counts most has the full `color`.
@@ -78,47 +160,4 @@ fn on_cells(level: &Level, title: &str, draw: impl Fn(&mut Svg, usize, usize, Re
         }
     }
     svg.finish(at(level.cols()), at(level.rows()), title)
-}
-
-/// A line for each bot, with a mark at the level's own `limit`.
-pub fn win_rates(bots: &[&str], curves: &[Curve], limit: u32) -> String {
-    const PLOT: Rect = Rect { x: 44.0, y: 30.0, width: 400.0, height: 170.0 };
-    const MOST_POINTS: usize = 200;
-    const PENS: [(&str, &str); 3] = [(BLUE, "none"), ("#d55e00", "7 3"), ("#009e73", "2 3")];
-    let nearly_all_won = |curve: &Curve| curve.limit_for(99).unwrap_or_else(|tried| tried);
-    let last = curves.iter().map(nearly_all_won).fold(limit as usize, usize::max);
-    let x_of = |moves: usize| PLOT.x + PLOT.width * moves as f64 / last as f64;
-    let y_of = |share: f64| PLOT.y + PLOT.height * (1.0 - share);
-    let faint = format!("font-size=\"11\" fill=\"{FAINT_INK}\"");
-
-    let mut svg = Svg::default();
-    for percent in [0, 25, 50, 75, 100] {
-        let y = y_of(f64::from(percent) / 100.0);
-        svg.rect(Rect { y, height: 1.0, ..PLOT }, "fill=\"#e2e2e2\"", None);
-        svg.text(
-            (PLOT.x - 6.0, y + 4.0),
-            &format!("{faint} text-anchor=\"end\""),
-            &format!("{percent}%"),
-        );
-    }
-    let tick = round_numbers().find(|&tick| last as u64 <= 10 * tick).unwrap_or(1);
-    for moves in (0..=last).step_by(tick as usize) {
-        svg.text((x_of(moves), y_of(0.0) + 16.0), &faint, &moves.to_string());
-    }
-    svg.rect(
-        Rect { x: x_of(limit as usize) - 0.5, width: 1.0, ..PLOT },
-        &format!("fill=\"{INK}\""),
-        None,
-    );
-    for (index, (bot, curve)) in bots.iter().zip(curves).enumerate() {
-        let (color, dashes) = PENS[index % PENS.len()];
-        let pen = format!("stroke=\"{color}\" stroke-width=\"2.5\" stroke-dasharray=\"{dashes}\"");
-        let wins = [0].into_iter().chain(curve.wins()).take(last + 1).enumerate();
-        let point = |(moves, wins)| (x_of(moves), y_of(wins as f64 / curve.games as f64));
-        svg.line(wins.step_by(last.div_ceil(MOST_POINTS)).map(point), &pen);
-        let x = PLOT.x + 120.0 * index as f64;
-        svg.line([(x, 12.0), (x + 24.0, 12.0)], &pen);
-        svg.text((x + 30.0, 16.0), "text-anchor=\"start\"", bot);
-    }
-    svg.finish(PLOT.x + PLOT.width + 20.0, y_of(0.0) + 24.0, "Win rate by move limit")
 }

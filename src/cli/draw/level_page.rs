@@ -1,167 +1,167 @@
-//! The levels of a run of `play` as one page: which are too hard, and then each in full.
+//! The levels of a run of `play` as one page: the pack's difficulty curve, the levels that stand
+//! out, and a row for each level that opens to show its details.
 
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
-use super::html::{self, cells};
-use super::level_section::{self, limit_text};
+use askama::Template;
+
+use super::bins::{Binning, round_numbers};
+use super::chart::{Band, Line, LineChart, Point};
+use super::html::{self, Chart, Legend};
+use super::level_section::{Details, limit_text};
 use crate::dataset::play::{Brief, Play, Played, Rate};
-use crate::game::Bot;
 use crate::text::{counted, excerpt, percent};
 
 /// A level is hard if no bot wins so many percent of its games.
 const HARD_UNDER: f64 = 25.0;
 
-const STYLE: &str = "\
-body { max-width: 1080px }
-a { color: #0072b2 }
-p span { display: inline-block }
-h2 { overflow-wrap: anywhere }
-.lead { color: inherit; font-size: 1.1rem; margin: .5rem 0 }
-tr > :first-child { text-align: left }
-.levels tr > :last-child { text-align: left; padding-left: 1.5rem }
-.bots { font-size: .9rem }
-.bots td { padding-block: .15rem }
-.levels td:first-child { white-space: normal; overflow-wrap: anywhere; min-width: 7rem }
-.rate { width: 7rem; font-weight: 600; background: linear-gradient(to left, #cfe6f4 var(--rate), #f5f6f7 0) padding-box }
-.hard .rate { background: linear-gradient(to left, #f5c4a0 var(--rate), #fdf1e7 0) padding-box }
-.tag { font-size: .75rem; padding: .05rem .4rem; border-radius: 4px; color: #fff; background: #b34d00; white-space: nowrap }
-.tag.doubt, .warning { color: #1c1c1c; background: #fbeea8 }
-.warning { padding: .4rem .7rem; border-radius: 6px }
-section { border-top: 2px solid #e2e2e2; margin-top: 2.5rem; content-visibility: auto; contain-intrinsic-size: auto 800px }
-section h2 { margin: 1rem 0 0 }
-section h2 + p { margin-top: .2rem }
-.figures { display: flex; flex-wrap: wrap; gap: 1rem 2rem; margin: 1rem 0; align-items: flex-start }
-.figures .scrolls { flex: 1 1 26rem }
-figure { margin: 0; max-width: 100% }
-figcaption { font-size: .85rem; color: #6b6b6b; width: 0; min-width: max(100%, 12rem) }
-figcaption b { display: block; color: #1c1c1c }";
+/// A level is easy if every bot wins more than so many percent of its games.
+const EASY_OVER: f64 = 90.0;
 
-/// `sources` names the inputs.
+/// The width of the page's text, in pixels.
+const WIDTH: f64 = 1080.0;
+
+/// Writes the page. `sources` names the inputs.
 pub fn draw(
     play: &Play,
     played: &Played,
     sources: &[String],
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    out.write_all(html::opening("candymill levels", STYLE).as_bytes())?;
-    out.write_all(headline(played).as_bytes())?;
-    out.write_all(method(play, played).as_bytes())?;
-    out.write_all(html::sources(sources).as_bytes())?;
-    let rows = (0..played.briefs.len()).map(|index| row(play, played, index));
-    out.write_all(html::table("levels", &header(play), rows).as_bytes())?;
-    if played.briefs.len() > played.listed.len() {
-        writeln!(out, "<p>The first {} levels follow in full.</p>", played.listed.len())?;
-    }
-    for (index, listed) in played.listed.iter().enumerate() {
-        writeln!(out, "<section id=\"level-{}\">", index + 1)?;
-        out.write_all(level_section::draw(play, listed).as_bytes())?;
-        writeln!(out, "</section>")?;
-    }
-    out.write_all(html::CLOSING.as_bytes())
-}
-
-fn share(rate: &Rate) -> f64 {
-    100.0 * rate.wins as f64 / rate.games as f64
-}
-
-/// That of the best bot, if the level is hard.
-fn hard_rate(level: &Brief) -> Option<&Rate> {
-    level.rates.iter().max_by_key(|rate| rate.wins).filter(|best| share(best) < HARD_UNDER)
-}
-
-fn headline(played: &Played) -> String {
     let levels = || played.briefs.iter().enumerate();
-    let mut hard =
-        Vec::from_iter(levels().filter_map(|(index, level)| Some((index, hard_rate(level)?))));
-    // Among levels that are never won, the one that needs more moves is harder.
-    hard.sort_by_key(|(_, rate)| (rate.wins, Reverse(rate.half_won_by)));
-    let all = counted(played.levels, "level");
-    let mut html = match hard.len() {
-        0 => format!("<h1>{all}, none hard</h1>\n"),
-        count => format!("<h1>{all}, {count} hard</h1>\n"),
+    let rated = |rate: fn(&Brief) -> Option<&Rate>| {
+        Vec::from_iter(levels().filter_map(|(index, level)| Some((index, rate(level)?))))
     };
-    let with_rate = |&(index, rate): &(usize, &Rate)| {
-        format!("{} ({})", link(played, index), html::text(&percent(rate.wins, rate.games)))
-    };
-    html += &short_list("lead", "Hardest", hard.iter().map(with_rate).collect());
+    // Among levels with the same win rate, the one that needs more moves is harder.
+    let ease = |rate: &Rate| (rate.share().to_bits(), Reverse(rate.half_won_by));
+    let mut hard = rated(hard_rate);
+    hard.sort_by_key(|(_, rate)| ease(rate));
+    let mut easy = rated(easy_rate);
+    easy.sort_by_key(|(_, rate)| Reverse(ease(rate)));
+    let with_rate =
+        |(index, rate): (usize, &Rate)| (index, format!(" ({})", percent(rate.wins, rate.games)));
     let doubted = levels().filter(|(_, level)| level.warnings > 0);
-    let doubted = doubted.map(|(index, _)| link(played, index)).collect();
-    html + &short_list("warning", "Perhaps not what was meant", doubted)
+    let page = LevelPage {
+        play,
+        played,
+        sources: html::sources(sources),
+        hardest: ShortList::new(hard.into_iter().map(with_rate)),
+        easiest: ShortList::new(easy.into_iter().map(with_rate)),
+        doubted: ShortList::new(doubted.map(|(index, _)| (index, String::new()))),
+    };
+    page.write_into(out)
 }
 
-/// A paragraph with the first of some items, which are HTML. Nothing if there are none.
-fn short_list(class: &str, title: &str, items: Vec<String>) -> String {
-    const MOST_NAMED: usize = 10;
-    if items.is_empty() {
-        return String::new();
-    }
-    let mut list = items[..items.len().min(MOST_NAMED)].join("</span>, <span>");
-    if items.len() > MOST_NAMED {
-        list += &format!("</span> and <span>{} more", items.len() - MOST_NAMED);
-    }
-    format!("<p class=\"{class}\">{title}: <span>{list}</span></p>\n")
+/// Returns the rate of the best bot, if the level is hard.
+fn hard_rate(level: &Brief) -> Option<&Rate> {
+    let best = level.rates.iter().max_by(|a, b| a.share().total_cmp(&b.share()));
+    best.filter(|rate| rate.share() < HARD_UNDER / 100.0)
 }
 
-fn method(play: &Play, played: &Played) -> String {
-    let (effort, skill) = play.players[0].effort_and_skill();
-    let mut settings =
-        format!("{} a level and bot, seed {}", counted(play.games, "game"), play.seed);
-    if play.players.iter().any(|player| player.bot() == Bot::Lookahead) {
-        settings += &format!(", effort {effort}");
-    }
-    if skill < 1.0 {
-        settings += &format!(", skill {skill}");
-    }
-    if played.rejected > 0 {
-        settings += &format!("; skipped {}", counted(played.rejected, "bad record"));
-    }
-    format!(
-        "<p>A level is hard if no bot wins {HARD_UNDER}% of its games. To find the moves that it would \
-         need, its games were played on past the limit. {settings}.</p>\n"
-    )
+/// Returns the rate of the worst bot, if the level is easy.
+fn easy_rate(level: &Brief) -> Option<&Rate> {
+    let worst = level.rates.iter().min_by(|a, b| a.share().total_cmp(&b.share()));
+    worst.filter(|rate| rate.share() > EASY_OVER / 100.0)
 }
 
-fn header(play: &Play) -> String {
-    let mut header = cells("th", ["level", "move limit"]);
-    for player in &play.players {
-        header += &format!("<th>{}<br>wins</th><th>moves to<br>win half</th>", player.bot().name());
-    }
-    header + &cells("th", ["most often unmet"])
+/// The first few of some levels.
+struct ShortList {
+    /// Each level's index, with the text that follows its name.
+    named: Vec<(usize, String)>,
+    more: usize,
 }
 
-fn row(play: &Play, played: &Played, index: usize) -> String {
-    let level = &played.briefs[index];
-    let is_hard = hard_rate(level).is_some();
-    let mut html =
-        format!("<tr{}><td>{}", if is_hard { " class=\"hard\"" } else { "" }, link(played, index));
-    if is_hard {
-        html += " <span class=\"tag\">hard</span>";
+impl ShortList {
+    fn new(mut levels: impl Iterator<Item = (usize, String)>) -> Self {
+        const MOST_NAMED: usize = 8;
+        Self { named: levels.by_ref().take(MOST_NAMED).collect(), more: levels.count() }
     }
-    if level.warnings > 0 {
-        html += &format!(
-            " <span class=\"tag doubt\">{}</span>",
-            counted(level.warnings as u64, "warning")
-        );
-    }
-    html += &format!("</td><td>{}</td>", level.moves);
-    for rate in &level.rates {
-        let wins = html::text(&percent(rate.wins, rate.games));
-        html += &format!("<td class=\"rate\" style=\"--rate:{:.1}%\">{wins}</td>", share(rate));
-        html += &cells("td", [limit_text(rate.half_won_by)]);
-    }
-    if level.rates.is_empty() {
-        html += &cells("td", ["no goal", ""]).repeat(play.players.len());
-    }
-    html + &cells("td", [level.most_unmet.as_deref().unwrap_or("")]) + "</tr>\n"
 }
 
-/// A level's name, which leads to its section if it has one.
-fn link(played: &Played, index: usize) -> String {
-    let name = html::text(&excerpt(played.briefs[index].name.as_bytes()));
-    if index < played.listed.len() {
-        format!("<a href=\"#level-{}\">{name}</a>", index + 1)
-    } else {
-        name
+#[derive(Template)]
+#[template(path = "levels.html")]
+struct LevelPage<'a> {
+    play: &'a Play,
+    played: &'a Played,
+    sources: String,
+    hardest: ShortList,
+    easiest: ShortList,
+    doubted: ShortList,
+}
+
+impl LevelPage<'_> {
+    fn name(&self, index: usize) -> String {
+        excerpt(self.played.briefs[index].name.as_bytes())
+    }
+
+    fn headline(&self) -> String {
+        let count = |list: &ShortList| match list.named.len() + list.more {
+            0 => "none".into(),
+            count => count.to_string(),
+        };
+        let levels = counted(self.played.levels, "level");
+        format!("{levels}: {} hard, {} easy", count(&self.hardest), count(&self.easiest))
+    }
+
+    fn method(&self) -> String {
+        let Self { play, played, .. } = self;
+        let mut method = format!("{} a level and bot", counted(play.games, "game"));
+        for (place, player) in play.players.iter().enumerate() {
+            if play.games_of(place) < play.games {
+                let games = counted(play.games_of(place), "game");
+                method += &format!(" ({games} for {})", player.bot().name());
+            }
+        }
+        method += &format!(", seed {}", play.seed);
+        if let Some(effort) = play.players.iter().find_map(|player| player.effort()) {
+            method += &format!(", effort {effort}");
+        }
+        if play.players[0].skill() < 1.0 {
+            method += &format!(", skill {}", play.players[0].skill());
+        }
+        if played.rejected > 0 {
+            method += &format!("; skipped {}", counted(played.rejected, "bad record"));
+        }
+        method
+    }
+
+    /// Draws each bot's win rate against the order of the levels, unless none has a goal. In a long
+    /// pack, a point is the mean of several levels.
+    fn difficulty_curve(&self) -> Option<(Legend, Chart)> {
+        const MOST_POINTS: u64 = 300;
+        let Played { briefs, levels, .. } = self.played;
+        if briefs.iter().all(|level| level.rates.is_empty()) {
+            return None;
+        }
+        let width = round_numbers().find(|width| levels / width <= MOST_POINTS)?;
+        let binning = Binning::of_width(width, 1, *levels);
+        let line = |(place, bot): (usize, &str)| {
+            let rates = (1..).zip(briefs).filter_map(|(number, level)| {
+                Some((binning.index(number), level.rates.get(place)?))
+            });
+            let point = |in_bin: &[(usize, &Rate)]| {
+                let bin = in_bin[0].0;
+                let wins: u64 = in_bin.iter().map(|(_, rate)| rate.wins).sum();
+                let games: u64 = in_bin.iter().map(|(_, rate)| rate.games).sum();
+                let levels = match width {
+                    1 => self.name(bin),
+                    _ => format!("levels {}", binning.label(bin)),
+                };
+                let tooltip = format!("{levels}: {bot} wins {}", percent(wins, games));
+                Point { bin, share: wins as f64 / games as f64, tooltip: Some(tooltip) }
+            };
+            let points = Vec::from_iter(rates).chunk_by(|a, b| a.0 == b.0).map(point).collect();
+            Line { name: bot.into(), points }
+        };
+        let bots = self.play.players.iter().map(|player| player.bot().name());
+        let lines = bots.enumerate().map(line).collect();
+        let title = "Win rate by level order";
+        let mut chart = LineChart::new(title, ["level order", "win rate"], binning, lines);
+        chart.bands = vec![
+            Band { name: "hard", shares: 0.0..HARD_UNDER / 100.0, color: "#fbe3d1" },
+            Band { name: "easy", shares: EASY_OVER / 100.0..1.0, color: "#d3efe4" },
+        ];
+        Some((chart.legend(), Chart::new(WIDTH, |width| chart.draw(width))))
     }
 }

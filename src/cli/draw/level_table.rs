@@ -8,8 +8,8 @@ use crate::text::{excerpt, percent};
 /// One bot gets its figures, and each of several its win rate.
 pub fn draw(play: &Play, levels: &[Listed]) -> String {
     let mut header = vec!["level"];
-    if play.names_bots() {
-        header.extend(play.players.iter().map(|player| player.bot().name()));
+    if play.reported > 1 {
+        header.extend(play.players[..play.reported].iter().map(|player| player.bot().name()));
     } else {
         header.extend([
             "win rate",
@@ -29,12 +29,13 @@ pub fn draw(play: &Play, levels: &[Listed]) -> String {
         let rate = |score: &Score| {
             if has_goal { percent(score.wins, score.games) } else { "no goal".into() }
         };
-        row.extend(listed.scores.iter().map(rate));
-        if let [only] = &listed.scores[..] {
+        let scores = &listed.scores[..play.reported];
+        row.extend(scores.iter().map(rate));
+        if let [only] = scores {
             row.extend(figures(only, has_goal));
         }
         if play.explain {
-            row.push(listed.most_unmet().unwrap_or_default());
+            row.push(listed.most_unmet(play.reported).unwrap_or_default());
         }
         row
     };

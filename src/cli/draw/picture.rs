@@ -17,8 +17,9 @@ const CAPTION_LINE: f64 = 17.0;
 const CELL_HEIGHT: f64 = 26.0;
 /// Generous for most fonts, since text cannot be measured here.
 const CHARACTER: f64 = 8.4;
-const LEGEND_CHARACTERS: usize = 72;
-pub const JELLY_NOTE: &str = "A pink frame is jelly: the darker, the more layers.";
+/// The width of a column of the legend, which has room for its longest entry.
+const LEGEND_COLUMN: f64 = 300.0;
+const JELLY_NOTE: &str = "A pink frame is jelly: the darker, the more layers.";
 const LEFT: &str = "text-anchor=\"start\"";
 
 pub fn draw(cascade: &Cascade, source: &str, out: &mut dyn Write) -> io::Result<()> {
@@ -41,20 +42,22 @@ pub fn draw(cascade: &Cascade, source: &str, out: &mut dyn Write) -> io::Result<
 
     let title = format!("{source}: {}", cascade.headline);
     let mut notes: Vec<&str> = cascade.marks.iter().map(|&mark| outline(mark).1).collect();
-    let mut drawn_pieces = cascade.pieces.clone();
-    drawn_pieces.retain(|&piece| piece != Piece::Hole);
     if cascade.has_holes || cascade.pieces.contains(&Piece::Hole) {
         notes.push("Holes are left blank.");
     }
     if cascade.has_jelly {
         notes.push(JELLY_NOTE);
     }
-    let legend = pieces::legend(&drawn_pieces, LEGEND_CHARACTERS);
-    notes.extend(legend.iter().chain(&cascade.notes).map(String::as_str));
+    notes.extend(cascade.notes.iter().map(String::as_str));
+    let legend = pieces::meanings(&cascade.pieces).filter(|&(piece, _)| piece != Piece::Hole);
+    let legend = Vec::from_iter(legend);
     let panels_end = MARGIN + LINE + cascade.panels.len().div_ceil(across) as f64 * panel_height;
     let texts = notes.iter().copied().chain([title.as_str()]);
     let width = texts.map(length).fold(across as f64 * panel_width - MARGIN, f64::max);
-    let height = panels_end + notes.len() as f64 * LINE + MARGIN / 2.0;
+    let width = width.max(legend.len().min(2) as f64 * LEGEND_COLUMN);
+    let legend_across = ((width / LEGEND_COLUMN) as usize).max(1);
+    let legend_end = panels_end + legend.len().div_ceil(legend_across) as f64 * (CELL_HEIGHT + 4.0);
+    let height = legend_end + notes.len() as f64 * LINE + MARGIN / 2.0;
     out.write_all(svg::opening(width + 2.0 * MARGIN, height, &title).as_bytes())?;
 
     let mut svg = Svg::default();
@@ -64,8 +67,18 @@ pub fn draw(cascade: &Cascade, source: &str, out: &mut dyn Write) -> io::Result<
         let top = 2.0 * MARGIN + LINE / 2.0 + (index / across) as f64 * panel_height;
         draw_panel(&mut svg, cascade, panel, (left, top), cell_width, out)?;
     }
+    for (index, (piece, meaning)) in legend.into_iter().enumerate() {
+        let x = MARGIN + (index % legend_across) as f64 * LEGEND_COLUMN;
+        let y = panels_end - 6.0 + (index / legend_across) as f64 * (CELL_HEIGHT + 4.0);
+        let rect = Rect { x, y, width: CELL_HEIGHT, height: CELL_HEIGHT };
+        let paint = piece.has_color().then_some(pieces::ANY_COLOR);
+        let cell = Cell { candy: 0, piece, jelly: 0, mark: None };
+        draw_cell(&mut svg, cell, paint, &pieces::sign(piece), rect);
+        let place = (x + CELL_HEIGHT + 6.0, rect.text_place().1);
+        svg.text(place, &format!("{LEFT} fill=\"{FAINT_INK}\""), meaning);
+    }
     for (index, note) in notes.into_iter().enumerate() {
-        let y = panels_end + index as f64 * LINE + 10.0;
+        let y = legend_end + index as f64 * LINE + 10.0;
         svg.text((MARGIN, y), &format!("{LEFT} fill=\"{FAINT_INK}\""), note);
     }
     svg.flush(out)?;

@@ -1,7 +1,11 @@
 //! How pieces are written, explained and pictured. None needs its colour to be told from another.
 
+use super::palette::Paint;
 use super::svg::{INK, Rect, Svg};
 use crate::game::Piece;
+
+/// The paint of a candy whose colour is not known: one that is yet to be dealt, or in a legend.
+pub const ANY_COLOR: Paint = Paint { rgb: 0xd9d9d9, xterm: 253, is_dark: false };
 
 /// What follows a candy's number, or stands in its place.
 pub fn sign(piece: Piece) -> String {
@@ -15,9 +19,14 @@ pub fn sign(piece: Piece) -> String {
 
 /// Lines that explain the signs of some pieces, each no longer than `width` if it can be.
 pub fn legend(pieces: &[Piece], width: usize) -> Vec<String> {
-    let mut meanings = Vec::from_iter(pieces.iter().copied().filter_map(meaning));
-    meanings.dedup();
-    wrap(&meanings, width)
+    let entries = meanings(pieces).map(|(piece, meaning)| format!("{} {meaning}", sign(piece)));
+    wrap(&Vec::from_iter(entries), width)
+}
+
+/// Returns one piece of each kind in a sorted list, with its meaning. Plain candies need none.
+pub fn meanings(pieces: &[Piece]) -> impl Iterator<Item = (Piece, &'static str)> {
+    let kinds = pieces.chunk_by(|&a, &b| meaning(a) == meaning(b));
+    kinds.filter_map(|kind| Some((kind[0], meaning(kind[0])?)))
 }
 
 /// Joins items with commas, into lines that are no longer than `width` if they can be.
@@ -37,17 +46,17 @@ pub fn wrap(items: &[impl AsRef<str>], width: usize) -> Vec<String> {
 fn meaning(piece: Piece) -> Option<&'static str> {
     Some(match piece {
         Piece::Plain => return None,
-        Piece::RowStriped => "n- striped for its row",
-        Piece::ColumnStriped => "n| striped for its column",
-        Piece::Wrapped => "n+ wrapped",
-        Piece::Spark => "o spark",
-        Piece::Bomb => "* colour bomb",
-        Piece::Locked => "nL locked",
-        Piece::Blocker(_) => "Bn blocker of n layers",
-        Piece::Chocolate => "C chocolate",
-        Piece::Ingredient => "I ingredient",
-        Piece::Wall => "# wall",
-        Piece::Hole => "x hole",
+        Piece::RowStriped => "striped candy that clears its row",
+        Piece::ColumnStriped => "striped candy that clears its column",
+        Piece::Wrapped => "wrapped candy",
+        Piece::Spark => "spark",
+        Piece::Bomb => "colour bomb",
+        Piece::Locked => "locked candy",
+        Piece::Blocker(_) => "blocker with that many layers",
+        Piece::Chocolate => "chocolate",
+        Piece::Ingredient => "ingredient",
+        Piece::Wall => "wall",
+        Piece::Hole => "hole",
     })
 }
 
@@ -56,7 +65,7 @@ pub fn shade(piece: Piece) -> Option<(u32, &'static str)> {
     match piece {
         Piece::Bomb => Some((0x241c33, "#fff")),
         Piece::Spark => Some((0xfff3c4, INK)),
-        Piece::Blocker(_) => Some((0xc9d6df, INK)),
+        Piece::Blocker(_) => Some((0x2f4f6b, "#fff")),
         Piece::Chocolate => Some((0x5b3a24, "#fff")),
         Piece::Ingredient => Some((0xffd9dc, INK)),
         Piece::Wall => Some((0x8a8a8a, "#fff")),
@@ -73,7 +82,7 @@ pub fn corner_radius(piece: Piece) -> u32 {
     }
 }
 
-/// Adds a candy's stripes, wrapper or lock to its `rect`, clear of the text.
+/// Adds a candy's stripes, wrapper or lock, or a blocker's frame, to its `rect`, clear of the text.
 pub fn decorate(svg: &mut Svg, piece: Piece, rect @ Rect { x, y, width, height }: Rect) {
     const STRIPE: &str = "fill=\"#fff\"";
     match piece {
@@ -94,6 +103,9 @@ pub fn decorate(svg: &mut Svg, piece: Piece, rect @ Rect { x, y, width, height }
                 "stroke=\"#333\""
             };
             svg.rect(rect.inset(2.5), &format!("fill=\"none\" stroke-width=\"1.5\" {line}"), None);
+        }
+        Piece::Blocker(_) => {
+            svg.rect(rect.inset(1.0), "fill=\"none\" stroke=\"#0f2233\" stroke-width=\"2\"", None);
         }
         _ => {}
     }

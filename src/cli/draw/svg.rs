@@ -44,9 +44,11 @@ impl Svg {
     }
 
     pub fn line(&mut self, points: impl IntoIterator<Item = (f64, f64)>, style: &str) {
-        let points = points.into_iter().map(|(x, y)| format!("{},{}", rounded(x), rounded(y)));
-        let points = Vec::from_iter(points).join(" ");
-        self.0 += &format!("<polyline points=\"{points}\" fill=\"none\" {style}/>\n");
+        self.0 += &format!("<polyline points=\"{}\" fill=\"none\" {style}/>\n", listed(points));
+    }
+
+    pub fn polygon(&mut self, corners: impl IntoIterator<Item = (f64, f64)>, style: &str) {
+        self.0 += &format!("<polygon points=\"{}\" {style}/>\n", listed(corners));
     }
 
     /// Text is centred on `x` unless `style` says otherwise.
@@ -76,6 +78,11 @@ pub fn opening(width: f64, height: f64, title: &str) -> String {
          <title>{}</title>\n<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n",
         encode_text(title)
     )
+}
+
+fn listed(points: impl IntoIterator<Item = (f64, f64)>) -> String {
+    let points = points.into_iter().map(|(x, y)| format!("{},{}", rounded(x), rounded(y)));
+    Vec::from_iter(points).join(" ")
 }
 
 fn rounded(length: f64) -> f64 {

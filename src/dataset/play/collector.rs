@@ -36,10 +36,13 @@ struct Sum {
     score: Score,
     /// There if every share has had one.
     longer_score: Option<Score>,
+    /// A game failed. Only a player who gets no results can go on after that.
+    has_failed: bool,
 }
 
 impl Sum {
     fn add(&mut self, share: &Share) {
+        self.has_failed |= share.error.is_some();
         self.score.merge(&share.score);
         match (&mut self.longer_score, &share.longer_score) {
             (Some(sum), Some(score)) => sum.merge(score),
@@ -71,13 +74,13 @@ impl<S: Sink> Collector<S> {
 
     fn take_share(&mut self, share: &Share, out: &mut Buffer) -> Result<()> {
         let entry @ Entry { frame, .. } = &*share.entry;
-        let players = self.play.players.len();
-        let part = (share.games.end - share.games.start) as f64 / self.play.games as f64;
-        self.stored_bytes += entry.stored_bytes * part / players as f64;
+        let games = self.play.games_of(share.player);
+        let part = (share.games.end - share.games.start) as f64 / games as f64;
+        self.stored_bytes += entry.stored_bytes * part / entry.players as f64;
         if entry.has_failed.load(Ordering::Relaxed) {
             return Ok(());
         }
-        if let Some(error) = &share.error {
+        if let Some(error) = share.error.as_ref().filter(|_| self.play.is_reported(share.player)) {
             if !self.skip_bad || frame.is_ended_by(error) {
                 return Err(Error::BadRecord(self.diagnostics.blame(frame, error)));
             }
@@ -90,11 +93,15 @@ impl<S: Sink> Collector<S> {
             if share.player == 0 {
                 self.tell(entry, &entry.doubts);
             }
-            self.sums.push(Sum { score: Score::default(), longer_score: Some(Score::default()) });
+            self.sums.push(Sum {
+                score: Score::default(),
+                longer_score: Some(Score::default()),
+                has_failed: false,
+            });
         }
         let sum = &mut self.sums[share.player];
         sum.add(share);
-        if share.games.end == self.play.games && share.player + 1 == players {
+        if share.games.end == games && share.player + 1 == entry.players {
             let level = entry.level.as_ref().expect("a bad level's shares have its error");
             self.finish(entry, level, out)?;
         } else if !self.play.log {
@@ -107,19 +114,17 @@ impl<S: Sink> Collector<S> {
 
     fn tell(&mut self, entry: &Entry, doubts: &[Doubt]) {
         for doubt in doubts {
-            let warning = match doubt {
-                Doubt::UnusedMechanics => Warning::UnusedMechanics,
-                _ => Warning::Level(doubt.to_string()),
-            };
+            let warning = Warning::Level(doubt.to_string());
             self.diagnostics.warn(entry.frame.location, &warning, &mut self.sink);
         }
     }
 
     /// No line is written until all players are through, since any may find the level bad.
     fn finish(&mut self, entry: &Entry, level: &Level, out: &mut Buffer) -> Result<()> {
+        let sums = self.sums.drain(..).take_while(|sum| !sum.has_failed);
         let (scores, longer_scores): (Vec<_>, Vec<_>) =
-            self.sums.drain(..).map(|sum| (sum.score, sum.longer_score)).unzip();
-        let later_doubts = review_games(&scores);
+            sums.map(|sum| (sum.score, sum.longer_score)).unzip();
+        let later_doubts = review_games(&scores[..self.play.reported]);
         self.tell(entry, &later_doubts);
         if !self.play.log {
             let pushed = self.lines.push(&self.play, entry, level, &scores, out);

@@ -24,9 +24,10 @@ pub struct Entry {
     pub level: Result<Level, RecordError>,
     /// Its id or its number, as JSON.
     pub label: Vec<u8>,
-    /// The start of its line, and whether any of its fields was left out of that.
-    pub opening: Vec<u8>,
-    pub has_left_out: bool,
+    /// One for each reported player.
+    pub line_starts: Vec<LineStart>,
+    /// How many of the run's first players play it.
+    pub players: usize,
     /// Those that need no games.
     pub doubts: Vec<Doubt>,
     /// For a page: the level with more moves, which shows how many it would need.
@@ -35,6 +36,13 @@ pub struct Entry {
     pub has_failed: AtomicBool,
     /// What its games have taken on average so far, or 0.
     pub usual_moves: AtomicU64,
+}
+
+/// A level's own fields as its result line has them, up to the comma after the last.
+pub struct LineStart {
+    pub text: Vec<u8>,
+    /// Whether a field was left out, to make way for a result.
+    pub has_left_out: bool,
 }
 
 impl Entry {
@@ -117,10 +125,10 @@ impl Work<PlayBatch> for PlayWork {
 impl PlayWork {
     /// Plays the batch's shares until they end, or until it is time to pause.
     fn take_turn(&self, PlayBatch { shares, turn, out }: &mut PlayBatch, scratch: &mut Scratch) {
-        let log = self.play.log;
         out.clear();
         *turn = turn.end..turn.end;
         for share in &mut shares[turn.start..] {
+            let log = self.play.log && self.play.is_reported(share.player);
             if let Ok(level) = share.entry.level.clone() {
                 let played = if log {
                     self.log(&level, share, scratch, out)

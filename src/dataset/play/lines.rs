@@ -6,56 +6,61 @@ use std::io;
 use serde::Serialize;
 use serde_json::ser::Formatter;
 
-use super::job::Entry;
+use super::job::{Entry, LineStart};
 use super::settings::Play;
 use crate::buffer::Buffer;
 use crate::dataset::options::Options;
 use crate::error::Result;
 use crate::game::{Level, Player, Score};
 use crate::json::rewrite::Rewriter;
-use crate::json::{RecordError, fields};
-
-/// The fields that every level gains.
-const ADDED: [&str; 10] = [
-    "games",
-    "wins",
-    "win_rate",
-    "win_interval",
-    "wins_by_move",
-    "moves_made",
-    "choices",
-    "rounds",
-    "crushed",
-    "redeals",
-];
+use crate::json::{Layout, RESULT_KEYS, Record, RecordError, fields};
 
 /// Writes the result lines of levels.
 pub struct LevelLines {
-    plain: Rewriter,
-    with_mechanics: Rewriter,
+    /// For each reported player, the rewriter of plain levels and that of levels with mechanics.
+    rewriters: Vec<[Rewriter; 2]>,
+}
+
+#[derive(Serialize)]
+struct Results<'a> {
+    #[serde(flatten)]
+    player: Player,
+    #[serde(flatten)]
+    score: &'a Score,
 }
 
 impl LevelLines {
     pub fn new(play: &Play, options: &Options) -> Result<Self> {
-        let rewriter = |has_mechanics| {
-            let mut results = vec![("bot", play.names_bots())];
-            results.extend(ADDED.map(|name| (name, true)));
-            results.extend([
-                ("stuck", has_mechanics),
-                ("lost", play.explain),
-                ("hits", play.explain),
-            ]);
-            options.rewriter(&results)
+        let rewriter = |player: &Player, has_mechanics| {
+            let is_written = |name| match name {
+                "effort" => player.effort().is_some(),
+                "stuck" => has_mechanics,
+                "lost" | "hits" => play.explain,
+                _ => true,
+            };
+            options.rewriter(&RESULT_KEYS.map(|name| (name, is_written(name))))
         };
-        Ok(Self { plain: rewriter(false)?, with_mechanics: rewriter(true)? })
+        let both = |player| Ok([rewriter(player, false)?, rewriter(player, true)?]);
+        let rewriters = play.players[..play.reported].iter().map(both).collect::<Result<_>>()?;
+        Ok(Self { rewriters })
     }
 
-    pub fn rewriter(&self, level: &Level) -> &Rewriter {
-        if level.has_mechanics() { &self.with_mechanics } else { &self.plain }
+    fn rewriters(&self, level: &Level) -> impl Iterator<Item = &Rewriter> {
+        self.rewriters.iter().map(|both| &both[usize::from(level.has_mechanics())])
     }
 
-    /// Writes a line for each player's score. Fails, and writes none, if one would replace a value of
-    /// the level's own.
+    /// Returns the start of each line that a level will get.
+    pub fn start(&self, level: &Level, record: Record<'_>, layout: &Layout) -> Vec<LineStart> {
+        let start = |rewriter: &Rewriter| {
+            let mut text = Buffer::default();
+            let line = rewriter.open(record, layout, &mut text, |_| {});
+            LineStart { text: text.to_vec(), has_left_out: line.has_left_out }
+        };
+        self.rewriters(level).map(start).collect()
+    }
+
+    /// Writes a line for each reported player's score. Fails, and writes none, if one would replace
+    /// a value of the level's own.
     pub fn push(
         &self,
         play: &Play,
@@ -64,36 +69,32 @@ impl LevelLines {
         scores: &[Score],
         out: &mut Buffer,
     ) -> Result<(), RecordError> {
-        let Entry { text, opening, .. } = entry;
-        let rewriter = self.rewriter(level);
-        let start = out.len();
-        for (&player, score) in play.players.iter().zip(scores) {
-            let added_at = out.len() + opening.len() - 1;
-            push_level(play, opening, player, score, out);
+        let Entry { text, line_starts, .. } = entry;
+        let first_line = out.len();
+        for (player, (rewriter, start)) in self.rewriters(level).zip(line_starts).enumerate() {
+            out.push(&start.text);
+            let added_at = out.len() - 1;
+            push_results(play, play.players[player], &scores[player], out);
             rewriter.add_prefix(added_at, out, &mut Buffer::default());
-            if entry.has_left_out {
+            if start.has_left_out {
                 let checked = rewriter.refuse_losses(&out[added_at..], text, &(0..0), |visit| {
                     fields(text, 0).for_each(|field| visit(&field))
                 });
-                checked.inspect_err(|_| out.truncate(start))?;
+                checked.inspect_err(|_| out.truncate(first_line))?;
             }
         }
         Ok(())
     }
 }
 
-/// Writes a level's line. `opening` is its own fields, up to the comma after the last.
-fn push_level(play: &Play, opening: &[u8], player: Player, score: &Score, out: &mut Buffer) {
+/// Writes the added fields, and closes the line.
+fn push_results(play: &Play, player: Player, score: &Score, out: &mut Buffer) {
     let mut score = Cow::Borrowed(score);
     if play.has_page && !play.explain {
         score.to_mut().explanation = None;
     }
     let mut added = serde_json::Serializer::with_formatter(Vec::new(), PlainRates);
-    score.serialize(&mut added).expect("a Vec takes any bytes");
-    out.push(opening);
-    if play.names_bots() {
-        out.push(format!(r#""bot":"{}","#, player.bot().name()).as_bytes());
-    }
+    Results { player, score: &score }.serialize(&mut added).expect("a Vec takes any bytes");
     out.push(&added.into_inner()[1..]);
     out.push(b"\n");
 }

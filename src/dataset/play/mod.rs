@@ -30,7 +30,7 @@ use super::sink::Sink;
 use crate::error::{Error, Result, field_name};
 use crate::files::input::Input;
 use crate::game::Level;
-use crate::json::{Record, parse_level};
+use crate::json::{ExtraKeys, Record, RecordError, parse_level};
 
 /// Gives back the sink, however the run ends.
 pub fn play<S: Sink + 'static>(
@@ -44,7 +44,8 @@ pub fn play<S: Sink + 'static>(
         Err(error) => return (sink, Err(error)),
     };
     let names = inputs.iter().map(|input| input.name.clone()).collect();
-    let planner = Planner::new(Records::new(inputs, options), play.clone(), Arc::clone(&lines));
+    let planner =
+        Planner::new(Records::of_levels(inputs, options), play.clone(), Arc::clone(&lines));
     let work =
         Arc::new(PlayWork { play: play.clone(), engine: options.engine, codec: sink.codec() });
     let diagnostics = Diagnostics::new(names, options.naming);
@@ -55,12 +56,20 @@ pub fn play<S: Sink + 'static>(
     (sink, ending.map(|()| played))
 }
 
-/// Reads a level as `candymill play` does, from one JSON object.
+/// Reads a level as `candymill play` does, from one JSON object. An unknown key is an error, unless
+/// it is at the top level and holds text. Other data of your own goes under `meta`.
 impl FromStr for Level {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        Record::with_copy_of(text, |record| parse_level(record, &mut Options::default().layout()))
-            .map_err(|error| error.worded(field_name))
+        let document_line = text.trim_end().contains('\n').then_some(1);
+        let parsed = Record::with_copy_of(text, |record| {
+            let record = Record { document_line, ..record };
+            parse_level(record, &mut Options::default().layout(), ExtraKeys::default())
+        });
+        parsed.map_err(|error| match error {
+            RecordError::LevelKey(error) => Error::Request(error.describe(None)),
+            error => error.worded(field_name),
+        })
     }
 }

@@ -37,16 +37,16 @@ struct Unfinished {
 impl Unfinished {
     /// A batch's worth, unless all games are handed out or of no use.
     fn next_share(&mut self, play: &Play) -> Option<Share> {
-        if self.game == play.games {
+        if self.game == play.games_of(self.player) {
             self.player += 1;
             self.game = 0;
         }
-        if self.player == play.players.len() || self.entry.has_failed.load(Ordering::Relaxed) {
+        if self.player == self.entry.players || self.entry.has_failed.load(Ordering::Relaxed) {
             return None;
         }
         let game_work = self.entry.expected_moves() * play.move_work(self.player);
         let first = self.game;
-        self.game += (BATCH_WORK / game_work).clamp(1, play.games - first);
+        self.game += (BATCH_WORK / game_work).clamp(1, play.games_of(self.player) - first);
         Some(Share::new(Arc::clone(&self.entry), self.player, first..self.game))
     }
 }
@@ -102,14 +102,15 @@ impl Planner {
                 continue;
             }
             let entry = Arc::new(self.read_entry(frame));
-            let players = 0..self.play.players.len();
+            let players = 0..entry.players;
             let move_work: u64 = players.clone().map(|player| self.play.move_work(player)).sum();
             let level_work = (entry.moves() * move_work).saturating_mul(self.play.games);
             if level_work > BATCH_WORK {
                 self.unfinished = Some(Unfinished { entry, player: 0, game: 0 });
             } else {
                 work += level_work;
-                let share = |player| Share::new(Arc::clone(&entry), player, 0..self.play.games);
+                let share =
+                    |player| Share::new(Arc::clone(&entry), player, 0..self.play.games_of(player));
                 batch.shares.extend(players.map(share));
             }
         }
@@ -119,29 +120,28 @@ impl Planner {
         let text = self.records.text(&frame).to_vec();
         let stored_bytes = (text.len() + 1) as f64 * self.records.stored_share();
         let mut label = Buffer::default();
-        let mut opening = Buffer::default();
-        let mut has_left_out = false;
+        let mut line_starts = Vec::new();
         let level = self.records.parse_level(&frame).and_then(|(level, record, layout)| {
             match layout.find(record.text, "id")?.filter(|id| is_given(record.text, id)) {
                 Some(id) => rewrite::copy(record, id, &mut label),
                 None => label.push(self.count.to_string().as_bytes()),
             }
-            has_left_out =
-                self.lines.rewriter(&level).open(record, layout, &mut opening, |_| {}).has_left_out;
+            line_starts = self.lines.start(&level, record, layout);
             Ok(level)
         });
-        let longer =
+        // Only a level with a goal has win rates for the page to compare.
+        let rated =
             level.as_ref().ok().filter(|level| self.play.has_page && level.goal().is_some());
         Entry {
+            players: if rated.is_some() { self.play.players.len() } else { self.play.reported },
             doubts: level.as_ref().map(Level::doubts).unwrap_or_default(),
-            longer: longer.map(|level| level.with_moves(longer_limit(level.moves()))),
+            longer: rated.map(|level| level.with_moves(longer_limit(level.moves()))),
             frame,
             text,
             stored_bytes,
             level,
             label: label.to_vec(),
-            opening: opening.to_vec(),
-            has_left_out,
+            line_starts,
             has_failed: AtomicBool::new(false),
             usual_moves: AtomicU64::new(0),
         }

@@ -22,7 +22,8 @@ pub struct Listed {
     /// The level's id or number.
     pub name: String,
     pub level: Level,
-    /// One for each player.
+    /// One for each player. One that only the page shows is missing if the level has no goal, or if
+    /// one of its games failed.
     pub scores: Vec<Score>,
     /// For each player, the games won on each move. For a page, that goes past the level's limit.
     pub curves: Vec<Curve>,
@@ -37,10 +38,10 @@ pub struct Curve {
 pub struct Brief {
     pub name: String,
     pub moves: u32,
-    /// One for each player, or none if the level has no goal.
+    /// One for each score, or none if the level has no goal.
     pub rates: Vec<Rate>,
     pub most_unmet: Option<String>,
-    pub warnings: usize,
+    pub warnings: u64,
 }
 
 pub struct Rate {
@@ -48,6 +49,13 @@ pub struct Rate {
     pub games: u64,
     /// The least limit that wins half of the games, or else the most that was tried.
     pub half_won_by: Result<usize, usize>,
+}
+
+impl Rate {
+    /// Returns the share of games won, from 0 to 1.
+    pub fn share(&self) -> f64 {
+        self.wins as f64 / self.games as f64
+    }
 }
 
 impl Played {
@@ -77,10 +85,10 @@ impl Played {
 }
 
 impl Listed {
-    /// The part of the goal that most lost games left unmet, over all players.
-    pub fn most_unmet(&self) -> Option<String> {
+    /// The part of the goal that most lost games left unmet, over the first few players.
+    pub fn most_unmet(&self, players: usize) -> Option<String> {
         let mut sum = Score::default();
-        self.scores.iter().for_each(|score| sum.merge(score));
+        self.scores.iter().take(players).for_each(|score| sum.merge(score));
         sum.explanation?.lost.most_unmet().map(|unmet| unmet.part.clone())
     }
 
@@ -95,8 +103,8 @@ impl Listed {
             name: self.name.clone(),
             moves: self.level.moves(),
             rates: rates.map(rate).collect(),
-            most_unmet: self.most_unmet(),
-            warnings: self.warnings.len(),
+            most_unmet: self.most_unmet(self.scores.len()),
+            warnings: self.warnings.len() as u64,
         }
     }
 }

@@ -8,11 +8,17 @@ pub const BATCH_WORK: u64 = 30_000;
 /// The same for a move of the log, so that a batch has a few hundred kilobytes of it.
 const LOGGED_MOVE_WORK: u64 = 33;
 
+/// The most games of a player that only the page shows. That one is the slowest bot, and would
+/// otherwise turn a run of seconds into one of hours.
+const MOST_PAGE_GAMES: u64 = 1000;
+
 #[derive(Clone)]
 pub struct Play {
-    /// For each level and player.
+    /// The games that each level's results sum up.
     pub games: u64,
     pub players: Vec<Player>,
+    /// How many of the first players get results. The others play only for the page.
+    pub reported: usize,
     pub seed: u64,
     /// Write a line for each move, not for each level.
     pub log: bool,
@@ -27,8 +33,13 @@ impl Play {
         self.explain || self.has_page
     }
 
-    pub fn names_bots(&self) -> bool {
-        self.players.len() > 1
+    pub fn is_reported(&self, player: usize) -> bool {
+        player < self.reported
+    }
+
+    /// Returns how many games of each level a player has, by the player's place.
+    pub fn games_of(&self, player: usize) -> u64 {
+        if self.is_reported(player) { self.games } else { self.games.min(MOST_PAGE_GAMES) }
     }
 
     /// The work of one move, by the player's place.

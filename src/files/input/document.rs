@@ -53,6 +53,11 @@ impl Document {
         Self { line, position: Position::TopLevel, record: None, skipping: false, checks_syntax }
     }
 
+    /// Whether the text in hand is outside any array or record.
+    pub fn is_at_top_level(&self) -> bool {
+        self.position == Position::TopLevel && self.record.is_none()
+    }
+
     pub fn step(&mut self, text: &[u8], ended: bool, limit: usize) -> Result<Step, FramingError> {
         match self.record.take() {
             Some(extent) => self.inside_record(extent, text, ended, limit),

@@ -1,6 +1,7 @@
 //! Finds where records start and end, in text that arrives piece by piece.
 //!
-//! The first record decides, once, whether an input is line-delimited or a document.
+//! The first record decides, once, whether an input is line-delimited or a document. Level files
+//! have a framing of their own.
 
 use std::io::{self, Read};
 
@@ -9,6 +10,7 @@ use super::document::{Document, Opening, opening};
 use super::extent::Extent;
 use super::format::Format;
 use super::glued::Glued;
+use super::levels::Levels;
 use super::lines::Lines;
 use super::step::{Framing, FramingError, LOOKAHEAD, Step};
 use crate::json::syntax::{self, SyntaxErrorKind, skip_space};
@@ -24,6 +26,7 @@ enum State {
     Lines(Lines),
     Document(Document),
     Glued(Glued),
+    Levels(Levels),
 }
 
 impl Framer {
@@ -34,6 +37,10 @@ impl Framer {
     /// For text that is known to be lines, from this one on.
     pub fn of_lines(limit: usize, line: u64) -> Self {
         Self { limit, state: State::Lines(Lines::new(line)) }
+    }
+
+    pub fn of_levels(limit: usize) -> Self {
+        Self { limit, state: State::Levels(Levels::new()) }
     }
 
     pub fn is_undecided(&self) -> bool {
@@ -51,6 +58,7 @@ impl Framer {
             State::Undecided { .. } | State::Lines(_) => Framing::Lines,
             State::Document(_) => Framing::Document,
             State::Glued(_) => Framing::Glued,
+            State::Levels(Levels { framing, .. }) => framing,
         }
     }
 
@@ -60,6 +68,7 @@ impl Framer {
             State::Undecided { line, .. } => *line,
             State::Lines(lines) => lines.line,
             State::Document(document) | State::Glued(Glued { document, .. }) => document.line,
+            State::Levels(levels) => levels.line,
         }
     }
 
@@ -78,6 +87,7 @@ impl Framer {
             State::Lines(lines) => Ok(lines.step(text, ended, self.limit)),
             State::Document(document) => document.step(text, ended, self.limit),
             State::Glued(glued) => glued.step(text, ended, self.limit),
+            State::Levels(levels) => levels.step(text, ended, self.limit),
             State::Undecided { line, first } => {
                 let blank = &text[..skip_space(text, bom_len(text))];
                 if let Some(line_end) = memchr::memrchr(b'\n', blank) {

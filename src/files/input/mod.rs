@@ -11,6 +11,7 @@ mod frame;
 mod glued;
 mod joined;
 mod labelled;
+mod levels;
 mod lines;
 mod open;
 mod progress;

@@ -3,6 +3,7 @@
 use std::iter::{Enumerate, Peekable};
 
 use super::chunk::{Chunk, Content, Frames};
+use super::frame::Framer;
 use super::open::{CHUNK_RECORDS, Open};
 use super::progress::Progress;
 use super::section::Section;
@@ -21,6 +22,8 @@ pub struct Reader {
     chunk_bytes: usize,
     /// Leave the lines of plain files to the workers, as [stretches](super::stretch).
     pub makes_stretches: bool,
+    /// Frame the inputs as [level files](super::levels).
+    pub reads_levels: bool,
     /// Text after the last chunk's last record.
     carry: Vec<u8>,
     /// Met after some records, and due once those have been handed on.
@@ -36,6 +39,7 @@ impl Reader {
             limit,
             chunk_bytes,
             makes_stretches: false,
+            reads_levels: false,
             carry: Vec::new(),
             error: None,
             progress: Progress::default(),
@@ -112,7 +116,11 @@ impl Reader {
             }
             let Some(open) = &mut self.current else {
                 let Some((index, input)) = self.waiting.next() else { return Ok(()) };
-                self.current = Some(Open::new(index, input, self.limit, &self.progress)?);
+                let open =
+                    self.current.insert(Open::new(index, input, self.limit, &self.progress)?);
+                if self.reads_levels {
+                    open.framer = Framer::of_levels(self.limit);
+                }
                 continue;
             };
             let wanted = self.chunk_bytes - bytes.len() % self.chunk_bytes;

@@ -15,7 +15,7 @@ pub const LOOKAHEAD: usize = 1 << 20;
 pub enum Framing {
     Lines,
     Document,
-    /// Records share lines, as `}{`. If the first line has several, the input is read as a document.
+    /// Records share lines, as `}{`, or span them, but broken syntax spoils only one record.
     Glued,
 }
 

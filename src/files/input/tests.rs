@@ -3,10 +3,15 @@ use std::io::Write;
 use flate2::{Compression, write::GzEncoder};
 
 use super::{Chunk, Input, Reader};
-use crate::crosscheck::{self, Framed, frames};
+use crate::crosscheck::{self, Framed, frames_with};
+use crate::dataset::Records;
 use crate::testing::{Random, damage};
 
 const LIMIT: usize = 1 << 20;
+
+fn frames(bytes: &[u8], read_bytes: usize, chunk_bytes: usize, limit: usize) -> Framed {
+    frames_with(Records::new, bytes, read_bytes, chunk_bytes, limit)
+}
 
 /// Frames `bytes` at many read sizes, which must agree.
 fn framed(bytes: impl AsRef<[u8]>, limit: usize) -> Framed {
@@ -292,5 +297,65 @@ fn damaged_inputs_are_framed_the_same_however_they_arrive() {
     for _ in 0..10_000 {
         let damaged = damage(random.pick(&inputs).as_bytes(), random);
         crosscheck::framing(&damaged, 1 + random.index(9), random.pick(&[4, 12, LIMIT]));
+    }
+}
+
+/// Frames the records as a level file, each on a line of its own, and expects to get them back.
+#[track_caller]
+fn assert_levels(records: &[&str]) {
+    for (start, line_end) in [("", "\n"), ("\u{feff}", "\r\n")] {
+        let records = Vec::from_iter(records.iter().map(|record| record.replace('\n', line_end)));
+        let text = format!("{start}{}", records.join(line_end));
+        framed(&text, LIMIT);
+        let mut line = 1;
+        let mut expected = Vec::new();
+        for (record, number) in records.iter().zip(1..) {
+            expected.push((line, number, record.trim().to_owned()));
+            line += record.split('\n').count() as u64;
+        }
+        let found = frames_with(Records::of_levels, text.as_bytes(), usize::MAX, 4096, LIMIT);
+        assert_eq!((found.records, found.broken_at), (expected, None));
+    }
+}
+
+#[test]
+fn levels_take_one_line_or_many_in_any_mix() {
+    let pretty = "{\n \"a\": [\n  {}\n ]\n}";
+    assert_levels(&["{}", pretty, "{\"a\":1,\n\"b\":\n{}}\n", "  {}", pretty, "7", "{}"]);
+
+    let text = b"{}{\n} {}\n[\n {\n },\n {}\n] {}\n[{}]";
+    framed(text, LIMIT);
+    let found = frames_with(Records::of_levels, text, usize::MAX, 4096, LIMIT).records;
+    assert_eq!(Vec::from_iter(found.iter().map(|record| record.0)), [1, 1, 2, 4, 6, 7, 8]);
+}
+
+#[test]
+fn a_broken_level_is_one_record_and_takes_no_other_with_it() {
+    for broken in [
+        "{\"a\":",
+        "{\"a\":[[1,",
+        "{\"a\":\"cut",
+        "{\"a\":1,}",
+        "{\"a\":1},",
+        "{\"a\":1 \"b\":2,\n \"c\":3}",
+        "{\"a\":{}},\n \"b\":2}",
+        "{\n \"a\": [\n  {},\n  {},\n ]\n}",
+        "{\n\"a\": [\n[1],\n[2]\n}",
+        "{\n \"a\": 1",
+    ] {
+        assert_levels(&[broken, "{}", broken, broken, "{\n}", broken]);
+        assert_levels(&[&format!("  {}", broken.replace('\n', "\n  ")), "  {}"]);
+    }
+}
+
+#[test]
+fn a_level_past_the_limit_is_one_bad_record() {
+    for (rows, ending) in [(1000, "[1]]}"), (1000, "]}"), (300_000, "[1]]}"), (300_000, "")] {
+        let text = format!("{{\"a\":[\n{}{ending}\n{{}}", "[1],\n".repeat(rows));
+        for read_bytes in [1000, usize::MAX] {
+            let found = frames_with(Records::of_levels, text.as_bytes(), read_bytes, 4096, 2000);
+            let expected = [(1, 1, text[..1024].into()), (rows as u64 + 3, 2, "{}".into())];
+            assert_eq!(found.records, expected);
+        }
     }
 }

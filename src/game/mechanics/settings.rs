@@ -8,8 +8,6 @@ use crate::game::piece_grid::{PieceGrid, Place};
 use crate::game::rules::Mechanics;
 use crate::text::printable;
 
-const DEFAULT_MAX_INGREDIENTS: i64 = 2;
-
 /// Rows and columns, as they were given.
 pub type GivenCells = Option<Vec<[i64; 2]>>;
 
@@ -39,20 +37,16 @@ impl MechanicsSettings {
             start.cells.push(cell);
         }
 
-        let open_cells = |col| {
-            let column = (0..start.rows).map(move |row| (row, col));
-            column.filter(|&place| start[place].piece.is_open())
-        };
-        let highest = (0..start.cols).filter_map(|col| open_cells(col).next()).collect();
-        let lowest = (0..start.cols).filter_map(|col| open_cells(col).next_back()).collect();
-        let spawners = places("spawners", &self.spawners, &start)?.unwrap_or(highest);
+        let usual = Mechanics::new(start);
+        let start = usual.start;
+        let spawners = places("spawners", &self.spawners, &start)?.unwrap_or(usual.spawners);
         let ingredient_spawners = places("ingredient_spawners", &self.ingredient_spawners, &start)?;
-        let max_ingredients = self.max_ingredients.unwrap_or(DEFAULT_MAX_INGREDIENTS);
+        let max_ingredients = self.max_ingredients.unwrap_or(usual.max_ingredients.into());
         Ok(Mechanics {
             makes_specials: self.specials,
             ingredient_spawners: ingredient_spawners.unwrap_or_else(|| spawners.clone()),
             spawners,
-            exits: places("exits", &self.exits, &start)?.unwrap_or(lowest),
+            exits: places("exits", &self.exits, &start)?.unwrap_or(usual.exits),
             max_ingredients: within(max_ingredients, 0..=256, || "\"max_ingredients\"".into())?,
             start,
         })

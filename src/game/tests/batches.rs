@@ -112,3 +112,17 @@ fn a_batch_steps_as_many_games_as_it_has_swaps_for() {
         assert_eq!(Vec::from_iter(batch.games().iter().map(Game::moves_left)), moves_left);
     }
 }
+
+#[test]
+fn a_game_that_is_left_as_it_ended_restarts_with_its_own_seed() {
+    let levels = [Level::builder(5, 5, 4, 1).build().unwrap()];
+    let mut batch = GameBatch::of_seeds(&levels, &[(7, 0), (8, 0)]).unwrap();
+    for _ in 0..2 {
+        batch.play([Swap::down(0, 0)]).unwrap();
+        assert_eq!(Vec::from_iter(batch.games().iter().map(Game::is_over)), [true, false]);
+    }
+    batch = GameBatch::restore(&levels, &batch.save()).unwrap();
+    batch.restart_ended().unwrap();
+    let expected = [(7, 1), (8, 0)].map(|(seed, number)| Game::new(&levels[0], seed, number));
+    assert!(batch.games().iter().map(Game::save).eq(expected.map(|game| game.unwrap().save())));
+}

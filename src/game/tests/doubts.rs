@@ -89,3 +89,20 @@ fn dead_boards_are_doubted_by_how_often_they_come() {
     assert!(whole([1, 2, 3, 4]).contains("is dead"));
     assert_eq!([whole([1, 1, 2, 1]), whole([1, 1, 2, 0])], ["", ""]);
 }
+
+#[test]
+fn an_ingredient_is_stranded_only_if_no_swap_fall_or_slide_leads_out() {
+    for (middle, is_stranded) in [
+        (["#####", "#####"], true),
+        (["##.##", "####."], true),
+        (["##7##", "##L##"], false),
+        (["##x##", "##x##"], false),
+        (["##.##", "###.#"], false),
+    ] {
+        let pieces = [".....", ".....", middle[0], middle[1], "....."];
+        let level = Level::builder(5, 5, 4, 9).pieces(&pieces).ingredient_spawners(&[[0, 2]]);
+        assert_eq!(warnings(level.clone()), "");
+        let said = warnings(level.ingredients(1));
+        assert_eq!(said.contains("no exit from row 0, column 2;"), is_stranded, "{middle:?}");
+    }
+}
