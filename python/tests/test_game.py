@@ -69,9 +69,9 @@ def test_play_has_the_commands_players_explanations_and_warnings(command):
     flags = ("-n", 150, "--bot", "lookahead", "--effort", 2, "--skill", 0.8, "--explain")
     assert [played] == command("play", *flags, records=[level])
     with pytest.warns(UserWarning) as caught:
-        candymill.play({"rows": 4, "cols": 4, "colors": 9, "moves": 20, "Total": 5})
+        candymill.play({"board": [[1, 2, 3, 4], [5, 6, 7, 8]] * 2, "colors": 9, "moves": 20})
     first, second = (str(warning.message) for warning in caught)
-    assert '"Total"' in first and "fresh deals" in second and caught[0].filename == __file__
+    assert "is dead" in first and "fresh deals" in second and caught[0].filename == __file__
 
 
 @pytest.mark.parametrize(
