@@ -9,7 +9,7 @@ use criterion::{Criterion, SamplingMode, Throughput};
 fn main() {
     let mut criterion = Criterion::default().sample_size(10).configure_from_args();
     let engines: Vec<_> =
-        Cpu::available().into_iter().map(Engine::Tuned).chain([Engine::Reference]).collect();
+        Cpu::available().into_iter().map(Engine::Simd).chain([Engine::Scalar]).collect();
     for built_in in BuiltIn::all() {
         let workload = built_in.workload().unwrap();
         for stage in Stage::ALL {

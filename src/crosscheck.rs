@@ -5,17 +5,16 @@ use std::io::{self, Cursor, Read};
 
 use serde::de::IgnoredAny;
 
-use crate::board::{Bundle, CellValues, Cpu, Engine, Grid, MAX_CANDY, MAX_SIDE, Solver};
 use crate::buffer::{Buffer, SLACK};
-use crate::dataset::{Options, Records, process};
-use crate::error::Error;
-use crate::files::input::Input;
-use crate::game::{Bot, Level, LevelProblem, Player};
 use crate::grade::reply::{Answer, Reader, Rule};
-use crate::json::syntax::{self, SyntaxErrorKind};
+use crate::io::input::Input;
 use crate::json::{Form, Layout, Notation, Record, RecordError};
 use crate::location::Location;
+use crate::pipeline::{Options, Records, process};
 use crate::stats::Stats;
+use candymill_base::error::Error;
+use candymill_base::json::syntax::{self, SyntaxErrorKind};
+use candymill_board::{Bundle, CellValues, Cpu, Engine, Grid, MAX_CANDY, MAX_SIDE, Solver};
 
 /// The walker accepts what serde_json does, and Python's `NaN` and `Infinity`.
 pub fn walker(text: &[u8]) {
@@ -37,9 +36,9 @@ pub fn decoders(text: &[u8]) {
     };
     let holed = Notation { values: CellValues::OF_LEVELS, cols: None };
     for notation in [Notation::default(), foreign, holed] {
-        let fallback = decode(text, notation, Engine::Reference);
+        let fallback = decode(text, notation, Engine::Scalar);
         for cpu in Cpu::available() {
-            let fast = decode(text, notation, Engine::Tuned(cpu));
+            let fast = decode(text, notation, Engine::Simd(cpu));
             assert_eq!(fast, fallback, "{} on {}", cpu.name(), text.escape_ascii());
         }
     }
@@ -51,7 +50,7 @@ pub fn decoders(text: &[u8]) {
                 && row.iter().all(|&cell| cell <= MAX_CANDY)
         };
         let is_board = is_side(rows.len()) && rows.iter().all(is_row);
-        let fallback = decode(text, Notation::default(), Engine::Reference);
+        let fallback = decode(text, Notation::default(), Engine::Scalar);
         assert_eq!(fallback.ok().map(|grid| grid.to_rows()), is_board.then_some(rows));
     }
 }
@@ -90,7 +89,7 @@ pub fn bundles(text: &[u8]) {
         let stats = process(Cursor::new(input.clone()), &mut output, &options);
         (output, stats.ok().map(|stats| Stats { run: None, ..stats }))
     };
-    assert!(results(Engine::default()) == results(Engine::Reference), "{}", text.escape_ascii());
+    assert!(results(Engine::default()) == results(Engine::Scalar), "{}", text.escape_ascii());
 }
 
 /// Decodes a line, and checks that writing the board gives what serde_json would.
@@ -196,60 +195,6 @@ pub(crate) fn frames_with(
         }
         framed.records.push((line, record, String::from_utf8_lossy(records.text(&frame)).into()));
     }
-}
-
-/// Any text is a level or is refused, and any bytes spell one: its size, colours, goal and pieces.
-/// The best engine plays the reference's game of each. Gives the moves that were compared.
-pub fn levels(bytes: &[u8]) -> u64 {
-    let written = str::from_utf8(bytes).ok().and_then(|text| text.parse::<Level>().ok());
-    let mut moves = 0;
-    for level in written.filter(|level| level.moves() <= 30).into_iter().chain(spelled_level(bytes))
-    {
-        for bot in [Bot::Random, Bot::Greedy] {
-            let play = |engine| level.explain_on(engine, Player::new(bot), 0, 0..1);
-            let score = play(Engine::default());
-            // The reference takes seconds over such cascades.
-            let is_long = match &score {
-                Ok(score) => score.rounds > 300,
-                Err(error) => error.0 == LevelProblem::EndlessMove,
-            };
-            if !is_long {
-                assert_eq!(play(Engine::Reference), score, "{level:?}");
-                moves += score.map_or(0, |score| score.moves_made);
-            }
-        }
-    }
-    moves
-}
-
-fn spelled_level(bytes: &[u8]) -> Option<Level> {
-    const PIECES: &[u8] = b"................-|+*L1237CI#x";
-    let (&[size, colors, goal, spawner, exit], cells) = bytes.split_first_chunk()?;
-    let [rows, cols] = [size / 16, size % 16].map(|side| u32::from(side) + 1);
-    let piece = |byte: &u8| char::from(PIECES[usize::from(*byte) % PIECES.len()]);
-    let mut pieces = cells.iter().map(piece).chain(std::iter::repeat('.'));
-    let pieces =
-        Vec::from_iter((0..rows).map(|_| String::from_iter(pieces.by_ref().take(cols as usize))));
-    let needed = |bit: u8| 3 * u32::from((goal >> bit) & 1);
-    let mut level = Level::builder(rows, cols, 3 + u32::from(colors % 13), 6)
-        .pieces(&pieces)
-        .specials(colors < 200)
-        .total(1 + 20 * needed(0))
-        .blockers(needed(1))
-        .locks(needed(2))
-        .chocolate(needed(3))
-        .ingredients(needed(4))
-        .striped(needed(5))
-        .wrapped(needed(6))
-        .bombs(needed(7));
-    let cell = |byte: u8| [[u32::from(byte) / cols % rows, u32::from(byte) % cols]];
-    if spawner >= 128 {
-        level = level.spawners(&cell(spawner));
-    }
-    if exit >= 128 {
-        level = level.exits(&cell(exit));
-    }
-    level.build().ok()
 }
 
 /// Gives at most so many bytes a read.

@@ -19,44 +19,45 @@ mod arrays;
 mod board;
 mod buffer;
 mod cli;
+mod corpus;
 #[cfg(any(test, feature = "internals"))]
 mod crosscheck;
-mod dataset;
-mod error;
-mod files;
-mod game;
-mod generate;
 mod grade;
-mod interval;
+mod io;
 mod json;
 mod location;
-mod random;
-mod shell;
+mod pipeline;
+mod render;
+mod shards;
 mod stats;
-#[cfg(test)]
-mod testing;
-mod text;
 
 pub use arrays::{ArrayError, BoardArray, Integer};
-pub use board::{Board, BoardError, CellValues, Outcome, Rounds};
-pub use cli::{command_line, command_line_with};
-pub use dataset::{Grade, Options, grade, grade_json, process};
-pub use error::{BadRecord, Error};
-pub use game::{
+pub use board::Board;
+pub use candymill_base::error::{BadRecord, Error};
+pub use candymill_board::{BoardError, CellValues, Outcome, Rounds};
+pub use candymill_game::{
     Bot, Explanation, Game, GameBatch, Level, LevelBuilder, LevelError, Losses, Move, Player,
     Score, Swap, Unmet,
 };
-pub use generate::Corpus;
+pub use cli::{command_line, command_line_with};
+pub use corpus::Corpus;
+pub use pipeline::{Grade, Options, grade, grade_json, process};
 pub use stats::{
     Deepest, Graded, GroupBin, MistakeBin, PercentBin, RoundsBin, RunInfo, ScoreBin, SizeBin, Stats,
 };
+
+/// Runs the examples of the manual's page on this library.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct ManualExamples;
 
 /// For this repository's benchmarks and fuzz targets. Not a stable API.
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals {
-    pub use crate::board::{Cpu, Engine};
     pub use crate::cli::measure::games::{BOTS, games_step, swaps_step};
     pub use crate::cli::measure::{BuiltIn, Stage, Workload, time_pipeline, time_stages};
-    pub use crate::crosscheck::{bundles, decoders, framing, levels, replies, shapes, walker};
+    pub use crate::crosscheck::{bundles, decoders, framing, replies, shapes, walker};
+    pub use candymill_board::{Cpu, Engine};
+    pub use candymill_game::crosscheck::levels;
 }

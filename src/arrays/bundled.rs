@@ -1,8 +1,8 @@
 //! Takes small boards of small values through a bundle, as a byte a cell.
 
 use super::integer::Integer;
-use crate::board::tile::SIDE;
-use crate::board::{Bundle, CellValues, Cpu, Outcome};
+use candymill_board::tile::SIDE;
+use candymill_board::{Bundle, CellValues, Cpu, Outcome};
 
 pub struct Bundled {
     size: (usize, usize),

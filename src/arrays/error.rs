@@ -1,7 +1,7 @@
 //! Why an array cannot be worked on.
 
-use crate::board::BoardError;
-use crate::game::MAX_SWAPS_SIDE;
+use candymill_board::BoardError;
+use candymill_game::MAX_SWAPS_SIDE;
 
 /// What is wrong with a [`BoardArray`](crate::BoardArray), or with the slices for its results.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

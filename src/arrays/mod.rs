@@ -12,13 +12,14 @@ pub use error::ArrayError;
 pub use integer::Integer;
 
 use self::bundled::Bundled;
-use crate::board::{
+use crate::Corpus;
+use candymill_base::error::{Error, field_name};
+use candymill_base::json::number::CellProblem;
+use candymill_board::generate::Maker;
+use candymill_board::{
     BoardError, Bundle, CellValues, Fingerprinter, Grid, MAX_SIDE, Outcome, Rounds, Solver,
 };
-use crate::error::{Error, field_name};
-use crate::game::{MAX_SWAPS_SIDE, Swap, SwapFinder, Trials};
-use crate::generate::{Corpus, Maker};
-use crate::json::CellProblem;
+use candymill_game::{MAX_SWAPS_SIDE, Swap, SwapFinder, Trials};
 
 /// Fewer boards seldom have enough swaps for a bundle.
 const FEWEST_FOR_TRIALS: usize = 4;
@@ -260,7 +261,7 @@ impl Corpus {
     /// # Ok::<(), candymill::Error>(())
     /// ```
     pub fn fill(&self, cells: &mut [i32]) -> Result<(), Error> {
-        self.validate().map_err(|error| error.worded(field_name))?;
+        self.spec().validate().map_err(|error| error.worded(field_name))?;
         let size = (self.rows.start() * self.cols.start()) as usize;
         let has_one_size =
             self.rows.start() == self.rows.end() && self.cols.start() == self.cols.end();
@@ -269,8 +270,9 @@ impl Corpus {
         }
         let mut maker = Maker::default();
         for (number, board) in (0..).zip(cells.chunks_mut(size)) {
-            let grid =
-                maker.make(self, self.start + number).map_err(|error| error.worded(field_name))?;
+            let grid = maker
+                .make(&self.spec(), self.start + number)
+                .map_err(|error| error.worded(field_name))?;
             for (value, &cell) in board.iter_mut().zip(&grid.cells) {
                 *value = cell as i32;
             }

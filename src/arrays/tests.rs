@@ -1,12 +1,13 @@
 use serde_json::{Value, json};
 
 use super::*;
-use crate::board::{Engine, reference};
-use crate::dataset::{Options, process};
-use crate::testing::{PALETTES, Random, grid_of, with_holes};
+use crate::pipeline::{Options, process};
+use candymill_base::random::Rng;
+use candymill_board::testing::{PALETTES, grid_of, with_holes};
+use candymill_board::{Engine, scalar};
 
 fn agrees_with_the_reference<T: Integer + std::fmt::Debug>(seed: u64) {
-    let random = &mut Random::new(seed, 0);
+    let random = &mut Rng::new(seed, 0);
     for _ in 0..120 {
         let [rows, cols] = [0; 2].map(|_| random.pick(&[1, 3, 9, 16, 17]));
         let marks =
@@ -33,7 +34,7 @@ fn agrees_with_the_reference<T: Integer + std::fmt::Debug>(seed: u64) {
         let boards = BoardArray::new(&cells, rows, cols, values).unwrap();
         boards.stabilize(settle_first, &mut stable, &mut rounds, &mut crushed).unwrap();
         for (board, grid) in grids.iter_mut().enumerate() {
-            let outcome = reference::stabilize(grid, settle_first);
+            let outcome = scalar::stabilize(grid, settle_first);
             assert_eq!(rounds[board], outcome.rounds as i32);
             assert_eq!(crushed[board], outcome.crushed as i32);
         }
@@ -65,7 +66,7 @@ fn a_bad_cell_is_named_with_its_board() {
 
 #[test]
 fn swaps_that_are_tried_together_agree_with_the_reference() {
-    let random = &mut Random::new(6, 0);
+    let random = &mut Rng::new(6, 0);
     let values = CellValues::OF_LEVELS;
     for _ in 0..30 {
         let [rows, cols] = [0; 2].map(|_| random.pick(&[1, 4, 9, 16]));
@@ -78,7 +79,7 @@ fn swaps_that_are_tried_together_agree_with_the_reference() {
                 grid = with_holes(grid, random);
             }
             cells.extend(grid.cells.iter().map(|&cell| values.value(cell)));
-            let mut solver = Solver::new(Engine::Reference);
+            let mut solver = Solver::new(Engine::Scalar);
             solver.load(&grid);
             for (swap, outcome) in SwapFinder::default().find(&mut solver).unwrap() {
                 let at = board * actions + swap.action(rows, cols).unwrap();

@@ -11,11 +11,11 @@ use super::measure::games::{self, BOTS};
 use super::measure::report::{Described, GamesRate, Measured, Rate, SwapsRate, tabulate};
 use super::measure::{self, BuiltIn, Stage, Workload, files, on_threads};
 use super::paths::discover;
-use crate::board::Engine;
-use crate::dataset::Options;
-use crate::dataset::scheduler::thread_count;
-use crate::error::Result;
-use crate::text::printable;
+use crate::pipeline::Options;
+use crate::pipeline::scheduler::thread_count;
+use candymill_base::error::Result;
+use candymill_base::text::printable;
+use candymill_board::Engine;
 
 /// Shared between the workloads' stages. All else takes about as long again.
 const TOTAL_TIME: Duration = Duration::from_secs(4);
@@ -72,7 +72,7 @@ impl Bench {
         let tuned = Engine::default();
         let most_threads = thread_count(self.workers.threads);
         let doubling = (0..).map(|power| 1 << power).take_while(|&threads| threads < most_threads);
-        let mut setups = vec![(Engine::Reference, 1)];
+        let mut setups = vec![(Engine::Scalar, 1)];
         setups.extend(doubling.chain([most_threads]).map(|threads| (tuned, threads)));
         let steps = workloads.len() * setups.len();
         let time = (TOTAL_TIME / steps as u32).min(LONGEST_MEASUREMENT) / 2;

@@ -4,15 +4,15 @@ use clap::Args;
 use indicatif::HumanCount;
 
 use super::console::{BOLD, say, say_warning};
-use super::draw::scores;
 use super::flags::{Dataset, Replies, Settling, StatsFile};
 use super::stop::{DONE, Stop};
-use crate::dataset::{Grading, Options, Totals, check};
-use crate::error::{Error, Result};
 use crate::grade::Reason;
 use crate::grade::reply::Rule;
+use crate::pipeline::{Grading, Options, Totals, check};
+use crate::render::scores;
 use crate::stats::{Graded, Stats};
-use crate::text::{counted, percent, printable};
+use candymill_base::error::{Error, Result};
+use candymill_base::text::{counted, percent, printable};
 
 const WRONG_ANSWER: u8 = 3;
 

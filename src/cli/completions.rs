@@ -3,7 +3,7 @@
 use clap::{Args, Command, CommandFactory};
 use clap_complete::Shell;
 
-use crate::error::Result;
+use candymill_base::error::Result;
 
 /// Print a completion script for a shell
 #[derive(Args)]

@@ -8,10 +8,10 @@ use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 
-use crate::dataset::Resumed;
-use crate::error::{Error, Result};
+use crate::pipeline::Resumed;
 use crate::stats::Stats;
-use crate::text::{compact, counted};
+use candymill_base::error::{Error, Result};
+use candymill_base::text::{compact, counted};
 
 pub const BOLD: Style = Style::new().bold();
 

@@ -9,12 +9,12 @@ use super::folder;
 use super::paths;
 use super::report::Report;
 use super::stop::Stop;
-use crate::dataset::{self, Options, Resumed, Task, Totals};
-use crate::error::{Error, Result};
-use crate::files::OutputFormat;
-use crate::files::input::Found;
+use crate::io::OutputFormat;
+use crate::io::input::Found;
+use crate::pipeline::{self, Options, Resumed, Task, Totals};
 use crate::stats::Stats;
-use crate::text::{counted, printable};
+use candymill_base::error::{Error, Result};
+use candymill_base::text::{counted, printable};
 
 impl Dataset {
     /// The named outputs appear only if `accept` agrees.
@@ -39,7 +39,7 @@ impl Dataset {
         let stats_file = (stats_path, OutputFormat::Ndjson);
         let mut report = self.stream.report(&found, stats_file, Unit::Bytes, total_bytes)?;
         report.suggests_settling = T::CAN_SETTLE_FIRST && !options.settle_first;
-        let (report, ran) = dataset::run(task, found.inputs, options, report, totals);
+        let (report, ran) = pipeline::run(task, found.inputs, options, report, totals);
         let stats = ran.map_err(|error| report.explain(error))?;
         accept(&stats, totals)?;
         report.commit(stats.boards, |out| stats.write(out))?;

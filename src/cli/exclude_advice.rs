@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::error::{BadRecord, Error};
-use crate::files::input::Exclusion;
+use crate::io::input::Exclusion;
+use candymill_base::error::{BadRecord, Error};
 
 /// The inputs as they were named.
 #[derive(Default)]

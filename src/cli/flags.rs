@@ -9,12 +9,12 @@ use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
 use clap::{Args, ValueEnum};
 
 use super::spark::Piece;
-use crate::board::{CellValues, Engine, MAX_SIDE};
-use crate::dataset::Options;
-use crate::dataset::scheduler::MAX_THREADS;
-use crate::error::Result;
-use crate::files::input::{Exclusion, MAX_RECORD_BYTES};
 use crate::grade::reply::Rule;
+use crate::io::input::{Exclusion, MAX_RECORD_BYTES};
+use crate::pipeline::Options;
+use crate::pipeline::scheduler::MAX_THREADS;
+use candymill_base::error::Result;
+use candymill_board::{CellValues, Engine, MAX_SIDE};
 
 /// How messages name a setting here: `max_value` is `--max-value`.
 pub fn flag_name(setting: &str) -> String {
@@ -144,7 +144,7 @@ impl Kernel {
     pub fn engine(&self) -> Engine {
         match self.kernel {
             KernelName::Auto => Engine::default(),
-            KernelName::Reference => Engine::Reference,
+            KernelName::Reference => Engine::Scalar,
         }
     }
 }

@@ -10,11 +10,14 @@ use super::paths;
 use super::report::Report;
 use super::stop::Stop;
 use super::warnings;
-use crate::dataset::{Ending, Folder, Options, Task, Totals, run_shards};
-use crate::error::{Error, Result};
-use crate::files::shards::{Journal, Plan, Shard, leftovers, refuse_clashes};
-use crate::files::{OutputFormat, PathError, output};
+use crate::io::{OutputFormat, PathError, output};
+use crate::pipeline::{Options, Task, Totals};
+use crate::shards::Ending;
+use crate::shards::Folder;
+use crate::shards::run_shards;
+use crate::shards::{Journal, Plan, Shard, leftovers, refuse_clashes};
 use crate::stats::Stats;
+use candymill_base::error::{Error, Result};
 
 /// The statistics and the rejects appear only if `accept` agrees.
 pub fn run<T: Task>(

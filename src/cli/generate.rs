@@ -9,12 +9,12 @@ use super::console::{self, BOLD, Unit};
 use super::flags::{Results, Workers, flag_name, range};
 use super::paths;
 use super::report::Report;
-use crate::dataset;
-use crate::error::Result;
-use crate::files::OutputFormat;
-use crate::files::input::Found;
-use crate::generate::Corpus;
-use crate::text::counted;
+use crate::Corpus;
+use crate::io::OutputFormat;
+use crate::io::input::Found;
+use crate::pipeline;
+use candymill_base::error::Result;
+use candymill_base::text::counted;
 
 /// Write a reproducible corpus of full boards
 #[derive(Args)]
@@ -105,14 +105,14 @@ impl Generate {
         let Self { corpus, results, workers } = self;
         let corpus = corpus.into_corpus(workers.threads);
         let count = corpus.count;
-        corpus.validate().map_err(|error| error.worded(flag_name))?;
+        corpus.spec().validate().map_err(|error| error.worded(flag_name))?;
         let [output] =
             paths::open([(Some(&results.output), OutputFormat::Ndjson)], &Found::default())?;
         let bar =
             console::progress(Unit::Boards, Some(count), workers.quiet || results.go_to_terminal());
         let report = Report::new([output, None, None], Unit::Boards, bar);
         let started = Instant::now();
-        let (report, bytes) = dataset::generate::write(&corpus, flag_name, report);
+        let (report, bytes) = pipeline::generate::write(&corpus, flag_name, report);
         let bytes = bytes?;
         report.commit(count, |_| Ok(()))?;
         if !workers.quiet {

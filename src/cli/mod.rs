@@ -5,7 +5,6 @@ mod check;
 mod completions;
 mod console;
 mod dataset;
-mod draw;
 mod exclude_advice;
 mod flags;
 mod folder;
@@ -35,8 +34,8 @@ pub use flags::flag_name;
 
 use stop::{CANNOT_DO, DONE, Stop};
 
-use crate::files::output::signals;
-use crate::text::printable;
+use crate::io::output::signals;
+use candymill_base::text::printable;
 
 /// Stabilize, generate, grade and play Candy Crush boards (LeetCode 723), by the million
 #[derive(Parser)]

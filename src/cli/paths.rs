@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use super::console::say_warning;
 use super::warnings;
-use crate::error::Result;
-use crate::files::input::{self, Exclusion, Found};
-use crate::files::output::{self, Output, Staging};
-use crate::files::{OutputFormat, resolved};
+use crate::io::input::{self, Exclusion, Found};
+use crate::io::output::{self, Output, Staging};
+use crate::io::{OutputFormat, resolved};
+use candymill_base::error::Result;
 
 pub fn discover(paths: &[PathBuf], excluded: &[Exclusion]) -> Result<Found> {
     let found = input::discover(paths, excluded)?;

@@ -7,16 +7,16 @@ use std::time::Instant;
 use clap::{Args, ValueEnum, value_parser};
 
 use super::console::{BOLD, Unit, duration, say};
-use super::draw::{level_page, level_table};
 use super::flags::{Kernel, Stream, range};
 use super::spark::{self, Piece};
 use super::watch::watch;
-use crate::dataset::Options;
-use crate::dataset::play::{self, PROGRESS_SCALE, Played, SUMMARY_LEVELS};
-use crate::error::{Error, Result};
-use crate::files::OutputFormat;
-use crate::game::{Bot, Player};
-use crate::text::{compact, counted};
+use crate::io::OutputFormat;
+use crate::pipeline::Options;
+use crate::pipeline::play::{self, PROGRESS_SCALE, Played, SUMMARY_LEVELS};
+use crate::render::{level_page, level_table};
+use candymill_base::error::{Error, Result};
+use candymill_base::text::{compact, counted};
+use candymill_game::{Bot, Player};
 
 /// Let a bot play levels, and measure how hard they are
 #[derive(Args)]

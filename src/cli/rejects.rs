@@ -6,8 +6,8 @@ use std::io::{self, BufWriter, Write};
 use bstr::BStr;
 use serde::Serialize;
 
-use crate::error::{BadRecord, Result};
-use crate::files::output::Output;
+use crate::io::output::Output;
+use candymill_base::error::{BadRecord, Result};
 
 #[derive(Serialize)]
 struct Reject<'a> {

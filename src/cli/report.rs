@@ -9,11 +9,11 @@ use super::console::Unit;
 use super::exclude_advice::ExcludeAdvice;
 use super::rejects::Rejects;
 use super::{console, spark, warnings};
-use crate::dataset::{Sink, Warning};
-use crate::error::{BadRecord, Error, Result};
-use crate::files::Codec;
-use crate::files::output::{self, Output};
-use crate::text::{counted, printable};
+use crate::io::Codec;
+use crate::io::output::{self, Output};
+use crate::pipeline::{Sink, Warning};
+use candymill_base::error::{BadRecord, Error, Result};
+use candymill_base::text::{counted, printable};
 
 /// Bad records that get a warning each.
 const WARNED_RECORDS: u64 = 5;

@@ -5,10 +5,10 @@ use clap::Args;
 use super::console::{BOLD, pace_of, say};
 use super::flags::{Dataset, Kernel, Settling, StatsFile};
 use super::stop::Stop;
-use crate::dataset::stabilize::Stabilize;
-use crate::dataset::{Options, Totals};
+use crate::pipeline::stabilize::Stabilize;
+use crate::pipeline::{Options, Totals};
 use crate::stats::Stats;
-use crate::text::{counted, percent, printable};
+use candymill_base::text::{counted, percent, printable};
 
 /// Stabilize every board in a dataset
 #[derive(Args)]

@@ -8,21 +8,21 @@ use clap::{Args, value_parser};
 use super::console::{print_with, terminal_width};
 use super::flags::{Boards, RecordLimit, Replies, Settling, range};
 use super::paths;
-use crate::board::MAX_SIDE;
-use crate::cli::draw::answer::Answer;
-use crate::cli::draw::cascade::{Cascade, View};
-use crate::cli::draw::window::MOST_CELLS_ACROSS;
-use crate::cli::draw::{first_round, picture, terminal};
-use crate::dataset::check::Check;
-use crate::dataset::{Grader, Grading, Options, Records};
-use crate::error::{Error, Result};
-use crate::files::OutputFormat;
-use crate::files::input::{Found, Frame, Input, STDIN_NAME};
-use crate::files::output;
-use crate::game::Swap;
 use crate::grade::Reason;
+use crate::io::OutputFormat;
+use crate::io::input::{Found, Frame, Input, STDIN_NAME};
+use crate::io::output;
 use crate::json::{Form, pieces_of};
-use crate::text::{counted, printable};
+use crate::pipeline::check::Check;
+use crate::pipeline::{Grader, Grading, Options, Records};
+use crate::render::answer::Answer;
+use crate::render::cascade::{Cascade, View};
+use crate::render::window::MOST_CELLS_ACROSS;
+use crate::render::{first_round, picture, terminal};
+use candymill_base::error::{Error, Result};
+use candymill_base::text::{counted, printable};
+use candymill_board::MAX_SIDE;
+use candymill_game::Swap;
 
 /// Draw one board, round by round
 #[derive(Args)]

@@ -9,10 +9,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{console, warnings};
-use crate::error::{Error, Result};
-use crate::files::OutputFormat;
-use crate::files::input::{Exclusion, ListedEntry, STDIN_NAME, can_split, discover_listed};
-use crate::text::printable;
+use crate::io::OutputFormat;
+use crate::io::input::{Exclusion, ListedEntry, STDIN_NAME, can_split, discover_listed};
+use candymill_base::error::{Error, Result};
+use candymill_base::text::printable;
 
 /// The part of a larger job that the input is.
 #[derive(Clone, Default, Deserialize)]

@@ -5,15 +5,15 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::console::print;
-use super::draw::{page, scores, summary};
 use super::flags::Exclusions;
 use super::paths;
-use crate::error::{Error, Result};
-use crate::files::OutputFormat;
-use crate::files::input::decoded;
-use crate::files::output;
+use crate::io::OutputFormat;
+use crate::io::input::decoded;
+use crate::io::output;
+use crate::render::{page, scores, summary};
 use crate::stats::{Stats, Sum};
-use crate::text::printable;
+use candymill_base::error::{Error, Result};
+use candymill_base::text::printable;
 
 /// Merge statistics files, and show them as a table or a page
 #[derive(Args)]

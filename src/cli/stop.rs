@@ -3,8 +3,8 @@
 use indicatif::HumanCount;
 
 use super::console::say_error;
-use crate::error::Error;
-use crate::text::counted;
+use candymill_base::error::Error;
+use candymill_base::text::counted;
 
 pub const DONE: u8 = 0;
 const BAD_RECORD: u8 = 1;

@@ -5,10 +5,10 @@ use clap::Args;
 use super::console::{BOLD, pace_of, say};
 use super::flags::{Dataset, Kernel};
 use super::stop::Stop;
-use crate::dataset::swaps::LabelSwaps;
-use crate::dataset::{Options, Totals};
+use crate::pipeline::swaps::LabelSwaps;
+use crate::pipeline::{Options, Totals};
 use crate::stats::Stats;
-use crate::text::{counted, percent};
+use candymill_base::text::{counted, percent};
 
 /// Label every board with its legal swaps
 #[derive(Args)]

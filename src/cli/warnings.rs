@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use indicatif::HumanCount;
 
-use crate::dataset::Warning;
-use crate::text::printable;
+use crate::pipeline::Warning;
+use candymill_base::text::printable;
 
 /// The warning as it follows a record's place.
 pub fn about_record(warning: &Warning, suggests_settling: bool) -> String {

@@ -4,16 +4,16 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use super::console::{print_with, say_warning, terminal_width};
-use super::draw::{game, picture, terminal};
 use super::paths;
-use crate::dataset::play::Play;
-use crate::dataset::{Options, Records};
-use crate::error::{Error, Result};
-use crate::files::OutputFormat;
-use crate::files::input::Found;
-use crate::files::output;
+use crate::io::OutputFormat;
+use crate::io::input::Found;
+use crate::io::output;
 use crate::json::RecordError;
-use crate::text::printable;
+use crate::pipeline::play::Play;
+use crate::pipeline::{Options, Records};
+use crate::render::{game, picture, terminal};
+use candymill_base::error::{Error, Result};
+use candymill_base::text::printable;
 
 /// Draws game `number` of the first level, or only some of its `moves`.
 pub fn watch(

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::board::{CellValues, Grid};
+use candymill_board::{CellValues, Grid};
 
 /// How an answer fared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -1,7 +1,7 @@
 //! Names the mistake behind a wrong answer, by trying the usual wrong rules.
 
-use crate::board::reference::Direction::{self, Columns, Rows};
-use crate::board::{Grid, HOLE, Rounds, Solver, reference};
+use candymill_board::scalar::Direction::{self, Columns, Rows};
+use candymill_board::{Grid, HOLE, Rounds, Solver, scalar};
 
 /// An answer of the right size has the first of these that fits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -99,7 +99,7 @@ impl Explainer {
             return Mistake::NotFallen;
         }
         self.grid.copy_from(answer);
-        if reference::mark(&mut self.grid) { Mistake::RunLeft } else { Mistake::Other }
+        if scalar::mark(&mut self.grid) { Mistake::RunLeft } else { Mistake::Other }
     }
 
     fn is_after_some_round(&mut self, input: &Grid, answer: &Grid, settle_first: bool) -> bool {
@@ -129,14 +129,14 @@ impl Explainer {
         let grid = &mut self.grid;
         grid.copy_from(input);
         if settle_first {
-            reference::fall(grid);
+            scalar::fall(grid);
         }
         let wanted = answer.candies();
         while grid.candies() >= wanted {
-            if order.map(|direction| reference::clear_runs(grid, direction)) == [false; 2] {
+            if order.map(|direction| scalar::clear_runs(grid, direction)) == [false; 2] {
                 return grid == answer;
             }
-            reference::fall(grid);
+            scalar::fall(grid);
         }
         false
     }

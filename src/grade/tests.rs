@@ -1,5 +1,5 @@
 use super::*;
-use crate::board::{Grid, reference};
+use candymill_board::{Grid, scalar};
 
 #[test]
 fn each_mistake_is_named() {
@@ -22,7 +22,7 @@ fn each_mistake_is_named() {
         (cross, "000 000 405", Mistake::Other),
     ] {
         let mut stable = grid(input);
-        reference::stabilize(&mut stable, false);
+        scalar::stabilize(&mut stable, false);
         let named = Explainer::default().explain(&grid(input), &stable, &grid(answer), false);
         assert_eq!(named, mistake);
     }

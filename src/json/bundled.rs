@@ -3,9 +3,9 @@
 use fearless_simd::{prelude::*, u16x16};
 
 use super::row_pattern::{self, LARGEST_DIGIT, RowPattern};
-use crate::board::tile;
-use crate::board::{Bundle, Cpu, SmallBoard, Solver, vectorized};
 use crate::buffer::{Buffer, Room};
+use candymill_board::tile;
+use candymill_board::{Bundle, Cpu, SmallBoard, Solver, vectorized};
 
 /// Whether [`decode`] would likely take `text`, whose board is in `solver`.
 #[inline(always)]

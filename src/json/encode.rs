@@ -2,8 +2,8 @@
 
 use std::io::Write;
 
-use crate::board::{CellValues, Grid, Outcome};
 use crate::buffer::Buffer;
+use candymill_board::{CellValues, Grid, Outcome};
 
 /// For each 16-bit number: its digits and a comma, with the count of those in the top byte.
 static SPELLED: [u64; 1 << 16] = {
@@ -195,7 +195,7 @@ mod tests {
             let mut text = Buffer::default();
             push_number(number, &mut text);
             let mut expected = number.to_string();
-            if let Ok(cell @ ..=crate::board::MAX_CANDY) = u32::try_from(number) {
+            if let Ok(cell @ ..=candymill_board::MAX_CANDY) = u32::try_from(number) {
                 let grid = Grid { rows: 1, cols: 2, cells: vec![cell, 0] };
                 push_grid(&grid, CellValues::default(), &mut text);
                 expected += &format!("[[{cell},0]]");

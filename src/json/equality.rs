@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::key::{unquote, with_content};
-use super::members::{Field, fields, items};
+use candymill_base::json::key::{unquote, with_content};
+use candymill_base::json::members::{Field, fields, items};
 
 /// Whether two valid values are equal, apart from whitespace, escapes, the order of keys and the
 /// spelling of numbers. The work is bounded by the nesting and the keys of `ours`.

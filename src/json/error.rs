@@ -1,12 +1,12 @@
 //! Why a record is bad, and how to say so: the cause, the spot, and the fix where there is one.
 
-use super::level_keys::KeyError;
 use super::lookalike::Lookalike;
-use super::syntax_report::SyntaxReport;
-use crate::board::BoardError;
-use crate::error::{Error, Naming};
-use crate::game::{LevelError, MAX_SWAPS_SIDE};
-use crate::text::printable;
+use candymill_base::error::{Error, Naming};
+use candymill_base::json::number::CellProblem;
+use candymill_base::json::syntax_report::SyntaxReport;
+use candymill_base::text::printable;
+use candymill_board::BoardError;
+use candymill_game::{LevelError, MAX_SWAPS_SIDE};
 
 /// Why a record is bad. Input that it quotes is already cut short and safe to print.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,10 +63,6 @@ pub enum RecordError {
     Shape(BoardError),
     TooLargeForSwaps,
     HasPieces,
-    NotALevel {
-        found: String,
-    },
-    LevelKey(KeyError),
     Level(LevelError),
     Cell {
         row: usize,
@@ -79,17 +75,6 @@ pub enum RecordError {
         difference: String,
     },
     UnreadableExpected(Box<Self>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum CellProblem {
-    NotANumber,
-    NotFinite,
-    LeadingZero,
-    Fractional,
-    Negative,
-    TooLarge { largest: u32 },
-    Nested,
 }
 
 impl RecordError {
@@ -199,11 +184,7 @@ impl RecordError {
                  put each record on one line, or compress the file to keep it in one piece"
                     .into()
             }
-            Self::NotALevel { found } => format!(
-                r#"a level must be an object such as {{"rows":9,"cols":9,"colors":6,"moves":20}}, not `{found}`"#
-            ),
-            Self::LevelKey(error) => error.describe(Some(&name("keep"))),
-            Self::Level(error) => error.to_string(),
+            Self::Level(error) => error.describe(&name("keep")),
             Self::Shape(error) => error.to_string(),
             Self::Cell { row, col, found, problem } => {
                 format!("row {row}, column {col}: {}", problem.describe(found, name))
@@ -215,30 +196,6 @@ impl RecordError {
             Self::UnreadableExpected(error) => {
                 format!("\"expected\" is not a board: {}", error.describe(name))
             }
-        }
-    }
-}
-
-impl CellProblem {
-    pub fn describe(self, found: &str, name: Naming) -> String {
-        match self {
-            Self::NotANumber => format!(
-                "`{found}` is not a number; candies are numbered from 1, and 0 is an empty cell"
-            ),
-            Self::NotFinite => "NaN and Infinity are not candies; write 0 for an empty cell".into(),
-            Self::LeadingZero => {
-                format!("`{found}` has a leading zero; write the number without it")
-            }
-            Self::Fractional => format!("`{found}` is not a whole number"),
-            Self::Negative => format!(
-                "`{found}` is negative; if it marks a hole or an empty cell, say so with {} or {}",
-                name("hole"),
-                name("empty")
-            ),
-            Self::TooLarge { largest } => {
-                format!("`{found}` is too large; the largest candy is {largest}")
-            }
-            Self::Nested => format!("`{found}` is a list: the matrix is nested too deep"),
         }
     }
 }

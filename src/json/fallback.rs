@@ -6,14 +6,15 @@ use std::fmt;
 use serde::de::{self, DeserializeSeed, Deserializer, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::error::{CellProblem, RecordError};
-use super::label::matrix_start;
+use super::error::RecordError;
 use super::lookalike::Lookalike;
-use super::members::items;
-use super::number::whole_number;
-use super::syntax;
-use crate::board::{BoardError, CellValues, Grid, MAX_SIDE};
-use crate::text::excerpt;
+use candymill_base::json::label::matrix_start;
+use candymill_base::json::members::items;
+use candymill_base::json::number::CellProblem;
+use candymill_base::json::number::whole_number;
+use candymill_base::json::syntax;
+use candymill_base::text::excerpt;
+use candymill_board::{BoardError, CellValues, Grid, MAX_SIDE};
 
 /// The text of the list in a value that the walker accepted: the value, or what its quotes hold.
 /// `field` is the name that it goes by.

@@ -7,9 +7,9 @@
 use fearless_simd::{prelude::*, u16x16};
 
 use super::encode::spell_value;
-use crate::board::tile::{self, SIDE};
-use crate::board::{CellValues, HOLE, HOLE_NUMBER, Planes};
 use crate::buffer::Buffer;
+use candymill_board::tile::{self, SIDE};
+use candymill_board::{CellValues, HOLE, HOLE_NUMBER, Planes};
 
 /// An entry is some text, and its length in the last byte.
 const ENTRY: usize = 16;

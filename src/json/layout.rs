@@ -3,18 +3,18 @@
 use std::ops::Range;
 
 use super::error::RecordError;
-use super::label;
 use super::lookalike::Lookalike;
 use super::lookup::{self, Found};
 use super::matrix::{Form, Notation, Scratch};
-use super::members::{self, Field};
 use super::record::Record;
 use super::shape::{Lead, Shape};
-use super::syntax::{self, SyntaxError, SyntaxErrorKind};
-use super::syntax_report::SyntaxReport;
-use crate::board::Solver;
 use crate::buffer::Buffer;
-use crate::text::excerpt;
+use candymill_base::json::label;
+use candymill_base::json::members::{self, Field};
+use candymill_base::json::syntax::{self, SyntaxError, SyntaxErrorKind};
+use candymill_base::json::syntax_report::SyntaxReport;
+use candymill_base::text::excerpt;
+use candymill_board::Solver;
 
 /// Fields whose places are kept. Any more are found again when needed: a place can take ten times
 /// the memory of its text.
@@ -33,7 +33,7 @@ pub struct Layout {
     shape: Shape,
     /// The record is an object with no whitespace at its top level.
     pub is_compact: bool,
-    /// The [lengths](super::key::Key::length_bits) of its keys.
+    /// The [lengths](candymill_base::json::key::Key::length_bits) of its keys.
     pub key_lengths: u64,
     /// Whether one of its keys is `pieces`, in any letter case.
     pub has_pieces_key: bool,
@@ -172,14 +172,11 @@ impl Layout {
         Ok(())
     }
 
-    /// Validates all of a `record` that must be an object, but need not have a board.
+    /// Validates all of a `record` that need not have a board, and notes its fields if it has any.
     pub fn parse_object(&mut self, record: Record<'_>) -> Result<(), RecordError> {
         let text = record.text;
         syntax::validate(text).map_err(|error| report(record, error))?;
         let start = syntax::skip_space(text, 0);
-        if text[start] != b'{' {
-            return Err(RecordError::NotALevel { found: excerpt(&text[start..]) });
-        }
         self.shape.forget();
         self.board = 0..0;
         self.is_compact = false;

@@ -2,13 +2,11 @@
 
 use serde_json::Value;
 
-use super::key::unquote;
-use super::members::{Field, fields, items};
-use crate::error::Naming;
-use crate::shell;
-
-pub const TOLIST_HINT: &str =
-    "if this is a printed NumPy array, write `array.tolist()` as JSON instead";
+use candymill_base::error::Naming;
+use candymill_base::json::key::unquote;
+use candymill_base::json::members::{Field, fields, items};
+use candymill_base::json::syntax_report::TOLIST_HINT;
+use candymill_base::shell;
 
 /// Fields of a record that are looked at. One that has more is no wrapper.
 const MOST_FIELDS: usize = 32;

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::error::RecordError;
-use super::key::Key;
-use super::members::{Field, fields, items};
-use crate::text::excerpt;
+use candymill_base::json::key::Key;
+use candymill_base::json::members::{Field, fields, items};
+use candymill_base::text::excerpt;
 
 /// A value's place in its record, if it is there.
 pub type Found = Result<Option<Range<usize>>, RecordError>;

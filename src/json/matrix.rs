@@ -9,9 +9,10 @@ use super::error::RecordError;
 use super::record::Record;
 use super::respell::{Spelling, respell};
 use super::row_pattern::LARGEST_DIGIT;
-use super::{encode, fallback, few_colors, label, multi_digit, one_digit, two_digit};
-use crate::board::{CellValues, Cpu, Engine, MAX_CANDY, Solver, vectorized};
+use super::{encode, fallback, few_colors, multi_digit, one_digit, two_digit};
 use crate::buffer::Buffer;
+use candymill_base::json::label;
+use candymill_board::{CellValues, Cpu, Engine, MAX_CANDY, Solver, vectorized};
 
 /// How somebody's boards are written.
 #[derive(Clone, Copy, Debug, Default)]
@@ -46,7 +47,7 @@ impl Notation {
         solver: &mut Solver,
         scratch: &mut Scratch,
     ) -> Option<(usize, Form)> {
-        let Engine::Tuned(cpu) = solver.engine() else { return None };
+        let Engine::Simd(cpu) = solver.engine() else { return None };
         match padded.first()? {
             b'"' => self.decode_string(cpu, padded, solver, scratch),
             _ => self.decode_list(cpu, padded, solver, scratch),

@@ -6,13 +6,13 @@
 
 use std::ops::Range;
 
-use super::key::{unquote, with_content};
 use super::lookup::by_name;
-use super::members::is_given;
-use super::members::{Field, fields, items};
-use super::number::whole_number;
-use super::syntax;
-use crate::text::{excerpt, printable};
+use candymill_base::json::key::{unquote, with_content};
+use candymill_base::json::members::is_given;
+use candymill_base::json::members::{Field, fields, items};
+use candymill_base::json::number::whole_number;
+use candymill_base::json::syntax;
+use candymill_base::text::{excerpt, printable};
 
 /// The keys under which an object without a role holds the rest of a response.
 const WRAPPERS: [&str; 6] = ["choices", "candidates", "message", "output", "outputs", "parts"];

@@ -6,8 +6,8 @@
 
 use fearless_simd::{i16x16, prelude::*, u8x32, u8x64, u16x16, u32x8, u64x4};
 
-use super::syntax::skip_space;
-use crate::board::{CellValues, Grid, MAX_CANDY, MAX_SIDE};
+use candymill_base::json::syntax::skip_space;
+use candymill_board::{CellValues, Grid, MAX_CANDY, MAX_SIDE};
 
 const WINDOW: usize = 64;
 /// A window, and enough after it to load any number that starts inside.

@@ -5,9 +5,9 @@
 use fearless_simd::{prelude::*, u8x32, u16x16};
 
 use super::row_pattern::{self, OPENING, RowPattern, is_between_rows, put_cells};
-use crate::board::tile::{self, SIDE, Tile};
-use crate::board::{HOLE_NUMBER, MAX_SIDE, Planes};
 use crate::buffer::Buffer;
+use candymill_board::tile::{self, SIDE, Tile};
+use candymill_board::{HOLE_NUMBER, MAX_SIDE, Planes};
 
 /// Decodes the matrix that `text` opens with and gives its length, or declines.
 #[inline(always)]

@@ -1,10 +1,10 @@
 //! The `pieces` that a record has beside its board, as a line of a log does.
 
-use super::key::unquote;
 use super::layout::{Layout, PIECES_KEY};
-use super::members::items;
-use crate::board::{HOLE, Solver};
-use crate::game::{Cell, Piece, PieceGrid};
+use candymill_base::json::key::unquote;
+use candymill_base::json::members::items;
+use candymill_board::{HOLE, Solver};
+use candymill_game::{Cell, Piece, PieceGrid};
 
 /// Takes a record that has been parsed into `layout` and `board`. Its field is the user's own data
 /// unless it has a string of pieces for each row, and says more than the board does.

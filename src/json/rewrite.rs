@@ -5,10 +5,10 @@ use std::ops::Range;
 use super::equality::are_equal;
 use super::error::RecordError;
 use super::layout::Layout;
-use super::members::{Field, fields, is_given};
 use super::record::Record;
 use crate::buffer::Buffer;
-use crate::text::excerpt;
+use candymill_base::json::members::{Field, fields, is_given};
+use candymill_base::text::excerpt;
 
 /// `name` as a JSON key, with its colon.
 pub fn key(name: &str) -> String {

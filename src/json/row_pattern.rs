@@ -7,8 +7,8 @@
 use fearless_simd::{prelude::*, u8x16, u8x32, u16x8, u16x16};
 
 use super::two_digit::FIRST_CODE;
-use crate::board::HOLE_NUMBER;
-use crate::board::tile::{self, SIDE};
+use candymill_board::HOLE_NUMBER;
+use candymill_board::tile::{self, SIDE};
 
 pub const LARGEST_DIGIT: u32 = 9;
 

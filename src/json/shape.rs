@@ -5,8 +5,8 @@
 
 use std::ops::Range;
 
-use super::members::Field;
 use super::record::Record;
+use candymill_base::json::members::Field;
 
 const LONGEST_LEAD: usize = 32;
 const MOST_FIELDS: usize = 32;

@@ -1,8 +1,9 @@
 use super::*;
-use crate::board::{CellValues, Cpu, Engine, Planes, Solver, vectorized};
 use crate::buffer::{Buffer, SLACK};
 use crate::crosscheck;
-use crate::testing::{Random, SIDES, any_grid, damage, with_holes};
+use candymill_base::random::Rng;
+use candymill_board::testing::{SIDES, any_grid, damage, with_holes};
+use candymill_board::{CellValues, Cpu, Engine, Planes, Solver, vectorized};
 
 fn rows_of(line: &str) -> Vec<Vec<u32>> {
     crosscheck::decoders(line.as_bytes());
@@ -30,9 +31,9 @@ fn spellings(rows: &[Vec<u32>]) -> [String; 3] {
 
 #[test]
 fn the_fast_decoders_take_every_plain_spelling_at_every_level() {
-    let random = &mut Random::new(1, 0);
+    let random = &mut Rng::new(1, 0);
     let mut solvers: Vec<_> =
-        Cpu::available().into_iter().map(|cpu| Solver::new(Engine::Tuned(cpu))).collect();
+        Cpu::available().into_iter().map(|cpu| Solver::new(Engine::Simd(cpu))).collect();
     for _ in 0..400 {
         let grid = any_grid(&SIDES[..20], random);
         for text in spellings(&grid.to_rows()) {
@@ -53,7 +54,7 @@ fn the_fast_decoders_take_every_plain_spelling_at_every_level() {
 
 #[test]
 fn damaged_boards_are_judged_as_serde_json_judges_them() {
-    let random = &mut Random::new(2, 0);
+    let random = &mut Rng::new(2, 0);
     for _ in 0..1500 {
         for text in spellings(&any_grid(&[1, 2, 3, 5, 9, 17], random).to_rows()) {
             let damaged = damage(text.as_bytes(), random);
@@ -79,7 +80,7 @@ fn every_wrong_byte_in_a_fixed_stride_board_is_noticed() {
 fn damaged_records_are_judged_as_serde_json_judges_them() {
     let record = r#"{"id": -1.5e+10,"s":"a\u00e9\"é😀 and plain text","m":{"board":[true,false,null,{},[]],"x":[NaN,-Infinity]},"board":[[1,2],[3,4]]}"#;
     assert_eq!(rows_of(record), [[1, 2], [3, 4]]);
-    let random = &mut Random::new(3, 0);
+    let random = &mut Rng::new(3, 0);
     for _ in 0..20_000 {
         let damaged = damage(record.as_bytes(), random);
         crosscheck::walker(&damaged);
@@ -191,7 +192,7 @@ fn limits_are_exact() {
 
 #[test]
 fn other_values_and_flat_lists_take_the_fast_decoder_and_come_back_in_kind() {
-    let random = &mut Random::new(4, 0);
+    let random = &mut Rng::new(4, 0);
     let mut solver = Solver::default();
     for _ in 0..2000 {
         let (empty, hole) =
@@ -248,7 +249,7 @@ fn a_guessed_shape_changes_nothing() {
         r#" {"i\u0064": 7, "board": [[1, 2]] , "a key that is too long to be guessed": 1} "#,
         r#"{"id": -7, "board": [[1, 2]], "s": {"board": 1}}"#,
     ];
-    let random = &mut Random::new(5, 0);
+    let random = &mut Rng::new(5, 0);
     for _ in 0..20_000 {
         let before = random.pick(&records).as_bytes();
         crosscheck::shapes(before, &damage(before, random));
@@ -268,7 +269,7 @@ fn respelt(list: &str, before: &str, after: &str) -> String {
 
 #[test]
 fn floats_quoted_cells_and_strings_take_the_fast_decoders() {
-    let random = &mut Random::new(6, 0);
+    let random = &mut Rng::new(6, 0);
     for _ in 0..400 {
         let values = CellValues::OF_LEVELS;
         let mut grid = any_grid(&[1, 2, 5, 9, 17], random);
@@ -288,7 +289,7 @@ fn floats_quoted_cells_and_strings_take_the_fast_decoders() {
         for text in [floats, respelt(&list, "\"", "\"")].iter().chain(&strings) {
             let padded = [text.as_bytes(), &[b'"'; SLACK]].concat();
             for cpu in Cpu::available() {
-                let mut solver = Solver::new(Engine::Tuned(cpu));
+                let mut solver = Solver::new(Engine::Simd(cpu));
                 let decoded = notation.decode_fast(&padded, &mut solver, &mut Scratch::default());
                 assert_eq!((decoded, solver.grid()), (Some((text.len(), form)), &grid), "{text}");
             }
@@ -310,7 +311,7 @@ fn nothing_else_passes_for_a_float_a_quoted_cell_or_a_string() {
             let line = format!(r#"{{"board":{before}{cells}{after}}}"#);
             let notation = Notation { values: CellValues::OF_LEVELS, cols: Some(1) };
             let decode = |engine| crosscheck::decode(line.as_bytes(), notation, engine);
-            assert_eq!(decode(Engine::default()), decode(Engine::Reference), "{line}");
+            assert_eq!(decode(Engine::default()), decode(Engine::Scalar), "{line}");
         }
     }
 }

@@ -6,8 +6,8 @@
 
 use fearless_simd::{prelude::*, u8x32};
 
-use crate::board::{CellValues, HOLE_NUMBER};
 use crate::buffer::Buffer;
+use candymill_board::{CellValues, HOLE_NUMBER};
 
 /// The code of an empty cell. Those of candies and of a hole follow it.
 pub const FIRST_CODE: u8 = 0x80;

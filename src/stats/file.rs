@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::format::{Stats, VERSION};
 use super::graded::Graded;
-use crate::text::{BOM, printable};
+use candymill_base::text::{BOM, printable};
 
 /// Room for two million different board sizes.
 const MAX_BYTES: usize = 64 << 20;

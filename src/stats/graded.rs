@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::groups::{GroupBin, Groups};
 use super::scores::{MistakeBin, ScoreBin, Scores, right_and_wrong};
-use crate::error::{Error, Result};
-use crate::text::printable;
+use candymill_base::error::{Error, Result};
+use candymill_base::text::printable;
 
 /// How the answers fared.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -6,7 +6,7 @@ use indicatif::HumanCount;
 use serde::{Deserialize, Serialize};
 
 use super::scores::{MistakeBin, ScoreBin, Scores, right_and_wrong};
-use crate::error::{Error, Result};
+use candymill_base::error::{Error, Result};
 
 /// A field with more values than this tells records apart, not groups.
 const MOST_GROUPS: usize = 10_000;

@@ -15,8 +15,8 @@ pub use scores::{MistakeBin, ScoreBin};
 pub(crate) use sum::Sum;
 pub(crate) use tally::{Extras, Tally};
 
-use crate::error::Error;
 use crate::grade::Reason;
+use candymill_base::error::Error;
 
 impl Default for Stats {
     fn default() -> Self {

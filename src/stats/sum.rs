@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::format::{PercentBin, RoundsBin, SizeBin, Stats};
 use super::graded::GradedSum;
 use super::groups::Groups;
-use crate::error::{Error, Result};
+use candymill_base::error::{Error, Result};
 
 #[derive(Default)]
 pub struct Sum {

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::format::{Deepest, PercentBin, RoundsBin, SizeBin, Stats, VERSION};
 use super::graded::GradedSum;
-use crate::board::Outcome;
 use crate::location::{Location, Shift};
+use candymill_board::Outcome;
 
 /// Sides below this are counted in a table, which spares a small board the hashing.
 const SMALL_SIDES: usize = 17;

@@ -8,10 +8,10 @@ use std::time::{Duration, Instant};
 use super::report::FilesRate;
 use super::stages::time_run;
 use super::workload::Workload;
-use crate::dataset::{Options, Sink};
-use crate::error::{Error, Result};
-use crate::files::input::{CHUNK_BYTES, Input};
-use crate::files::output::Staging;
+use crate::io::input::{CHUNK_BYTES, Input};
+use crate::io::output::Staging;
+use crate::pipeline::{Options, Sink};
+use candymill_base::error::{Error, Result};
 
 /// The two take turns, and the quickest of each counts: noise only adds time.
 const TURNS: usize = 3;

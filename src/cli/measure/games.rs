@@ -4,9 +4,9 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use super::workload::Workload;
-use crate::board::{Engine, Solver};
-use crate::error::{Error, Result};
-use crate::game::{Bot, Level, Player, SwapFinder};
+use candymill_base::error::{Error, Result};
+use candymill_board::{Engine, Solver};
+use candymill_game::{Bot, Level, Player, SwapFinder};
 
 /// Boards that are parsed ahead.
 const SAMPLE_BOARDS: usize = 1000;

@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use super::stages::Stage;
 use crate::cli::console::{BOLD, megabytes};
-use crate::cli::draw::table;
-use crate::text::{compact, printable};
+use crate::render::table;
+use candymill_base::text::{compact, printable};
 
 #[derive(Serialize)]
 pub struct Measured {

@@ -7,13 +7,13 @@ use std::time::{Duration, Instant};
 
 use super::threads::on_threads;
 use super::workload::Workload;
-use crate::board::{Engine, Solver};
 use crate::buffer::Buffer;
-use crate::dataset::stabilize::Stabilize;
-use crate::dataset::{Options, Sink, Totals, run};
-use crate::error::{Error, Result};
-use crate::files::input::Input;
+use crate::io::input::Input;
 use crate::json::RecordError;
+use crate::pipeline::stabilize::Stabilize;
+use crate::pipeline::{Options, Sink, Totals, run};
+use candymill_base::error::{Error, Result};
+use candymill_board::{Engine, Solver};
 
 /// A part of the work of `run`, or all of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use std::thread;
 
-use crate::error::{Error, Result};
+use candymill_base::error::{Error, Result};
 
 pub fn on_threads<T: Send>(threads: usize, work: impl Fn() -> Result<T> + Sync) -> Result<Vec<T>> {
     thread::scope(|scope| {

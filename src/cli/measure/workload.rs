@@ -10,11 +10,11 @@ use serde::Deserialize;
 use crate::buffer::SLACK;
 use crate::cli::flags::flag_name;
 use crate::cli::generate::CorpusFlags;
-use crate::dataset::{Options, Records};
-use crate::error::{Error, Result};
-use crate::files::input::Input;
+use crate::io::input::Input;
 use crate::json::Record;
-use crate::text::printable;
+use crate::pipeline::{Options, Records};
+use candymill_base::error::{Error, Result};
+use candymill_base::text::printable;
 
 /// Enough boards that a branch predictor cannot learn them.
 const SAMPLE_BYTES: usize = 4 << 20;

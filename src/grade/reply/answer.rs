@@ -1,6 +1,6 @@
 //! What comes of reading a reply.
 
-use crate::board::{BoardError, Grid};
+use candymill_board::{BoardError, Grid};
 
 /// A reply's final matrix.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -6,7 +6,7 @@ use regex_automata::meta::Regex;
 use regex_automata::{Anchored, Input};
 
 use self::Action::{Emit, ForeignLabel, Ignore, OpeningBox, OpeningMarkup, UnknownMark};
-use crate::text::excerpt;
+use candymill_base::text::excerpt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Token {

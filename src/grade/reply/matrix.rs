@@ -9,7 +9,7 @@ use super::lexer::Bracket;
 use super::lexer::Token::{
     self, Ampersand, Close, Comma, Newline, Number, Open, Pipe, RowEnd, TableRule,
 };
-use crate::board::{BoardError, CellValues, Grid, MAX_SIDE};
+use candymill_board::{BoardError, CellValues, Grid, MAX_SIDE};
 
 pub struct Matrix {
     pub cols: usize,

@@ -22,7 +22,7 @@ mod thinking;
 
 pub use answer::{Answer, NoAnswer};
 
-use crate::board::CellValues;
+use candymill_board::CellValues;
 
 /// How the answer is picked out of a reply.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

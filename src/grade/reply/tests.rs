@@ -1,7 +1,8 @@
 use super::{NoAnswer, Reader, Rule};
-use crate::board::{BoardError, CellValues};
 use crate::crosscheck;
-use crate::testing::{Random, damage, grid_of};
+use candymill_base::random::Rng;
+use candymill_board::testing::{damage, grid_of};
+use candymill_board::{BoardError, CellValues};
 
 type Rows = Vec<Vec<u32>>;
 
@@ -184,14 +185,14 @@ const WORKING: [&str; 4] = [
     "<think><answer>[[5,5,5]]</answer>, or not?</think>",
 ];
 
-fn any_board(random: &mut Random) -> Rows {
+fn any_board(random: &mut Rng) -> Rows {
     let palette = random.pick(&[&[0, 1, 2, 3][..], &[0, 7, 12, 410, 2000]]);
     grid_of(1 + random.index(5), 1 + random.index(5), palette, random).to_rows()
 }
 
 /// Declares a board in a random style. Also returns the offset at which its matrix ends, which for
 /// one without brackets around it is the end of its last cell.
-fn declared(board: &Rows, random: &mut Random) -> (String, usize) {
+fn declared(board: &Rows, random: &mut Rng) -> (String, usize) {
     let [around, between, around_row, gap] = random.pick(&STYLES);
     let row = |row: &Vec<u32>| {
         around_row.replace('@', &Vec::from_iter(row.iter().map(u32::to_string)).join(gap))
@@ -203,8 +204,8 @@ fn declared(board: &Rows, random: &mut Random) -> (String, usize) {
 }
 
 /// Runs a check on many right replies, each with its board and the offset at which its matrix ends.
-fn for_right_replies(count: usize, check: impl Fn(&str, &Rows, usize, &mut Random)) {
-    let random = &mut Random::new(1, 0);
+fn for_right_replies(count: usize, check: impl Fn(&str, &Rows, usize, &mut Rng)) {
+    let random = &mut Rng::new(1, 0);
     for _ in 0..count {
         let board = any_board(random);
         let working = random.pick(&WORKING);

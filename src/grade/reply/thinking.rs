@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex_automata::meta::Regex;
 
 use super::answer::NoAnswer;
-use crate::text::excerpt;
+use candymill_base::text::excerpt;
 
 /// The marks that start and end each kind of thinking. An end closes only a start of its own kind.
 static MARKS: LazyLock<Regex> = LazyLock::new(|| {

@@ -1,0 +1,205 @@
+//! Explains a syntax error: where it is, what stands there, and what probably led to it.
+
+use std::fmt;
+
+use super::label::after_answer_heading;
+use super::syntax::{MAX_DEPTH, SyntaxError, SyntaxErrorKind, Wanted, skip_space};
+use crate::text::excerpt;
+
+pub const TOLIST_HINT: &str =
+    "if this is a printed NumPy array, write `array.tolist()` as JSON instead";
+
+/// A [`SyntaxError`] with what is needed to word it once its text is gone.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SyntaxReport {
+    problem: Problem,
+    spot: Spot,
+    hint: Option<&'static str>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Problem {
+    TooDeep,
+    NotUtf8 {
+        in_string: bool,
+    },
+    CutOff,
+    TrailingComma,
+    /// What the record is instead.
+    NotJson(&'static str),
+    Unexpected {
+        wanted: Wanted,
+        found: String,
+    },
+}
+
+/// Counted from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Spot {
+    Column(usize),
+    InRecord(usize),
+    Line { line: u64, column: usize },
+}
+
+impl SyntaxReport {
+    /// `document_line` is the line that `text` starts on, if it is a record of a document.
+    #[cold]
+    pub fn new(text: &[u8], error: SyntaxError, document_line: Option<u64>) -> Self {
+        let (before, rest) = text.split_at(error.at);
+        let spot = Spot::after(before, document_line);
+        let plain = |problem| Self { problem, spot, hint: None };
+        let wanted = match error.kind {
+            SyntaxErrorKind::TooDeep => return plain(Problem::TooDeep),
+            SyntaxErrorKind::NotUtf8 => return plain(Problem::NotUtf8 { in_string: true }),
+            SyntaxErrorKind::Expected(wanted) => wanted,
+        };
+        let closes =
+            matches!((wanted, rest), (Wanted::Value, [b']', ..]) | (Wanted::Key, [b'}', ..]));
+        if let Some(what) = not_json(before, rest) {
+            plain(Problem::NotJson(what))
+        } else if closes && let Some(before) = before.trim_ascii_end().strip_suffix(b",") {
+            Self { spot: Spot::after(before, document_line), ..plain(Problem::TrailingComma) }
+        } else if rest.is_empty() {
+            Self { problem: Problem::CutOff, spot, hint: cut_off_hint(text) }
+        } else if !opens_with_character(rest) {
+            plain(Problem::NotUtf8 { in_string: false })
+        } else {
+            let problem = Problem::Unexpected { wanted, found: excerpt(rest) };
+            Self { problem, spot, hint: hint(before, rest, wanted) }
+        }
+    }
+
+    /// Whether the brackets and quotes can no longer be trusted.
+    pub fn is_broken_json(&self) -> bool {
+        !matches!(self.problem, Problem::TooDeep | Problem::NotUtf8 { in_string: true })
+    }
+}
+
+impl fmt::Display for SyntaxReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let spot = self.spot;
+        match &self.problem {
+            Problem::TooDeep => {
+                write!(f, "nesting is deeper than the limit of {MAX_DEPTH} at {spot}")
+            }
+            Problem::NotUtf8 { .. } => {
+                write!(f, "the text is not UTF-8 at {spot}; save the file as UTF-8")
+            }
+            Problem::TrailingComma => {
+                write!(f, "broken JSON at {spot}: a trailing comma; remove it")
+            }
+            Problem::NotJson(what) => f.write_str(what),
+            Problem::CutOff => write!(f, "broken JSON: the record is cut off at {spot}"),
+            Problem::Unexpected { wanted, found } => {
+                write!(f, "broken JSON at {spot}: expected {}, found `{found}`", describe(*wanted))
+            }
+        }?;
+        match self.hint {
+            Some(hint) => write!(f, "; {hint}"),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Spot {
+    fn after(before: &[u8], document_line: Option<u64>) -> Self {
+        match (document_line, memchr::memrchr(b'\n', before)) {
+            (Some(first), Some(line_end)) => Self::Line {
+                line: first + memchr::memchr_iter(b'\n', before).count() as u64,
+                column: before.len() - line_end,
+            },
+            (Some(_), None) => Self::InRecord(before.len() + 1),
+            (None, _) => Self::Column(before.len() + 1),
+        }
+    }
+}
+
+impl fmt::Display for Spot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Column(column) => write!(f, "byte column {column}"),
+            Self::InRecord(byte) => write!(f, "byte {byte} of the record"),
+            Self::Line { line, column } => write!(f, "line {line}, byte column {column}"),
+        }
+    }
+}
+
+fn opens_with_character(text: &[u8]) -> bool {
+    text[..text.len().min(4)].utf8_chunks().next().is_some_and(|chunk| !chunk.valid().is_empty())
+}
+
+/// Says what a record is, if its first bytes show that it was never meant as JSON in UTF-8.
+fn not_json(before: &[u8], rest: &[u8]) -> Option<&'static str> {
+    // What `{"` and `[[` turn into when they are read as UTF-16.
+    const MISREAD: [&str; 3] = ["\u{227b}", "\u{7b22}", "\u{5b5b}"];
+    if before.trim_ascii().len() > 1 {
+        return None;
+    }
+    let head = &rest[..rest.len().min(64)];
+    let is_control = |byte: &u8| *byte < b' ' && !b"\t\r\n\x1b".contains(byte);
+    let alternates = matches!(head, [0, 1..128, 0, ..] | [0, 1..128] | [1..128, 0, 1..128, 0, ..]);
+    if head.starts_with(b"\xff\xfe") || head.starts_with(b"\xfe\xff") {
+        Some(
+            "the encoding changes to UTF-16 here, as after PowerShell's `>>`; save all of the file as UTF-8",
+        )
+    } else if alternates || (head == [0] && !before.is_empty()) {
+        Some("this line is UTF-16 without a byte order mark; save all of the file as UTF-8")
+    } else if MISREAD.iter().any(|start| head.starts_with(start.as_bytes())) {
+        Some("the encoding changes from UTF-16 to UTF-8 here; save all of the file as UTF-8")
+    } else if head.starts_with(b"\x1e") {
+        Some("an RS character stands before the record; pipe the file through `tr -d '\\036'`")
+    } else if head.iter().any(is_control) {
+        Some(
+            "this is binary data, not JSON; the file may be damaged, or in a format that is not read",
+        )
+    } else if after_answer_heading(rest, 0).is_some() {
+        Some("this is an example's output, not a board; remove it")
+    } else {
+        None
+    }
+}
+
+/// A first record that breaks on a later line is reported as its first line, cut off.
+fn cut_off_hint(text: &[u8]) -> Option<&'static str> {
+    match text.trim_ascii_end().last() {
+        Some(b'[' | b'{' | b',') => Some("if it goes on over more lines, check their syntax"),
+        _ => None,
+    }
+}
+
+fn describe(wanted: Wanted) -> &'static str {
+    match wanted {
+        Wanted::Value => "a value",
+        Wanted::Key => "a key in double quotes",
+        Wanted::Colon => "`:`",
+        Wanted::CommaOrBrace => "`,` or `}`",
+        Wanted::CommaOrBracket => "`,` or `]`",
+        Wanted::Digit => "a digit",
+        Wanted::Escape => "a JSON escape",
+        Wanted::ClosingQuote => "the string's closing quote",
+        Wanted::End => "nothing after the record",
+    }
+}
+
+fn hint(before: &[u8], rest: &[u8], wanted: Wanted) -> Option<&'static str> {
+    let opens_with =
+        |starts: &[&str]| starts.iter().any(|start| rest.starts_with(start.as_bytes()));
+    Some(match wanted {
+        _ if rest[0].is_ascii_digit() && before.ends_with(b"0") => {
+            "write numbers without leading zeros"
+        }
+        Wanted::End if before.ends_with(b"\r") => "lines end in CR alone: convert them to LF",
+        Wanted::End if opens_with(&["{", "[", ",", "\u{feff}"]) => {
+            "put one record on each line, with no comma between them"
+        }
+        Wanted::Key | Wanted::Value if opens_with(&["'", "True", "False", "None"]) => {
+            "if Python printed this, write it with `json.dumps`"
+        }
+        Wanted::Value if opens_with(&["array("]) => TOLIST_HINT,
+        Wanted::CommaOrBracket if rest[0].is_ascii_digit() && before.ends_with(b" ") => TOLIST_HINT,
+        _ if skip_space(before, 0) == before.len() => {
+            "every line must be JSON: remove titles, comments and code fences, and convert CSV"
+        }
+        _ => return None,
+    })
+}

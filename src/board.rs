@@ -1,0 +1,126 @@
+//! The library's board, which wraps the engine's [`Solver`].
+
+use std::fmt;
+
+use candymill_board::{BoardError, Grid, MAX_CANDY, MAX_SIDE, Outcome, Rounds, Solver};
+use candymill_game::{Swap, SwapFinder};
+
+/// A rectangle of cells, row 0 on top. 0 is an empty cell; 1 to 2147483647 are candies.
+///
+/// ```
+/// use candymill::Board;
+///
+/// let mut board = Board::from_rows(&[[1, 2, 3], [4, 4, 4]])?;
+/// let outcome = board.stabilize();
+/// assert_eq!((outcome.rounds, outcome.crushed), (1, 3));
+/// assert_eq!(board.to_rows(), [[0, 0, 0], [1, 2, 3]]);
+/// # Ok::<(), candymill::BoardError>(())
+/// ```
+#[derive(Clone)]
+pub struct Board(pub(crate) Solver);
+
+impl Board {
+    /// Builds a board from its rows, top row first.
+    pub fn from_rows<R: AsRef<[u32]>>(rows: &[R]) -> Result<Self, BoardError> {
+        let cols = rows.first().map_or(0, |row| row.as_ref().len());
+        if rows.len().max(cols) > MAX_SIDE {
+            return Err(BoardError::TooLarge);
+        }
+        let mut grid = Grid { rows: rows.len(), cols, cells: Vec::new() };
+        for (row, cells) in rows.iter().map(R::as_ref).enumerate() {
+            if cells.len() != cols {
+                return Err(BoardError::Ragged { row, len: cells.len(), cols });
+            }
+            if let Some(col) = cells.iter().position(|&cell| cell > MAX_CANDY) {
+                return Err(BoardError::CellTooLarge { row, col });
+            }
+            grid.cells.extend_from_slice(cells);
+        }
+        if cols == 0 {
+            return Err(BoardError::Empty);
+        }
+        Ok(Self::from_grid(&grid))
+    }
+
+    pub(crate) fn from_grid(grid: &Grid) -> Self {
+        let mut solver = Solver::default();
+        solver.load(grid);
+        Self(solver)
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.0.size().0
+    }
+
+    /// The number of columns.
+    pub fn cols(&self) -> usize {
+        self.0.size().1
+    }
+
+    /// The cell at `row` and `col`, or `None` outside the board.
+    pub fn get(&self, row: usize, col: usize) -> Option<u32> {
+        self.0.get(row, col)
+    }
+
+    /// The cells, top row first.
+    pub fn to_rows(&self) -> Vec<Vec<u32>> {
+        self.0.to_grid().to_rows()
+    }
+
+    /// Crushes runs and lets candies fall until no run is left, in place and without allocating.
+    ///
+    /// Candies fall only after a crush, so floating candies that form no run stay where they are.
+    pub fn stabilize(&mut self) -> Outcome {
+        self.0.stabilize(false)
+    }
+
+    /// Stabilizes the board a round at a time. See [`Rounds`].
+    pub fn rounds(&mut self) -> Rounds<'_> {
+        Rounds::new(&mut self.0, false)
+    }
+
+    /// Lets every candy fall, and crushes nothing.
+    ///
+    /// ```
+    /// let mut board = candymill::Board::from_rows(&[[1, 0, 0], [0, 1, 0], [0, 0, 1]])?;
+    /// assert_eq!(board.stabilize().rounds, 0);
+    /// board.settle();
+    /// assert_eq!(board.stabilize().rounds, 1);
+    /// # Ok::<(), candymill::BoardError>(())
+    /// ```
+    pub fn settle(&mut self) {
+        self.0.settle();
+    }
+
+    /// The legal swaps by action number, each with what stabilizing the board after it would do.
+    /// A board with a side over 64 gives `None`.
+    ///
+    /// A swap is legal if both cells hold candies, of different colours, and afterwards at least
+    /// one of the two is in a run.
+    ///
+    /// ```
+    /// let swaps = candymill::Board::from_rows(&[[1, 2, 1], [3, 1, 3]])?.swaps().unwrap();
+    /// let (swap, outcome) = swaps[0];
+    /// assert_eq!((swaps.len(), swap.cells(), outcome.crushed), (1, [0, 1, 1, 1], 3));
+    /// # Ok::<(), candymill::BoardError>(())
+    /// ```
+    pub fn swaps(&self) -> Option<Vec<(Swap, Outcome)>> {
+        SwapFinder::default().find(&mut self.0.clone()).map(<[_]>::to_vec)
+    }
+}
+
+// By cells, because equal boards can differ in their number of planes.
+impl PartialEq for Board {
+    fn eq(&self, other: &Self) -> bool {
+        self.to_rows() == other.to_rows()
+    }
+}
+
+impl Eq for Board {}
+
+impl fmt::Debug for Board {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Board({:?})", self.to_rows())
+    }
+}

@@ -1,0 +1,241 @@
+//! The task of `check`: compare each record's answer with its stable board.
+
+use std::ops::Range;
+
+use super::grader::{Grader, Grading, Verdict};
+use super::group;
+use super::options::{Conflict, Options};
+use super::task::{Applied, Parsed, Task};
+use crate::buffer::Buffer;
+use crate::grade::Reason;
+use crate::grade::reply::Rule;
+use crate::json::encode::{push_number, push_string};
+use crate::json::rewrite::{self, Rewriter};
+use crate::json::{Layout, Record, RecordError};
+use crate::stats::Tally;
+use candymill_base::error::Result;
+use candymill_base::json::key::unquote;
+use candymill_base::json::members::is_given;
+use candymill_base::text::printable;
+use candymill_board::Outcome;
+
+const EXPECTED: &str = "expected";
+
+/// Where harnesses put a model's reply.
+const REPLY_FIELDS: [&str; 17] = [
+    "completion",
+    "completions",
+    "response",
+    "responses",
+    "output",
+    "outputs",
+    "reply",
+    "generation",
+    "generations",
+    "generated_text",
+    "prediction",
+    "model_answer",
+    "model_output",
+    "model_response",
+    "resps",
+    "filtered_resps",
+    "messages",
+];
+
+pub struct Check {
+    options: Options,
+    answer_field: String,
+    grading: Grading,
+    rewriter: Rewriter,
+    /// The key or path whose values are scored apart.
+    pub group_field: Option<String>,
+    /// Whether to refuse a record with a field that looks like the real reply.
+    pub doubts_answer_field: bool,
+}
+
+/// What came of a record.
+pub struct Judged {
+    outcome: Outcome,
+    pub verdict: Verdict,
+    /// Where its answer is.
+    answer: Option<Range<usize>>,
+}
+
+impl Check {
+    pub fn new(options: &Options, answer_field: &str, grading: Grading) -> Result<Self> {
+        let rewriter = options.rewriter(&[
+            ("rounds", true),
+            ("correct", true),
+            ("reason", true),
+            ("detail", true),
+            ("mistake", grading.explain),
+        ])?;
+        options.refuse_added("answer_field", answer_field, rewriter.added())?;
+        if options.field == answer_field {
+            return Err(options.refuse(Conflict::AnswerIsBoard));
+        }
+        Ok(Self {
+            options: options.clone(),
+            answer_field: answer_field.into(),
+            grading,
+            rewriter,
+            group_field: None,
+            doubts_answer_field: false,
+        })
+    }
+
+    /// Stabilizes the record's board, and grades its answer.
+    pub fn judge(
+        &self,
+        grader: &mut Grader,
+        parsed: &mut Parsed<'_>,
+    ) -> Result<Judged, RecordError> {
+        let Self { options, answer_field, grading, .. } = self;
+        let Parsed { record, layout, .. } = *parsed;
+        let outcome = grader.solve(parsed.solver, layout, options, *grading);
+        let found = layout.find(record.text, answer_field);
+        let answer = found.clone().unwrap_or_default().filter(|value| *value != layout.board);
+        self.verify_expected(grader, parsed, answer.as_ref())?;
+        let verdict = if let Err(twice) = found {
+            Verdict::new(Reason::Unreadable, twice.describe(options.naming))
+        } else if let Some(value) = answer.clone() {
+            grader.grade(record, value, answer_field, parsed.solver, options, *grading)
+        } else {
+            Verdict::new(Reason::Missing, format!("no \"{}\" field", printable(answer_field)))
+        };
+        Ok(Judged { outcome, verdict, answer })
+    }
+
+    /// Refuses a record whose board does not lead to its own `expected`, unless that is what is graded.
+    fn verify_expected(
+        &self,
+        grader: &mut Grader,
+        parsed: &mut Parsed<'_>,
+        answer: Option<&Range<usize>>,
+    ) -> Result<(), RecordError> {
+        if self.options.field == EXPECTED || self.answer_field == EXPECTED {
+            return Ok(());
+        }
+        let Parsed { record, layout, .. } = *parsed;
+        let Some(value) = layout.find(record.text, EXPECTED)? else { return Ok(()) };
+        let holds = |inner: &Range<usize>| value.contains(&inner.start);
+        if !is_given(record.text, &value) || holds(&layout.board) || answer.is_some_and(holds) {
+            return Ok(());
+        }
+        match grader.compare(record, value, EXPECTED, parsed.solver, &self.options) {
+            Ok(None) => Ok(()),
+            Ok(Some(difference)) => {
+                Err(RecordError::Unexpected { difference: difference.to_string() })
+            }
+            Err(error) => Err(RecordError::UnreadableExpected(Box::new(error))),
+        }
+    }
+
+    /// Fails if the record has a field that looks like a model's reply, other than the board's.
+    fn refuse_ungraded_reply(record: Record<'_>, layout: &Layout) -> Result<(), RecordError> {
+        let text = record.text;
+        let mut reply_field = None;
+        layout.for_each_field(text, |field| {
+            if reply_field.is_none()
+                && REPLY_FIELDS.iter().any(|name| field.key.is_ignoring_case(text, name))
+                && is_given(text, &field.value)
+                && !field.value.contains(&layout.board.start)
+            {
+                reply_field = Some(unquote(&text[field.key.span.clone()]));
+            }
+        });
+        reply_field.map_or(Ok(()), |field| Err(RecordError::UngradedReply(field)))
+    }
+
+    /// Scores the record in its group, if groups are wanted.
+    fn count_in_group(
+        &self,
+        parsed: &Parsed<'_>,
+        rounds: u64,
+        verdict: &Verdict,
+        tally: &mut Tally,
+    ) -> Result<(), RecordError> {
+        let Some(field) = &self.group_field else { return Ok(()) };
+        let text = parsed.record.text;
+        let value = parsed.layout.find(text, field)?;
+        tally.extras.has_group_field |= value.is_some();
+        let name = value.map(|value| group::name(text, value)).unwrap_or_default();
+        tally.graded.groups.field.get_or_insert_with(|| field.clone());
+        tally.graded.groups.count(&name, rounds, verdict.label());
+        Ok(())
+    }
+}
+
+impl Task for Check {
+    type State = Grader;
+
+    fn settings(&self) -> String {
+        let mut settings = format!("check {:?} {:?}", self.answer_field, self.grading);
+        if let Some(field) = &self.group_field {
+            settings += &format!(" by {field:?}");
+        }
+        if self.doubts_answer_field {
+            settings += " in doubt";
+        }
+        settings
+    }
+
+    fn rewriter(&self) -> &Rewriter {
+        &self.rewriter
+    }
+
+    fn apply(
+        &self,
+        grader: &mut Grader,
+        mut parsed: Parsed<'_>,
+        out: &mut Buffer,
+        tally: &mut Tally,
+    ) -> Result<Applied, RecordError> {
+        if self.doubts_answer_field {
+            Self::refuse_ungraded_reply(parsed.record, parsed.layout)?;
+        }
+        let Judged { outcome, verdict, answer } = self.judge(grader, &mut parsed)?;
+        let Parsed { record, layout, .. } = parsed;
+        let line = self
+            .rewriter
+            .open(record, layout, out, |out| rewrite::copy(record, layout.board.clone(), out));
+        if line.has_left_out {
+            self.rewriter.refuse_left_out(record, layout, "field", &layout.board, None)?;
+            if let Some(answer) = &answer {
+                self.rewriter.refuse_left_out(record, layout, "answer_field", answer, None)?;
+            }
+        }
+        // This is the last step that can fail without ending the run: a skipped record must count nowhere.
+        self.count_in_group(&parsed, outcome.rounds, &verdict, tally)?;
+        tally.graded.all.count(outcome.rounds, verdict.label());
+        let has_settled = self.options.settle_first && outcome.floating;
+        tally.extras.unchanged += u64::from(outcome.rounds == 0 && !has_settled);
+        // The summary says what the loose rule would make of these, so that nobody takes a problem of
+        // format for a bad model.
+        if verdict.reason == Reason::Unreadable
+            && self.grading.extract != Some(Rule::Loose)
+            && let Some(answer) = answer
+        {
+            let loosely = Grading { extract: Some(Rule::Loose), explain: false };
+            let Verdict { reason, .. } =
+                grader.grade(record, answer, "", parsed.solver, &self.options, loosely);
+            tally.extras.loosely_read += u64::from(reason != Reason::Unreadable);
+            tally.extras.loosely_right += u64::from(reason == Reason::Ok);
+        }
+
+        out.push(b"\"rounds\":");
+        push_number(outcome.rounds, out);
+        out.push(b",\"correct\":");
+        out.push(if verdict.reason == Reason::Ok { b"true" } else { b"false" });
+        out.push(b",\"reason\":");
+        push_string(verdict.reason.name(), out);
+        out.push(b",\"detail\":");
+        push_string(&verdict.detail, out);
+        if self.grading.explain {
+            out.push(b",\"mistake\":");
+            push_string(verdict.label(), out);
+        }
+        out.push(b"}\n");
+        Ok(Applied { outcome, line })
+    }
+}
