@@ -1,11 +1,14 @@
-//! The library's board, which wraps the engine's [`Solver`].
+//! [`Board`], the library's type for a single board.
+//!
+//! It is a thin public wrapper around a [`Solver`], which holds the cells and runs the kernels.
 
 use std::fmt;
 
 use candymill_board::{BoardError, Grid, MAX_CANDY, MAX_SIDE, Outcome, Rounds, Solver};
 use candymill_game::{Swap, SwapFinder};
 
-/// A rectangle of cells, row 0 on top. 0 is an empty cell; 1 to 2147483647 are candies.
+/// A rectangle of cells, with row 0 on top. A cell is 0 if it is empty, and otherwise a candy from
+/// 1 to 2147483647.
 ///
 /// ```
 /// use candymill::Board;
@@ -21,6 +24,11 @@ pub struct Board(pub(crate) Solver);
 
 impl Board {
     /// Builds a board from its rows, top row first.
+    ///
+    /// # Errors
+    ///
+    /// Returns a [`BoardError`] if there are no cells, if a side is longer than 4096, if the rows
+    /// differ in length, or if a cell is larger than 2147483647.
     pub fn from_rows<R: AsRef<[u32]>>(rows: &[R]) -> Result<Self, BoardError> {
         let cols = rows.first().map_or(0, |row| row.as_ref().len());
         if rows.len().max(cols) > MAX_SIDE {
@@ -42,28 +50,29 @@ impl Board {
         Ok(Self::from_grid(&grid))
     }
 
+    /// Builds a board from a grid that is known to be valid.
     pub(crate) fn from_grid(grid: &Grid) -> Self {
         let mut solver = Solver::default();
         solver.load(grid);
         Self(solver)
     }
 
-    /// The number of rows.
+    /// Returns the number of rows.
     pub fn rows(&self) -> usize {
         self.0.size().0
     }
 
-    /// The number of columns.
+    /// Returns the number of columns.
     pub fn cols(&self) -> usize {
         self.0.size().1
     }
 
-    /// The cell at `row` and `col`, or `None` outside the board.
+    /// Returns the cell at `row` and `col`, or `None` if that is outside the board.
     pub fn get(&self, row: usize, col: usize) -> Option<u32> {
         self.0.get(row, col)
     }
 
-    /// The cells, top row first.
+    /// Returns a copy of the cells, top row first.
     pub fn to_rows(&self) -> Vec<Vec<u32>> {
         self.0.to_grid().to_rows()
     }
@@ -75,7 +84,7 @@ impl Board {
         self.0.stabilize(false)
     }
 
-    /// Stabilizes the board a round at a time. See [`Rounds`].
+    /// Returns an iterator that stabilizes the board one round at a time. See [`Rounds`].
     pub fn rounds(&mut self) -> Rounds<'_> {
         Rounds::new(&mut self.0, false)
     }
@@ -93,8 +102,8 @@ impl Board {
         self.0.settle();
     }
 
-    /// The legal swaps by action number, each with what stabilizing the board after it would do.
-    /// A board with a side over 64 gives `None`.
+    /// Returns the legal swaps in order of action number, each with the outcome of stabilizing the
+    /// board after it. Returns `None` if the board has a side longer than 64.
     ///
     /// A swap is legal if both cells hold candies, of different colours, and afterwards at least
     /// one of the two is in a run.
@@ -110,7 +119,8 @@ impl Board {
     }
 }
 
-// By cells, because equal boards can differ in their number of planes.
+// Boards are compared by their cells, because equal boards can differ in their number of bit
+// planes.
 impl PartialEq for Board {
     fn eq(&self, other: &Self) -> bool {
         self.to_rows() == other.to_rows()

@@ -1,22 +1,30 @@
-//! A reusable byte buffer that vector code may read and write a little past its end.
+//! Byte buffers that SIMD code may read and write a little past their end.
+//!
+//! A vector load or store covers a fixed number of bytes, however short the text is. A [`Buffer`]
+//! keeps initialized bytes after its content, so that safe code can store a whole vector there and
+//! then claim only the bytes that count. A [`SliceWriter`] does the same within space that was
+//! reserved beforehand.
 
 use std::io;
 use std::ops::{Deref, Range};
 
-/// Bytes past the end that are always there to touch: enough for the text of any small board.
-/// Their content means nothing.
+/// The number of spare bytes that a [`Buffer`] provides after any space that is asked of it. It is
+/// enough for the text of any small board. The content of those bytes means nothing.
 pub const SLACK: usize = 1152;
 
-/// Like `Vec<u8>`, but its spare room is initialized, so safe code can write there first
-/// and claim the bytes afterwards.
+/// A growable byte buffer like `Vec<u8>`, except that its spare capacity is initialized. Safe code
+/// can write there first, and claim the bytes afterwards with [`Self::advance`].
 #[derive(Clone, Default)]
 pub struct Buffer {
+    /// The content, followed by the spare bytes.
     bytes: Vec<u8>,
+    /// The length of the content.
     len: usize,
 }
 
 impl Buffer {
-    /// Room for `wanted` more bytes, and [`SLACK`] beyond them.
+    /// Returns `wanted` spare bytes after the content and [`SLACK`] more, growing the buffer if
+    /// need be.
     #[inline(always)]
     pub fn spare(&mut self, wanted: usize) -> &mut [u8] {
         let end = self.len + wanted + SLACK;
@@ -26,18 +34,20 @@ impl Buffer {
         &mut self.bytes[self.len..end]
     }
 
-    /// The first `N` bytes of the [`SLACK`], with a length that the compiler knows.
+    /// Returns the first `N` spare bytes, as an array whose length the compiler knows. `N` is at
+    /// most [`SLACK`].
     #[inline(always)]
     pub fn window<const N: usize>(&mut self) -> &mut [u8; N] {
         const { assert!(N <= SLACK) };
         self.spare(0).first_chunk_mut().expect("the slack is always there")
     }
 
-    /// The content, and room to add `wanted` bytes. They must then be claimed with [`Self::advance`].
+    /// Returns a writer that continues the content, with room for `wanted` more bytes and the
+    /// slack. What it writes must then be claimed with [`Self::advance`].
     #[inline(always)]
-    pub fn room(&mut self, wanted: usize) -> Room<'_> {
+    pub fn room(&mut self, wanted: usize) -> SliceWriter<'_> {
         let end = self.len + self.spare(wanted).len();
-        Room { bytes: &mut self.bytes[..end], len: self.len }
+        SliceWriter { bytes: &mut self.bytes[..end], len: self.len }
     }
 
     #[cold]
@@ -45,34 +55,37 @@ impl Buffer {
         self.bytes.resize(size.next_multiple_of(4096), 0);
     }
 
-    /// Claims bytes that were written to [`Self::spare`].
+    /// Adds the first `written` spare bytes to the content.
     #[inline(always)]
     pub fn advance(&mut self, written: usize) {
         debug_assert!(self.len + written <= self.bytes.len());
         self.len += written;
     }
 
+    /// Appends `bytes`.
     #[inline(always)]
     pub fn push(&mut self, bytes: &[u8]) {
         self.spare(bytes.len())[..bytes.len()].copy_from_slice(bytes);
         self.len += bytes.len();
     }
 
-    /// Puts `bytes` in place of the last byte, such as a list's last comma.
+    /// Replaces the last byte, such as a list's last comma, with `bytes`. The buffer must not be
+    /// empty.
     #[inline(always)]
     pub fn replace_last(&mut self, bytes: &[u8]) {
         self.len -= 1;
         self.push(bytes);
     }
 
-    /// Appends `source[..len]` and `then`. A short piece is one fixed-size move, which beats a `memcpy` call.
+    /// Appends `source[..len]` and the byte `then`. A short prefix of a longer source is copied by
+    /// one fixed-size move, which beats a call to `memcpy`.
     #[inline(always)]
     pub fn push_prefix(&mut self, source: &[u8], len: usize, then: u8) {
         match source.first_chunk::<32>() {
             Some(block) if len < block.len() => {
-                let room = self.spare(0);
-                room[..block.len()].copy_from_slice(block);
-                room[len] = then;
+                let spare = self.spare(0);
+                spare[..block.len()].copy_from_slice(block);
+                spare[len] = then;
                 self.len += len + 1;
             }
             _ => {
@@ -82,7 +95,8 @@ impl Buffer {
         }
     }
 
-    /// As for a slice, but without a bounds check.
+    /// Returns the length of the content, without the bounds check that taking the slice would
+    /// cost.
     #[inline(always)]
     pub fn len(&self) -> usize {
         self.len
@@ -98,26 +112,28 @@ impl Buffer {
         self.len = 0;
     }
 
-    /// Forgets the first `count` bytes.
+    /// Removes the first `count` bytes, and moves the rest to the front.
     pub fn discard(&mut self, count: usize) {
         self.bytes.copy_within(count..self.len, 0);
         self.len -= count;
     }
 
-    /// The content and the slack after it.
+    /// Returns the content, followed by all the spare bytes that the buffer has now.
     #[inline]
     pub fn padded(&self) -> &[u8] {
         &self.bytes
     }
 
-    /// The content, and exactly [`SLACK`] bytes after it.
+    /// Returns the content followed by exactly [`SLACK`] spare bytes, growing the buffer if need
+    /// be.
     #[inline]
     pub fn with_slack(&mut self) -> &[u8] {
         self.spare(0);
         &self.bytes[..self.len + SLACK]
     }
 
-    /// Bytes of memory in use, which is the most that the buffer ever held.
+    /// Returns the number of bytes of memory in use. A buffer never shrinks, so this follows the
+    /// most that it ever held.
     pub fn footprint(&self) -> usize {
         self.bytes.len()
     }
@@ -143,24 +159,28 @@ impl io::Write for Buffer {
     }
 }
 
-/// A buffer that cannot grow, for a tight loop: it stays in registers, and each write has one check.
-/// A write that does not fit gives `None`.
-pub struct Room<'a> {
+/// A writer into a slice that cannot grow, for use in a tight loop: it stays in registers, and each
+/// write has one check. A write that does not fit returns `None`.
+pub struct SliceWriter<'a> {
     bytes: &'a mut [u8],
     len: usize,
 }
 
-impl Room<'_> {
+impl SliceWriter<'_> {
+    /// Returns the length of the content, including what the buffer held before this writer was
+    /// made.
     #[inline(always)]
     pub fn len(&self) -> usize {
         self.len
     }
 
+    /// Returns the next `N` spare bytes, or `None` if fewer are left.
     #[inline(always)]
     pub fn window<const N: usize>(&mut self) -> Option<&mut [u8; N]> {
         self.bytes.get_mut(self.len..)?.first_chunk_mut()
     }
 
+    /// Adds the first `written` spare bytes to the content.
     #[inline(always)]
     pub fn advance(&mut self, written: usize) {
         self.len += written;
@@ -171,6 +191,7 @@ impl Room<'_> {
         self.len = self.len.min(len);
     }
 
+    /// Appends `bytes`, or returns `None` if they do not fit.
     #[inline(always)]
     pub fn push(&mut self, bytes: &[u8]) -> Option<()> {
         self.bytes.get_mut(self.len..)?.get_mut(..bytes.len())?.copy_from_slice(bytes);
@@ -178,8 +199,8 @@ impl Room<'_> {
         Some(())
     }
 
-    /// Appends a part of `source`. A short one is one fixed-size move, which beats a `memcpy` call,
-    /// so both must have that much to spare.
+    /// Appends `source[part]`. A short part is copied by one fixed-size move, which beats a call to
+    /// `memcpy`. So this returns `None` unless both the source and the writer have 32 bytes left.
     #[inline(always)]
     pub fn push_part(&mut self, source: &[u8], part: Range<usize>) -> Option<()> {
         const BLOCK: usize = 32;
@@ -192,3 +213,5 @@ impl Room<'_> {
         Some(())
     }
 }
+
+pub use SliceWriter as Room; // OLD PATH

@@ -1,16 +1,21 @@
-//! The library's settings for generating boards.
+//! [`Corpus`], the library's interface to the board generator.
+//!
+//! The generator itself is [`candymill_board::generate`]. [`Corpus::write`] runs it on many
+//! threads, and so is defined with the pipeline.
 
 use std::ops::RangeInclusive;
 
 use candymill_base::error::{Error, field_name};
 use candymill_board::generate::{CorpusSpec, Maker};
 
-use crate::Board;
+use crate::{ArrayError, Board};
 
-/// A corpus of full boards. Each field is the flag of `candymill generate` with that name, and
-/// ranges are drawn from for each board.
+/// The settings for generating a reproducible set of full boards. Each field is the flag of
+/// `candymill generate` with the same name. Where a field is a range, each board draws its own
+/// value from it.
 ///
-/// A board depends only on its id, the seed and the shape fields, on every machine and in every release.
+/// A board depends only on its id, `seed`, `rows`, `cols`, `colors`, `max_value` and `rounds`, and
+/// is the same on every machine and in every release.
 ///
 /// ```
 /// let mut corpus = candymill::Corpus::default();
@@ -26,27 +31,31 @@ use crate::Board;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Corpus {
-    /// How many boards [`write`](Self::write) writes. The default is 1000.
+    /// The number of boards that [`write`](Self::write) and [`fill`](Self::fill) produce. The
+    /// default is 1000.
     pub count: u64,
-    /// The id of the first of them.
+    /// The id of the first board. The default is 0.
     pub start: u64,
-    /// Picks one of the corpora with this shape.
+    /// The random seed. Each seed gives different boards for the same settings.
     pub seed: u64,
-    /// The default is 9.
+    /// The number of rows of a board. The default is 9.
     pub rows: RangeInclusive<u32>,
-    /// The default is 9.
+    /// The number of columns of a board. The default is 9.
     pub cols: RangeInclusive<u32>,
-    /// The default is 6.
+    /// The number of colours of a board. The default is 6.
     pub colors: RangeInclusive<u32>,
-    /// Draw each board's colours from 1 to this value.
+    /// The largest value of a candy. If it is set, each board draws its colours from 1 to this
+    /// value.
     pub max_value: Option<u32>,
-    /// The exact number of rounds that a board takes. Without it, cells are independent.
+    /// The exact number of rounds that a board takes to stabilize. Without it, each cell is drawn
+    /// independently.
     pub rounds: Option<RangeInclusive<u32>>,
-    /// Write `expected`, `rounds` and `crushed` with each board.
+    /// Whether to write `expected`, `rounds` and `crushed` with each board.
     pub answers: bool,
-    /// Write a hash of each board that ignores its colours' names and a left-right mirror.
+    /// Whether to write a hash of each board that ignores its colours' names and a left-right
+    /// mirror.
     pub fingerprint: bool,
-    /// Worker threads. The default, 0, means one for each core.
+    /// The number of worker threads. The default, 0, means one for each core.
     pub threads: usize,
 }
 
@@ -69,13 +78,56 @@ impl Default for Corpus {
 }
 
 impl Corpus {
-    /// The board with this id, which need not be among those that `write` writes.
+    /// Generates the board with this id, which need not be among the `count` ids from `start` on.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Error::Request`] if a setting is out of range, if the settings contradict each
+    /// other, or if no board with the requested number of rounds is found.
     pub fn board(&self, id: u64) -> Result<Board, Error> {
         let spec = self.spec();
         spec.validate().map_err(|error| error.worded(field_name))?;
         let mut maker = Maker::default();
         let grid = maker.make(&spec, id).map_err(|error| error.worded(field_name))?;
         Ok(Board::from_grid(grid))
+    }
+
+    /// Generates `count` boards from the id `start` on, and writes them to `cells`, each in reading
+    /// order. It runs on the calling thread.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Error::Request`] unless `rows` and `cols` are each a single number and `cells` is
+    /// exactly as long as the boards. It also fails wherever [`board`](Self::board) would.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// let mut corpus = candymill::Corpus::default();
+    /// corpus.count = 2;
+    /// let mut cells = [0; 2 * 81];
+    /// corpus.fill(&mut cells)?;
+    /// assert_eq!(Some(cells[81] as u32), corpus.board(1)?.get(0, 0));
+    /// # Ok::<(), candymill::Error>(())
+    /// ```
+    pub fn fill(&self, cells: &mut [i32]) -> Result<(), Error> {
+        let spec = self.spec();
+        spec.validate().map_err(|error| error.worded(field_name))?;
+        let size = (self.rows.start() * self.cols.start()) as usize;
+        let has_one_size =
+            self.rows.start() == self.rows.end() && self.cols.start() == self.cols.end();
+        if !has_one_size || self.count.checked_mul(size as u64) != Some(cells.len() as u64) {
+            return Err(Error::Request(ArrayError::Length.to_string()));
+        }
+        let mut maker = Maker::default();
+        for (number, board) in (0..).zip(cells.chunks_mut(size)) {
+            let grid =
+                maker.make(&spec, self.start + number).map_err(|error| error.worded(field_name))?;
+            for (value, &cell) in board.iter_mut().zip(&grid.cells) {
+                *value = cell as i32;
+            }
+        }
+        Ok(())
     }
 
     /// Returns the settings that decide which boards are generated.

@@ -1,5 +1,7 @@
-//! Properties that hold for any bytes at all. The seeded tests and the fuzz targets share them,
-//! and each panics if its property fails.
+//! Properties that must hold for any input bytes at all, most of them by comparing a fast path with
+//! a simpler implementation.
+//!
+//! The seeded tests and the fuzz targets share these checks. Each panics if its property fails.
 
 use std::io::{self, Cursor, Read};
 
@@ -16,7 +18,8 @@ use candymill_base::error::Error;
 use candymill_base::json::syntax::{self, SyntaxErrorKind};
 use candymill_board::{Bundle, CellValues, Cpu, Engine, Grid, MAX_CANDY, MAX_SIDE, Solver};
 
-/// The walker accepts what serde_json does, and Python's `NaN` and `Infinity`.
+/// Checks that the JSON validator accepts exactly what serde_json does, plus Python's `NaN` and
+/// `Infinity`.
 pub fn walker(text: &[u8]) {
     let walked = syntax::validate(text);
     if walked.is_err_and(|error| error.kind == SyntaxErrorKind::TooDeep) {
@@ -28,7 +31,8 @@ pub fn walker(text: &[u8]) {
     assert_eq!(walked.is_ok(), is_valid, "{}", text.escape_ascii());
 }
 
-/// The fast decoders agree with the fallback one, and the fallback one with serde_json.
+/// Checks that the fast path agrees with the fallback decoder on every instruction set, and the
+/// fallback decoder with serde_json.
 pub fn decoders(text: &[u8]) {
     let foreign = Notation {
         values: CellValues { empty: -1, hole: Some(-2) },
@@ -55,7 +59,8 @@ pub fn decoders(text: &[u8]) {
     }
 }
 
-/// What came before a record changes nothing, although its shape is guessed from that.
+/// Checks that the record `text` gives the same result after `before`, whose key template is tried
+/// on it, as it does alone.
 pub fn shapes(before: &[u8], text: &[u8]) {
     let last_of = |lines: &[&[u8]]| {
         let mut layout = Layout::new("board", Notation::default());
@@ -79,7 +84,8 @@ pub fn shapes(before: &[u8], text: &[u8]) {
     assert_eq!(last_of(&[before, text]), last_of(&[text]), "{}", text.escape_ascii());
 }
 
-/// Lines among many that wait for a bundle come out as the reference has them.
+/// Checks that `text`, among enough small boards to start a bit-sliced batch, gives the same output
+/// and statistics as with the scalar reference.
 pub fn bundles(text: &[u8]) {
     let like = "{\"id\":1,\"board\":[[1,1,1],[2,3,4]]}\n".repeat(Bundle::FEWEST_WORTHWHILE + 2);
     let input = [like.as_bytes(), text, b"\n", like.as_bytes()].concat();
@@ -92,7 +98,8 @@ pub fn bundles(text: &[u8]) {
     assert!(results(Engine::default()) == results(Engine::Scalar), "{}", text.escape_ascii());
 }
 
-/// Decodes a line, and checks that writing the board gives what serde_json would.
+/// Decodes the board of one record, and checks that encoding it again gives the text that
+/// serde_json would. Fails if the record is bad.
 pub(crate) fn decode(text: &[u8], notation: Notation, engine: Engine) -> Result<Grid, RecordError> {
     // What follows a record must never be taken for more of it.
     let padded = [text, "1]]},[1,1]".repeat(SLACK / 10 + 1).as_bytes()].concat();
@@ -111,9 +118,13 @@ pub(crate) fn decode(text: &[u8], notation: Notation, engine: Engine) -> Result<
     Ok(solver.grid().clone())
 }
 
-/// Any reply can be read, and the loose rule keeps what the strict one finds. No text can follow a
-/// declared answer and leave it standing, unless it is closing marks or holds that answer itself.
-/// The first byte picks the reader's settings.
+/// Checks the reading of a model's reply. The first byte picks the reader's settings, and the rest
+/// is the reply.
+///
+/// - Any reply can be read without a panic.
+/// - The loose rule finds the same answer as the strict one, whenever that finds any.
+/// - No text can follow a declared answer and leave it standing, unless it is only closing marks or
+///   holds that answer itself.
 pub fn replies(bytes: &[u8]) {
     let Some((&settings, text)) = bytes.split_first() else { return };
     let values = if (settings & 16) == 0 { CellValues::default() } else { CellValues::OF_LEVELS };
@@ -144,8 +155,10 @@ pub fn replies(bytes: &[u8]) {
     assert!(scores(&[text, ends.as_bytes(), declared.as_bytes()]), "{shown}");
 }
 
-/// How the input is cut into reads and chunks changes nothing, except how much of a damaged
-/// archive comes out before its error: a decoder drops the text of the read that fails.
+/// Checks that the way in which the input is cut into reads and chunks does not change its records.
+///
+/// The one exception is how much of a damaged archive comes out before its error, because a
+/// decompressor drops the text of the read that fails.
 pub fn framing(bytes: &[u8], read_bytes: usize, limit: usize) {
     let fails_earlier = |early: &Framed, late: &Framed| {
         early.undecodable
@@ -161,14 +174,19 @@ pub fn framing(bytes: &[u8], read_bytes: usize, limit: usize) {
     }
 }
 
-/// Each record's line, number and text, and how the input ended.
+/// The records that an input was split into, and how it ended.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Framed {
+    /// The line, number and text of each record.
     pub records: Vec<(u64, u64, String)>,
+    /// The line and number of the bad record that ended the input, if one did.
     pub broken_at: Option<(u64, u64)>,
+    /// Whether the input ended in an error of reading or decompression.
     pub undecodable: bool,
 }
 
+/// Splits `bytes` into records of at most `limit` bytes, with reads of at most `read_bytes` and
+/// chunks of `chunk_bytes`.
 pub(crate) fn frames_with(
     open: fn(Vec<Input>, &Options) -> Records,
     bytes: &[u8],
@@ -176,7 +194,7 @@ pub(crate) fn frames_with(
     chunk_bytes: usize,
     limit: usize,
 ) -> Framed {
-    let input = Input::stream("input", Dribble(Cursor::new(bytes.to_vec()), read_bytes));
+    let input = Input::stream("input", ShortReads(Cursor::new(bytes.to_vec()), read_bytes));
     let options = Options { max_record_bytes: limit, chunk_bytes, ..Options::default() };
     let mut records = open(vec![input], &options);
     let mut framed = Framed { records: Vec::new(), broken_at: None, undecodable: false };
@@ -197,10 +215,10 @@ pub(crate) fn frames_with(
     }
 }
 
-/// Gives at most so many bytes a read.
-struct Dribble(Cursor<Vec<u8>>, usize);
+/// A reader that returns at most the given number of bytes from each read.
+struct ShortReads(Cursor<Vec<u8>>, usize);
 
-impl Read for Dribble {
+impl Read for ShortReads {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
         let len = into.len().min(self.1);
         self.0.read(&mut into[..len])

@@ -1,3 +1,5 @@
+//! Tests of [`BoardArray`] against the scalar reference and the pipeline.
+
 use serde_json::{Value, json};
 
 use super::*;
@@ -6,7 +8,7 @@ use candymill_base::random::Rng;
 use candymill_board::testing::{PALETTES, grid_of, with_holes};
 use candymill_board::{Engine, scalar};
 
-fn agrees_with_the_reference<T: Integer + std::fmt::Debug>(seed: u64) {
+fn agrees_with_the_scalar_reference<T: Integer + std::fmt::Debug>(seed: u64) {
     let random = &mut Rng::new(seed, 0);
     for _ in 0..120 {
         let [rows, cols] = [0; 2].map(|_| random.pick(&[1, 3, 9, 16, 17]));
@@ -43,11 +45,11 @@ fn agrees_with_the_reference<T: Integer + std::fmt::Debug>(seed: u64) {
 }
 
 #[test]
-fn arrays_of_any_type_agree_with_the_reference() {
-    agrees_with_the_reference::<u8>(1);
-    agrees_with_the_reference::<i8>(2);
-    agrees_with_the_reference::<i32>(3);
-    agrees_with_the_reference::<u64>(4);
+fn arrays_of_any_type_agree_with_the_scalar_reference() {
+    agrees_with_the_scalar_reference::<u8>(1);
+    agrees_with_the_scalar_reference::<i8>(2);
+    agrees_with_the_scalar_reference::<i32>(3);
+    agrees_with_the_scalar_reference::<u64>(4);
 }
 
 #[test]
@@ -65,7 +67,7 @@ fn a_bad_cell_is_named_with_its_board() {
 }
 
 #[test]
-fn swaps_that_are_tried_together_agree_with_the_reference() {
+fn swaps_that_are_tried_together_agree_with_the_scalar_reference() {
     let random = &mut Rng::new(6, 0);
     let values = CellValues::OF_LEVELS;
     for _ in 0..30 {

@@ -1,15 +1,15 @@
-//! Finds the text of a reply in a chat message, a list of messages or of content parts, or a whole
-//! response as an API's client has stored it.
+//! Finds the text of a model's reply in a chat message, a list of messages or of content parts, or
+//! a whole response as an API's client has stored it.
 //!
-//! All of those are nests of a few kinds of object and list. So there is no reader for each API, but
-//! one walk down to the text, which gives up at any sign that the reply is unfinished or not the only one.
+//! All of those are nested from a few kinds of object and list. So instead of a parser for each
+//! API, there is one recursive descent to the text, which gives up at any sign that the reply is
+//! unfinished or is not the only one. [`crate::grade::reply`] then reads the answer from that text.
 
 use std::ops::Range;
 
-use super::lookup::by_name;
+use super::record::find_by_name;
 use candymill_base::json::key::{unquote, with_content};
-use candymill_base::json::members::is_given;
-use candymill_base::json::members::{Field, fields, items};
+use candymill_base::json::members::{Field, fields, is_given, items};
 use candymill_base::json::number::whole_number;
 use candymill_base::json::syntax;
 use candymill_base::text::{excerpt, printable};
@@ -17,14 +17,16 @@ use candymill_base::text::{excerpt, printable};
 /// The keys under which an object without a role holds the rest of a response.
 const WRAPPERS: [&str; 6] = ["choices", "candidates", "message", "output", "outputs", "parts"];
 
-/// The keys that say why a model stopped, and their values for a reply that is whole.
+/// The keys that say why a model stopped.
 const FINISH_KEYS: [&str; 3] = ["finish_reason", "finishReason", "done_reason"];
+/// The values of the [`FINISH_KEYS`] that mean a complete reply. Any other means an unfinished one.
 const FINISHED: [&str; 8] =
     ["stop", "end_turn", "stop_sequence", "eos", "eos_token", "complete", "completed", "1"];
 
-/// These keys may also hold a stop sequence or a harness's own status, so for them it is the values
-/// of an unfinished reply that are listed.
+/// The keys that may say why a model stopped, but may also hold a stop sequence or a harness's own
+/// status.
 const STATUS_KEYS: [&str; 4] = ["stop_reason", "stopReason", "native_finish_reason", "status"];
+/// The values of the [`STATUS_KEYS`] that mean an unfinished reply. Any other is accepted.
 #[rustfmt::skip]
 const UNFINISHED: [&str; 13] = [
     "max_tokens", "length", "model_context_window_exceeded", "pause_turn", "tool_use", "refusal",
@@ -35,7 +37,7 @@ const UNFINISHED: [&str; 13] = [
 /// The keys under which a message or a part carries thinking apart from the text.
 const THINKING_KEYS: [&str; 4] = ["reasoning_content", "reasoningContent", "reasoning", "thinking"];
 
-/// Why a value holds no text to grade.
+/// The reason why a JSON value holds no reply to grade.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum NoReply {
     #[error("the reply's last message is not the assistant's")]
@@ -50,16 +52,19 @@ pub enum NoReply {
     KeyTwice(&'static str),
 }
 
-/// The text of a reply.
+/// The text of a model's reply, taken out of the JSON around it.
 #[derive(Default)]
 pub struct Reply {
-    /// It is bytes because a string that was cut inside a character may have a lone surrogate.
+    /// The unescaped text. It is bytes because a string that was cut inside a character may have a
+    /// lone surrogate.
     pub text: Vec<u8>,
-    /// Whether a server has taken the thinking out of the text, and the marks around it too.
+    /// Whether a server has already removed the thinking from the text, along with the marks around
+    /// it.
     pub has_thinking_apart: bool,
 }
 
-/// Whether a valid value is text, an object or a list of these, and not a list of cells.
+/// Whether a valid JSON value can be a reply: a string, an object or a list of these, but not a
+/// list of cells.
 pub fn is_reply(value: &[u8]) -> bool {
     let Some(start) = value.iter().position(|&byte| byte != b'[' && !syntax::is_space(byte)) else {
         return false;
@@ -74,37 +79,43 @@ pub fn is_reply(value: &[u8]) -> bool {
 }
 
 impl Reply {
-    /// Finds the reply in such a value, which goes by `path` in messages.
+    /// Finds the reply in a valid JSON value, which error messages call `path`. Fails unless the
+    /// value holds exactly one finished reply from the assistant.
     pub fn find(value: &[u8], path: &str) -> Result<Self, NoReply> {
         let mut reply = Self::default();
         reply.descend(value, printable(path))?;
         Ok(reply)
     }
 
+    /// Appends the text that `value` prefixes to.
     fn descend(&mut self, value: &[u8], path: String) -> Result<(), NoReply> {
         match value[0] {
             b'[' => self.descend_list(value, path),
             b'{' => {
-                let (key, inner) = self.content_of(&Object::new(value))?;
+                let (key, inner) = self.content_field(&Object::new(value))?;
                 self.descend(inner, format!("{path}.{key}"))
             }
             _ => self.add_text(value),
         }
     }
 
-    /// Returns the key and the value that lead on to the text.
-    fn content_of<'a>(&mut self, object: &Object<'a>) -> Result<(&'static str, &'a [u8]), NoReply> {
-        object.refuse_unfinished()?;
+    /// Returns the key and the value of the field of `object` that prefixes on to the text.
+    fn content_field<'a>(
+        &mut self,
+        object: &Object<'a>,
+    ) -> Result<(&'static str, &'a [u8]), NoReply> {
+        object.check_finished()?;
         self.has_thinking_apart |= object.has_thinking()?;
         let content = match object.word("role")?.as_deref() {
-            Some("assistant" | "model") => object.first_of(&["content", "parts"])?,
+            Some("assistant" | "model") => object.first_field(&["content", "parts"])?,
             Some(_) => return Err(NoReply::NotTheAssistants),
-            // Gemini's candidate has a message as its content, and a plain completion has only text.
-            None => match (object.first_of(&WRAPPERS)?, object.get("content")?) {
+            // A Gemini candidate has a whole message as its content, and a plain completion has
+            // only text.
+            None => match (object.first_field(&WRAPPERS)?, object.get("content")?) {
                 (Some(wrapped), _) => Some(wrapped),
                 (None, Some(message @ [b'{', ..])) => Some(("content", message)),
-                (None, _) if object.first_of(&FINISH_KEYS)?.is_some() => {
-                    object.first_of(&["text", "response"])?
+                (None, _) if object.first_field(&FINISH_KEYS)?.is_some() => {
+                    object.first_field(&["text", "response"])?
                 }
                 (None, _) => None,
             },
@@ -112,6 +123,8 @@ impl Reply {
         content.ok_or(NoReply::NoText)
     }
 
+    /// Appends the text of a list: that of all its content parts, of its last message, or of its
+    /// only choice.
     fn descend_list(&mut self, list: &[u8], path: String) -> Result<(), NoReply> {
         let objects = || items(list, 0).map(|item| Object::new(&list[item]));
         let (index, last) = items(list, 0).enumerate().last().ok_or(NoReply::NoText)?;
@@ -125,7 +138,7 @@ impl Reply {
         }
         if is_all_parts {
             for part in objects() {
-                part.text_of_part()?.map_or(Ok(()), |text| self.add_text(text))?;
+                part.part_text()?.map_or(Ok(()), |text| self.add_text(text))?;
             }
             return if self.text.is_empty() { Err(NoReply::NoText) } else { Ok(()) };
         }
@@ -138,13 +151,14 @@ impl Reply {
         self.descend(&list[last], format!("{path}.{index}"))
     }
 
+    /// Appends the content of a JSON string. Fails for any other kind of value.
     fn add_text(&mut self, string: &[u8]) -> Result<(), NoReply> {
         let added = with_content(string, |content| self.text.extend_from_slice(content));
         added.filter(|()| string[0] == b'"').ok_or(NoReply::NoText)
     }
 }
 
-/// A valid value and its fields, of which it has none unless it is an object.
+/// A valid JSON value and its fields, of which it has none unless it is an object.
 struct Object<'a> {
     text: &'a [u8],
     fields: Vec<Field>,
@@ -156,27 +170,32 @@ impl<'a> Object<'a> {
         Self { text, fields }
     }
 
-    /// Returns the value under a key. Dataframes and client libraries write null for one that is absent.
+    /// Returns the value under `key`, and fails if the key occurs twice. A null counts as absent,
+    /// because dataframes and client libraries write it for a missing field.
     fn get(&self, key: &'static str) -> Result<Option<&'a [u8]>, NoReply> {
-        let found = by_name(self.text, key, |visit| self.fields.iter().for_each(visit));
+        let found = find_by_name(self.text, key, |visit| self.fields.iter().for_each(visit));
         let is_given = |value: &Range<usize>| is_given(self.text, value);
         Ok(found.or(Err(NoReply::KeyTwice(key)))?.filter(is_given).map(|value| &self.text[value]))
     }
 
     /// Returns the first of these keys that the object has, with its value.
-    fn first_of(&self, keys: &[&'static str]) -> Result<Option<(&'static str, &'a [u8])>, NoReply> {
+    fn first_field(
+        &self,
+        keys: &[&'static str],
+    ) -> Result<Option<(&'static str, &'a [u8])>, NoReply> {
         let entry =
             |&key: &&'static str| self.get(key).map(|value| Some((key, value?))).transpose();
         keys.iter().find_map(entry).transpose()
     }
 
-    /// Returns the string under a key in lower case, or the JSON of any other value.
+    /// Returns the string under `key`, or the JSON text of any other value there, in lower case.
     fn word(&self, key: &'static str) -> Result<Option<String>, NoReply> {
         let text = |value: &[u8]| if value[0] == b'"' { unquote(value) } else { excerpt(value) };
         Ok(self.get(key)?.map(|value| text(value).to_ascii_lowercase()))
     }
 
-    fn refuse_unfinished(&self) -> Result<(), NoReply> {
+    /// Fails if any field says that the model was cut off, or that this is not its final message.
+    fn check_finished(&self) -> Result<(), NoReply> {
         let refuse = |key, is_unfinished: fn(&str) -> bool| match self.word(key)? {
             Some(value) if is_unfinished(&value) => {
                 Err(NoReply::Unfinished { key, value: excerpt(value.as_bytes()) })
@@ -197,11 +216,12 @@ impl<'a> Object<'a> {
     /// Whether this is a part of a message's content, and not a choice or a whole response.
     fn is_part(&self) -> Result<bool, NoReply> {
         let keys = [&WRAPPERS[..], &FINISH_KEYS, &["content"]].concat();
-        Ok(self.text[0] == b'{' && (self.get("type")?.is_some() || self.first_of(&keys)?.is_none()))
+        Ok(self.text[0] == b'{'
+            && (self.get("type")?.is_some() || self.first_field(&keys)?.is_none()))
     }
 
     /// Returns a part's text, unless the part is thinking or of some other kind.
-    fn text_of_part(&self) -> Result<Option<&'a [u8]>, NoReply> {
+    fn part_text(&self) -> Result<Option<&'a [u8]>, NoReply> {
         match self.word("type")?.as_deref() {
             _ if self.is_thought()? => Ok(None),
             Some("text" | "output_text") => self.get("text")?.ok_or(NoReply::NoText).map(Some),
@@ -215,11 +235,11 @@ impl<'a> Object<'a> {
         Ok(self.word("thought")?.is_some_and(|value| value != "false"))
     }
 
-    /// Whether this is a part that is thinking, or a message that has some beside its text.
+    /// Whether this is a part that is thinking, or a message that has thinking beside its text.
     fn has_thinking(&self) -> Result<bool, NoReply> {
         let kind = self.word("type")?;
-        let is_beside = self.get("role")?.is_some() || self.first_of(&WRAPPERS)?.is_none();
-        let thinking = self.first_of(&THINKING_KEYS)?.filter(|_| is_beside);
+        let is_beside = self.get("role")?.is_some() || self.first_field(&WRAPPERS)?.is_none();
+        let thinking = self.first_field(&THINKING_KEYS)?.filter(|_| is_beside);
         Ok(self.is_thought()?
             || matches!(kind.as_deref(), Some("thinking" | "redacted_thinking" | "reasoning"))
             || thinking.is_some_and(|(_, value)| value != b"\"\""))

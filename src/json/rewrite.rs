@@ -1,70 +1,71 @@
-//! Writes a record's fields back out, each with the bytes that it came with.
+//! Writes a record back out with a command's results added to it.
+//!
+//! The record's own keys and values are copied byte for byte, so nothing is lost by parsing and
+//! formatting them. Only the board is written afresh. A field that has the name of an added one is
+//! left out, and unless the user asked for that, it is an error if its value differs from the new
+//! one.
 
 use std::ops::Range;
 
-use super::equality::are_equal;
-use super::error::RecordError;
-use super::layout::Layout;
-use super::record::Record;
+use super::{Layout, Record, RecordError};
 use crate::buffer::Buffer;
-use candymill_base::json::members::{Field, fields, is_given};
+use candymill_base::json::key::{unquote, with_content};
+use candymill_base::json::members::{Field, fields, is_given, items};
 use candymill_base::text::excerpt;
 
-/// `name` as a JSON key, with its colon.
-pub fn key(name: &str) -> String {
-    format!("{}:", serde_json::Value::from(name))
+/// Copies records to the output so that new fields can be added at their end.
+///
+/// A command calls [`open`](Self::open), writes its fields under their plain names, and closes the
+/// line. Most lines are then done. A line for which [`needs_review`](Self::needs_review) is true
+/// takes a second pass, which adds the prefix and makes sure that none of the record's values is
+/// lost.
+pub struct Rewriter {
+    changes: FieldChanges,
+    /// The key under which a bare matrix is written, or `None` if an added field has that name.
+    bare_key: Option<String>,
+    /// The JSON key of each added field, with its colon.
+    added_keys: Vec<String>,
+    /// The names of the fields that are not copied, which are the added ones and the dropped ones.
+    left_out: Vec<String>,
+    /// A bit set of the lengths of the names in `left_out`, which rules out most keys without
+    /// comparing them.
+    left_out_lengths: u64,
+}
+
+/// The changes that a command makes to the fields of each record.
+#[derive(Clone, Default)]
+pub struct FieldChanges {
+    /// The fields to add, in the order in which they are written.
+    pub added: Vec<AddedField>,
+    /// The names of an earlier run's results that are to be removed, although this run does not
+    /// write them.
+    pub dropped: Vec<String>,
+    /// Whether a prefix makes some added names differ from the plain ones that the command writes.
+    pub has_prefix: bool,
+    /// Whether an added field may replace a field of the record that has a different value.
+    pub may_replace: bool,
 }
 
 /// A field that a command adds to each record.
 #[derive(Clone)]
 pub struct AddedField {
-    /// With any prefix.
+    /// The field's name, including any `--prefix`.
     pub name: String,
-    /// The setting with which the user chose the name, which then takes no prefix.
+    /// The setting with which the user chose the name, if they did. Such a name takes no prefix.
     pub chosen_by: Option<&'static str>,
 }
 
-/// What a command does to the fields of a record.
-#[derive(Clone, Default)]
-pub struct FieldChanges {
-    /// In the order in which they are written.
-    pub added: Vec<AddedField>,
-    /// The names of an earlier run's results that are to go, although this run does not write them.
-    pub dropped: Vec<String>,
-    /// Whether some names differ from those that the command writes at first.
-    pub has_prefix: bool,
-    /// Whether an added field may take the place of a record's own that has another value.
-    pub may_replace: bool,
-}
-
-/// Rewrites records so that new fields can be added at their end.
-///
-/// A command calls [`open`](Self::open), writes its fields under their plain names, and closes the
-/// line. Most lines are then done. Those that [`needs_review`](Self::needs_review) picks are gone
-/// over again, to add the prefix and to make sure that none of the record's values is lost.
-pub struct Rewriter {
-    changes: FieldChanges,
-    /// The key that a bare matrix takes, unless an added field has that name.
-    bare_key: Option<String>,
-    /// The key of each added field.
-    added_keys: Vec<String>,
-    /// The names of the fields that are left out: the added ones and the dropped ones.
-    left_out: Vec<String>,
-    /// A bit for the length of each name in `left_out`, to rule out most keys at a glance.
-    left_out_lengths: u64,
-}
-
-/// A line that holds a record's own fields, and is ready for the added ones.
+/// A line of output that holds a record's own fields, and is ready for the added ones.
 #[derive(Clone, Copy, Default)]
 pub struct OpenLine {
-    /// The place in the output of the comma or brace before the first added field.
+    /// The offset in the output of the comma or brace before the first added field.
     pub added_at: usize,
     /// Whether any of the record's fields was left out.
     pub has_left_out: bool,
 }
 
 impl Rewriter {
-    /// `field` is the board's key.
+    /// Returns a rewriter for records that have their board under the key `field`.
     pub fn new(field: &str, changes: FieldChanges) -> Self {
         let added = Vec::from_iter(changes.added.iter().map(|added| added.name.clone()));
         let bare_key = (!added.iter().any(|name| name == field)).then(|| key(field));
@@ -75,12 +76,13 @@ impl Rewriter {
         Self { changes, bare_key, added_keys, left_out, left_out_lengths }
     }
 
+    /// Returns the fields that the command adds, in the order in which they are written.
     pub fn added(&self) -> &[AddedField] {
         &self.changes.added
     }
 
-    /// Writes `{` and each field with a comma after it, leaving the board to `board`.
-    /// Fields that will be added or are to be dropped are left out.
+    /// Writes `{` and each field of `record` with a comma after it, calling `board` to write the
+    /// board. Fields that will be added or are to be dropped are left out.
     #[inline(always)]
     pub fn open(
         &self,
@@ -141,19 +143,21 @@ impl Rewriter {
         OpenLine { added_at: out.len() - 1, has_left_out }
     }
 
+    /// Whether `field` has the name of an added or a dropped field.
     #[inline(never)]
     fn leaves_out(&self, record: Record<'_>, field: &Field) -> bool {
         self.left_out.iter().any(|name| field.key.is(record.text, name))
     }
 
-    /// Whether a line must go through [`Self::add_prefix`] and [`Self::refuse_losses`].
+    /// Whether a line needs a second pass, through [`Self::add_prefix`] and
+    /// [`Self::refuse_losses`].
     #[inline(always)]
     pub fn needs_review(&self, line: OpenLine) -> bool {
         line.has_left_out | self.changes.has_prefix
     }
 
-    /// Gives the added fields their names with the prefix, if there is one. They must be the last
-    /// thing in `out`, from `added_at` to the end of their line.
+    /// Renames the added fields with the prefix, if there is one. They must be the last thing in
+    /// `out`, from `added_at` to the end of their line.
     pub fn add_prefix(&self, added_at: usize, out: &mut Buffer, scratch: &mut Buffer) {
         if !self.changes.has_prefix {
             return;
@@ -169,11 +173,12 @@ impl Rewriter {
         out.replace_last(b"}\n");
     }
 
-    /// Fails if an added field takes the place of another value of the record's own, unless that was
-    /// asked for. A null is no value, and the input board is not lost by giving way to the stable one.
+    /// Fails if an added field replaces a field of the record that has a different value, unless
+    /// the user allowed that. A null counts as no value, and the stable board may replace the input
+    /// board.
     ///
-    /// `added` is the line's text from [`OpenLine::added_at`] on. `for_each_field` goes through the
-    /// fields of the record in `text`, whose board is at `board`.
+    /// `added` is the line's text from [`OpenLine::added_at`] on. `for_each_field` must call its
+    /// argument with each field of the record in `text`, whose board has the span `board`.
     pub fn refuse_losses(
         &self,
         added: &[u8],
@@ -184,7 +189,7 @@ impl Rewriter {
         if self.changes.may_replace {
             return Ok(());
         }
-        // The added text is walked only as far as the last field that the record has too.
+        // The added fields are parsed only as far as the last one that the record has too.
         let mut shared = 0;
         for_each_field(&mut |own| {
             if (self.left_out_lengths & own.key.length_bits()) != 0
@@ -203,7 +208,7 @@ impl Rewriter {
                     && key.is(text, name)
                     && value != board
                     && is_given(text, value)
-                    && !are_equal(new, &text[value.clone()])
+                    && !values_are_equal(new, &text[value.clone()])
                 {
                     lost = Some([&text[key.span.clone()], &text[value.clone()], new].map(excerpt));
                 }
@@ -215,8 +220,10 @@ impl Rewriter {
         Ok(())
     }
 
-    /// Refuses a record if `value`, which `setting` led to, is in a field that was left out.
-    /// `stand_in` is an added field that takes that value's place.
+    /// Fails if the span `value`, which the user selected with `setting`, lies in a field that was
+    /// left out of the output.
+    ///
+    /// `stand_in` names an added field that is meant to replace that value, and so causes no error.
     #[cold]
     pub fn refuse_left_out(
         &self,
@@ -239,12 +246,88 @@ impl Rewriter {
     }
 }
 
-/// Copies a value, without the line breaks that it may have in a document.
+/// Returns `name` as a JSON key: quoted, escaped, and followed by a colon.
+pub fn key(name: &str) -> String {
+    format!("{}:", serde_json::Value::from(name))
+}
+
+/// Copies the span `value` of `record` to `out`, without the line breaks that it may have in a
+/// document.
 pub fn copy(record: Record<'_>, value: Range<usize>, out: &mut Buffer) {
     if record.document_line.is_none() {
         return out.push(&record.text[value]);
     }
     for line in record.text[value].split(|byte| matches!(byte, b'\r' | b'\n')) {
         out.push(line);
+    }
+}
+
+/// Whether two valid JSON values are equal, apart from whitespace, escapes, the order of keys and
+/// the way numbers are written. A tool that has read and rewritten a file may have changed any of
+/// those.
+///
+/// The work is bounded by the nesting and the keys of `ours`, whatever `theirs` holds.
+fn values_are_equal(ours: &[u8], theirs: &[u8]) -> bool {
+    if ours == theirs {
+        return true;
+    }
+    let same =
+        |one: Range<usize>, other: Range<usize>| values_are_equal(&ours[one], &theirs[other]);
+    match (ours[0], theirs[0]) {
+        (b'[', b'[') => {
+            let mut others = items(theirs, 0);
+            items(ours, 0).all(|one| others.next().is_some_and(|other| same(one, other)))
+                && others.next().is_none()
+        }
+        (b'{', b'{') => {
+            let is_in_theirs = |Field { key, value }| {
+                let name = unquote(&ours[key.span]);
+                let other = fields(theirs, 0).find(|other| other.key.is(theirs, &name));
+                other.is_some_and(|other| same(value, other.value))
+            };
+            fields(ours, 0).count() == fields(theirs, 0).count()
+                && fields(ours, 0).all(is_in_theirs)
+        }
+        (b'"', b'"') => {
+            with_content(ours, |one| with_content(theirs, |other| one == other)) == Some(Some(true))
+        }
+        _ => {
+            let number = |text| str::from_utf8(text).ok()?.parse::<f64>().ok();
+            number(ours).is_some_and(|one| number(theirs) == Some(one))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_are_equal_however_they_are_written() {
+        for (one, other, are_same) in [
+            ("3", "3.0", true),
+            ("0.25", "25e-2", true),
+            (r#""a/é""#, r#""\u0061\/\u00e9""#, true),
+            (r#"[{"a":[1,2],"b":null}]"#, r#"[ {"b": null, "a": [1.0, 2]} ]"#, true),
+            ("3", "4", false),
+            ("3", r#""3""#, false),
+            ("1", "true", false),
+            (r#""a""#, r#""A""#, false),
+            ("[1,2]", "[1,2,3]", false),
+            ("[]", "{}", false),
+            (r#"{"a":1}"#, r#"{"a":1,"b":2}"#, false),
+            (r#"{"a":1,"b":2}"#, r#"{"a":1,"c":2}"#, false),
+        ] {
+            assert_eq!(
+                values_are_equal(one.as_bytes(), other.as_bytes()),
+                are_same,
+                "{one} {other}"
+            );
+            assert_eq!(
+                values_are_equal(other.as_bytes(), one.as_bytes()),
+                are_same,
+                "{other} {one}"
+            );
+        }
     }
 }

@@ -1,3 +1,5 @@
+//! Tests of the parser, the decoders and the encoders, mostly against serde_json and each other.
+
 use super::*;
 use crate::buffer::{Buffer, SLACK};
 use crate::crosscheck;
@@ -5,22 +7,24 @@ use candymill_base::random::Rng;
 use candymill_board::testing::{SIDES, any_grid, damage, with_holes};
 use candymill_board::{CellValues, Cpu, Engine, Planes, Solver, vectorized};
 
-fn rows_of(line: &str) -> Vec<Vec<u32>> {
+/// Returns the board of a valid line, after checking that all decoders agree on it.
+fn decoded_rows(line: &str) -> Vec<Vec<u32>> {
     crosscheck::decoders(line.as_bytes());
     crosscheck::decode(line.as_bytes(), Notation::default(), Engine::default())
         .expect(line)
         .to_rows()
 }
 
-fn cause_of(line: impl AsRef<[u8]>) -> String {
+/// Returns the error message for a bad line, after checking that all decoders agree on it.
+fn error_message(line: impl AsRef<[u8]>) -> String {
     crosscheck::decoders(line.as_ref());
     crosscheck::decode(line.as_ref(), Notation::default(), Engine::default())
         .unwrap_err()
         .describe(crate::cli::flag_name)
 }
 
-/// A matrix as compact JSON, as Python writes it, and loosely spaced.
-fn spellings(rows: &[Vec<u32>]) -> [String; 3] {
+/// Returns the text of a matrix as Python writes it, with loose spacing, and as compact JSON.
+fn spacings(rows: &[Vec<u32>]) -> [String; 3] {
     let compact = serde_json::to_string(rows).unwrap();
     [
         compact.replace(',', ", "),
@@ -30,13 +34,13 @@ fn spellings(rows: &[Vec<u32>]) -> [String; 3] {
 }
 
 #[test]
-fn the_fast_decoders_take_every_plain_spelling_at_every_level() {
+fn the_fast_path_accepts_every_plain_board_on_every_instruction_set() {
     let random = &mut Rng::new(1, 0);
     let mut solvers: Vec<_> =
         Cpu::available().into_iter().map(|cpu| Solver::new(Engine::Simd(cpu))).collect();
     for _ in 0..400 {
         let grid = any_grid(&SIDES[..20], random);
-        for text in spellings(&grid.to_rows()) {
+        for text in spacings(&grid.to_rows()) {
             let padded = [text.as_bytes(), &[b'1'; SLACK]].concat();
             // The solvers are reused, so that nothing may be left over from the last board.
             for solver in &mut solvers {
@@ -56,7 +60,7 @@ fn the_fast_decoders_take_every_plain_spelling_at_every_level() {
 fn damaged_boards_are_judged_as_serde_json_judges_them() {
     let random = &mut Rng::new(2, 0);
     for _ in 0..1500 {
-        for text in spellings(&any_grid(&[1, 2, 3, 5, 9, 17], random).to_rows()) {
+        for text in spacings(&any_grid(&[1, 2, 3, 5, 9, 17], random).to_rows()) {
             let damaged = damage(text.as_bytes(), random);
             crosscheck::walker(&damaged);
             crosscheck::decoders(&damaged);
@@ -66,7 +70,7 @@ fn damaged_boards_are_judged_as_serde_json_judges_them() {
 
 #[test]
 fn every_wrong_byte_in_a_fixed_stride_board_is_noticed() {
-    for text in &spellings(&vec![vec![5; 18]; 2]) {
+    for text in &spacings(&vec![vec![5; 18]; 2]) {
         for (at, wrong) in (0..text.len()).flat_map(|at| b"/:0, ]\x15\xb5".map(|wrong| (at, wrong)))
         {
             let mut damaged = text.clone().into_bytes();
@@ -79,7 +83,7 @@ fn every_wrong_byte_in_a_fixed_stride_board_is_noticed() {
 #[test]
 fn damaged_records_are_judged_as_serde_json_judges_them() {
     let record = r#"{"id": -1.5e+10,"s":"a\u00e9\"é😀 and plain text","m":{"board":[true,false,null,{},[]],"x":[NaN,-Infinity]},"board":[[1,2],[3,4]]}"#;
-    assert_eq!(rows_of(record), [[1, 2], [3, 4]]);
+    assert_eq!(decoded_rows(record), [[1, 2], [3, 4]]);
     let random = &mut Rng::new(3, 0);
     for _ in 0..20_000 {
         let damaged = damage(record.as_bytes(), random);
@@ -89,7 +93,7 @@ fn damaged_records_are_judged_as_serde_json_judges_them() {
 }
 
 #[test]
-fn unusual_spellings_give_the_plain_board() {
+fn unusual_formats_give_the_plain_board() {
     for line in [
         r#"{"board":[[3.0,0.12e2,-0.0,1200E-2]]}"#,
         r#"{"board":[["3","12.0"," 0 ","\u00312"]]}"#,
@@ -101,9 +105,9 @@ fn unusual_spellings_give_the_plain_board() {
         r#"{"Board":1,"BOARD":2,"board":[[3,12,0,12]],"\ud800":3}"#,
         " board=[[3,12,0,12]] ",
     ] {
-        assert_eq!(rows_of(line), [[3, 12, 0, 12]], "{line}");
+        assert_eq!(decoded_rows(line), [[3, 12, 0, 12]], "{line}");
     }
-    assert_eq!(rows_of("[[2147483647.0,2.147483647e9]]"), [[2147483647; 2]]);
+    assert_eq!(decoded_rows("[[2147483647.0,2.147483647e9]]"), [[2147483647; 2]]);
 }
 
 #[test]
@@ -156,10 +160,10 @@ fn bad_records_name_the_spot_the_cause_and_the_fix() {
         ("{\0\"\0", "UTF-16"),
         ("42", "an object or a matrix"),
     ] {
-        assert!(cause_of(line).contains(cause), "{line}: {}", cause_of(line));
+        assert!(error_message(line).contains(cause), "{line}: {}", error_message(line));
     }
-    assert!(!cause_of(r#"{"board":{"cells":[[1]]}}"#).contains("pandas"));
-    assert!(cause_of(b"{\"s\":\"caf\xe9\"}").contains("not UTF-8 at byte column 10"));
+    assert!(!error_message(r#"{"board":{"cells":[[1]]}}"#).contains("pandas"));
+    assert!(error_message(b"{\"s\":\"caf\xe9\"}").contains("not UTF-8 at byte column 10"));
 }
 
 #[test]
@@ -169,7 +173,7 @@ fn rows_of_numbers_are_judged_as_their_text_is() {
     for rows in odd.into_iter().chain(large).chain([vec![vec![1]; 4097], vec![vec![7, 0]; 2]]) {
         let text = format!("{rows:?}");
         let decoded = crosscheck::decode(text.as_bytes(), Notation::default(), Engine::default());
-        assert_eq!(grid_of(&rows, CellValues::default()), decoded, "{text}");
+        assert_eq!(grid_from_rows(&rows, CellValues::default()), decoded, "{text}");
     }
 }
 
@@ -180,18 +184,18 @@ fn limits_are_exact() {
             let row = vec![cell; cols + extra * (cols / 4096)];
             serde_json::to_string(&vec![row; rows + extra * (rows / 4096)]).unwrap()
         };
-        assert_eq!(rows_of(&line(0)).concat().len(), 4096);
-        assert!(cause_of(line(1)).contains("4096"));
+        assert_eq!(decoded_rows(&line(0)).concat().len(), 4096);
+        assert!(error_message(line(1)).contains("4096"));
     }
     let nested =
         |depth| format!(r#"{{"board":[[1]],"x":{}{}}}"#, "[".repeat(depth), "]".repeat(depth));
-    assert_eq!(rows_of(&nested(127)), [[1]]);
-    assert!(cause_of(nested(128)).contains("limit of 128"));
-    assert!(cause_of(nested(1_000_000)).contains("limit of 128"));
+    assert_eq!(decoded_rows(&nested(127)), [[1]]);
+    assert!(error_message(nested(128)).contains("limit of 128"));
+    assert!(error_message(nested(1_000_000)).contains("limit of 128"));
 }
 
 #[test]
-fn other_values_and_flat_lists_take_the_fast_decoder_and_come_back_in_kind() {
+fn other_values_and_flat_lists_take_the_fast_path_and_are_written_back_alike() {
     let random = &mut Rng::new(4, 0);
     let mut solver = Solver::default();
     for _ in 0..2000 {
@@ -222,15 +226,15 @@ fn other_values_and_flat_lists_take_the_fast_decoder_and_come_back_in_kind() {
 fn values_of_two_characters_take_their_own_decoder_and_nothing_else_passes_for_them() {
     let values = CellValues::new(-1, Some(-2)).unwrap();
     let cpu = Cpu::best();
-    let squeezed = |text: &str| {
+    let coded_len = |text: &str| {
         let padded = [text.as_bytes(), &[b']'; SLACK]].concat();
         let mut codes = Buffer::default();
-        let len = vectorized!(cpu, simd => two_digit::squeeze(simd, &padded, values, &mut codes))?;
+        let len = vectorized!(cpu, simd => normalize::to_codes(simd, &padded, values, &mut codes))?;
         vectorized!(cpu, simd => one_digit::decode_codes(simd, codes.with_slack(), &mut Planes::default()))?;
         Some(len)
     };
     let board = "[[14,-1, 0,-2,10,1,11,1,1,1,1,1,1], [-0,1,1,1,1,1,1,1,1,1,1,1,1]]";
-    assert_eq!(squeezed(board), Some(board.len()));
+    assert_eq!(coded_len(board), Some(board.len()));
     const PIECES: [&str; 9] = ["", "-", "0", "1", "2", "5", " ", "\u{80}", ":"];
     for at in 0..20 {
         for [a, b, c] in (0..9 * 9 * 9)
@@ -242,7 +246,7 @@ fn values_of_two_characters_take_their_own_decoder_and_nothing_else_passes_for_t
 }
 
 #[test]
-fn a_guessed_shape_changes_nothing() {
+fn a_key_template_changes_no_result() {
     let records = [
         r#"{"id":7,"board":[[1,2]],"s":"a"}"#,
         r#"{"n":[1, 2],"board":[[1,22]]}"#,
@@ -257,18 +261,18 @@ fn a_guessed_shape_changes_nothing() {
     }
 }
 
-/// Writes each number of a list's text between `before` and `after`.
-fn respelt(list: &str, before: &str, after: &str) -> String {
+/// Returns the text of a list with each number put between `before` and `after`.
+fn with_wrapped_numbers(list: &str, before: &str, after: &str) -> String {
     let pieces = list.as_bytes().chunk_by(|a, b| b"[], ".contains(a) == b"[], ".contains(b));
-    let respell = |piece: &[u8]| match str::from_utf8(piece).unwrap() {
+    let wrap = |piece: &[u8]| match str::from_utf8(piece).unwrap() {
         marks if b"[], ".contains(&piece[0]) => marks.into(),
         number => format!("{before}{number}{after}"),
     };
-    pieces.map(respell).collect()
+    pieces.map(wrap).collect()
 }
 
 #[test]
-fn floats_quoted_cells_and_strings_take_the_fast_decoders() {
+fn floats_quoted_cells_and_strings_take_the_fast_path() {
     let random = &mut Rng::new(6, 0);
     for _ in 0..400 {
         let values = CellValues::OF_LEVELS;
@@ -284,9 +288,9 @@ fn floats_quoted_cells_and_strings_take_the_fast_decoders() {
             Form::Flat => format!("{flat:?}"),
         };
         let list = list.replace(", ", random.pick(&[",", ", "]));
-        let floats = respelt(&list, "", ".0");
+        let floats = with_wrapped_numbers(&list, "", ".0");
         let strings = [format!(r#""{list}""#), format!(r#""board = {floats}""#)];
-        for text in [floats, respelt(&list, "\"", "\"")].iter().chain(&strings) {
+        for text in [floats, with_wrapped_numbers(&list, "\"", "\"")].iter().chain(&strings) {
             let padded = [text.as_bytes(), &[b'"'; SLACK]].concat();
             for cpu in Cpu::available() {
                 let mut solver = Solver::new(Engine::Simd(cpu));

@@ -1,39 +1,57 @@
-//! Cuts a reply into tokens, and ignores the markup that is known to mean nothing.
+//! The lexer for replies, which cuts text into tokens and drops the markup that is known to mean
+//! nothing.
+//!
+//! It is driven by one table, [`PATTERNS`], which is compiled into a single multi-pattern regex.
+//! Every character but a space matches some pattern, so lexing never fails. Markup that looks like
+//! a tag but is not in the table is recorded, so that the strict rule can refuse the reply.
 
 use std::sync::LazyLock;
 
 use regex_automata::meta::Regex;
 use regex_automata::{Anchored, Input};
 
-use self::Action::{Emit, ForeignLabel, Ignore, OpeningBox, OpeningMarkup, UnknownMark};
+use self::Action::{DraftLabel, Emit, Ignore, OpeningBox, OpeningMarkup, UnknownMark};
 use candymill_base::text::excerpt;
 
+/// A token of a reply.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Token {
-    /// `None` if it has a fraction, or is too large for a cell.
+    /// A number. Its value is `None` if it has a nonzero fraction, or does not fit an `i32`.
     Number(Option<i32>),
     Open(Bracket),
     Close(Bracket),
     Comma,
     Pipe,
     Ampersand,
+    /// A semicolon, or LaTeX's `\\`.
     RowEnd,
     Newline,
+    /// The line of dashes under the header of a Markdown table.
     TableRule,
     FullStop,
+    /// A colon or an equals sign.
     Colon,
     Hash,
+    /// The tag `<answer>`.
     AnswerTag,
+    /// The tag `</answer>`.
     AnswerEndTag,
+    /// LaTeX's `\boxed`.
     Boxed,
-    /// A word that may stand before an answer, because it cannot cast doubt on it.
+    /// A word that may stand before an answer because it cannot cast doubt on it, such as "the" or
+    /// "board".
     PlainWord {
+        /// Whether the word is "final" or "answer", either of which makes a label declare an
+        /// answer.
         declares: bool,
     },
+    /// Any word that is not a plain word.
     Word,
+    /// Any text that no other token stands for.
     Other,
 }
 
+/// A kind of bracket. A closing bracket matches only an opening one of its own kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bracket {
     Square,
@@ -43,25 +61,31 @@ pub enum Bracket {
     Environment,
 }
 
+/// What the lexer does with the text that a pattern matches.
 enum Action {
+    /// Emits this token.
     Emit(Token),
+    /// Drops the text.
     Ignore,
-    /// Markup that is ignored, except that it shows that more was to come.
+    /// Drops markup that opens something, and notes that more text was to come.
     OpeningMarkup,
-    /// Such markup, which also sets a [draft](Lexed::drafts) apart.
+    /// Drops markup that opens a box, notes that more text was to come, and starts a
+    /// [draft](Lexed::drafts).
     OpeningBox,
-    /// A word that sets a draft apart.
-    ForeignLabel,
-    /// A model that we do not know may open its thinking, or someone else's turn, with this.
+    /// Emits a word that is not accepted as a declaration but looks like one, and starts a
+    /// [draft](Lexed::drafts).
+    DraftLabel,
+    /// Records a mark with which an unknown model may open its thinking, or someone else's turn.
     UnknownMark,
 }
 
-/// The first pattern that matches counts. Letter case does not. Word boundaries are ASCII's, because
-/// Unicode's would rule out the crate's fast engine.
+/// The lexer's patterns, each with its action. The first that matches wins, and letter case is
+/// ignored. Word boundaries are ASCII's, because Unicode's would rule out the regex crate's fast
+/// engine.
 #[rustfmt::skip]
-const RULES: &[(&str, Action)] = &[
+const PATTERNS: &[(&str, Action)] = &[
     (r"^[-|: ]*(?:---|:-)[-|: ]*$", Emit(Token::TableRule)),
-    // A table's header is no word, so that a draft goes on to the rows below it.
+    // A table's header is not lexed as words, so that a draft goes on to the rows below it.
     (r"^ *\|[0-9| ]*[a-z][a-z0-9| ]*\n[-|: ]*(?:---|:-)[-|: ]*$", Emit(Token::Other)),
     (r"<answer>", Emit(Token::AnswerTag)),
     (r"</answer>", Emit(Token::AnswerEndTag)),
@@ -70,7 +94,7 @@ const RULES: &[(&str, Action)] = &[
     (r"\\end\{(?:[bp]?matrix|array)\}", Emit(Token::Close(Bracket::Environment))),
 
     (r"<\|(?:begin_of|start)_box\|>", OpeningBox),
-    (r"\\f(?:rame)?box(?-u:\b)|(?:最终)?答案", ForeignLabel),
+    (r"\\f(?:rame)?box(?-u:\b)|(?:最终)?答案", DraftLabel),
     (r"```(?:think|thought|reason)[a-z]*|&lt;/?[a-z_:]+&gt;", UnknownMark),
     (r"```(?:json|python|text|plaintext)(?-u:\b)|\\left(?-u:\b)|\\[\[(]", OpeningMarkup),
     (r"<(?:response|solution|output)>|<\|(?:begin_of|start)_(?:response|solution)\|>", OpeningMarkup),
@@ -81,7 +105,7 @@ const RULES: &[(&str, Action)] = &[
     (r"\[/?(?:(?-i:[A-Z_]{4}[A-Z_ ]*)|think|thinking|thought|reasoning)\]", UnknownMark),
     (r"^(?:Human|User):|^Here is my thought process:|^Thinking\.\.\. *$", UnknownMark),
 
-    // In `1-2`, the dash is no sign.
+    // In `1-2`, the dash is not a minus sign.
     (r"(?:(?-u:\B)-)?[0-9]+(?:\.[0-9]+)?", Emit(Token::Number(None))),
     // An underscore joins the words of a name such as `final_board`.
     (r"(?:final|answer)(?:_|(?-u:\b))", Emit(Token::PlainWord { declares: true })),
@@ -105,20 +129,25 @@ const RULES: &[(&str, Action)] = &[
     (r"[^ ]", Emit(Token::Other)),
 ];
 
+/// The regex of all the [`PATTERNS`], in which a match's pattern id is its index in that table.
 static LEXER: LazyLock<Regex> = LazyLock::new(|| {
-    // A match takes the spaces before it along, which saves a search for each word.
-    let patterns = RULES.iter().map(|(pattern, _)| format!("(?im) *(?:{pattern})"));
+    // A match includes the spaces before it, which saves a search for each word.
+    let patterns = PATTERNS.iter().map(|(pattern, _)| format!("(?im) *(?:{pattern})"));
     Regex::new_many(&Vec::from_iter(patterns)).expect("the patterns are valid")
 });
 
+/// The tokens of a reply, and what the lexer noticed about its markup.
 #[derive(Default)]
 pub struct Lexed {
-    /// They end in a line break.
+    /// The tokens, of which the last is always a line break.
     pub tokens: Vec<Token>,
-    /// The indices of the tokens after marks that declare no answer, but show a hedge if another follows.
+    /// The index of the token after each mark, such as `\fbox`, that cannot declare the answer but
+    /// can start a draft. A draft that differs from the final answer is a hedge.
     pub drafts: Vec<usize>,
+    /// An excerpt of the first mark that looks like a tag and is not known.
     pub first_unknown_mark: Option<String>,
-    /// Whether markup opens after the last number, or the text ends in a separator.
+    /// Whether the reply looks cut off, because markup opens after its last number or it ends in a
+    /// separator.
     pub ends_open: bool,
 }
 
@@ -134,12 +163,12 @@ pub fn normalize(text: &str) -> String {
     text.chars().map(plain).collect()
 }
 
-/// Takes text that has been [normalized](normalize).
+/// Cuts text that has been [normalized](normalize) into tokens.
 pub fn lex(text: &str) -> Lexed {
     let mut lexed = Lexed::default();
     for found in LEXER.find_iter(Input::new(text).anchored(Anchored::Yes)) {
         let piece = text[found.range()].trim_start_matches(' ');
-        match RULES[found.pattern().as_usize()].1 {
+        match PATTERNS[found.pattern().as_usize()].1 {
             Emit(Token::Number(_)) => {
                 let (whole, fraction) = piece.split_once('.').unwrap_or((piece, ""));
                 let value =
@@ -154,7 +183,7 @@ pub fn lex(text: &str) -> Lexed {
                 lexed.ends_open = true;
                 lexed.drafts.push(lexed.tokens.len());
             }
-            ForeignLabel => {
+            DraftLabel => {
                 lexed.tokens.push(Token::Word);
                 lexed.drafts.push(lexed.tokens.len());
             }

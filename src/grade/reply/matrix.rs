@@ -1,23 +1,26 @@
-//! Reads tokens that must be one matrix and nothing else.
+//! Parses tokens that must be one matrix and nothing else.
 //!
 //! The numbers are the cells, and what matters is the *gap* between each number and the next: it
-//! parts two cells, parts two rows, or shows that this is no matrix. Rows are either all in brackets
-//! of their own, where line breaks mean nothing, or all on lines of their own.
+//! separates two cells, separates two rows, or shows that this is not a matrix. Rows are either all
+//! in brackets of their own, where line breaks mean nothing, or all on lines of their own.
 
-use super::answer::{Answer, NoAnswer};
 use super::lexer::Bracket;
 use super::lexer::Token::{
     self, Ampersand, Close, Comma, Newline, Number, Open, Pipe, RowEnd, TableRule,
 };
+use super::{Answer, NoAnswer};
 use candymill_board::{BoardError, CellValues, Grid, MAX_SIDE};
 
+/// A rectangle of numbers from a reply, which have not yet been checked to be cells.
 pub struct Matrix {
     pub cols: usize,
-    /// In reading order, each as its [token](Token::Number) has it.
+    /// The value of each number's [token](Token::Number), in reading order.
     pub cells: Vec<Option<i32>>,
+    /// Whether the matrix was written as one flat list.
     is_flat: bool,
 }
 
+/// The meaning of the tokens between two neighbouring numbers.
 #[derive(PartialEq)]
 enum Gap {
     BetweenCells,
@@ -25,8 +28,9 @@ enum Gap {
 }
 
 impl Matrix {
-    /// With `flat_cols`, one list of cells is cut into rows of that length.
-    pub fn read(tokens: &[Token], flat_cols: Option<usize>) -> Result<Self, NoAnswer> {
+    /// Parses `tokens`, and fails unless they are exactly one matrix with rows of equal length.
+    /// With `flat_cols`, a single list of cells is cut into rows of that length.
+    pub fn parse(tokens: &[Token], flat_cols: Option<usize>) -> Result<Self, NoAnswer> {
         let first = tokens.iter().position(is_number).ok_or(NoAnswer::NoMatrix)?;
         let last = tokens.iter().rposition(is_number).unwrap_or(first);
         let (head, body, tail) = (&tokens[..first], &tokens[first..=last], &tokens[last + 1..]);
@@ -65,7 +69,8 @@ impl Matrix {
         }
     }
 
-    /// Fails if the matrix is larger than any board, or has a number that stands for no cell.
+    /// Converts the numbers to cells. Fails if the matrix is larger than any board, or has a number
+    /// that stands for no cell.
     pub fn to_answer(&self, values: CellValues) -> Result<Answer, NoAnswer> {
         let (rows, cols) = (self.cells.len() / self.cols, self.cols);
         if rows.max(cols) > MAX_SIDE {
@@ -80,6 +85,7 @@ impl Matrix {
     }
 }
 
+/// Returns the values of the numbers among `tokens`.
 pub fn numbers(tokens: &[Token]) -> impl Iterator<Item = Option<i32>> {
     tokens.iter().filter_map(|token| if let Number(value) = token { Some(*value) } else { None })
 }
@@ -96,6 +102,7 @@ pub fn is_matrix_token(token: &Token) -> bool {
     )
 }
 
+/// Whether every bracket is closed by one of its own kind, in the right order.
 pub fn brackets_match(tokens: &[Token]) -> bool {
     let mut open = Vec::new();
     for &token in tokens {
@@ -108,6 +115,8 @@ pub fn brackets_match(tokens: &[Token]) -> bool {
     open.is_empty()
 }
 
+/// Classifies a gap in a matrix whose rows have brackets, or returns `None` if no such matrix has
+/// it.
 fn gap_in_brackets(gap: &[Token]) -> Option<Gap> {
     let marks = Vec::from_iter(gap.iter().copied().filter(|token| *token != Newline));
     match marks.strip_prefix(&[Comma]).unwrap_or(&marks) {
@@ -116,6 +125,8 @@ fn gap_in_brackets(gap: &[Token]) -> Option<Gap> {
     }
 }
 
+/// Classifies a gap in a matrix whose rows have no brackets, or returns `None` if no such matrix
+/// has it.
 fn gap_in_lines(gap: &[Token]) -> Option<Gap> {
     let is_row_end = |token: &Token| matches!(token, Newline | RowEnd | TableRule);
     let between_rows = match gap {

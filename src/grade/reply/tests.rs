@@ -1,3 +1,5 @@
+//! Tests of reading replies: examples of each rule, and random changes that must remove the reward.
+
 use super::{NoAnswer, Reader, Rule};
 use crate::crosscheck;
 use candymill_base::random::Rng;
@@ -6,8 +8,9 @@ use candymill_board::{BoardError, CellValues};
 
 type Rows = Vec<Vec<u32>>;
 
-/// The right answer in the examples, which write it as `@`. They write a wrong one as `%`.
+/// The right answer, which the examples write as `@`.
 const RIGHT: &str = "[[0,0,0],[1,2,3]]";
+/// A wrong answer, which the examples write as `%`.
 const WRONG: &str = "[[0,0,0],[1,2,4]]";
 
 fn read_with(reader: Reader<'_>, reply: &str) -> Result<Rows, NoAnswer> {
@@ -155,7 +158,8 @@ fn the_loose_rule_takes_the_last_matrix() {
     assert!(matches!(read_loosely("@ or [[0,0,0],[1,2]]"), Err(NoAnswer::Shape(_))));
 }
 
-/// How a matrix is written: around all its rows, between two, around each, and between two cells.
+/// The ways to write a matrix. Each gives the text around all rows, between two rows, around each
+/// row, and between two cells.
 const STYLES: [[&str; 4]; 9] = [
     ["[@]", ", ", "[@]", ", "],
     ["[@]", "\n ", "[@]", " "],
@@ -168,7 +172,7 @@ const STYLES: [[&str; 4]; 9] = [
     ["@", "\n|:-:|\n", "| @ |", " | "],
 ];
 
-/// What stands before and after a matrix to declare it.
+/// The ways to declare a matrix, each as the text before and after it.
 const DECLARATIONS: [[&str; 2]; 6] = [
     ["<answer>", "</answer>"],
     ["<answer>\n```json\n", "\n```\n</answer>"],
@@ -178,6 +182,7 @@ const DECLARATIONS: [[&str; 2]; 6] = [
     ["Answer =\n$$", "$$"],
 ];
 
+/// The kinds of working that a model may show before its answer.
 const WORKING: [&str; 4] = [
     "",
     "The run at (1, 0), (1, 1) and (1, 2) goes.\n",
@@ -268,7 +273,7 @@ fn damaged_replies_keep_the_properties_of_the_fuzz_target() {
     });
 }
 
-/// Quadratic work on any of these would take hours.
+/// Checks that reading takes linear time. Quadratic work on any of these replies would take hours.
 #[test]
 fn long_hostile_replies_end() {
     #[rustfmt::skip]

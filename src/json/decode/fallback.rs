@@ -1,4 +1,8 @@
-//! The fallback decoder: every spelling that is understood, and a reason for the rest.
+//! The fallback decoder, which is scalar and gets every board that the fast path declines.
+//!
+//! It defines what a board is. It accepts every way of writing one that is understood, such as
+//! `3e0` or `" 3 "` for a cell, and for anything else it says what is wrong and where. Its input
+//! has already been validated as JSON. A list of rows is read by a serde_json visitor.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -6,43 +10,43 @@ use std::fmt;
 use serde::de::{self, DeserializeSeed, Deserializer, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::error::RecordError;
-use super::lookalike::Lookalike;
+use crate::json::error::{FormatHint, RecordError};
 use candymill_base::json::label::matrix_start;
 use candymill_base::json::members::items;
-use candymill_base::json::number::CellProblem;
-use candymill_base::json::number::whole_number;
+use candymill_base::json::number::{CellProblem, whole_number};
 use candymill_base::json::syntax;
 use candymill_base::text::excerpt;
 use candymill_board::{BoardError, CellValues, Grid, MAX_SIDE};
 
-/// The text of the list in a value that the walker accepted: the value, or what its quotes hold.
-/// `field` is the name that it goes by.
+/// Returns the text of the list in a valid JSON value: the value itself, or the content of a string
+/// after any label such as `board =`. `field` is the board's key, which may serve as that label.
+/// Fails if the value holds no list.
 pub fn list_text<'a>(value: &'a [u8], field: &str) -> Result<Cow<'a, [u8]>, RecordError> {
-    let not_a_matrix = |seems| RecordError::NotAMatrix { found: excerpt(value), seems };
+    let not_a_matrix = |hint| RecordError::NotAMatrix { found: excerpt(value), hint };
     match value.first() {
         Some(b'[') => Ok(value.into()),
-        Some(b'{') => Err(not_a_matrix(Lookalike::of_object(value))),
+        Some(b'{') => Err(not_a_matrix(FormatHint::for_object(value))),
         Some(b'"') => {
             let text: String = serde_json::from_slice(value).map_err(|_| not_a_matrix(None))?;
             let text = &text.as_bytes()[matrix_start(text.as_bytes(), field)..];
             match syntax::validate(text) {
                 Ok(()) if text.starts_with(b"[") => Ok(text.to_vec().into()),
                 Ok(()) => Err(not_a_matrix(None)),
-                Err(_) => Err(not_a_matrix(Lookalike::of_text(text))),
+                Err(_) => Err(not_a_matrix(FormatHint::for_text(text))),
             }
         }
         _ => Err(not_a_matrix(None)),
     }
 }
 
-/// Whether `text` opens with a list whose first item is not one.
+/// Whether `text` starts with a list whose first item is not a list.
 pub fn is_flat(text: &[u8]) -> bool {
     text.starts_with(b"[") && !matches!(text.get(syntax::skip_space(text, 1)), Some(b'[' | b']'))
 }
 
-/// Decodes a valid list of cells.
-pub fn flat_list(
+/// Decodes a valid JSON list of cells into rows of `cols`. Fails at a bad cell, or if the board is
+/// too large or its last row is not full.
+pub fn decode_flat(
     text: &[u8],
     values: CellValues,
     cols: usize,
@@ -61,8 +65,12 @@ pub fn flat_list(
     Ok(())
 }
 
-/// Takes rows that are numbers already, and refuses them as [`matrix`] would their text.
-pub fn grid_of<R: AsRef<[i64]>>(rows: &[R], values: CellValues) -> Result<Grid, RecordError> {
+/// Builds a grid from rows that are already numbers. Fails with the error that [`decode_rows`] would
+/// give for their text.
+pub fn grid_from_rows<R: AsRef<[i64]>>(
+    rows: &[R],
+    values: CellValues,
+) -> Result<Grid, RecordError> {
     let mut grid = Grid::default();
     for row in rows {
         for &number in row.as_ref() {
@@ -73,19 +81,20 @@ pub fn grid_of<R: AsRef<[i64]>>(rows: &[R], values: CellValues) -> Result<Grid, 
     if grid.cols == 0 { Err(RecordError::Shape(BoardError::Empty)) } else { Ok(grid) }
 }
 
-/// Decodes a valid list of rows.
-pub fn matrix(text: &[u8], values: CellValues, grid: &mut Grid) -> Result<(), RecordError> {
+/// Decodes a valid JSON list of rows into `grid`, or fails with the first reason why it is not a
+/// board.
+pub fn decode_rows(text: &[u8], values: CellValues, grid: &mut Grid) -> Result<(), RecordError> {
     grid.reset(0, 0);
     let mut reader = MatrixReader { grid, values, in_row: false, error: None };
-    // As a `str`, so that serde_json need not check each cell's UTF-8 again.
+    // The text is passed as a `str`, so that serde_json need not check each cell's UTF-8 again.
     let text = str::from_utf8(text).unwrap_or_default();
     let result = serde_json::Deserializer::from_str(text).deserialize_seq(&mut reader);
-    let (row, col) = next_place(reader.grid);
+    let (row, col) = next_coord(reader.grid);
     match (result, reader.error) {
         (_, Some(error)) => Err(error),
         (Ok(()), _) if reader.grid.cols == 0 => Err(RecordError::Shape(BoardError::Empty)),
         (Ok(()), _) => Ok(()),
-        // The text is valid, so serde_json can only have met NaN or a row that is no list.
+        // The text is valid, so serde_json can only have met NaN or a row that is not a list.
         (Err(_), _) if reader.in_row => Err(RecordError::Cell {
             row,
             col,
@@ -102,16 +111,19 @@ pub fn matrix(text: &[u8], values: CellValues, grid: &mut Grid) -> Result<(), Re
     }
 }
 
-/// Reads the list of rows, and lends itself to a [`Row`] for each.
+/// The serde visitor for the list of rows. It lends itself to a [`RowReader`] for each row.
 struct MatrixReader<'a> {
     grid: &'a mut Grid,
     values: CellValues,
+    /// Whether a row has been opened and not yet closed.
     in_row: bool,
+    /// The error that stopped the visitor, if it was not one of serde_json's own.
     error: Option<RecordError>,
 }
 
 impl MatrixReader<'_> {
-    /// Keeps the error, because serde's can carry only text.
+    /// Stops the visitor if `result` is an error. That error is stored, because serde's errors can
+    /// carry only text.
     fn stop_if<E: de::Error>(&mut self, result: Result<(), RecordError>) -> Result<(), E> {
         result.map_err(|error| {
             self.error = Some(error);
@@ -128,14 +140,15 @@ impl<'de> Visitor<'de> for &mut MatrixReader<'_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut rows: A) -> Result<(), A::Error> {
-        while rows.next_element_seed(Row(self))?.is_some() {}
+        while rows.next_element_seed(RowReader(self))?.is_some() {}
         Ok(())
     }
 }
 
-struct Row<'a, 'b>(&'a mut MatrixReader<'b>);
+/// The serde visitor for one row.
+struct RowReader<'a, 'b>(&'a mut MatrixReader<'b>);
 
-impl<'de> DeserializeSeed<'de> for Row<'_, '_> {
+impl<'de> DeserializeSeed<'de> for RowReader<'_, '_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
@@ -143,7 +156,7 @@ impl<'de> DeserializeSeed<'de> for Row<'_, '_> {
     }
 }
 
-impl<'de> Visitor<'de> for Row<'_, '_> {
+impl<'de> Visitor<'de> for RowReader<'_, '_> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -164,12 +177,13 @@ impl<'de> Visitor<'de> for Row<'_, '_> {
     }
 }
 
-/// The row and column of the next cell, in a grid that counts only its finished rows.
-fn next_place(grid: &Grid) -> (usize, usize) {
+/// Returns the row and column of the next cell of a grid whose `rows` counts only finished rows.
+fn next_coord(grid: &Grid) -> (usize, usize) {
     (grid.rows, grid.cells.len() - grid.rows * grid.cols)
 }
 
-/// Appends the cell that `number` stands for. `found` quotes it, for an error.
+/// Appends the cell that `number` stands for. Fails if there is none, with the text from `found`,
+/// or if the board would be too large.
 #[inline]
 fn push_cell(
     grid: &mut Grid,
@@ -177,7 +191,7 @@ fn push_cell(
     number: Result<i64, CellProblem>,
     found: impl FnOnce() -> String,
 ) -> Result<(), RecordError> {
-    let (row, col) = next_place(grid);
+    let (row, col) = next_coord(grid);
     if row.max(col) >= MAX_SIDE {
         return Err(RecordError::Shape(BoardError::TooLarge));
     }
@@ -188,8 +202,9 @@ fn push_cell(
     Ok(())
 }
 
+/// Finishes the current row. Fails if it is not as long as the first.
 fn end_row(grid: &mut Grid) -> Result<(), RecordError> {
-    let (row, len) = next_place(grid);
+    let (row, len) = next_coord(grid);
     if row > 0 && len != grid.cols {
         return Err(RecordError::Shape(BoardError::Ragged { row, len, cols: grid.cols }));
     }
@@ -198,6 +213,7 @@ fn end_row(grid: &mut Grid) -> Result<(), RecordError> {
     Ok(())
 }
 
+/// Returns the cell that `number` stands for, or the reason why it stands for none.
 fn cell(number: i64, values: CellValues) -> Result<u32, CellProblem> {
     match i32::try_from(number).ok().and_then(|value| values.cell(value)) {
         Some(cell) => Ok(cell),

@@ -1,12 +1,25 @@
-//! Numbers, and boards of them, as decimal text. A table keeps the digit count out of the branches.
+//! Writes numbers, strings and boards as JSON without spaces.
+//!
+//! Numbers are copied from a table of the text of every 16-bit value, so that no branch depends on
+//! how many digits they have. The board encoders in this file work from a [`Grid`] and can write
+//! any board. Those in [`simd`] are faster, and work straight from bit planes or a bit-sliced
+//! batch.
+//!
+//! A function named `push_*` appends to a [`Buffer`], which grows. One named `put_*` writes into
+//! space that the caller has already reserved.
+
+pub(super) mod simd;
 
 use std::io::Write;
+
+pub use simd::{max_bitsliced_len, push_bitsliced, put_bitsliced};
 
 use crate::buffer::Buffer;
 use candymill_board::{CellValues, Grid, Outcome};
 
-/// For each 16-bit number: its digits and a comma, with the count of those in the top byte.
-static SPELLED: [u64; 1 << 16] = {
+/// The text of each 16-bit number: its digits and a comma as little-endian bytes, with their count
+/// in the top byte.
+static DECIMALS: [u64; 1 << 16] = {
     let mut table = [0; 1 << 16];
     let mut number = 0;
     while number < table.len() {
@@ -21,25 +34,28 @@ static SPELLED: [u64; 1 << 16] = {
     table
 };
 
-/// Writes an entry of the table at `at`, and gives the index after its comma.
+/// Writes an entry of [`DECIMALS`] at `at`, and returns the index after its comma. It overwrites
+/// eight bytes, however short the number is.
 #[inline(always)]
-fn put(spelled: u64, room: &mut [u8], at: usize) -> usize {
-    room[at..at + 8].copy_from_slice(&spelled.to_le_bytes());
-    // The mask changes nothing, but spares bounds checks.
-    at + ((spelled >> 56) & 7) as usize
+fn put(entry: u64, text: &mut [u8], at: usize) -> usize {
+    text[at..at + 8].copy_from_slice(&entry.to_le_bytes());
+    // The mask changes nothing, but lets the compiler remove bounds checks.
+    at + ((entry >> 56) & 7) as usize
 }
 
+/// Writes `number` in decimal.
 #[inline(always)]
 pub fn push_number(number: u64, out: &mut Buffer) {
     let Ok(short) = u16::try_from(number) else { return push_long_number(number, out) };
-    let with_comma = put(SPELLED[usize::from(short)], out.spare(0), 0);
+    let with_comma = put(DECIMALS[usize::from(short)], out.spare(0), 0);
     out.advance(with_comma - 1);
 }
 
+/// Writes a number that is too large for the table, four digits at a time.
 fn push_long_number(number: u64, out: &mut Buffer) {
     push_number(number / 10_000, out);
     // A leading 1 keeps the zeros of the last four digits.
-    out.push(&SPELLED[10_000 + (number % 10_000) as usize].to_le_bytes()[1..5]);
+    out.push(&DECIMALS[10_000 + (number % 10_000) as usize].to_le_bytes()[1..5]);
 }
 
 /// Writes `text` in quotes, with JSON's escapes.
@@ -50,22 +66,23 @@ pub fn push_string(text: &str, out: &mut Buffer) {
 const ROUNDS: &[u8] = b"\"rounds\":";
 const CRUSHED: &[u8] = b"\"crushed\":";
 
-/// The most that [`put_counts`] touches.
+/// The most bytes that [`put_counts`] overwrites.
 pub const LONGEST_COUNTS: usize = 40;
 
-/// As [`push_counts`], for counts that fit 16 bits. Gives the length.
+/// Writes the fields `rounds` and `crushed`, which must fit 16 bits, and returns the length of
+/// their text.
 #[inline(always)]
-pub fn put_counts(outcome: &Outcome, room: &mut [u8; LONGEST_COUNTS]) -> usize {
-    room[..ROUNDS.len()].copy_from_slice(ROUNDS);
-    let at = put(SPELLED[usize::from(outcome.rounds as u16)], room, ROUNDS.len());
-    room[at..][..CRUSHED.len()].copy_from_slice(CRUSHED);
-    put(SPELLED[usize::from(outcome.crushed as u16)], room, at + CRUSHED.len()) - ",".len()
+pub fn put_counts(outcome: &Outcome, text: &mut [u8; LONGEST_COUNTS]) -> usize {
+    text[..ROUNDS.len()].copy_from_slice(ROUNDS);
+    let at = put(DECIMALS[usize::from(outcome.rounds as u16)], text, ROUNDS.len());
+    text[at..][..CRUSHED.len()].copy_from_slice(CRUSHED);
+    put(DECIMALS[usize::from(outcome.crushed as u16)], text, at + CRUSHED.len()) - ",".len()
 }
 
-/// Writes the fields `rounds` and `crushed`.
+/// Writes the fields `rounds` and `crushed`, with a comma between them.
 #[inline(always)]
 pub fn push_counts(outcome: &Outcome, out: &mut Buffer) {
-    // There are never more rounds than candies.
+    // There are never more rounds than crushed candies, so one check covers both.
     if outcome.crushed <= u16::MAX.into() {
         let len = put_counts(outcome, out.window());
         return out.advance(len);
@@ -77,12 +94,12 @@ pub fn push_counts(outcome: &Outcome, out: &mut Buffer) {
     push_number(outcome.crushed, out);
 }
 
-/// Writes the field `fingerprint`, after a comma.
+/// Writes a comma and the field `fingerprint`.
 pub fn push_fingerprint(fingerprint: u128, out: &mut Buffer) {
     write!(out, r#","fingerprint":"{fingerprint:032x}""#).expect("a buffer takes any bytes");
 }
 
-/// Writes a list of counts.
+/// Writes a list of numbers.
 #[inline(always)]
 pub fn push_numbers(numbers: impl IntoIterator<Item = u64>, out: &mut Buffer) {
     out.push(b"[");
@@ -94,20 +111,20 @@ pub fn push_numbers(numbers: impl IntoIterator<Item = u64>, out: &mut Buffer) {
     if out.len() == start { out.push(b"]") } else { out.replace_last(b"]") }
 }
 
-/// The same, with one check for room.
+/// Writes a list of four numbers, with a single check of the buffer's capacity.
 #[inline(always)]
 pub fn push_four_numbers(numbers: [u16; 4], out: &mut Buffer) {
-    let room = out.window::<64>();
-    room[0] = b'[';
+    let text = out.window::<64>();
+    text[0] = b'[';
     let mut len = 1;
     for number in numbers {
-        len = put(SPELLED[usize::from(number)], room, len);
+        len = put(DECIMALS[usize::from(number)], text, len);
     }
-    room[len - 1] = b']';
+    text[len - 1] = b']';
     out.advance(len);
 }
 
-/// Writes a board without spaces.
+/// Writes a board as a list of rows.
 pub fn push_grid(grid: &Grid, values: CellValues, out: &mut Buffer) {
     out.push(b"[");
     push_rows(grid, grid.cols, values, out);
@@ -120,7 +137,7 @@ pub fn push_flat(grid: &Grid, values: CellValues, out: &mut Buffer) {
     out.truncate(out.len() - 1);
 }
 
-/// Writes lists of `len` cells, each with a comma after it.
+/// Writes the cells as lists of `len`, with a comma after each list.
 fn push_rows(grid: &Grid, len: usize, values: CellValues, out: &mut Buffer) {
     let rows = grid.cells.chunks_exact(len);
     if values.is_plain() && grid.cells.iter().fold(0, |bits, cell| bits | cell) <= u16::MAX.into() {
@@ -130,14 +147,14 @@ fn push_rows(grid: &Grid, len: usize, values: CellValues, out: &mut Buffer) {
     }
 }
 
-/// A value's text as little-endian bytes, and its length. This is for building tables: on long
-/// values it takes twice the time of [`push_number`].
+/// Returns the decimal text of `value` as little-endian bytes, and its length. This is meant for
+/// building tables: on long values it takes twice the time of [`push_number`].
 #[inline(always)]
-pub fn spell_value(value: i32) -> (u128, usize) {
+fn format_value(value: i32) -> (u128, usize) {
     if let Ok(short) = u16::try_from(value) {
-        let spelled = SPELLED[usize::from(short)];
-        let len = (spelled >> 56) as usize - ",".len();
-        return ((spelled & !(u64::MAX << (8 * len))).into(), len);
+        let entry = DECIMALS[usize::from(short)];
+        let len = (entry >> 56) as usize - ",".len();
+        return ((entry & !(u64::MAX << (8 * len))).into(), len);
     }
     let mut text = 0;
     let mut len = 0;
@@ -150,6 +167,7 @@ pub fn spell_value(value: i32) -> (u128, usize) {
     if value < 0 { ((text << 8) | u128::from(b'-'), len + 1) } else { (text, len) }
 }
 
+/// Writes the values of any cells as a list, with a comma after it.
 fn push_row(cells: &[u32], values: CellValues, out: &mut Buffer) {
     out.push(b"[");
     for &cell in cells {
@@ -163,23 +181,25 @@ fn push_row(cells: &[u32], values: CellValues, out: &mut Buffer) {
     out.replace_last(b"],");
 }
 
+/// Writes cells that are their own values and fit 16 bits as a list, with a comma after it.
 #[inline(always)]
 fn push_short_row(cells: &[u32], out: &mut Buffer) {
-    let spell = |cell: u32| SPELLED[usize::from(cell as u16)];
-    let room = out.spare("65535,".len() * cells.len());
-    room[0] = b'[';
+    let look_up = |cell: u32| DECIMALS[usize::from(cell as u16)];
+    let text = out.spare("65535,".len() * cells.len());
+    text[0] = b'[';
     let mut len = 1;
-    // Look up four before storing any, or each load waits for the address of the store before it.
+    // Four entries are loaded before any is stored. Otherwise each load waits for the address of
+    // the store before it.
     let (fours, rest) = cells.as_chunks();
     for &[a, b, c, d] in fours {
-        for spelled in [spell(a), spell(b), spell(c), spell(d)] {
-            len = put(spelled, room, len);
+        for entry in [look_up(a), look_up(b), look_up(c), look_up(d)] {
+            len = put(entry, text, len);
         }
     }
     for &cell in rest {
-        len = put(spell(cell), room, len);
+        len = put(look_up(cell), text, len);
     }
-    room[len - 1..len + 1].copy_from_slice(b"],");
+    text[len - 1..len + 1].copy_from_slice(b"],");
     out.advance(len + 1);
 }
 
@@ -188,7 +208,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn numbers_around_every_power_of_ten_are_spelled_as_std_spells_them() {
+    fn numbers_around_every_power_of_ten_are_written_as_std_writes_them() {
         let near_powers = (0..20)
             .flat_map(|power| [10u64.pow(power) - 1, 10u64.pow(power), 10u64.pow(power) + 10]);
         for number in (0..70_000).chain(near_powers).chain([u64::MAX]) {

@@ -1,4 +1,4 @@
-//! Boards of whole numbers with any spacing, from text to a [`Grid`].
+//! The SIMD decoder for boards of integers of any length, with any spacing. It fills a [`Grid`].
 //!
 //! A row is read in windows of 64 bytes. Bit masks of its digits, commas and spaces check the
 //! grammar for the whole window at once, and say where each number starts. Digits are then joined
@@ -9,17 +9,21 @@ use fearless_simd::{i16x16, prelude::*, u8x32, u8x64, u16x16, u32x8, u64x4};
 use candymill_base::json::syntax::skip_space;
 use candymill_board::{CellValues, Grid, MAX_CANDY, MAX_SIDE};
 
+/// The number of bytes that are classified at once, one for each bit of a mask.
 const WINDOW: usize = 64;
-/// A window, and enough after it to load any number that starts inside.
+/// The bytes of a window, and enough after them to load any number that starts inside it.
 type Window = [u8; WINDOW + 16];
 
-/// Decodes the matrix that `text` opens with and gives its length, or declines.
+/// Decodes the list of rows at the start of `text`, where each number is its own cell. Returns the
+/// length of its text, or `None` to decline.
 #[inline(always)]
 pub fn decode_plain<S: Simd>(simd: S, text: &[u8], grid: &mut Grid) -> Option<usize> {
     decode_rows::<S, false>(simd, text, grid)
 }
 
-/// The same for any values, and for a flat list if it is given `cols`.
+/// Decodes the board at the start of `text`, whose numbers stand for cells as `values` says. It is
+/// a flat list if `cols` is given, and otherwise a list of rows. Returns the length of its text, or
+/// `None` to decline.
 #[inline(always)]
 pub fn decode_any<S: Simd>(
     simd: S,
@@ -40,7 +44,8 @@ pub fn decode_any<S: Simd>(
     (grid.cells.len() == grid.rows * grid.cols && values.to_cells(&mut grid.cells)).then_some(len)
 }
 
-/// With `SIGNED`, numbers may be negative, and cells get the bits of an `i32`.
+/// Decodes a list of rows and returns the length of its text, or `None` to decline. With `SIGNED`,
+/// numbers may be negative, and each cell gets the bits of an `i32`.
 #[inline(always)]
 fn decode_rows<S: Simd, const SIGNED: bool>(
     simd: S,
@@ -74,7 +79,8 @@ fn decode_rows<S: Simd, const SIGNED: bool>(
     }
 }
 
-/// Appends the cells from `at` to the closing bracket, and gives the index after that.
+/// Appends the cells from `at` to the next closing bracket, and returns the index after that
+/// bracket. Declines if they are malformed, or if there are more than `longest`.
 #[inline(always)]
 fn decode_row<S: Simd, const SIGNED: bool>(
     simd: S,
@@ -83,13 +89,13 @@ fn decode_row<S: Simd, const SIGNED: bool>(
     longest: usize,
     cells: &mut Vec<u32>,
 ) -> Option<usize> {
-    let most_cells = cells.len() + longest;
+    let max_cells = cells.len() + longest;
     loop {
         let window: &Window = text.get(at..)?.first_chunk()?;
         let bytes = u8x64::from_slice(simd, &window[..WINDOW]);
         let brackets = bytes.simd_eq(b']').to_bitmask();
         let commas = bytes.simd_eq(b',').to_bitmask();
-        // Take whole cells only: up to the row's end, or else the last comma.
+        // Only whole cells are taken: those up to the row's end, or else up to the last comma.
         let last =
             if brackets != 0 { brackets.trailing_zeros() } else { commas.checked_ilog2()? };
         let taken = u64::MAX >> (63 - last);
@@ -113,7 +119,7 @@ fn decode_row<S: Simd, const SIGNED: bool>(
                 | bytes.simd_eq(b'\n')
                 | bytes.simd_eq(b'\r'))
             .to_bitmask();
-            // Adding a bit to a stretch of spaces carries it to the byte after them.
+            // Adding a bit at the start of a run of spaces carries it to the byte after them.
             let past_spaces = |marks: u64| marks.wrapping_add(spaces) & !spaces & taken;
             past_spaces(after_separators) == value_starts && past_spaces(stops) == separators
         };
@@ -138,7 +144,7 @@ fn decode_row<S: Simd, const SIGNED: bool>(
             signs &= signs - 1;
         }
         at += last as usize + 1;
-        if cells.len() > most_cells {
+        if cells.len() > max_cells {
             return None;
         }
         if brackets != 0 {
@@ -147,7 +153,8 @@ fn decode_row<S: Simd, const SIGNED: bool>(
     }
 }
 
-/// Converts numbers of up to four digits, eight at a time. It speeds parsing up by two fifths.
+/// Appends numbers of up to four digits, converting eight at a time. `starts` has a bit for the
+/// first digit of each. This case speeds parsing up by two fifths.
 #[inline(always)]
 fn push_short<S: Simd>(simd: S, window: &Window, mut starts: u64, cells: &mut Vec<u32>) {
     let len = cells.len() + starts.count_ones() as usize;
@@ -170,7 +177,9 @@ fn push_short<S: Simd>(simd: S, window: &Window, mut starts: u64, cells: &mut Ve
     cells.truncate(len);
 }
 
-/// Converts numbers of up to eight digits, four at a time. It speeds parsing up by a third.
+/// Appends numbers of up to eight digits, converting four at a time. `starts` has a bit for the
+/// first digit of each, and `stops` for the byte after its last. This case speeds parsing up by a
+/// third.
 #[inline(always)]
 fn push_medium<S: Simd>(
     simd: S,
@@ -198,7 +207,8 @@ fn push_medium<S: Simd>(
     cells.truncate(len);
 }
 
-/// The number that each four bytes spell, given as values from 0 to 9.
+/// Returns the number that each group of four bytes stands for, where a byte is a digit from 0 to
+/// 9.
 #[inline(always)]
 fn join_digits<S: Simd>(digits: u16x16<S>) -> u32x8<S> {
     let twos: i16x16<S> = ((digits * ((10 << 8) | 1)) >> 8).bitcast();
@@ -206,7 +216,7 @@ fn join_digits<S: Simd>(digits: u16x16<S>) -> u32x8<S> {
     twos.pairwise_dot_product(weights).bitcast()
 }
 
-/// Converts numbers of any length, one at a time.
+/// Appends numbers of any length, one at a time. Declines if one is larger than [`MAX_CANDY`].
 #[inline(always)]
 fn push_long(window: &Window, mut starts: u64, mut stops: u64, cells: &mut Vec<u32>) -> Option<()> {
     while starts != 0 {
@@ -227,7 +237,8 @@ fn push_long(window: &Window, mut starts: u64, mut stops: u64, cells: &mut Vec<u
     Some(())
 }
 
-/// Each multiplication joins neighbouring groups of digits: ones, twos, then fours.
+/// Returns the number in the `len` digits at `start`, where `len` is 1 to 8. Each multiplication
+/// joins neighbouring groups of digits: ones, then twos, then fours.
 #[inline(always)]
 fn up_to_eight_digits(window: &Window, start: usize, len: usize) -> u64 {
     let text = u64::from_le_bytes(bytes_at(window, start));
@@ -237,6 +248,7 @@ fn up_to_eight_digits(window: &Window, start: usize, len: usize) -> u64 {
     fours.wrapping_mul((10_000 << 32) | 1) >> 32
 }
 
+/// Returns the `N` bytes of `window` that start at `at`.
 #[inline(always)]
 fn bytes_at<const N: usize>(window: &Window, at: usize) -> [u8; N] {
     debug_assert!(at <= WINDOW, "numbers start inside the window, and spare lanes at its end");
