@@ -129,6 +129,7 @@ impl KeyPrefix {
 /// The bytes of a key prefix as 64-bit words, which are quick to compare.
 type Words = [u64; MAX_PREFIX_LEN / 8];
 
+/// Splits the bytes of a key prefix into words.
 #[inline(always)]
 fn words(bytes: &[u8; MAX_PREFIX_LEN]) -> Words {
     let (words, _) = bytes.as_chunks();

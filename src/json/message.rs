@@ -178,7 +178,7 @@ impl<'a> Object<'a> {
         Ok(found.or(Err(NoReply::KeyTwice(key)))?.filter(is_given).map(|value| &self.text[value]))
     }
 
-    /// Returns the first of these keys that the object has, with its value.
+    /// Returns the first of `keys` that the object has, with its value.
     fn first_field(
         &self,
         keys: &[&'static str],

@@ -72,7 +72,8 @@ impl Notation {
     /// Tries the fast path on the board at the start of `padded`, and decodes it into `solver`.
     /// Returns the length and form of its text, or `None` to decline.
     ///
-    /// A board may be declined for no other reason than that a buffer's slack does not follow it.
+    /// The board must be followed by a buffer's slack, or it may be declined even though it is
+    /// valid.
     #[inline(always)]
     fn decode_fast(
         &self,

@@ -84,7 +84,8 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// Returns a parser for records that have their board under the key or dotted path `field`.
+    /// Returns a parser for records that have their board under the key or dotted path `field`,
+    /// written in the given `notation`.
     pub fn new(field: &str, notation: Notation) -> Self {
         Self {
             field: field.into(),

@@ -136,13 +136,14 @@ fn gap_in_lines(gap: &[Token]) -> Option<Gap> {
     (!between_rows.is_empty() && between_rows.iter().all(is_row_end)).then_some(Gap::BetweenRows)
 }
 
-/// Whether these tokens may stand before the first cell.
+/// Whether the tokens of `head` may stand before a matrix's first cell.
 fn is_head(head: &[Token]) -> bool {
     let head = head.strip_suffix(&[Pipe]).unwrap_or(head);
     head.iter().all(|token| matches!(token, Open(_) | Newline | TableRule))
 }
 
-/// Whether these tokens may stand after the last cell. Two commas would leave room for an empty one.
+/// Whether the tokens of `tail` may stand after a matrix's last cell. Two commas may not, because
+/// they would leave room for an empty cell.
 fn is_tail(tail: &[Token]) -> bool {
     tail.strip_prefix(&[Pipe]).unwrap_or(tail).split(|token| matches!(token, Close(_))).all(|gap| {
         let mut marks = gap.iter().filter(|token| **token != Newline);

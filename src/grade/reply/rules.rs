@@ -69,14 +69,14 @@ fn declarations(tokens: &[Token]) -> Vec<usize> {
     starts
 }
 
-/// Returns the length of the label that opens a line, or 0 if there is none.
+/// Returns the number of tokens in the label that opens a line, or 0 if there is none.
 fn label_len(line: &[Token]) -> usize {
     let marks = count_leading(line, |token| matches!(*token, Hash | BRACE));
     let words = plain_words_len(&line[marks..], false);
     if line[marks..][..words].contains(&PlainWord { declares: true }) { marks + words } else { 0 }
 }
 
-/// Returns the length of the plain words that `tokens` open with, and of the punctuation after each.
+/// Returns the number of tokens at the start that are plain words or the punctuation after them.
 fn plain_words_len(tokens: &[Token], may_span_lines: bool) -> usize {
     if !matches!(tokens.first(), Some(PlainWord { .. })) {
         return 0;

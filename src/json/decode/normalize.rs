@@ -67,7 +67,7 @@ pub fn to_codes<S: Simd>(
         let candy = value.simd_le(MAX_CODED_CELL - offset).select(value + offset, all(0x7f));
         let filled = value.simd_eq(hole).select(all(HOLE_NUMBER), candy);
         let cell = value.simd_eq(empty).select(all(0), filled);
-        // The input's own bytes must not pass for codes.
+        // Bytes of the input are capped below the first code, so that none can be mistaken for one.
         let coded = is_digit.select(cell | FIRST_CODE, bytes.min(all(FIRST_CODE - 1)));
 
         let kept = !(is_first_of_two | (bytes.simd_eq(b' ') & before.simd_eq(b',')));
@@ -122,7 +122,7 @@ pub fn to_plain_numbers<S: Simd>(
 ) -> Option<usize> {
     let is_flat = !text.starts_with(b"[[");
     plain.clear();
-    // The first quote of a flat list lies within the margin.
+    // The first quote of a flat list comes before the first block, so it is dropped here.
     if is_flat && format == CellFormat::Quoted {
         let first = text.get(MARGIN)?;
         if !first.is_ascii_digit() && *first != b'-' {

@@ -54,7 +54,7 @@ pub fn push_number(number: u64, out: &mut Buffer) {
 /// Writes a number that is too large for the table, four digits at a time.
 fn push_long_number(number: u64, out: &mut Buffer) {
     push_number(number / 10_000, out);
-    // A leading 1 keeps the zeros of the last four digits.
+    // Looking the last four digits up with a 1 in front keeps their leading zeros.
     out.push(&DECIMALS[10_000 + (number % 10_000) as usize].to_le_bytes()[1..5]);
 }
 
