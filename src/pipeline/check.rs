@@ -1,11 +1,15 @@
-//! The task of `check`: compare each record's answer with its stable board.
+//! The task of `check`, which compares each record's answer with its stable board.
+//!
+//! A [`Grader`] does the grading. This file finds the answer in the record, counts the verdict
+//! overall and in the record's group, and writes it. A wrong, missing or unreadable answer is a
+//! verdict, and does not make the record bad.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
-use super::grader::{Grader, Grading, Verdict};
-use super::group;
+use super::grade::{Grader, Grading, Verdict};
 use super::options::{Conflict, Options};
-use super::task::{Applied, Parsed, Task};
+use super::records::{ParsedRecord, Task, TaskOutput};
 use crate::buffer::Buffer;
 use crate::grade::Reason;
 use crate::grade::reply::Rule;
@@ -19,9 +23,10 @@ use candymill_base::json::members::is_given;
 use candymill_base::text::printable;
 use candymill_board::Outcome;
 
+/// The field in which a record may give its own stable board.
 const EXPECTED: &str = "expected";
 
-/// Where harnesses put a model's reply.
+/// The fields in which common evaluation harnesses put a model's reply.
 const REPLY_FIELDS: [&str; 17] = [
     "completion",
     "completions",
@@ -42,26 +47,29 @@ const REPLY_FIELDS: [&str; 17] = [
     "messages",
 ];
 
+/// The task that grades each record's answer against the record's stable board.
 pub struct Check {
     options: Options,
     answer_field: String,
     grading: Grading,
     rewriter: Rewriter,
-    /// The key or path whose values are scored apart.
+    /// If set, the key or path by whose value records are grouped, with a score for each group.
     pub group_field: Option<String>,
-    /// Whether to refuse a record with a field that looks like the real reply.
+    /// Whether to refuse a record that has one of the [`REPLY_FIELDS`]. This is set when the user
+    /// has named no answer field, since the default may then grade something other than the reply.
     pub doubts_answer_field: bool,
 }
 
-/// What came of a record.
-pub struct Judged {
+/// The result of grading one record.
+pub struct GradedRecord {
     outcome: Outcome,
     pub verdict: Verdict,
-    /// Where its answer is.
+    /// Where the answer is in the record's text, if it has one.
     answer: Option<Range<usize>>,
 }
 
 impl Check {
+    /// Fails if the answer field is the board's field, or if an option names an added field.
     pub fn new(options: &Options, answer_field: &str, grading: Grading) -> Result<Self> {
         let rewriter = options.rewriter(&[
             ("rounds", true),
@@ -84,14 +92,15 @@ impl Check {
         })
     }
 
-    /// Stabilizes the record's board, and grades its answer.
+    /// Stabilizes the record's board, and grades its answer. Fails if the record has an `expected`
+    /// field that is wrong or unreadable.
     pub fn judge(
         &self,
         grader: &mut Grader,
-        parsed: &mut Parsed<'_>,
-    ) -> Result<Judged, RecordError> {
+        parsed: &mut ParsedRecord<'_>,
+    ) -> Result<GradedRecord, RecordError> {
         let Self { options, answer_field, grading, .. } = self;
-        let Parsed { record, layout, .. } = *parsed;
+        let ParsedRecord { record, layout, .. } = *parsed;
         let outcome = grader.solve(parsed.solver, layout, options, *grading);
         let found = layout.find(record.text, answer_field);
         let answer = found.clone().unwrap_or_default().filter(|value| *value != layout.board);
@@ -103,20 +112,21 @@ impl Check {
         } else {
             Verdict::new(Reason::Missing, format!("no \"{}\" field", printable(answer_field)))
         };
-        Ok(Judged { outcome, verdict, answer })
+        Ok(GradedRecord { outcome, verdict, answer })
     }
 
-    /// Refuses a record whose board does not lead to its own `expected`, unless that is what is graded.
+    /// Fails if the record's `expected` field is not its stable board, unless that field holds the
+    /// board or the answer.
     fn verify_expected(
         &self,
         grader: &mut Grader,
-        parsed: &mut Parsed<'_>,
+        parsed: &mut ParsedRecord<'_>,
         answer: Option<&Range<usize>>,
     ) -> Result<(), RecordError> {
         if self.options.field == EXPECTED || self.answer_field == EXPECTED {
             return Ok(());
         }
-        let Parsed { record, layout, .. } = *parsed;
+        let ParsedRecord { record, layout, .. } = *parsed;
         let Some(value) = layout.find(record.text, EXPECTED)? else { return Ok(()) };
         let holds = |inner: &Range<usize>| value.contains(&inner.start);
         if !is_given(record.text, &value) || holds(&layout.board) || answer.is_some_and(holds) {
@@ -147,10 +157,10 @@ impl Check {
         reply_field.map_or(Ok(()), |field| Err(RecordError::UngradedReply(field)))
     }
 
-    /// Scores the record in its group, if groups are wanted.
+    /// Adds the verdict to the score of the record's group, if there is a `group_field`.
     fn count_in_group(
         &self,
-        parsed: &Parsed<'_>,
+        parsed: &ParsedRecord<'_>,
         rounds: u64,
         verdict: &Verdict,
         tally: &mut Tally,
@@ -159,7 +169,7 @@ impl Check {
         let text = parsed.record.text;
         let value = parsed.layout.find(text, field)?;
         tally.extras.has_group_field |= value.is_some();
-        let name = value.map(|value| group::name(text, value)).unwrap_or_default();
+        let name = value.map(|value| group_name(text, value)).unwrap_or_default();
         tally.graded.groups.field.get_or_insert_with(|| field.clone());
         tally.graded.groups.count(&name, rounds, verdict.label());
         Ok(())
@@ -187,15 +197,15 @@ impl Task for Check {
     fn apply(
         &self,
         grader: &mut Grader,
-        mut parsed: Parsed<'_>,
+        mut parsed: ParsedRecord<'_>,
         out: &mut Buffer,
         tally: &mut Tally,
-    ) -> Result<Applied, RecordError> {
+    ) -> Result<TaskOutput, RecordError> {
         if self.doubts_answer_field {
             Self::refuse_ungraded_reply(parsed.record, parsed.layout)?;
         }
-        let Judged { outcome, verdict, answer } = self.judge(grader, &mut parsed)?;
-        let Parsed { record, layout, .. } = parsed;
+        let GradedRecord { outcome, verdict, answer } = self.judge(grader, &mut parsed)?;
+        let ParsedRecord { record, layout, .. } = parsed;
         let line = self
             .rewriter
             .open(record, layout, out, |out| rewrite::copy(record, layout.board.clone(), out));
@@ -205,13 +215,14 @@ impl Task for Check {
                 self.rewriter.refuse_left_out(record, layout, "answer_field", answer, None)?;
             }
         }
-        // This is the last step that can fail without ending the run: a skipped record must count nowhere.
+        // A skipped record must not be counted anywhere. So the counting starts here, with the last
+        // step that can fail without ending the run.
         self.count_in_group(&parsed, outcome.rounds, &verdict, tally)?;
         tally.graded.all.count(outcome.rounds, verdict.label());
         let has_settled = self.options.settle_first && outcome.floating;
         tally.extras.unchanged += u64::from(outcome.rounds == 0 && !has_settled);
-        // The summary says what the loose rule would make of these, so that nobody takes a problem of
-        // format for a bad model.
+        // The summary says how the loose rule would grade the unreadable replies, so that nobody
+        // mistakes a formatting problem for a bad model.
         if verdict.reason == Reason::Unreadable
             && self.grading.extract != Some(Rule::Loose)
             && let Some(answer) = answer
@@ -236,6 +247,60 @@ impl Task for Check {
             push_string(verdict.label(), out);
         }
         out.push(b"}\n");
-        Ok(Applied { outcome, line })
+        Ok(TaskOutput { outcome, line })
+    }
+}
+
+/// Returns the name of the group for a value in a valid record: a string's content, the empty
+/// string for null or NaN, and compact JSON for anything else.
+fn group_name(text: &[u8], value: Range<usize>) -> Cow<'_, str> {
+    if !is_given(text, &value) {
+        return "".into();
+    }
+    match &text[value] {
+        [b'"', plain @ .., b'"'] if !plain.contains(&b'\\') => String::from_utf8_lossy(plain),
+        escaped @ [b'"', ..] => unquote(escaped).into(),
+        nested @ [b'[' | b'{', ..] => compact(&String::from_utf8_lossy(nested)).into(),
+        other => String::from_utf8_lossy(other),
+    }
+}
+
+/// Removes the whitespace outside strings. This does not parse the JSON, because that would round
+/// numbers and refuse NaN.
+fn compact(json: &str) -> String {
+    let mut compact = String::with_capacity(json.len());
+    let mut in_string = false;
+    let mut is_escaped = false;
+    for character in json.chars() {
+        if character == '"' && !is_escaped {
+            in_string = !in_string;
+        }
+        is_escaped = character == '\\' && !is_escaped;
+        if in_string || !character.is_ascii_whitespace() {
+            compact.push(character);
+        }
+    }
+    compact
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_string_is_itself_and_anything_else_its_compact_json() {
+        for (json, wanted) in [
+            (r#"" a é ""#, " a é "),
+            (r#""\u0061\n\"""#, "a\n\""),
+            (r#""""#, ""),
+            ("null", ""),
+            ("NaN", ""),
+            ("0.70", "0.70"),
+            ("false", "false"),
+            ("{ \"a b\" :\r\n[1, NaN] }", r#"{"a b":[1,NaN]}"#),
+            (r#"["\" ", "\\", " "]"#, r#"["\" ","\\"," "]"#),
+        ] {
+            assert_eq!(group_name(json.as_bytes(), 0..json.len()), wanted);
+        }
     }
 }

@@ -1,45 +1,79 @@
-//! Writes a corpus on all cores.
+//! The work of `generate`, which writes a [`Corpus`] on all cores.
+//!
+//! A board depends only on the corpus's settings and on its own id. So a batch is just a range of
+//! board numbers, and the lines do not depend on how those are divided.
 
 use std::io::Write;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::corpus_lines::LineWriter;
-use super::relay::relayed;
 use super::scheduler::{Batch, Collect, Work, Worker, run_one, thread_count};
-use super::sink::Sink;
+use super::sink::{Sink, with_channel_sink};
 use crate::Corpus;
 use crate::buffer::Buffer;
 use crate::io::input::CHUNK_BYTES;
 use crate::io::{Codec, Compressor};
+use crate::json::encode::{push_counts, push_fingerprint, push_grid, push_number};
+use crate::json::{Form, LARGEST_DIGIT, Notation, bundled};
 use candymill_base::error::{Error, Naming, Result, field_name};
+use candymill_board::generate::{CorpusError, Maker};
+use candymill_board::tile::SIDE;
+use candymill_board::{
+    Bundle, CellValues, Cpu, Fingerprinter, Outcome, SmallBoard, Solver, vectorized,
+};
 
 impl Corpus {
     /// Writes one line of JSON for each board.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the corpus's settings are invalid, if no board with the wanted number of rounds can
+    /// be found, or if `output` cannot be written.
     pub fn write(&self, output: impl Write) -> Result<(), Error> {
         self.spec().validate().map_err(|error| error.worded(field_name))?;
-        relayed(output, |sink| write(self, field_name, sink).1)?;
+        with_channel_sink(output, |sink| write(self, field_name, sink).1)?;
         Ok(())
     }
 }
 
-/// The boards that are in no batch yet, counted from the corpus's first.
-struct Unmade {
+/// Writes a corpus, which must have been validated, on a pool of threads. Returns the sink, even
+/// after a failure, and the number of uncompressed bytes written.
+pub fn write<S: Sink + 'static>(corpus: &Corpus, naming: Naming, sink: S) -> (S, Result<u64>) {
+    // A board with a given number of rounds has to be searched for, so fewer of those make a batch.
+    let effort = corpus.rounds.as_ref().map_or(0, |rounds| *rounds.end() as usize * 1000);
+    let per_batch = (CHUNK_BYTES / longest_line(corpus).saturating_add(effort)).max(1) as u64;
+    let source = CorpusSource { numbers: 0..corpus.count, per_batch };
+    let work = Arc::new(Generate { corpus: corpus.clone(), codec: sink.codec(), naming });
+    let collector = Collector { sink, text_bytes: 0 };
+    let (collector, result) = run_one(source, work, collector, thread_count(corpus.threads));
+    (collector.sink, result.map(|()| collector.text_bytes))
+}
+
+/// Estimates the length of the corpus's longest line, for sizing batches.
+fn longest_line(corpus: &Corpus) -> usize {
+    let cell_bytes = corpus.max_value.unwrap_or(*corpus.colors.end()).ilog10() as usize + 2;
+    let matrix = *corpus.rows.end() as usize * (*corpus.cols.end() as usize * cell_bytes + 2);
+    (32 + matrix) * (1 + usize::from(corpus.answers))
+}
+
+/// The boards that are not yet in a batch, numbered from the corpus's first board.
+struct CorpusSource {
     numbers: Range<u64>,
     per_batch: u64,
 }
 
+/// A range of board numbers, and the lines that a worker has written for them.
 #[derive(Default)]
-struct Boards {
+struct CorpusBatch {
     numbers: Range<u64>,
     out: Buffer,
     uncompressed_len: usize,
 }
 
-impl Batch for Boards {
-    type Source = Unmade;
+impl Batch for CorpusBatch {
+    type Source = CorpusSource;
 
-    fn fill(&mut self, Unmade { numbers, per_batch }: &mut Unmade) -> Result<bool> {
+    fn fill(&mut self, CorpusSource { numbers, per_batch }: &mut CorpusSource) -> Result<bool> {
         self.numbers = numbers.start..numbers.end.min(numbers.start.saturating_add(*per_batch));
         numbers.start = self.numbers.end;
         Ok(!self.numbers.is_empty())
@@ -50,17 +84,18 @@ impl Batch for Boards {
     }
 }
 
+/// Generates the boards of a batch, and compresses their lines.
 struct Generate {
     corpus: Corpus,
     codec: Codec,
     naming: Naming,
 }
 
-impl Work<Boards> for Generate {
-    fn worker(&self) -> Worker<'_, Boards> {
+impl Work<CorpusBatch> for Generate {
+    fn worker(&self) -> Worker<'_, CorpusBatch> {
         let mut writer = LineWriter::new(&self.corpus);
         let mut compressor = Compressor::new(self.codec);
-        Box::new(move |Boards { numbers, out, uncompressed_len }| {
+        Box::new(move |CorpusBatch { numbers, out, uncompressed_len }| {
             out.clear();
             writer.write(numbers.clone(), out).map_err(|error| error.worded(self.naming))?;
             *uncompressed_len = out.len();
@@ -69,13 +104,14 @@ impl Work<Boards> for Generate {
     }
 }
 
+/// Passes finished batches to the sink, and counts their uncompressed bytes.
 struct Collector<S> {
     sink: S,
     text_bytes: u64,
 }
 
-impl<S: Sink> Collect<Boards> for Collector<S> {
-    fn take(&mut self, batch: &mut Boards) -> Result<()> {
+impl<S: Sink> Collect<CorpusBatch> for Collector<S> {
+    fn collect(&mut self, batch: &mut CorpusBatch) -> Result<()> {
         self.sink.results(&batch.out)?;
         self.sink.progress(batch.numbers.end, batch.numbers.end);
         self.text_bytes += batch.uncompressed_len as u64;
@@ -83,21 +119,110 @@ impl<S: Sink> Collect<Boards> for Collector<S> {
     }
 }
 
-/// Writes a corpus that has been validated. Gives back the sink, with the bytes of the text.
-pub fn write<S: Sink + 'static>(corpus: &Corpus, naming: Naming, sink: S) -> (S, Result<u64>) {
-    // A board with rounds takes a search, so fewer of those make a batch.
-    let effort = corpus.rounds.as_ref().map_or(0, |rounds| *rounds.end() as usize * 1000);
-    let per_batch = (CHUNK_BYTES / longest_line(corpus).saturating_add(effort)).max(1) as u64;
-    let unmade = Unmade { numbers: 0..corpus.count, per_batch };
-    let work = Arc::new(Generate { corpus: corpus.clone(), codec: sink.codec(), naming });
-    let collector = Collector { sink, text_bytes: 0 };
-    let (collector, ending) = run_one(unmade, work, collector, thread_count(corpus.threads));
-    (collector.sink, ending.map(|()| collector.text_bytes))
+/// Generates boards and writes their lines. It reuses its buffers from batch to batch.
+struct LineWriter<'a> {
+    corpus: &'a Corpus,
+    maker: Maker,
+    solver: Solver,
+    fingerprinter: Fingerprinter,
+    /// The generated boards of a bit-sliced batch.
+    boards: Bundle,
+    /// A copy of `boards`, which is stabilized in place.
+    stable: Bundle,
 }
 
-/// Near enough, for sizing batches.
-fn longest_line(corpus: &Corpus) -> usize {
-    let cell_bytes = corpus.max_value.unwrap_or(*corpus.colors.end()).ilog10() as usize + 2;
-    let matrix = *corpus.rows.end() as usize * (*corpus.cols.end() as usize * cell_bytes + 2);
-    (32 + matrix) * (1 + usize::from(corpus.answers))
+impl<'a> LineWriter<'a> {
+    fn new(corpus: &'a Corpus) -> Self {
+        Self {
+            corpus,
+            maker: Maker::default(),
+            solver: Solver::default(),
+            fingerprinter: Fingerprinter::default(),
+            boards: Bundle::default(),
+            stable: Bundle::default(),
+        }
+    }
+
+    /// Writes the boards with these numbers, which count from the corpus's first board. Fails if
+    /// one of them cannot be generated.
+    fn write(&mut self, mut numbers: Range<u64>, out: &mut Buffer) -> Result<(), CorpusError> {
+        while self.can_bit_slice()
+            && numbers.end - numbers.start >= Bundle::FEWEST_WORTHWHILE as u64
+        {
+            let count = (numbers.end - numbers.start).min(Bundle::CAPACITY as u64);
+            self.write_bit_sliced(self.corpus.start + numbers.start, count, out)?;
+            numbers.start += count;
+        }
+        numbers.try_for_each(|number| self.write_one(self.corpus.start + number, out))
+    }
+
+    /// Whether the bit-sliced fast path applies: it needs small boards of one-digit cells, whose
+    /// lines have answers and no fingerprints.
+    fn can_bit_slice(&self) -> bool {
+        let Corpus { rows, cols, colors, max_value, answers, fingerprint, .. } = self.corpus;
+        let is_small = *rows.end().max(cols.end()) as usize <= SIDE;
+        is_small && max_value.unwrap_or(*colors.end()) <= LARGEST_DIGIT && *answers && !fingerprint
+    }
+
+    fn write_one(&mut self, id: u64, out: &mut Buffer) -> Result<(), CorpusError> {
+        let board = self.maker.make(&self.corpus.spec(), id)?;
+        open_line(id, out);
+        push_grid(board, CellValues::default(), out);
+        if self.corpus.answers {
+            self.solver.load(board);
+            let outcome = self.solver.stabilize(false);
+            push_answer(&outcome, out, |out| {
+                Notation::default().encode(&mut self.solver, Form::Rows, out)
+            });
+        }
+        if self.corpus.fingerprint {
+            push_fingerprint(self.fingerprinter.of(board), out);
+        }
+        out.push(b"}\n");
+        Ok(())
+    }
+
+    /// Generates `count` boards, stabilizes them in one bit-sliced batch, and writes their lines.
+    fn write_bit_sliced(
+        &mut self,
+        first_id: u64,
+        count: u64,
+        out: &mut Buffer,
+    ) -> Result<(), CorpusError> {
+        let cpu = Cpu::best();
+        self.boards.clear();
+        self.stable.clear();
+        for index in 0..count {
+            let grid = self.maker.make(&self.corpus.spec(), first_id + index)?;
+            vectorized!(cpu, simd => {
+                let board = SmallBoard::of_grid(simd, grid);
+                self.boards.push(&board);
+                self.stable.push(&board);
+            });
+        }
+        self.stable.stabilize(cpu, false);
+        for index in 0..self.boards.len() {
+            open_line(first_id + index as u64, out);
+            bundled::push_board(cpu, &self.boards, index, out);
+            let outcome = self.stable.outcome(index);
+            push_answer(&outcome, out, |out| bundled::push_board(cpu, &self.stable, index, out));
+            out.push(b"}\n");
+        }
+        Ok(())
+    }
+}
+
+/// Writes the start of a line, up to where the board goes.
+fn open_line(id: u64, out: &mut Buffer) {
+    out.push(b"{\"id\":");
+    push_number(id, out);
+    out.push(b",\"board\":");
+}
+
+/// Writes the fields `expected`, `rounds` and `crushed`.
+fn push_answer(outcome: &Outcome, out: &mut Buffer, push_stable: impl FnOnce(&mut Buffer)) {
+    out.push(b",\"expected\":");
+    push_stable(out);
+    out.push(b",");
+    push_counts(outcome, out);
 }

@@ -1,37 +1,31 @@
-//! Drives records through a task: from inputs, over the scheduler, to a sink and statistics.
+//! Runs a command over a stream of input on all cores, and keeps its output in input order.
+//!
+//! The [`scheduler`] hands *batches* of work to threads, and passes the finished ones to a
+//! collector in order. The collector writes to a [`Sink`]. Each command supplies its own work:
+//!
+//! - `run`, `check` and `swaps` turn each input record into one output line. They share the
+//!   machinery in [`records`], and each is a [`Task`]: see [`stabilize`], [`check`] and [`swaps`].
+//! - [`generate`] has no input, and its batches are ranges of board numbers.
+//! - [`play`] reads levels, and its batches are ranges of games.
+//!
+//! No output, message or count depends on the number of threads. Nothing here prints. A run into a
+//! folder uses the same tasks, through [`crate::shards`].
 
-pub mod batch;
 pub mod check;
-pub mod collector;
-mod corpus_lines;
-pub mod diagnostics;
-mod drafts;
 pub mod generate;
 mod grade;
-mod grader;
-mod group;
-pub mod options;
+mod options;
 pub mod play;
-mod process;
-mod records;
-mod relay;
-pub mod run;
+pub mod records;
 pub mod scheduler;
 pub mod sink;
-mod source_field;
 pub mod stabilize;
 pub mod swaps;
-pub mod task;
 #[cfg(test)]
 mod tests;
-pub mod work;
 
-pub use collector::{Resumed, Totals};
-pub use grade::{Grade, grade, grade_json};
-pub use grader::{Grader, Grading, Verdict};
+pub use grade::{Grade, Grader, Grading, Verdict, grade, grade_json};
 pub use options::Options;
-pub use process::process;
-pub use records::Records;
-pub use run::run;
+pub use records::{Records, Resumed, Task, Totals, run};
 pub use sink::{Sink, Warning};
-pub use task::Task;
+pub use stabilize::process;

@@ -1,4 +1,4 @@
-//! The settings of a run.
+//! The settings that all commands share, and the checks that they do not conflict.
 
 use crate::io::input::{CHUNK_BYTES, MAX_RECORD_BYTES};
 use crate::json::rewrite::{AddedField, FieldChanges, Rewriter};
@@ -6,8 +6,8 @@ use crate::json::{Layout, Notation};
 use candymill_base::error::{Error, Naming, field_name};
 use candymill_board::{CellValues, Engine, MAX_SIDE};
 
-/// How [`process`](crate::process) reads and writes records. Each field but `answer_after` and
-/// `loose` is the flag of `candymill run` with that name.
+/// The settings of [`process`](crate::process) and [`grade`](crate::grade()). Each field except
+/// `answer_after` and `loose` matches the flag of `candymill run` with that name.
 ///
 /// ```
 /// let mut options = candymill::Options::default();
@@ -24,22 +24,24 @@ use candymill_board::{CellValues, Engine, MAX_SIDE};
 pub struct Options {
     /// The key that holds the board, or a path such as `doc.board`. The default is `board`.
     pub field: String,
-    /// Keep the input board, and add the stable one under this key.
+    /// If set, the input board is kept, and the stable board is added under this key.
     pub output_field: Option<String>,
-    /// Write only the stable matrix.
+    /// Whether to write only the stable matrix, without the rest of the record.
     pub bare: bool,
-    /// Add each round's removed cells and resulting board.
+    /// Whether to add each round's removed cells and resulting board.
     pub trace: bool,
-    /// Add a hash of the input board that ignores its colours' names and a left-right mirror.
+    /// Whether to add a hash of the input board, which stays the same if the colours are renamed or
+    /// the board is mirrored left to right.
     pub fingerprint: bool,
-    /// Put this before the name of each added field, except `output_field`.
+    /// The text to put before the name of each added field, except `output_field`.
     pub prefix: String,
-    /// Let an added field replace a record's own that has another value, which is otherwise an error
-    /// even with `skip_bad`. Also drop an earlier run's `trace` and `fingerprint`.
+    /// Whether an added field may replace a field of the record that has another value, which is
+    /// otherwise an error even with `skip_bad`. This also drops the `trace` and `fingerprint` of an
+    /// earlier run.
     pub replace_fields: bool,
-    /// Let candies fall before the first scan.
+    /// Whether candies fall before the board is first scanned for runs.
     pub settle_first: bool,
-    /// The values of an empty cell and of a hole.
+    /// The numbers that stand for an empty cell and for a hole.
     ///
     /// ```
     /// let mut options = candymill::Options::default();
@@ -52,31 +54,36 @@ pub struct Options {
     /// # Ok::<(), candymill::Error>(())
     /// ```
     pub values: CellValues,
-    /// The columns of a board that is given as a flat list, from 1 to 4096. It comes out flat.
+    /// The number of columns, from 1 to 4096, of a board that is given as a flat list. Such a board
+    /// is written as a flat list too.
     pub cols: Option<usize>,
-    /// For [`grade`](crate::grade()): only what follows the last of this text in a reply counts, as
-    /// with `candymill check --answer-after`.
+    /// If set, [`grade`](crate::grade()) reads only what follows the last occurrence of this text
+    /// in a reply, as `candymill check --answer-after` does.
     pub answer_after: Option<String>,
-    /// For [`grade`](crate::grade()): take a reply's last matrix even if it is not declared as the
-    /// answer, as with `candymill check --extract=loose`. That is not safe for rewards.
+    /// Whether [`grade`](crate::grade()) accepts a reply's last matrix even if it is not declared
+    /// as the answer, as `candymill check --extract=loose` does. That is not safe for rewards.
     pub loose: bool,
-    /// Count bad records and go on, instead of stopping at the first.
+    /// Whether to count bad records and go on, instead of stopping at the first.
     pub skip_bad: bool,
-    /// The longest record, and the longest trace. The default is 64 MiB.
+    /// The size limit of a record, and of a trace, in bytes. The default is 64 MiB.
     pub max_record_bytes: usize,
-    /// Worker threads. The default, 0, means one for each core.
+    /// The number of worker threads. The default, 0, means one for each core.
     pub threads: usize,
-    /// Add the input's name under this key.
+    /// If set, the input's name is added under this key.
     pub(crate) source_field: Option<String>,
-    /// Whether the input is a piece of a file that Spark cuts at any line end.
+    /// Whether the input is a split of a file, which Spark may have cut at any line end.
     pub(crate) is_split: bool,
-    /// For `play`: the top-level keys of a level that are the user's own data.
+    /// The top-level keys of a level that `play` treats as the user's own data.
     pub(crate) keep: Vec<String>,
-    /// For a share of a larger `play`: the records before this input, and the numbers to play.
+    /// The number of records before this input, when Spark runs one part of a larger `play`.
     pub(crate) levels_before: u64,
+    /// If set, `play` plays only the records with these numbers, counted from 1.
     pub(crate) only_levels: Option<std::ops::Range<u64>>,
+    /// The kernel that stabilizes boards.
     pub(crate) engine: Engine,
+    /// The approximate size of a batch's input.
     pub(crate) chunk_bytes: usize,
+    /// How messages spell a setting: as a flag of the command, or as a field of this struct.
     pub(crate) naming: Naming,
 }
 
@@ -110,9 +117,9 @@ impl Default for Options {
     }
 }
 
-/// Settings that cannot be followed.
+/// A reason why some settings are invalid. [`Options::refuse`] turns it into an error.
 pub(crate) enum Conflict {
-    /// `bare` leaves no place for what this setting adds.
+    /// `bare` leaves no place for the field that this setting adds.
     Bare(&'static str),
     /// A setting names a field that the output adds.
     AddedField {
@@ -125,15 +132,17 @@ pub(crate) enum Conflict {
 }
 
 impl Options {
-    /// For parsing records as these options say.
+    /// Returns a record parser that looks for the board where these options say.
     pub(crate) fn layout(&self) -> Layout {
         Layout::new(&self.field, self.notation())
     }
 
+    /// Returns how boards are written in the input and the output.
     pub(crate) fn notation(&self) -> Notation {
         Notation { values: self.values, cols: self.cols }
     }
 
+    /// Returns the error that describes a conflict, with the settings spelt for the front end.
     pub(crate) fn refuse(&self, conflict: Conflict) -> Error {
         let name = self.naming;
         Error::Request(match conflict {
@@ -154,9 +163,9 @@ impl Options {
         })
     }
 
-    /// Returns the rewriter for a command. `results` has every field that the command can add, in the
-    /// order of its lines, each with whether this run writes it. They come after any `output_field`,
-    /// and before any `source_field`.
+    /// Returns the rewriter for a command. `results` names every field that the command can add, in
+    /// the order in which it writes them, each with whether this run writes it. Those fields come
+    /// after any `output_field`, and before any `source_field`.
     ///
     /// Fails if two added fields would have one name, or if one would hide the board.
     pub(crate) fn rewriter(&self, results: &[(&str, bool)]) -> Result<Rewriter, Error> {
@@ -187,7 +196,8 @@ impl Options {
         Ok(Rewriter::new(&self.field, changes))
     }
 
-    /// All that a result can depend on, as text to compare.
+    /// Returns, as text, every option that a shard's output can depend on. `--resume` skips a shard
+    /// only if this text has not changed.
     pub(crate) fn settings(&self) -> String {
         let Self {
             field,
@@ -239,7 +249,7 @@ impl Options {
         )
     }
 
-    /// Refuses a setting whose `field` is among those that the output adds.
+    /// Fails if `field`, the value of `setting`, is among the fields that the output adds.
     pub(crate) fn refuse_added(
         &self,
         setting: &'static str,

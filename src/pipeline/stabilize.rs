@@ -1,29 +1,73 @@
-//! The task of `run`: write each record with its stable board.
+//! The task of `run`, which writes each record with its stable board, and [`process`], which is
+//! `run` for the library.
+
+use std::io::{Read, Write};
 
 use super::options::{Conflict, Options};
-use super::task::{Applied, Parsed, Task};
+use super::records::{ParsedRecord, Task, TaskOutput, Totals, run};
+use super::sink::with_channel_sink;
 use crate::buffer::Buffer;
+use crate::io::input::Input;
 use crate::json::encode::{push_counts, push_fingerprint, push_number};
 use crate::json::rewrite::{self, OpenLine, Rewriter};
 use crate::json::{Layout, RecordError};
-use crate::stats::Tally;
-use candymill_base::error::Result;
+use crate::stats::{Stats, Tally};
+use candymill_base::error::{Error, Result};
 use candymill_board::{Fingerprinter, MAX_SIDE, Rounds, Solver};
 
+/// Stabilizes every board in `input` and writes one line for each to `output`, in input order.
+///
+/// This is `candymill run`: it accepts the same input forms, compressed ones included, and uses
+/// bounded memory. The input must be `'static` because it is read on a thread that is not waited
+/// for after an error.
+///
+/// # Errors
+///
+/// - [`Error::Request`] if an option is out of range, or if some options conflict.
+/// - [`Error::BadRecord`] at the first bad record, unless [`Options::skip_bad`] skips it. `output`
+///   then holds exactly the results before that record.
+/// - [`Error::AllRecordsBad`] if every record was skipped.
+/// - Another [`Error`] if `input` cannot be read or decompressed, if `output` cannot be written, or
+///   if the threads cannot be started.
+///
+/// # Examples
+///
+/// ```
+/// let input = r#"{"id":7,"board":[[1,2,3],[4,4,4]]}"#;
+/// let mut output = Vec::new();
+/// let stats = candymill::process(input.as_bytes(), &mut output, &candymill::Options::default())?;
+/// assert_eq!(output, b"{\"id\":7,\"board\":[[0,0,0],[1,2,3]],\"rounds\":1,\"crushed\":3}\n");
+/// assert_eq!(stats.crushed, 3);
+/// # Ok::<(), candymill::Error>(())
+/// ```
+pub fn process(
+    input: impl Read + Send + 'static,
+    output: impl Write,
+    options: &Options,
+) -> Result<Stats, Error> {
+    let task = Stabilize::new(options)?;
+    let inputs = vec![Input::stream("<input>", input)];
+    with_channel_sink(output, |sink| run(task, inputs, options, sink, &mut Totals::default()).1)
+}
+
+/// The task that writes each record with its stable board and its counts.
 pub struct Stabilize {
     options: Options,
     rewriter: Rewriter,
+    /// The key of `output_field` as JSON, with its colon.
     output_key: Option<String>,
 }
 
+/// The buffers that a thread reuses for traces and fingerprints.
 #[derive(Default)]
 pub struct Scratch {
-    /// The board that a trace starts from.
+    /// A copy of the input board, which is stepped through to write the trace.
     traced: Solver,
     fingerprinter: Fingerprinter,
 }
 
 impl Stabilize {
+    /// Fails if an option is out of range, or if some options conflict.
     pub fn new(options: &Options) -> Result<Self> {
         if options.cols.is_some_and(|cols| !(1..=MAX_SIDE).contains(&cols)) {
             return Err(options.refuse(Conflict::ColsOutOfRange));
@@ -53,7 +97,8 @@ impl Stabilize {
         })
     }
 
-    /// Steps through the board in `solver`, writing each round.
+    /// Writes the `trace` field, by stabilizing the board in `solver` one round at a time. Fails if
+    /// the trace exceeds the size limit of a record.
     #[inline(never)]
     fn write_trace(
         &self,
@@ -64,7 +109,8 @@ impl Stabilize {
         out.push(b",\"trace\":");
         let start = out.len();
         let limit = self.options.max_record_bytes;
-        // The closing bracket is still to come, so reaching the limit is passing it.
+        // The closing bracket is still to come, so a trace that reaches the limit here will exceed
+        // it.
         let check_limit = |out: &Buffer| {
             if out.len() - start >= limit {
                 return Err(RecordError::TooLong { what: "trace", limit });
@@ -99,7 +145,7 @@ impl Stabilize {
 impl Task for Stabilize {
     type State = Scratch;
 
-    const CAN_DRAFT: bool = true;
+    const CAN_DEFER: bool = true;
 
     fn settings(&self) -> String {
         "run".into()
@@ -113,10 +159,10 @@ impl Task for Stabilize {
     fn apply(
         &self,
         scratch: &mut Scratch,
-        Parsed { record, layout, solver }: Parsed<'_>,
+        ParsedRecord { record, layout, solver }: ParsedRecord<'_>,
         out: &mut Buffer,
         _: &mut Tally,
-    ) -> Result<Applied, RecordError> {
+    ) -> Result<TaskOutput, RecordError> {
         let Options { bare, trace, fingerprint, settle_first, .. } = self.options;
         if trace {
             scratch.traced.copy_from(solver);
@@ -126,7 +172,7 @@ impl Task for Stabilize {
             let outcome = solver.stabilize(settle_first);
             layout.encode(solver, out);
             out.push(b"\n");
-            return Ok(Applied { outcome, line: OpenLine::default() });
+            return Ok(TaskOutput { outcome, line: OpenLine::default() });
         }
         let outcome;
         let line;
@@ -152,6 +198,6 @@ impl Task for Stabilize {
             push_fingerprint(fingerprint, out);
         }
         out.push(b"}\n");
-        Ok(Applied { outcome, line })
+        Ok(TaskOutput { outcome, line })
     }
 }

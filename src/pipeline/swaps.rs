@@ -1,7 +1,11 @@
-//! The task of `swaps`: label each board with its legal swaps.
+//! The task of `swaps`, which labels each board with its legal swaps and what each would crush.
+//!
+//! Every swap needs a cascade of its own. Where the boards allow it, the swaps of many records are
+//! stabilized together in bit-sliced batches, and their lines are written with a gap that is filled
+//! afterwards.
 
 use super::options::Options;
-use super::task::{Applied, Parsed, Task};
+use super::records::{ParsedRecord, Task, TaskOutput};
 use crate::buffer::Buffer;
 use crate::json::RecordError;
 use crate::json::encode::{push_counts, push_four_numbers};
@@ -11,26 +15,87 @@ use candymill_base::error::Result;
 use candymill_board::Outcome;
 use candymill_game::{Swap, SwapFinder, Trials};
 
+/// The task that adds to each record its legal swaps, the outcome of each, and the best of them.
 pub struct LabelSwaps {
     rewriter: Rewriter,
 }
 
-#[derive(Default)]
-pub struct Labels {
-    finder: SwapFinder,
-    waiting: Waiting,
+impl LabelSwaps {
+    /// Fails if an option names a field that the task adds.
+    pub fn new(options: &Options) -> Result<Self> {
+        Ok(Self { rewriter: options.rewriter(&[("swaps", true), ("best", true)])? })
+    }
 }
 
-/// Lines that have a gap for their labels, while their swaps are in the trials.
+impl Task for LabelSwaps {
+    type State = Scratch;
+
+    const CAN_SETTLE_FIRST: bool = false;
+
+    fn settings(&self) -> String {
+        "swaps".into()
+    }
+
+    fn rewriter(&self) -> &Rewriter {
+        &self.rewriter
+    }
+
+    fn apply(
+        &self,
+        scratch: &mut Scratch,
+        ParsedRecord { record, layout, solver }: ParsedRecord<'_>,
+        out: &mut Buffer,
+        tally: &mut Tally,
+    ) -> Result<TaskOutput, RecordError> {
+        let swaps = scratch.finder.list(solver).ok_or(RecordError::TooLargeForSwaps)?;
+        let line = self.rewriter.open(record, layout, out, |out| layout.encode(solver, out));
+        if line.has_left_out {
+            self.rewriter.refuse_left_out(record, layout, "field", &layout.board, None)?;
+        }
+        tally.extras.swaps += swaps.len() as u64;
+        tally.extras.dead += u64::from(swaps.is_empty());
+        // A line that the rewriter will go over again must be complete when this returns.
+        let may_defer = !self.rewriter.needs_review(line);
+        if may_defer && !swaps.is_empty() && Trials::can_take(solver, swaps.len()) {
+            let deferred = &mut scratch.deferred;
+            if !deferred.trials.has_room_for(swaps.len()) {
+                deferred.fill_gaps(out);
+            }
+            deferred.trials.add(solver, swaps);
+            deferred.gaps.push((out.len(), swaps.len()));
+        } else {
+            push_labels(scratch.finder.try_listed(solver).iter().copied(), out);
+        }
+        out.push(b"}\n");
+        // The outcome tells whether the board came in with a run, or with floating candies.
+        Ok(TaskOutput { outcome: solver.stabilize(false), line })
+    }
+
+    fn end_pass(scratch: &mut Scratch, out: &mut Buffer) {
+        scratch.deferred.fill_gaps(out);
+    }
+}
+
+/// The buffers that a thread reuses to find and evaluate swaps.
 #[derive(Default)]
-struct Waiting {
+pub struct Scratch {
+    finder: SwapFinder,
+    deferred: DeferredLabels,
+}
+
+/// Output lines that have a gap for their `swaps` and `best` fields, while their swapped boards
+/// wait to be stabilized together.
+#[derive(Default)]
+struct DeferredLabels {
     trials: Trials,
-    /// Each one's place in the output, and its number of swaps.
+    /// For each line, the offset of its gap in the output, and its number of swaps.
     gaps: Vec<(usize, usize)>,
+    /// A temporary copy of the output from the first gap on.
     text: Buffer,
 }
 
-impl Waiting {
+impl DeferredLabels {
+    /// Stabilizes the waiting boards, and inserts the fields of each line into `out`.
     fn fill_gaps(&mut self, out: &mut Buffer) {
         let Some(&(start, _)) = self.gaps.first() else { return };
         self.text.clear();
@@ -47,6 +112,7 @@ impl Waiting {
     }
 }
 
+/// Writes the fields `swaps` and `best`. The best swap is the first that crushes the most.
 fn push_labels(tried: impl Iterator<Item = (Swap, Outcome)>, out: &mut Buffer) {
     out.push(b"\"swaps\":[");
     let mut best = None;
@@ -56,7 +122,7 @@ fn push_labels(tried: impl Iterator<Item = (Swap, Outcome)>, out: &mut Buffer) {
         out.push(b",");
         push_counts(&outcome, out);
         out.push(b"},");
-        if best.is_none_or(|(_, most)| outcome.crushed > most) {
+        if best.is_none_or(|(_, max)| outcome.crushed > max) {
             best = Some((swap, outcome.crushed));
         }
     }
@@ -69,62 +135,8 @@ fn push_labels(tried: impl Iterator<Item = (Swap, Outcome)>, out: &mut Buffer) {
     }
 }
 
-impl LabelSwaps {
-    pub fn new(options: &Options) -> Result<Self> {
-        Ok(Self { rewriter: options.rewriter(&[("swaps", true), ("best", true)])? })
-    }
-}
-
+/// Writes a swap as a JSON list of the rows and columns of its two cells.
 #[inline(always)]
 pub fn push_swap(swap: Swap, out: &mut Buffer) {
     push_four_numbers(swap.cells().map(|number| number as u16), out);
-}
-
-impl Task for LabelSwaps {
-    type State = Labels;
-
-    const CAN_SETTLE_FIRST: bool = false;
-
-    fn settings(&self) -> String {
-        "swaps".into()
-    }
-
-    fn rewriter(&self) -> &Rewriter {
-        &self.rewriter
-    }
-
-    fn apply(
-        &self,
-        labels: &mut Labels,
-        Parsed { record, layout, solver }: Parsed<'_>,
-        out: &mut Buffer,
-        tally: &mut Tally,
-    ) -> Result<Applied, RecordError> {
-        let swaps = labels.finder.list(solver).ok_or(RecordError::TooLargeForSwaps)?;
-        let line = self.rewriter.open(record, layout, out, |out| layout.encode(solver, out));
-        if line.has_left_out {
-            self.rewriter.refuse_left_out(record, layout, "field", &layout.board, None)?;
-        }
-        tally.extras.swaps += swaps.len() as u64;
-        tally.extras.dead += u64::from(swaps.is_empty());
-        // A line that is to be reviewed must be whole when this returns.
-        let may_wait = !self.rewriter.needs_review(line);
-        if may_wait && !swaps.is_empty() && Trials::can_take(solver, swaps.len()) {
-            let waiting = &mut labels.waiting;
-            if !waiting.trials.has_room_for(swaps.len()) {
-                waiting.fill_gaps(out);
-            }
-            waiting.trials.add(solver, swaps);
-            waiting.gaps.push((out.len(), swaps.len()));
-        } else {
-            push_labels(labels.finder.try_listed(solver).iter().copied(), out);
-        }
-        out.push(b"}\n");
-        // This tells whether the board came in with a run, or with floating candies.
-        Ok(Applied { outcome: solver.stabilize(false), line })
-    }
-
-    fn end_turn(labels: &mut Labels, out: &mut Buffer) {
-        labels.waiting.fill_gaps(out);
-    }
 }

@@ -1,3 +1,5 @@
+//! Checks that threads, chunk sizes and fast paths change nothing in what a run writes or reports.
+
 use std::io::{Cursor, Seek, Write};
 
 use super::*;
@@ -8,7 +10,7 @@ use candymill_base::random::Rng;
 use candymill_board::testing::{any_grid, damage, grid_of};
 use candymill_board::{CellValues, Cpu, Engine};
 
-/// Everything that a run says, in order.
+/// A sink that records a run's output and diagnostics, in order.
 #[derive(Debug, Default, PartialEq)]
 struct Transcript {
     results: Vec<u8>,
@@ -77,8 +79,8 @@ fn messy_files() -> Vec<String> {
 fn everything_is_the_same_at_every_chunk_size_thread_count_and_level() {
     let files = messy_files();
     for skip_bad in [true, false] {
-        let plain = Options { skip_bad, threads: 1, engine: Engine::Scalar, ..Options::default() };
-        let (expected, expected_stats) = transcribe(&files, &plain);
+        let scalar = Options { skip_bad, threads: 1, engine: Engine::Scalar, ..Options::default() };
+        let (expected, expected_stats) = transcribe(&files, &scalar);
         assert_eq!(expected_stats.as_ref().map(|stats| stats.rejected).ok(), skip_bad.then_some(3));
         let mut engines = Cpu::available().into_iter().map(Engine::Simd).cycle();
         for (chunk_bytes, threads) in
@@ -86,7 +88,12 @@ fn everything_is_the_same_at_every_chunk_size_thread_count_and_level() {
         {
             let (got, stats) = transcribe(
                 &files,
-                &Options { chunk_bytes, threads, engine: engines.next().unwrap(), ..plain.clone() },
+                &Options {
+                    chunk_bytes,
+                    threads,
+                    engine: engines.next().unwrap(),
+                    ..scalar.clone()
+                },
             );
             assert_eq!((&got.diagnostics, &stats), (&expected.diagnostics, &expected_stats));
             assert!(got.results == expected.results, "chunks of {chunk_bytes}");
@@ -118,14 +125,14 @@ fn results_far_larger_than_their_input_are_written_piece_by_piece() {
     assert_eq!(stats.unwrap().boards, 1000);
 }
 
-/// Runs over a file on disk. `meanwhile` is called once some results have come.
+/// Runs over a file on disk, and calls `meanwhile` when the first results arrive.
 fn transcribe_file(
     text: &str,
     options: &Options,
     meanwhile: impl FnOnce(&std::fs::File) + Send + 'static,
 ) -> (Transcript, Result<Stats, String>) {
-    struct Meddler<F>(Transcript, Option<F>, std::fs::File);
-    impl<F: FnOnce(&std::fs::File) + Send> Sink for Meddler<F> {
+    struct InterferingSink<F>(Transcript, Option<F>, std::fs::File);
+    impl<F: FnOnce(&std::fs::File) + Send> Sink for InterferingSink<F> {
         fn results(&mut self, bytes: &[u8]) -> Result<()> {
             if let Some(meanwhile) = self.1.take() {
                 meanwhile(&self.2);
@@ -143,7 +150,11 @@ fn transcribe_file(
     file.write_all(text.as_bytes()).unwrap();
     let mut input = Input::at(file.path()).unwrap();
     input.name = "file0".into();
-    let sink = Meddler(Transcript::default(), Some(meanwhile), file.as_file().try_clone().unwrap());
+    let sink = InterferingSink(
+        Transcript::default(),
+        Some(meanwhile),
+        file.as_file().try_clone().unwrap(),
+    );
     let (sink, ran) = run(
         stabilize::Stabilize::new(options).unwrap(),
         vec![input],
@@ -162,15 +173,15 @@ fn assert_alike((got, stats): (Transcript, Result<Stats, String>), text: &str, o
 }
 
 #[test]
-fn workers_that_read_a_file_for_themselves_say_what_a_stream_does() {
+fn a_file_read_in_line_ranges_matches_a_stream() {
     let text = messy_files()
         .join("\r\n\nboard =\n[[1]] \nOutput:\n[\n[2]\n\n,[3]\n]\nboard = [[4]\n[5]\n\u{feff}");
-    for (chunk_bytes, turn) in (1..60).chain([100, 1000, 10_000]).zip(0..) {
-        let max_record_bytes = [1500, 1 << 20][turn % 2];
+    for (chunk_bytes, case) in (1..60).chain([100, 1000, 10_000]).zip(0..) {
+        let max_record_bytes = [1500, 1 << 20][case % 2];
         let options = Options {
             chunk_bytes,
             max_record_bytes,
-            skip_bad: turn % 5 > 0,
+            skip_bad: case % 5 > 0,
             threads: 3,
             ..Options::default()
         };
@@ -208,8 +219,8 @@ fn a_file_may_grow_meanwhile_but_not_shrink_or_be_rewritten() {
     }
 }
 
-/// Long series of like records, as bundles take them, with every kind of stranger among them.
-fn bundled_lines(random: &mut Rng) -> Vec<String> {
+/// Returns a long series of records that suit the fast path, mixed with every kind that does not.
+fn mostly_deferrable_lines(random: &mut Rng) -> Vec<String> {
     const FORMS: [&str; 9] = [
         r#"{"id":ID,"board":BOARD}"#,
         r#"{"id": ID, "board": BOARD, "tag": "caf\u00e9"}"#,
@@ -225,8 +236,8 @@ fn bundled_lines(random: &mut Rng) -> Vec<String> {
     let usual_comma = random.pick(&[",", ", "]);
     let rarity = random.pick(&[3, 40, 400]);
     let mut line = |id: usize| {
-        let mut is_stranger = || random.below(rarity) == 0;
-        let [form, comma, size, colors, is_damaged] = [(); 5].map(|()| is_stranger());
+        let mut is_unusual = || random.below(rarity) == 0;
+        let [form, comma, size, colors, is_damaged] = [(); 5].map(|()| is_unusual());
         let form = if form { random.pick(&FORMS) } else { usual_form };
         let comma = if comma { random.pick(&[",", ", ", " ,"]) } else { usual_comma };
         let sides: &[usize] = if size { &[1, 16, 17] } else { &[4, 5] };
@@ -244,12 +255,12 @@ fn bundled_lines(random: &mut Rng) -> Vec<String> {
 }
 
 #[test]
-fn bundles_change_no_result_message_or_count() {
+fn deferred_lines_change_no_result_message_or_count() {
     let random = &mut Rng::new(2, 0);
     let mut engines = Cpu::available().into_iter().map(Engine::Simd).cycle();
-    for turn in 0..160 {
-        let lines = bundled_lines(random);
-        let mut plain = Options {
+    for case in 0..160 {
+        let lines = mostly_deferrable_lines(random);
+        let mut scalar = Options {
             skip_bad: random.below(5) > 0,
             settle_first: random.below(3) == 0,
             replace_fields: random.below(5) > 0,
@@ -259,11 +270,11 @@ fn bundles_change_no_result_message_or_count() {
             engine: Engine::Scalar,
             ..Options::default()
         };
-        match turn % 8 {
-            0 => plain.bare = true,
-            1 => plain.output_field = Some(random.pick(&["stable", "board", "id"]).into()),
-            2 => plain.source_field = Some("from".into()),
-            3 => plain.values = CellValues::new(0, Some(-1)).unwrap(),
+        match case % 8 {
+            0 => scalar.bare = true,
+            1 => scalar.output_field = Some(random.pick(&["stable", "board", "id"]).into()),
+            2 => scalar.source_field = Some("from".into()),
+            3 => scalar.values = CellValues::new(0, Some(-1)).unwrap(),
             _ => {}
         }
         let files = match random.below(4) {
@@ -272,42 +283,42 @@ fn bundles_change_no_result_message_or_count() {
             1 => lines.join("\n").split("77,").map(String::from).collect(),
             _ => vec![lines.join(random.pick(&["\n", "\r\n"]))],
         };
-        let (expected, expected_stats) = transcribe(&files, &plain);
-        let tuned = Options { engine: engines.next().unwrap(), ..plain };
-        let mut runs = vec![transcribe(&files, &tuned)];
+        let (expected, expected_stats) = transcribe(&files, &scalar);
+        let simd = Options { engine: engines.next().unwrap(), ..scalar };
+        let mut runs = vec![transcribe(&files, &simd)];
         if let [text] = &files[..] {
-            runs.push(transcribe_file(text, &Options { chunk_bytes: 9000, ..tuned }, |_| {}));
+            runs.push(transcribe_file(text, &Options { chunk_bytes: 9000, ..simd }, |_| {}));
         }
         for (got, stats) in runs {
             assert_eq!((&got.diagnostics, &stats), (&expected.diagnostics, &expected_stats));
-            assert!(got.results == expected.results, "turn {turn}");
+            assert!(got.results == expected.results, "case {case}");
         }
     }
 }
 
 #[test]
-fn swaps_that_wait_for_a_bundle_give_the_lines_of_the_reference() {
+fn deferred_swap_labels_match_the_scalar_reference() {
     let random = &mut Rng::new(3, 0);
-    for (cpu, turn) in Cpu::available().into_iter().cycle().zip(0..12) {
-        let files = [bundled_lines(random)[..300].join("\n")];
+    for (cpu, case) in Cpu::available().into_iter().cycle().zip(0..12) {
+        let files = [mostly_deferrable_lines(random)[..300].join("\n")];
         let transcribe = |engine| {
-            let source_field = (turn % 3 == 0).then(|| "from".into());
-            let prefix = if turn % 5 == 0 { "x_" } else { "" }.into();
+            let source_field = (case % 3 == 0).then(|| "from".into());
+            let prefix = if case % 5 == 0 { "x_" } else { "" }.into();
             let options = Options {
                 engine,
-                skip_bad: turn % 4 > 0,
+                skip_bad: case % 4 > 0,
                 source_field,
                 prefix,
                 ..Options::default()
             };
             transcribe_task(swaps::LabelSwaps::new(&options).unwrap(), &files, &options)
         };
-        assert!(transcribe(Engine::Simd(cpu)) == transcribe(Engine::Scalar), "turn {turn}");
+        assert!(transcribe(Engine::Simd(cpu)) == transcribe(Engine::Scalar), "case {case}");
     }
 }
 
 #[test]
-fn a_damaged_record_among_drafts_is_judged_as_the_reference_judges_it() {
+fn a_damaged_record_among_deferred_lines_matches_the_scalar_reference() {
     let random = &mut Rng::new(4, 0);
     for _ in 0..500 {
         crate::crosscheck::bundles(&damage(br#"{"id":[1,2],"board":[[1,0],[2,9]]}"#, random));

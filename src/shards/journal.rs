@@ -1,137 +1,151 @@
-//! Where a run keeps what it learns of each shard, so that memory does not grow with their number.
+//! Keeps what a run learns of each shard, in memory that does not grow with the number of shards.
 //!
-//! A worker writes a *note* on what its shard held, and that waits in a [spool](super::spool) for
-//! its turn. A run that resumes also keeps each note in a hidden folder among the outputs, behind a
-//! *receipt* that says when the note may stand in for the work. Where a shard cannot record its
-//! [origin] itself, every run leaves a receipt for that.
+//! A worker writes a [`Note`] with its shard's counts and events, and that waits in the [`Spool`]
+//! until the coordinator replays it. A run that resumes also stores each note in a hidden folder
+//! among the outputs, behind a [`NoteHeader`] that says when the note may stand in for the work.
+//! Where the file system cannot store a shard's [`origin`] with the output, every run stores a
+//! header for that purpose.
 //!
-//! A note can hold the text of rejected records. So each shard's has a private file of its own,
-//! which goes as soon as the shard is replaced.
+//! A note can hold the text of rejected records. So each is in a file of its own that only its
+//! owner can read, and that is removed as soon as the shard is replaced.
 
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, BufWriter, ErrorKind, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Cursor, ErrorKind, Read, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_128;
 
-use super::claim::Claim;
-use super::clashes::{refuse_other_forms, refuse_other_origin};
-use super::plan::Plan;
-use super::shard::Shard;
-use super::spool::{Place, Spool};
-use crate::io::output::{Staging, origin, permissions};
+use super::lock::FolderLock;
+use super::plan::{Plan, Shard, refuse_other_forms, refuse_other_origin};
+use crate::io::output::staging::{Staging, Temporary};
+use crate::io::output::{origin, permissions};
 use crate::io::platform;
 use crate::io::stamp::FileVersion;
+use crate::pipeline::Warning;
+use crate::stats::{Extras, Stats};
 use candymill_base::error::{Error, Result};
 
+/// The folder, within the output folder, that holds the note files.
 const HIDDEN_FOLDER: &str = ".candymill";
 
+/// The notes of this run and of earlier runs into a folder. It holds the folder's lock.
 pub struct Journal {
-    /// For messages.
+    /// The output folder's name, for messages.
     pub name: String,
-    /// For each shard, what an earlier run has left of it, if that still holds.
+    /// For each shard, what an earlier run recorded of it, if this run can skip the shard.
     pub earlier: Vec<Option<Resumable>>,
+    /// The notes of this run's shards.
     pub spool: Spool,
     folder: PathBuf,
-    /// When resuming: all that the outputs depend on, besides their inputs.
+    /// All that the outputs depend on besides their inputs, or `None` if this run does not resume.
     settings: Option<String>,
-    /// Last, so that it outlasts the spool's temporary files.
-    claim: Claim,
+    /// This is the last field, so that it is dropped after the spool has removed its temporary
+    /// files.
+    lock: FolderLock,
 }
 
 /// What a later run must know in order to skip a shard.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Resumable {
-    /// See [`Journal::work_of`].
+    /// The shard's [`Journal::work_hash`] from before its input was read.
     pub work: u128,
+    /// Whether some record had every field that the task looks for.
     pub has_good_record: bool,
 }
 
-/// The first line of a shard's file in the hidden folder.
+/// The first line of a shard's note file, which says what the note is valid for.
 #[derive(Serialize, Deserialize)]
-struct Receipt {
+struct NoteHeader {
     /// The shard's path within the output folder.
     output: String,
+    /// The version of the output when it was committed.
     stamp: FileVersion,
+    /// The shard's origin, for a file system that cannot store that with the output.
     origin: Vec<u8>,
-    /// There if a note follows, with a checksum of that note.
+    /// If a note follows this line, the conditions for skipping the shard and the note's checksum.
     resumable: Option<(Resumable, u128)>,
 }
 
 impl Journal {
-    /// Claims the outputs. A run that `resumes` finds the shards that were made with the same `settings`.
+    /// Creates the folder and locks the plan's outputs. A run that `resumes` also finds the shards
+    /// that were finished with the same `settings`.
     ///
-    /// Fails if another run is at work on them, or if to write them would replace or double results
-    /// that the folder holds. Those are looked at only under the claim, when no run can add to them.
+    /// Fails if another run is writing those outputs, or if writing them would replace or double
+    /// results that the folder holds. The results are examined only under the lock, when no other
+    /// run can add to them.
     pub fn open(plan: &Plan, settings: String, resumes: bool) -> Result<Self> {
         let name = plan.folder.display().to_string();
         fs::create_dir_all(&plan.folder).map_err(Error::storing(&name))?;
-        let claim = Claim::take(plan, &settings, resumes)?;
+        let lock = FolderLock::acquire(plan, &settings, resumes)?;
         let mut journal = Self {
             name,
             earlier: vec![None; plan.shards.len()],
-            spool: Spool::new(&plan.folder, &claim.staging),
+            spool: Spool::new(&plan.folder, &lock.staging),
             folder: plan.folder.clone(),
             settings: resumes.then_some(settings),
-            claim,
+            lock,
         };
         refuse_other_forms(plan)?;
-        let mut receipts = journal.read_receipts();
+        let mut headers = journal.read_headers();
         for (index, shard) in plan.shards.iter().enumerate() {
-            let receipt = receipts.remove(&journal.note_path(shard));
-            let noted_origin = || Some(receipt.as_ref()?.origin.clone());
+            let header = headers.remove(&journal.note_path(shard));
+            let noted_origin = || Some(header.as_ref()?.origin.clone());
             if let Some(origin) = origin::read(&plan.path_of(shard)).or_else(noted_origin) {
                 refuse_other_origin(plan, shard, &origin)?;
             }
-            let resumable = receipt.and_then(|receipt| receipt.resumable);
+            let resumable = header.and_then(|header| header.resumable);
             journal.earlier[index] = resumable
-                .filter(|&(resumable, sum)| journal.still_holds(shard, resumable, sum))
+                .filter(|&(resumable, sum)| journal.is_still_valid(shard, resumable, sum))
                 .map(|(resumable, _)| resumable);
         }
         Ok(journal)
     }
 
+    /// Returns the creator of this run's temporary files.
     pub fn staging(&self) -> &Arc<Staging> {
-        &self.claim.staging
+        &self.lock.staging
     }
 
-    /// Returns the receipts of the shards that are still there, by the paths of their files. Removes
-    /// the notes on shards that have gone or changed.
-    fn read_receipts(&self) -> HashMap<PathBuf, Receipt> {
-        let mut receipts = HashMap::new();
+    /// Returns the headers of the notes whose shards still exist, by the paths of the note files.
+    /// Removes the notes on shards that have gone or changed.
+    fn read_headers(&self) -> HashMap<PathBuf, NoteHeader> {
+        let mut headers = HashMap::new();
         for entry in fs::read_dir(self.folder.join(HIDDEN_FOLDER)).into_iter().flatten().flatten() {
             let path = entry.path();
-            let Ok((mut receipt, _)) = open_note(&path) else {
-                // Version 0.2.0 left its notes in logs that anyone could read.
+            let Ok((mut header, _)) = open_note(&path) else {
+                // Version 0.2.0 left its notes in logs that anyone could read, so those are
+                // removed.
                 if path.extension().is_some_and(|ending| ending == "log") {
                     fs::remove_file(path).ok();
                 }
                 continue;
             };
-            let stamp = FileVersion::at(&self.folder.join(&receipt.output));
-            let is_outdated = stamp != Some(receipt.stamp) && receipt.resumable.take().is_some();
+            let stamp = FileVersion::at(&self.folder.join(&header.output));
+            let is_outdated = stamp != Some(header.stamp) && header.resumable.take().is_some();
             if stamp.is_none() || is_outdated {
                 fs::remove_file(&path).ok();
             }
             if stamp.is_some() {
-                receipts.insert(path, receipt);
+                headers.insert(path, header);
             }
         }
-        receipts
+        headers
     }
 
-    /// Whether a kept note is whole, and is on the very work that this run would do.
-    fn still_holds(&self, shard: &Shard, resumable: Resumable, sum: u128) -> bool {
-        self.work_of(shard) == Some(resumable.work)
-            && self.kept_note(shard).and_then(checksum).is_ok_and(|found| found == sum)
+    /// Whether a stored note is intact, and describes exactly the work that this run would do.
+    fn is_still_valid(&self, shard: &Shard, resumable: Resumable, sum: u128) -> bool {
+        self.work_hash(shard) == Some(resumable.work)
+            && self.stored_note(shard).and_then(checksum).is_ok_and(|found| found == sum)
     }
 
-    /// Returns a hash of all that a shard's output depends on, its input's present state included.
-    /// `None` if this run does not resume, or if the input is no longer as the run found it.
-    pub fn work_of(&self, shard: &Shard) -> Option<u128> {
+    /// Returns a hash of all that a shard's output depends on, including its input's present state.
+    /// Returns `None` if this run does not resume, or if the input has changed since the run found
+    /// it.
+    pub fn work_hash(&self, shard: &Shard) -> Option<u128> {
         let release = env!("CARGO_PKG_VERSION");
         let Shard { name, origin, part, file } = shard;
         let range = file.part.as_ref().map(|part| &part.range);
@@ -139,19 +153,20 @@ impl Journal {
         Some(XxHash3_128::oneshot(format!("{work:?}").as_bytes()))
     }
 
-    /// Reads the note that an earlier run has left on a shard.
-    pub fn kept_note(&self, shard: &Shard) -> io::Result<impl BufRead + use<>> {
+    /// Returns a reader of the note that an earlier run has stored for a shard.
+    pub fn stored_note(&self, shard: &Shard) -> io::Result<impl BufRead + use<>> {
         Ok(open_note(&self.note_path(shard))?.1)
     }
 
-    /// Takes a shard whose output is in place, and drops any note on the one that it has replaced.
+    /// Records that a shard's output has been committed, and removes any note on the output that it
+    /// replaced. Fails if the new note file cannot be written.
     ///
-    /// `note` is given, by its places in the spool, if later runs may skip the shard. `has_origin`
-    /// says whether the output could record its origin itself.
-    pub fn sign_off(
+    /// `note` is given, by its ranges in the spool, if later runs may skip the shard. `has_origin`
+    /// says whether the origin could be stored with the output itself.
+    pub fn record_commit(
         &self,
         shard: &Shard,
-        note: Option<(Resumable, &[Place])>,
+        note: Option<(Resumable, &[SpoolRange])>,
         has_origin: bool,
     ) -> Result<()> {
         let path = self.note_path(shard);
@@ -166,17 +181,18 @@ impl Journal {
         }
     }
 
+    /// Writes a shard's note file: the header, and then the note if there is one.
     fn write_note(
         &self,
         path: &Path,
         shard: &Shard,
-        note: Option<(Resumable, &[Place])>,
+        note: Option<(Resumable, &[SpoolRange])>,
     ) -> io::Result<()> {
         let output = shard.output();
         let Some(stamp) = FileVersion::at(&self.folder.join(&output)) else { return Ok(()) };
-        let places = note.map_or(&[][..], |(_, places)| places);
-        let sum = checksum(self.spool.reader(places))?;
-        let receipt = Receipt {
+        let ranges = note.map_or(&[][..], |(_, ranges)| ranges);
+        let sum = checksum(self.spool.reader(ranges))?;
+        let header = NoteHeader {
             output: output.to_string_lossy().into(),
             stamp,
             origin: shard.origin.to_vec(),
@@ -184,9 +200,9 @@ impl Journal {
         };
         fs::create_dir_all(self.folder.join(HIDDEN_FOLDER))?;
         let mut file = BufWriter::new(permissions::create(path, true)?);
-        serde_json::to_writer(&mut file, &receipt)?;
+        serde_json::to_writer(&mut file, &header)?;
         file.write_all(b"\n")?;
-        io::copy(&mut self.spool.reader(places), &mut file)?;
+        io::copy(&mut self.spool.reader(ranges), &mut file)?;
         platform::close(file.into_inner()?)
     }
 
@@ -196,8 +212,8 @@ impl Journal {
     }
 }
 
-/// Reads a file's receipt, and returns that with a reader of the note after it.
-fn open_note(path: &Path) -> io::Result<(Receipt, BufReader<File>)> {
+/// Opens a note file, and returns its header with a reader of the note that follows.
+fn open_note(path: &Path) -> io::Result<(NoteHeader, BufReader<File>)> {
     let mut file = BufReader::new(File::open(path)?);
     let mut line = Vec::new();
     file.read_until(b'\n', &mut line)?;
@@ -214,13 +230,156 @@ fn checksum(mut note: impl BufRead) -> io::Result<u128> {
     Ok(hasher.finish_128())
 }
 
+/// The counts of a shard, up to its end or its error. Locations count from the shard's own start.
+///
+/// It is stored as a line of JSON, which is followed by the shard's [events](Event).
+#[derive(Serialize, Deserialize)]
+pub struct Note {
+    pub stats: Stats,
+    pub extras: Extras,
+    pub lines: u64,
+    /// The uncompressed size of the shard's input.
+    pub text_bytes: u64,
+}
+
+/// A warning or a skipped record, which is stored as a line of JSON. The line of a skipped record
+/// is followed by `text_len` bytes of that record's text.
+#[derive(Serialize, Deserialize)]
+pub enum Event {
+    Warning { line: u64, warning: Warning },
+    Skipped { line: u64, record: u64, cause: String, in_document: bool, text_len: u64 },
+}
+
+/// How many bytes a spool gathers in memory before it moves them to a segment.
+const SEGMENT_BYTES: usize = 256 << 10;
+
+/// The offsets of some bytes among all that have been appended to a [`Spool`].
+pub type SpoolRange = Range<u64>;
+
+/// An append-only store that threads share, and that is read back later in the run. It takes
+/// bounded memory.
+///
+/// A mount of a bucket may write a file only once, from start to end, and shows it only once it is
+/// closed. So the latest bytes are kept in memory, and whenever there are enough of them they go to
+/// a private temporary file of their own, a *segment*.
+pub struct Spool {
+    folder: PathBuf,
+    staging: Arc<Staging>,
+    state: Mutex<SpoolState>,
+}
+
+#[derive(Default)]
+struct SpoolState {
+    /// The segments in ascending order, each with the offset of its first byte.
+    segments: Vec<(u64, Temporary)>,
+    /// The bytes that are not in a segment yet.
+    latest: Vec<u8>,
+    /// The offset of the first byte of `latest`.
+    latest_start: u64,
+    /// The index and the bytes of the segment that was read last. Reads mostly come in order.
+    cached: Option<(usize, Vec<u8>)>,
+}
+
+impl Spool {
+    /// Returns an empty spool, whose segments will go in `folder`.
+    fn new(folder: &Path, staging: &Arc<Staging>) -> Self {
+        Self { folder: folder.into(), staging: Arc::clone(staging), state: Mutex::default() }
+    }
+
+    /// Stores some bytes, and returns where they are. Fails if a segment cannot be written.
+    pub fn append(&self, bytes: &[u8]) -> io::Result<SpoolRange> {
+        let state = &mut *self.state();
+        if state.latest.len() >= SEGMENT_BYTES {
+            let (mut file, segment) = self.staging.create(&self.folder, true)?;
+            file.write_all(&state.latest)?;
+            platform::close(file)?;
+            state.segments.push((state.latest_start, segment));
+            state.latest_start += state.latest.len() as u64;
+            state.latest.clear();
+        }
+        let start = state.latest_start + state.latest.len() as u64;
+        state.latest.extend(bytes);
+        Ok(start..start + bytes.len() as u64)
+    }
+
+    /// Returns a reader of the bytes in these ranges, one range after another.
+    pub fn reader<'a>(&'a self, ranges: &'a [SpoolRange]) -> impl BufRead + 'a {
+        BufReader::new(SpoolReader {
+            spool: self,
+            ranges: ranges.iter(),
+            current: Cursor::default(),
+        })
+    }
+
+    /// Returns the bytes of one call of [`Self::append`], which never span two segments.
+    fn read(&self, range: &SpoolRange) -> io::Result<Vec<u8>> {
+        let SpoolState { segments, latest, latest_start, cached } = &mut *self.state();
+        let (start, bytes) = if range.start >= *latest_start {
+            (*latest_start, &*latest)
+        } else {
+            let index = segments.partition_point(|(start, _)| *start <= range.start) - 1;
+            let (start, Temporary(path)) = &segments[index];
+            let segment = match cached.take() {
+                Some((cached_index, bytes)) if cached_index == index => bytes,
+                _ => fs::read(path)?,
+            };
+            (*start, &cached.insert((index, segment)).1)
+        };
+        let within = bytes.get((range.start - start) as usize..(range.end - start) as usize);
+        Ok(within.ok_or_else(|| io::Error::other("a temporary file has changed"))?.into())
+    }
+
+    fn state(&self) -> MutexGuard<'_, SpoolState> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Reads a sequence of ranges from a [`Spool`] as one stream.
+struct SpoolReader<'a> {
+    spool: &'a Spool,
+    ranges: std::slice::Iter<'a, SpoolRange>,
+    current: Cursor<Vec<u8>>,
+}
+
+impl Read for SpoolReader<'_> {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        while self.current.fill_buf()?.is_empty()
+            && let Some(range) = self.ranges.next()
+        {
+            self.current = Cursor::new(self.spool.read(range)?);
+        }
+        self.current.read(into)
+    }
+}
+
+/// The most bytes that are appended to the spool at a time.
+pub const MAX_APPEND_BYTES: usize = 64 << 10;
+
+/// Appends to the spool, which other threads append to as well, and remembers where its bytes went.
+pub struct SpoolWriter<'a> {
+    pub spool: &'a Spool,
+    pub ranges: Vec<SpoolRange>,
+}
+
+impl Write for SpoolWriter<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let piece = &bytes[..bytes.len().min(MAX_APPEND_BYTES)];
+        self.ranges.push(self.spool.append(piece)?);
+        Ok(piece.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::io::input::Input;
 
     #[test]
-    fn a_receipt_stands_in_for_an_origin_that_the_shard_cannot_record() {
+    fn a_note_header_stands_in_for_an_origin_that_the_shard_cannot_record() {
         let top = tempfile::tempdir().unwrap();
         let out = top.path().join("out");
         let [monday, tuesday] = ["monday", "tuesday"].map(|day| {
@@ -232,12 +391,30 @@ mod tests {
         let open = |plan| Journal::open(plan, String::new(), false);
         let journal = open(&monday).unwrap();
         fs::write(out.join("a.json"), "results").unwrap();
-        journal.sign_off(&monday.shards[0], None, false).unwrap();
+        journal.record_commit(&monday.shards[0], None, false).unwrap();
         drop(journal);
 
         assert!(open(&monday).is_ok());
         assert!(open(&tuesday).is_err_and(|error| error.to_string().contains("monday")));
         fs::remove_file(out.join("a.json")).unwrap();
         assert!(open(&tuesday).is_ok());
+    }
+
+    #[test]
+    fn bytes_come_back_in_any_order_and_leave_no_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let spool = Spool::new(folder.path(), &Staging::new());
+        let mut pieces = Vec::from_iter((0..50).map(|byte| vec![byte; usize::from(byte) * 1000]));
+        let mut ranges = Vec::from_iter(pieces.iter().map(|piece| spool.append(piece).unwrap()));
+        assert!(fs::read_dir(&folder).unwrap().count() > 3);
+        for _ in 0..2 {
+            let mut bytes = Vec::new();
+            spool.reader(&ranges).read_to_end(&mut bytes).unwrap();
+            assert!(bytes == pieces.concat());
+            pieces.reverse();
+            ranges.reverse();
+        }
+        drop(spool);
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
     }
 }

@@ -1,66 +1,74 @@
-//! One run of a task, from some inputs to an output for each.
+//! Runs a task into a folder, with one output file, or *shard*, for each input or part of an input.
 //!
-//! Each shard is a job, and the thread that ends it writes a note on it to a journal. The calling
-//! thread renames the outputs, and replays the notes in input order, so that statistics, warnings,
-//! rejects and the first error are those of a run into one file. To resume is to replay an earlier
-//! run's note in place of the work.
+//! A run goes through these steps:
+//!
+//! - The [`Plan`] gives each input its output, and [`refuse_clashes`] rejects a plan that would
+//!   lose data.
+//! - Opening the [`Journal`] takes the folder's [`lock`], and finds the shards that `--resume` can
+//!   skip.
+//! - Each remaining shard is a [`job`] of the scheduler. Workers write its lines to a temporary
+//!   file, and its counts, warnings and bad records to a *note* in the journal.
+//! - On the calling thread, the [`coordinator`] has the [`committer`] rename each finished file,
+//!   and replays the notes in input order.
+//!
+//! Because of that replay, the statistics, warnings, rejects and first error are those of a run
+//! into one file. To resume is to replay an earlier run's note in place of the work.
 
-mod claim;
-mod clashes;
-mod ended;
-mod folder;
-mod jobs;
+mod committer;
+mod coordinator;
+mod job;
 mod journal;
-mod leftovers;
-mod names;
-mod note;
-mod overseer;
-mod placer;
+mod lock;
 mod plan;
-mod replay;
-mod shard;
-mod sink;
-mod spool;
-mod weights;
 
 use std::sync::mpsc::sync_channel;
 use std::time::Instant;
 
-pub use clashes::{refuse_clashes, refuse_other_forms};
-pub use folder::Folder;
-use jobs::ShardJobs;
-pub use journal::{Journal, Resumable};
-pub use leftovers::leftovers;
-use overseer::{Failures, Overseer};
-use placer::Placer;
-pub use plan::Plan;
-use replay::Replay;
-pub use shard::Shard;
-use sink::Progress;
-pub use spool::{Place, Spool};
-use weights::Weights;
+use coordinator::Coordinator;
+use job::{Progress, ShardJobs, Weights};
+pub use journal::Journal;
+use plan::refuse_other_forms;
+pub use plan::{Plan, Shard, leftovers, refuse_clashes};
 
-use crate::pipeline::collector::Totals;
-use crate::pipeline::options::Options;
-use crate::pipeline::run::conclude;
+use crate::pipeline::records::{RecordWork, add_run_info};
 use crate::pipeline::scheduler::{run_many, thread_count};
-use crate::pipeline::sink::Sink;
-use crate::pipeline::task::Task;
-use crate::pipeline::work::RecordWork;
+use crate::pipeline::{Options, Sink, Task, Totals};
 use crate::stats::Stats;
 use candymill_base::error::{Error, Result};
 
-/// Shards that may have ended before the calling thread gets to them.
-const MOST_REPORTS: usize = 1024;
+/// An output folder that is ready for a run: its shards are planned, and its journal is open.
+pub struct Folder {
+    pub plan: Plan,
+    pub journal: Journal,
+    /// Whether the other shards go on after one has failed.
+    pub keeps_going: bool,
+}
 
+impl Folder {
+    /// Returns the shards that no earlier run has finished.
+    pub fn to_do(&self) -> impl Iterator<Item = &Shard> {
+        let shards = self.plan.shards.iter().zip(&self.journal.earlier);
+        shards.filter(|(_, earlier)| earlier.is_none()).map(|(shard, _)| shard)
+    }
+}
+
+/// How many shard reports may be queued for the coordinator before workers have to wait.
+const MAX_REPORTS: usize = 1024;
+
+/// The result of a run that got through all its shards.
 pub enum Ending {
-    /// No shard failed. If the run met no good record, `withheld` is the first file that it kept.
+    /// No shard failed. If the run met no good record, `withheld` names the first existing output
+    /// that was therefore not replaced.
     Whole { stats: Box<Stats>, withheld: Option<String> },
-    /// The run kept going past these shards. The sink has been told of each, the `first` included.
+    /// The shards with these indices failed, and the run kept going. The sink has been told of each
+    /// error, including `first`, the earliest in input order.
     Partial { failed: Vec<usize>, first: Error },
 }
 
-/// `sink` gets everything but the results.
+/// Runs a task on every shard that is not finished yet. The output lines go to the shards' files,
+/// and `sink` receives everything else.
+///
+/// Fails with the first failed shard's error, unless the folder `keeps_going`.
 pub fn run_shards(
     task: impl Task,
     folder: &Folder,
@@ -68,41 +76,32 @@ pub fn run_shards(
     sink: &mut dyn Sink,
     totals: &mut Totals,
 ) -> Result<Ending> {
-    let Folder { plan, journal, keeps_going } = folder;
+    let Folder { plan, keeps_going, .. } = folder;
     let started = Instant::now();
     let work = RecordWork::new(task, options);
-    let weights = if sink.shows_progress() {
-        Weights::measure(&work, folder, options)
-    } else {
-        Weights::default()
-    };
+    let weights = Weights::new(folder.to_do().map(|shard| (shard.codec(), shard.size())));
     let progress =
         &Progress { weighted_bytes: 0.into(), records: 0.into(), end: plan.shards.len().into() };
-    let (reports, reported) = sync_channel(MOST_REPORTS);
+    let (reports, reported) = sync_channel(MAX_REPORTS);
     let wanted_skips = sink.wanted_skips();
     let jobs = ShardJobs { folder, options, wanted_skips, progress, weights, reports };
-    let mut overseer = Overseer {
-        folder,
-        progress,
-        placer: Placer::new(plan, journal),
-        replay: Replay::new(journal, sink, totals),
-        failures: Failures::default(),
-    };
-    let overseen =
-        run_many(jobs, &work, thread_count(options.threads), || overseer.oversee(reported))?;
+    let mut coordinator = Coordinator::new(folder, progress, sink, totals);
+    let coordinated =
+        run_many(jobs, &work, thread_count(options.threads), || coordinator.run(reported))?;
     let stored = plan.sync();
 
-    let Overseer { placer, replay, failures, .. } = overseer;
-    let withheld = placer.into_first_withheld();
-    overseen?;
+    let Coordinator { committer, replay, failures, .. } = coordinator;
+    let withheld = committer.into_first_withheld();
+    coordinated?;
     match failures.first {
         Some((_, first)) if !keeps_going => Err(first),
         Some((_, first)) => stored.map(|()| Ending::Partial { failed: failures.all, first }),
         None => {
             stored?;
-            // Another run may have written an input in another form meanwhile, unseen by the claim.
+            // A run whose lock could not be seen may have written an input in another form
+            // meanwhile.
             refuse_other_forms(plan)?;
-            let stats = conclude(replay.into_stats(), totals, options, started)?;
+            let stats = add_run_info(replay.into_stats(), totals, options, started)?;
             Ok(Ending::Whole { stats: stats.into(), withheld })
         }
     }

@@ -1,26 +1,41 @@
-//! Gives each input its output in a folder.
+//! Gives each input its output in a folder, and checks that writing those outputs is safe.
+//!
+//! An output has its input's path within the input folder, with a number added if the input is cut
+//! into parts. The `refuse_*` functions reject outputs that would overwrite an input, each other or
+//! the results of another input, or that would double records.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::shard::Shard;
-use crate::io::input::Input;
-use crate::io::output::sync_together;
+use walkdir::WalkDir;
+
+use crate::io::case::{are_spellings_of_one, hash_ignoring_case};
+use crate::io::codec::{Codec, unpacked_name};
+use crate::io::error::PathError;
+use crate::io::input::{Found, Input, Part, RegularFile, plain_lines};
+use crate::io::names::{OutputFormat, is_dataset, is_hidden};
+use crate::io::output::{Staging, future_identity, origin, sync_together};
+use crate::io::platform::{self, Identity};
 use crate::io::resolve::{Resolver, folder_of, resolved};
 use candymill_base::error::{Error, Result};
 
+/// The shards that a run will write to an output folder.
 pub struct Plan {
     pub folder: PathBuf,
-    /// In input order.
+    /// The shards, in input order.
     pub shards: Vec<Shard>,
+    /// The number of parts that each input is cut into, if it is cut.
     pub parts: Option<u32>,
-    /// The run's other outputs.
-    pub side_files: Vec<PathBuf>,
+    /// The run's other outputs: its statistics and its rejects.
+    side_files: Vec<PathBuf>,
 }
 
 impl Plan {
-    /// Writes nothing. `limit` is the longest record.
+    /// Plans the shards without writing anything. `limit` is the size limit of a record. Fails if
+    /// an input is not a regular file, or if it should be cut and cannot be.
     pub fn new(
         inputs: Vec<Input>,
         folder: &Path,
@@ -40,15 +55,17 @@ impl Plan {
         Ok(Self { folder: folder.into(), shards, parts, side_files })
     }
 
+    /// Returns the path of a shard's output, including the folder.
     pub fn path_of(&self, shard: &Shard) -> PathBuf {
         self.folder.join(shard.output())
     }
 
-    /// The folders that outputs go in, within the top one.
-    pub(super) fn subfolders(&self) -> BTreeSet<&Path> {
+    /// Returns the folders that outputs go in, relative to the output folder.
+    fn subfolders(&self) -> BTreeSet<&Path> {
         self.shards.iter().filter_map(|shard| shard.whole_output().parent()).collect()
     }
 
+    /// Creates the folders that outputs go in.
     pub fn make_folders(&self) -> Result<()> {
         for subfolder in self.subfolders() {
             let path = self.folder.join(subfolder);
@@ -57,13 +74,14 @@ impl Plan {
         Ok(())
     }
 
-    /// Makes sure that the small shards have reached the disk.
+    /// Waits until the small shards, which are not synced one by one, have reached the disk.
     pub fn sync(&self) -> Result<()> {
         let folders = Vec::from_iter(self.subfolders().iter().map(|inner| self.folder.join(inner)));
         sync_together(folders.iter().map(PathBuf::as_path))
     }
 
-    /// Where the temporary files go: beside each output, once its links are followed.
+    /// Returns the folders that may get temporary files. Those go beside each output, once its
+    /// links are followed.
     pub(super) fn temporary_folders(&self) -> BTreeSet<PathBuf> {
         let outputs = self.shards.iter().map(|shard| self.path_of(shard));
         let elsewhere = outputs.filter(|path| path.is_symlink()).chain(self.side_files.clone());
@@ -73,4 +91,305 @@ impl Plan {
         folders.extend(self.subfolders().iter().map(|inner| resolved(&self.folder.join(inner))));
         folders
     }
+}
+
+/// An input file, or a part of one, that gets an output file of its own.
+pub struct Shard {
+    /// The name of the whole input, for messages.
+    pub name: String,
+    pub(super) file: RegularFile,
+    /// The input's path relative to the output, which is stored with the output. See [`origin`].
+    pub origin: Arc<[u8]>,
+    /// The index of this part and the number of parts, if the input is cut.
+    pub part: Option<(u32, u32)>,
+}
+
+impl Shard {
+    /// Returns the shard of a whole input, whose output goes in `folder`. Fails unless the input is a
+    /// regular file.
+    fn whole(input: Input, folder: &Path, resolver: &mut Resolver) -> Result<Self> {
+        let (name, file) = input.into_regular();
+        let Some(file) = file else { return Err(PathError::Unnamed { input: name }.into()) };
+        let shard = Self { name, file, origin: Arc::default(), part: None };
+        let path = &shard.file.path;
+        let input = if path.is_symlink() { resolved(path) } else { resolver.place_of(path) };
+        let output = resolver.place_of(&folder.join(shard.whole_output()));
+        Ok(Self { origin: origin::between(folder_of(&output), &input).into(), ..shard })
+    }
+
+    /// Whether the shard is a whole input or the first part of one.
+    pub fn is_first(&self) -> bool {
+        self.part.is_none_or(|(index, _)| index == 0)
+    }
+
+    /// Returns an input that reads only this shard's bytes.
+    pub fn input(&self) -> Input {
+        Input::regular(&self.name, self.file.clone(), self.size())
+    }
+
+    /// Returns the number of stored bytes in the shard's input.
+    pub fn size(&self) -> u64 {
+        let file_size = self.file.stamp.size;
+        match &self.file.part {
+            Some(Part { range, .. }) => range.end.min(file_size).saturating_sub(range.start),
+            None => file_size,
+        }
+    }
+
+    /// Returns the compression that the input's name implies, which the output gets too.
+    pub fn codec(&self) -> Codec {
+        Codec::named_by(&self.file.path)
+    }
+
+    /// Returns the path of the shard's output, relative to the output folder.
+    pub fn output(&self) -> PathBuf {
+        match self.part {
+            Some((index, parts)) => part_path(self.whole_output(), index, parts),
+            None => self.whole_output().into(),
+        }
+    }
+
+    /// Returns the relative path that the output would have if the input were not cut.
+    pub(super) fn whole_output(&self) -> &Path {
+        let mut components = self.file.path.components();
+        for _ in self.file.depth..self.file.path.iter().count() {
+            components.next();
+        }
+        components.as_path()
+    }
+
+    /// Cuts a whole input at line ends into `parts` nearly equal shards, and appends them to
+    /// `into`. Fails unless the input is a plain, seekable file of lines.
+    fn cut(self, parts: u32, limit: usize, into: &mut Vec<Self>) -> Result<()> {
+        let Some(whole) = plain_lines(self.input(), limit)? else {
+            return Err(PathError::Uncuttable { input: self.name }.into());
+        };
+        let cut_from = Arc::new(whole.file.snapshot.clone());
+        let file_size = u128::from(cut_from.stamp.size);
+        let mut start = 0;
+        for index in 0..parts {
+            let even_end = (file_size * u128::from(index + 1) / u128::from(parts)) as u64;
+            let end = if index + 1 == parts {
+                u64::MAX
+            } else if even_end <= start {
+                start
+            } else {
+                // The search starts just before the even cut, so that a line that ends right there
+                // counts.
+                let from = even_end.saturating_sub(2).max(start);
+                let cut = whole.next_cut(from, u64::MAX).map_err(Error::reading(&self.name))?;
+                cut.unwrap_or(u64::MAX)
+            };
+            let mut file = self.file.clone();
+            file.part = Some(Part { range: start..end, cut_from: Arc::clone(&cut_from) });
+            let origin = Arc::clone(&self.origin);
+            into.push(Self { name: self.name.clone(), file, origin, part: Some((index, parts)) });
+            start = end;
+        }
+        Ok(())
+    }
+}
+
+/// The form of the suffix that a part's file stem gets.
+const PART_SUFFIX: &str = "-00000-of-00000";
+
+/// Returns the path of one part of `whole`, such as `a-00000-of-00016.ndjson` for `a.ndjson`.
+fn part_path(whole: &Path, index: u32, parts: u32) -> PathBuf {
+    let mut stem = OsString::from(unpacked_name(whole).file_stem().unwrap_or_default());
+    stem.push(format!("-{index:05}-of-{parts:05}"));
+    with_stem(whole, stem)
+}
+
+/// Reverses [`part_path`]: returns the path of the whole and the number of parts, or `None` if
+/// `part` is not named like a part.
+fn parse_part_path(part: &Path) -> Option<(PathBuf, u32)> {
+    let unpacked = unpacked_name(part);
+    let stem = unpacked.file_stem()?.to_str()?;
+    let (stem, numbers) = stem.split_at_checked(stem.len().checked_sub(PART_SUFFIX.len())?)?;
+    let (index, parts) = numbers.strip_prefix('-')?.split_once("-of-")?;
+    let parts = parts.parse().ok()?;
+    let whole = with_stem(part, stem.into());
+    (part_path(&whole, index.parse().ok()?, parts) == part).then_some((whole, parts))
+}
+
+/// Replaces the stem of a file name, and keeps both its extension and any compression extension.
+fn with_stem(path: &Path, mut name: OsString) -> PathBuf {
+    let unpacked = unpacked_name(path);
+    let codec_extension = path.extension().filter(|_| unpacked != path);
+    for extension in unpacked.extension().into_iter().chain(codec_extension) {
+        name.push(".");
+        name.push(extension);
+    }
+    path.with_file_name(name)
+}
+
+/// Fails if an output would be read as an input by the next run, is an input or another output, or
+/// has a misleading name. This writes nothing.
+///
+/// Paths are never compared as they are spelt. Files and folders that exist are compared by their
+/// identity, and the others by the resolved path that they will have.
+pub fn refuse_clashes(plan: &Plan, found: &Found) -> Result<()> {
+    let subfolders = plan.subfolders().into_iter().map(|subfolder| plan.folder.join(subfolder));
+    for folder in [plan.folder.clone()].into_iter().chain(subfolders) {
+        found.refuse_output(&folder, &resolved(&folder), true)?;
+    }
+    refuse_shared_files(plan)?;
+    let mut by_unpacked_name = HashMap::new();
+    for shard in &plan.shards {
+        let output = plan.path_of(shard);
+        OutputFormat::Ndjson.refuse_misnamed(&output)?;
+        if let Some(twin) = by_unpacked_name.insert(unpacked_name(&output), shard) {
+            let [output, twin] =
+                [output, plan.path_of(twin)].map(|path| path.display().to_string());
+            return Err(PathError::BesideTwin { output, twin }.into());
+        }
+    }
+    Ok(())
+}
+
+/// What a run uses a file for, with the index of the shard or side file.
+#[derive(Clone, Copy)]
+enum Role {
+    Input(usize),
+    SideFile(usize),
+    Shard(usize),
+}
+
+/// The role of each file that has been checked so far, for finding a file that has two.
+struct FileRoles<'a> {
+    plan: &'a Plan,
+    by_identity: HashMap<Identity, Role>,
+    /// The roles by a hash of the path that ignores letter case.
+    by_spelling: HashMap<u64, Role>,
+}
+
+/// Fails if an output is the same file as an input or as another output.
+fn refuse_shared_files(plan: &Plan) -> Result<()> {
+    let mut roles = FileRoles { plan, by_identity: HashMap::new(), by_spelling: HashMap::new() };
+    let mut resolver = Resolver::default();
+    for (index, shard) in plan.shards.iter().enumerate().filter(|(_, shard)| shard.is_first()) {
+        let path = resolver.place_of(&shard.file.path);
+        roles.add(Role::Input(index), shard.file.identity.clone(), &path);
+    }
+    for (index, path) in plan.side_files.iter().enumerate() {
+        roles.add_output(Role::SideFile(index), future_identity(path), &resolved(path))?;
+    }
+    for (index, shard) in plan.shards.iter().enumerate() {
+        let path = resolver.place_of(&plan.path_of(shard));
+        let identity = match path.symlink_metadata() {
+            Ok(file) if file.is_symlink() => future_identity(&path),
+            Ok(file) => platform::identity(Some(&path), &file),
+            Err(_) => Some(Identity::Path(path.clone())),
+        };
+        roles.add_output(Role::Shard(index), identity, &path)?;
+    }
+    Ok(())
+}
+
+impl FileRoles<'_> {
+    /// Records a file's role, and returns the role that it already had, if any. A file without an
+    /// identity may have several roles, and is not recorded.
+    fn add(&mut self, role: Role, identity: Option<Identity>, path: &Path) -> Option<Role> {
+        let same = self.by_identity.insert(identity?, role);
+        let namesake = self.by_spelling.insert(hash_ignoring_case(path), role);
+        same.or_else(|| namesake.filter(|&other| are_spellings_of_one(&self.path_of(other), path)))
+    }
+
+    /// Records an output, and fails if the file already has a role.
+    fn add_output(&mut self, role: Role, identity: Option<Identity>, path: &Path) -> Result<()> {
+        let Some(earlier) = self.add(role, identity, path) else { return Ok(()) };
+        let [output, other] = [role, earlier].map(|role| self.path_of(role).display().to_string());
+        let error = match (earlier, role) {
+            (Role::Input(_), _) => PathError::ShardIsInput { output, input: other },
+            (Role::Shard(first), Role::Shard(second)) if output == other => {
+                let [first, second] =
+                    [first, second].map(|index| self.plan.shards[index].name.clone());
+                PathError::SameShard { first, second, output }
+            }
+            _ => PathError::SameOutput { output, other },
+        };
+        Err(error.into())
+    }
+
+    fn path_of(&self, role: Role) -> PathBuf {
+        match role {
+            Role::Input(index) => self.plan.shards[index].file.path.to_path_buf(),
+            Role::SideFile(index) => self.plan.side_files[index].clone(),
+            Role::Shard(index) => self.plan.path_of(&self.plan.shards[index]),
+        }
+    }
+}
+
+/// Fails if the shard's existing output, whose stored origin is `origin`, was made from another
+/// input.
+pub fn refuse_other_origin(plan: &Plan, shard: &Shard, origin: &[u8]) -> Result<()> {
+    if *origin == *shard.origin {
+        return Ok(());
+    }
+    let output = plan.path_of(shard);
+    let earlier = resolved(&folder_of(&output).join(&*String::from_utf8_lossy(origin)));
+    let [output, earlier] = [output, earlier].map(|path| path.display().to_string());
+    Err(PathError::OtherOrigin { output, earlier, input: shard.name.clone() }.into())
+}
+
+/// Fails if the folder holds some input's results in another form, which would double its records:
+/// with another compression, or in another number of parts.
+pub fn refuse_other_forms(plan: &Plan) -> Result<()> {
+    let Plan { folder, shards, parts, .. } = plan;
+    // Parts are recognized by their names as text, which must work for names that are not UTF-8
+    // too.
+    let as_text = |path: &Path| PathBuf::from(&*path.to_string_lossy());
+    let firsts = shards.iter().filter(|shard| shard.is_first());
+    let by_unpacked_name: HashMap<PathBuf, &Shard> =
+        firsts.map(|shard| (unpacked_name(&as_text(shard.whole_output())), shard)).collect();
+    for subfolder in plan.subfolders() {
+        let listing = fs::read_dir(resolved(&folder.join(subfolder)));
+        for entry in listing.into_iter().flatten().flatten() {
+            let file = as_text(&subfolder.join(entry.file_name()));
+            // An input's own name may look like that of a part, so a file name is tried both ways.
+            let as_part = parse_part_path(&file).map(|(whole, parts)| (whole, Some(parts)));
+            let readings = [Some((file.clone(), None)), as_part].into_iter().flatten();
+            let matches = Vec::from_iter(readings.filter_map(|(whole, cut)| {
+                let shard = by_unpacked_name.get(&unpacked_name(&whole))?;
+                Some((shard, cut == *parts, whole == as_text(shard.whole_output())))
+            }));
+            let is_ours = matches.iter().any(|&(_, same_cut, same_name)| same_cut && same_name);
+            let Some(&(shard, same_cut, _)) = matches.first().filter(|_| !is_ours) else {
+                continue;
+            };
+            let earlier = folder.join(file).display().to_string();
+            let output = plan.path_of(shard).display().to_string();
+            return Err(Error::from(if same_cut {
+                PathError::BesideTwin { output, twin: earlier }
+            } else {
+                PathError::CutOtherwise { earlier, input: shard.name.clone() }
+            }));
+        }
+    }
+    Ok(())
+}
+
+/// Returns the data files in the output folder that this run did not write, sorted by path. They
+/// include the earlier outputs of the shards whose indices are in `failed`.
+pub fn leftovers(plan: &Plan, failed: &[usize], staging: &Staging) -> Vec<PathBuf> {
+    let mut outputs: HashSet<PathBuf> = plan.shards.iter().map(Shard::output).collect();
+    for &index in failed {
+        outputs.remove(&plan.shards[index].output());
+    }
+    let side_files: Vec<PathBuf> = plan.side_files.iter().map(|path| resolved(path)).collect();
+    let is_ours = |path: &Path| {
+        path.strip_prefix(&plan.folder).is_ok_and(|within| outputs.contains(within))
+            || side_files.contains(&resolved(path))
+            // Where letter case is folded, a replaced file may keep its old spelling.
+            || (!path.is_symlink() && staging.has_placed(path))
+    };
+    let walk = WalkDir::new(&plan.folder).follow_links(true).min_depth(1).into_iter();
+    let mut leftovers = Vec::new();
+    for entry in walk.filter_entry(|entry| !is_hidden(entry.path())).flatten() {
+        if entry.file_type().is_file() && is_dataset(entry.path()) && !is_ours(entry.path()) {
+            leftovers.push(entry.into_path());
+        }
+    }
+    leftovers.sort();
+    leftovers
 }

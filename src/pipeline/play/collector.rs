@@ -1,59 +1,52 @@
-//! Takes played batches in input order: sums each level's games, and writes its lines.
+//! Adds up the played games of each level, and writes the level's result lines.
+//!
+//! Game ranges arrive in input order: level by level, and within a level player by player. So only
+//! one level is being added up at any time.
 
+use std::borrow::Cow;
+use std::io;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use super::job::{Entry, PlayBatch, Share};
-use super::lines::LevelLines;
-use super::played::{Curve, Listed, Played};
-use super::settings::Play;
+use serde::Serialize;
+use serde_json::ser::Formatter;
+
+use super::job::{GameRange, LevelRecord, PlayBatch};
+use super::{Curve, Listed, PlayResults, PlaySettings};
 use crate::buffer::Buffer;
 use crate::io::Compressor;
-use crate::pipeline::diagnostics::Diagnostics;
+use crate::json::rewrite::Rewriter;
+use crate::json::{Layout, Record, RecordError};
+use crate::pipeline::options::Options;
 use crate::pipeline::scheduler::Collect;
-use crate::pipeline::sink::{Sink, Warning};
+use crate::pipeline::sink::{Diagnostics, Sink, Warning};
 use candymill_base::error::{Error, Result};
 use candymill_base::json::key::unquote;
-use candymill_game::{Level, LevelWarning, Score, review_games};
+use candymill_base::json::members::fields;
+use candymill_game::{Level, LevelWarning, Player, RESULT_KEYS, Score, review_games};
 
-/// Progress counts in such parts of a stored byte, since a level of 50 bytes may take all day.
+/// The units of progress for each stored byte of input. Whole bytes would be too coarse, since a
+/// level of 50 bytes may take all day.
 pub const PROGRESS_SCALE: u64 = 1000;
 
+/// Receives played batches in input order, adds up each level's scores, and writes its lines.
 pub struct Collector<S> {
     pub sink: S,
-    pub played: Played,
-    play: Play,
+    pub played: PlayResults,
+    settings: PlaySettings,
     lines: Arc<LevelLines>,
     skip_bad: bool,
     diagnostics: Diagnostics,
     compressor: Compressor,
-    /// Of the level in hand, for each player that has begun.
-    sums: Vec<Sum>,
+    /// The scores of the current level so far, one for each player that has begun.
+    sums: Vec<ScoreSum>,
+    /// The progress so far, in stored bytes of input.
     stored_bytes: f64,
-}
-
-struct Sum {
-    score: Score,
-    /// There if every share has had one.
-    longer_score: Option<Score>,
-    /// A game failed. Only a player who gets no results can go on after that.
-    has_failed: bool,
-}
-
-impl Sum {
-    fn add(&mut self, share: &Share) {
-        self.has_failed |= share.error.is_some();
-        self.score.merge(&share.score);
-        match (&mut self.longer_score, &share.longer_score) {
-            (Some(sum), Some(score)) => sum.merge(score),
-            _ => self.longer_score = None,
-        }
-    }
 }
 
 impl<S: Sink> Collector<S> {
     pub fn new(
-        play: Play,
+        settings: PlaySettings,
         lines: Arc<LevelLines>,
         skip_bad: bool,
         diagnostics: Diagnostics,
@@ -62,8 +55,8 @@ impl<S: Sink> Collector<S> {
         Self {
             compressor: Compressor::new(sink.codec()),
             sink,
-            played: Played::default(),
-            play,
+            played: PlayResults::default(),
+            settings,
             lines,
             skip_bad,
             diagnostics,
@@ -72,99 +65,234 @@ impl<S: Sink> Collector<S> {
         }
     }
 
-    fn take_share(&mut self, share: &Share, out: &mut Buffer) -> Result<()> {
-        let entry @ Entry { frame, .. } = &*share.entry;
-        let games = self.play.games_of(share.player);
-        let part = (share.games.end - share.games.start) as f64 / games as f64;
-        self.stored_bytes += entry.stored_bytes * part / entry.players as f64;
-        if entry.has_failed.load(Ordering::Relaxed) {
+    /// Adds a game range to its level's totals, and finishes the level after its last range. Fails
+    /// if the level is bad and may not be skipped.
+    fn add_range(&mut self, range: &GameRange, out: &mut Buffer) -> Result<()> {
+        let input @ LevelRecord { frame, .. } = &*range.input;
+        let games = self.settings.games_of(range.player);
+        let part = (range.games.end - range.games.start) as f64 / games as f64;
+        self.stored_bytes += input.stored_bytes * part / input.players as f64;
+        if input.has_failed.load(Ordering::Relaxed) {
             return Ok(());
         }
-        if let Some(error) = share.error.as_ref().filter(|_| self.play.is_reported(share.player)) {
+        if let Some(error) =
+            range.error.as_ref().filter(|_| self.settings.is_reported(range.player))
+        {
             if !self.skip_bad || frame.is_ended_by(error) {
-                return Err(Error::BadRecord(self.diagnostics.blame(frame, error)));
+                return Err(Error::BadRecord(self.diagnostics.bad_record(frame, error)));
             }
-            entry.has_failed.store(true, Ordering::Relaxed);
+            input.has_failed.store(true, Ordering::Relaxed);
             self.sums.clear();
             self.played.rejected += 1;
-            return self.diagnostics.skip(frame, error, &entry.text, &mut self.sink);
+            return self.diagnostics.skip(frame, error, &input.text, &mut self.sink);
         }
-        if share.games.start == 0 {
-            if share.player == 0 {
-                self.tell(entry, &entry.doubts);
+        if range.games.start == 0 {
+            if range.player == 0 {
+                self.warn(input, &input.warnings);
             }
-            self.sums.push(Sum {
+            self.sums.push(ScoreSum {
                 score: Score::default(),
                 longer_score: Some(Score::default()),
                 has_failed: false,
             });
         }
-        let sum = &mut self.sums[share.player];
-        sum.add(share);
-        if share.games.end == games && share.player + 1 == entry.players {
-            let level = entry.level.as_ref().expect("a bad level's shares have its error");
-            self.finish(entry, level, out)?;
-        } else if !self.play.log {
-            // A log is compressed batch by batch, so its batches must not depend on timing.
-            let usual_moves = sum.score.moves_made.div_ceil(sum.score.games.max(1));
-            entry.usual_moves.store(usual_moves, Ordering::Relaxed);
+        let sum = &mut self.sums[range.player];
+        sum.add(range);
+        if range.games.end == games && range.player + 1 == input.players {
+            let level = input.level.as_ref().expect("a bad level's game ranges have its error");
+            self.finish(input, level, out)?;
+        } else if !self.settings.log {
+            // The planner sizes later batches by this. It is not done for a log, which is
+            // compressed batch by batch, so that its bytes would then depend on timing.
+            let mean_moves = sum.score.moves_made.div_ceil(sum.score.games.max(1));
+            input.mean_moves.store(mean_moves, Ordering::Relaxed);
         }
         Ok(())
     }
 
-    fn tell(&mut self, entry: &Entry, doubts: &[LevelWarning]) {
-        for doubt in doubts {
-            let warning = Warning::Level(doubt.to_string());
-            self.diagnostics.warn(entry.frame.location, &warning, &mut self.sink);
+    /// Reports some warnings about a level.
+    fn warn(&mut self, input: &LevelRecord, warnings: &[LevelWarning]) {
+        for warning in warnings {
+            let warning = Warning::Level(warning.to_string());
+            self.diagnostics.warn(input.frame.location, &warning, &mut self.sink);
         }
     }
 
-    /// No line is written until all players are through, since any may find the level bad.
-    fn finish(&mut self, entry: &Entry, level: &Level, out: &mut Buffer) -> Result<()> {
+    /// Writes a level's result lines, and keeps what the summary and the page need. No line is
+    /// written before all players are through, since any of them may find the level bad.
+    fn finish(&mut self, input: &LevelRecord, level: &Level, out: &mut Buffer) -> Result<()> {
         let sums = self.sums.drain(..).take_while(|sum| !sum.has_failed);
         let (scores, longer_scores): (Vec<_>, Vec<_>) =
             sums.map(|sum| (sum.score, sum.longer_score)).unzip();
-        let later_doubts = review_games(&scores[..self.play.reported]);
-        self.tell(entry, &later_doubts);
-        if !self.play.log {
-            let pushed = self.lines.push(&self.play, entry, level, &scores, out);
-            pushed
-                .map_err(|error| Error::BadRecord(self.diagnostics.blame(&entry.frame, &error)))?;
+        let game_warnings = review_games(&scores[..self.settings.reported]);
+        self.warn(input, &game_warnings);
+        if !self.settings.log {
+            let pushed = self.lines.push(&self.settings, input, level, &scores, out);
+            pushed.map_err(|error| {
+                Error::BadRecord(self.diagnostics.bad_record(&input.frame, &error))
+            })?;
         }
         self.played.count(&scores);
-        if !self.played.wants_level(self.play.has_page) {
+        if !self.played.wants_level(self.settings.has_page) {
             return Ok(());
         }
         let curve = |(score, longer): (_, &Option<_>)| Curve::of(longer.as_ref().unwrap_or(score));
         let curves = scores.iter().zip(&longer_scores).map(curve).collect();
-        let name = match &entry.label[..] {
+        let name = match &input.label[..] {
             string @ [b'"', _, _, ..] => unquote(string),
             other => String::from_utf8_lossy(other).into(),
         };
         let warnings =
-            entry.doubts.iter().chain(&later_doubts).map(LevelWarning::to_string).collect();
+            input.warnings.iter().chain(&game_warnings).map(LevelWarning::to_string).collect();
         let listed = Listed { name, level: level.clone(), scores, curves, warnings };
-        self.played.keep(listed, self.play.has_page);
+        self.played.keep(listed, self.settings.has_page);
         Ok(())
     }
 }
 
 impl<S: Sink> Collect<PlayBatch> for Collector<S> {
-    fn take(&mut self, PlayBatch { shares, turn, out }: &mut PlayBatch) -> Result<()> {
-        if let [only] = &shares[..]
-            && only.entry.has_failed.load(Ordering::Relaxed)
+    fn collect(&mut self, PlayBatch { ranges, finished, out }: &mut PlayBatch) -> Result<()> {
+        if let [only] = &ranges[..]
+            && only.input.has_failed.load(Ordering::Relaxed)
         {
             return Ok(());
         }
-        let taken = shares[turn.clone()].iter().try_for_each(|share| self.take_share(share, out));
-        // The levels before a bad one are written all the same. A worker has compressed a log.
-        if !self.play.log {
+        let collected =
+            ranges[finished.clone()].iter().try_for_each(|range| self.add_range(range, out));
+        // The levels before a bad one are still written. A log was already compressed by its
+        // worker.
+        if !self.settings.log {
             self.compressor.compress_in_place(out)?;
         }
         self.sink.results(out)?;
         let position = self.stored_bytes * PROGRESS_SCALE as f64;
-        let in_hand: u64 = self.sums.iter().map(|sum| sum.score.games).sum();
-        self.sink.progress(position as u64, self.played.games + in_hand);
-        taken
+        let current_games: u64 = self.sums.iter().map(|sum| sum.score.games).sum();
+        self.sink.progress(position as u64, self.played.games + current_games);
+        collected
+    }
+}
+
+/// The running total of one player's games of one level.
+struct ScoreSum {
+    score: Score,
+    /// The total under the higher move limit, if every game range has had such a score.
+    longer_score: Option<Score>,
+    /// Whether a game failed. That makes the level bad unless only the page shows this player.
+    has_failed: bool,
+}
+
+impl ScoreSum {
+    fn add(&mut self, range: &GameRange) {
+        self.has_failed |= range.error.is_some();
+        self.score.merge(&range.score);
+        match (&mut self.longer_score, &range.longer_score) {
+            (Some(sum), Some(score)) => sum.merge(score),
+            _ => self.longer_score = None,
+        }
+    }
+}
+
+/// Writes the result line of each level and player: the level's own fields, and then the score.
+pub struct LevelLines {
+    /// For each reported player, the rewriter of plain levels and that of levels with mechanics.
+    rewriters: Vec<[Rewriter; 2]>,
+}
+
+impl LevelLines {
+    /// Fails if an option names a field that the lines add.
+    pub fn new(settings: &PlaySettings, options: &Options) -> Result<Self> {
+        let rewriter = |player: &Player, has_mechanics| {
+            let is_written = |name| match name {
+                "effort" => player.effort().is_some(),
+                "stuck" => has_mechanics,
+                "lost" | "hits" => settings.explain,
+                _ => true,
+            };
+            options.rewriter(&RESULT_KEYS.map(|name| (name, is_written(name))))
+        };
+        let both = |player| Ok([rewriter(player, false)?, rewriter(player, true)?]);
+        let rewriters =
+            settings.players[..settings.reported].iter().map(both).collect::<Result<_>>()?;
+        Ok(Self { rewriters })
+    }
+
+    /// Returns the rewriter of each reported player for this level.
+    fn rewriters(&self, level: &Level) -> impl Iterator<Item = &Rewriter> {
+        self.rewriters.iter().map(|both| &both[usize::from(level.has_mechanics())])
+    }
+
+    /// Returns the start of each line that a level will get.
+    pub fn start(&self, level: &Level, record: Record<'_>, layout: &Layout) -> Vec<LineStart> {
+        let start = |rewriter: &Rewriter| {
+            let mut text = Buffer::default();
+            let line = rewriter.open(record, layout, &mut text, |_| {});
+            LineStart { text: text.to_vec(), has_left_out: line.has_left_out }
+        };
+        self.rewriters(level).map(start).collect()
+    }
+
+    /// Writes a line for each reported player's score. Fails, and writes no line, if a result would
+    /// replace a field of the level that has another value.
+    fn push(
+        &self,
+        settings: &PlaySettings,
+        input: &LevelRecord,
+        level: &Level,
+        scores: &[Score],
+        out: &mut Buffer,
+    ) -> Result<(), RecordError> {
+        let LevelRecord { text, line_starts, .. } = input;
+        let first_line = out.len();
+        for (player, (rewriter, start)) in self.rewriters(level).zip(line_starts).enumerate() {
+            out.push(&start.text);
+            let added_at = out.len() - 1;
+            push_results(settings, settings.players[player], &scores[player], out);
+            rewriter.add_prefix(added_at, out, &mut Buffer::default());
+            if start.has_left_out {
+                let checked = rewriter.refuse_losses(&out[added_at..], text, &(0..0), |visit| {
+                    fields(text, 0).for_each(|field| visit(&field))
+                });
+                checked.inspect_err(|_| out.truncate(first_line))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The start of a result line: the level's own fields, up to the comma after the last.
+pub struct LineStart {
+    text: Vec<u8>,
+    /// Whether a field was left out, to make way for a result.
+    has_left_out: bool,
+}
+
+/// The fields that a result line adds to its level.
+#[derive(Serialize)]
+struct Results<'a> {
+    #[serde(flatten)]
+    player: Player,
+    #[serde(flatten)]
+    score: &'a Score,
+}
+
+/// Writes the added fields, and closes the line.
+fn push_results(settings: &PlaySettings, player: Player, score: &Score, out: &mut Buffer) {
+    let mut score = Cow::Borrowed(score);
+    if settings.has_page && !settings.explain {
+        score.to_mut().explanation = None;
+    }
+    let mut added = serde_json::Serializer::with_formatter(Vec::new(), PlainRates);
+    Results { player, score: &score }.serialize(&mut added).expect("a Vec takes any bytes");
+    out.push(&added.into_inner()[1..]);
+    out.push(b"\n");
+}
+
+/// A JSON formatter whose floats always have a decimal point and never an exponent, so that every
+/// reader infers a float type for a rate.
+struct PlainRates;
+
+impl Formatter for PlainRates {
+    fn write_f64<W: io::Write + ?Sized>(&mut self, out: &mut W, rate: f64) -> io::Result<()> {
+        if rate.fract() == 0.0 { write!(out, "{rate:.1}") } else { write!(out, "{rate}") }
     }
 }

@@ -1,84 +1,92 @@
-//! What a worker does with a batch of games.
+//! Batches of games: how the [`Planner`] cuts levels into them, and how a worker plays them.
+//!
+//! Each input record becomes a [`LevelRecord`], and its games become one or more [`GameRange`]s for
+//! each player. A bad record gets ranges too, which carry its error to the collector in input
+//! order. With `--log`, the worker also writes a line for each move, and may pause in the middle of
+//! a game.
 
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use super::log::LoggedMove;
-use super::settings::Play;
+use super::collector::{LevelLines, LineStart};
+use super::{BATCH_WORK, PlaySettings};
 use crate::buffer::Buffer;
 use crate::io::input::Frame;
 use crate::io::{Codec, Compressor};
-use crate::json::RecordError;
-use crate::pipeline::scheduler::{PAUSE_BYTES, Work, Worker};
+use crate::json::encode::{push_grid, push_number, push_numbers};
+use crate::json::{RecordError, rewrite};
+use crate::pipeline::records::Records;
+use crate::pipeline::scheduler::{Batch, PAUSE_BYTES, Work, Worker};
+use crate::pipeline::swaps::push_swap;
 use candymill_base::error::Result;
-use candymill_board::{Engine, Grid};
-use candymill_game::{Game, Level, LevelError, LevelWarning, Score, Trace};
+use candymill_base::json::members::is_given;
+use candymill_board::{CellValues, Engine, Grid};
+use candymill_game::{
+    Game, Level, LevelError, LevelWarning, Move, PieceGrid, Refill, Score, Swap, Trace,
+};
 
-/// A record of the input.
-pub struct Entry {
+/// One input record, which should hold a level. All game ranges of the level share it.
+pub struct LevelRecord {
     pub frame: Frame,
     pub text: Vec<u8>,
-    /// Its part of the inputs' size, for progress.
+    /// The record's estimated part of the inputs' stored size, for the progress bar.
     pub stored_bytes: f64,
+    /// The level, or the reason why the record is bad.
     pub level: Result<Level, RecordError>,
-    /// Its id or its number, as JSON.
+    /// The level's id as JSON, or its number if it has no id.
     pub label: Vec<u8>,
-    /// One for each reported player.
+    /// The start of the result line of each reported player.
     pub line_starts: Vec<LineStart>,
-    /// How many of the run's first players play it.
+    /// How many players, from the start of the run's list, play this level.
     pub players: usize,
-    /// Those that need no games.
-    pub doubts: Vec<LevelWarning>,
-    /// For a page: the level with more moves, which shows how many it would need.
+    /// The level warnings that can be found without playing.
+    pub warnings: Vec<LevelWarning>,
+    /// The level with a higher move limit, from which a page shows how many moves it would need.
     pub longer: Option<Level>,
-    /// It has been reported as bad, so its other games are of no use.
+    /// Whether the level has been reported as bad, so that its remaining games can be dropped.
     pub has_failed: AtomicBool,
-    /// What its games have taken on average so far, or 0.
-    pub usual_moves: AtomicU64,
+    /// The average number of moves in the level's games so far, or 0 if that is not known.
+    pub mean_moves: AtomicU64,
 }
 
-/// A level's own fields as its result line has them, up to the comma after the last.
-pub struct LineStart {
-    pub text: Vec<u8>,
-    /// Whether a field was left out, to make way for a result.
-    pub has_left_out: bool,
-}
-
-impl Entry {
-    /// The most moves of a game.
-    pub fn moves(&self) -> u64 {
+impl LevelRecord {
+    /// Returns the level's move limit, or 0 for a bad record.
+    fn moves(&self) -> u64 {
         self.level.as_ref().map_or(0, |level| level.moves().into())
     }
 
-    /// For sizing batches: a level may be won long before its limit.
-    pub fn expected_moves(&self) -> u64 {
-        match self.usual_moves.load(Ordering::Relaxed) {
+    /// Estimates the moves of one game, for sizing batches. A level may be won long before its
+    /// limit.
+    fn expected_moves(&self) -> u64 {
+        match self.mean_moves.load(Ordering::Relaxed) {
             0 => self.moves(),
-            usual => usual,
+            mean => mean,
         }
     }
 }
 
-/// Some games of a level by one player, and what came of them.
-pub struct Share {
-    pub entry: Arc<Entry>,
-    /// Its place among the run's.
+/// A range of one level's games by one player, with their score once they have been played.
+pub struct GameRange {
+    pub input: Arc<LevelRecord>,
+    /// The player's index in the run's list.
     pub player: usize,
     pub games: Range<u64>,
     pub score: Score,
-    /// That of the same games of the longer level, unless there is none or it failed.
+    /// The score of the same games under the higher move limit, unless the level has no such limit
+    /// or a game failed.
     pub longer_score: Option<Score>,
+    /// Why the level is bad, if it could not be parsed or one of these games failed.
     pub error: Option<RecordError>,
-    /// While a log is paused: the game in hand, and whether its board is freshly dealt.
+    /// The game at which a log has paused, and whether its board is freshly dealt.
     current: Option<(Game, bool)>,
 }
 
-impl Share {
-    pub fn new(entry: Arc<Entry>, player: usize, games: Range<u64>) -> Self {
-        let error = entry.level.as_ref().err().cloned();
+impl GameRange {
+    fn new(input: Arc<LevelRecord>, player: usize, games: Range<u64>) -> Self {
+        let error = input.level.as_ref().err().cloned();
         Self {
-            entry,
+            input,
             player,
             games,
             score: Score::default(),
@@ -89,22 +97,174 @@ impl Share {
     }
 }
 
+/// Either some games of one level, or all games of several levels.
 #[derive(Default)]
 pub struct PlayBatch {
-    pub shares: Vec<Share>,
-    /// The shares that the latest turn finished.
-    pub turn: Range<usize>,
-    /// The log of the latest turn.
+    pub ranges: Vec<GameRange>,
+    /// The indices of the game ranges that the latest pass finished.
+    pub finished: Range<usize>,
+    /// The move log of the latest pass. Without a log, the collector writes the result lines here.
     pub out: Buffer,
 }
 
+impl Batch for PlayBatch {
+    type Source = Planner;
+
+    fn fill(&mut self, planner: &mut Planner) -> Result<bool> {
+        planner.fill(self)
+    }
+
+    fn footprint(&self) -> usize {
+        let levels: usize = self.ranges.iter().map(|range| range.input.text.len()).sum();
+        levels + self.out.footprint()
+    }
+
+    fn is_paused(&self) -> bool {
+        self.finished.end < self.ranges.len()
+    }
+}
+
+/// The number of game ranges at which a batch is full. It bounds the memory of a batch of small
+/// levels.
+const MAX_RANGES: usize = 32;
+
+/// The source of the job: it reads levels, and cuts their games into batches of similar cost.
+pub struct Planner {
+    records: Records,
+    lines: Arc<LevelLines>,
+    settings: PlaySettings,
+    /// The number of records read so far, bad ones included.
+    count: u64,
+    unfinished: Option<Unfinished>,
+}
+
+impl Planner {
+    pub fn new(records: Records, settings: PlaySettings, lines: Arc<LevelLines>) -> Self {
+        Self { count: records.options.levels_before, records, lines, settings, unfinished: None }
+    }
+
+    /// Fills a batch, and returns `false` if no games are left.
+    ///
+    /// A batch holds some games of one level, or all games of several. So a level that fails spoils
+    /// either whole batches or only its own ranges in one batch.
+    fn fill(&mut self, batch: &mut PlayBatch) -> Result<bool> {
+        batch.ranges.clear();
+        batch.finished = 0..0;
+        let mut work = 0;
+        loop {
+            if let Some(unfinished) = &mut self.unfinished {
+                if !batch.ranges.is_empty() {
+                    return Ok(true);
+                }
+                if let Some(range) = unfinished.next_range(&self.settings) {
+                    batch.ranges.push(range);
+                    return Ok(true);
+                }
+                self.unfinished = None;
+            }
+            // A batch that already has levels must not wait on a pipe for more.
+            let is_full = work >= BATCH_WORK || batch.ranges.len() >= MAX_RANGES;
+            if !batch.ranges.is_empty() && (is_full || !self.records.has_read_ahead()) {
+                return Ok(true);
+            }
+            let Some(frame) = self.records.next_frame()? else { return Ok(false) };
+            self.count = self.count.saturating_add(1);
+            let wanted = self.records.options.only_levels.as_ref();
+            if wanted.is_some_and(|wanted| !wanted.contains(&self.count)) {
+                continue;
+            }
+            let input = Arc::new(self.read_level(frame));
+            let players = 0..input.players;
+            let move_work: u64 =
+                players.clone().map(|player| self.settings.move_work(player)).sum();
+            let level_work = (input.moves() * move_work).saturating_mul(self.settings.games);
+            if level_work > BATCH_WORK {
+                self.unfinished = Some(Unfinished { input, player: 0, game: 0 });
+            } else {
+                work += level_work;
+                let range = |player| {
+                    GameRange::new(Arc::clone(&input), player, 0..self.settings.games_of(player))
+                };
+                batch.ranges.extend(players.map(range));
+            }
+        }
+    }
+
+    /// Parses the record at `frame`, and copies all that its games and result lines will need.
+    fn read_level(&mut self, frame: Frame) -> LevelRecord {
+        let text = self.records.text(&frame).to_vec();
+        let stored_bytes = (text.len() + 1) as f64 * self.records.stored_ratio();
+        let mut label = Buffer::default();
+        let mut line_starts = Vec::new();
+        let level = self.records.parse_level(&frame).and_then(|(level, record, layout)| {
+            match layout.find(record.text, "id")?.filter(|id| is_given(record.text, id)) {
+                Some(id) => rewrite::copy(record, id, &mut label),
+                None => label.push(self.count.to_string().as_bytes()),
+            }
+            line_starts = self.lines.start(&level, record, layout);
+            Ok(level)
+        });
+        // Only a level with a goal has win rates for the page to compare.
+        let rated =
+            level.as_ref().ok().filter(|level| self.settings.has_page && level.goal().is_some());
+        LevelRecord {
+            players: if rated.is_some() {
+                self.settings.players.len()
+            } else {
+                self.settings.reported
+            },
+            warnings: level.as_ref().map(Level::doubts).unwrap_or_default(),
+            longer: rated.map(|level| level.with_moves(longer_limit(level.moves()))),
+            frame,
+            text,
+            stored_bytes,
+            level,
+            label: label.to_vec(),
+            line_starts,
+            has_failed: AtomicBool::new(false),
+            mean_moves: AtomicU64::new(0),
+        }
+    }
+}
+
+/// Returns the higher move limit that a page tries for a level with this limit.
+fn longer_limit(moves: u32) -> u32 {
+    (3 * moves).max(moves + 20)
+}
+
+/// A level that takes several batches, with the first of its games that is not yet in one.
+struct Unfinished {
+    input: Arc<LevelRecord>,
+    player: usize,
+    game: u64,
+}
+
+impl Unfinished {
+    /// Returns enough games for one batch, or `None` if all have been handed out or the level has
+    /// failed.
+    fn next_range(&mut self, settings: &PlaySettings) -> Option<GameRange> {
+        if self.game == settings.games_of(self.player) {
+            self.player += 1;
+            self.game = 0;
+        }
+        if self.player == self.input.players || self.input.has_failed.load(Ordering::Relaxed) {
+            return None;
+        }
+        let game_work = self.input.expected_moves() * settings.move_work(self.player);
+        let first = self.game;
+        self.game += (BATCH_WORK / game_work).clamp(1, settings.games_of(self.player) - first);
+        Some(GameRange::new(Arc::clone(&self.input), self.player, first..self.game))
+    }
+}
+
+/// Plays the games of a batch.
 pub struct PlayWork {
-    pub play: Play,
+    pub settings: PlaySettings,
     pub engine: Engine,
     pub codec: Codec,
 }
 
-/// What a thread keeps for the log.
+/// The buffers that a thread reuses for the move log.
 #[derive(Default)]
 struct Scratch {
     board: Grid,
@@ -116,72 +276,75 @@ impl Work<PlayBatch> for PlayWork {
         let mut scratch = Scratch::default();
         let mut compressor = Compressor::new(self.codec);
         Box::new(move |batch| {
-            self.take_turn(batch, &mut scratch);
+            self.run_pass(batch, &mut scratch);
             compressor.compress_in_place(&mut batch.out)
         })
     }
 }
 
 impl PlayWork {
-    /// Plays the batch's shares until they end, or until it is time to pause.
-    fn take_turn(&self, PlayBatch { shares, turn, out }: &mut PlayBatch, scratch: &mut Scratch) {
+    /// Plays the batch's game ranges until they end, or until the batch has to pause.
+    fn run_pass(&self, PlayBatch { ranges, finished, out }: &mut PlayBatch, scratch: &mut Scratch) {
         out.clear();
-        *turn = turn.end..turn.end;
-        for share in &mut shares[turn.start..] {
-            let log = self.play.log && self.play.is_reported(share.player);
-            if let Ok(level) = share.entry.level.clone() {
+        *finished = finished.end..finished.end;
+        for range in &mut ranges[finished.start..] {
+            let log = self.settings.log && self.settings.is_reported(range.player);
+            if let Ok(level) = range.input.level.clone() {
                 let played = if log {
-                    self.log(&level, share, scratch, out)
+                    self.log(&level, range, scratch, out)
                 } else {
-                    self.play(&level, share)
+                    self.play(&level, range)
                 };
-                share.error = played.err().map(RecordError::Level);
+                range.error = played.err().map(RecordError::Level);
             }
-            if share.current.is_some() {
+            if range.current.is_some() {
                 break;
             }
-            share.longer_score = self.play_longer(share);
-            turn.end += 1;
-            // Whether the run goes on past a bad level is for the caller to say.
-            if log && share.error.is_some() {
+            range.longer_score = self.play_longer(range);
+            finished.end += 1;
+            // The collector decides whether the run goes on past a bad level.
+            if log && range.error.is_some() {
                 break;
             }
         }
     }
 
-    fn play(&self, level: &Level, share: &mut Share) -> Result<(), LevelError> {
-        let play = if self.play.is_explained() { Level::explain_on } else { Level::play_on };
-        let player = self.play.players[share.player];
-        share.score = play(level, self.engine, player, self.play.seed, share.games.clone())?;
+    /// Plays a range of games without logging them, and stores their score.
+    fn play(&self, level: &Level, range: &mut GameRange) -> Result<(), LevelError> {
+        let play = if self.settings.is_explained() { Level::explain_on } else { Level::play_on };
+        let player = self.settings.players[range.player];
+        range.score = play(level, self.engine, player, self.settings.seed, range.games.clone())?;
         Ok(())
     }
 
-    /// A failure past the level's own limit does not make the level bad.
-    fn play_longer(&self, share: &Share) -> Option<Score> {
-        let longer = share.entry.longer.as_ref().filter(|_| share.error.is_none())?;
-        if share.score.wins == share.score.games {
-            let mut score = share.score.clone();
+    /// Returns the score of a range's games under the level's higher move limit, if it has one. A
+    /// game that fails past the level's own limit gives `None`, and does not make the level bad.
+    fn play_longer(&self, range: &GameRange) -> Option<Score> {
+        let longer = range.input.longer.as_ref().filter(|_| range.error.is_none())?;
+        if range.score.wins == range.score.games {
+            let mut score = range.score.clone();
             score.explanation = None;
             return Some(score);
         }
-        let player = self.play.players[share.player];
-        longer.play_on(self.engine, player, self.play.seed, share.games.clone()).ok()
+        let player = self.settings.players[range.player];
+        longer.play_on(self.engine, player, self.settings.seed, range.games.clone()).ok()
     }
 
-    /// Writes a share's moves until they end, or until it is time to pause.
+    /// Plays a range of games and writes a line for each move, until they end or the batch has to
+    /// pause.
     fn log(
         &self,
         level: &Level,
-        share: &mut Share,
+        range: &mut GameRange,
         Scratch { board, trace }: &mut Scratch,
         out: &mut Buffer,
     ) -> Result<(), LevelError> {
-        let seed = self.play.seed;
-        let player = self.play.players[share.player];
-        if share.score.games == 0 {
-            share.score = level.empty_score(self.play.is_explained());
+        let seed = self.settings.seed;
+        let player = self.settings.players[range.player];
+        if range.score.games == 0 {
+            range.score = level.empty_score(self.settings.is_explained());
         }
-        let Share { entry, games, score, current, .. } = share;
+        let GameRange { input, games, score, current, .. } = range;
         loop {
             let (mut game, mut dealt) = match current.take() {
                 Some(paused) => paused,
@@ -200,7 +363,7 @@ impl PlayWork {
                 let pieces = level.has_mechanics().then(|| game.piece_grid());
                 let number = game.moves_made();
                 let (swap, made) = game.play_scored(player, score, trace)?;
-                let level = &entry.label[..];
+                let level = &input.label[..];
                 let won = game.is_won();
                 LoggedMove {
                     level,
@@ -218,5 +381,55 @@ impl PlayWork {
                 dealt = made.redealt;
             }
         }
+    }
+}
+
+/// One line of `play --log`.
+struct LoggedMove<'a> {
+    /// The level's id or number, as JSON.
+    level: &'a [u8],
+    game: u64,
+    /// The number of moves that were made before this one.
+    number: u32,
+    /// Whether the board was freshly dealt, and so does not follow from the move before.
+    dealt: bool,
+    /// The board before the move.
+    board: &'a Grid,
+    /// The special candies and blockers before the move, if the level has mechanics.
+    pieces: Option<PieceGrid>,
+    swap: Swap,
+    refill: &'a Refill,
+    made: Move,
+    won: bool,
+}
+
+impl LoggedMove<'_> {
+    fn push(&self, out: &mut Buffer) {
+        out.push(b"{\"level\":");
+        out.push(self.level);
+        out.push(b",\"game\":");
+        push_number(self.game, out);
+        out.push(b",\"move\":");
+        push_number(self.number.into(), out);
+        out.push(b",\"dealt\":");
+        out.push(if self.dealt { b"true" } else { b"false" });
+        out.push(b",\"board\":");
+        push_grid(self.board, CellValues::OF_LEVELS, out);
+        if let Some(pieces) = &self.pieces {
+            // No symbol needs an escape.
+            out.push(format!(r#","pieces":["{}"]"#, pieces.symbols().join(r#"",""#)).as_bytes());
+        }
+        out.push(b",\"swap\":");
+        push_swap(self.swap, out);
+        out.push(b",\"refill\":[");
+        for column in &self.refill[..self.board.cols] {
+            push_numbers(column.iter().map(|&candy| candy.into()), out);
+            out.push(b",");
+        }
+        out.replace_last(b"],\"rounds\":");
+        push_number(self.made.rounds.into(), out);
+        out.push(b",\"crushed\":");
+        push_number(self.made.crushed.into(), out);
+        out.push(if self.won { b",\"won\":true}\n" } else { b",\"won\":false}\n" });
     }
 }

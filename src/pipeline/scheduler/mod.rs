@@ -1,39 +1,104 @@
-//! Spreads jobs over a pool of threads, and keeps the results of each in order.
+//! Spreads jobs over a pool of threads, and keeps the results of each job in input order.
 //!
-//! A *job* is a source of batches and a collector for them: a run into one file, or a shard. Each
-//! thread fills a batch, works on it, and hands it to the collector if it is that batch's turn.
-//! If not, it leaves the batch for whoever finishes the one before, and goes on. So text stays in
-//! one core's cache from read to write, and errors come in input order, as results do.
+//! A *job* is a source of [batches](Batch) and a [collector](Collect) for them: a run into one
+//! file, or one shard. Each thread fills a batch from a source, works on it, and hands it to the
+//! collector if all earlier batches have been collected. If they have not, it *parks* the batch for
+//! whichever thread finishes the one before, and goes on. So text usually stays in one core's cache
+//! from read to write. Errors wait for their turn as results do, so a job's first error does not
+//! depend on timing.
+//!
+//! Memory is bounded in two ways. While parked batches hold too much, no thread starts a batch that
+//! might have to be parked too. And a worker may *pause* a batch whose output has grown large. The
+//! batch then gets further *passes*, each of which is collected before the next begins.
 
-mod job;
-mod state;
 #[cfg(test)]
 mod tests;
-mod threads;
 
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{Sender, channel};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-pub use job::{Batch, Collect, Jobs, Work, Worker};
-use threads::Scheduler;
-pub use threads::catching_panics;
-
 use candymill_base::error::{Error, Result};
 
-/// The most threads that may be asked for.
+/// The largest number of threads that a run may use.
 pub const MAX_THREADS: usize = 1024;
 
-/// Results beyond which a batch pauses to have them written.
+/// The size of output at which a worker pauses a batch to have that output written.
 pub const PAUSE_BYTES: usize = 1 << 20;
 
-/// How often a collector that gets no batch is asked whether it has had enough.
-const ASKING_PERIOD: Duration = Duration::from_millis(100);
+/// How often [`run_one`] asks a collector that receives no batches whether it wants to stop.
+const POLL_PERIOD: Duration = Duration::from_millis(100);
 
-/// The number of threads meant by `wanted`, where 0 stands for all cores.
+/// A reusable unit of work, which carries both its input and its results.
+pub trait Batch: Default + Send {
+    /// The input of a job. Only one thread at a time reads from it.
+    type Source: Send;
+
+    /// Replaces the batch's input with the next part of `source`. Returns `false` if the source has
+    /// ended. An error ends the job.
+    fn fill(&mut self, source: &mut Self::Source) -> Result<bool>;
+
+    /// Returns the number of bytes of memory that the batch holds.
+    fn footprint(&self) -> usize;
+
+    /// Whether the worker stopped early to have its results collected, so that the batch needs
+    /// another pass.
+    fn is_paused(&self) -> bool {
+        false
+    }
+
+    /// Whether the batch holds much more memory than its last use needed, and so should be freed
+    /// rather than reused.
+    fn is_oversized(&self) -> bool {
+        false
+    }
+}
+
+/// A function that makes one pass over a batch of any job. It owns the buffers that its thread
+/// reuses from one batch to the next.
+pub type Worker<'a, B> = Box<dyn FnMut(&mut B) -> Result<()> + 'a>;
+
+/// The processing that is applied to every batch, shared by all threads.
+pub trait Work<B>: Send + Sync {
+    /// Creates the worker of one thread.
+    fn worker(&self) -> Worker<'_, B>;
+}
+
+/// The output of a job. It receives the job's batches in input order, from one thread at a time.
+pub trait Collect<B>: Send {
+    /// Consumes the results of one pass over a batch. An error ends the job.
+    fn collect(&mut self, batch: &mut B) -> Result<()>;
+
+    /// Whether the job should end now, as if its input had ended.
+    fn wants_to_stop(&self) -> bool {
+        false
+    }
+}
+
+type Source<J> = <<J as Jobs>::Batch as Batch>::Source;
+
+/// A numbered set of jobs, which the scheduler opens in order. Opening and closing must not panic.
+pub trait Jobs: Send + Sync {
+    type Batch: Batch;
+    type Collector: Collect<Self::Batch>;
+
+    fn count(&self) -> usize;
+
+    /// Returns a job's source and collector, or `None` if the job is to be skipped.
+    fn open(&self, index: usize) -> Option<(Source<Self>, Self::Collector)>;
+
+    /// Receives the collector of a job that has ended. `result` holds the job's first error in
+    /// input order, if there was one.
+    fn close(&self, index: usize, collector: Self::Collector, result: Result<()>);
+}
+
+/// Returns the number of threads to use for the setting `wanted`, where 0 means one for each core.
 pub fn thread_count(wanted: usize) -> usize {
     let cores = || thread::available_parallelism().map_or(1, usize::from);
     let threads = if wanted == 0 { cores() } else { wanted };
@@ -44,8 +109,10 @@ fn start_pool(threads: usize) -> Result<ThreadPool> {
     ThreadPoolBuilder::new().num_threads(threads).build().map_err(Error::cannot_start)
 }
 
-/// Does the jobs while this thread does `meanwhile`, and waits for both.
-/// `jobs` is dropped as soon as the last one is closed.
+/// Runs the jobs on a new pool while the calling thread runs `meanwhile`, and waits for both. Fails
+/// only if the pool cannot be started.
+///
+/// `jobs` is dropped as soon as the last job is closed.
 pub fn run_many<J: Jobs, T>(
     jobs: J,
     work: &dyn Work<J::Batch>,
@@ -61,9 +128,10 @@ pub fn run_many<J: Jobs, T>(
     }))
 }
 
-/// Does one job, and gives back its collector with how the job ended.
+/// Runs one job on a new pool, and returns its collector with its result.
 ///
-/// The threads are not waited for: after an error, one may be reading a pipe that stays open.
+/// This does not wait for the threads to exit: after an error, one of them may be blocked on a pipe
+/// that stays open.
 pub fn run_one<B: Batch + 'static, C: Collect<B> + 'static>(
     source: B::Source,
     work: Arc<dyn Work<B>>,
@@ -74,8 +142,8 @@ pub fn run_one<B: Batch + 'static, C: Collect<B> + 'static>(
         Ok(pool) => pool,
         Err(error) => return (collector, Err(error)),
     };
-    let (report, ending) = channel();
-    let job = OnlyJob { unopened: Mutex::new(Some((source, collector))), report };
+    let (report, result) = channel();
+    let job = SingleJob { unopened: Mutex::new(Some((source, collector))), report };
     let scheduler = Arc::new(Scheduler::new(job, threads));
     for _ in 0..threads {
         let scheduler = Arc::clone(&scheduler);
@@ -83,19 +151,21 @@ pub fn run_one<B: Batch + 'static, C: Collect<B> + 'static>(
         pool.spawn(move || scheduler.serve(&*work));
     }
     loop {
-        match ending.recv_timeout(ASKING_PERIOD) {
+        match result.recv_timeout(POLL_PERIOD) {
             Ok(ended) => return ended,
-            Err(_) => scheduler.end_if_satisfied(0),
+            Err(_) => scheduler.stop_if_wanted(0),
         }
     }
 }
 
-struct OnlyJob<B: Batch, C> {
+/// The single job of [`run_one`], which sends its collector back to the calling thread when it
+/// ends.
+struct SingleJob<B: Batch, C> {
     unopened: Mutex<Option<(B::Source, C)>>,
     report: Sender<(C, Result<()>)>,
 }
 
-impl<B: Batch, C: Collect<B>> Jobs for OnlyJob<B, C> {
+impl<B: Batch, C: Collect<B>> Jobs for SingleJob<B, C> {
     type Batch = B;
     type Collector = C;
 
@@ -107,7 +177,333 @@ impl<B: Batch, C: Collect<B>> Jobs for OnlyJob<B, C> {
         self.unopened.lock().ok()?.take()
     }
 
-    fn close(&self, _: usize, collector: C, ending: Result<()>) {
-        self.report.send((collector, ending)).ok();
+    fn close(&self, _: usize, collector: C, result: Result<()>) {
+        self.report.send((collector, result)).ok();
+    }
+}
+
+/// What the threads of a run share. A thread holds the lock on `state` only between reading,
+/// working and writing, and never during them.
+struct Scheduler<J: Jobs> {
+    jobs: J,
+    state: Mutex<State<J::Batch, J::Collector>>,
+    /// Wakes one thread whenever there may be a batch to take. That thread wakes the next.
+    changed: Condvar,
+}
+
+impl<J: Jobs> Scheduler<J> {
+    fn new(jobs: J, threads: usize) -> Self {
+        let state = Mutex::new(State::new(jobs.count(), threads));
+        Self { jobs, state, changed: Condvar::new() }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State<J::Batch, J::Collector>> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Runs the loop of one thread, and returns once every job is closed.
+    fn serve(&self, work: &dyn Work<J::Batch>) {
+        let mut worker = work.worker();
+        loop {
+            let mut state = self.state();
+            match state.next_step() {
+                Step::Open(index) => {
+                    drop(state);
+                    self.open(index);
+                }
+                Step::Fill(ticket, source, batch) => {
+                    drop(state);
+                    let processed = self.fill_and_work(ticket, source, batch, &mut worker);
+                    self.hand_over(ticket, processed, &mut worker);
+                }
+                Step::Wait => drop(self.changed.wait(state)),
+                Step::Stop => return,
+            }
+        }
+    }
+
+    fn open(&self, index: usize) {
+        match self.jobs.open(index) {
+            Some((source, collector)) => self.state().add_job(index, source, collector),
+            None => self.count_closed(),
+        }
+    }
+
+    /// Fills a batch, gives the source back so that another thread can read on, and makes the first
+    /// pass over the batch.
+    fn fill_and_work(
+        &self,
+        ticket: Ticket,
+        mut source: Source<J>,
+        mut batch: J::Batch,
+        worker: &mut Worker<'_, J::Batch>,
+    ) -> ProcessedBatch<J::Batch> {
+        let is_filled = catch_panic(|| {
+            if !batch.fill(&mut source)? {
+                return Ok(false);
+            }
+            match self.state().job(ticket.job) {
+                Some(job) => job.return_source(source),
+                None => return Ok(false),
+            }
+            self.changed.notify_one();
+            worker(&mut batch)?;
+            Ok(true)
+        });
+        ProcessedBatch { batch, is_filled }
+    }
+
+    /// Parks a batch with its job, and then collects every batch of the job that is next in order.
+    /// Ends the job at its last batch or its first error.
+    fn hand_over(
+        &self,
+        ticket: Ticket,
+        processed: ProcessedBatch<J::Batch>,
+        worker: &mut Worker<'_, J::Batch>,
+    ) {
+        let mut state = self.state();
+        let Some(job) = state.job(ticket.job) else { return };
+        job.park(ticket, processed);
+        while let Some((processed, mut collector)) = state.job(ticket.job).and_then(Job::take_turn)
+        {
+            drop(state);
+            let ProcessedBatch { mut batch, is_filled } = processed;
+            let goes_on = catch_panic(|| {
+                Ok(is_filled? && collect_all_passes(&mut batch, worker, &mut collector)?)
+            });
+            state = self.state();
+            // After an error, a batch may be in any state, so it is not reused.
+            if goes_on.is_ok() {
+                state.recycle(batch);
+            }
+            if let Ok(true) = goes_on
+                && let Some(job) = state.job(ticket.job)
+            {
+                job.finish_turn(collector);
+                self.changed.notify_one();
+            } else {
+                drop(state);
+                return self.end(ticket.job, collector, goes_on.map(drop));
+            }
+        }
+    }
+
+    /// Ends a job if its collector wants to stop. The calling thread polls this, because every
+    /// worker may be blocked on the job's input.
+    fn stop_if_wanted(&self, index: usize) {
+        let collector = self.state().job(index).and_then(Job::take_stopping_collector);
+        if let Some(collector) = collector {
+            self.end(index, collector, Ok(()));
+        }
+    }
+
+    fn end(&self, index: usize, collector: J::Collector, result: Result<()>) {
+        let leftovers = self.state().remove_job(index);
+        // Closing an input can take a while, so that is done outside the lock.
+        drop(leftovers);
+        self.jobs.close(index, collector, result);
+        self.count_closed();
+    }
+
+    fn count_closed(&self) {
+        self.state().count_closed();
+        self.changed.notify_all();
+    }
+}
+
+/// Collects a batch, and makes and collects further passes for as long as it is paused. Returns
+/// whether the collector wants another batch.
+fn collect_all_passes<B: Batch>(
+    batch: &mut B,
+    worker: &mut Worker<'_, B>,
+    collector: &mut impl Collect<B>,
+) -> Result<bool> {
+    collector.collect(batch)?;
+    while batch.is_paused() {
+        worker(batch)?;
+        collector.collect(batch)?;
+    }
+    Ok(!collector.wants_to_stop())
+}
+
+/// Calls `work`, and turns a panic into an internal error.
+pub fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(Error::met_a_bug()))
+}
+
+/// The limit on jobs under way. Each has an input and an output open, and a process may often have
+/// only 1,024 open files.
+const MAX_OPEN_JOBS: usize = 256;
+
+/// The memory that parked batches may hold for each thread. Beyond it, no thread joins a job that
+/// already has a batch in flight.
+const WAITING_BYTES_PER_THREAD: usize = 1 << 20;
+
+/// The least that a parked batch is charged against that memory, which bounds the number of small
+/// batches.
+const MIN_CHARGED_BYTES: usize = 256 << 10;
+
+/// The jobs that are under way. It decides what a free thread does next, and none of its methods
+/// blocks.
+struct State<B: Batch, C> {
+    /// The indices of the jobs that no thread has opened yet.
+    unopened: Range<usize>,
+    /// The number of jobs under way, including those that are being opened or closed.
+    open_jobs: usize,
+    jobs: Vec<Job<B, C>>,
+    max_waiting_bytes: usize,
+    /// A stack of batches to reuse. The top one is the likeliest to be in a CPU cache.
+    spare_batches: Vec<B>,
+}
+
+/// A job under way, with the queue that puts its batches back in input order.
+struct Job<B: Batch, C> {
+    index: usize,
+    /// The job's input. It is `None` while a thread reads from it, and after its end.
+    source: Option<B::Source>,
+    /// The job's output. It is `None` while a thread writes to it.
+    collector: Option<C>,
+    /// The number of batches that have been collected.
+    collected: usize,
+    /// A slot for each batch that has not been collected, in input order. A slot is empty while a
+    /// thread has its batch.
+    in_flight: VecDeque<Option<ProcessedBatch<B>>>,
+    /// The memory that the batches parked in `in_flight` are charged for.
+    waiting_bytes: usize,
+}
+
+/// Identifies a batch by the index of its job and by its sequence number in that job.
+#[derive(Clone, Copy)]
+struct Ticket {
+    job: usize,
+    number: usize,
+}
+
+/// What a free thread should do next.
+enum Step<B: Batch> {
+    /// Open the job with this index.
+    Open(usize),
+    /// Fill this batch from this source, and process it.
+    Fill(Ticket, B::Source, B),
+    /// Sleep until another thread has changed the state.
+    Wait,
+    /// Exit, because every job is closed.
+    Stop,
+}
+
+/// A batch after its first pass.
+struct ProcessedBatch<B> {
+    batch: B,
+    /// `Ok(false)` at the end of the input, and an error if reading or processing failed.
+    is_filled: Result<bool>,
+}
+
+impl<B: Batch> ProcessedBatch<B> {
+    fn charged_bytes(&self) -> usize {
+        self.batch.footprint().max(MIN_CHARGED_BYTES)
+    }
+}
+
+impl<B: Batch, C: Collect<B>> State<B, C> {
+    fn new(jobs: usize, threads: usize) -> Self {
+        Self {
+            unopened: 0..jobs,
+            open_jobs: 0,
+            jobs: Vec::new(),
+            max_waiting_bytes: threads * WAITING_BYTES_PER_THREAD,
+            spare_batches: Vec::new(),
+        }
+    }
+
+    /// Chooses a free thread's next step.
+    ///
+    /// The first choice is a job that no thread is working on, which is usually the one that this
+    /// thread has just written to. The second is a new job, and the last is to share a job with
+    /// other threads.
+    fn next_step(&mut self) -> Step<B> {
+        let waiting_bytes: usize = self.jobs.iter().map(|job| job.waiting_bytes).sum();
+        let may_open = !self.unopened.is_empty() && self.open_jobs < MAX_OPEN_JOBS;
+        let may_join = !may_open && waiting_bytes < self.max_waiting_bytes;
+        let readable = self.jobs.iter_mut().filter(|job| job.source.is_some());
+        if let Some(job) = readable.min_by_key(|job| job.in_flight.len())
+            && (job.in_flight.is_empty() || may_join)
+            && let Some(source) = job.source.take()
+        {
+            let ticket = Ticket { job: job.index, number: job.collected + job.in_flight.len() };
+            job.in_flight.push_back(None);
+            return Step::Fill(ticket, source, self.spare_batches.pop().unwrap_or_default());
+        }
+        if may_open && let Some(index) = self.unopened.next() {
+            self.open_jobs += 1;
+            return Step::Open(index);
+        }
+        if self.open_jobs == 0 { Step::Stop } else { Step::Wait }
+    }
+
+    fn add_job(&mut self, index: usize, source: B::Source, collector: C) {
+        self.jobs.push(Job {
+            index,
+            source: Some(source),
+            collector: Some(collector),
+            collected: 0,
+            in_flight: VecDeque::new(),
+            waiting_bytes: 0,
+        });
+    }
+
+    /// Returns the job with this index, or `None` if it has ended.
+    fn job(&mut self, index: usize) -> Option<&mut Job<B, C>> {
+        self.jobs.iter_mut().find(|job| job.index == index)
+    }
+
+    fn remove_job(&mut self, index: usize) -> Option<Job<B, C>> {
+        let position = self.jobs.iter().position(|job| job.index == index)?;
+        Some(self.jobs.remove(position))
+    }
+
+    /// Records that a job is closed. This must be called once for each [`Step::Open`], when nothing
+    /// is left of that job.
+    fn count_closed(&mut self) {
+        self.open_jobs -= 1;
+    }
+
+    fn recycle(&mut self, batch: B) {
+        if !batch.is_oversized() {
+            self.spare_batches.push(batch);
+        }
+    }
+}
+
+impl<B: Batch, C: Collect<B>> Job<B, C> {
+    fn return_source(&mut self, source: B::Source) {
+        self.source = Some(source);
+    }
+
+    /// Puts a batch in its slot, where it waits for its turn to be collected.
+    fn park(&mut self, ticket: Ticket, processed: ProcessedBatch<B>) {
+        self.waiting_bytes += processed.charged_bytes();
+        self.in_flight[ticket.number - self.collected] = Some(processed);
+    }
+
+    /// Removes and returns the batch that is next in order, with the collector. Returns `None` if
+    /// that batch is not ready, or if another thread has the collector.
+    fn take_turn(&mut self) -> Option<(ProcessedBatch<B>, C)> {
+        let first = self.in_flight.front_mut()?;
+        let collector = self.collector.take_if(|_| first.is_some())?;
+        let processed = first.take()?;
+        self.waiting_bytes -= processed.charged_bytes();
+        Some((processed, collector))
+    }
+
+    /// Puts the collector back after [`Self::take_turn`], and moves on to the next slot.
+    fn finish_turn(&mut self, collector: C) {
+        self.collector = Some(collector);
+        self.in_flight.pop_front();
+        self.collected += 1;
+    }
+
+    /// Removes and returns the collector if it is idle and wants to stop.
+    fn take_stopping_collector(&mut self) -> Option<C> {
+        self.collector.take_if(|collector| collector.wants_to_stop())
     }
 }

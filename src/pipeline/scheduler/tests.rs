@@ -1,3 +1,5 @@
+//! Tests the scheduler's ordering, memory bound and handling of panics, on numbered batches.
+
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::thread::ThreadId;
 
@@ -6,11 +8,11 @@ use super::*;
 #[derive(Default)]
 struct Numbered {
     number: usize,
-    /// The threads that filled it and worked on it.
+    /// The thread that filled the batch, and the one that worked on it.
     threads: Vec<ThreadId>,
 }
 
-/// Says whether there is a batch of this number.
+/// Returns whether the source has a batch with this number.
 type Exists = Box<dyn FnMut(usize) -> bool + Send>;
 
 impl Batch for Numbered {
@@ -42,18 +44,18 @@ impl<F: Fn(usize) + Send + Sync> Work<Numbered> for Apply<F> {
 #[derive(Default)]
 struct Seen {
     numbers: Vec<usize>,
-    /// Has enough on being asked this often.
+    /// If set, the collector wants to stop once it has been asked this many times.
     patience: Option<AtomicUsize>,
 }
 
 impl Collect<Numbered> for Seen {
-    fn take(&mut self, batch: &mut Numbered) -> Result<()> {
+    fn collect(&mut self, batch: &mut Numbered) -> Result<()> {
         assert_eq!(batch.threads[0], batch.threads[1]);
         self.numbers.push(batch.number);
         Ok(())
     }
 
-    fn has_enough(&self) -> bool {
+    fn wants_to_stop(&self) -> bool {
         self.patience.as_ref().is_some_and(|left| left.fetch_sub(1, SeqCst) == 1)
     }
 }
@@ -64,20 +66,20 @@ fn count_up(
     threads: usize,
 ) -> (Vec<usize>, Result<()>) {
     let work: Arc<dyn Work<Numbered>> = Arc::new(Apply(work));
-    let (seen, ending) = run_one((0, Box::new(exists) as Exists), work, Seen::default(), threads);
-    (seen.numbers, ending)
+    let (seen, result) = run_one((0, Box::new(exists) as Exists), work, Seen::default(), threads);
+    (seen.numbers, result)
 }
 
-fn dawdle(number: usize) {
+fn sleep_unevenly(number: usize) {
     thread::sleep(Duration::from_micros((number as u64 % 5) * 200));
 }
 
 #[test]
 fn uneven_work_comes_back_in_order() {
     for threads in [1, 2, 7] {
-        let (seen, ending) = count_up(|number| number < 200, dawdle, threads);
+        let (seen, result) = count_up(|number| number < 200, sleep_unevenly, threads);
         assert_eq!(seen, Vec::from_iter(0..200));
-        assert!(ending.is_ok());
+        assert!(result.is_ok());
     }
 }
 
@@ -85,26 +87,26 @@ fn uneven_work_comes_back_in_order() {
 fn a_panic_in_the_work_ends_the_run_while_the_input_stays_open() {
     let (_open, pipe) = channel::<()>();
     let exists = move |number| number < 5 || pipe.recv().is_ok();
-    let (seen, ending) = count_up(exists, |number| assert_ne!(number, 3, "on purpose"), 4);
+    let (seen, result) = count_up(exists, |number| assert_ne!(number, 3, "on purpose"), 4);
     assert_eq!(seen, [0, 1, 2]);
-    assert!(matches!(ending, Err(Error::Internal(_))));
+    assert!(matches!(result, Err(Error::Internal(_))));
 }
 
 #[test]
 fn a_panic_in_reading_is_not_taken_for_the_end() {
-    let (seen, ending) = count_up(|number| number < 2 || panic!("on purpose"), dawdle, 4);
+    let (seen, result) = count_up(|number| number < 2 || panic!("on purpose"), sleep_unevenly, 4);
     assert_eq!(seen, [0, 1]);
-    assert!(matches!(ending, Err(Error::Internal(_))));
+    assert!(matches!(result, Err(Error::Internal(_))));
 }
 
 #[test]
-fn a_collector_can_have_enough_while_the_only_thread_waits_for_input() {
+fn a_collector_can_stop_the_job_while_the_only_thread_waits_for_input() {
     let (_open, pipe) = channel::<()>();
     let exists: Exists = Box::new(move |number| number < 2 || pipe.recv().is_ok());
-    let work: Arc<dyn Work<Numbered>> = Arc::new(Apply(dawdle));
+    let work: Arc<dyn Work<Numbered>> = Arc::new(Apply(sleep_unevenly));
     let seen = Seen { patience: Some(3.into()), ..Seen::default() };
-    let (_, ending) = run_one((0, exists), work, seen, 1);
-    assert!(ending.is_ok());
+    let (_, result) = run_one((0, exists), work, seen, 1);
+    assert!(result.is_ok());
 }
 
 #[test]
@@ -120,16 +122,17 @@ fn a_slow_batch_lets_the_others_get_only_a_little_ahead() {
             assert_eq!(READ.load(SeqCst), 5);
         }
     };
-    let (seen, ending) = count_up(|_| READ.fetch_add(1, SeqCst) < 100, hold_up, 2);
-    assert!(ending.is_ok());
+    let (seen, result) = count_up(|_| READ.fetch_add(1, SeqCst) < 100, hold_up, 2);
+    assert!(result.is_ok());
     assert_eq!(seen.len(), 100);
 }
 
-/// Job `n` has `n` batches. Every fifth is not to be done, and the source of the tenth panics.
+/// Jobs of which number `n` has `n` batches. Every fifth is skipped, and the source of job 10
+/// panics.
 #[derive(Default)]
 struct Staircase {
     open: AtomicUsize,
-    most_open: AtomicUsize,
+    max_open: AtomicUsize,
     closed: Mutex<Vec<(usize, Vec<usize>, bool)>>,
 }
 
@@ -145,14 +148,14 @@ impl Jobs for &Staircase {
         if index % 5 == 1 {
             return None;
         }
-        self.most_open.fetch_max(self.open.fetch_add(1, SeqCst) + 1, SeqCst);
+        self.max_open.fetch_max(self.open.fetch_add(1, SeqCst) + 1, SeqCst);
         let exists = move |number| number < index || (index == 10 && panic!("on purpose"));
         Some(((0, Box::new(exists)), Seen::default()))
     }
 
-    fn close(&self, index: usize, seen: Seen, ending: Result<()>) {
+    fn close(&self, index: usize, seen: Seen, result: Result<()>) {
         self.open.fetch_sub(1, SeqCst);
-        self.closed.lock().unwrap().push((index, seen.numbers, ending.is_ok()));
+        self.closed.lock().unwrap().push((index, seen.numbers, result.is_ok()));
     }
 }
 
@@ -162,10 +165,10 @@ fn each_of_many_jobs_keeps_its_order_and_fails_alone() {
     let expected = Vec::from_iter(done.map(|index| (index, Vec::from_iter(0..index), index != 10)));
     for threads in [1, 3, 40] {
         let jobs = Staircase::default();
-        run_many(&jobs, &Apply(dawdle), threads, || ()).unwrap();
+        run_many(&jobs, &Apply(sleep_unevenly), threads, || ()).unwrap();
         let mut closed = jobs.closed.into_inner().unwrap();
         closed.sort();
         assert_eq!(closed, expected);
-        assert!(jobs.most_open.into_inner() <= threads);
+        assert!(jobs.max_open.into_inner() <= threads);
     }
 }

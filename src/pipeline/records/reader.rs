@@ -1,21 +1,24 @@
-//! Reads records one at a time on the calling thread, for callers that need no workers.
+//! Reads records one at a time on the calling thread. This serves the commands that need only a few
+//! records, such as `show`, and `play`, whose work is in the games and not in the parsing.
 
-use super::options::Options;
-use super::task::Parsed;
+use super::ParsedRecord;
 use crate::io::input::{Chunk, Frame, Input, Reader};
 use crate::json::{Layout, Record, RecordError};
+use crate::pipeline::options::Options;
 use candymill_base::error::{Error, Result};
 use candymill_board::Solver;
 use candymill_game::{ExtraKeys, Level, parse_level};
 
+/// A sequential reader and parser of records.
 pub struct Records {
+    /// The names of the inputs.
     names: Vec<String>,
     pub options: Options,
     reader: Reader,
     chunk: Chunk,
-    /// Of the record that was parsed last.
+    /// Where the fields are in the record that was parsed last.
     pub layout: Layout,
-    /// Holds that record's board.
+    /// The board of the record that was parsed last.
     pub solver: Solver,
 }
 
@@ -31,14 +34,17 @@ impl Records {
         }
     }
 
-    /// Reads the inputs as level files, in which any record may span lines.
+    /// Returns a reader of level files, in which any record may span lines.
     pub fn of_levels(inputs: Vec<Input>, options: &Options) -> Self {
         let mut records = Self::new(inputs, options);
         records.reader.reads_levels = true;
         records
     }
 
-    /// The next record. A frame is good for the methods below until this is called again.
+    /// Returns the position of the next record, or `None` after the last. Fails if an input cannot
+    /// be read.
+    ///
+    /// The frame can be passed to the other methods only until this one is called again.
     pub fn next_frame(&mut self) -> Result<Option<Frame>> {
         if !self.chunk.has_more() {
             self.reader.fill(&mut self.chunk)?;
@@ -46,18 +52,20 @@ impl Records {
         Ok(self.chunk.next_frame())
     }
 
-    /// Whether the next record has been read, so that asking for it cannot wait or fail.
+    /// Whether the next record is already in memory, so that [`Self::next_frame`] can neither block
+    /// nor fail.
     pub fn has_read_ahead(&self) -> bool {
         self.chunk.has_more()
     }
 
-    /// What a byte of text has taken of the inputs as they are stored, so far.
-    pub fn stored_share(&self) -> f64 {
+    /// Returns the ratio of stored bytes to uncompressed bytes in what has been read so far.
+    pub fn stored_ratio(&self) -> f64 {
         let progress = &self.reader.progress;
         progress.stored_bytes() as f64 / progress.text_bytes().max(1) as f64
     }
 
-    /// Validates the record as a level, and gives both.
+    /// Parses a record as a level, and returns the level with the record and its layout. Fails if
+    /// it is not a valid level.
     pub fn parse_level(
         &mut self,
         frame: &Frame,
@@ -68,27 +76,28 @@ impl Records {
         Ok((parse_level(record.text, extra).map_err(RecordError::Level)?, record, &self.layout))
     }
 
-    /// The record's text, or its start if it is past the limit.
+    /// Returns the record's text, or only its start if the record is over the size limit.
     pub fn text(&self, frame: &Frame) -> &[u8] {
         self.chunk.text(frame)
     }
 
-    /// Validates the record, and loads its board.
+    /// Validates a record and loads its board into `solver`. Fails if the record is bad.
     pub fn parse(&mut self, frame: &Frame) -> Result<(), RecordError> {
         let record: Record<'_> = self.chunk.record(frame)?;
         self.layout.parse(record, &mut self.solver)
     }
 
-    /// The record that was parsed last.
-    pub fn parsed(&mut self, frame: &Frame) -> Result<Parsed<'_>, RecordError> {
-        Ok(Parsed {
+    /// Returns the record of the latest call of [`Self::parse`], which must have had the same
+    /// frame.
+    pub fn parsed(&mut self, frame: &Frame) -> Result<ParsedRecord<'_>, RecordError> {
+        Ok(ParsedRecord {
             record: self.chunk.record(frame)?,
             layout: &self.layout,
             solver: &mut self.solver,
         })
     }
 
-    /// The error that ends a run at this record.
+    /// Returns the error that ends a run at this bad record, with its file name and location.
     pub fn blame(&self, frame: &Frame, error: &RecordError) -> Error {
         let name = &self.names[frame.location.input];
         Error::BadRecord(frame.blame(name, error, self.options.naming))

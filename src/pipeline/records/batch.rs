@@ -1,0 +1,251 @@
+//! A batch of records, the source that fills it, and the collector that empties it.
+//!
+//! In a plain file, the source only picks a line range, and the worker reads it. The worker cannot
+//! know how many lines came before, so its locations count from the start of the range. The
+//! collector sees the batches in order, and corrects each location before it is reported.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crate::buffer::Buffer;
+use crate::io::Codec;
+use crate::io::input::{Chunk, Content, Frame, Input, Progress, Reader};
+use crate::json::RecordError;
+use crate::location::{Location, Shift};
+use crate::pipeline::options::Options;
+use crate::pipeline::scheduler::{Batch, Collect, PAUSE_BYTES};
+use crate::pipeline::sink::{Diagnostics, Sink, Warning};
+use crate::stats::{Stats, Tally};
+use candymill_base::error::{BadRecord, Error, Result};
+
+/// A chunk of input records, with the results of the latest pass over it.
+///
+/// A worker only adds to `events` and `tally`, so the collector must empty them.
+#[derive(Default)]
+pub struct RecordBatch {
+    pub chunk: Chunk,
+    /// The names of the job's inputs, which a [`Location`] refers to by index.
+    pub names: Arc<[String]>,
+    /// How the worker must compress `out`.
+    pub codec: Codec,
+    /// The output lines of the latest pass.
+    pub out: Buffer,
+    /// The length that `out` had before it was compressed.
+    pub uncompressed_len: usize,
+    /// The warnings and bad records of the latest pass, in input order.
+    pub events: Vec<RecordEvent>,
+    pub tally: Tally,
+    /// The number of records in the latest pass, bad ones included.
+    pub records: u64,
+}
+
+impl RecordBatch {
+    /// Discards the batch's counts and events, and the records that have not been processed.
+    fn abandon(&mut self) {
+        self.tally = Tally::default();
+        self.events.clear();
+        self.chunk.skip_rest();
+    }
+}
+
+impl Batch for RecordBatch {
+    type Source = RecordSource;
+
+    fn fill(&mut self, source: &mut RecordSource) -> Result<bool> {
+        self.names = Arc::clone(&source.names);
+        self.codec = source.codec;
+        source.reader.fill(&mut self.chunk)
+    }
+
+    fn footprint(&self) -> usize {
+        self.chunk.bytes.footprint() + self.out.footprint()
+    }
+
+    fn is_paused(&self) -> bool {
+        self.chunk.has_more()
+    }
+
+    fn is_oversized(&self) -> bool {
+        self.footprint() > 2 * (self.chunk.len() + self.uncompressed_len + PAUSE_BYTES)
+    }
+}
+
+/// Something to report about one record. A worker stores it in the batch, and the collector reports
+/// it once the record's final line number is known.
+pub enum RecordEvent {
+    Warning(Location, Warning),
+    /// The record is bad, and the run goes on without it.
+    Skipped(Frame, RecordError),
+    /// The record is bad, and ends the run.
+    Fatal(Frame, RecordError),
+}
+
+impl RecordEvent {
+    pub fn location(&self) -> Location {
+        match self {
+            Self::Warning(location, _) => *location,
+            Self::Skipped(frame, _) | Self::Fatal(frame, _) => frame.location,
+        }
+    }
+}
+
+/// The source of a job over records: a reader of its inputs, and the compression of its output.
+pub struct RecordSource {
+    reader: Reader,
+    /// The names of the inputs.
+    names: Arc<[String]>,
+    codec: Codec,
+}
+
+impl RecordSource {
+    pub fn new(inputs: Vec<Input>, options: &Options, codec: Codec) -> Self {
+        let names = inputs.iter().map(|input| input.name.clone()).collect();
+        // A trace is hundreds of times as long as its input, so a batch with traces gets less
+        // input.
+        let chunk_bytes =
+            if options.trace { options.chunk_bytes.div_ceil(32) } else { options.chunk_bytes };
+        let mut reader = Reader::new(inputs, options.max_record_bytes, chunk_bytes);
+        reader.makes_stretches = true;
+        Self { reader, names, codec }
+    }
+}
+
+/// How long to read on after a bad record in a compressed input. A corrupt archive decodes to
+/// nonsense before its checksum gives it away, and the corruption is then the error to report.
+const ARCHIVE_GRACE_PERIOD: Duration = Duration::from_secs(2);
+
+/// Receives a job's finished batches in input order, adds up their counts, and passes their output,
+/// warnings and bad records to a sink.
+pub struct Collector<S> {
+    sink: S,
+    totals: Totals,
+    diagnostics: Diagnostics,
+    progress: Progress,
+    /// Turns locations that count from the start of a line range into locations in the whole input.
+    shift: Shift,
+    fatal: Option<FatalRecord>,
+}
+
+/// The bad record that will end the run, unless its input proves corrupt before the deadline.
+struct FatalRecord {
+    bad: BadRecord,
+    /// The index of the record's input.
+    input: usize,
+    deadline: Instant,
+}
+
+impl<S: Sink> Collector<S> {
+    pub fn new(source: &RecordSource, options: &Options, sink: S) -> Self {
+        Self {
+            sink,
+            totals: Totals::default(),
+            diagnostics: Diagnostics::new(source.names.clone(), options.naming),
+            progress: source.reader.progress.clone(),
+            shift: Shift::default(),
+            fatal: None,
+        }
+    }
+
+    /// Reports the batch's events, and keeps a fatal one for [`Self::final_result`].
+    fn report_events(&mut self, batch: &mut RecordBatch) -> Result<()> {
+        for event in batch.events.drain(..) {
+            let location = self.shift.apply(event.location());
+            match event {
+                RecordEvent::Warning(_, warning) => {
+                    self.diagnostics.warn(location, &warning, &mut self.sink);
+                }
+                RecordEvent::Skipped(mut frame, error) => {
+                    frame.location = location;
+                    let text = batch.chunk.text(&frame);
+                    self.diagnostics.skip(&frame, &error, text, &mut self.sink)?;
+                }
+                RecordEvent::Fatal(mut frame, error) => {
+                    frame.location = location;
+                    let grace =
+                        if frame.in_archive { ARCHIVE_GRACE_PERIOD } else { Duration::ZERO };
+                    self.fatal = Some(FatalRecord {
+                        bad: self.diagnostics.bad_record(&frame, &error),
+                        input: frame.location.input,
+                        deadline: Instant::now() + grace,
+                    });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the result of the run, given that of its job. A fatal bad record takes precedence
+    /// over every error but a failure to read that record's own input.
+    pub fn final_result(&mut self, result: Result<()>) -> Result<()> {
+        let Some(FatalRecord { bad, .. }) = self.fatal.take() else { return result };
+        match &result {
+            Err(Error::Read { name, .. }) if *name == bad.file => result,
+            _ => Err(Error::BadRecord(bad)),
+        }
+    }
+
+    /// Returns the sink, with the counts and the statistics of all collected batches.
+    pub fn finish(mut self) -> (S, Totals, Stats) {
+        self.totals.text_bytes = self.progress.text_bytes();
+        let stats = self.totals.tally.to_stats(&self.diagnostics.names);
+        (self.sink, self.totals, Stats { rejected: self.diagnostics.rejected, ..stats })
+    }
+}
+
+impl<S: Sink> Collect<RecordBatch> for Collector<S> {
+    fn collect(&mut self, batch: &mut RecordBatch) -> Result<()> {
+        if let Some(fatal) = &mut self.fatal {
+            if batch.chunk.input() != fatal.input {
+                fatal.deadline = Instant::now();
+            }
+            batch.abandon();
+            return Ok(());
+        }
+        batch.tally.shift(self.shift);
+        self.totals.tally.absorb(&mut batch.tally);
+        self.totals.records += batch.records;
+        self.report_events(batch)?;
+
+        let chunk = &batch.chunk;
+        if let Content::Stretch(range) = &chunk.content
+            && !chunk.has_more()
+        {
+            self.shift.add(range.start, range.next);
+        }
+        let next = Location { input: chunk.input(), record: 0, line: chunk.next_line() };
+        self.totals.lines = self.shift.apply(next).line.saturating_sub(1);
+        self.sink.progress(chunk.stored_bytes, self.totals.records);
+        let collected =
+            self.sink.results(&batch.out).and(self.totals.tally.graded.groups.refuse_too_many());
+        // These lines come before the bad record, so an error in collecting them takes precedence
+        // over it.
+        if collected.is_err() {
+            self.fatal = None;
+        }
+        collected
+    }
+
+    fn wants_to_stop(&self) -> bool {
+        self.fatal.as_ref().is_some_and(|fatal| fatal.deadline <= Instant::now())
+    }
+}
+
+/// The counts of a run, which are available even if the run failed.
+#[derive(Default)]
+pub struct Totals {
+    pub tally: Tally,
+    pub resumed: Resumed,
+    /// The number of records, bad ones included.
+    pub records: u64,
+    /// The number of lines in the latest input, up to its latest record.
+    pub lines: u64,
+    /// The uncompressed bytes that this run has read, which leaves out resumed shards.
+    pub text_bytes: u64,
+}
+
+/// The work that this run skipped because an earlier run had done it.
+#[derive(Clone, Copy, Default)]
+pub struct Resumed {
+    pub shards: u64,
+    pub boards: u64,
+}
