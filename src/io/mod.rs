@@ -1,16 +1,50 @@
-//! Finding, decoding and framing inputs; compressing outputs, and putting them in place whole.
+//! Files and streams: from the paths that a user gives to chunks of records, and from results to
+//! finished output files.
+//!
+//! An input passes through these modules in order:
+//!
+//! - [`mod@discover`] expands the paths into a list of [`Input`]s.
+//! - [`source`] opens an input, and notices if its file changes during the run.
+//! - [`decompress`] detects gzip, zstd and UTF-16, and yields UTF-8 text.
+//! - [`framing`] finds where each record starts and ends in that text.
+//! - [`reader`] drives the three steps above, and fills the [`Chunk`]s that workers get.
+//!
+//! On the way out, workers [`compress`] their own results, and [`output`] writes them to files that
+//! appear whole or not at all. Both directions use [`paths`] and [`platform`].
 
-pub mod case;
-pub mod codec;
-pub mod error;
-pub mod input;
-pub mod names;
+mod chunk;
+mod compress;
+mod decompress;
+mod discover;
+mod framing;
 pub mod output;
+mod paths;
 pub mod platform;
-pub mod resolve;
-pub mod stamp;
+mod reader;
+mod source;
+#[cfg(test)]
+mod tests;
 
-pub use codec::{Codec, Compressor};
-pub use error::PathError;
-pub use names::OutputFormat;
-pub use resolve::resolved;
+pub use chunk::{Chunk, Content, Frame};
+pub use compress::{Codec, Compressor, unpacked_name};
+pub use decompress::decoded;
+pub use discover::{Discovery, Exclusion, ListedEntry, discover, discover_listed};
+pub use framing::can_split;
+pub use paths::{
+    OutputFormat, PathError, Resolver, are_spellings_of_one, folder_of, hash_ignoring_case,
+    is_dataset, is_hidden, resolved,
+};
+pub use reader::{CHUNK_BYTES, Progress, Reader, plain_lines};
+pub use source::{FileVersion, Input, Part, RegularFile, STDIN_NAME};
+
+pub(crate) use crate::io as case; // OLD PATH
+pub(crate) use crate::io as codec; // OLD PATH
+pub(crate) use crate::io as error; // OLD PATH
+pub(crate) use crate::io as input; // OLD PATH
+pub(crate) use crate::io as names; // OLD PATH
+pub(crate) use crate::io as resolve; // OLD PATH
+pub(crate) use crate::io as stamp; // OLD PATH
+pub use Discovery as Found; // OLD PATH
+
+/// The length in bytes of the longest record that is accepted, unless the user sets another limit.
+pub const MAX_RECORD_BYTES: usize = 64 << 20;

@@ -1,4 +1,8 @@
-//! Running counts, cheap to update for every board.
+//! The running counts of a run, which are cheap enough to update for every board.
+//!
+//! Each batch counts into a [`Tally`] of its own, without locks, and the batches' tallies are then
+//! added up. Totals that follow from a histogram, such as the number of boards, are worked out only
+//! at the end.
 
 use std::cmp::Reverse;
 use std::mem::take;
@@ -6,58 +10,41 @@ use std::mem::take;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::format::{Deepest, PercentBin, RoundsBin, SizeBin, Stats, VERSION};
 use super::graded::GradedSum;
+use super::{Deepest, PercentBin, RoundsBin, SizeBin, Stats, VERSION};
 use crate::location::{Location, Shift};
 use candymill_board::Outcome;
 
-/// Sides below this are counted in a table, which spares a small board the hashing.
+/// Boards whose sides are both below this length are counted in a flat table, which saves hashing
+/// their size.
 const SMALL_SIDES: usize = 17;
 
-/// Counts that do not depend on the order of boards, so that each batch can keep its own.
+/// Running counts of boards. They do not depend on the order in which boards are added, so each
+/// batch can keep its own.
 #[derive(Default)]
 pub struct Tally {
     cells: u64,
     crushed: u64,
     cleared: u64,
     floating: u64,
+    /// The number of boards for each number of rounds.
     by_rounds: Vec<u64>,
+    /// The number of boards for each percentage of crushed cells.
     by_percent: Vec<u64>,
+    /// The number of small boards of each size, at the index `rows * SMALL_SIDES + cols`.
     by_small_size: Vec<u64>,
-    /// The other sizes.
+    /// The number of boards of each size that `by_small_size` does not cover.
     by_size: FxHashMap<(u32, u32), u64>,
+    /// The rounds and the location of the deepest board. The location is reversed so that the
+    /// maximum is the earliest of equally deep boards.
     deepest: Option<(u64, Reverse<Location>)>,
     pub extras: Extras,
     pub graded: GradedSum,
 }
 
-/// What summaries tell, but statistics files do not hold.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub struct Extras {
-    /// Legal swaps of all boards, and the boards that have none.
-    pub swaps: u64,
-    pub dead: u64,
-    /// Unreadable answers in which the loose rule finds a matrix, and those that it finds right.
-    pub loosely_read: u64,
-    pub loosely_right: u64,
-    /// Some record has the field to group by, if only as null.
-    pub has_group_field: bool,
-    /// Graded boards that are their own right answer.
-    pub unchanged: u64,
-}
-
-impl Extras {
-    pub fn add(&mut self, other: Self) {
-        self.swaps += other.swaps;
-        self.dead += other.dead;
-        self.loosely_read += other.loosely_read;
-        self.loosely_right += other.loosely_right;
-        self.has_group_field |= other.has_group_field;
-        self.unchanged += other.unchanged;
-    }
-}
-
 impl Tally {
+    /// Counts one stabilized board, given its size, its number of holes, its outcome and the
+    /// location of its record.
     #[inline(always)]
     pub fn add(
         &mut self,
@@ -72,7 +59,7 @@ impl Tally {
         self.cleared += u64::from(outcome.cleared);
         self.floating += u64::from(outcome.floating);
         count(&mut self.by_rounds, outcome.rounds as usize, 1);
-        // 100 times the cells of the largest board fit 32 bits, whose division is quicker.
+        // 100 times the cells of the largest board fits in 32 bits, where division is quicker.
         count(&mut self.by_percent, (100 * outcome.crushed as u32 / cells.max(1)) as usize, 1);
         if rows.max(cols) < SMALL_SIDES {
             count(&mut self.by_small_size, rows * SMALL_SIDES + cols, 1);
@@ -81,22 +68,26 @@ impl Tally {
         }
         // Only a board in the last bin can be the deepest.
         if outcome.rounds as usize + 1 == self.by_rounds.len() {
-            self.note_deep(outcome.rounds, location);
+            self.update_deepest(outcome.rounds, location);
         }
     }
 
+    /// Records a board as the deepest, unless a deeper board or an earlier one of the same depth is
+    /// known.
     #[inline(never)]
-    fn note_deep(&mut self, rounds: u64, location: &Location) {
+    fn update_deepest(&mut self, rounds: u64, location: &Location) {
         self.deepest = self.deepest.max(Some((rounds, Reverse(*location))));
     }
 
+    /// Corrects the location of the deepest board by the lines and records that were not counted
+    /// when it was added.
     pub fn shift(&mut self, shift: Shift) {
         if let Some((_, Reverse(location))) = &mut self.deepest {
             *location = shift.apply(*location);
         }
     }
 
-    /// Moves the counts of `other` here. It is left empty, with its buffers.
+    /// Moves the counts of `other` into this tally. `other` is left empty, but keeps its buffers.
     pub fn absorb(&mut self, other: &mut Self) {
         self.cells += take(&mut other.cells);
         self.crushed += take(&mut other.crushed);
@@ -113,17 +104,18 @@ impl Tally {
         self.deepest = self.deepest.max(other.deepest.take());
     }
 
-    /// Takes the names of the inputs.
+    /// Returns the counts in their stored form. `names` holds the name of each input, by its index.
     pub fn to_stats(&self, names: &[String]) -> Stats {
-        let by_rounds: Vec<_> =
-            filled(&self.by_rounds).map(|(rounds, boards)| RoundsBin { rounds, boards }).collect();
+        let by_rounds: Vec<_> = non_empty_bins(&self.by_rounds)
+            .map(|(rounds, boards)| RoundsBin { rounds, boards })
+            .collect();
         let size_bin = |(&(rows, cols), &boards): (&(u32, u32), &u64)| SizeBin {
             rows: rows.into(),
             cols: cols.into(),
             boards,
         };
         let mut by_size: Vec<_> = self.by_size.iter().map(size_bin).collect();
-        by_size.extend(filled(&self.by_small_size).map(|(size, boards)| SizeBin {
+        by_size.extend(non_empty_bins(&self.by_small_size).map(|(size, boards)| SizeBin {
             rows: size / SMALL_SIDES as u64,
             cols: size % SMALL_SIDES as u64,
             boards,
@@ -140,7 +132,7 @@ impl Tally {
             cleared: self.cleared,
             floating: self.floating,
             by_rounds,
-            by_crushed_percent: filled(&self.by_percent)
+            by_crushed_percent: non_empty_bins(&self.by_percent)
                 .map(|(percent, boards)| PercentBin { percent, boards })
                 .collect(),
             by_size,
@@ -153,6 +145,7 @@ impl Tally {
     }
 }
 
+/// Adds `boards` to a bin of a histogram, which grows if it is too short.
 #[inline]
 fn count(table: &mut Vec<u64>, bin: usize, boards: u64) {
     match table.get_mut(bin) {
@@ -173,7 +166,35 @@ fn move_counts(from: &mut Vec<u64>, to: &mut Vec<u64>) {
     }
 }
 
-/// The bins of a table that have boards, each with their number.
-fn filled(table: &[u64]) -> impl Iterator<Item = (u64, u64)> {
+/// Returns the index and the count of each bin that is not empty.
+fn non_empty_bins(table: &[u64]) -> impl Iterator<Item = (u64, u64)> {
     (0..).zip(table.iter().copied()).filter(|&(_, boards)| boards > 0)
+}
+
+/// The counts that a run's summary shows, but that statistics files do not hold.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Extras {
+    /// The number of legal swaps of all boards.
+    pub swaps: u64,
+    /// The number of boards that have no legal swap.
+    pub dead: u64,
+    /// The number of unreadable answers in which the loose rule for reading replies finds a matrix.
+    pub loosely_read: u64,
+    /// The number of unreadable answers in which the loose rule finds the right matrix.
+    pub loosely_right: u64,
+    /// Whether any record has the field to group by, even if its value is null.
+    pub has_group_field: bool,
+    /// The number of graded boards that are their own right answer.
+    pub unchanged: u64,
+}
+
+impl Extras {
+    pub fn add(&mut self, other: Self) {
+        self.swaps += other.swaps;
+        self.dead += other.dead;
+        self.loosely_read += other.loosely_read;
+        self.loosely_right += other.loosely_right;
+        self.has_group_field |= other.has_group_field;
+        self.unchanged += other.unchanged;
+    }
 }

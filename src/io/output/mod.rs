@@ -1,138 +1,69 @@
 //! Outputs that appear whole or not at all.
 //!
-//! A regular file is written under a hidden name beside its destination, and renamed by [`commit`].
+//! [`open`] checks every path before it creates anything. A regular file is then written under a
+//! hidden name beside its destination, and [`commit`] syncs and renames it. Pipes, devices and
+//! inherited descriptors cannot be replaced, so they are written directly.
+//!
+//! A run's results arrive already compressed by the workers. A *side file* is any other output,
+//! such as the rejects or the statistics, and is compressed here.
 
-mod destination;
-pub mod origin;
-pub mod permissions;
 pub mod signals;
-mod staged;
 pub mod staging;
 
-use std::fs::File;
+use std::fs::{self, File, Metadata};
 use std::io::{self, BufWriter, ErrorKind, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use destination::future_identity;
-use destination::{Destination, Kind};
-pub use staged::Staged;
-pub use staging::Staging;
+pub use staging::{Staged, Staging};
+use staging::{commit_all, write_origin};
 
-use crate::io::codec::{Codec, Compressor};
-use crate::io::error::PathError;
-use crate::io::input::Input;
-use crate::io::platform;
+use super::compress::{Codec, Compressor};
+use super::paths::{MAX_LINKS, PathError, are_spellings_of_one, folder_of, resolved};
+use super::platform::{self, Identity, STDERR, STDOUT};
+use super::source::Input;
 use candymill_base::error::{Error, Result};
 
-/// Text that a side file compresses at a time.
+#[rustfmt::skip] pub mod origin { pub use super::staging::{read_origin as read, relative_origin as between}; } // OLD PATH
+#[rustfmt::skip] pub mod permissions { pub use crate::io::platform::create_new as create; } // OLD PATH
+
+/// The number of bytes of a side file's text that are compressed at a time.
 const SIDE_FILE_BYTES: usize = 256 << 10;
 
-/// A shard under this size is synced with others, by [`sync_together`]. To wait for the disk would
-/// take far longer than to make it.
+/// The size under which a shard is not synced on its own, but with others by [`sync_together`].
+/// Waiting for the disk would take far longer than making such a shard.
 const SMALL_SHARD_BYTES: u64 = 1 << 20;
 
+/// An open output: a regular file under a temporary name, or a stream that is written directly.
 pub struct Output {
+    /// The name that messages use for the output.
     pub name: String,
     pub codec: Codec,
     pub is_stdout: bool,
     file: File,
+    /// The temporary file, or `None` if the output is written directly.
     staged: Option<Staged>,
     compressor: Compressor,
-    /// Bytes written so far.
+    /// The number of bytes that have been written, after compression.
     len: u64,
-    /// Whether a reader that closes the pipe has had all that it wants, so that the run is a success.
-    may_be_left: bool,
+    /// Whether the run counts as a success if the output's reader closes the pipe, having had all
+    /// that it wants.
+    allows_broken_pipe: bool,
     is_shard: bool,
-}
-
-/// Opens the outputs that were asked for, unless one of them is an input or another output.
-pub fn open<const N: usize>(
-    paths: [Option<&Path>; N],
-    inputs: &[Input],
-    staging: &Arc<Staging>,
-) -> Result<[Option<Output>; N]> {
-    let mut destinations = Vec::new();
-    for path in paths.into_iter().flatten() {
-        let destination = Destination::resolve(path)?;
-        destination.refuse_clashes(inputs, &destinations)?;
-        destinations.push(destination);
-    }
-    let mut outputs = [const { None }; N];
-    let wanted = outputs.iter_mut().zip(paths).filter(|(_, path)| path.is_some());
-    for ((output, _), destination) in wanted.zip(destinations) {
-        let created = Output::create(destination, staging)?;
-        // For shards this is left to the rename: it would slow a rerun, and spare little work.
-        if let Some(staged) = &created.staged {
-            staged.refuse_mount_point().map_err(Error::storing(&created.name))?;
-        }
-        *output = Some(created);
-    }
-    Ok(outputs)
-}
-
-/// Makes sure that every byte has been stored, and only then puts the files in place: all or none.
-pub fn commit(outputs: impl IntoIterator<Item = Option<Output>>) -> Result<()> {
-    staged::place(&close_all(outputs)?)
-}
-
-/// Like [`commit`], for a run without any record, which must not replace a file that has content.
-/// The likely cause of such a run is a producer that failed, or a wrong path.
-pub fn commit_empty(outputs: impl IntoIterator<Item = Option<Output>>) -> Result<()> {
-    let staged = close_all(outputs)?;
-    match staged.iter().find(|file| file.would_replace_content()) {
-        Some(file) => Err(PathError::WouldEmpty { output: file.name.clone() }.into()),
-        None => staged::place(&staged),
-    }
-}
-
-fn close_all(outputs: impl IntoIterator<Item = Option<Output>>) -> Result<Vec<Staged>> {
-    outputs.into_iter().flatten().filter_map(|output| output.close().transpose()).collect()
-}
-
-/// Makes sure that the small shards in these folders have reached the disk.
-#[cfg(target_os = "linux")]
-pub fn sync_together<'a>(folders: impl Iterator<Item = &'a Path>) -> Result<()> {
-    use std::os::unix::fs::MetadataExt;
-    let mut devices = Vec::new();
-    let mut sync = |folder: &Path| {
-        let device = folder.metadata()?.dev();
-        if devices.contains(&device) {
-            return Ok(());
-        }
-        devices.push(device);
-        where_supported(rustix::fs::syncfs(File::open(folder)?).map_err(io::Error::from))
-    };
-    for folder in std::collections::BTreeSet::from_iter(folders) {
-        sync(folder).map_err(Error::storing(folder.display()))?;
-    }
-    Ok(())
-}
-
-/// Here each shard has been synced on its own.
-#[cfg(not(target_os = "linux"))]
-pub fn sync_together<'a>(_: impl Iterator<Item = &'a Path>) -> Result<()> {
-    Ok(())
-}
-
-/// Some file systems cannot sync, which does not make a file any less whole.
-fn where_supported(synced: io::Result<()>) -> io::Result<()> {
-    match synced {
-        Err(error) if platform::is_unsupported(&error) => Ok(()),
-        synced => synced,
-    }
 }
 
 impl Output {
     fn create(destination: Destination, staging: &Arc<Staging>) -> Result<Self> {
         let Destination { name, codec, kind, .. } = destination;
-        let is_stdout = matches!(kind, Kind::Descriptor(platform::STDOUT));
+        let is_stdout = matches!(kind, DestinationKind::Descriptor(platform::STDOUT));
         let opened = match kind {
-            Kind::Descriptor(descriptor) => {
+            DestinationKind::Descriptor(descriptor) => {
                 platform::duplicate(descriptor).map(|file| (file, None))
             }
-            Kind::Special(path) => File::options().write(true).open(path).map(|file| (file, None)),
-            Kind::File { path, replaced } => {
+            DestinationKind::Special(path) => {
+                File::options().write(true).open(path).map(|file| (file, None))
+            }
+            DestinationKind::File { path, replaced } => {
                 Staged::create(&name, path, replaced.as_ref(), staging)
                     .map(|(file, staged)| (file, Some(staged)))
             }
@@ -150,44 +81,49 @@ impl Output {
             staged,
             compressor: Compressor::new(codec),
             len: 0,
-            may_be_left: false,
+            allows_broken_pipe: false,
             is_shard: false,
         })
     }
 
-    /// One of a folder's outputs, which has been checked against the inputs and the others.
+    /// Opens a shard, which is one of the outputs in an output folder, and records its `origin`.
+    /// The caller must have checked `path` against the inputs and the other outputs. Fails if it
+    /// cannot be written.
     pub fn shard(path: &Path, origin: &[u8], staging: &Arc<Staging>) -> Result<Self> {
         let mut output = Self::create(Destination::resolve(path)?, staging)?;
         if let Some(staged) = &mut output.staged
-            && origin::write(&output.file, origin)
+            && write_origin(&output.file, origin)
         {
             staged.origin = Some(origin.into());
         }
         Ok(Self { is_shard: true, ..output })
     }
 
-    /// If this is standard output, lets a reader such as `head` end the run as a success. That is
-    /// only for a run's sole output: any other would be left unfinished.
+    /// Lets a reader such as `head` end the run as a success by closing the pipe, if this is
+    /// standard output. Call it only on a run's sole output, since any other would be left
+    /// unfinished.
     pub fn let_reader_leave(&mut self) {
-        self.may_be_left = self.is_stdout && !self.is_regular_file();
+        self.allows_broken_pipe = self.is_stdout && !self.is_regular_file();
     }
 
     fn is_regular_file(&self) -> bool {
         self.file.metadata().is_ok_and(|file| file.is_file())
     }
 
-    /// Whether it appears only at [`commit`].
+    /// Whether the output appears under its name only at [`commit`].
     pub fn is_staged(&self) -> bool {
         self.staged.is_some()
     }
 
-    /// Writes bytes that a worker has already compressed with this output's codec.
+    /// Writes bytes that a worker has already compressed with this output's codec. Fails if the
+    /// write does.
     pub fn write_compressed(&mut self, bytes: &[u8]) -> Result<()> {
         self.len += bytes.len() as u64;
         self.file.write_all(bytes).map_err(|cause| self.failure(cause))
     }
 
-    /// Compresses and writes what `write` gives, piece by piece.
+    /// Calls `write` with a writer that compresses its text piece by piece into this output. Fails
+    /// if `write` or a write to the file does.
     pub fn write_side_file(
         &mut self,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
@@ -198,13 +134,14 @@ impl Output {
         written.map_err(|cause| self.failure(cause))
     }
 
+    /// Returns a buffered writer that compresses its text piece by piece into this output.
     pub fn into_side_file(self) -> BufWriter<Self> {
         BufWriter::with_capacity(SIDE_FILE_BYTES, self)
     }
 
-    /// The error for a write that failed.
+    /// Turns the `cause` of a failed write into the error that the run reports.
     pub fn failure(&self, cause: io::Error) -> Error {
-        if self.may_be_left {
+        if self.allows_broken_pipe {
             Error::writing(&self.name)(cause)
         } else if cause.kind() == ErrorKind::BrokenPipe && !self.is_regular_file() {
             Error::writing(&self.name)(io::Error::other(
@@ -215,15 +152,17 @@ impl Output {
         }
     }
 
-    /// Ends the file. Gives what is left to put in place, unless it was written directly.
+    /// Finishes and closes the file. Returns the file that still has to be committed, or `None` if
+    /// the output was written directly. Fails if the bytes could not be stored.
     pub fn close(mut self) -> Result<Option<Staged>> {
         self.finish().map_err(|cause| self.failure(cause))?;
         platform::close(self.file).map_err(Error::storing(&self.name))?;
         Ok(self.staged)
     }
 
+    /// Writes the last bytes and syncs a staged file, unless it is a small shard.
     fn finish(&mut self) -> io::Result<()> {
-        // An archive of nothing is not an empty file.
+        // A valid archive of no text still needs one empty member or frame.
         if self.len == 0 {
             self.compress_and_write(b"")?;
         }
@@ -232,17 +171,17 @@ impl Output {
             return Ok(());
         }
         staged.is_synced = true;
-        where_supported(self.file.sync_all())
+        ignore_unsupported(self.file.sync_all())
     }
 
     fn compress_and_write(&mut self, text: &[u8]) -> io::Result<()> {
-        let packed = self.compressor.pack(text)?;
-        self.len += packed.len() as u64;
-        self.file.write_all(packed)
+        let compressed = self.compressor.compress(text)?;
+        self.len += compressed.len() as u64;
+        self.file.write_all(compressed)
     }
 }
 
-/// For side files, behind a buffer: each write is compressed on its own.
+/// Compresses each write on its own, so side files use this only behind a buffer.
 impl Write for Output {
     fn write(&mut self, text: &[u8]) -> io::Result<usize> {
         let piece = &text[..text.len().min(SIDE_FILE_BYTES)];
@@ -252,5 +191,211 @@ impl Write for Output {
 
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
+    }
+}
+
+/// Opens an output for each path that is given. Fails if one cannot be written, or is the same file
+/// as an input or as another output.
+pub fn open<const N: usize>(
+    paths: [Option<&Path>; N],
+    inputs: &[Input],
+    staging: &Arc<Staging>,
+) -> Result<[Option<Output>; N]> {
+    let mut destinations = Vec::new();
+    for path in paths.into_iter().flatten() {
+        let destination = Destination::resolve(path)?;
+        destination.refuse_clashes(inputs, &destinations)?;
+        destinations.push(destination);
+    }
+    let mut outputs = [const { None }; N];
+    let wanted = outputs.iter_mut().zip(paths).filter(|(_, path)| path.is_some());
+    for ((output, _), destination) in wanted.zip(destinations) {
+        let created = Output::create(destination, staging)?;
+        // Shards skip this check and fail at the rename instead. The check would slow a rerun, and
+        // save little work.
+        if let Some(staged) = &created.staged {
+            staged.refuse_mount_point().map_err(Error::storing(&created.name))?;
+        }
+        *output = Some(created);
+    }
+    Ok(outputs)
+}
+
+/// Makes sure that every byte has been stored, and only then gives the files their real names. If
+/// that fails for one file, none is committed.
+pub fn commit(outputs: impl IntoIterator<Item = Option<Output>>) -> Result<()> {
+    commit_all(&close_all(outputs)?)
+}
+
+/// Commits the outputs of a run that had no record, as [`commit`] does, but fails instead of
+/// replacing a file that has content. The likely cause of such a run is a producer that failed, or
+/// a wrong path.
+pub fn commit_empty(outputs: impl IntoIterator<Item = Option<Output>>) -> Result<()> {
+    let staged = close_all(outputs)?;
+    match staged.iter().find(|file| file.would_replace_content()) {
+        Some(file) => Err(PathError::WouldEmpty { output: file.name.clone() }.into()),
+        None => commit_all(&staged),
+    }
+}
+
+/// Closes the outputs, and returns those that still have to be renamed.
+fn close_all(outputs: impl IntoIterator<Item = Option<Output>>) -> Result<Vec<Staged>> {
+    outputs.into_iter().flatten().filter_map(|output| output.close().transpose()).collect()
+}
+
+/// Makes sure that the small shards in these folders have reached the disk, by syncing each of
+/// their file systems once. Fails if a sync does.
+#[cfg(target_os = "linux")]
+pub fn sync_together<'a>(folders: impl Iterator<Item = &'a Path>) -> Result<()> {
+    use std::os::unix::fs::MetadataExt;
+    let mut devices = Vec::new();
+    let mut sync = |folder: &Path| {
+        let device = folder.metadata()?.dev();
+        if devices.contains(&device) {
+            return Ok(());
+        }
+        devices.push(device);
+        ignore_unsupported(rustix::fs::syncfs(File::open(folder)?).map_err(io::Error::from))
+    };
+    for folder in std::collections::BTreeSet::from_iter(folders) {
+        sync(folder).map_err(Error::storing(folder.display()))?;
+    }
+    Ok(())
+}
+
+/// Does nothing, because on this platform each shard has been synced on its own.
+#[cfg(not(target_os = "linux"))]
+pub fn sync_together<'a>(_: impl Iterator<Item = &'a Path>) -> Result<()> {
+    Ok(())
+}
+
+/// Ignores the error of a file system that cannot sync, since that does not make a file any less
+/// complete.
+fn ignore_unsupported(synced: io::Result<()>) -> io::Result<()> {
+    match synced {
+        Err(error) if platform::is_unsupported(&error) => Ok(()),
+        synced => synced,
+    }
+}
+
+/// What an output's path leads to, which is worked out before anything is opened for writing.
+struct Destination {
+    name: String,
+    codec: Codec,
+    kind: DestinationKind,
+    identity: Option<Identity>,
+}
+
+/// The kinds of destination, which are opened in different ways.
+enum DestinationKind {
+    /// An inherited file descriptor, which is written at its current offset.
+    Descriptor(i32),
+    /// A FIFO or a device, which cannot be replaced.
+    Special(PathBuf),
+    /// A regular file, with any links followed. `replaced` describes the file that is there now, if
+    /// there is one.
+    File { path: PathBuf, replaced: Option<Metadata> },
+}
+
+impl Destination {
+    /// Works out what `path` leads to. Fails if it is a folder, or if its own folder is missing.
+    fn resolve(path: &Path) -> Result<Self> {
+        let name = if path == "-" { "<stdout>".into() } else { path.display().to_string() };
+        let (kind, identity) = follow(path).map_err(Error::writing(&name))?;
+        Ok(Self { name, codec: Codec::named_by(path), kind, identity })
+    }
+
+    /// Fails if this destination is one of the `inputs`, or one of the `others`.
+    fn refuse_clashes(&self, inputs: &[Input], others: &[Self]) -> Result<()> {
+        if self.identity.is_none() {
+            return Ok(());
+        }
+        let output = self.name.clone();
+        let is_self = |identity: &Option<Identity>, name: &str| match &self.kind {
+            _ if *identity == self.identity => true,
+            DestinationKind::File { path, replaced: Some(_) } => {
+                are_spellings_of_one(path, Path::new(name))
+            }
+            _ => false,
+        };
+        if let Some(input) = inputs.iter().find(|input| is_self(&input.identity, &input.name)) {
+            return Err(PathError::OutputIsInput { output, input: input.name.clone() }.into());
+        }
+        if let Some(other) = others.iter().find(|other| is_self(&other.identity, &other.name)) {
+            return Err(PathError::SameOutput { output, other: other.name.clone() }.into());
+        }
+        Ok(())
+    }
+}
+
+/// Returns the identity that an output will have once the folders on its path are made, or `None`
+/// if it is a device that outputs may share.
+pub fn future_identity(path: &Path) -> Option<Identity> {
+    if let Ok((_, identity)) = follow(path) {
+        return identity;
+    }
+    let real_path = resolved(path);
+    match follow(&real_path) {
+        Ok((_, identity)) => identity,
+        Err(_) => Some(Identity::Path(real_path)),
+    }
+}
+
+/// Returns the kind and the identity of what `path` leads to. Links are followed one at a time, to
+/// notice a descriptor on the way and to allow a missing target.
+fn follow(path: &Path) -> io::Result<(DestinationKind, Option<Identity>)> {
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        if let Some(descriptor) = descriptor_named(&path) {
+            let metadata = platform::duplicate(descriptor)?.metadata();
+            let identity = metadata.ok().and_then(|metadata| platform::identity(None, &metadata));
+            return Ok((
+                DestinationKind::Descriptor(descriptor),
+                identity.or(Some(Identity::Descriptor(descriptor))),
+            ));
+        }
+        match fs::symlink_metadata(&path) {
+            Ok(metadata) if metadata.is_symlink() => {
+                path = folder_of(&path).join(fs::read_link(&path)?)
+            }
+            Ok(metadata) if metadata.is_dir() => {
+                return Err(io::Error::other("it is a folder; name a file"));
+            }
+            Ok(metadata) => {
+                let identity = platform::identity(Some(&path), &metadata);
+                let kind = if metadata.is_file() {
+                    DestinationKind::File { path, replaced: Some(metadata) }
+                } else {
+                    DestinationKind::Special(path)
+                };
+                return Ok((kind, identity));
+            }
+            Err(missing) if missing.kind() == ErrorKind::NotFound => {
+                let is_whole_ending = |name: &&std::ffi::OsStr| {
+                    path.as_os_str().as_encoded_bytes().ends_with(name.as_encoded_bytes())
+                };
+                let name = path.file_name().filter(is_whole_ending).ok_or(missing)?;
+                let path = folder_of(&path).canonicalize()?.join(name);
+                return Ok((
+                    DestinationKind::File { path: path.clone(), replaced: None },
+                    Some(Identity::Path(path)),
+                ));
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    Err(io::Error::other("its links go round in a circle"))
+}
+
+/// Returns the file descriptor that a path such as `-`, `/dev/stderr` or `/dev/fd/3` stands for.
+fn descriptor_named(path: &Path) -> Option<i32> {
+    match path.to_str()? {
+        "-" | "/dev/stdout" => Some(STDOUT),
+        "/dev/stderr" => Some(STDERR),
+        _ => {
+            let number: u16 = path.file_name()?.to_str()?.parse().ok()?;
+            (folder_of(path).canonicalize().ok()? == fs::canonicalize("/dev/fd").ok()?)
+                .then_some(number.into())
+        }
     }
 }

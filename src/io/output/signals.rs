@@ -1,4 +1,8 @@
 //! Removes temporary files when a signal ends the process.
+//!
+//! The paths of all temporary files are in one set behind a mutex. When a fatal signal arrives, a
+//! thread locks the set, removes the files, and ends the process. So code that must not be
+//! interrupted, such as a series of renames, only has to [`hold`] that lock.
 
 use std::collections::BTreeSet;
 use std::io;
@@ -6,17 +10,20 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
+/// The locked set of the temporary files that a signal would remove.
 pub type Temporaries = MutexGuard<'static, BTreeSet<PathBuf>>;
 
 static TEMPORARIES: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
-/// The fatal signal that has arrived, or 0. The handler itself sets it.
+/// The number of the fatal signal that has arrived, or 0. The signal handler itself sets it.
 static RECEIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 
-/// The files to remove. While this is held, a signal waits.
+/// Locks and returns the set of temporary files. While it is locked, a signal cannot end the
+/// process.
 ///
-/// If one has already arrived, this ends the process instead. Ctrl-C also ends the producer of a
-/// pipe, which looks like the end of the input, so a run may get here before the watching thread.
+/// If a signal has already arrived, this removes the files and ends the process instead. Ctrl-C
+/// also ends the producer of a pipe, which looks like the end of the input, so a run may get here
+/// before the watching thread does.
 pub fn hold() -> Temporaries {
     let temporaries = TEMPORARIES.lock().unwrap_or_else(PoisonError::into_inner);
     let signal = RECEIVED.load(Ordering::SeqCst) as i32;
@@ -29,7 +36,8 @@ pub fn hold() -> Temporaries {
     temporaries
 }
 
-/// Starts to watch for signals, unless that has been done.
+/// Starts the thread that watches for signals, unless that has been done. Fails if the handlers or
+/// the thread cannot be set up.
 #[cfg(unix)]
 pub fn watch() -> io::Result<()> {
     use signal_hook::{flag, iterator::Signals};
@@ -55,7 +63,7 @@ pub fn watch() -> io::Result<()> {
     Ok(())
 }
 
-/// Those that can be caught and would end the process, crashes aside.
+/// Returns the signals that can be caught and would end the process, apart from those of a crash.
 #[cfg(unix)]
 fn fatal_signals() -> Vec<i32> {
     use libc::{
@@ -67,12 +75,15 @@ fn fatal_signals() -> Vec<i32> {
     #[cfg(target_os = "linux")]
     signals
         .extend([libc::SIGIO, libc::SIGPWR].into_iter().chain(libc::SIGRTMIN()..=libc::SIGRTMAX()));
-    // Catching a signal that the parent ignores would undo `nohup`. Only Linux tells which those are.
+    // Catching a signal that the parent ignores would undo `nohup`. Only Linux tells which
+    // those are, so elsewhere SIGHUP is assumed to be ignored.
     let ignored = ignored_signals().unwrap_or(1 << (SIGHUP - 1));
     signals.retain(|signal| (ignored & (1 << (signal - 1))) == 0);
     signals
 }
 
+/// Returns a mask with bit `n - 1` set for each ignored signal `n`, or `None` if there is no
+/// `/proc` to tell.
 #[cfg(unix)]
 fn ignored_signals() -> Option<u128> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
@@ -80,6 +91,7 @@ fn ignored_signals() -> Option<u128> {
     u128::from_str_radix(mask.trim(), 16).ok()
 }
 
+/// Ends the process as the signal's default action would.
 fn die_of(signal: i32) -> ! {
     // Process 1, as in a container, cannot be ended by a signal's default action.
     #[cfg(unix)]
@@ -89,6 +101,7 @@ fn die_of(signal: i32) -> ! {
     std::process::exit(128 + signal)
 }
 
+/// Does nothing, because signals are watched only on Unix.
 #[cfg(not(unix))]
 pub fn watch() -> io::Result<()> {
     Ok(())

@@ -1,121 +1,300 @@
-//! What the outputs of one run share: the names of their temporary files, and which are in place.
+//! Files that are written under a hidden temporary name, and then committed by an atomic rename.
+//!
+//! A [`Staged`] file lies in the folder of its destination, so the rename never crosses file
+//! systems. Until then the destination is untouched, and an error or a signal removes the
+//! [`Temporary`] file. The outputs of one run share a [`Staging`], which keeps one of them from
+//! replacing another.
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
-use std::fs::File;
+use std::fs::{self, File, Metadata};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, RandomState};
-use std::io;
-use std::path::{Path, PathBuf};
+use std::io::{self, ErrorKind};
+use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tempfile::{Builder, NamedTempFile};
 
-use super::{permissions, signals};
-use crate::io::case::hash_ignoring_case;
+use super::signals;
+use crate::io::paths::{folder_ignores_case, folder_of, hash_ignoring_case};
 use crate::io::platform;
-use crate::io::stamp::FileVersion;
+use crate::io::source::FileVersion;
+use candymill_base::error::{Error, Result};
+
+/// An output under its temporary name. Dropping it removes the temporary file, and leaves the
+/// destination as it was.
+pub struct Staged {
+    /// The name that messages use for the output.
+    pub name: String,
+    temporary: Temporary,
+    /// The path that the file gets when it is committed.
+    path: PathBuf,
+    /// Whether the file has been synced to the disk on its own.
+    pub is_synced: bool,
+    /// The [origin](relative_origin) that is recorded in the file, if it is a shard and its file
+    /// system could record one.
+    pub origin: Option<Box<[u8]>>,
+    /// Whether a file was already at the destination when this one was created.
+    pub replaces: bool,
+    staging: Arc<Staging>,
+}
+
+impl Staged {
+    /// Creates the temporary file for `path`, with the permissions of the file that it will
+    /// replace. Fails now, and not after all the work, if `path` cannot be replaced.
+    pub(super) fn create(
+        name: &str,
+        path: PathBuf,
+        replaced: Option<&Metadata>,
+        staging: &Arc<Staging>,
+    ) -> io::Result<(File, Self)> {
+        if replaced.is_some() {
+            // A rename would get round the file's write protection.
+            platform::check_writable(&path)?;
+        }
+        let (file, temporary) = staging.create(folder_of(&path), replaced.is_some())?;
+        let staged = Self {
+            name: name.into(),
+            temporary,
+            path,
+            is_synced: false,
+            origin: None,
+            replaces: replaced.is_some(),
+            staging: Arc::clone(staging),
+        };
+        if let Some(replaced) = replaced {
+            let ours = file.metadata()?;
+            staged.refuse_protected(&ours, replaced)?;
+            platform::inherit_permissions(&file, &ours, &staged.path, replaced);
+        }
+        Ok((file, staged))
+    }
+
+    /// Returns the folder that holds both the temporary file and its destination.
+    pub fn folder(&self) -> &Path {
+        folder_of(&self.path)
+    }
+
+    /// Whether committing this closed file would replace different content. An empty archive has
+    /// some bytes, so a short file at the destination is compared with this one.
+    pub fn would_replace_content(&self) -> bool {
+        const MAX_COMPARED_BYTES: u64 = 64 << 10;
+        let Ok(old) = self.path.metadata() else { return false };
+        let is_same = || match [&self.path, &self.temporary.0].map(fs::read) {
+            [Ok(old), Ok(new)] => old == new,
+            _ => false,
+        };
+        let could_be_same = old.len() <= MAX_COMPARED_BYTES
+            && self.temporary.0.metadata().is_ok_and(|new| new.len() == old.len());
+        old.len() > 0 && !(could_be_same && is_same())
+    }
+
+    /// Fails if the file to be replaced belongs to another user and lies in a sticky folder.
+    fn refuse_protected(&self, ours: &Metadata, replaced: &Metadata) -> io::Result<()> {
+        if platform::sticky_folder_protects(&fs::metadata(self.folder())?, replaced, ours) {
+            return Err(io::Error::other(
+                "it is another user's file in a sticky folder, so it cannot be replaced; choose another name",
+            ));
+        }
+        Ok(())
+    }
+
+    /// Fails if the file to be replaced is a mount point, which a rename cannot replace.
+    pub(super) fn refuse_mount_point(&self) -> io::Result<()> {
+        if !self.replaces {
+            return Ok(());
+        }
+        let _no_signal_while_linked = signals::hold();
+        if self.link_to_replaced().is_err_and(|error| error.kind() == ErrorKind::CrossesDevices) {
+            return Err(io::Error::other(
+                "it is a mount point, so it cannot be replaced whole; mount its folder, or redirect standard output to it",
+            ));
+        }
+        Ok(())
+    }
+
+    /// Makes a temporary hard link to the file that is now at the destination. Dropping the result
+    /// removes the link.
+    fn link_to_replaced(&self) -> io::Result<NamedTempFile<()>> {
+        self.staging.make_in(self.folder(), |name| fs::hard_link(&self.path, name))
+    }
+
+    /// Gives the file its real name. Unlike [`commit_all`], this blocks no other thread. Fails if
+    /// the rename does, or if it would replace another output of this run or the results of another
+    /// input.
+    pub fn place_alone(&self) -> Result<()> {
+        // A signal that has already arrived ends the process here. After a later one, the
+        // destination holds either the old file or the whole new one.
+        drop(signals::hold());
+        self.rename().map_err(Error::storing(&self.name))?;
+        signals::hold().remove(&self.temporary.0);
+        Ok(())
+    }
+
+    /// Renames the file, unless that would replace another output of this run or the results of
+    /// another input.
+    fn rename(&self) -> io::Result<()> {
+        // Only the file system knows which names it treats as equal, and only once a file exists.
+        let ignores_case = || folder_ignores_case(&self.temporary.0);
+        if self.staging.has_placed(&self.path)
+            || (self.staging.has_committed_name(&self.name) && ignores_case())
+        {
+            return Err(io::Error::other(
+                "it is the same file as another output of this run, as happens where letter case is folded; rename one",
+            ));
+        }
+        // A run whose lock this one could not see may have written here since the last check.
+        if let Some(ours) = &self.origin
+            && read_origin(&self.path).is_some_and(|theirs| *theirs != **ours)
+        {
+            return Err(io::Error::other(
+                "another run has put the results of another input there; write somewhere else",
+            ));
+        }
+        fs::rename(&self.temporary.0, &self.path)?;
+        self.staging.note_committed(&self.name, &self.path);
+        Ok(())
+    }
+}
+
+/// Gives all the files their real names, while signals wait. If one rename fails, the earlier ones
+/// are undone.
+pub(super) fn commit_all(files: &[Staged]) -> Result<()> {
+    let mut temporaries = signals::hold();
+    let mut renamed: Vec<(&Staged, Option<NamedTempFile<()>>)> = Vec::new();
+    for (index, file) in files.iter().enumerate() {
+        let may_need_undoing = file.replaces && index + 1 < files.len();
+        let old = if may_need_undoing { file.link_to_replaced().ok() } else { None };
+        if let Err(error) = file.rename() {
+            for (file, old) in renamed {
+                if let Some(old) = old {
+                    old.persist(&file.path).ok();
+                } else if !file.replaces {
+                    fs::remove_file(&file.path).ok();
+                }
+            }
+            return Err(Error::storing(&file.name)(error));
+        }
+        temporaries.remove(&file.temporary.0);
+        renamed.push((file, old));
+    }
+    Ok(())
+}
 
 const PREFIX: &str = ".candymill-";
 const SUFFIX: &str = ".tmp";
 
+/// What the outputs of one run share: the prefix of their temporary names, and the record of which
+/// have been committed.
 pub struct Staging {
-    /// Tells this run's temporary files from those of any other.
+    /// The run's name, which tells its temporary files from those of any other run.
     run: String,
-    placed: Mutex<Placed>,
+    committed: Mutex<Committed>,
 }
 
-/// The outputs that have their names.
+/// The outputs that have been committed.
 #[derive(Default)]
-struct Placed {
+struct Committed {
+    /// A hash of each file's identity and version.
     files: HashSet<u64>,
-    /// Hashes that ignore letter case.
+    /// A hash of each output's name that ignores letter case.
     names: HashSet<u64>,
 }
 
-/// A file that is removed when this is dropped or a signal ends the process.
-pub struct Temporary(pub PathBuf);
-
 impl Staging {
+    /// Returns the shared state for a new run with a random name.
     pub fn new() -> Arc<Self> {
         Self::for_run(random_name())
     }
 
+    /// Returns the shared state for the run of the given name.
     pub fn for_run(run: String) -> Arc<Self> {
-        Arc::new(Self { run, placed: Mutex::default() })
+        Arc::new(Self { run, committed: Mutex::default() })
     }
 
-    /// A new temporary file in `folder`, with the usual permissions or for its owner alone.
+    /// Creates a temporary file in `folder`, which only its owner may use if `is_private` is set.
+    /// Fails if the folder cannot be written.
     pub fn create(&self, folder: &Path, is_private: bool) -> io::Result<(File, Temporary)> {
-        Temporary::made_by(|| {
-            Ok(self.make_in(folder, |path| permissions::create(path, is_private))?.keep()?)
+        Temporary::register(|| {
+            Ok(self.make_in(folder, |path| platform::create_new(path, is_private))?.keep()?)
         })
     }
 
-    /// Calls `make` with a free name.
-    pub(super) fn make_in<T>(
+    /// Calls `make` with an unused temporary name of this run in `folder`.
+    fn make_in<T>(
         &self,
         folder: &Path,
         make: impl FnMut(&Path) -> io::Result<T>,
     ) -> io::Result<NamedTempFile<T>> {
-        Builder::new().prefix(&prefix_of(&self.run)).suffix(SUFFIX).make_in(folder, make)
+        Builder::new().prefix(&run_prefix(&self.run)).suffix(SUFFIX).make_in(folder, make)
     }
 
-    /// Whether the file at `path` is one that this run has put in place, under whatever name.
+    /// Whether the file at `path` is one that this run has committed, under whatever name.
     pub fn has_placed(&self, path: &Path) -> bool {
-        hash_of_file(path).is_some_and(|file| self.placed().files.contains(&file))
+        hash_file(path).is_some_and(|file| self.committed().files.contains(&file))
     }
 
-    /// Whether an output that is in place has this name, letter case aside.
-    pub(super) fn has_placed_namesake(&self, name: &str) -> bool {
-        self.placed().names.contains(&hash_of_name(name))
+    /// Whether this run has committed an output whose name equals `name` apart from letter case.
+    fn has_committed_name(&self, name: &str) -> bool {
+        self.committed().names.contains(&hash_name(name))
     }
 
-    pub(super) fn note_placed(&self, name: &str, path: &Path) {
-        let mut placed = self.placed();
-        placed.files.extend(hash_of_file(path));
-        placed.names.insert(hash_of_name(name));
+    fn note_committed(&self, name: &str, path: &Path) {
+        let mut committed = self.committed();
+        committed.files.extend(hash_file(path));
+        committed.names.insert(hash_name(name));
     }
 
-    fn placed(&self) -> MutexGuard<'_, Placed> {
-        self.placed.lock().unwrap_or_else(PoisonError::into_inner)
+    fn committed(&self) -> MutexGuard<'_, Committed> {
+        self.committed.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-/// The identity alone would not do: once a file has gone, another may get its number.
-fn hash_of_file(path: &Path) -> Option<u64> {
+/// Hashes the identity and the version of the file at `path`. The identity alone would not do,
+/// because a new file may get the inode number of a deleted one.
+fn hash_file(path: &Path) -> Option<u64> {
     let metadata = path.metadata().ok()?;
-    let file = (platform::identity(Some(path), &metadata)?, FileVersion::of(&metadata));
+    let file = (platform::identity(Some(path), &metadata)?, FileVersion::from_metadata(&metadata));
     Some(BuildHasherDefault::<DefaultHasher>::new().hash_one(file))
 }
 
-fn hash_of_name(name: &str) -> u64 {
+fn hash_name(name: &str) -> u64 {
     hash_ignoring_case(Path::new(name.trim_start_matches("./")))
 }
 
+/// Returns a random name for a run, of 16 hexadecimal digits.
 pub fn random_name() -> String {
     format!("{:016x}", RandomState::new().hash_one(std::process::id()))
 }
 
-fn prefix_of(run: &str) -> String {
+fn run_prefix(run: &str) -> String {
     format!("{PREFIX}{run}-")
 }
 
-/// The name of a run's temporary file that is to be found again by its `label`.
+/// Returns the name of a run's temporary file that is to be found again by its `label`.
 pub fn temporary_name(run: &str, label: &str) -> String {
-    format!("{}{label}{SUFFIX}", prefix_of(run))
+    format!("{}{label}{SUFFIX}", run_prefix(run))
 }
 
-/// The run and the label in the name of a temporary file.
+/// Splits the name of a temporary file into its run and its label. Returns `None` for any other
+/// name.
 pub fn run_and_label(name: &OsStr) -> Option<(&str, &str)> {
     name.to_str()?.strip_prefix(PREFIX)?.strip_suffix(SUFFIX)?.split_once('-')
 }
 
+/// The path of a temporary file, which is removed when this is dropped or a signal ends the
+/// process.
+pub struct Temporary(pub PathBuf);
+
 impl Temporary {
+    /// Creates a temporary file at exactly `path`. Fails if a file is already there.
     pub fn create(path: PathBuf) -> io::Result<(File, Self)> {
-        Self::made_by(|| Ok((permissions::create(&path, false)?, path)))
+        Self::register(|| Ok((platform::create_new(&path, false)?, path)))
     }
 
-    fn made_by(make: impl FnOnce() -> io::Result<(File, PathBuf)>) -> io::Result<(File, Self)> {
+    /// Calls `make` to create a file, and registers it for removal. Signals wait meanwhile, so none
+    /// can leave the file behind.
+    fn register(make: impl FnOnce() -> io::Result<(File, PathBuf)>) -> io::Result<(File, Self)> {
         signals::watch()?;
         let mut temporaries = signals::hold();
         let (file, path) = make()?;
@@ -129,5 +308,67 @@ impl Drop for Temporary {
         if signals::hold().remove(&self.0) {
             std::fs::remove_file(&self.0).ok();
         }
+    }
+}
+
+/// The extended attribute that holds a shard's origin.
+#[cfg(unix)]
+const ORIGIN_ATTRIBUTE: &str = "user.candymill.origin";
+
+/// Returns the origin of a shard in `folder` that is made from `input`. Both must be real paths.
+///
+/// A shard's *origin* is the path of its input, relative to the shard's folder, so it still holds
+/// when inputs and outputs are moved together. It is kept in an extended attribute, which is part
+/// of the file from before it has its real name.
+pub fn relative_origin(folder: &Path, input: &Path) -> Vec<u8> {
+    let shared = folder.iter().zip(input).take_while(|(one, other)| one == other).count();
+    let way_up = folder.components().skip(shared).map(|_| Component::ParentDir);
+    let path = PathBuf::from_iter(way_up.chain(input.components().skip(shared)));
+    path.into_os_string().into_encoded_bytes()
+}
+
+/// Records a file's origin, and returns whether its file system could do so.
+#[cfg(unix)]
+pub(super) fn write_origin(file: &File, origin: &[u8]) -> bool {
+    xattr::FileExt::set_xattr(file, ORIGIN_ATTRIBUTE, origin).is_ok()
+}
+
+/// Returns the origin of the file at `path`, if the file exists and has one.
+#[cfg(unix)]
+pub fn read_origin(path: &Path) -> Option<Vec<u8>> {
+    xattr::get_deref(path, ORIGIN_ATTRIBUTE).ok()?
+}
+
+#[cfg(not(unix))]
+pub(super) fn write_origin(_: &File, _: &[u8]) -> bool {
+    false
+}
+
+#[cfg(not(unix))]
+pub fn read_origin(_: &Path) -> Option<Vec<u8>> {
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn two_outputs_that_turn_out_to_be_one_file_are_an_error() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a");
+        let staging = Staging::new();
+        let stage = |name: &str| {
+            let (_, staged) = Staged::create(name, path.clone(), None, &staging).unwrap();
+            fs::write(&staged.temporary.0, name).unwrap();
+            staged
+        };
+        let error = commit_all(&[stage("A"), stage("a")]).unwrap_err().to_string();
+        assert!(error.starts_with("cannot write a: it is the same file"), "{error}");
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
+
+        commit_all(&[stage("A")]).unwrap();
+        assert!(commit_all(&[stage("a")]).is_err());
+        assert_eq!(fs::read_to_string(&path).unwrap(), "A");
     }
 }

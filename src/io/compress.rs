@@ -1,7 +1,7 @@
-//! Compression of results, a batch at a time.
+//! Compresses results with gzip or zstd, a batch at a time.
 //!
-//! Each batch becomes a gzip member or a zstd frame of its own, so workers compress in parallel.
-//! Both formats define a file as any number of those in a row.
+//! Each batch becomes a gzip member or a zstd frame of its own, so workers can compress in
+//! parallel. Both formats define a file as any number of those in a row.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -12,6 +12,7 @@ use zstd::zstd_safe::{CParameter, compress_bound};
 use crate::buffer::Buffer;
 use candymill_base::error::{Error, Result};
 
+/// The compression format of a file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Codec {
     #[default]
@@ -21,9 +22,10 @@ pub enum Codec {
 }
 
 impl Codec {
+    /// Returns the codec that the extension of `path` stands for, in any letter case.
     pub fn named_by(path: &Path) -> Self {
-        let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
-        match ending.to_str() {
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        match extension.to_str() {
             Some("gz" | "gzip") => Self::Gzip,
             Some("zst" | "zstd") => Self::Zstd,
             _ => Self::Plain,
@@ -31,7 +33,7 @@ impl Codec {
     }
 }
 
-/// A name without the ending that makes it an archive, if it has one.
+/// Returns `path` without its gzip or zstd extension, or unchanged if it has neither.
 pub fn unpacked_name(path: &Path) -> PathBuf {
     match Codec::named_by(path) {
         Codec::Plain => path.to_owned(),
@@ -39,12 +41,13 @@ pub fn unpacked_name(path: &Path) -> PathBuf {
     }
 }
 
-/// Compresses pieces of text, reusing its buffers.
+/// Compresses each piece of text into a complete gzip member or zstd frame, and reuses its buffers
+/// from one piece to the next.
 #[derive(Default)]
 pub struct Compressor {
     pub codec: Codec,
     zstd: Option<zstd::bulk::Compressor<'static>>,
-    packed: Vec<u8>,
+    compressed: Vec<u8>,
 }
 
 impl Compressor {
@@ -52,37 +55,39 @@ impl Compressor {
         Self { codec, ..Self::default() }
     }
 
-    /// Replaces a batch's text with what goes into the file.
+    /// Replaces a batch's text with its compressed form. Empty text stays empty. Fails with an
+    /// internal error if the compression library does.
     pub fn compress_in_place(&mut self, text: &mut Buffer) -> Result<()> {
         if self.codec != Codec::Plain && !text.is_empty() {
-            self.pack(text)
+            self.compress(text)
                 .map_err(|cause| Error::Internal(format!("cannot compress: {cause}")))?;
             text.clear();
-            text.push(&self.packed);
+            text.push(&self.compressed);
         }
         Ok(())
     }
 
-    /// What goes into the file for `text`.
-    pub fn pack<'a>(&'a mut self, text: &'a [u8]) -> io::Result<&'a [u8]> {
-        self.packed.clear();
+    /// Returns `text` as one gzip member or zstd frame, or unchanged for [`Codec::Plain`]. Fails if
+    /// the compression library does.
+    pub fn compress<'a>(&'a mut self, text: &'a [u8]) -> io::Result<&'a [u8]> {
+        self.compressed.clear();
         match self.codec {
             Codec::Plain => return Ok(text),
             Codec::Gzip => {
-                // On boards, higher levels take several times as long for a few percent.
-                let mut member = GzEncoder::new(&mut self.packed, Compression::new(3));
+                // On boards, higher levels take several times as long to save a few percent.
+                let mut member = GzEncoder::new(&mut self.compressed, Compression::new(3));
                 member.write_all(text)?;
                 member.finish()?;
             }
             Codec::Zstd => {
                 let zstd = self.zstd.get_or_insert_default();
-                // On boards, the default level takes a third longer or more, for 1 to 4% less.
+                // On boards, the default level takes a third longer or more, to save 1 to 4%.
                 zstd.set_parameter(CParameter::CompressionLevel(1))?;
                 zstd.set_parameter(CParameter::ChecksumFlag(true))?;
-                self.packed.reserve(compress_bound(text.len()));
-                zstd.compress_to_buffer(text, &mut self.packed)?;
+                self.compressed.reserve(compress_bound(text.len()));
+                zstd.compress_to_buffer(text, &mut self.compressed)?;
             }
         }
-        Ok(&self.packed)
+        Ok(&self.compressed)
     }
 }

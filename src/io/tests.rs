@@ -1,3 +1,6 @@
+//! Tests of reading from end to end: bytes go through decompression and framing, at many read
+//! sizes, and must come out as the expected records.
+
 use std::io::Write;
 
 use flate2::{Compression, write::GzEncoder};
@@ -14,7 +17,7 @@ fn frames(bytes: &[u8], read_bytes: usize, chunk_bytes: usize, limit: usize) -> 
     frames_with(Records::new, bytes, read_bytes, chunk_bytes, limit)
 }
 
-/// Frames `bytes` at many read sizes, which must agree.
+/// Returns the records of `bytes`, after checking that many read sizes give the same ones.
 fn framed(bytes: impl AsRef<[u8]>, limit: usize) -> Framed {
     for read_bytes in (1..24).chain([1000]) {
         crosscheck::framing(bytes.as_ref(), read_bytes, limit);
@@ -47,7 +50,7 @@ fn utf16(text: &str, to_bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
 }
 
 #[test]
-fn blank_lines_count_and_marks_and_line_ends_are_dropped() {
+fn blank_lines_count_and_boms_and_line_ends_are_dropped() {
     assert_records(
         "\u{feff}\r\n[[1]]\r\n \t\n\u{feff}\u{feff}[[2]]",
         &[(2, "[[1]]"), (4, "[[2]]")],

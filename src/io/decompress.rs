@@ -1,0 +1,359 @@
+//! Turns an input's stored bytes into UTF-8 text.
+//!
+//! The [`Format`] is detected from the first bytes, never from the file's name. gzip and zstd are
+//! decompressed as streams, and UTF-16 is converted, also inside an archive. Many other formats are
+//! recognized only so that the error can say how to convert them.
+
+use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
+
+use encoding_rs::{DecoderResult, Encoding, UTF_16BE, UTF_16LE};
+use flate2::bufread::GzDecoder;
+
+use super::source::STDIN_NAME;
+use candymill_base::shell;
+
+/// Any source of bytes that can be sent to another thread.
+type Stream = Box<dyn Read + Send>;
+
+/// The size of the input buffers of the gzip and UTF-16 decoders.
+const READ_BYTES: usize = 64 << 10;
+
+/// How an input's text is stored.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Storage {
+    /// The input is the text itself, so offsets in the text are offsets in the input.
+    Plain,
+    /// The input is uncompressed UTF-16.
+    Utf16,
+    /// The input is compressed with gzip or zstd.
+    Archive,
+}
+
+/// Returns a stream of the text in `raw`, decompressed and converted from UTF-16 as needed, and
+/// says how the text was stored.
+///
+/// Fails if the first bytes cannot be read, or if they show a format that is not supported. The
+/// error's advice refers to the input as `name`. Later damage is reported by the stream's reads.
+pub fn decoded(raw: Stream, name: &str) -> io::Result<(Stream, Storage)> {
+    let (outer, stream) = sniff(raw)?;
+    let is_archive = matches!(outer, Format::Gzip | Format::Zstd);
+    let (inner, stream) = match outer {
+        Format::Gzip => sniff(Box::new(NamedDecoder("gzip", GzipReader::new(stream))))?,
+        Format::Zstd => {
+            let mut frames = zstd::Decoder::new(stream)?;
+            frames.window_log_max(if cfg!(target_pointer_width = "64") { 31 } else { 30 })?;
+            sniff(Box::new(NamedDecoder("zstd", frames)))?
+        }
+        _ => (outer, stream),
+    };
+    let storage = |otherwise| if is_archive { Storage::Archive } else { otherwise };
+    match inner {
+        Format::Text => Ok((stream, storage(Storage::Plain))),
+        Format::Utf16(encoding) => {
+            Ok((Box::new(Utf16Reader::new(encoding, stream)), storage(Storage::Utf16)))
+        }
+        Format::Gzip | Format::Zstd => {
+            Err(io::Error::other("this is compressed twice; unpack it once first"))
+        }
+        Format::Unsupported(unsupported) => {
+            Err(io::Error::other(unsupported.describe(name, is_archive)))
+        }
+    }
+}
+
+/// Reads just enough of `stream` to detect its format. Returns the format, and a stream that starts
+/// again from the first byte.
+fn sniff(mut stream: Stream) -> io::Result<(Format, Stream)> {
+    let mut head = [0; HEAD_BYTES];
+    let mut len = 0;
+    loop {
+        let read = read_some(&mut stream, &mut head[len..])?;
+        len += read;
+        if let Some(format) = Format::detect(&head[..len], read == 0 || len == HEAD_BYTES) {
+            return Ok((format, Box::new(Cursor::new(head).take(len as u64).chain(stream))));
+        }
+    }
+}
+
+/// Reads once, and tries again if a signal interrupts the read.
+pub fn read_some(stream: &mut impl Read, into: &mut [u8]) -> io::Result<usize> {
+    loop {
+        match stream.read(into) {
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            result => return result,
+        }
+    }
+}
+
+/// The name of a compression format and its decoder, whose errors this wrapper puts in plain words.
+struct NamedDecoder<R>(&'static str, R);
+
+impl<R: Read> Read for NamedDecoder<R> {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        self.1.read(into).map_err(|error| match error.kind() {
+            _ if error.raw_os_error().is_some() => error,
+            ErrorKind::Interrupted => error,
+            ErrorKind::UnexpectedEof => {
+                io::Error::other(format!("the {} archive is cut short", self.0))
+            }
+            _ if error.to_string().contains("Dictionary mismatch") => io::Error::other(
+                "the zstd archive needs a dictionary; pipe it through `zstd -dc -D DICTIONARY`",
+            ),
+            _ => io::Error::other(format!("the {} archive is damaged: {error}", self.0)),
+        })
+    }
+}
+
+/// A decoder for all the members of a gzip file, which skips zero padding after each. flate2's
+/// `MultiGzDecoder` takes such padding for a bad header.
+struct GzipReader(GzDecoder<BufReader<Stream>>);
+
+impl GzipReader {
+    fn new(stream: Stream) -> Self {
+        Self(GzDecoder::new(BufReader::with_capacity(READ_BYTES, stream)))
+    }
+}
+
+impl Read for GzipReader {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let read = self.0.read(into)?;
+            if read > 0 || into.is_empty() {
+                return Ok(read);
+            }
+            let source = self.0.get_mut();
+            let rest = source.fill_buf()?;
+            match rest.first() {
+                None => return Ok(0),
+                Some(0) => {
+                    let padding = rest.iter().take_while(|&&byte| byte == 0).count();
+                    source.consume(padding);
+                }
+                Some(0x1f) => {
+                    let nothing = BufReader::with_capacity(0, Box::new(io::empty()) as Stream);
+                    self.0 = GzDecoder::new(std::mem::replace(source, nothing));
+                }
+                Some(_) => return Err(io::Error::other("other data follows its end")),
+            }
+        }
+    }
+}
+
+/// A reader that converts UTF-16 to UTF-8, and fails on malformed text.
+///
+/// Neither of the crates for this job fits. encoding_rs_io replaces what is malformed, which would
+/// change the user's data. encoding_rs_rw waits for more input when it has only a few bytes, which
+/// would hold back the end of a line on a slow pipe.
+struct Utf16Reader {
+    source: BufReader<Stream>,
+    decoder: encoding_rs::Decoder,
+    /// The converted text that has not been read yet.
+    text: Cursor<Vec<u8>>,
+    /// The result of the latest conversion. An error is reported only once `text` has been read.
+    state: DecoderResult,
+    at_eof: bool,
+}
+
+impl Utf16Reader {
+    fn new(encoding: &'static Encoding, stream: Stream) -> Self {
+        Self {
+            source: BufReader::with_capacity(READ_BYTES, stream),
+            decoder: encoding.new_decoder_with_bom_removal(),
+            text: Cursor::default(),
+            state: DecoderResult::InputEmpty,
+            at_eof: false,
+        }
+    }
+}
+
+impl Read for Utf16Reader {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        while self.text.fill_buf()?.is_empty() {
+            if let DecoderResult::Malformed(..) = self.state {
+                return Err(io::Error::other(
+                    "the UTF-16 text is damaged or cut short, or text in another encoding was added to it",
+                ));
+            }
+            if self.at_eof {
+                break;
+            }
+            let units = self.source.fill_buf()?;
+            self.at_eof = units.is_empty();
+            let text = self.text.get_mut();
+            text.resize(2 * units.len() + 8, 0);
+            let (state, read, written) =
+                self.decoder.decode_to_utf8_without_replacement(units, text, self.at_eof);
+            text.truncate(written);
+            self.text.set_position(0);
+            self.source.consume(read);
+            self.state = state;
+        }
+        self.text.read(into)
+    }
+}
+
+/// The number of bytes that is enough to recognize any format. The last signature to end is that of
+/// tar, which follows the first member's name.
+const HEAD_BYTES: usize = 262;
+
+/// The format of an input, as its first bytes show it.
+#[derive(Clone, Copy)]
+pub enum Format {
+    /// UTF-8, or anything else that has no known signature.
+    Text,
+    Utf16(&'static Encoding),
+    Gzip,
+    Zstd,
+    Unsupported(Unsupported),
+}
+
+/// A format that is recognized only to tell the user how to convert it.
+#[derive(Clone, Copy)]
+pub struct Unsupported {
+    /// The format's name as a message words it, such as "a tar archive".
+    what: &'static str,
+    advice: Advice,
+}
+
+/// What the user should do with a file in an unsupported format.
+#[derive(Clone, Copy)]
+enum Advice {
+    /// Advice that is the same for every file.
+    Fixed(&'static str),
+    /// A function that words a command for the file of the given name. It returns `None` if the
+    /// name cannot be quoted for a shell.
+    Command(fn(&str) -> Option<String>),
+}
+
+const fn unsupported(what: &'static str, advice: &'static str) -> Format {
+    Format::Unsupported(Unsupported { what, advice: Advice::Fixed(advice) })
+}
+
+const fn convertible(what: &'static str, command: fn(&str) -> Option<String>) -> Format {
+    Format::Unsupported(Unsupported { what, advice: Advice::Command(command) })
+}
+
+const TAR: Format = convertible("a tar archive", |file| {
+    // Without `--force-local`, GNU tar takes what comes before a colon for a host.
+    let local = if file.contains(':') { " --force-local" } else { "" };
+    Some(format!("unpack it with `tar{local} -xf {}`, and name the folder", shell::word(file)?))
+});
+const UTF_32: Format = unsupported("UTF-32", "save it as UTF-8");
+const BZIP2: Format = unsupported("a bzip2 archive", "pipe it through `bzip2 -dc`");
+const ZLIB: Format = unsupported("zlib data", "pipe it through `pigz -dz`");
+const PICKLE: Format = unsupported("a Python pickle", "write each record with `json.dumps`");
+const ARROW: Format = unsupported("an Arrow file", "export it as JSON lines");
+const PARQUET: Format = convertible("a Parquet file", |file| {
+    let file = file.replace('\'', "''");
+    let query = format!("COPY (FROM read_parquet('{file}')) TO 'boards.ndjson'");
+    Some(format!("convert it: duckdb -c {}", shell::word(&query)?))
+});
+const NUMPY: Format = convertible("a NumPy file", |file| {
+    Some(format!(
+        "convert it: python -c \"import numpy, sys; [print(board.tolist()) for board in \
+         numpy.array(numpy.load(sys.argv[1]), ndmin=3)]\" {} > boards.ndjson",
+        shell::word(file)?
+    ))
+});
+
+/// The magic numbers of formats. Each entry has a prefix, the bytes of which any one may follow
+/// that prefix, and the format. The first entry that matches wins.
+const SIGNATURES: [(&[u8], &[u8], Format); 27] = [
+    (b"\x1f", b"\x8b", Format::Gzip),
+    (b"\x28\xb5\x2f", b"\xfd", Format::Zstd),
+    (b"\xff\xfe\0", b"\0", UTF_32),
+    (b"\0\0\xfe", b"\xff", UTF_32),
+    (b"\xff", b"\xfe", Format::Utf16(UTF_16LE)),
+    (b"\xfe", b"\xff", Format::Utf16(UTF_16BE)),
+    (b"\xfd7zXZ", b"\0", unsupported("an xz archive", "pipe it through `xz -dc`")),
+    (b"\x5d\0", b"\0", unsupported("an LZMA archive", "pipe it through `xz -dc`")),
+    (b"BZh", b"123456789", BZIP2),
+    (b"\x78", b"\x01\x5e\x9c\xda", ZLIB),
+    (b"\x1f", b"\x9d", unsupported("an archive of `compress`", "pipe it through `gzip -dc`")),
+    (b"\x04\x22\x4d", b"\x18", unsupported("an LZ4 archive", "pipe it through `lz4 -dc`")),
+    (b"\xff\x06\0\0sNaPp", b"Y", unsupported("a Snappy archive", "unpack it first")),
+    (
+        b"PK\x03",
+        b"\x04",
+        unsupported("a zip archive, as .npz and .xlsx are too", "unpack it first"),
+    ),
+    (b"7z\xbc\xaf\x27", b"\x1c", unsupported("a 7z archive", "unpack it first")),
+    (b"Rar!\x1a", b"\x07", unsupported("a RAR archive", "unpack it first")),
+    (b"PAR1", b"\x15", PARQUET),
+    (b"\x93NUMP", b"Y", NUMPY),
+    (b"ARROW1", b"\0", ARROW),
+    (b"\xff\xff\xff", b"\xff", ARROW),
+    (b"Obj", b"\x01", unsupported("an Avro file", "export it as JSON lines")),
+    (b"\x89HDF", b"\r", unsupported("an HDF5 file", "write each `array.tolist()` as a line")),
+    (
+        b"SQLite format 3",
+        b"\0",
+        unsupported("an SQLite database", "export it with `sqlite3 -json`"),
+    ),
+    (b"\x80", b"\x02\x03\x04\x05", PICKLE),
+    (b"\x89PN", b"G", unsupported("a PNG picture", "boards are read from JSON only")),
+    (
+        b"\x1e",
+        b"{[",
+        unsupported("JSON with an RS before each record", "pipe it through `tr -d '\\036'`"),
+    ),
+    (
+        b"version https://git-lfs.github.com/spec",
+        b"/",
+        unsupported("a Git LFS pointer, not the data", "fetch that with `git lfs pull`"),
+    ),
+];
+
+impl Format {
+    /// Returns the format of an input that starts with `head`, or `None` if more bytes are needed.
+    /// `is_complete` says that no more will be offered.
+    ///
+    /// This never asks for more than one line of text, so a slow pipe is not held up.
+    pub fn detect(head: &[u8], is_complete: bool) -> Option<Self> {
+        let first = match head.first() {
+            None | Some(b'{' | b'[') => return Some(Self::Text),
+            Some(&first) => first,
+        };
+        // To a zstd decoder, any of sixteen first bytes can open a skippable frame.
+        let skippable_frame = (&[0x50 | first & 15, 0x2a, 0x4d][..], &b"\x18"[..], Self::Zstd);
+        for (start, last_bytes, format) in SIGNATURES.into_iter().chain([skippable_frame]) {
+            if head.starts_with(start)
+                && head.get(start.len()).is_some_and(|last| last_bytes.contains(last))
+            {
+                return Some(format);
+            }
+            if start.starts_with(head) && !is_complete {
+                return None;
+            }
+            if start.starts_with(head) && matches!(format, Self::Gzip | Self::Zstd) {
+                // The decoder will say that the archive is cut short.
+                return Some(format);
+            }
+        }
+        // A tar header opens with a name, which NULs pad.
+        let end_of_name = head.iter().find(|&&byte| matches!(byte, 0 | b'\n' | b'{' | b'['));
+        if end_of_name.is_some_and(|&byte| byte != 0) {
+            return Some(Self::Text);
+        }
+        if head.len() == HEAD_BYTES && head.ends_with(b"ustar") {
+            return Some(TAR);
+        }
+        is_complete.then_some(Self::Text)
+    }
+}
+
+impl Unsupported {
+    /// Returns the error message for the input called `name`. `in_archive` says that the format was
+    /// found inside gzip or zstd.
+    fn describe(self, name: &str, in_archive: bool) -> String {
+        let advice = match self.advice {
+            Advice::Fixed(advice) => advice.into(),
+            Advice::Command(command) => {
+                let named = if name == STDIN_NAME { None } else { command(name) };
+                named.or_else(|| command("FILE")).unwrap_or_default()
+            }
+        };
+        let verb = if in_archive { "unpacks to" } else { "is" };
+        format!("this {verb} {}; {advice}", self.what)
+    }
+}

@@ -1,0 +1,346 @@
+//! Turns the paths on the command line into a list of inputs, before any work starts.
+//!
+//! The list must hold every record exactly once. So a file that is reached twice is refused, and so
+//! is one that looks like data but would not be read. The Spark job lists its storage for itself,
+//! and has that listing judged here by the same rules.
+
+use std::collections::HashMap;
+use std::ffi::OsStr;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use glob::{MatchOptions, Pattern, PatternError};
+use serde::Deserialize;
+use walkdir::WalkDir;
+
+use super::compress::unpacked_name;
+use super::paths::{
+    PathError, Resolver, are_spellings_of_one, hash_ignoring_case, is_dataset, is_hidden,
+    is_job_state, is_usual_extra, looks_like_data, resolved,
+};
+use super::platform::{Identity, folder_identity};
+use super::source::Input;
+use candymill_base::error::{Error, Result};
+use candymill_base::shell;
+
+/// The inputs of a run, and the folders that were searched for them.
+#[derive(Default)]
+pub struct Discovery {
+    pub inputs: Vec<Input>,
+    /// The first file that was left out because of its name, and the number of such files.
+    pub left_out: Option<(PathBuf, u64)>,
+    excluded: Vec<Exclusion>,
+    /// Every folder that was searched, including those that were reached through a link.
+    folders: Vec<SearchedFolder>,
+    /// The index into `folders` for each folder's identity.
+    folder_by_identity: HashMap<Identity, usize>,
+    /// The index into `folders` for each folder's real path, hashed without regard to letter case.
+    folder_by_spelling: HashMap<u64, usize>,
+}
+
+/// An input folder, or one of its subfolders.
+struct SearchedFolder {
+    path: PathBuf,
+    /// The path relative to the folder that the user named, which is what exclusions match.
+    within: PathBuf,
+    /// The absolute path, without links.
+    real_path: PathBuf,
+}
+
+/// A file or folder that the Spark job has listed.
+#[derive(Deserialize)]
+pub struct ListedEntry {
+    path: PathBuf,
+    /// The path relative to the input folder. It is empty for an entry that the user named.
+    within: PathBuf,
+    is_folder: bool,
+    /// The full URL, with the links to folders followed.
+    #[serde(rename = "place")]
+    real_path: PathBuf,
+    /// A value that all links to the same file share, if the storage has links.
+    inode: Option<String>,
+    /// Whether the entry is a link to a folder above it.
+    #[serde(default)]
+    is_loop: bool,
+}
+
+/// Returns the inputs that `paths` name, with each folder expanded into its datasets. An empty list
+/// means standard input.
+///
+/// Fails if a path is missing or unreadable, if a folder holds no dataset, if a file would be read
+/// twice, or if a file that looks like data would be left out.
+pub fn discover(paths: &[PathBuf], excluded: &[Exclusion]) -> Result<Discovery> {
+    let mut discovery = Discovery { excluded: excluded.into(), ..Discovery::default() };
+    let mut seen = SeenFiles::default();
+    let mut resolver = Resolver::default();
+    let stdin = [PathBuf::from("-")];
+    for path in if paths.is_empty() { &stdin } else { paths } {
+        if path == "-" || !path.is_dir() {
+            let input = Input::at(path)?;
+            let real_path = if path == "-" { path.clone() } else { resolver.place_of(path) };
+            seen.add(path, &real_path, input.identity.clone())?;
+            discovery.inputs.push(input);
+            continue;
+        }
+        for file in discovery.search(path)? {
+            let input = Input::in_folder(&file, file.iter().count() - path.iter().count())?;
+            seen.add(&file, &resolver.place_of(&file), input.identity.clone())?;
+            discovery.inputs.push(input);
+        }
+    }
+    Ok(discovery)
+}
+
+/// Picks the files to read from the Spark job's listings, and fails in the same cases as
+/// [`discover()`]. Each input has one listing, which starts with the input itself and goes on in
+/// path order.
+pub fn discover_listed(
+    listings: Vec<Vec<ListedEntry>>,
+    excluded: &[Exclusion],
+) -> Result<(Vec<PathBuf>, Discovery)> {
+    let mut discovery = Discovery { excluded: excluded.into(), ..Discovery::default() };
+    let mut seen = SeenFiles::default();
+    let mut files = Vec::new();
+    for listing in listings {
+        let Some(named) = listing.first().map(|entry| entry.path.clone()) else { continue };
+        let files_before = files.len();
+        for ListedEntry { path, within, is_folder, real_path, inode, is_loop } in listing {
+            if within != Path::new("") {
+                if discovery.skips(&within) || !discovery.wants(&path, &within, is_folder)? {
+                    continue;
+                }
+                if within.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"_"))
+                {
+                    return Err(unread_error(
+                        &path,
+                        &within,
+                        "Spark skips names that start with _",
+                    ));
+                }
+            }
+            if is_loop {
+                return Err(Error::reading(path.display())(link_loop()));
+            } else if is_folder {
+                discovery.add_folder(SearchedFolder { path, within, real_path });
+            } else {
+                seen.add(&path, &real_path, inode.map(|inode| Identity::Path(inode.into())))?;
+                files.push(path);
+            }
+        }
+        if files.len() == files_before {
+            return Err(discovery.no_dataset(&named));
+        }
+    }
+    Ok((files, discovery))
+}
+
+impl Discovery {
+    /// Returns the datasets in a folder, in path order. Fails if it has none.
+    fn search(&mut self, folder: &Path) -> Result<Vec<PathBuf>> {
+        let searched = |path: &Path, within: &Path| SearchedFolder {
+            path: path.into(),
+            within: within.into(),
+            real_path: resolved(path),
+        };
+        let mut datasets = Vec::new();
+        self.add_folder(searched(folder, Path::new("")));
+        // Links are followed because dataset hubs lay out their downloads as links.
+        let walk = WalkDir::new(folder).follow_links(true).min_depth(1).sort_by_file_name();
+        let mut walk = walk.into_iter();
+        while let Some(entry) = walk.next() {
+            let is_folder = entry.as_ref().is_ok_and(|entry| entry.file_type().is_dir());
+            let path = entry.as_ref().map_or_else(walkdir::Error::path, |entry| Some(entry.path()));
+            let within = path.and_then(|path| path.strip_prefix(folder).ok());
+            let within = within.map(PathBuf::from).unwrap_or_default();
+            // Errors of skipped entries are ignored, since one such as `lost+found` may be
+            // unreadable.
+            if self.skips(&within) {
+                if is_folder {
+                    walk.skip_current_dir();
+                }
+                continue;
+            }
+            let path = match entry {
+                Ok(entry) => entry.into_path(),
+                Err(error) => dangling_link(error, folder)?,
+            };
+            match self.wants(&path, &within, is_folder)? {
+                true if is_folder => self.add_folder(searched(&path, &within)),
+                true => datasets.push(path),
+                false => {}
+            }
+        }
+        if datasets.is_empty() {
+            return Err(self.no_dataset(folder));
+        }
+        Ok(datasets)
+    }
+
+    /// Whether a path within an input folder is hidden or excluded, or lies in a folder that is.
+    fn skips(&self, within: &Path) -> bool {
+        let mut paths = within.ancestors().filter(|path| *path != "");
+        paths.any(|path| is_hidden(path) || self.excluded.iter().any(|glob| glob.matches(path)))
+    }
+
+    /// Whether to search this folder, or to read this file. Fails if leaving it out could lose
+    /// records.
+    fn wants(&mut self, path: &Path, within: &Path, is_folder: bool) -> Result<bool> {
+        if is_folder && is_job_state(path) {
+            let why = "a Spark job may still be writing there, or may have left unfinished files";
+            return Err(unread_error(path, within, why));
+        }
+        if is_folder || is_dataset(path) {
+            return Ok(true);
+        }
+        if looks_like_data(path) {
+            let why = "it looks like data, and a folder gives only its .ndjson, .jsonl, .json and \
+                       part-*.txt files, plain or with gzip or zstd";
+            return Err(unread_error(path, within, why));
+        }
+        if !is_usual_extra(path) {
+            self.left_out.get_or_insert_with(|| (path.into(), 0)).1 += 1;
+        }
+        Ok(false)
+    }
+
+    fn no_dataset(&self, folder: &Path) -> Error {
+        let folder = folder.display().to_string();
+        PathError::NoDataset { folder, has_exclusions: !self.excluded.is_empty() }.into()
+    }
+
+    fn add_folder(&mut self, folder: SearchedFolder) {
+        let index = self.folders.len();
+        if let Some(identity) = folder_identity(&folder.real_path) {
+            self.folder_by_identity.entry(identity).or_insert(index);
+        }
+        self.folder_by_spelling.entry(hash_ignoring_case(&folder.real_path)).or_insert(index);
+        self.folders.push(folder);
+    }
+
+    /// Returns the searched folder that is at `real_path`, under whatever name it was searched.
+    fn folder_at(&self, real_path: &Path) -> Option<&SearchedFolder> {
+        let identity = folder_identity(real_path);
+        if let Some(&index) = identity.and_then(|identity| self.folder_by_identity.get(&identity)) {
+            return Some(&self.folders[index]);
+        }
+        let alias = &self.folders[*self.folder_by_spelling.get(&hash_ignoring_case(real_path))?];
+        (alias.real_path == real_path || are_spellings_of_one(&alias.real_path, real_path))
+            .then_some(alias)
+    }
+
+    /// Whether any input was a folder.
+    pub fn has_folders(&self) -> bool {
+        !self.folders.is_empty()
+    }
+
+    /// Fails if an output lies in an input folder, where the next run would take it for data.
+    /// `real_path` is where `output` leads, and `is_folder` says that the output is a folder of
+    /// results.
+    pub fn refuse_output(&self, output: &Path, real_path: &Path, is_folder: bool) -> Result<()> {
+        if !(is_folder || is_dataset(real_path) || looks_like_data(real_path)) {
+            return Ok(());
+        }
+        let nearest = real_path.ancestors().find_map(|ancestor| {
+            let folder = self.folder_at(ancestor)?;
+            Some((folder, folder.within.join(real_path.strip_prefix(ancestor).ok()?)))
+        });
+        match nearest {
+            Some((folder, within)) if !self.skips(&within) => Err(PathError::InsideInput {
+                output: output.display().to_string(),
+                input: folder.path.display().to_string(),
+                exclusion: (within != Path::new("")).then(|| Exclusion::flag_for(&within)),
+            }
+            .into()),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// The files that have been found so far, for detecting duplicates. Each map's values are the paths
+/// that led to the files.
+#[derive(Default)]
+struct SeenFiles {
+    by_identity: HashMap<Identity, PathBuf>,
+    /// The files by a hash of their real path that ignores letter case, for file systems that give
+    /// each spelling of a name an identity of its own.
+    by_spelling: HashMap<u64, PathBuf>,
+    /// The files by their real path without a gzip or zstd extension.
+    by_uncompressed_path: HashMap<PathBuf, PathBuf>,
+}
+
+impl SeenFiles {
+    /// Adds a file. Fails if it has been reached before, or if its name differs from that of an
+    /// earlier file only in its compression.
+    fn add(&mut self, path: &Path, real_path: &Path, identity: Option<Identity>) -> Result<()> {
+        let same = identity.and_then(|identity| self.by_identity.insert(identity, path.into()));
+        let alias = self.by_spelling.insert(hash_ignoring_case(real_path), path.into());
+        let same = same.or(alias.filter(|alias| are_spellings_of_one(alias, path)));
+        let twin = self.by_uncompressed_path.insert(unpacked_name(real_path), path.into());
+        let (first, are_twins) = match (same, twin) {
+            (Some(same), _) => (same, false),
+            (None, Some(twin)) => {
+                let are_twins = twin.file_name() != path.file_name();
+                (twin, are_twins)
+            }
+            (None, None) => return Ok(()),
+        };
+        let [first, second] = [&first, path].map(|path| path.display().to_string());
+        Err(PathError::ReadTwice { first, second, are_twins }.into())
+    }
+}
+
+/// Returns the error for a file or folder that may hold records but would not be read.
+fn unread_error(path: &Path, within: &Path, why: &'static str) -> Error {
+    let exclusion = Exclusion::flag_for(within);
+    PathError::Unread { path: path.display().to_string(), why, exclusion }.into()
+}
+
+/// Returns the path of the dangling link that caused `error`, so that it can be judged by its name
+/// like a file. Any other error of the walk is passed on.
+fn dangling_link(error: walkdir::Error, folder: &Path) -> Result<PathBuf> {
+    let path = error.path().unwrap_or(folder).to_owned();
+    if path.is_symlink() && !path.exists() {
+        return Ok(path);
+    }
+    Err(Error::reading(path.display())(error.into_io_error().unwrap_or_else(link_loop)))
+}
+
+fn link_loop() -> io::Error {
+    io::Error::other("it links to a folder above it")
+}
+
+/// A glob of `--exclude`, which leaves files and folders out of input folders. It matches either a
+/// file name or a whole path within an input folder.
+#[derive(Clone)]
+pub struct Exclusion {
+    pattern: Pattern,
+    /// Whether the glob started with `./`, so that it matches only whole paths and not the names of
+    /// deeper files.
+    is_anchored: bool,
+}
+
+impl Exclusion {
+    /// Returns the flag that excludes just this path within an input folder, quoted for a shell.
+    pub fn flag_for(path: &Path) -> String {
+        let glob = format!("./{}", Pattern::escape(&path.to_string_lossy()));
+        shell::flag("--exclude", &glob).unwrap_or("--exclude".into())
+    }
+
+    /// Whether the glob matches `path`, which is relative to an input folder.
+    fn matches(&self, path: &Path) -> bool {
+        let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
+        let fits = |text: &OsStr| self.pattern.matches_with(&text.to_string_lossy(), options);
+        fits(path.as_os_str()) || (!self.is_anchored && path.file_name().is_some_and(fits))
+    }
+}
+
+impl FromStr for Exclusion {
+    type Err = PatternError;
+
+    fn from_str(glob: &str) -> Result<Self, PatternError> {
+        // A shell completes the name of a folder with a slash.
+        let pattern = Pattern::new(glob.trim_start_matches("./").trim_end_matches('/'))?;
+        Ok(Self { pattern, is_anchored: glob.starts_with("./") })
+    }
+}

@@ -1,0 +1,413 @@
+//! The sources of input bytes: regular files, parts of files, and streams.
+//!
+//! An [`Input`] describes a source, and opening it gives a [`RawInput`]. A regular file is read by
+//! offset, as a [`FileRange`], so that many threads can read it at once. Every read of a regular
+//! file goes through a [`CheckedFile`], so a file that is rewritten during a run causes an error,
+//! and never a mix of two versions.
+
+use std::fmt::Debug;
+use std::fs::{self, File, Metadata};
+use std::io::{self, Read};
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+use std::thread;
+use std::time::{Duration, UNIX_EPOCH};
+
+use serde::{Deserialize, Serialize};
+use twox_hash::XxHash3_128;
+
+use super::compress::Codec;
+use super::platform::{self, Identity};
+use candymill_base::error::{Error, Result};
+
+/// The name of standard input in messages.
+pub const STDIN_NAME: &str = "<stdin>";
+
+/// One input of a run, which has not been opened for reading yet.
+pub struct Input {
+    /// The name that messages use for the input.
+    pub name: String,
+    /// The size in bytes, if the input is a regular file. A read of any other input may block.
+    pub size: Option<u64>,
+    /// The identity of the underlying file, by which duplicate inputs and clashing outputs are
+    /// found.
+    pub identity: Option<Identity>,
+    /// Whether the input is a [`Part`] of a file. A part is known to be plain lines, so its first
+    /// bytes are not used to detect a format or a framing.
+    pub is_part: bool,
+    source: Source,
+}
+
+/// Where an input's bytes come from.
+enum Source {
+    File(RegularFile),
+    /// A FIFO or a device.
+    Special(Box<Path>),
+    /// Standard input, or a reader that the caller supplied.
+    Stream(Box<dyn Read + Send>),
+}
+
+impl Input {
+    /// Returns an input that reads from `stream`, and is called `name` in messages.
+    pub fn stream(name: &str, stream: impl Read + Send + 'static) -> Self {
+        let source = Source::Stream(Box::new(stream));
+        Self { name: name.into(), size: None, identity: None, is_part: false, source }
+    }
+
+    /// Returns the input at `path`, or standard input for `-`. Fails if the file's metadata cannot
+    /// be read.
+    pub fn at(path: &Path) -> Result<Self> {
+        if path == "-" {
+            return Self::stdin().map_err(Error::reading(STDIN_NAME));
+        }
+        Self::in_folder(path, 1)
+    }
+
+    /// Returns the input for a file that lies `depth` levels into an input folder. Fails if the
+    /// file's metadata cannot be read.
+    pub(super) fn in_folder(path: &Path, depth: usize) -> Result<Self> {
+        let metadata = fs::metadata(path).map_err(Error::reading(path.display()))?;
+        let source = if metadata.is_file() {
+            Source::File(RegularFile {
+                path: path.into(),
+                depth,
+                identity: platform::identity(Some(path), &metadata),
+                stamp: FileVersion::from_metadata(&metadata),
+                part: None,
+            })
+        } else {
+            Source::Special(path.into())
+        };
+        Ok(Self::from_metadata(path.display().to_string(), Some(path), source, &metadata))
+    }
+
+    /// Returns the input for a regular file, or for a part of one, that has `size` bytes.
+    pub fn regular(name: &str, file: RegularFile, size: u64) -> Self {
+        let is_part = file.part.is_some();
+        let source = Source::File(file);
+        Self { name: name.into(), size: Some(size), identity: None, is_part, source }
+    }
+
+    fn stdin() -> io::Result<Self> {
+        let stdin = platform::duplicate(platform::STDIN)?;
+        // A Windows console has no metadata.
+        let Some(metadata) = stdin.metadata().ok().filter(Metadata::is_file) else {
+            return Ok(Self::stream(STDIN_NAME, stdin));
+        };
+        let file = CheckedFile::new(stdin, None, FileVersion::from_metadata(&metadata))?;
+        let source = Source::Stream(Box::new(file));
+        Ok(Self::from_metadata(STDIN_NAME.into(), None, source, &metadata))
+    }
+
+    fn from_metadata(
+        name: String,
+        path: Option<&Path>,
+        source: Source,
+        metadata: &Metadata,
+    ) -> Self {
+        let size = metadata.is_file().then_some(metadata.len());
+        let identity = platform::identity(path, metadata);
+        Self { name, size, identity, is_part: false, source }
+    }
+
+    /// Returns the input's name, and its file if it is a regular file with a path.
+    pub fn into_regular(self) -> (String, Option<RegularFile>) {
+        match self.source {
+            Source::File(file) => (self.name, Some(file)),
+            _ => (self.name, None),
+        }
+    }
+
+    /// Opens the input. Fails if it cannot be opened, if it has shrunk since it was discovered, if
+    /// it is a part of a file that has been replaced, or if it is named as an archive but has no
+    /// bytes.
+    pub fn open(self) -> io::Result<RawInput> {
+        match self.source {
+            Source::Stream(stream) => Ok(RawInput::Stream(stream)),
+            Source::Special(path) => Ok(RawInput::Stream(Box::new(File::open(path)?))),
+            Source::File(file) => file.open(),
+        }
+    }
+}
+
+/// A regular file that is an input, as it was when it was discovered.
+#[derive(Clone)]
+pub struct RegularFile {
+    pub path: Box<Path>,
+    /// The number of trailing components of `path` that lie within the input folder in which the
+    /// file was found. It is 1 for a file that the user named.
+    pub depth: usize,
+    /// The identity that the file had when it was discovered.
+    pub identity: Option<Identity>,
+    /// The size and modification time that the file had when it was discovered.
+    pub stamp: FileVersion,
+    /// The part of the file to read, or `None` to read all of it.
+    pub part: Option<Part>,
+}
+
+/// A range of whole lines in a file of plain text, which is read as an input of its own.
+#[derive(Clone)]
+pub struct Part {
+    pub range: Range<u64>,
+    /// The state of the file when it was cut into parts. The range is valid only for that content.
+    pub cut_from: Arc<Snapshot>,
+}
+
+impl RegularFile {
+    /// Returns a value that differs once the file has been changed, even by a program that keeps
+    /// its size and modification time. Returns `None` if the file is no longer as it was
+    /// discovered.
+    ///
+    /// The value includes the file's change time, which no program can set back. For file systems
+    /// that do not keep that time, it also includes a hash of the file's first and last bytes.
+    pub fn version(&self) -> Option<impl Debug + use<>> {
+        let file = File::open(&self.path).ok()?;
+        let metadata =
+            file.metadata().ok().filter(|now| FileVersion::from_metadata(now) == self.stamp)?;
+        Some((self.stamp, platform::change_time(&metadata), hash_ends(&file, self.stamp.size).ok()))
+    }
+
+    fn open(self) -> io::Result<RawInput> {
+        let file = File::open(&self.path)?;
+        let metadata = file.metadata()?;
+        let identity = platform::identity(Some(&self.path), &metadata);
+        // A file that has replaced the discovered one is accepted, as long as all of it is read.
+        if identity == self.identity && metadata.len() < self.stamp.size {
+            return Err(shrunk_error());
+        }
+        let file = CheckedFile::new(file, identity, FileVersion::from_metadata(&metadata))?;
+        if let Some(Part { range, cut_from }) = self.part {
+            let file = Arc::new(file.with_snapshot(&cut_from)?);
+            return Ok(RawInput::File(FileRange { file, range }));
+        }
+        if Codec::named_by(&self.path) != Codec::Plain && metadata.len() == 0 {
+            return Err(io::Error::other("the archive is cut short: it has no bytes at all"));
+        }
+        if !file.can_seek() {
+            return Ok(RawInput::Stream(Box::new(file)));
+        }
+        Ok(RawInput::File(FileRange { file: Arc::new(file), range: 0..u64::MAX }))
+    }
+}
+
+/// An open input's bytes as they are stored, before any decompression.
+pub enum RawInput {
+    /// A file that can be read at any offset.
+    File(FileRange),
+    /// An input that can only be read in order.
+    Stream(Box<dyn Read + Send>),
+}
+
+impl RawInput {
+    pub fn into_stream(self) -> Box<dyn Read + Send> {
+        match self {
+            Self::File(file_range) => Box::new(file_range),
+            Self::Stream(stream) => stream,
+        }
+    }
+}
+
+/// A byte range of a regular file, which any thread can read without disturbing the others.
+///
+/// Reading advances `range.start`. The range may reach past the end of the file.
+#[derive(Clone)]
+pub struct FileRange {
+    pub file: Arc<CheckedFile>,
+    pub range: Range<u64>,
+}
+
+impl FileRange {
+    /// Returns another range of the same file. The offsets count from the start of the file.
+    pub fn with_range(&self, range: Range<u64>) -> Self {
+        Self { file: Arc::clone(&self.file), range }
+    }
+
+    /// Finds a line boundary after `from` at which framing can start afresh, and returns its
+    /// offset. Returns `None` if none shows within `max_distance` bytes, and fails if the file
+    /// cannot be read.
+    ///
+    /// The line before such a boundary ends in `}` or `]`, and the next line that is not blank
+    /// starts with neither of those, nor with a comma. So the boundary cannot lie between a label
+    /// and its matrix, or inside a matrix that spans lines.
+    pub fn next_cut(&self, from: u64, max_distance: u64) -> io::Result<Option<u64>> {
+        const FIRST_READ_BYTES: u64 = 1 << 10;
+        const MAX_READ_BYTES: u64 = 64 << 10;
+        let mut rest = self.with_range(from..from.saturating_add(max_distance).min(self.range.end));
+        let mut text = Vec::new();
+        let mut read_bytes = FIRST_READ_BYTES;
+        let mut is_closed = false;
+        let mut candidate = None;
+        loop {
+            let mut offset = rest.range.start;
+            text.clear();
+            text.reserve(read_bytes as usize);
+            if rest.by_ref().take(read_bytes).read_to_end(&mut text)? == 0 {
+                return Ok(None);
+            }
+            let mut start = 0;
+            for end in memchr::memchr_iter(b'\n', &text).chain([text.len()]) {
+                let line = text[start..end].trim_ascii();
+                if let Some(first) = line.first() {
+                    if candidate.is_some() && !b",]}".contains(first) {
+                        return Ok(candidate);
+                    }
+                    candidate = None;
+                    is_closed = matches!(line.last(), Some(b'}' | b']'));
+                }
+                offset += (end + 1 - start) as u64;
+                if is_closed && end < text.len() {
+                    candidate.get_or_insert(offset);
+                }
+                start = end + 1;
+            }
+            read_bytes = MAX_READ_BYTES.min(4 * read_bytes);
+        }
+    }
+}
+
+impl Read for FileRange {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let len = self.range.end.saturating_sub(self.range.start).min(into.len() as u64) as usize;
+        if len == 0 {
+            return Ok(0);
+        }
+        let read = self.file.read_at(&mut into[..len], self.range.start)?;
+        self.range.start += read as u64;
+        Ok(read)
+    }
+}
+
+/// A regular file that may grow while it is read, but whose reads fail once it has shrunk or been
+/// rewritten.
+///
+/// After each read, the file's size and modification time are compared with the [`Snapshot`]. If
+/// the file has grown, the first and last bytes of its old content tell an append from a rewrite.
+/// So no text of another version is passed on.
+pub struct CheckedFile {
+    file: File,
+    pub snapshot: Snapshot,
+}
+
+impl CheckedFile {
+    fn new(file: File, identity: Option<Identity>, stamp: FileVersion) -> io::Result<Self> {
+        let ends_hash = match hash_ends(&file, stamp.size) {
+            Err(error) if platform::is_unsupported(&error) => None,
+            hashed => Some(hashed?),
+        };
+        Ok(Self { file, snapshot: Snapshot { identity, stamp, ends_hash } })
+    }
+
+    /// Makes later reads check against an `earlier` snapshot of the same file. Fails if another
+    /// file has taken its place since then.
+    fn with_snapshot(self, earlier: &Snapshot) -> io::Result<Self> {
+        let now = &self.snapshot;
+        // Some mounts give a file a new inode number once it has left their cache.
+        let is_renumbered = now.stamp == earlier.stamp && now.ends_hash == earlier.ends_hash;
+        if now.identity != earlier.identity && !is_renumbered {
+            return Err(io::Error::other("it was replaced after it had been cut into parts"));
+        }
+        Ok(Self { snapshot: earlier.clone(), ..self })
+    }
+
+    fn can_seek(&self) -> bool {
+        self.snapshot.ends_hash.is_some()
+    }
+
+    /// Reads at an offset. Fails if the file has shrunk or been rewritten.
+    fn read_at(&self, into: &mut [u8], offset: u64) -> io::Result<usize> {
+        let read = platform::read_at(&self.file, into, offset)?;
+        if read == 0 && offset < self.snapshot.stamp.size {
+            return Err(shrunk_error());
+        }
+        self.verify()?;
+        Ok(read)
+    }
+
+    /// Fails if the file has changed since the snapshot in any way other than an append.
+    fn verify(&self) -> io::Result<()> {
+        let Snapshot { stamp, ends_hash, .. } = self.snapshot;
+        let mut now = FileVersion::from_metadata(&self.file.metadata()?);
+        if now == stamp {
+            return Ok(());
+        }
+        if now.size == stamp.size {
+            // An append sets the time first, and the size a moment later.
+            thread::sleep(Duration::from_millis(100));
+            now = FileVersion::from_metadata(&self.file.metadata()?);
+        }
+        if now.size < stamp.size {
+            return Err(shrunk_error());
+        }
+        if now.size == stamp.size
+            || (self.can_seek() && Some(hash_ends(&self.file, stamp.size)?) != ends_hash)
+        {
+            return Err(io::Error::other("it was modified during the run"));
+        }
+        Ok(())
+    }
+}
+
+/// Reads in order from the file's cursor, for standard input and for files that cannot seek.
+impl Read for CheckedFile {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let read = self.file.read(into)?;
+        self.verify()?;
+        Ok(read)
+    }
+}
+
+/// The state of a file when it was first opened.
+#[derive(Clone)]
+pub struct Snapshot {
+    identity: Option<Identity>,
+    pub stamp: FileVersion,
+    /// A hash of the file's first and last bytes, or `None` if the file cannot seek.
+    ends_hash: Option<u128>,
+}
+
+/// The number of bytes that are hashed at each end of a file.
+const END_BYTES: u64 = 1024;
+
+/// Returns the error for a file that has become shorter during the run.
+pub fn shrunk_error() -> io::Error {
+    io::Error::other("it shrank during the run")
+}
+
+/// Hashes both ends of the first `size` bytes of `file`. Fails if the file cannot seek.
+fn hash_ends(file: &File, size: u64) -> io::Result<u128> {
+    let mut ends = [0; 2 * END_BYTES as usize];
+    if size <= 2 * END_BYTES {
+        platform::peek_at(file, &mut ends[..size as usize], 0)?;
+    } else {
+        let (first, last) = ends.split_at_mut(END_BYTES as usize);
+        platform::peek_at(file, last, size - END_BYTES)?;
+        platform::peek_at(file, first, 0)?;
+    }
+    Ok(XxHash3_128::oneshot(&ends))
+}
+
+/// A file's size and modification time, which tell whether it has changed without reading it.
+///
+/// The notes that let a run resume store this type, and a hash of its `Debug` form.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct FileVersion {
+    pub size: u64,
+    /// The modification time, in nanoseconds since 1970.
+    modified: i128,
+}
+
+impl FileVersion {
+    pub fn from_metadata(metadata: &Metadata) -> Self {
+        let modified = match metadata.modified().unwrap_or(UNIX_EPOCH).duration_since(UNIX_EPOCH) {
+            Ok(after) => after.as_nanos() as i128,
+            Err(before) => -(before.duration().as_nanos() as i128),
+        };
+        Self { size: metadata.len(), modified }
+    }
+
+    /// Returns the version of the regular file at `path`, or `None` if there is no such file.
+    pub fn at(path: &Path) -> Option<Self> {
+        Some(Self::from_metadata(&path.metadata().ok().filter(Metadata::is_file)?))
+    }
+}
