@@ -1,5 +1,8 @@
-//! Each kernel at each instruction level, parsing, writing, the pipeline, swaps and games, on the
-//! workloads of `candymill bench`.
+//! Criterion benchmarks on the workloads of `candymill bench`.
+//!
+//! They time the stages of `run` (parsing, the kernel, writing and the whole pipeline), the search
+//! for swaps and the bots' games. Each runs at every SIMD level that this CPU has, and on the
+//! scalar reference.
 
 use candymill::internals::{
     BOTS, BuiltIn, Cpu, Engine, Stage, games_step, swaps_step, time_pipeline, time_stages,
@@ -34,8 +37,8 @@ fn main() {
             }
         }
     }
-    for (name, bot) in BOTS {
-        let mut group = criterion.benchmark_group(format!("play/{name}"));
+    for bot in BOTS {
+        let mut group = criterion.benchmark_group(format!("play/{}", bot.name()));
         for &engine in &engines {
             let mut step = games_step(bot, engine).unwrap();
             group.throughput(Throughput::Elements(step()));

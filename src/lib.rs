@@ -39,7 +39,7 @@ pub use candymill_game::{
     Bot, Explanation, Game, GameBatch, Level, LevelBuilder, LevelError, Losses, Move, Player,
     Score, Swap, Unmet,
 };
-pub use cli::{command_line, command_line_with};
+pub use cli::command_line;
 pub use corpus::Corpus;
 pub use pipeline::{Grade, Options, grade, grade_json, process};
 pub use stats::{

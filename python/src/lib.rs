@@ -48,7 +48,7 @@ fn grade(
 
 #[pyfunction]
 fn command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
-    py.detach(|| candymill::command_line_with(arguments))
+    py.detach(|| candymill::command_line(arguments))
 }
 
 #[pymodule]

@@ -1,20 +1,25 @@
-//! `candymill check`
+//! `candymill check`: grades each record's answer against its stable board, and prints the score.
+//!
+//! Scripts rely on the exit status, so the command fails when its score would mislead: when nothing
+//! was graded, or when a closed pipe cut the grading short.
 
 use clap::Args;
 use indicatif::HumanCount;
 
-use super::console::{BOLD, say, say_warning};
-use super::flags::{Dataset, Replies, Settling, StatsFile};
-use super::stop::{DONE, Stop};
+use super::console::{BOLD, eprint_line, eprint_warning};
+use super::files::DatasetFlags;
+use super::flags::{ReplyFlags, SettleFlags, StatsFlags};
+use super::{EXIT_SUCCESS, Failure};
 use crate::grade::Reason;
 use crate::grade::reply::Rule;
 use crate::pipeline::{Grading, Options, Totals, check};
-use crate::render::scores;
+use crate::render::summary;
 use crate::stats::{Graded, Stats};
 use candymill_base::error::{Error, Result};
 use candymill_base::text::{counted, percent, printable};
 
-const WRONG_ANSWER: u8 = 3;
+/// The exit status when all records were graded and at least one answer is wrong.
+const EXIT_WRONG_ANSWER: u8 = 3;
 
 /// Grade answers against the stable boards
 #[derive(Args)]
@@ -27,22 +32,22 @@ Examples:
   candymill check replies.jsonl --field doc.board --answer-field response --extract --explain
   candymill check answers.ndjson --group-by model --stats scores.json -o graded.ndjson
   candymill check answers.ndjson | jq -c 'select(.correct | not)'")]
-pub struct Check {
+pub struct CheckArgs {
     #[command(flatten)]
-    pub dataset: Dataset,
+    pub dataset: DatasetFlags,
 
     #[command(flatten)]
-    stats: StatsFile,
+    stats: StatsFlags,
 
     #[command(flatten)]
-    settling: Settling,
+    settling: SettleFlags,
 
     /// The key that holds the answer, or a path such as choices.0.text [default: answer]
     #[arg(long, value_name = "NAME")]
     answer_field: Option<String>,
 
     #[command(flatten)]
-    replies: Replies,
+    replies: ReplyFlags,
 
     /// Add `mistake`: what kind of wrong rule gives the answer
     #[arg(long)]
@@ -57,8 +62,9 @@ pub struct Check {
     count: Option<u64>,
 }
 
-impl Check {
-    pub fn execute(self) -> Result<u8, Stop> {
+impl CheckArgs {
+    /// Runs the command, and returns an exit status that says whether every answer is right.
+    pub fn execute(self) -> Result<u8, Failure> {
         let options = Options {
             settle_first: self.settling.settle_first,
             answer_after: self.replies.answer_after.clone(),
@@ -70,10 +76,10 @@ impl Check {
         task.group_field.clone_from(&self.group_by);
         task.doubts_answer_field = self.answer_field.is_none();
         let stats_path = self.stats.stats.as_deref();
-        let accept = |stats: &Stats, totals: &Totals| self.accept(stats, totals);
+        let accept = |stats: &Stats, totals: &Totals| self.validate(stats, totals);
         let ran = self.dataset.run(task, &options, stats_path, &mut totals, accept);
         let stats = match ran {
-            Err(Stop::Error(error)) if error.is_closed_pipe() => {
+            Err(Failure::Error(error)) if error.is_closed_pipe() => {
                 let refusal = "the reader closed the pipe before every answer was graded; \
                                read all of it, or write to a file with -o";
                 return Err(Error::Request(refusal.into()).into());
@@ -81,18 +87,19 @@ impl Check {
             ran => ran?,
         };
         if !self.dataset.stream.workers.quiet {
-            self.summarize(&stats, &totals);
+            self.eprint_summary(&stats, &totals);
         }
         let saw_wrong_answer = stats.graded.is_some_and(|graded| graded.correct < graded.boards);
-        Ok(if saw_wrong_answer { WRONG_ANSWER } else { DONE })
+        Ok(if saw_wrong_answer { EXIT_WRONG_ANSWER } else { EXIT_SUCCESS })
     }
 
     fn answer_field(&self) -> &str {
         self.answer_field.as_deref().unwrap_or("answer")
     }
 
-    /// Refuses a score that would mean nothing.
-    fn accept(&self, stats: &Stats, totals: &Totals) -> Result<()> {
+    /// Fails if the score would be meaningless: nothing was graded, no record has a field that the
+    /// flags name, or the number of records differs from `--count`.
+    fn validate(&self, stats: &Stats, totals: &Totals) -> Result<()> {
         if stats.boards == 0 {
             return Err(Error::Request("there is no record to grade".into()));
         }
@@ -122,8 +129,9 @@ impl Check {
         Ok(())
     }
 
-    /// Tells a problem of format from a bad model.
-    fn say_unreadable(&self, graded: &Graded, totals: &Totals) {
+    /// Prints how many replies the strict rule could not read, and how many of them the loose rule
+    /// would score. This tells a problem of format from a bad model.
+    fn eprint_unreadable(&self, graded: &Graded, totals: &Totals) {
         let count = |reason: Reason| {
             let bin = graded.by_mistake.iter().find(|bin| bin.mistake == reason.name());
             bin.map_or(0, |bin| bin.boards)
@@ -131,7 +139,7 @@ impl Check {
         let unreadable = count(Reason::Unreadable);
         if self.replies.rule() == Some(Rule::Strict) && unreadable > 0 {
             let wrong = graded.boards - graded.correct - unreadable - count(Reason::Missing);
-            say(&format!(
+            eprint_line(&format!(
                 "  format   {} unreadable, besides {} wrong; --extract=loose would score {} of the unreadable",
                 HumanCount(unreadable),
                 HumanCount(wrong),
@@ -140,29 +148,30 @@ impl Check {
         }
     }
 
-    fn summarize(&self, stats: &Stats, totals: &Totals) {
+    /// Prints the score, its tables and any warnings to standard error.
+    fn eprint_summary(&self, stats: &Stats, totals: &Totals) {
         let graded = &stats.graded.clone().unwrap_or_default();
-        say(&format!(
+        eprint_line(&format!(
             "{BOLD}{}{BOLD:#} in the field \"{}\"",
-            scores::headline(graded),
+            summary::score_headline(graded),
             printable(self.answer_field())
         ));
-        say(&format!("  interval {}", scores::confidence(graded)));
-        self.say_unreadable(graded, totals);
+        eprint_line(&format!("  interval {}", summary::confidence(graded)));
+        self.eprint_unreadable(graded, totals);
         let unchanged = totals.tally.extras.unchanged;
         if unchanged > 0 {
             let score = percent(unchanged, graded.boards);
-            say(&format!("  baseline returning every board unchanged would score {score}"));
+            eprint_line(&format!("  baseline returning every board unchanged would score {score}"));
         }
-        self.dataset.say_skipped(stats, totals.resumed);
-        say(&format!("\n{}", scores::tables(graded)));
+        self.dataset.eprint_skipped(stats, totals.resumed);
+        eprint_line(&format!("\n{}", summary::format_score_tables(graded)));
         if self.replies.rule().is_none() && totals.tally.extras.loosely_read > 0 {
-            say_warning(
+            eprint_warning(
                 "some unreadable answers seem to hold a matrix; --extract finds it in a model's reply",
             );
         }
         if stats.rounds == 0 {
-            say_warning(
+            eprint_warning(
                 "no board has a run; if a solution changed the boards in place, give it copies",
             );
         }

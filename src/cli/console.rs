@@ -1,4 +1,8 @@
-//! Text for people. Progress, warnings and summaries go to standard error, and never fail.
+//! Prints text for people, and formats the times and speeds in it.
+//!
+//! Progress, warnings and summaries go to standard error. A failure to write them is ignored, so
+//! that it cannot end a run. Text may hold ANSI styles, which are stripped where colour is not
+//! wanted.
 
 use std::io::{self, Write};
 use std::time::Duration;
@@ -15,10 +19,11 @@ use candymill_base::text::{compact, counted};
 
 pub const BOLD: Style = Style::new().bold();
 
-/// Writes a line in one piece, so that lines of parallel runs do not mix.
-pub fn say(line: &str) {
+/// Prints a line to standard error in a single write, so that the lines of parallel runs do not
+/// mix. Styles are stripped where colour is not wanted.
+pub fn eprint_line(line: &str) {
     let line = format!("{line}\n");
-    // Left to itself, anstream strips styles with a write for each span.
+    // anstream would make a write for each span of text between styles, so they are stripped here.
     let written = match AutoStream::choice(&io::stderr()) {
         ColorChoice::Never => io::stderr().write_all(strip_str(&line).to_string().as_bytes()),
         _ => anstream::stderr().write_all(line.as_bytes()),
@@ -26,45 +31,53 @@ pub fn say(line: &str) {
     written.ok();
 }
 
-/// Writes to standard output, in colour only where that is wanted.
+/// Prints text to standard output, and strips its styles where colour is not wanted. Fails if the
+/// write does.
 pub fn print(text: &str) -> Result<()> {
     print_with(|out| out.write_all(text.as_bytes()))
 }
 
+/// Lets `write` print to standard output, and then flushes it. Styles are stripped where colour is
+/// not wanted. Fails if a write does.
 pub fn print_with(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let mut stdout = anstream::stdout().lock();
     write(&mut stdout).and_then(|()| stdout.flush()).map_err(Error::writing("<stdout>"))
 }
 
-pub fn say_error(message: impl std::fmt::Display) {
+/// Prints `error: ` and a message to standard error.
+pub fn eprint_error(message: impl std::fmt::Display) {
     let label = AnsiColor::Red.on_default().bold();
-    say(&format!("{label}error:{label:#} {message}"));
+    eprint_line(&format!("{label}error:{label:#} {message}"));
 }
 
-pub fn say_warning(message: &str) {
+/// Prints `warning: ` and a message to standard error.
+pub fn eprint_warning(message: &str) {
     let label = AnsiColor::Yellow.on_default().bold();
-    say(&format!("{label}warning:{label:#} {message}"));
+    eprint_line(&format!("{label}warning:{label:#} {message}"));
 }
 
-/// `in 0.12 s (8.3M boards/s, 1.6 GB/s)`.
-pub fn pace(boards: u64, bytes: u64, seconds: f64) -> String {
+/// Formats a time and the throughput in it, as in `in 120 ms (8.3M boards/s, 1,600 MB/s)`.
+pub fn throughput(boards: u64, bytes: u64, seconds: f64) -> String {
     let per_second = |count: u64| count as f64 / seconds.max(1e-6);
     let boards = compact(per_second(boards));
     let megabytes = megabytes(per_second(bytes));
     format!("in {} ({boards} boards/s, {megabytes} MB/s)", duration(seconds))
 }
 
+/// Formats a time as milliseconds if it is under a second, and otherwise as seconds.
 pub fn duration(seconds: f64) -> String {
     if seconds < 1.0 { format!("{} ms", compact(seconds * 1e3)) } else { format!("{seconds:.1} s") }
 }
 
-/// How fast a run did its own work, and on what.
-pub fn pace_of(stats: &Stats, resumed: Resumed) -> String {
+/// Formats a run's throughput, followed by its threads and its kernel. Boards that an earlier run
+/// had finished are not counted.
+pub fn run_throughput(stats: &Stats, resumed: Resumed) -> String {
     let run = stats.run.clone().unwrap_or_default();
-    let pace = pace(stats.boards - resumed.boards, run.input_bytes, run.seconds);
-    format!("{pace} on {}, {}", counted(run.threads as u64, "thread"), run.kernel)
+    let throughput = throughput(stats.boards - resumed.boards, run.input_bytes, run.seconds);
+    format!("{throughput} on {}, {}", counted(run.threads as u64, "thread"), run.kernel)
 }
 
+/// Formats a number of bytes as megabytes, without the unit. Values under 10 get one decimal.
 pub fn megabytes(bytes: f64) -> String {
     if bytes < 1e7 {
         format!("{:.1}", bytes / 1e6)
@@ -73,24 +86,25 @@ pub fn megabytes(bytes: f64) -> String {
     }
 }
 
-/// What a progress bar counts.
+/// The kind of work that a progress bar counts, which decides the figures that it shows.
 #[derive(Clone, Copy)]
-pub enum Unit {
+pub enum ProgressUnit {
     Bytes,
     Boards,
     Games,
     Steps,
 }
 
-/// A bar where the total is known, else a spinner. It shows on a terminal only, and clears itself.
-pub fn progress(unit: Unit, total: Option<u64>, hidden: bool) -> ProgressBar {
+/// Starts a progress bar, or a spinner if the total is not known. It shows only on a terminal, and
+/// clears itself when it is finished or dropped.
+pub fn progress_bar(unit: ProgressUnit, total: Option<u64>, hidden: bool) -> ProgressBar {
     if hidden {
         return ProgressBar::hidden();
     }
     let figures = match unit {
-        Unit::Bytes => "{msg}  {decimal_bytes_per_sec}",
-        Unit::Boards => "{human_pos} boards  {rate}/s",
-        Unit::Games | Unit::Steps => "{msg}",
+        ProgressUnit::Bytes => "{msg}  {decimal_bytes_per_sec}",
+        ProgressUnit::Boards => "{human_pos} boards  {rate}/s",
+        ProgressUnit::Games | ProgressUnit::Steps => "{msg}",
     };
     let template = match total {
         Some(_) => format!("{{bar:24.cyan}} {{percent:>3}}%  {figures}  ETA {{eta}}"),
@@ -110,6 +124,8 @@ pub fn progress(unit: Unit, total: Option<u64>, hidden: bool) -> ProgressBar {
     bar
 }
 
+/// Returns the width to draw in: `$COLUMNS`, or else the width of the terminal on standard output,
+/// or else 100.
 pub fn terminal_width() -> usize {
     let asked = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse::<u16>().ok());
     let found = || terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0);

@@ -1,18 +1,17 @@
-//! `candymill generate`
+//! `candymill generate`: writes a reproducible [`Corpus`] of random boards.
 
 use std::ops::RangeInclusive;
 use std::time::Instant;
 
 use clap::{Args, Parser};
 
-use super::console::{self, BOLD, Unit};
-use super::flags::{Results, Workers, flag_name, range};
-use super::paths;
-use super::report::Report;
-use crate::Corpus;
+use super::console::{self, BOLD, ProgressUnit};
+use super::files::open_outputs;
+use super::flags::{OutputFlags, WorkerFlags, flag_name, parse_range};
+use super::reporter::Reporter;
 use crate::io::OutputFormat;
 use crate::io::input::Found;
-use crate::pipeline;
+use crate::{Corpus, pipeline};
 use candymill_base::error::Result;
 use candymill_base::text::counted;
 
@@ -27,18 +26,19 @@ Examples:
   candymill generate -n 500 --rounds 1-20 --answers -o tests.ndjson
   candymill generate --rows 3-50 --cols 3-50 --colors 3-8 --max-value 2000
   candymill generate --start 1000000 -n 1000000 --seed 7 -o part-1.ndjson")]
-pub struct Generate {
+pub struct GenerateArgs {
     #[command(flatten)]
     corpus: CorpusFlags,
 
     #[command(flatten)]
-    results: Results,
+    results: OutputFlags,
 
     #[command(flatten)]
-    workers: Workers,
+    workers: WorkerFlags,
 }
 
-// The flags that decide which lines are written.
+// The flags that decide which lines are written. The built-in workloads of `bench` are parsed with
+// them too.
 #[derive(Parser)]
 pub struct CorpusFlags {
     /// How many boards
@@ -54,15 +54,15 @@ pub struct CorpusFlags {
     seed: u64,
 
     /// Rows of a board
-    #[arg(long, value_name = "R", default_value = "9", value_parser = range::<u32>)]
+    #[arg(long, value_name = "R", default_value = "9", value_parser = parse_range::<u32>)]
     rows: RangeInclusive<u32>,
 
     /// Columns of a board
-    #[arg(long, value_name = "C", default_value = "9", value_parser = range::<u32>)]
+    #[arg(long, value_name = "C", default_value = "9", value_parser = parse_range::<u32>)]
     cols: RangeInclusive<u32>,
 
     /// Colours of a board
-    #[arg(long, value_name = "K", default_value = "6", value_parser = range::<u32>)]
+    #[arg(long, value_name = "K", default_value = "6", value_parser = parse_range::<u32>)]
     colors: RangeInclusive<u32>,
 
     /// Draw each board's K colours from 1 to V, not 1 to K
@@ -70,7 +70,7 @@ pub struct CorpusFlags {
     max_value: Option<u32>,
 
     /// Make boards that take exactly this many rounds
-    #[arg(long, value_name = "R", value_parser = range::<u32>)]
+    #[arg(long, value_name = "R", value_parser = parse_range::<u32>)]
     rounds: Option<RangeInclusive<u32>>,
 
     /// Add `expected`, `rounds` and `crushed`
@@ -83,6 +83,7 @@ pub struct CorpusFlags {
 }
 
 impl CorpusFlags {
+    /// Returns the corpus that these flags describe, to be generated on this many threads.
     pub fn into_corpus(self, threads: usize) -> Corpus {
         Corpus {
             count: self.count,
@@ -100,24 +101,31 @@ impl CorpusFlags {
     }
 }
 
-impl Generate {
+impl GenerateArgs {
+    /// Runs the command.
     pub fn execute(self) -> Result<()> {
         let Self { corpus, results, workers } = self;
         let corpus = corpus.into_corpus(workers.threads);
         let count = corpus.count;
         corpus.spec().validate().map_err(|error| error.worded(flag_name))?;
         let [output] =
-            paths::open([(Some(&results.output), OutputFormat::Ndjson)], &Found::default())?;
-        let bar =
-            console::progress(Unit::Boards, Some(count), workers.quiet || results.go_to_terminal());
-        let report = Report::new([output, None, None], Unit::Boards, bar);
+            open_outputs([(Some(&results.output), OutputFormat::Ndjson)], &Found::default())?;
+        let bar = console::progress_bar(
+            ProgressUnit::Boards,
+            Some(count),
+            workers.quiet || results.is_terminal(),
+        );
+        let reporter = Reporter::new([output, None, None], ProgressUnit::Boards, bar);
         let started = Instant::now();
-        let (report, bytes) = pipeline::generate::write(&corpus, flag_name, report);
+        let (reporter, bytes) = pipeline::generate::write(&corpus, flag_name, reporter);
         let bytes = bytes?;
-        report.commit(count, |_| Ok(()))?;
+        reporter.commit(count, |_| Ok(()))?;
         if !workers.quiet {
-            let pace = console::pace(count, bytes, started.elapsed().as_secs_f64());
-            console::say(&format!("{BOLD}Generated {}{BOLD:#} {pace}", counted(count, "board")));
+            let throughput = console::throughput(count, bytes, started.elapsed().as_secs_f64());
+            console::eprint_line(&format!(
+                "{BOLD}Generated {}{BOLD:#} {throughput}",
+                counted(count, "board")
+            ));
         }
         Ok(())
     }

@@ -1,41 +1,55 @@
-//! The command line: a file for each command. Only this layer prints.
+//! The `candymill` command: parses the arguments, runs a subcommand and chooses the exit status.
+//!
+//! Each subcommand has a file of its own, with its clap arguments and an `execute` method. The
+//! other files serve several commands:
+//!
+//! - [`flags`] has the groups of flags that commands share.
+//! - [`files`] opens the inputs and outputs that those flags name, and runs a task over them.
+//! - [`reporter`] receives a run's results, warnings and progress.
+//! - [`console`] prints text for people. No layer below this one prints anything.
+//! - [`measure`] times the code, for `bench` and for the criterion benchmarks.
+//! - [`spark`] is the private protocol of the Spark job.
+//!
+//! The doc comments on clap's types and fields are the help text, so editing one changes what users
+//! see.
 
 mod bench;
 mod check;
 mod completions;
 mod console;
-mod dataset;
-mod exclude_advice;
+mod files;
 mod flags;
-mod folder;
 mod generate;
 pub mod measure;
-mod paths;
 mod play;
-mod rejects;
-mod report;
+mod reporter;
 mod run;
 mod show;
 mod spark;
 mod stats;
-mod stop;
 mod swaps;
-mod warnings;
-mod watch;
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
-use std::process::ExitCode;
 
-use clap::{CommandFactory, Error, Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+use indicatif::HumanCount;
 
 #[cfg(test)]
 pub use flags::flag_name;
 
-use stop::{CANNOT_DO, DONE, Stop};
+use console::{eprint_error, eprint_line};
 
 use crate::io::output::signals;
-use candymill_base::text::printable;
+use candymill_base::error::Error;
+use candymill_base::text::{counted, printable};
+
+/// The exit status of a command that succeeded.
+const EXIT_SUCCESS: u8 = 0;
+/// The exit status of a command that was stopped by a bad record.
+const EXIT_BAD_RECORD: u8 = 1;
+/// The exit status of any other failure, such as a usage error or an I/O error.
+const EXIT_ERROR: u8 = 2;
 
 /// Stabilize, generate, grade and play Candy Crush boards (LeetCode 723), by the million
 #[derive(Parser)]
@@ -57,20 +71,21 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    Run(run::Run),
-    Generate(generate::Generate),
-    Check(check::Check),
-    Swaps(swaps::Swaps),
-    Play(play::Play),
-    Show(show::Show),
-    Stats(stats::MergeStats),
-    Bench(bench::Bench),
-    Completions(completions::Completions),
+    Run(run::RunArgs),
+    Generate(generate::GenerateArgs),
+    Check(check::CheckArgs),
+    Swaps(swaps::SwapsArgs),
+    Play(play::PlayArgs),
+    Show(show::ShowArgs),
+    Stats(stats::StatsArgs),
+    Bench(bench::BenchArgs),
+    Completions(completions::CompletionsArgs),
 }
 
 impl Command {
-    /// Its name, if it reads records and was given no input.
-    fn reader_without_input(&self) -> Option<&'static str> {
+    /// Returns the command's name if it reads records and was given no input, in which case it
+    /// would read standard input.
+    fn name_if_reading_stdin(&self) -> Option<&'static str> {
         match self {
             Self::Run(run) if run.dataset.stream.inputs.is_empty() => Some("run"),
             Self::Check(check) if check.dataset.stream.inputs.is_empty() => Some("check"),
@@ -82,44 +97,42 @@ impl Command {
     }
 }
 
-/// Runs the `candymill` command with this process's arguments.
+/// Runs the `candymill` command, and returns its exit status. The first argument is the program's
+/// own name. `--help` and `--version` end the process instead of returning.
 #[doc(hidden)]
-pub fn command_line() -> ExitCode {
-    command_line_with(std::env::args_os()).into()
-}
-
-/// Runs the command with these arguments, its own name first, and gives its exit status.
-#[doc(hidden)]
-pub fn command_line_with(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+pub fn command_line(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let arguments = Vec::from_iter(arguments);
-    // These are no part of `Cli`, because completions would offer even a hidden command.
-    if let Some(answered) = arguments.get(1).and_then(|command| spark::answer(command)) {
-        return answered.map_or_else(|error| Stop::from(error).report(), |()| DONE);
+    // The Spark job's commands are not in `Cli`, because completions would offer even hidden ones.
+    if let Some(answered) = arguments.get(1).and_then(|command| spark::run_private_command(command))
+    {
+        return answered.map_or_else(|error| Failure::from(error).report(), |()| EXIT_SUCCESS);
     }
     let cli = match Cli::try_parse_from(&arguments) {
         Ok(cli) => cli,
         Err(usage) if usage.use_stderr() => {
-            // clap quotes arguments as they are, so it is asked again about ones that are safe to print.
+            // clap quotes arguments verbatim, control characters included. Parsing escaped copies
+            // yields a message that is safe to print.
             let escaped = arguments.iter().map(|argument| printable(&argument.to_string_lossy()));
             let usage =
-                Cli::try_parse_from(escaped).err().filter(Error::use_stderr).unwrap_or(usage);
-            console::say(usage.render().ansi().to_string().trim_end());
-            return CANNOT_DO;
+                Cli::try_parse_from(escaped).err().filter(clap::Error::use_stderr).unwrap_or(usage);
+            eprint_line(usage.render().ansi().to_string().trim_end());
+            return EXIT_ERROR;
         }
         Err(help) => help.exit(),
     };
-    // Process 1, as in a container, gets only the signals that it catches.
+    // Process 1, as in a container, ignores every signal for which it has no handler.
     if std::process::id() == 1 {
         signals::watch().ok();
     }
-    execute(cli.command).unwrap_or_else(Stop::report)
+    execute(cli.command).unwrap_or_else(Failure::report)
 }
 
-fn execute(command: Command) -> Result<u8, Stop> {
-    if let Some(name) = command.reader_without_input()
+/// Runs a parsed command, and returns its exit status.
+fn execute(command: Command) -> Result<u8, Failure> {
+    if let Some(name) = command.name_if_reading_stdin()
         && io::stdin().is_terminal()
     {
-        return Ok(help_for(name));
+        return Ok(eprint_help(name));
     }
     match command {
         Command::Swaps(swaps) => swaps.execute()?,
@@ -132,15 +145,54 @@ fn execute(command: Command) -> Result<u8, Stop> {
         Command::Bench(bench) => bench.execute()?,
         Command::Completions(completions) => completions.execute()?,
     }
-    Ok(DONE)
+    Ok(EXIT_SUCCESS)
 }
 
-/// Someone who gave no input wants the help, not a silent wait.
-fn help_for(name: &str) -> u8 {
+/// Prints a command's help to standard error, and returns the exit status of a usage error. Someone
+/// who names no input at a terminal wants the help, not a silent wait.
+fn eprint_help(name: &str) -> u8 {
     let mut cli = Cli::command();
     cli.build();
     if let Some(command) = cli.find_subcommand_mut(name) {
-        console::say(command.render_help().ansi().to_string().trim_end());
+        eprint_line(command.render_help().ansi().to_string().trim_end());
     }
-    CANNOT_DO
+    EXIT_ERROR
+}
+
+/// The reason why a command failed, which decides its last message and its exit status.
+enum Failure {
+    /// An error ended the command, and has not been printed yet.
+    Error(Error),
+    /// Some shards failed under `--keep-going`. Each failure has already been printed, and the
+    /// `first` one decides the exit status.
+    Shards { failed: u64, all: u64, first: Error },
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
+}
+
+impl Failure {
+    /// Prints the failure, and returns the exit status. A reader that closes the pipe early, as
+    /// `head` does, counts as a success.
+    fn report(self) -> u8 {
+        let cause = match self {
+            Self::Error(error) if error.is_closed_pipe() => return EXIT_SUCCESS,
+            Self::Error(error) => {
+                eprint_error(&error);
+                error
+            }
+            Self::Shards { failed, all, first } => {
+                eprint_error(format!("{} of {} failed", HumanCount(failed), counted(all, "shard")));
+                first
+            }
+        };
+        match cause {
+            Error::BadRecord(bad) if bad.is_refusal => EXIT_ERROR,
+            Error::BadRecord(_) | Error::AllRecordsBad(_) => EXIT_BAD_RECORD,
+            _ => EXIT_ERROR,
+        }
+    }
 }

@@ -1,21 +1,29 @@
-//! `candymill play`
+//! `candymill play`: lets bots play each level many times, and reports how hard the levels are.
+//!
+//! Besides its lines of results, the command can write an HTML page. With `--show` it draws a
+//! single game instead.
 
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use clap::builder::PossibleValue;
 use clap::{Args, ValueEnum, value_parser};
 
-use super::console::{BOLD, Unit, duration, say};
-use super::flags::{Kernel, Stream, range};
-use super::spark::{self, Piece};
-use super::watch::watch;
+use super::console::{BOLD, ProgressUnit, duration, eprint_line, eprint_warning};
+use super::files::{StreamFlags, open_outputs};
+use super::flags::{KernelFlags, parse_range};
+use super::show::write_drawing;
+use super::spark::{self, SparkSplit};
 use crate::io::OutputFormat;
-use crate::pipeline::Options;
+use crate::io::input::Found;
+use crate::json::RecordError;
 use crate::pipeline::play::{self, PROGRESS_SCALE, Played, SUMMARY_LEVELS};
-use crate::render::{level_page, level_table};
+use crate::pipeline::{Options, Records};
+use crate::render::drawing::game::draw_game;
+use crate::render::{page, summary};
 use candymill_base::error::{Error, Result};
-use candymill_base::text::{compact, counted};
+use candymill_base::text::{compact, counted, printable};
 use candymill_game::{Bot, Player};
 
 /// Let a bot play levels, and measure how hard they are
@@ -34,9 +42,9 @@ Examples:
   candymill play levels.ndjson --html levels.html -o /dev/null
   candymill play levels.ndjson --show 0
   candymill play levels.ndjson -n 100 --log -o moves.ndjson.zst")]
-pub struct Play {
+pub struct PlayArgs {
     #[command(flatten)]
-    pub stream: Stream,
+    pub stream: StreamFlags,
 
     /// Games for each level
     #[arg(short = 'n', long, value_name = "N", default_value_t = 1000, value_parser = value_parser!(u64).range(1..))]
@@ -44,7 +52,7 @@ pub struct Play {
 
     /// Who plays. Each of several, as in greedy,lookahead, gets a line for each level [default: greedy]
     #[arg(long, value_name = "BOT,..", value_enum, value_delimiter = ',')]
-    bot: Vec<BotName>,
+    bot: Vec<BotArg>,
 
     /// How often lookahead tries each swap, from 1 to 1000
     #[arg(long, value_name = "N", default_value_t = Player::DEFAULT_EFFORT,
@@ -81,7 +89,7 @@ pub struct Play {
     show: Option<u64>,
 
     /// The moves of that game to draw, counted from 1 [default: the first 75 and the last 25]
-    #[arg(long, value_name = "A-B", requires = "show", value_parser = range::<u32>)]
+    #[arg(long, value_name = "A-B", requires = "show", value_parser = parse_range::<u32>)]
     show_moves: Option<RangeInclusive<u32>>,
 
     /// Write that game to FILE as a picture
@@ -89,39 +97,48 @@ pub struct Play {
     svg: Option<PathBuf>,
 
     #[command(flatten)]
-    kernel: Kernel,
+    kernel: KernelFlags,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum BotName {
-    /// Any legal swap
-    Random,
-    /// The swap whose first round gains the most
-    Greedy,
-    /// Follows each swap's cascade; the strongest, and by far the slowest
-    Lookahead,
-}
+/// A value of `--bot`. It gives the library's bots their help text.
+#[derive(Clone, Copy)]
+struct BotArg(Bot);
 
-impl Play {
-    fn player(&self, name: BotName) -> Result<Player> {
-        let bot = match name {
-            BotName::Random => Bot::Random,
-            BotName::Greedy => Bot::Greedy,
-            BotName::Lookahead => Bot::Lookahead,
+impl ValueEnum for BotArg {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[Self(Bot::Random), Self(Bot::Greedy), Self(Bot::Lookahead)]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        let help = match self.0 {
+            Bot::Random => "Any legal swap",
+            Bot::Greedy => "The swap whose first round gains the most",
+            Bot::Lookahead => "Follows each swap's cascade; the strongest, and by far the slowest",
+            _ => return None,
         };
+        Some(PossibleValue::new(self.0.name()).help(help))
+    }
+}
+
+impl PlayArgs {
+    /// Returns a player with this bot, `--effort` and `--skill`. Fails if the skill is out of
+    /// range.
+    fn player(&self, bot: Bot) -> Result<Player> {
         let player = Player::new(bot).with_effort(self.effort).expect("the flag has that range");
         let refusal = || Error::Request(format!("--skill must be from 0 to 1, not {}", self.skill));
         player.with_skill(self.skill).ok_or_else(refusal)
     }
 
+    /// Runs the command.
     pub fn execute(self) -> Result<()> {
-        // Greedy alone would call many levels hard that a better player wins with ease.
-        let names = match (&self.bot[..], &self.html) {
-            ([], None) => &[BotName::Greedy],
-            ([], Some(_)) => &[BotName::Greedy, BotName::Lookahead][..],
-            (chosen, _) => chosen,
+        // A page also gets the lookahead bot by default, because greedy alone would call many
+        // levels hard that a better player wins with ease.
+        let bots = match (&self.bot[..], &self.html) {
+            ([], None) => vec![Bot::Greedy],
+            ([], Some(_)) => vec![Bot::Greedy, Bot::Lookahead],
+            (chosen, _) => chosen.iter().map(|arg| arg.0).collect(),
         };
-        let players = names.iter().map(|&name| self.player(name)).collect::<Result<_>>()?;
+        let players = bots.into_iter().map(|bot| self.player(bot)).collect::<Result<_>>()?;
         let reported = self.bot.len().max(1);
         if reported > 1 && (self.log || self.show.is_some()) {
             let refusal = "--log and --show follow one bot, and --bot names several";
@@ -141,36 +158,45 @@ impl Play {
             explain,
             has_page: self.html.is_some(),
         };
-        let Piece { levels_before, only_levels, .. } =
+        let SparkSplit { levels_before, only_levels, .. } =
             self.stream.spark_piece.clone().unwrap_or_default();
         let engine = self.kernel.engine();
         let keep = self.keep.clone();
         let options = Options { engine, keep, levels_before, only_levels, ..self.stream.options() };
         let found = self.stream.discover()?;
         if let Some(number) = self.show {
-            return watch(found, &options, &settings, number, self.show_moves, self.svg.as_deref());
+            return show_game(
+                found,
+                &options,
+                &settings,
+                number,
+                self.show_moves,
+                self.svg.as_deref(),
+            );
         }
         let total = found.inputs.iter().map(|input| Some(input.size? * PROGRESS_SCALE)).sum();
         let names = Vec::from_iter(found.inputs.iter().map(|input| input.name.clone()));
         let page = (self.html.as_deref(), OutputFormat::Html);
-        let report = self.stream.report(&found, page, Unit::Games, total)?;
+        let reporter = self.stream.open_reporter(&found, page, ProgressUnit::Games, total)?;
         let started = Instant::now();
-        let (report, played) = play::play(settings.clone(), found.inputs, &options, report);
-        let played = played.map_err(|error| report.explain(error))?;
-        report.commit(played.levels, |out| level_page::draw(&settings, &played, &names, out))?;
+        let (reporter, played) = play::play(settings.clone(), found.inputs, &options, reporter);
+        let played = played.map_err(|error| reporter.explain_failure(error))?;
+        reporter
+            .commit(played.levels, |out| page::levels::write(&settings, &played, &names, out))?;
         if self.stream.spark_piece.is_some() {
-            spark::note("levels", played.levels.into());
+            spark::send_note("levels", played.levels.into());
         }
         if !self.stream.workers.quiet {
-            summarize(&settings, &played, started.elapsed().as_secs_f64());
-            self.stream.say_skipped(played.rejected);
+            eprint_summary(&settings, &played, started.elapsed().as_secs_f64());
+            self.stream.eprint_skipped(played.rejected);
         }
         Ok(())
     }
 }
 
-fn summarize(settings: &play::Play, played: &Played, seconds: f64) {
-    say(&format!(
+/// Prints the totals and a table of the first levels to standard error.
+fn eprint_summary(settings: &play::Play, played: &Played, seconds: f64) {
+    eprint_line(&format!(
         "{BOLD}Played {} of {}{BOLD:#} in {} ({} moves/s)",
         counted(played.games, "game"),
         counted(played.levels, "level"),
@@ -181,9 +207,35 @@ fn summarize(settings: &play::Play, played: &Played, seconds: f64) {
     if listed.is_empty() {
         return;
     }
-    say(&format!("\n{}", level_table::draw(settings, listed)));
+    eprint_line(&format!("\n{}", summary::format_levels(settings, listed)));
     let unlisted = played.levels - listed.len() as u64;
     if unlisted > 0 {
-        say(&format!("  and {}", counted(unlisted, "more level")));
+        eprint_line(&format!("  and {}", counted(unlisted, "more level")));
     }
+}
+
+/// Runs `play --show`: draws game `number` of the first level, or only some of its `moves`.
+fn show_game(
+    found: Found,
+    options: &Options,
+    play: &play::Play,
+    number: u64,
+    moves: Option<RangeInclusive<u32>>,
+    svg: Option<&Path>,
+) -> Result<()> {
+    let [svg] = open_outputs([(svg, OutputFormat::Svg)], &found)?;
+    let names = Vec::from_iter(found.inputs.iter().map(|input| printable(&input.name)));
+    let mut records = Records::of_levels(found.inputs, options);
+    let Some(frame) = records.next_frame()? else {
+        return Err(Error::Request("there is no level to show: the input is empty".into()));
+    };
+    let source = format!("{}:{}", names[frame.location.input], frame.location.line);
+    let level = records.parse_level(&frame).map(|(level, ..)| level);
+    let level = level.map_err(|error| records.blame(&frame, &error))?;
+    for warning in level.doubts() {
+        eprint_warning(&format!("{source}: {warning}"));
+    }
+    let drawing = draw_game(options.engine, &level, play.players[0], play.seed, number, moves)
+        .map_err(|error| records.blame(&frame, &RecordError::Level(error)))?;
+    write_drawing(&drawing, &source, svg)
 }

@@ -1,10 +1,11 @@
-//! `candymill run`
+//! `candymill run`: stabilizes every board of a dataset, and prints a summary.
 
 use clap::Args;
 
-use super::console::{BOLD, pace_of, say};
-use super::flags::{Dataset, Kernel, Settling, StatsFile};
-use super::stop::Stop;
+use super::Failure;
+use super::console::{BOLD, eprint_line, run_throughput};
+use super::files::DatasetFlags;
+use super::flags::{KernelFlags, SettleFlags, StatsFlags};
 use crate::pipeline::stabilize::Stabilize;
 use crate::pipeline::{Options, Totals};
 use crate::stats::Stats;
@@ -20,15 +21,15 @@ Examples:
   candymill run hub/ -o stable/ --keep-going --exclude dataset_info.json
   candymill run levels.jsonl.gz --field grid --output-field answer
   candymill run game-logs.ndjson --empty -1 --hole -2 --cols 9")]
-pub struct Run {
+pub struct RunArgs {
     #[command(flatten)]
-    pub dataset: Dataset,
+    pub dataset: DatasetFlags,
 
     #[command(flatten)]
-    stats: StatsFile,
+    stats: StatsFlags,
 
     #[command(flatten)]
-    settling: Settling,
+    settling: SettleFlags,
 
     /// Keep the input board, and add the stable one under NAME
     #[arg(long, value_name = "NAME")]
@@ -47,11 +48,12 @@ pub struct Run {
     fingerprint: bool,
 
     #[command(flatten)]
-    kernel: Kernel,
+    kernel: KernelFlags,
 }
 
-impl Run {
-    pub fn execute(self) -> Result<(), Stop> {
+impl RunArgs {
+    /// Runs the command.
+    pub fn execute(self) -> Result<(), Failure> {
         let options = Options {
             output_field: self.output_field,
             bare: self.bare,
@@ -66,25 +68,29 @@ impl Run {
         let stats_path = self.stats.stats.as_deref();
         let stats = self.dataset.run(task, &options, stats_path, &mut totals, |_, _| Ok(()))?;
         if !self.dataset.stream.workers.quiet {
-            summarize(&stats, &totals);
-            self.dataset.say_skipped(&stats, totals.resumed);
+            eprint_summary(&stats, &totals);
+            self.dataset.eprint_skipped(&stats, totals.resumed);
         }
         Ok(())
     }
 }
 
-fn summarize(stats: &Stats, totals: &Totals) {
-    let pace = pace_of(stats, totals.resumed);
-    say(&format!("{BOLD}Stabilized {}{BOLD:#} {pace}", counted(stats.boards, "board")));
+/// Prints the summary of a run to standard error.
+fn eprint_summary(stats: &Stats, totals: &Totals) {
+    let throughput = run_throughput(stats, totals.resumed);
+    eprint_line(&format!(
+        "{BOLD}Stabilized {}{BOLD:#} {throughput}",
+        counted(stats.boards, "board")
+    ));
     if let Some(deepest) = &stats.deepest {
         let mean = stats.rounds as f64 / stats.boards as f64;
-        say(&format!(
+        eprint_line(&format!(
             "  rounds   {mean:.2} a board, at most {} ({}:{})",
             deepest.rounds,
             printable(&deepest.file),
             deepest.line
         ));
-        say(&format!(
+        eprint_line(&format!(
             "  crushed  {}, {} of all cells",
             counted(stats.crushed, "candy"),
             percent(stats.crushed, stats.cells)

@@ -1,4 +1,7 @@
-//! `candymill show`
+//! `candymill show`: finds one record in an input, and draws its board round by round.
+//!
+//! The drawing goes to the terminal or to an SVG file. It can start with a swap, or end with the
+//! record's graded answer.
 
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
@@ -6,19 +9,17 @@ use std::path::{Path, PathBuf};
 use clap::{Args, value_parser};
 
 use super::console::{print_with, terminal_width};
-use super::flags::{Boards, RecordLimit, Replies, Settling, range};
-use super::paths;
+use super::files::open_outputs;
+use super::flags::{BoardFlags, RecordLimitFlags, ReplyFlags, SettleFlags, parse_range};
 use crate::grade::Reason;
 use crate::io::OutputFormat;
 use crate::io::input::{Found, Frame, Input, STDIN_NAME};
-use crate::io::output;
+use crate::io::output::{self, Output};
 use crate::json::{Form, pieces_of};
 use crate::pipeline::check::Check;
 use crate::pipeline::{Grader, Grading, Options, Records};
-use crate::render::answer::Answer;
-use crate::render::cascade::{Cascade, View};
-use crate::render::window::MOST_CELLS_ACROSS;
-use crate::render::{first_round, picture, terminal};
+use crate::render::drawing::cascade::{Answer, DrawOptions, draw_cascade, draw_first_round};
+use crate::render::drawing::{Drawing, MAX_CELLS_ACROSS, picture, terminal};
 use candymill_base::error::{Error, Result};
 use candymill_base::text::{counted, printable};
 use candymill_board::MAX_SIDE;
@@ -38,7 +39,7 @@ Examples:
   candymill show graded.ndjson --answer-field reply --extract
   candymill show moves.ndjson --hole -1 --swap 3,4,3,5
   candymill show deep.ndjson --rounds 100-110 --rows 30-49 --cols 0-19")]
-pub struct Show {
+pub struct ShowArgs {
     /// A file, FILE:LINE as messages give it, or - [default: standard input]
     pub input: Option<PathBuf>,
 
@@ -55,7 +56,7 @@ pub struct Show {
     svg: Option<PathBuf>,
 
     /// Make this swap first: the row and column of both cells, counted from 0
-    #[arg(long, value_name = "R,C,R2,C2", value_parser = swap)]
+    #[arg(long, value_name = "R,C,R2,C2", value_parser = parse_swap)]
     swap: Option<Swap>,
 
     /// Also draw the answer under this key or path, and name its mistake
@@ -63,77 +64,34 @@ pub struct Show {
     answer_field: Option<String>,
 
     #[command(flatten)]
-    replies: Replies,
+    replies: ReplyFlags,
 
     /// Draw only these rounds, counted from 1
-    #[arg(long, value_name = "A-B", value_parser = range::<usize>)]
+    #[arg(long, value_name = "A-B", value_parser = parse_range::<usize>)]
     rounds: Option<RangeInclusive<usize>>,
 
     /// Draw only these rows, counted from 0
-    #[arg(long, value_name = "A-B", value_parser = range::<usize>)]
+    #[arg(long, value_name = "A-B", value_parser = parse_range::<usize>)]
     rows: Option<RangeInclusive<usize>>,
 
     /// Draw only these columns, counted from 0. For a flat list, one number is its width
-    #[arg(long, value_name = "A-B|N", value_parser = columns)]
-    cols: Vec<Columns>,
+    #[arg(long, value_name = "A-B|N", value_parser = parse_columns)]
+    cols: Vec<ColumnsArg>,
 
     #[command(flatten)]
-    boards: Boards,
+    boards: BoardFlags,
 
     #[command(flatten)]
-    settling: Settling,
+    settling: SettleFlags,
 
     #[command(flatten)]
-    limit: RecordLimit,
+    limit: RecordLimitFlags,
 }
 
-fn swap(text: &str) -> Result<Swap, &'static str> {
-    let numbers =
-        text.trim_matches(['[', ']']).split(',').map(|number| number.trim().parse::<u16>());
-    let Ok(&[row, col, row2, col2]) = numbers.collect::<Result<Vec<_>, _>>().as_deref() else {
-        return Err("expected four numbers, such as 3,4,3,5");
-    };
-    let top = row.min(row2).into();
-    let left = col.min(col2).into();
-    match (row.abs_diff(row2), col.abs_diff(col2)) {
-        (1, 0) => Ok(Swap::down(top, left)),
-        (0, 1) => Ok(Swap::right(top, left)),
-        _ => Err("the two cells must share a side"),
-    }
-}
-
-/// Reads `FILE:LINE`, perhaps with the colon that follows it in a message, unless a file has that name.
-fn place(name: &Path) -> Option<(PathBuf, u64)> {
-    if name.symlink_metadata().is_ok() {
-        return None;
-    }
-    let name = name.to_str()?;
-    let (file, line) = name.strip_suffix(':').unwrap_or(name).rsplit_once(':')?;
-    let file = if file == STDIN_NAME { "-" } else { file };
-    Some((file.into(), line.parse().ok()?))
-}
-
-/// A value of `--cols`.
-#[derive(Clone)]
-struct Columns {
-    range: RangeInclusive<usize>,
-    is_one_number: bool,
-}
-
-fn columns(text: &str) -> Result<Columns, &'static str> {
-    Ok(Columns { range: range(text)?, is_one_number: !text.contains('-') })
-}
-
-impl Columns {
-    fn as_width(&self) -> Option<usize> {
-        let number = *self.range.start();
-        (self.is_one_number && (1..=MAX_SIDE).contains(&number)).then_some(number)
-    }
-}
-
-impl Show {
+impl ShowArgs {
+    /// Runs the command.
     pub fn execute(mut self) -> Result<()> {
-        if let Some((file, line)) = self.input.as_deref().and_then(place) {
+        if let Some((file, line)) = self.input.as_deref().and_then(parse_file_line) {
             if self.line.is_some() || self.record.is_some() {
                 let advice = "FILE:LINE picks a board, so it cannot go with --line or --record";
                 return Err(Error::Request(advice.into()));
@@ -143,9 +101,9 @@ impl Show {
         }
         let mut found = Found::default();
         found.inputs.push(Input::at(self.input.as_deref().unwrap_or("-".as_ref()))?);
-        let [svg] = paths::open([(self.svg.as_deref(), OutputFormat::Svg)], &found)?;
+        let [svg] = open_outputs([(self.svg.as_deref(), OutputFormat::Svg)], &found)?;
         let input = found.inputs.remove(0);
-        let flat_width = self.cols.first().and_then(Columns::as_width);
+        let flat_width = self.cols.first().and_then(ColumnsArg::as_width);
         let base = Options {
             max_record_bytes: self.limit.max_record_bytes,
             settle_first: self.settling.settle_first,
@@ -162,43 +120,44 @@ impl Show {
         let parsed = records.parsed(&frame).ok();
         let pieces = parsed.and_then(|it| pieces_of(it.record.text, it.layout, it.solver));
         let is_flat = [records.layout.form, grader.answer_form].contains(&Form::Flat);
+        // For a flat board, the first `--cols` is its width, and only a second one crops it.
         let cols = match self.cols[usize::from(is_flat)..] {
             [] => None,
-            [ref window] => Some(window.range.clone()),
+            [ref columns] => Some(columns.range.clone()),
             _ => return Err(Error::Request("--cols is given too often".into())),
         };
-        let width = terminal_width();
-        let most_cols = if svg.is_some() {
-            MOST_CELLS_ACROSS
+        let max_cols = if svg.is_some() {
+            MAX_CELLS_ACROSS
         } else {
-            terminal::columns_that_fit(board.grid(), options.values, pieces.is_some(), width)
+            terminal::columns_that_fit(
+                board.grid(),
+                options.values,
+                pieces.is_some(),
+                terminal_width(),
+            )
         };
-        let view = View {
+        let draw_options = DrawOptions {
             rounds: self.rounds,
             rows: self.rows,
             cols,
-            most_cols,
+            max_cols,
             values: options.values,
             swap: self.swap,
             answer,
         };
-        let cascade = match pieces {
-            None => Cascade::new(board, self.settling.settle_first, &view),
-            Some(_) if self.settling.settle_first || view.rounds.is_some() => {
+        let drawing = match pieces {
+            None => draw_cascade(board, self.settling.settle_first, &draw_options),
+            Some(_) if self.settling.settle_first || draw_options.rounds.is_some() => {
                 Err("pieces are drawn up to their first fall, without --rounds or --settle-first"
                     .into())
             }
-            Some(pieces) => first_round::of_pieces(pieces, &view),
+            Some(pieces) => draw_first_round(pieces, &draw_options),
         };
-        let cascade = cascade.map_err(Error::Request)?;
-        let Some(mut svg) = svg else {
-            return print_with(|out| terminal::draw(&cascade, &source, width, out));
-        };
-        svg.write_side_file(|out| picture::draw(&cascade, &source, out))?;
-        output::commit([Some(svg)])
+        let drawing = drawing.map_err(Error::Request)?;
+        write_drawing(&drawing, &source, svg)
     }
 
-    /// Grades the record's answer, if that was asked for.
+    /// Grades the record's answer, or returns `None` without `--answer-field`.
     fn grade(
         &self,
         records: &mut Records,
@@ -222,7 +181,9 @@ impl Show {
         Ok(Some(Answer { board, verdict }))
     }
 
-    /// Gives the records, stopped at the board. Other records may be bad.
+    /// Reads up to the record that `--line` or `--record` selects, and parses it. Returns the
+    /// reader, which then holds the board, and the record's frame. The records before it may be
+    /// bad.
     fn find_board(&self, input: Input, options: &Options) -> Result<(Records, Frame)> {
         let name = printable(&input.name);
         let wanted = self.line.or(self.record).unwrap_or(1);
@@ -244,5 +205,63 @@ impl Show {
         }
         let passed = counted(passed, "record");
         Err(Error::Request(format!("there is no such board: {name} ends after {passed}")))
+    }
+}
+
+/// Writes a drawing to the `svg` file and commits it, or prints it as text if there is no such
+/// file.
+pub fn write_drawing(drawing: &Drawing, source: &str, svg: Option<Output>) -> Result<()> {
+    let Some(mut svg) = svg else {
+        return print_with(|out| terminal::write(drawing, source, terminal_width(), out));
+    };
+    svg.write_side_file(|out| picture::write(drawing, source, out))?;
+    output::commit([Some(svg)])
+}
+
+/// Parses the value of `--swap`: the row and column of two neighbouring cells, in either order.
+fn parse_swap(text: &str) -> Result<Swap, &'static str> {
+    let numbers =
+        text.trim_matches(['[', ']']).split(',').map(|number| number.trim().parse::<u16>());
+    let Ok(&[row, col, row2, col2]) = numbers.collect::<Result<Vec<_>, _>>().as_deref() else {
+        return Err("expected four numbers, such as 3,4,3,5");
+    };
+    let top = row.min(row2).into();
+    let left = col.min(col2).into();
+    match (row.abs_diff(row2), col.abs_diff(col2)) {
+        (1, 0) => Ok(Swap::down(top, left)),
+        (0, 1) => Ok(Swap::right(top, left)),
+        _ => Err("the two cells must share a side"),
+    }
+}
+
+/// Splits `FILE:LINE` into its parts, and allows the colon that follows it in a message. Returns
+/// `None` if the name has another form, or if a file has that very name.
+fn parse_file_line(name: &Path) -> Option<(PathBuf, u64)> {
+    if name.symlink_metadata().is_ok() {
+        return None;
+    }
+    let name = name.to_str()?;
+    let (file, line) = name.strip_suffix(':').unwrap_or(name).rsplit_once(':')?;
+    let file = if file == STDIN_NAME { "-" } else { file };
+    Some((file.into(), line.parse().ok()?))
+}
+
+/// A value of `--cols`, which is either the columns to draw or the width of a flat board.
+#[derive(Clone)]
+struct ColumnsArg {
+    range: RangeInclusive<usize>,
+    is_one_number: bool,
+}
+
+/// Parses a value of `--cols`.
+fn parse_columns(text: &str) -> Result<ColumnsArg, &'static str> {
+    Ok(ColumnsArg { range: parse_range(text)?, is_one_number: !text.contains('-') })
+}
+
+impl ColumnsArg {
+    /// Returns the value as the width of a flat board, if it is a single number that can be one.
+    fn as_width(&self) -> Option<usize> {
+        let number = *self.range.start();
+        (self.is_one_number && (1..=MAX_SIDE).contains(&number)).then_some(number)
     }
 }

@@ -1,4 +1,9 @@
-//! The Spark job's private protocol, which docs/spark.md describes.
+//! The private protocol between the Spark job and this program, which docs/spark.md describes.
+//!
+//! The job runs the program on each split of its input, and describes the split in the hidden flag
+//! `--spark-piece`. It also calls two private commands, `spark-search` and `spark-can-split`, so
+//! that it needs no copy of the rules for finding and framing files. The program replies with
+//! notes, which are lines of JSON on standard error.
 
 use std::ffi::OsStr;
 use std::io;
@@ -8,60 +13,73 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{console, warnings};
+use super::console;
+use super::files::left_out_warning;
 use crate::io::OutputFormat;
 use crate::io::input::{Exclusion, ListedEntry, STDIN_NAME, can_split, discover_listed};
 use candymill_base::error::{Error, Result};
 use candymill_base::text::printable;
 
-/// The part of a larger job that the input is.
+/// The part of a Spark job's input that this process gets on standard input. It is the value of
+/// `--spark-piece`.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default)]
-pub struct Piece {
+pub struct SparkSplit {
+    /// The name of the file that the split comes from, for use in messages.
     pub file: String,
+    /// Whether Spark may cut that file into several splits.
     pub is_split: bool,
+    /// Whether the split starts within the file. It is then read as lines, whatever it starts with.
     pub mid_file: bool,
+    /// The number of levels that come before this split, from which `play` numbers its own.
     pub levels_before: u64,
+    /// The levels that `play` should play, or `None` for all of them.
     pub only_levels: Option<Range<u64>>,
 }
 
-/// Tells the job something, in a line that no message for people can be taken for.
-pub fn note(kind: &str, value: Value) {
-    console::say(&json!({ kind: value }).to_string());
+/// Sends the job a note: a JSON object with the one key `kind`, on a line of standard error. No
+/// message for people can be mistaken for such a line.
+pub fn send_note(kind: &str, value: Value) {
+    console::eprint_line(&json!({ kind: value }).to_string());
 }
 
-/// What the job is about to read and write.
+/// The input of `spark-search`: the files that the job can see, and the outputs that it plans.
 #[derive(Deserialize)]
-struct Paths {
+struct SearchRequest {
+    /// The globs of `--exclude`.
     exclude: Vec<String>,
+    /// A listing of each input.
     listings: Vec<Vec<ListedEntry>>,
     outputs: Vec<PlannedOutput>,
 }
 
+/// A file or folder that the job is going to write.
 #[derive(Deserialize)]
 struct PlannedOutput {
+    /// The output's path, as the user gave it.
     path: PathBuf,
-    /// Its full URL, with links followed.
+    /// The output's full URL, with links followed.
     place: PathBuf,
     is_folder: bool,
 }
 
-/// Answers the question that a command asks, if it is one of the job's.
-pub fn answer(command: &OsStr) -> Option<Result<()>> {
+/// Runs `command` if it is one of the job's private commands, and otherwise returns `None`.
+pub fn run_private_command(command: &OsStr) -> Option<Result<()>> {
     match command.to_str()? {
         "spark-search" => Some(search()),
         "spark-can-split" => {
             let can_split = can_split(io::stdin()).map_err(Error::reading(STDIN_NAME));
-            Some(can_split.map(|can| note("can_split", can.into())))
+            Some(can_split.map(|can| send_note("can_split", can.into())))
         }
         _ => None,
     }
 }
 
-/// Picks the files to read, and refuses what the command would refuse on one machine.
+/// Runs `spark-search`: picks the files to read, and fails on whatever the command would refuse on
+/// one machine.
 fn search() -> Result<()> {
     let paths = serde_json::from_reader(io::stdin().lock()).map_err(io::Error::from);
-    let Paths { exclude, listings, outputs } = paths.map_err(Error::reading(STDIN_NAME))?;
+    let SearchRequest { exclude, listings, outputs } = paths.map_err(Error::reading(STDIN_NAME))?;
     let parse = |glob: &String| {
         glob.parse()
             .map_err(|error| Error::Request(printable(&format!("--exclude {glob}: {error}"))))
@@ -72,9 +90,9 @@ fn search() -> Result<()> {
         OutputFormat::Ndjson.refuse_misnamed(&path)?;
         found.refuse_output(&path, &place, is_folder)?;
     }
-    note("files", json!(files));
+    send_note("files", json!(files));
     if let Some((first, count)) = &found.left_out {
-        note("left_out", warnings::about_left_out(first, *count).into());
+        send_note("left_out", left_out_warning(first, *count).into());
     }
     Ok(())
 }

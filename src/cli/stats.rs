@@ -1,16 +1,16 @@
-//! `candymill stats`
+//! `candymill stats`: merges statistics files, and writes the sum as tables, as JSON or as an HTML
+//! page.
 
 use std::path::PathBuf;
 
 use clap::Args;
 
 use super::console::print;
-use super::flags::Exclusions;
-use super::paths;
-use crate::io::OutputFormat;
+use super::files::{discover_inputs, open_outputs};
+use super::flags::ExcludeFlags;
 use crate::io::input::decoded;
-use crate::io::output;
-use crate::render::{page, scores, summary};
+use crate::io::{OutputFormat, output};
+use crate::render::{page, summary};
 use crate::stats::{Stats, Sum};
 use candymill_base::error::{Error, Result};
 use candymill_base::text::printable;
@@ -24,13 +24,13 @@ Examples:
   candymill stats stats.json
   candymill stats part-*.json -o all.json
   candymill stats all.json --html report.html")]
-pub struct MergeStats {
+pub struct StatsArgs {
     /// Statistics files, folders of them, or - for standard input
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
 
     #[command(flatten)]
-    exclusions: Exclusions,
+    exclusions: ExcludeFlags,
 
     /// Write the merged statistics to FILE, as JSON
     #[arg(short, long, value_name = "FILE")]
@@ -41,14 +41,15 @@ pub struct MergeStats {
     html: Option<PathBuf>,
 }
 
-impl MergeStats {
+impl StatsArgs {
+    /// Runs the command.
     pub fn execute(self) -> Result<()> {
-        let found = paths::discover(&self.files, &self.exclusions.exclude)?;
+        let found = discover_inputs(&self.files, &self.exclusions.exclude)?;
         let outputs = [
             (self.output.as_deref(), OutputFormat::Ndjson),
             (self.html.as_deref(), OutputFormat::Html),
         ];
-        let [mut json, mut html] = paths::open(outputs, &found)?;
+        let [mut json, mut html] = open_outputs(outputs, &found)?;
         let inputs = found.inputs;
         let names: Vec<String> = inputs.iter().map(|input| input.name.clone()).collect();
         let mut sum = Sum::default();
@@ -64,7 +65,7 @@ impl MergeStats {
             file.write_side_file(|out| total.write(out))?;
         }
         if let Some(file) = &mut html {
-            file.write_side_file(|out| page::draw(&total, &names, out))?;
+            file.write_side_file(|out| page::stats::write(&total, &names, out))?;
         }
         let stdout_is_taken = json.iter().chain(&html).any(|file| file.is_stdout);
         output::commit([json, html])?;
@@ -72,8 +73,12 @@ impl MergeStats {
             return Ok(());
         }
         match &total.graded {
-            Some(graded) => print(&format!("{}\n{}", scores::draw(graded), summary::draw(&total))),
-            None => print(&summary::draw(&total)),
+            Some(graded) => print(&format!(
+                "{}\n{}",
+                summary::format_scores(graded),
+                summary::format_stats(&total)
+            )),
+            None => print(&summary::format_stats(&total)),
         }
     }
 }

@@ -1,10 +1,11 @@
-//! `candymill swaps`
+//! `candymill swaps`: labels every board of a dataset with its legal swaps, and prints a summary.
 
 use clap::Args;
 
-use super::console::{BOLD, pace_of, say};
-use super::flags::{Dataset, Kernel};
-use super::stop::Stop;
+use super::Failure;
+use super::console::{BOLD, eprint_line, run_throughput};
+use super::files::DatasetFlags;
+use super::flags::KernelFlags;
 use crate::pipeline::swaps::LabelSwaps;
 use crate::pipeline::{Options, Totals};
 use crate::stats::Stats;
@@ -19,37 +20,42 @@ Examples:
   echo '[[1,2,1],[3,1,3]]' | candymill swaps
   candymill generate -n 100000 --rounds 0 | candymill swaps -o labelled.ndjson.zst
   candymill swaps moves.ndjson --hole -1")]
-pub struct Swaps {
+pub struct SwapsArgs {
     #[command(flatten)]
-    pub dataset: Dataset,
+    pub dataset: DatasetFlags,
 
     #[command(flatten)]
-    kernel: Kernel,
+    kernel: KernelFlags,
 }
 
-impl Swaps {
-    pub fn execute(self) -> Result<(), Stop> {
+impl SwapsArgs {
+    /// Runs the command.
+    pub fn execute(self) -> Result<(), Failure> {
         let options = Options { engine: self.kernel.engine(), ..self.dataset.options()? };
         let task = LabelSwaps::new(&options)?;
         let mut totals = Totals::default();
         let stats = self.dataset.run(task, &options, None, &mut totals, |_, _| Ok(()))?;
         if !self.dataset.stream.workers.quiet {
-            summarize(&stats, &totals);
-            self.dataset.say_skipped(&stats, totals.resumed);
+            eprint_summary(&stats, &totals);
+            self.dataset.eprint_skipped(&stats, totals.resumed);
         }
         Ok(())
     }
 }
 
-fn summarize(stats: &Stats, Totals { tally, resumed, .. }: &Totals) {
-    let pace = pace_of(stats, *resumed);
-    say(&format!("{BOLD}Labelled {}{BOLD:#} {pace}", counted(stats.boards, "board")));
+/// Prints the summary of a run to standard error.
+fn eprint_summary(stats: &Stats, Totals { tally, resumed, .. }: &Totals) {
+    let throughput = run_throughput(stats, *resumed);
+    eprint_line(&format!("{BOLD}Labelled {}{BOLD:#} {throughput}", counted(stats.boards, "board")));
     if stats.boards > 0 {
         let share =
             |boards| format!("{} ({})", counted(boards, "board"), percent(boards, stats.boards));
-        say(&format!("  swaps    {:.2} a board", tally.extras.swaps as f64 / stats.boards as f64));
-        say(&format!("  dead     {}", share(tally.extras.dead)));
-        say(&format!(
+        eprint_line(&format!(
+            "  swaps    {:.2} a board",
+            tally.extras.swaps as f64 / stats.boards as f64
+        ));
+        eprint_line(&format!("  dead     {}", share(tally.extras.dead)));
+        eprint_line(&format!(
             "  unstable {} came in with a run",
             share(stats.boards - stats.already_stable)
         ));

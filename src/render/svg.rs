@@ -1,13 +1,20 @@
-//! A small SVG builder, through which all text is escaped.
+//! A small builder of SVG markup.
+//!
+//! All text is escaped, so it may come from the input. A `style` argument is a string of attributes
+//! that is written as it is, so it must never hold anything from the input.
 
 use std::io::{self, Write};
 
 use html_escape::encode_text;
 
+/// The colour of ordinary text.
 pub const INK: &str = "#1c1c1c";
+/// The colour of notes and of the labels on an axis.
 pub const FAINT_INK: &str = "#6b6b6b";
+/// The colour of bars and of heat maps.
 pub const BLUE: &str = "#0072b2";
 
+/// A rectangle in pixels, where `x` and `y` are its top left corner.
 #[derive(Clone, Copy)]
 pub struct Rect {
     pub x: f64,
@@ -17,22 +24,24 @@ pub struct Rect {
 }
 
 impl Rect {
+    /// Returns the rectangle with each side moved inwards, or outwards if `by` is negative.
     pub fn inset(self, by: f64) -> Self {
         let Self { x, y, width, height } = self;
         Self { x: x + by, y: y + by, width: width - 2.0 * by, height: height - 2.0 * by }
     }
 
-    /// Where text of the usual size stands in its middle.
-    pub fn text_place(self) -> (f64, f64) {
+    /// Returns the position at which text of the default size is centred in the rectangle.
+    pub fn text_position(self) -> (f64, f64) {
         (self.x + self.width / 2.0, self.y + self.height / 2.0 + 4.5)
     }
 }
 
+/// A buffer of SVG elements.
 #[derive(Default)]
 pub struct Svg(String);
 
 impl Svg {
-    /// `style` is trusted attributes. A `tooltip` shows on hover.
+    /// Adds a rectangle, with a `tooltip` that shows on hover.
     pub fn rect(&mut self, Rect { x, y, width, height }: Rect, style: &str, tooltip: Option<&str>) {
         let ending = tooltip.map_or("/>".into(), |tooltip| {
             format!("><title>{}</title></rect>", encode_text(tooltip))
@@ -43,32 +52,39 @@ impl Svg {
         );
     }
 
+    /// Adds a line through the points.
     pub fn line(&mut self, points: impl IntoIterator<Item = (f64, f64)>, style: &str) {
-        self.0 += &format!("<polyline points=\"{}\" fill=\"none\" {style}/>\n", listed(points));
+        self.0 +=
+            &format!("<polyline points=\"{}\" fill=\"none\" {style}/>\n", format_points(points));
     }
 
+    /// Adds a closed shape with these corners.
     pub fn polygon(&mut self, corners: impl IntoIterator<Item = (f64, f64)>, style: &str) {
-        self.0 += &format!("<polygon points=\"{}\" {style}/>\n", listed(corners));
+        self.0 += &format!("<polygon points=\"{}\" {style}/>\n", format_points(corners));
     }
 
-    /// Text is centred on `x` unless `style` says otherwise.
+    /// Adds text, which is centred on `x` unless `style` says otherwise.
     pub fn text(&mut self, (x, y): (f64, f64), style: &str, text: &str) {
         let [x, y] = [x, y].map(rounded);
         self.0 += &format!("<text x=\"{x}\" y=\"{y}\" {style}>{}</text>\n", encode_text(text));
     }
 
-    /// Writes what has been drawn since the last call, so that a large picture is never held whole.
+    /// Writes the elements so far and empties the buffer, so that a large picture is never held
+    /// whole. The caller writes [`opening`] before them and [`CLOSING`] after.
     pub fn flush(&mut self, out: &mut dyn Write) -> io::Result<()> {
         out.write_all(std::mem::take(&mut self.0).as_bytes())
     }
 
+    /// Returns a whole SVG document that holds the elements.
     pub fn finish(self, width: f64, height: f64, title: &str) -> String {
         opening(width, height, title) + &self.0 + CLOSING
     }
 }
 
+/// The end of an SVG document.
 pub const CLOSING: &str = "</svg>\n";
 
+/// Returns the start of an SVG document, with its default styles, its title and a white background.
 pub fn opening(width: f64, height: f64, title: &str) -> String {
     let width = width.ceil();
     let height = height.ceil();
@@ -80,11 +96,13 @@ pub fn opening(width: f64, height: f64, title: &str) -> String {
     )
 }
 
-fn listed(points: impl IntoIterator<Item = (f64, f64)>) -> String {
+/// Formats points as the value of a `points` attribute.
+fn format_points(points: impl IntoIterator<Item = (f64, f64)>) -> String {
     let points = points.into_iter().map(|(x, y)| format!("{},{}", rounded(x), rounded(y)));
     Vec::from_iter(points).join(" ")
 }
 
+/// Rounds a length to two decimals, which keeps the markup short.
 fn rounded(length: f64) -> f64 {
     (length * 100.0).round() / 100.0
 }

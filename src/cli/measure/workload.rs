@@ -1,4 +1,5 @@
-//! Samples of records to measure on: built in, or taken from a user's file.
+//! Samples of records to time the code on. A sample is either generated from a built-in recipe or
+//! read from the start of a user's file.
 
 use std::io::Cursor;
 use std::ops::Range;
@@ -16,50 +17,26 @@ use crate::pipeline::{Options, Records};
 use candymill_base::error::{Error, Result};
 use candymill_base::text::printable;
 
-/// Enough boards that a branch predictor cannot learn them.
+/// The size of a workload's text. It holds enough boards that a branch predictor cannot learn them.
 const SAMPLE_BYTES: usize = 4 << 20;
 
-/// A built-in workload, before it is generated.
-#[derive(Deserialize)]
-pub struct BuiltIn {
-    name: String,
-    description: String,
-    /// Flags of `candymill generate`.
-    generate: String,
-}
-
-impl BuiltIn {
-    /// The list that `scripts/measure.py` reads too.
-    pub fn all() -> Vec<Self> {
-        serde_json::from_str(include_str!("workloads.json")).expect("the list is valid")
-    }
-
-    /// Generates its boards.
-    pub fn workload(self) -> Result<Workload> {
-        let flags =
-            CorpusFlags::parse_from(["generate"].into_iter().chain(self.generate.split(' ')));
-        let mut text = Vec::new();
-        flags.into_corpus(0).write(&mut text)?;
-        let options = Options { naming: flag_name, ..Options::default() };
-        let workload = Workload::sample(Input::stream(&self.name, Cursor::new(text)), &options)?;
-        Ok(Workload { description: self.description, ..workload })
-    }
-}
-
-/// Good records, one to a line.
+/// A sample of valid records in memory, one to a line.
 pub struct Workload {
-    /// A short name, or the file's.
+    /// The name of a built-in workload, or of the file that the sample comes from.
     pub name: String,
-    /// What its boards are like.
+    /// A few words on what the boards are like.
     pub description: String,
+    /// The options with which the records are read.
     pub(crate) options: Options,
-    /// The lines, and a buffer's slack.
+    /// The text of the lines, followed by [`SLACK`] bytes that the decoders may read past its end.
     pub(crate) padded: Arc<[u8]>,
+    /// The range of each record in `padded`, without its line break.
     lines: Vec<Range<usize>>,
 }
 
 impl Workload {
-    /// Takes the first few megabytes of an input's records.
+    /// Reads the first few megabytes of an input's records. Fails if there is none, or if one is
+    /// bad.
     pub(crate) fn sample(input: Input, options: &Options) -> Result<Self> {
         let name = input.name.clone();
         let mut records = Records::new(vec![input], options);
@@ -82,18 +59,46 @@ impl Workload {
         Ok(Self { name, description, options: options.clone(), padded: text.into(), lines })
     }
 
-    /// The length of its text.
+    /// Returns the length of the text.
     pub fn bytes(&self) -> usize {
         self.padded.len() - SLACK
     }
 
-    /// The number of its boards.
+    /// Returns the number of boards.
     pub fn boards(&self) -> usize {
         self.lines.len()
     }
 
+    /// Returns the record with this index.
     pub(crate) fn record(&self, index: usize) -> Record<'_> {
         let line = &self.lines[index];
         Record::new(&self.padded[line.start..], line.len(), None)
+    }
+}
+
+/// The recipe for a built-in workload, as `workloads.json` gives it.
+#[derive(Deserialize)]
+pub struct BuiltIn {
+    name: String,
+    description: String,
+    /// The flags with which `candymill generate` writes the workload's boards.
+    generate: String,
+}
+
+impl BuiltIn {
+    /// Returns the recipes in `workloads.json`, which `scripts/measure.py` reads too.
+    pub fn all() -> Vec<Self> {
+        serde_json::from_str(include_str!("workloads.json")).expect("the list is valid")
+    }
+
+    /// Generates the workload's boards. Fails only if the recipe is invalid.
+    pub fn workload(self) -> Result<Workload> {
+        let flags =
+            CorpusFlags::parse_from(["generate"].into_iter().chain(self.generate.split(' ')));
+        let mut text = Vec::new();
+        flags.into_corpus(0).write(&mut text)?;
+        let options = Options { naming: flag_name, ..Options::default() };
+        let workload = Workload::sample(Input::stream(&self.name, Cursor::new(text)), &options)?;
+        Ok(Workload { description: self.description, ..workload })
     }
 }

@@ -1,32 +1,33 @@
-//! Chooses what to draw of a game: the board before each move, and the last.
+//! Builds the drawing of `candymill play --show`: a panel for the board before each move of a game,
+//! and one for the board at its end.
 
 use std::collections::VecDeque;
 use std::ops::RangeInclusive;
 
-use super::cascade::{Cascade, Panel};
-use super::pieces::wrap;
-use super::window::{Cell, Mark, Window};
+use super::{Drawing, Mark, Panel, Tile, Viewport, wrap};
 use candymill_base::text::counted;
 use candymill_board::{CellValues, Engine};
 use candymill_game::{Game, Level, LevelError, Move, Player, Trace};
 
-/// Characters of a caption's line.
+/// The number of characters at which a caption wraps.
 const CAPTION_WIDTH: usize = 32;
 
-/// Of a long game, the moves that are drawn from its start and from its end, unless others are asked for.
+/// The number of moves that are drawn from the start of a long game, unless others are asked for.
 const FIRST_MOVES: usize = 75;
+/// The number of moves that are drawn from the end of a long game, unless others are asked for.
 const LAST_MOVES: usize = 25;
 
-/// Plays the game that `play` has under this number, and draws the `wanted` moves, counted from 1.
-pub fn of_play(
+/// Plays the game that has this seed and number in `candymill play`, and draws the `wanted` moves,
+/// which count from 1. Fails if the level cannot be played.
+pub fn draw_game(
     engine: Engine,
     level: &Level,
     player: Player,
     seed: u64,
     number: u64,
     wanted: Option<RangeInclusive<u32>>,
-) -> Result<Cascade, LevelError> {
-    let window = Window { rows: 0..level.rows(), cols: 0..level.cols() };
+) -> Result<Drawing, LevelError> {
+    let viewport = Viewport::for_level(level);
     let mut score = level.empty_score(false);
     let mut game = Game::start_scored(engine, level, seed, number, &mut score)?;
     let mut panels = VecDeque::new();
@@ -37,9 +38,9 @@ pub fn of_play(
         if is_redealt {
             title += ", dealt afresh";
         }
-        let mut rows = cells(&game, &window);
+        let mut rows = tiles(&game, &viewport);
         let (swap, made) = game.play_scored(player, &mut score, &mut Trace::default())?;
-        window.mark(&mut rows, [swap.first(), swap.second()], Mark::Swapped);
+        viewport.mark(&mut rows, [swap.first(), swap.second()], Mark::Swapped);
         if wanted.as_ref().is_none_or(|wanted| wanted.contains(&game.moves_made())) {
             panels.push_back(Panel { title, rows, caption: caption(made, &game) });
         }
@@ -55,7 +56,7 @@ pub fn of_play(
         Some(_) => "Lost",
         None => "Over",
     };
-    panels.push_back(Panel::new(ending.into(), cells(&game, &window)));
+    panels.push_back(Panel::new(ending.into(), tiles(&game, &viewport)));
     let headline = format!(
         "game {number} of seed {seed}, by {}: {} after {}",
         player.bot().name(),
@@ -66,25 +67,26 @@ pub fn of_play(
     let note =
         (hidden > 0).then(|| format!("Moves {span} are left out; --show-moves {span} draws them."));
     let marks = vec![Mark::Swapped];
-    Ok(Cascade::of_panels(
+    Ok(Drawing::new(
         headline,
         panels.into(),
-        window,
+        viewport,
         Vec::from_iter(note),
         CellValues::OF_LEVELS,
         marks,
     ))
 }
 
-fn cells(game: &Game, window: &Window) -> Vec<Vec<Cell>> {
-    let mut rows = window.cut_out_pieces(&game.piece_grid());
-    for (cell, layers) in rows.iter_mut().flatten().zip(game.jelly().concat()) {
-        cell.jelly = layers as u8;
+/// Returns the tiles of a game's board, with their jelly. The viewport must cover the whole board.
+fn tiles(game: &Game, viewport: &Viewport) -> Vec<Vec<Tile>> {
+    let mut rows = viewport.crop_pieces(&game.piece_grid());
+    for (tile, layers) in rows.iter_mut().flatten().zip(game.jelly().concat()) {
+        tile.jelly = layers as u8;
     }
     rows
 }
 
-/// What a move did, and what the goal needs `after` it.
+/// Returns the lines that say what a move did, and what the goal still needs `after` it.
 fn caption(made: Move, after: &Game) -> Vec<String> {
     let unmet = after.needed().into_iter().filter(|&(_, left)| left > 0);
     let mut needs = Vec::from_iter(unmet.map(|(part, left)| format!("{part}: {left}")));
