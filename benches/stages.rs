@@ -5,7 +5,7 @@
 //! scalar reference.
 
 use candymill::internals::{
-    BOTS, BuiltIn, Cpu, Engine, Stage, games_step, swaps_step, time_pipeline, time_stages,
+    BOTS, BuiltInWorkload, Cpu, Engine, Stage, games_step, swaps_step, time_pipeline, time_stages,
 };
 use criterion::{Criterion, SamplingMode, Throughput};
 
@@ -13,7 +13,7 @@ fn main() {
     let mut criterion = Criterion::default().sample_size(10).configure_from_args();
     let engines: Vec<_> =
         Cpu::available().into_iter().map(Engine::Simd).chain([Engine::Scalar]).collect();
-    for built_in in BuiltIn::all() {
+    for built_in in BuiltInWorkload::all() {
         let workload = built_in.workload().unwrap();
         for stage in Stage::ALL {
             let mut group =

@@ -45,7 +45,7 @@ impl Buffer {
     /// Returns a writer that continues the content, with room for `wanted` more bytes and the
     /// slack. What it writes must then be claimed with [`Self::advance`].
     #[inline(always)]
-    pub fn room(&mut self, wanted: usize) -> SliceWriter<'_> {
+    pub fn writer(&mut self, wanted: usize) -> SliceWriter<'_> {
         let end = self.len + self.spare(wanted).len();
         SliceWriter { bytes: &mut self.bytes[..end], len: self.len }
     }
@@ -213,5 +213,3 @@ impl SliceWriter<'_> {
         Some(())
     }
 }
-
-pub use SliceWriter as Room; // OLD PATH

@@ -9,7 +9,7 @@ use serde::de::IgnoredAny;
 
 use crate::buffer::{Buffer, SLACK};
 use crate::grade::reply::{Answer, Reader, Rule};
-use crate::io::input::Input;
+use crate::io::Input;
 use crate::json::{Form, Layout, Notation, Record, RecordError};
 use crate::location::Location;
 use crate::pipeline::{Options, Records, process};
@@ -165,7 +165,7 @@ pub fn framing(bytes: &[u8], read_bytes: usize, limit: usize) {
             && late.records.starts_with(&early.records)
             && (late.undecodable || late.broken_at.is_some())
     };
-    for open in [Records::new, Records::of_levels] {
+    for open in [Records::new, Records::for_levels] {
         let whole = frames_with(open, bytes, usize::MAX, 1 << 16, limit);
         let pieces = frames_with(open, bytes, read_bytes, 1 + 3 * read_bytes, limit);
         if !fails_earlier(&whole, &pieces) && !fails_earlier(&pieces, &whole) {
@@ -194,7 +194,7 @@ pub(crate) fn frames_with(
     chunk_bytes: usize,
     limit: usize,
 ) -> Framed {
-    let input = Input::stream("input", ShortReads(Cursor::new(bytes.to_vec()), read_bytes));
+    let input = Input::from_stream("input", ShortReads(Cursor::new(bytes.to_vec()), read_bytes));
     let options = Options { max_record_bytes: limit, chunk_bytes, ..Options::default() };
     let mut records = open(vec![input], &options);
     let mut framed = Framed { records: Vec::new(), broken_at: None, undecodable: false };
@@ -208,7 +208,7 @@ pub(crate) fn frames_with(
             Err(_) => return Framed { undecodable: true, ..framed },
         };
         let Location { line, record, .. } = frame.location;
-        if records.parse(&frame).is_err_and(|error| frame.is_ended_by(&error)) {
+        if records.parse(&frame).is_err_and(|error| frame.is_fatal(&error)) {
             return Framed { broken_at: Some((line, record)), ..framed };
         }
         framed.records.push((line, record, String::from_utf8_lossy(records.text(&frame)).into()));

@@ -55,8 +55,8 @@ struct ManualExamples;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals {
-    pub use crate::cli::measure::games::{BOTS, games_step, swaps_step};
-    pub use crate::cli::measure::{BuiltIn, Stage, Workload, time_pipeline, time_stages};
+    pub use crate::cli::measure::{BOTS, games_step, swaps_step};
+    pub use crate::cli::measure::{BuiltInWorkload, Stage, Workload, time_pipeline, time_stages};
     pub use crate::crosscheck::{bundles, decoders, framing, replies, shapes, walker};
     pub use candymill_board::{Cpu, Engine};
     pub use candymill_game::crosscheck::levels;

@@ -12,7 +12,7 @@ use serde::Serialize;
 use super::console::{self, BOLD, ProgressUnit, megabytes};
 use super::files::discover_inputs;
 use super::flags::{BoardFlags, ExcludeFlags, FlatBoardFlags, WorkerFlags};
-use super::measure::{self, BOTS, BuiltIn, FilesRate, Stage, Workload, on_threads};
+use super::measure::{self, BOTS, BuiltInWorkload, FilesRate, Stage, Workload, on_threads};
 use crate::pipeline::Options;
 use crate::pipeline::scheduler::thread_count;
 use crate::render::text_table;
@@ -70,7 +70,7 @@ impl BenchArgs {
         let options = self.boards.options(self.flat.cols, base)?;
         let workloads: Box<dyn ExactSizeIterator<Item = Result<Workload>>> =
             if self.inputs.is_empty() {
-                Box::new(BuiltIn::all().into_iter().map(BuiltIn::workload))
+                Box::new(BuiltInWorkload::all().into_iter().map(BuiltInWorkload::workload))
             } else {
                 let inputs = discover_inputs(&self.inputs, &self.exclusions.exclude)?.inputs;
                 Box::new(inputs.into_iter().map(|input| Workload::sample(input, &options)))

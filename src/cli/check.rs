@@ -74,7 +74,7 @@ impl CheckArgs {
         let grading = Grading { extract: self.replies.rule(), explain: self.explain };
         let mut task = check::Check::new(&options, self.answer_field(), grading)?;
         task.group_field.clone_from(&self.group_by);
-        task.doubts_answer_field = self.answer_field.is_none();
+        task.refuses_ungraded_replies = self.answer_field.is_none();
         let stats_path = self.stats.stats.as_deref();
         let accept = |stats: &Stats, totals: &Totals| self.validate(stats, totals);
         let ran = self.dataset.run(task, &options, stats_path, &mut totals, accept);

@@ -19,8 +19,8 @@ use super::flags::{
 };
 use super::reporter::Reporter;
 use super::spark::SparkSplit;
-use crate::io::input::{self, Exclusion, Found};
 use crate::io::output::{self, Output, Staging};
+use crate::io::{self, Discovery, Exclusion};
 use crate::io::{OutputFormat, PathError, resolved};
 use crate::pipeline::{self, Options, Resumed, Task, Totals};
 use crate::render::list_first_few;
@@ -85,7 +85,7 @@ impl StreamFlags {
     }
 
     /// Finds the inputs. A Spark split takes the name of the file that it comes from.
-    pub fn discover(&self) -> Result<Found> {
+    pub fn discover(&self) -> Result<Discovery> {
         let mut found = discover_inputs(&self.inputs, &self.exclusions.exclude)?;
         if let (Some(split), [input]) = (&self.spark_piece, &mut found.inputs[..]) {
             input.name = split.file.clone();
@@ -98,7 +98,7 @@ impl StreamFlags {
     /// that owns them.
     pub fn open_reporter(
         &self,
-        found: &Found,
+        found: &Discovery,
         side_file: (Option<&Path>, OutputFormat),
         unit: ProgressUnit,
         total: Option<u64>,
@@ -228,7 +228,7 @@ impl DatasetFlags {
         let folder = Folder { plan, journal, keeps_going: self.keep_going };
 
         let [rejects, stats] = output::open(side_files, &[], folder.journal.staging())?;
-        let total_bytes = folder.to_do().map(Shard::size).sum();
+        let total_bytes = folder.unfinished_shards().map(Shard::size).sum();
         let bar = console::progress_bar(ProgressUnit::Bytes, Some(total_bytes), workers.quiet);
         let mut reporter = Reporter::new([None, rejects, stats], ProgressUnit::Bytes, bar);
         reporter.suggests_settling = T::CAN_SETTLE_FIRST && !options.settle_first;
@@ -285,9 +285,9 @@ impl DatasetFlags {
 }
 
 /// Expands files and folders into a list of inputs, and warns if a folder has files that were left
-/// out. Fails as [`input::discover`] does.
-pub fn discover_inputs(paths: &[PathBuf], excluded: &[Exclusion]) -> Result<Found> {
-    let found = input::discover(paths, excluded)?;
+/// out. Fails as [`crate::io::discover`] does.
+pub fn discover_inputs(paths: &[PathBuf], excluded: &[Exclusion]) -> Result<Discovery> {
+    let found = crate::io::discover(paths, excluded)?;
     if let Some((first, count)) = &found.left_out {
         eprint_warning(&left_out_warning(first, *count));
     }
@@ -298,7 +298,7 @@ pub fn discover_inputs(paths: &[PathBuf], excluded: &[Exclusion]) -> Result<Foun
 /// a path stays `None`. Fails as [`output::open`] and [`check_output_names`] do.
 pub fn open_outputs<const N: usize>(
     wanted: [(Option<&Path>, OutputFormat); N],
-    found: &Found,
+    found: &Discovery,
 ) -> Result<[Option<Output>; N]> {
     let mut outputs = output::open(wanted.map(|(path, _)| path), &found.inputs, &Staging::new())?;
     // The names are checked second. That check advises excluding the output, which would be the
@@ -306,13 +306,13 @@ pub fn open_outputs<const N: usize>(
     check_output_names(&wanted, found)?;
     // A reader such as `head` may end the run early only if no other output is left unfinished.
     if let [only] = &mut Vec::from_iter(outputs.iter_mut().flatten())[..] {
-        only.let_reader_leave();
+        only.allow_broken_pipe();
     }
     Ok(outputs)
 }
 
 /// Fails if an output's name promises another format, or would make it an input of the next run.
-fn check_output_names(wanted: &[(Option<&Path>, OutputFormat)], found: &Found) -> Result<()> {
+fn check_output_names(wanted: &[(Option<&Path>, OutputFormat)], found: &Discovery) -> Result<()> {
     for &(path, format) in wanted {
         if let Some(path) = path {
             format.refuse_misnamed(path)?;

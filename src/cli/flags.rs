@@ -12,7 +12,7 @@ use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
 use clap::{Args, ValueEnum};
 
 use crate::grade::reply::Rule;
-use crate::io::input::{Exclusion, MAX_RECORD_BYTES};
+use crate::io::{Exclusion, MAX_RECORD_BYTES};
 use crate::pipeline::Options;
 use crate::pipeline::scheduler::MAX_THREADS;
 use candymill_base::error::Result;

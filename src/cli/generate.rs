@@ -9,8 +9,8 @@ use super::console::{self, BOLD, ProgressUnit};
 use super::files::open_outputs;
 use super::flags::{OutputFlags, WorkerFlags, flag_name, parse_range};
 use super::reporter::Reporter;
+use crate::io::Discovery;
 use crate::io::OutputFormat;
-use crate::io::input::Found;
 use crate::{Corpus, pipeline};
 use candymill_base::error::Result;
 use candymill_base::text::counted;
@@ -109,7 +109,7 @@ impl GenerateArgs {
         let count = corpus.count;
         corpus.spec().validate().map_err(|error| error.worded(flag_name))?;
         let [output] =
-            open_outputs([(Some(&results.output), OutputFormat::Ndjson)], &Found::default())?;
+            open_outputs([(Some(&results.output), OutputFormat::Ndjson)], &Discovery::default())?;
         let bar = console::progress_bar(
             ProgressUnit::Boards,
             Some(count),

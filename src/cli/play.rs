@@ -15,10 +15,10 @@ use super::files::{StreamFlags, open_outputs};
 use super::flags::{KernelFlags, parse_range};
 use super::show::write_drawing;
 use super::spark::{self, SparkSplit};
+use crate::io::Discovery;
 use crate::io::OutputFormat;
-use crate::io::input::Found;
 use crate::json::RecordError;
-use crate::pipeline::play::{self, PROGRESS_SCALE, Played, SUMMARY_LEVELS};
+use crate::pipeline::play::{self, PROGRESS_SCALE, PlayResults, SUMMARY_LEVELS};
 use crate::pipeline::{Options, Records};
 use crate::render::drawing::game::draw_game;
 use crate::render::{page, summary};
@@ -149,7 +149,7 @@ impl PlayArgs {
             return Err(Error::Request(refusal.into()));
         }
         let Self { games, seed, log, explain, .. } = self;
-        let settings = play::Play {
+        let settings = play::PlaySettings {
             games,
             players,
             reported,
@@ -195,7 +195,7 @@ impl PlayArgs {
 }
 
 /// Prints the totals and a table of the first levels to standard error.
-fn eprint_summary(settings: &play::Play, played: &Played, seconds: f64) {
+fn eprint_summary(settings: &play::PlaySettings, played: &PlayResults, seconds: f64) {
     eprint_line(&format!(
         "{BOLD}Played {} of {}{BOLD:#} in {} ({} moves/s)",
         counted(played.games, "game"),
@@ -203,7 +203,7 @@ fn eprint_summary(settings: &play::Play, played: &Played, seconds: f64) {
         duration(seconds),
         compact(played.moves as f64 / seconds.max(1e-6))
     ));
-    let listed = &played.listed[..played.listed.len().min(SUMMARY_LEVELS)];
+    let listed = &played.details[..played.details.len().min(SUMMARY_LEVELS)];
     if listed.is_empty() {
         return;
     }
@@ -216,26 +216,26 @@ fn eprint_summary(settings: &play::Play, played: &Played, seconds: f64) {
 
 /// Runs `play --show`: draws game `number` of the first level, or only some of its `moves`.
 fn show_game(
-    found: Found,
+    found: Discovery,
     options: &Options,
-    play: &play::Play,
+    play: &play::PlaySettings,
     number: u64,
     moves: Option<RangeInclusive<u32>>,
     svg: Option<&Path>,
 ) -> Result<()> {
     let [svg] = open_outputs([(svg, OutputFormat::Svg)], &found)?;
     let names = Vec::from_iter(found.inputs.iter().map(|input| printable(&input.name)));
-    let mut records = Records::of_levels(found.inputs, options);
+    let mut records = Records::for_levels(found.inputs, options);
     let Some(frame) = records.next_frame()? else {
         return Err(Error::Request("there is no level to show: the input is empty".into()));
     };
     let source = format!("{}:{}", names[frame.location.input], frame.location.line);
     let level = records.parse_level(&frame).map(|(level, ..)| level);
-    let level = level.map_err(|error| records.blame(&frame, &error))?;
+    let level = level.map_err(|error| records.error_at(&frame, &error))?;
     for warning in level.doubts() {
         eprint_warning(&format!("{source}: {warning}"));
     }
     let drawing = draw_game(options.engine, &level, play.players[0], play.seed, number, moves)
-        .map_err(|error| records.blame(&frame, &RecordError::Level(error)))?;
+        .map_err(|error| records.error_at(&frame, &RecordError::Level(error)))?;
     write_drawing(&drawing, &source, svg)
 }

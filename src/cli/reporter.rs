@@ -16,7 +16,7 @@ use serde_json::json;
 use super::console::{self, ProgressUnit};
 use super::spark;
 use crate::io::Codec;
-use crate::io::input::Exclusion;
+use crate::io::Exclusion;
 use crate::io::output::{self, Output};
 use crate::pipeline::{Sink, Warning};
 use candymill_base::error::{BadRecord, Error, Result};
@@ -241,11 +241,13 @@ impl RejectsWriter {
         let text = format_args!("{}", BStr::new(text));
         let reject = RejectLine { file, line: *line, record: *record, error: cause, text };
         let written = serde_json::to_writer(&mut self.0, &reject).map_err(io::Error::from);
-        written.and_then(|()| self.0.write_all(b"\n")).map_err(|cause| self.output().failure(cause))
+        written
+            .and_then(|()| self.0.write_all(b"\n"))
+            .map_err(|cause| self.output().write_error(cause))
     }
 
     fn flush(&mut self) -> Result<()> {
-        self.0.flush().map_err(|cause| self.output().failure(cause))
+        self.0.flush().map_err(|cause| self.output().write_error(cause))
     }
 
     /// Flushes the buffer, and returns the output so that it can be committed.

@@ -13,9 +13,9 @@ use super::files::open_outputs;
 use super::flags::{BoardFlags, RecordLimitFlags, ReplyFlags, SettleFlags, parse_range};
 use crate::grade::Reason;
 use crate::io::OutputFormat;
-use crate::io::input::{Found, Frame, Input, STDIN_NAME};
 use crate::io::output::{self, Output};
-use crate::json::{Form, pieces_of};
+use crate::io::{Discovery, Frame, Input, STDIN_NAME};
+use crate::json::{Form, record_pieces};
 use crate::pipeline::check::Check;
 use crate::pipeline::{Grader, Grading, Options, Records};
 use crate::render::drawing::cascade::{Answer, DrawOptions, draw_cascade, draw_first_round};
@@ -99,8 +99,8 @@ impl ShowArgs {
             self.input = Some(file);
             self.line = Some(line);
         }
-        let mut found = Found::default();
-        found.inputs.push(Input::at(self.input.as_deref().unwrap_or("-".as_ref()))?);
+        let mut found = Discovery::default();
+        found.inputs.push(Input::from_path(self.input.as_deref().unwrap_or("-".as_ref()))?);
         let [svg] = open_outputs([(self.svg.as_deref(), OutputFormat::Svg)], &found)?;
         let input = found.inputs.remove(0);
         let flat_width = self.cols.first().and_then(ColumnsArg::as_width);
@@ -118,7 +118,7 @@ impl ShowArgs {
         let mut grader = Grader::default();
         let answer = self.grade(&mut records, &frame, &mut grader, &options)?;
         let parsed = records.parsed(&frame).ok();
-        let pieces = parsed.and_then(|it| pieces_of(it.record.text, it.layout, it.solver));
+        let pieces = parsed.and_then(|it| record_pieces(it.record.text, it.layout, it.solver));
         let is_flat = [records.layout.form, grader.answer_form].contains(&Form::Flat);
         // For a flat board, the first `--cols` is its width, and only a second one crops it.
         let cols = match self.cols[usize::from(is_flat)..] {
@@ -170,9 +170,9 @@ impl ShowArgs {
             Check::new(options, field, Grading { extract: self.replies.rule(), explain: true })?;
         let judged = records.parsed(frame).and_then(|mut parsed| {
             parsed.refuse_pieces()?;
-            check.judge(grader, &mut parsed)
+            check.grade_record(grader, &mut parsed)
         });
-        let verdict = judged.map_err(|error| records.blame(frame, &error))?.verdict;
+        let verdict = judged.map_err(|error| records.error_at(frame, &error))?.verdict;
         let board = match verdict.reason {
             Reason::Ok => Some(records.solver.clone()),
             Reason::Cell | Reason::Shape => Some(grader.answer.clone()),
@@ -198,7 +198,7 @@ impl ShowArgs {
                 )));
             }
             if number == wanted {
-                records.parse(&frame).map_err(|error| records.blame(&frame, &error))?;
+                records.parse(&frame).map_err(|error| records.error_at(&frame, &error))?;
                 return Ok((records, frame));
             }
             passed += 1;

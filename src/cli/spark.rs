@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use super::console;
 use super::files::left_out_warning;
 use crate::io::OutputFormat;
-use crate::io::input::{Exclusion, ListedEntry, STDIN_NAME, can_split, discover_listed};
+use crate::io::{Exclusion, ListedEntry, STDIN_NAME, can_split, discover_listed};
 use candymill_base::error::{Error, Result};
 use candymill_base::text::printable;
 

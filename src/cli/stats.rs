@@ -8,7 +8,7 @@ use clap::Args;
 use super::console::print;
 use super::files::{discover_inputs, open_outputs};
 use super::flags::ExcludeFlags;
-use crate::io::input::decoded;
+use crate::io::decoded;
 use crate::io::{OutputFormat, output};
 use crate::render::{page, summary};
 use crate::stats::{Stats, Sum};

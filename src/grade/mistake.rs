@@ -46,7 +46,7 @@ impl Mistake {
     ];
 
     /// Returns the mistake that has this [`name`](Self::name), if there is one.
-    pub fn named(name: &str) -> Option<Self> {
+    pub fn from_name(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|mistake| mistake.name() == name)
     }
 
@@ -57,7 +57,7 @@ impl Mistake {
 
     /// Returns a description that completes a sentence starting with "The answer". It is worded as
     /// a guess, because other slips can give the same board.
-    pub fn meaning(self) -> String {
+    pub fn description(self) -> String {
         format!("is consistent with {}", self.name_and_phrase().1)
     }
 

@@ -34,7 +34,7 @@ impl Chunk {
     pub fn input(&self) -> usize {
         match &self.content {
             Content::Framed(frames) => frames.input,
-            Content::Stretch(line_range) => line_range.start.input,
+            Content::LineRange(line_range) => line_range.start.input,
         }
     }
 
@@ -43,7 +43,7 @@ impl Chunk {
     pub fn next_line(&self) -> u64 {
         match &self.content {
             Content::Framed(frames) => frames.next_line,
-            Content::Stretch(line_range) => line_range.start.line,
+            Content::LineRange(line_range) => line_range.start.line,
         }
     }
 
@@ -51,7 +51,7 @@ impl Chunk {
     pub fn len(&self) -> usize {
         match &self.content {
             Content::Framed(_) => self.bytes.len(),
-            Content::Stretch(line_range) => line_range.len,
+            Content::LineRange(line_range) => line_range.len,
         }
     }
 
@@ -60,7 +60,7 @@ impl Chunk {
     pub fn load(&mut self) -> io::Result<()> {
         match &mut self.content {
             Content::Framed(_) => Ok(()),
-            Content::Stretch(line_range) => line_range.load(&mut self.bytes),
+            Content::LineRange(line_range) => line_range.load(&mut self.bytes),
         }
     }
 
@@ -68,7 +68,7 @@ impl Chunk {
     pub fn has_more(&self) -> bool {
         match &self.content {
             Content::Framed(frames) => !frames.waiting.is_empty(),
-            Content::Stretch(line_range) => !line_range.is_framed(&self.bytes),
+            Content::LineRange(line_range) => !line_range.is_framed(&self.bytes),
         }
     }
 
@@ -77,7 +77,7 @@ impl Chunk {
     pub fn next_frame(&mut self) -> Option<Frame> {
         match &mut self.content {
             Content::Framed(frames) => frames.waiting.pop_front(),
-            Content::Stretch(line_range) => {
+            Content::LineRange(line_range) => {
                 let (location, text, oversized, framing) =
                     line_range.next_record(&self.bytes, self.limit)?;
                 Some(Frame { location, in_archive: false, framing, oversized, text })
@@ -89,35 +89,35 @@ impl Chunk {
     /// by [`SLACK`] bytes of padding, and that record's location.
     ///
     /// This is the fast path for a parser that finds the record's end for itself, and then calls
-    /// [`Self::pass_record`].
+    /// [`Self::consume_record`].
     #[inline(always)]
-    pub fn look_ahead(&self) -> Option<(&[u8], Location)> {
+    pub fn peek(&self) -> Option<(&[u8], Location)> {
         let (start, location) = match &self.content {
             Content::Framed(frames) => {
                 let frame = frames.waiting.front()?;
                 (frame.text.start, frame.location)
             }
-            Content::Stretch(line_range) => line_range.peek(),
+            Content::LineRange(line_range) => line_range.peek(),
         };
         Some((self.bytes.padded().get(start..self.bytes.len() + SLACK)?, location))
     }
 
     /// Returns the number of bytes from the start of the next record to the end of the chunk.
     pub fn bytes_left(&self) -> usize {
-        self.look_ahead().map_or(0, |(text, _)| text.len() - SLACK)
+        self.peek().map_or(0, |(text, _)| text.len() - SLACK)
     }
 
     /// Advances past the next record if it is exactly the next `len` bytes and is within the limit,
     /// and returns whether it did. Those bytes must hold no line end, unless they are in a
     /// document.
     #[inline(always)]
-    pub fn pass_record(&mut self, len: usize) -> bool {
+    pub fn consume_record(&mut self, len: usize) -> bool {
         match &mut self.content {
             Content::Framed(frames) => {
                 let is_whole = |frame: &mut Frame| frame.text.len() == len && !frame.oversized;
                 frames.waiting.pop_front_if(is_whole).is_some()
             }
-            Content::Stretch(line_range) => {
+            Content::LineRange(line_range) => {
                 len <= self.limit && line_range.consume_line(&self.bytes, len)
             }
         }
@@ -150,7 +150,7 @@ pub enum Content {
     /// The reader has read and framed the records.
     Framed(Frames),
     /// The reader has left both the reading and the framing to a worker.
-    Stretch(LineRange),
+    LineRange(LineRange),
 }
 
 impl Default for Content {
@@ -200,7 +200,7 @@ impl Frame {
     }
 
     /// Turns an error in this record into a report for the user. `file` is the name of its input.
-    pub fn blame(&self, file: &str, error: &RecordError, naming: Naming) -> BadRecord {
+    pub fn report_error(&self, file: &str, error: &RecordError, naming: Naming) -> BadRecord {
         BadRecord {
             is_refusal: error.is_refusal(),
             ..self.bad_record(file, error.describe(naming))
@@ -209,7 +209,7 @@ impl Frame {
 
     /// Whether `error` in this record ends the run even when bad records are skipped. In a
     /// document, broken syntax leaves no next record to go on from.
-    pub fn is_ended_by(&self, error: &RecordError) -> bool {
+    pub fn is_fatal(&self, error: &RecordError) -> bool {
         !error.can_be_skipped() || (self.framing == Framing::Document && error.breaks_syntax())
     }
 }

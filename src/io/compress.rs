@@ -23,7 +23,7 @@ pub enum Codec {
 
 impl Codec {
     /// Returns the codec that the extension of `path` stands for, in any letter case.
-    pub fn named_by(path: &Path) -> Self {
+    pub fn from_extension(path: &Path) -> Self {
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         match extension.to_str() {
             Some("gz" | "gzip") => Self::Gzip,
@@ -34,8 +34,8 @@ impl Codec {
 }
 
 /// Returns `path` without its gzip or zstd extension, or unchanged if it has neither.
-pub fn unpacked_name(path: &Path) -> PathBuf {
-    match Codec::named_by(path) {
+pub fn uncompressed_name(path: &Path) -> PathBuf {
+    match Codec::from_extension(path) {
         Codec::Plain => path.to_owned(),
         _ => path.with_extension(""),
     }

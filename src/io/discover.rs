@@ -14,10 +14,10 @@ use glob::{MatchOptions, Pattern, PatternError};
 use serde::Deserialize;
 use walkdir::WalkDir;
 
-use super::compress::unpacked_name;
+use super::compress::uncompressed_name;
 use super::paths::{
-    PathError, Resolver, are_spellings_of_one, hash_ignoring_case, is_dataset, is_hidden,
-    is_job_state, is_usual_extra, looks_like_data, resolved,
+    PathError, Resolver, are_case_aliases, hash_ignoring_case, is_dataset, is_hidden, is_job_state,
+    is_usual_extra, looks_like_data, resolved,
 };
 use super::platform::{Identity, folder_identity};
 use super::source::Input;
@@ -77,15 +77,15 @@ pub fn discover(paths: &[PathBuf], excluded: &[Exclusion]) -> Result<Discovery> 
     let stdin = [PathBuf::from("-")];
     for path in if paths.is_empty() { &stdin } else { paths } {
         if path == "-" || !path.is_dir() {
-            let input = Input::at(path)?;
-            let real_path = if path == "-" { path.clone() } else { resolver.place_of(path) };
+            let input = Input::from_path(path)?;
+            let real_path = if path == "-" { path.clone() } else { resolver.resolve_parent(path) };
             seen.add(path, &real_path, input.identity.clone())?;
             discovery.inputs.push(input);
             continue;
         }
         for file in discovery.search(path)? {
             let input = Input::in_folder(&file, file.iter().count() - path.iter().count())?;
-            seen.add(&file, &resolver.place_of(&file), input.identity.clone())?;
+            seen.add(&file, &resolver.resolve_parent(&file), input.identity.clone())?;
             discovery.inputs.push(input);
         }
     }
@@ -225,7 +225,7 @@ impl Discovery {
             return Some(&self.folders[index]);
         }
         let alias = &self.folders[*self.folder_by_spelling.get(&hash_ignoring_case(real_path))?];
-        (alias.real_path == real_path || are_spellings_of_one(&alias.real_path, real_path))
+        (alias.real_path == real_path || are_case_aliases(&alias.real_path, real_path))
             .then_some(alias)
     }
 
@@ -275,8 +275,8 @@ impl SeenFiles {
     fn add(&mut self, path: &Path, real_path: &Path, identity: Option<Identity>) -> Result<()> {
         let same = identity.and_then(|identity| self.by_identity.insert(identity, path.into()));
         let alias = self.by_spelling.insert(hash_ignoring_case(real_path), path.into());
-        let same = same.or(alias.filter(|alias| are_spellings_of_one(alias, path)));
-        let twin = self.by_uncompressed_path.insert(unpacked_name(real_path), path.into());
+        let same = same.or(alias.filter(|alias| are_case_aliases(alias, path)));
+        let twin = self.by_uncompressed_path.insert(uncompressed_name(real_path), path.into());
         let (first, are_twins) = match (same, twin) {
             (Some(same), _) => (same, false),
             (None, Some(twin)) => {

@@ -26,25 +26,16 @@ mod source;
 mod tests;
 
 pub use chunk::{Chunk, Content, Frame};
-pub use compress::{Codec, Compressor, unpacked_name};
+pub use compress::{Codec, Compressor, uncompressed_name};
 pub use decompress::decoded;
 pub use discover::{Discovery, Exclusion, ListedEntry, discover, discover_listed};
 pub use framing::can_split;
 pub use paths::{
-    OutputFormat, PathError, Resolver, are_spellings_of_one, folder_of, hash_ignoring_case,
-    is_dataset, is_hidden, resolved,
+    OutputFormat, PathError, Resolver, are_case_aliases, folder_of, hash_ignoring_case, is_dataset,
+    is_hidden, resolved,
 };
-pub use reader::{CHUNK_BYTES, Progress, Reader, plain_lines};
+pub use reader::{CHUNK_BYTES, Progress, Reader, open_line_file};
 pub use source::{FileVersion, Input, Part, RegularFile, STDIN_NAME};
-
-pub(crate) use crate::io as case; // OLD PATH
-pub(crate) use crate::io as codec; // OLD PATH
-pub(crate) use crate::io as error; // OLD PATH
-pub(crate) use crate::io as input; // OLD PATH
-pub(crate) use crate::io as names; // OLD PATH
-pub(crate) use crate::io as resolve; // OLD PATH
-pub(crate) use crate::io as stamp; // OLD PATH
-pub use Discovery as Found; // OLD PATH
 
 /// The length in bytes of the longest record that is accepted, unless the user sets another limit.
 pub const MAX_RECORD_BYTES: usize = 64 << 20;

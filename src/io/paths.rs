@@ -10,7 +10,7 @@ use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Component, Path, PathBuf};
 
-use super::compress::unpacked_name;
+use super::compress::uncompressed_name;
 use candymill_base::error::Error;
 use candymill_base::text::printable;
 
@@ -37,7 +37,7 @@ pub struct Resolver(HashMap<PathBuf, PathBuf>);
 
 impl Resolver {
     /// Returns a file's path with its folder resolved. The file itself may still be a link.
-    pub fn place_of(&mut self, file: &Path) -> PathBuf {
+    pub fn resolve_parent(&mut self, file: &Path) -> PathBuf {
         let folder = self.0.entry(folder_of(file).into()).or_insert_with_key(|path| resolved(path));
         folder.join(file.file_name().unwrap_or_default())
     }
@@ -83,7 +83,7 @@ pub fn hash_ignoring_case(path: &Path) -> u64 {
 ///
 /// Most case-insensitive file systems give a file one identity under all its spellings. Some, such
 /// as exFAT through FUSE, give each spelling its own, so comparing identities is not enough.
-pub fn are_spellings_of_one(first: &Path, second: &Path) -> bool {
+pub fn are_case_aliases(first: &Path, second: &Path) -> bool {
     if first.file_name().map(lowercase) != second.file_name().map(lowercase) {
         return false;
     }
@@ -143,7 +143,7 @@ pub fn is_hidden(path: &Path) -> bool {
 /// Whether a file of this name is read when it is found in an input folder. That holds for JSON and
 /// for the `part-*.txt` that Spark writes, either plain or with gzip or zstd.
 pub fn is_dataset(path: &Path) -> bool {
-    let extension = lowercase_extension(&unpacked_name(path));
+    let extension = lowercase_extension(&uncompressed_name(path));
     JSON_EXTENSIONS.contains(&&*extension)
         || (extension == "txt" && lowercase_name(path).starts_with("part-"))
 }
@@ -195,7 +195,7 @@ impl OutputFormat {
     /// Fails if the extension of `path` promises another format than this one. Unknown extensions
     /// are accepted.
     pub fn refuse_misnamed(self, path: &Path) -> Result<(), PathError> {
-        let extension = lowercase_extension(&unpacked_name(path));
+        let extension = lowercase_extension(&uncompressed_name(path));
         let (format, extensions) = match self {
             Self::Ndjson => ("NDJSON", &JSON_EXTENSIONS[..]),
             Self::Svg => ("SVG", &["svg", "xml"][..]),

@@ -34,7 +34,7 @@ pub struct Reader {
     chunk_bytes: usize,
     /// Whether the lines of plain files are left for the workers to read and frame, as
     /// [`LineRange`]s.
-    pub makes_stretches: bool,
+    pub makes_line_ranges: bool,
     /// Whether the inputs are framed as level files, in which each record may take one line or
     /// many.
     pub reads_levels: bool,
@@ -54,7 +54,7 @@ impl Reader {
             current: None,
             limit,
             chunk_bytes,
-            makes_stretches: false,
+            makes_line_ranges: false,
             reads_levels: false,
             carry: Vec::new(),
             error: None,
@@ -72,14 +72,14 @@ impl Reader {
         chunk.limit = self.limit;
         let mut frames = match std::mem::take(&mut chunk.content) {
             Content::Framed(frames) => frames,
-            Content::Stretch(_) => Frames::default(),
+            Content::LineRange(_) => Frames::default(),
         };
         frames.waiting.clear();
         if let Some(error) = self.error.take() {
             return Err(error);
         }
         if let Some(line_range) = self.next_line_range()? {
-            chunk.content = Content::Stretch(line_range);
+            chunk.content = Content::LineRange(line_range);
         } else {
             self.error = self.gather(&mut chunk.bytes, &mut frames).err();
             frames.input = frames.waiting.front().map_or(0, |frame| frame.location.input);
@@ -97,7 +97,7 @@ impl Reader {
 
     /// Returns the next range of lines for a worker to read, if the current input allows that.
     fn next_line_range(&mut self) -> Result<Option<LineRange>> {
-        let Some(open) = self.current.as_mut().filter(|_| self.makes_stretches) else {
+        let Some(open) = self.current.as_mut().filter(|_| self.makes_line_ranges) else {
             return Ok(None);
         };
         let line_range =
@@ -165,7 +165,7 @@ impl Reader {
 
 /// Opens an input and returns its file, if that can seek and is plain text with a record on each
 /// line. To find out, this reads the first record. Fails if the input cannot be read.
-pub fn plain_lines(input: Input, limit: usize) -> Result<Option<FileRange>> {
+pub fn open_line_file(input: Input, limit: usize) -> Result<Option<FileRange>> {
     const READ_BYTES: usize = 16 << 10;
     let progress = Progress::default();
     let mut bytes = Buffer::default();
@@ -293,7 +293,7 @@ impl OpenInput {
         let Some(unread) = self.unread.as_mut().filter(|_| can_skip) else { return Ok(None) };
         let start = unread.range.start - carried as u64;
         let cut = unread
-            .next_cut(start + len as u64, MAX_RANGE_OVERSHOOT)
+            .next_boundary(start + len as u64, MAX_RANGE_OVERSHOOT)
             .map_err(Error::reading(&self.name))?;
         let Some(end) = cut else { return Ok(None) };
 

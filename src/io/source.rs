@@ -50,14 +50,14 @@ enum Source {
 
 impl Input {
     /// Returns an input that reads from `stream`, and is called `name` in messages.
-    pub fn stream(name: &str, stream: impl Read + Send + 'static) -> Self {
+    pub fn from_stream(name: &str, stream: impl Read + Send + 'static) -> Self {
         let source = Source::Stream(Box::new(stream));
         Self { name: name.into(), size: None, identity: None, is_part: false, source }
     }
 
     /// Returns the input at `path`, or standard input for `-`. Fails if the file's metadata cannot
     /// be read.
-    pub fn at(path: &Path) -> Result<Self> {
+    pub fn from_path(path: &Path) -> Result<Self> {
         if path == "-" {
             return Self::stdin().map_err(Error::reading(STDIN_NAME));
         }
@@ -73,7 +73,7 @@ impl Input {
                 path: path.into(),
                 depth,
                 identity: platform::identity(Some(path), &metadata),
-                stamp: FileVersion::from_metadata(&metadata),
+                version: FileVersion::from_metadata(&metadata),
                 part: None,
             })
         } else {
@@ -83,7 +83,7 @@ impl Input {
     }
 
     /// Returns the input for a regular file, or for a part of one, that has `size` bytes.
-    pub fn regular(name: &str, file: RegularFile, size: u64) -> Self {
+    pub fn from_file(name: &str, file: RegularFile, size: u64) -> Self {
         let is_part = file.part.is_some();
         let source = Source::File(file);
         Self { name: name.into(), size: Some(size), identity: None, is_part, source }
@@ -93,7 +93,7 @@ impl Input {
         let stdin = platform::duplicate(platform::STDIN)?;
         // A Windows console has no metadata.
         let Some(metadata) = stdin.metadata().ok().filter(Metadata::is_file) else {
-            return Ok(Self::stream(STDIN_NAME, stdin));
+            return Ok(Self::from_stream(STDIN_NAME, stdin));
         };
         let file = CheckedFile::new(stdin, None, FileVersion::from_metadata(&metadata))?;
         let source = Source::Stream(Box::new(file));
@@ -112,7 +112,7 @@ impl Input {
     }
 
     /// Returns the input's name, and its file if it is a regular file with a path.
-    pub fn into_regular(self) -> (String, Option<RegularFile>) {
+    pub fn into_file(self) -> (String, Option<RegularFile>) {
         match self.source {
             Source::File(file) => (self.name, Some(file)),
             _ => (self.name, None),
@@ -141,7 +141,7 @@ pub struct RegularFile {
     /// The identity that the file had when it was discovered.
     pub identity: Option<Identity>,
     /// The size and modification time that the file had when it was discovered.
-    pub stamp: FileVersion,
+    pub version: FileVersion,
     /// The part of the file to read, or `None` to read all of it.
     pub part: Option<Part>,
 }
@@ -161,11 +161,15 @@ impl RegularFile {
     ///
     /// The value includes the file's change time, which no program can set back. For file systems
     /// that do not keep that time, it also includes a hash of the file's first and last bytes.
-    pub fn version(&self) -> Option<impl Debug + use<>> {
+    pub fn change_key(&self) -> Option<impl Debug + use<>> {
         let file = File::open(&self.path).ok()?;
         let metadata =
-            file.metadata().ok().filter(|now| FileVersion::from_metadata(now) == self.stamp)?;
-        Some((self.stamp, platform::change_time(&metadata), hash_ends(&file, self.stamp.size).ok()))
+            file.metadata().ok().filter(|now| FileVersion::from_metadata(now) == self.version)?;
+        Some((
+            self.version,
+            platform::change_time(&metadata),
+            hash_ends(&file, self.version.size).ok(),
+        ))
     }
 
     fn open(self) -> io::Result<RawInput> {
@@ -173,7 +177,7 @@ impl RegularFile {
         let metadata = file.metadata()?;
         let identity = platform::identity(Some(&self.path), &metadata);
         // A file that has replaced the discovered one is accepted, as long as all of it is read.
-        if identity == self.identity && metadata.len() < self.stamp.size {
+        if identity == self.identity && metadata.len() < self.version.size {
             return Err(shrunk_error());
         }
         let file = CheckedFile::new(file, identity, FileVersion::from_metadata(&metadata))?;
@@ -181,7 +185,7 @@ impl RegularFile {
             let file = Arc::new(file.with_snapshot(&cut_from)?);
             return Ok(RawInput::File(FileRange { file, range }));
         }
-        if Codec::named_by(&self.path) != Codec::Plain && metadata.len() == 0 {
+        if Codec::from_extension(&self.path) != Codec::Plain && metadata.len() == 0 {
             return Err(io::Error::other("the archive is cut short: it has no bytes at all"));
         }
         if !file.can_seek() {
@@ -230,7 +234,7 @@ impl FileRange {
     /// The line before such a boundary ends in `}` or `]`, and the next line that is not blank
     /// starts with neither of those, nor with a comma. So the boundary cannot lie between a label
     /// and its matrix, or inside a matrix that spans lines.
-    pub fn next_cut(&self, from: u64, max_distance: u64) -> io::Result<Option<u64>> {
+    pub fn next_boundary(&self, from: u64, max_distance: u64) -> io::Result<Option<u64>> {
         const FIRST_READ_BYTES: u64 = 1 << 10;
         const MAX_READ_BYTES: u64 = 64 << 10;
         let mut rest = self.with_range(from..from.saturating_add(max_distance).min(self.range.end));
@@ -295,7 +299,7 @@ impl CheckedFile {
             Err(error) if platform::is_unsupported(&error) => None,
             hashed => Some(hashed?),
         };
-        Ok(Self { file, snapshot: Snapshot { identity, stamp, ends_hash } })
+        Ok(Self { file, snapshot: Snapshot { identity, version: stamp, ends_hash } })
     }
 
     /// Makes later reads check against an `earlier` snapshot of the same file. Fails if another
@@ -303,7 +307,7 @@ impl CheckedFile {
     fn with_snapshot(self, earlier: &Snapshot) -> io::Result<Self> {
         let now = &self.snapshot;
         // Some mounts give a file a new inode number once it has left their cache.
-        let is_renumbered = now.stamp == earlier.stamp && now.ends_hash == earlier.ends_hash;
+        let is_renumbered = now.version == earlier.version && now.ends_hash == earlier.ends_hash;
         if now.identity != earlier.identity && !is_renumbered {
             return Err(io::Error::other("it was replaced after it had been cut into parts"));
         }
@@ -317,7 +321,7 @@ impl CheckedFile {
     /// Reads at an offset. Fails if the file has shrunk or been rewritten.
     fn read_at(&self, into: &mut [u8], offset: u64) -> io::Result<usize> {
         let read = platform::read_at(&self.file, into, offset)?;
-        if read == 0 && offset < self.snapshot.stamp.size {
+        if read == 0 && offset < self.snapshot.version.size {
             return Err(shrunk_error());
         }
         self.verify()?;
@@ -326,7 +330,7 @@ impl CheckedFile {
 
     /// Fails if the file has changed since the snapshot in any way other than an append.
     fn verify(&self) -> io::Result<()> {
-        let Snapshot { stamp, ends_hash, .. } = self.snapshot;
+        let Snapshot { version: stamp, ends_hash, .. } = self.snapshot;
         let mut now = FileVersion::from_metadata(&self.file.metadata()?);
         if now == stamp {
             return Ok(());
@@ -361,7 +365,7 @@ impl Read for CheckedFile {
 #[derive(Clone)]
 pub struct Snapshot {
     identity: Option<Identity>,
-    pub stamp: FileVersion,
+    pub version: FileVersion,
     /// A hash of the file's first and last bytes, or `None` if the file cannot seek.
     ends_hash: Option<u128>,
 }
@@ -407,7 +411,7 @@ impl FileVersion {
     }
 
     /// Returns the version of the regular file at `path`, or `None` if there is no such file.
-    pub fn at(path: &Path) -> Option<Self> {
+    pub fn for_path(path: &Path) -> Option<Self> {
         Some(Self::from_metadata(&path.metadata().ok().filter(Metadata::is_file)?))
     }
 }

@@ -160,7 +160,7 @@ fn a_labelled_matrix_past_the_limit_is_one_bad_record() {
 #[test]
 fn text_that_was_read_far_ahead_is_carried_in_pieces() {
     let text = format!("{{\"a\":[\n{}", "1,\n".repeat(50_000));
-    let input = Input::stream("input", std::io::Cursor::new(text));
+    let input = Input::from_stream("input", std::io::Cursor::new(text));
     let mut reader = Reader::new(vec![input], LIMIT, 20_000);
     let mut records = 0;
     let mut copied = 0;
@@ -317,7 +317,7 @@ fn assert_levels(records: &[&str]) {
             expected.push((line, number, record.trim().to_owned()));
             line += record.split('\n').count() as u64;
         }
-        let found = frames_with(Records::of_levels, text.as_bytes(), usize::MAX, 4096, LIMIT);
+        let found = frames_with(Records::for_levels, text.as_bytes(), usize::MAX, 4096, LIMIT);
         assert_eq!((found.records, found.broken_at), (expected, None));
     }
 }
@@ -329,7 +329,7 @@ fn levels_take_one_line_or_many_in_any_mix() {
 
     let text = b"{}{\n} {}\n[\n {\n },\n {}\n] {}\n[{}]";
     framed(text, LIMIT);
-    let found = frames_with(Records::of_levels, text, usize::MAX, 4096, LIMIT).records;
+    let found = frames_with(Records::for_levels, text, usize::MAX, 4096, LIMIT).records;
     assert_eq!(Vec::from_iter(found.iter().map(|record| record.0)), [1, 1, 2, 4, 6, 7, 8]);
 }
 
@@ -357,7 +357,7 @@ fn a_level_past_the_limit_is_one_bad_record() {
     for (rows, ending) in [(1000, "[1]]}"), (1000, "]}"), (300_000, "[1]]}"), (300_000, "")] {
         let text = format!("{{\"a\":[\n{}{ending}\n{{}}", "[1],\n".repeat(rows));
         for read_bytes in [1000, usize::MAX] {
-            let found = frames_with(Records::of_levels, text.as_bytes(), read_bytes, 4096, 2000);
+            let found = frames_with(Records::for_levels, text.as_bytes(), read_bytes, 4096, 2000);
             let expected = [(1, 1, text[..1024].into()), (rows as u64 + 3, 2, "{}".into())];
             assert_eq!(found.records, expected);
         }

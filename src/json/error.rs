@@ -64,9 +64,9 @@ pub enum RecordError {
     /// A cell is not a candy, an empty cell or a hole.
     Cell { row: usize, col: usize, found: String, problem: CellProblem },
     /// A record to grade has an `expected` field that differs from its stable board.
-    Unexpected { difference: String },
+    ExpectedMismatch { difference: String },
     /// A record to grade has an `expected` field that is not a board, for the reason inside.
-    UnreadableExpected(Box<Self>),
+    ExpectedNotABoard(Box<Self>),
 }
 
 impl RecordError {
@@ -88,12 +88,12 @@ impl RecordError {
     /// changed its input in place, and skipping would leave only the boards that it did not change,
     /// and so raise its score.
     pub fn can_be_skipped(&self) -> bool {
-        !self.is_refusal() && !matches!(self, Self::Unexpected { .. })
+        !self.is_refusal() && !matches!(self, Self::ExpectedMismatch { .. })
     }
 
     /// Converts this to the error for a value that was passed to the library, and so has no file or
     /// line.
-    pub fn worded(self, name: Naming) -> Error {
+    pub fn into_error(self, name: Naming) -> Error {
         Error::Request(self.describe(name))
     }
 
@@ -188,11 +188,11 @@ impl RecordError {
             Self::Cell { row, col, found, problem } => {
                 format!("row {row}, column {col}: {}", problem.describe(found, name))
             }
-            Self::Unexpected { difference } => format!(
+            Self::ExpectedMismatch { difference } => format!(
                 "the board does not prefix to \"expected\" ({difference}); \
                  if a solution changed the board in place, give it a copy"
             ),
-            Self::UnreadableExpected(error) => {
+            Self::ExpectedNotABoard(error) => {
                 format!("\"expected\" is not a board: {}", error.describe(name))
             }
         }

@@ -25,9 +25,9 @@ mod tests;
 use std::ops::Range;
 
 pub use decode::fallback::grid_from_rows;
-pub use decode::one_digit::LARGEST_DIGIT;
+pub use decode::one_digit::MAX_DIGIT;
 pub use error::RecordError;
-pub use record::{Layout, Record, pieces_of};
+pub use record::{Layout, Record, record_pieces};
 
 use self::decode::normalize::{self, CellFormat};
 use self::decode::{fallback, multi_digit, one_digit};
@@ -137,7 +137,7 @@ impl Notation {
         codes: &mut Buffer,
     ) -> Option<(usize, Form)> {
         if self.values.empty == 0 {
-            let planes = solver.planes_to_fill(LARGEST_DIGIT);
+            let planes = solver.planes_to_fill(MAX_DIGIT);
             if let Some(len) = vectorized!(cpu, simd => one_digit::decode(simd, padded, planes)) {
                 return Some((len, Form::Rows));
             }
@@ -219,7 +219,7 @@ impl Notation {
     /// Writes the board that is now in `solver`, without spaces.
     #[inline(never)]
     pub fn encode(&self, solver: &mut Solver, form: Form, out: &mut Buffer) {
-        match solver.planes(LARGEST_DIGIT) {
+        match solver.planes(MAX_DIGIT) {
             Some((cpu, planes))
                 if self.values.empty == 0 && planes.hole_count == 0 && form == Form::Rows =>
             {
@@ -243,8 +243,3 @@ impl Notation {
         }
     }
 }
-
-pub use grid_from_rows as grid_of; // OLD PATH
-
-#[rustfmt::skip] // OLD PATH
-pub mod bundled { pub use super::decode::{into_bitsliced as decode, suits_bitsliced as would_take}; pub use super::encode::{max_bitsliced_len as longest_text, push_bitsliced as push_board, put_bitsliced as encode}; } // OLD PATH

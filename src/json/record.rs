@@ -141,7 +141,7 @@ impl Layout {
     ///
     /// If the last record was a bare matrix, `walk_value` is called once, without a key prefix.
     #[inline(always)]
-    pub fn walk_like_last(
+    pub fn walk_with_template(
         &self,
         text: &[u8],
         mut walk_value: impl FnMut(Option<&KeyPrefix>, usize) -> Option<usize>,
@@ -392,14 +392,14 @@ fn find_by_path(text: &[u8], mut value: Range<usize>, path: &str) -> Found {
 /// The field counts only if it has a string of piece symbols for each row, with something other
 /// than plain candies and holes. Otherwise it is the user's own data, and the result is `None`.
 #[inline(always)]
-pub fn pieces_of(text: &[u8], layout: &Layout, board: &mut Solver) -> Option<PieceGrid> {
+pub fn record_pieces(text: &[u8], layout: &Layout, board: &mut Solver) -> Option<PieceGrid> {
     if !layout.has_pieces_key {
         return None;
     }
     parse_pieces(text, layout, board)
 }
 
-/// Does the work of [`pieces_of`] for the rare record that has a `pieces` key.
+/// Does the work of [`record_pieces`] for the rare record that has a `pieces` key.
 fn parse_pieces(text: &[u8], layout: &Layout, board: &mut Solver) -> Option<PieceGrid> {
     let value = layout.find(text, PIECES_KEY).ok()?.filter(|value| text[value.start] == b'[')?;
     let (rows, cols) = board.size();

@@ -16,7 +16,7 @@ use candymill_base::text::excerpt;
 /// Copies records to the output so that new fields can be added at their end.
 ///
 /// A command calls [`open`](Self::open), writes its fields under their plain names, and closes the
-/// line. Most lines are then done. A line for which [`needs_review`](Self::needs_review) is true
+/// line. Most lines are then done. A line for which [`needs_second_pass`](Self::needs_second_pass) is true
 /// takes a second pass, which adds the prefix and makes sure that none of the record's values is
 /// lost.
 pub struct Rewriter {
@@ -150,9 +150,9 @@ impl Rewriter {
     }
 
     /// Whether a line needs a second pass, through [`Self::add_prefix`] and
-    /// [`Self::refuse_losses`].
+    /// [`Self::check_no_value_lost`].
     #[inline(always)]
-    pub fn needs_review(&self, line: OpenLine) -> bool {
+    pub fn needs_second_pass(&self, line: OpenLine) -> bool {
         line.has_left_out | self.changes.has_prefix
     }
 
@@ -179,7 +179,7 @@ impl Rewriter {
     ///
     /// `added` is the line's text from [`OpenLine::added_at`] on. `for_each_field` must call its
     /// argument with each field of the record in `text`, whose board has the span `board`.
-    pub fn refuse_losses(
+    pub fn check_no_value_lost(
         &self,
         added: &[u8],
         text: &[u8],
@@ -225,7 +225,7 @@ impl Rewriter {
     ///
     /// `stand_in` names an added field that is meant to replace that value, and so causes no error.
     #[cold]
-    pub fn refuse_left_out(
+    pub fn check_not_left_out(
         &self,
         record: Record<'_>,
         layout: &Layout,

@@ -57,7 +57,7 @@ pub struct Check {
     pub group_field: Option<String>,
     /// Whether to refuse a record that has one of the [`REPLY_FIELDS`]. This is set when the user
     /// has named no answer field, since the default may then grade something other than the reply.
-    pub doubts_answer_field: bool,
+    pub refuses_ungraded_replies: bool,
 }
 
 /// The result of grading one record.
@@ -88,13 +88,13 @@ impl Check {
             grading,
             rewriter,
             group_field: None,
-            doubts_answer_field: false,
+            refuses_ungraded_replies: false,
         })
     }
 
     /// Stabilizes the record's board, and grades its answer. Fails if the record has an `expected`
     /// field that is wrong or unreadable.
-    pub fn judge(
+    pub fn grade_record(
         &self,
         grader: &mut Grader,
         parsed: &mut ParsedRecord<'_>,
@@ -135,9 +135,9 @@ impl Check {
         match grader.compare(record, value, EXPECTED, parsed.solver, &self.options) {
             Ok(None) => Ok(()),
             Ok(Some(difference)) => {
-                Err(RecordError::Unexpected { difference: difference.to_string() })
+                Err(RecordError::ExpectedMismatch { difference: difference.to_string() })
             }
-            Err(error) => Err(RecordError::UnreadableExpected(Box::new(error))),
+            Err(error) => Err(RecordError::ExpectedNotABoard(Box::new(error))),
         }
     }
 
@@ -184,7 +184,7 @@ impl Task for Check {
         if let Some(field) = &self.group_field {
             settings += &format!(" by {field:?}");
         }
-        if self.doubts_answer_field {
+        if self.refuses_ungraded_replies {
             settings += " in doubt";
         }
         settings
@@ -201,18 +201,18 @@ impl Task for Check {
         out: &mut Buffer,
         tally: &mut Tally,
     ) -> Result<TaskOutput, RecordError> {
-        if self.doubts_answer_field {
+        if self.refuses_ungraded_replies {
             Self::refuse_ungraded_reply(parsed.record, parsed.layout)?;
         }
-        let GradedRecord { outcome, verdict, answer } = self.judge(grader, &mut parsed)?;
+        let GradedRecord { outcome, verdict, answer } = self.grade_record(grader, &mut parsed)?;
         let ParsedRecord { record, layout, .. } = parsed;
         let line = self
             .rewriter
             .open(record, layout, out, |out| rewrite::copy(record, layout.board.clone(), out));
         if line.has_left_out {
-            self.rewriter.refuse_left_out(record, layout, "field", &layout.board, None)?;
+            self.rewriter.check_not_left_out(record, layout, "field", &layout.board, None)?;
             if let Some(answer) = &answer {
-                self.rewriter.refuse_left_out(record, layout, "answer_field", answer, None)?;
+                self.rewriter.check_not_left_out(record, layout, "answer_field", answer, None)?;
             }
         }
         // A skipped record must not be counted anywhere. So the counting starts here, with the last

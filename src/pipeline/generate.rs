@@ -11,10 +11,10 @@ use super::scheduler::{Batch, Collect, Work, Worker, run_one, thread_count};
 use super::sink::{Sink, with_channel_sink};
 use crate::Corpus;
 use crate::buffer::Buffer;
-use crate::io::input::CHUNK_BYTES;
+use crate::io::CHUNK_BYTES;
 use crate::io::{Codec, Compressor};
 use crate::json::encode::{push_counts, push_fingerprint, push_grid, push_number};
-use crate::json::{Form, LARGEST_DIGIT, Notation, bundled};
+use crate::json::{Form, MAX_DIGIT, Notation, encode};
 use candymill_base::error::{Error, Naming, Result, field_name};
 use candymill_board::generate::{CorpusError, Maker};
 use candymill_board::tile::SIDE;
@@ -161,7 +161,7 @@ impl<'a> LineWriter<'a> {
     fn can_bit_slice(&self) -> bool {
         let Corpus { rows, cols, colors, max_value, answers, fingerprint, .. } = self.corpus;
         let is_small = *rows.end().max(cols.end()) as usize <= SIDE;
-        is_small && max_value.unwrap_or(*colors.end()) <= LARGEST_DIGIT && *answers && !fingerprint
+        is_small && max_value.unwrap_or(*colors.end()) <= MAX_DIGIT && *answers && !fingerprint
     }
 
     fn write_one(&mut self, id: u64, out: &mut Buffer) -> Result<(), CorpusError> {
@@ -203,9 +203,9 @@ impl<'a> LineWriter<'a> {
         self.stable.stabilize(cpu, false);
         for index in 0..self.boards.len() {
             open_line(first_id + index as u64, out);
-            bundled::push_board(cpu, &self.boards, index, out);
+            encode::push_bitsliced(cpu, &self.boards, index, out);
             let outcome = self.stable.outcome(index);
-            push_answer(&outcome, out, |out| bundled::push_board(cpu, &self.stable, index, out));
+            push_answer(&outcome, out, |out| encode::push_bitsliced(cpu, &self.stable, index, out));
             out.push(b"}\n");
         }
         Ok(())

@@ -12,7 +12,7 @@ use crate::buffer::Buffer;
 use crate::grade::reply::{Reader, Rule};
 use crate::grade::{Difference, Explainer, Mistake, Reason};
 use crate::json::message::{self, Reply};
-use crate::json::{Form, Layout, Record, RecordError, Scratch, grid_of};
+use crate::json::{Form, Layout, Record, RecordError, Scratch, grid_from_rows};
 use candymill_base::error::Error;
 use candymill_base::json::syntax;
 use candymill_board::{Grid, Outcome, Solver};
@@ -106,7 +106,8 @@ fn grade_with<R: AsRef<[i64]>>(
         return Err(options.refuse(Conflict::EmptyAnswerAfter));
     }
     let options = &Options { cols: None, ..options.clone() };
-    let grid = grid_of(board, options.values).map_err(|error| error.worded(options.naming))?;
+    let grid =
+        grid_from_rows(board, options.values).map_err(|error| error.into_error(options.naming))?;
     let mut solver = Board::from_grid(&grid).0;
     let mut grader = Grader::default();
     let rule = if options.loose { Rule::Loose } else { Rule::Strict };

@@ -1,6 +1,6 @@
 //! The settings that all commands share, and the checks that they do not conflict.
 
-use crate::io::input::{CHUNK_BYTES, MAX_RECORD_BYTES};
+use crate::io::{CHUNK_BYTES, MAX_RECORD_BYTES};
 use crate::json::rewrite::{AddedField, FieldChanges, Rewriter};
 use crate::json::{Layout, Notation};
 use candymill_base::error::{Error, Naming, field_name};

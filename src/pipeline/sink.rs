@@ -13,7 +13,7 @@ use std::thread;
 use serde::{Deserialize, Serialize};
 
 use crate::io::Codec;
-use crate::io::input::Frame;
+use crate::io::Frame;
 use crate::json::RecordError;
 use crate::location::Location;
 use candymill_base::error::{BadRecord, Error, Naming, Result};
@@ -93,7 +93,7 @@ impl Diagnostics {
 
     /// Returns the description of a bad record, with its file name and location.
     pub fn bad_record(&self, frame: &Frame, error: &RecordError) -> BadRecord {
-        frame.blame(&self.names[frame.location.input], error, self.naming)
+        frame.report_error(&self.names[frame.location.input], error, self.naming)
     }
 }
 

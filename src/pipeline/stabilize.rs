@@ -7,7 +7,7 @@ use super::options::{Conflict, Options};
 use super::records::{ParsedRecord, Task, TaskOutput, Totals, run};
 use super::sink::with_channel_sink;
 use crate::buffer::Buffer;
-use crate::io::input::Input;
+use crate::io::Input;
 use crate::json::encode::{push_counts, push_fingerprint, push_number};
 use crate::json::rewrite::{self, OpenLine, Rewriter};
 use crate::json::{Layout, RecordError};
@@ -46,7 +46,7 @@ pub fn process(
     options: &Options,
 ) -> Result<Stats, Error> {
     let task = Stabilize::new(options)?;
-    let inputs = vec![Input::stream("<input>", input)];
+    let inputs = vec![Input::from_stream("<input>", input)];
     with_channel_sink(output, |sink| run(task, inputs, options, sink, &mut Totals::default()).1)
 }
 
@@ -188,7 +188,7 @@ impl Task for Stabilize {
         }
         if line.has_left_out {
             let stand_in = self.options.output_field.as_deref();
-            self.rewriter.refuse_left_out(record, layout, "field", &layout.board, stand_in)?;
+            self.rewriter.check_not_left_out(record, layout, "field", &layout.board, stand_in)?;
         }
         push_counts(&outcome, out);
         if trace {

@@ -50,12 +50,12 @@ impl Task for LabelSwaps {
         let swaps = scratch.finder.list(solver).ok_or(RecordError::TooLargeForSwaps)?;
         let line = self.rewriter.open(record, layout, out, |out| layout.encode(solver, out));
         if line.has_left_out {
-            self.rewriter.refuse_left_out(record, layout, "field", &layout.board, None)?;
+            self.rewriter.check_not_left_out(record, layout, "field", &layout.board, None)?;
         }
         tally.extras.swaps += swaps.len() as u64;
         tally.extras.dead += u64::from(swaps.is_empty());
         // A line that the rewriter will go over again must be complete when this returns.
-        let may_defer = !self.rewriter.needs_review(line);
+        let may_defer = !self.rewriter.needs_second_pass(line);
         if may_defer && !swaps.is_empty() && Trials::can_take(solver, swaps.len()) {
             let deferred = &mut scratch.deferred;
             if !deferred.trials.has_room_for(swaps.len()) {

@@ -3,7 +3,7 @@
 use std::io::{Cursor, Seek, Write};
 
 use super::*;
-use crate::io::input::Input;
+use crate::io::Input;
 use crate::stats::Stats;
 use candymill_base::error::{BadRecord, Result};
 use candymill_base::random::Rng;
@@ -46,7 +46,7 @@ fn transcribe_task(
 ) -> (Transcript, Result<Stats, String>) {
     // Some inputs claim to be regular files, so that they may share a chunk with the one before.
     let input = |(index, text): (usize, &String)| {
-        let mut input = Input::stream(&format!("file{index}"), Cursor::new(text.clone()));
+        let mut input = Input::from_stream(&format!("file{index}"), Cursor::new(text.clone()));
         input.size = (index % 3 != 0).then_some(0);
         input
     };
@@ -148,7 +148,7 @@ fn transcribe_file(
     }
     let mut file = tempfile::NamedTempFile::new().unwrap();
     file.write_all(text.as_bytes()).unwrap();
-    let mut input = Input::at(file.path()).unwrap();
+    let mut input = Input::from_path(file.path()).unwrap();
     input.name = "file0".into();
     let sink = InterferingSink(
         Transcript::default(),

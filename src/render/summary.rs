@@ -12,7 +12,7 @@ use indicatif::HumanCount;
 use super::chart::{Binning, Scale};
 use super::text_table;
 use crate::grade::Mistake;
-use crate::pipeline::play::{Curve, Listed, Play};
+use crate::pipeline::play::{LevelResults, PlaySettings, WinCurve};
 use crate::stats::{Graded, GroupBin, MistakeBin, ScoreBin, Stats};
 use candymill_base::interval::wilson;
 use candymill_base::text::{counted, excerpt, partial_percent, percent, printable};
@@ -258,7 +258,7 @@ fn mistake_meaning(name: &str) -> String {
         "shape" => "has another size".into(),
         "unreadable" => "cannot be read as a board".into(),
         "missing" => "is not in the record".into(),
-        _ => Mistake::named(name).map(Mistake::meaning).unwrap_or_default(),
+        _ => Mistake::from_name(name).map(Mistake::description).unwrap_or_default(),
     }
 }
 
@@ -289,7 +289,7 @@ pub fn depths(graded: &Graded) -> Vec<Accuracy> {
 
 /// Formats the levels of `play` as a table for a terminal. With one bot it has several figures for
 /// each level, and with several bots it has the win rate of each.
-pub fn format_levels(play: &Play, levels: &[Listed]) -> String {
+pub fn format_levels(play: &PlaySettings, levels: &[LevelResults]) -> String {
     let mut header = vec!["level"];
     if play.reported > 1 {
         header.extend(play.players[..play.reported].iter().map(|player| player.bot().name()));
@@ -306,7 +306,7 @@ pub fn format_levels(play: &Play, levels: &[Listed]) -> String {
     if play.explain {
         header.push("most often unmet");
     }
-    let row = |listed: &Listed| {
+    let row = |listed: &LevelResults| {
         let mut row = vec![excerpt(listed.name.as_bytes())];
         let has_goal = listed.level.goal().is_some();
         let rate = |score: &Score| {
@@ -339,7 +339,10 @@ fn figures(score: &Score, has_goal: bool) -> [String; 4] {
     };
     [
         if has_goal { win_rate_interval(score) } else { String::new() },
-        Curve::of(score).limit_for(50).map(|limit| format!("move {limit}")).unwrap_or_default(),
+        WinCurve::from_score(score)
+            .limit_for(50)
+            .map(|limit| format!("move {limit}"))
+            .unwrap_or_default(),
         per_move(score.crushed),
         per_move(score.choices),
     ]

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use super::job::ShardReport;
 use super::journal::{Journal, Resumable, SpoolRange};
 use super::plan::Plan;
-use crate::io::output::{self, Staged};
+use crate::io::output::{self, StagedFile};
 use candymill_base::error::{Error, Result};
 
 /// The number of waiting small shards at which they are synced together.
@@ -42,7 +42,7 @@ pub struct Committer<'a> {
 /// A shard's output that is complete but not yet committed.
 struct StagedShard {
     index: usize,
-    output: Box<Staged>,
+    output: Box<StagedFile>,
     /// The note to store with the output, or `None` if a later run must not skip the shard.
     note: Option<(Resumable, Vec<SpoolRange>)>,
 }
@@ -89,7 +89,7 @@ impl<'a> Committer<'a> {
     /// Commits an output now, or queues it if it must be synced before it replaces a file.
     fn commit_or_queue(&mut self, shard: StagedShard) -> Result<()> {
         if shard.output.is_synced || !shard.output.replaces {
-            let committed = shard.output.place_alone();
+            let committed = shard.output.commit_alone();
             return self.record(shard, committed);
         }
         if self.unsynced.is_empty() {
@@ -140,7 +140,7 @@ impl<'a> Committer<'a> {
 /// Commits the outputs on several threads, and returns the result of each, in order.
 fn commit_in_parallel(shards: &[StagedShard]) -> Result<Vec<Result<()>>> {
     let commit =
-        |group: &[StagedShard]| Vec::from_iter(group.iter().map(|one| one.output.place_alone()));
+        |group: &[StagedShard]| Vec::from_iter(group.iter().map(|one| one.output.commit_alone()));
     thread::scope(|scope| {
         let mut renamers = Vec::new();
         for group in shards.chunks(shards.len().div_ceil(RENAMERS).max(1)) {

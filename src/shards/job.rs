@@ -12,8 +12,8 @@ use super::Folder;
 use super::journal::{Event, MAX_APPEND_BYTES, Note, Spool, SpoolRange, SpoolWriter};
 use super::plan::Shard;
 use crate::io::Codec;
-use crate::io::input::{Chunk, Reader};
-use crate::io::output::{Output, Staged};
+use crate::io::output::{Output, StagedFile};
+use crate::io::{Chunk, Reader};
 use crate::pipeline::records::{Collector, RecordBatch, RecordSource};
 use crate::pipeline::scheduler::{Jobs, catch_panic};
 use crate::pipeline::{Options, Sink, Totals, Warning};
@@ -66,7 +66,7 @@ impl<'a> ShardJobs<'a> {
     fn start(&self, index: usize) -> Result<(RecordSource, Collector<ShardSink<'a>>)> {
         let Folder { plan, journal, .. } = self.folder;
         let shard = &plan.shards[index];
-        let output = Output::shard(&plan.path_of(shard), &shard.origin, journal.staging())?;
+        let output = Output::for_shard(&plan.path_of(shard), &shard.origin, journal.staging())?;
         let source = RecordSource::new(vec![shard.input()], self.options, output.codec);
         let weight = self.weights.get(shard.codec());
         let mut sink =
@@ -134,7 +134,7 @@ pub struct ShardReport {
     pub work: Option<u128>,
     /// The closed, uncommitted output. It is `None` if the shard failed, or if its output was
     /// written directly.
-    pub output: Option<Box<Staged>>,
+    pub output: Option<Box<StagedFile>>,
     pub failure: Option<Box<ShardFailure>>,
 }
 

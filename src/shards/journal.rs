@@ -21,12 +21,12 @@ use twox_hash::XxHash3_128;
 
 use super::lock::FolderLock;
 use super::plan::{Plan, Shard, refuse_other_forms, refuse_other_origin};
-use crate::io::output::staging::{Staging, Temporary};
-use crate::io::output::{origin, permissions};
+use crate::io::FileVersion;
+use crate::io::output::read_origin;
+use crate::io::output::staging::{Staging, TempFile};
 use crate::io::platform;
-use crate::io::stamp::FileVersion;
 use crate::pipeline::Warning;
-use crate::stats::{Extras, Stats};
+use crate::stats::{Stats, SummaryCounts};
 use candymill_base::error::{Error, Result};
 
 /// The folder, within the output folder, that holds the note files.
@@ -94,7 +94,7 @@ impl Journal {
         for (index, shard) in plan.shards.iter().enumerate() {
             let header = headers.remove(&journal.note_path(shard));
             let noted_origin = || Some(header.as_ref()?.origin.clone());
-            if let Some(origin) = origin::read(&plan.path_of(shard)).or_else(noted_origin) {
+            if let Some(origin) = read_origin(&plan.path_of(shard)).or_else(noted_origin) {
                 refuse_other_origin(plan, shard, &origin)?;
             }
             let resumable = header.and_then(|header| header.resumable);
@@ -124,7 +124,7 @@ impl Journal {
                 }
                 continue;
             };
-            let stamp = FileVersion::at(&self.folder.join(&header.output));
+            let stamp = FileVersion::for_path(&self.folder.join(&header.output));
             let is_outdated = stamp != Some(header.stamp) && header.resumable.take().is_some();
             if stamp.is_none() || is_outdated {
                 fs::remove_file(&path).ok();
@@ -149,7 +149,8 @@ impl Journal {
         let release = env!("CARGO_PKG_VERSION");
         let Shard { name, origin, part, file } = shard;
         let range = file.part.as_ref().map(|part| &part.range);
-        let work = (release, self.settings.as_ref()?, name, origin, part, range, file.version()?);
+        let work =
+            (release, self.settings.as_ref()?, name, origin, part, range, file.change_key()?);
         Some(XxHash3_128::oneshot(format!("{work:?}").as_bytes()))
     }
 
@@ -189,7 +190,7 @@ impl Journal {
         note: Option<(Resumable, &[SpoolRange])>,
     ) -> io::Result<()> {
         let output = shard.output();
-        let Some(stamp) = FileVersion::at(&self.folder.join(&output)) else { return Ok(()) };
+        let Some(stamp) = FileVersion::for_path(&self.folder.join(&output)) else { return Ok(()) };
         let ranges = note.map_or(&[][..], |(_, ranges)| ranges);
         let sum = checksum(self.spool.reader(ranges))?;
         let header = NoteHeader {
@@ -199,7 +200,7 @@ impl Journal {
             resumable: note.map(|(resumable, _)| (resumable, sum)),
         };
         fs::create_dir_all(self.folder.join(HIDDEN_FOLDER))?;
-        let mut file = BufWriter::new(permissions::create(path, true)?);
+        let mut file = BufWriter::new(platform::create_new(path, true)?);
         serde_json::to_writer(&mut file, &header)?;
         file.write_all(b"\n")?;
         io::copy(&mut self.spool.reader(ranges), &mut file)?;
@@ -236,7 +237,7 @@ fn checksum(mut note: impl BufRead) -> io::Result<u128> {
 #[derive(Serialize, Deserialize)]
 pub struct Note {
     pub stats: Stats,
-    pub extras: Extras,
+    pub extras: SummaryCounts,
     pub lines: u64,
     /// The uncompressed size of the shard's input.
     pub text_bytes: u64,
@@ -271,7 +272,7 @@ pub struct Spool {
 #[derive(Default)]
 struct SpoolState {
     /// The segments in ascending order, each with the offset of its first byte.
-    segments: Vec<(u64, Temporary)>,
+    segments: Vec<(u64, TempFile)>,
     /// The bytes that are not in a segment yet.
     latest: Vec<u8>,
     /// The offset of the first byte of `latest`.
@@ -318,7 +319,7 @@ impl Spool {
             (*latest_start, &*latest)
         } else {
             let index = segments.partition_point(|(start, _)| *start <= range.start) - 1;
-            let (start, Temporary(path)) = &segments[index];
+            let (start, TempFile(path)) = &segments[index];
             let segment = match cached.take() {
                 Some((cached_index, bytes)) if cached_index == index => bytes,
                 _ => fs::read(path)?,
@@ -376,7 +377,7 @@ impl Write for SpoolWriter<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::io::input::Input;
+    use crate::io::Input;
 
     #[test]
     fn a_note_header_stands_in_for_an_origin_that_the_shard_cannot_record() {
@@ -386,7 +387,7 @@ mod tests {
             let input = top.path().join(day).join("a.json");
             fs::create_dir(input.parent().unwrap()).unwrap();
             fs::write(&input, "").unwrap();
-            Plan::new(vec![Input::at(&input).unwrap()], &out, Vec::new(), None, 0).unwrap()
+            Plan::new(vec![Input::from_path(&input).unwrap()], &out, Vec::new(), None, 0).unwrap()
         });
         let open = |plan| Journal::open(plan, String::new(), false);
         let journal = open(&monday).unwrap();

@@ -20,10 +20,12 @@ use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_128;
 
 use super::plan::{Plan, Shard};
-use crate::io::codec::unpacked_name;
-use crate::io::error::PathError;
-use crate::io::output::staging::{Staging, Temporary, random_name, run_and_label, temporary_name};
+use crate::io::PathError;
+use crate::io::output::staging::{
+    Staging, TempFile, parse_temporary_name, random_name, temporary_name,
+};
 use crate::io::platform;
+use crate::io::uncompressed_name;
 use candymill_base::error::{Error, Result};
 
 /// The label that marks a temporary file's name as that of a lock file.
@@ -35,7 +37,7 @@ pub struct FolderLock {
     /// Creates the run's temporary files, under names that tie them to this lock.
     pub staging: Arc<Staging>,
     _lock: File,
-    _file: Temporary,
+    _file: TempFile,
 }
 
 /// The content of a lock file, from which other runs tell whether they conflict with this one.
@@ -97,7 +99,7 @@ impl FolderLock {
 
     /// Creates the lock file of the run with this name, and locks it.
     fn write(folder: &Path, run: &str, manifest: &Manifest) -> io::Result<Self> {
-        let (mut file, temporary) = Temporary::create(lock_path(folder, run))?;
+        let (mut file, temporary) = TempFile::create(lock_path(folder, run))?;
         file.write_all(&serde_json::to_vec(manifest)?)?;
         // On a mount of a bucket, nobody can read the file until it is closed.
         platform::close(file)?;
@@ -114,7 +116,7 @@ impl Manifest {
         let hash = |bytes: &[u8]| XxHash3_128::oneshot(bytes) as u64;
         let entry = |shard: &Shard| {
             let content = format!("{:?}", (settings, &shard.name, &shard.origin, plan.parts));
-            let output = unpacked_name(shard.whole_output());
+            let output = uncompressed_name(shard.whole_output());
             (hash(output.as_os_str().as_encoded_bytes()), hash(content.as_bytes()))
         };
         Self {
@@ -144,7 +146,7 @@ fn lock_path(folder: &Path, run: &str) -> PathBuf {
 /// Returns the names of the runs that have a lock file in `folder`.
 fn runs_with_locks(folder: &Path) -> impl Iterator<Item = String> {
     fs::read_dir(folder).into_iter().flatten().flatten().filter_map(|entry| {
-        match run_and_label(&entry.file_name()) {
+        match parse_temporary_name(&entry.file_name()) {
             Some((run, LABEL)) => Some(run.into()),
             _ => None,
         }
@@ -169,7 +171,7 @@ fn is_locked(path: &Path) -> bool {
 /// too, the next one can then still find the rest.
 fn remove_temporaries(run: &str, folders: BTreeSet<&OsString>) {
     for entry in folders.into_iter().flat_map(fs::read_dir).flatten().flatten() {
-        if let Some((owner, label)) = run_and_label(&entry.file_name())
+        if let Some((owner, label)) = parse_temporary_name(&entry.file_name())
             && owner == run
             && label != LABEL
         {

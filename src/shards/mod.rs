@@ -46,7 +46,7 @@ pub struct Folder {
 
 impl Folder {
     /// Returns the shards that no earlier run has finished.
-    pub fn to_do(&self) -> impl Iterator<Item = &Shard> {
+    pub fn unfinished_shards(&self) -> impl Iterator<Item = &Shard> {
         let shards = self.plan.shards.iter().zip(&self.journal.earlier);
         shards.filter(|(_, earlier)| earlier.is_none()).map(|(shard, _)| shard)
     }
@@ -79,7 +79,8 @@ pub fn run_shards(
     let Folder { plan, keeps_going, .. } = folder;
     let started = Instant::now();
     let work = RecordWork::new(task, options);
-    let weights = Weights::new(folder.to_do().map(|shard| (shard.codec(), shard.size())));
+    let weights =
+        Weights::new(folder.unfinished_shards().map(|shard| (shard.codec(), shard.size())));
     let progress =
         &Progress { weighted_bytes: 0.into(), records: 0.into(), end: plan.shards.len().into() };
     let (reports, reported) = sync_channel(MAX_REPORTS);

@@ -12,14 +12,14 @@ use std::sync::Arc;
 
 use walkdir::WalkDir;
 
-use crate::io::case::{are_spellings_of_one, hash_ignoring_case};
-use crate::io::codec::{Codec, unpacked_name};
-use crate::io::error::PathError;
-use crate::io::input::{Found, Input, Part, RegularFile, plain_lines};
-use crate::io::names::{OutputFormat, is_dataset, is_hidden};
-use crate::io::output::{Staging, future_identity, origin, sync_together};
+use crate::io::PathError;
+use crate::io::output::{Staging, future_identity, relative_origin, sync_together};
 use crate::io::platform::{self, Identity};
-use crate::io::resolve::{Resolver, folder_of, resolved};
+use crate::io::{Codec, uncompressed_name};
+use crate::io::{Discovery, Input, Part, RegularFile, open_line_file};
+use crate::io::{OutputFormat, is_dataset, is_hidden};
+use crate::io::{Resolver, folder_of, resolved};
+use crate::io::{are_case_aliases, hash_ignoring_case};
 use candymill_base::error::{Error, Result};
 
 /// The shards that a run will write to an output folder.
@@ -108,13 +108,13 @@ impl Shard {
     /// Returns the shard of a whole input, whose output goes in `folder`. Fails unless the input is a
     /// regular file.
     fn whole(input: Input, folder: &Path, resolver: &mut Resolver) -> Result<Self> {
-        let (name, file) = input.into_regular();
+        let (name, file) = input.into_file();
         let Some(file) = file else { return Err(PathError::Unnamed { input: name }.into()) };
         let shard = Self { name, file, origin: Arc::default(), part: None };
         let path = &shard.file.path;
-        let input = if path.is_symlink() { resolved(path) } else { resolver.place_of(path) };
-        let output = resolver.place_of(&folder.join(shard.whole_output()));
-        Ok(Self { origin: origin::between(folder_of(&output), &input).into(), ..shard })
+        let input = if path.is_symlink() { resolved(path) } else { resolver.resolve_parent(path) };
+        let output = resolver.resolve_parent(&folder.join(shard.whole_output()));
+        Ok(Self { origin: relative_origin(folder_of(&output), &input).into(), ..shard })
     }
 
     /// Whether the shard is a whole input or the first part of one.
@@ -124,12 +124,12 @@ impl Shard {
 
     /// Returns an input that reads only this shard's bytes.
     pub fn input(&self) -> Input {
-        Input::regular(&self.name, self.file.clone(), self.size())
+        Input::from_file(&self.name, self.file.clone(), self.size())
     }
 
     /// Returns the number of stored bytes in the shard's input.
     pub fn size(&self) -> u64 {
-        let file_size = self.file.stamp.size;
+        let file_size = self.file.version.size;
         match &self.file.part {
             Some(Part { range, .. }) => range.end.min(file_size).saturating_sub(range.start),
             None => file_size,
@@ -138,7 +138,7 @@ impl Shard {
 
     /// Returns the compression that the input's name implies, which the output gets too.
     pub fn codec(&self) -> Codec {
-        Codec::named_by(&self.file.path)
+        Codec::from_extension(&self.file.path)
     }
 
     /// Returns the path of the shard's output, relative to the output folder.
@@ -161,11 +161,11 @@ impl Shard {
     /// Cuts a whole input at line ends into `parts` nearly equal shards, and appends them to
     /// `into`. Fails unless the input is a plain, seekable file of lines.
     fn cut(self, parts: u32, limit: usize, into: &mut Vec<Self>) -> Result<()> {
-        let Some(whole) = plain_lines(self.input(), limit)? else {
+        let Some(whole) = open_line_file(self.input(), limit)? else {
             return Err(PathError::Uncuttable { input: self.name }.into());
         };
         let cut_from = Arc::new(whole.file.snapshot.clone());
-        let file_size = u128::from(cut_from.stamp.size);
+        let file_size = u128::from(cut_from.version.size);
         let mut start = 0;
         for index in 0..parts {
             let even_end = (file_size * u128::from(index + 1) / u128::from(parts)) as u64;
@@ -177,7 +177,8 @@ impl Shard {
                 // The search starts just before the even cut, so that a line that ends right there
                 // counts.
                 let from = even_end.saturating_sub(2).max(start);
-                let cut = whole.next_cut(from, u64::MAX).map_err(Error::reading(&self.name))?;
+                let cut =
+                    whole.next_boundary(from, u64::MAX).map_err(Error::reading(&self.name))?;
                 cut.unwrap_or(u64::MAX)
             };
             let mut file = self.file.clone();
@@ -195,7 +196,7 @@ const PART_SUFFIX: &str = "-00000-of-00000";
 
 /// Returns the path of one part of `whole`, such as `a-00000-of-00016.ndjson` for `a.ndjson`.
 fn part_path(whole: &Path, index: u32, parts: u32) -> PathBuf {
-    let mut stem = OsString::from(unpacked_name(whole).file_stem().unwrap_or_default());
+    let mut stem = OsString::from(uncompressed_name(whole).file_stem().unwrap_or_default());
     stem.push(format!("-{index:05}-of-{parts:05}"));
     with_stem(whole, stem)
 }
@@ -203,7 +204,7 @@ fn part_path(whole: &Path, index: u32, parts: u32) -> PathBuf {
 /// Reverses [`part_path`]: returns the path of the whole and the number of parts, or `None` if
 /// `part` is not named like a part.
 fn parse_part_path(part: &Path) -> Option<(PathBuf, u32)> {
-    let unpacked = unpacked_name(part);
+    let unpacked = uncompressed_name(part);
     let stem = unpacked.file_stem()?.to_str()?;
     let (stem, numbers) = stem.split_at_checked(stem.len().checked_sub(PART_SUFFIX.len())?)?;
     let (index, parts) = numbers.strip_prefix('-')?.split_once("-of-")?;
@@ -214,7 +215,7 @@ fn parse_part_path(part: &Path) -> Option<(PathBuf, u32)> {
 
 /// Replaces the stem of a file name, and keeps both its extension and any compression extension.
 fn with_stem(path: &Path, mut name: OsString) -> PathBuf {
-    let unpacked = unpacked_name(path);
+    let unpacked = uncompressed_name(path);
     let codec_extension = path.extension().filter(|_| unpacked != path);
     for extension in unpacked.extension().into_iter().chain(codec_extension) {
         name.push(".");
@@ -228,7 +229,7 @@ fn with_stem(path: &Path, mut name: OsString) -> PathBuf {
 ///
 /// Paths are never compared as they are spelt. Files and folders that exist are compared by their
 /// identity, and the others by the resolved path that they will have.
-pub fn refuse_clashes(plan: &Plan, found: &Found) -> Result<()> {
+pub fn refuse_clashes(plan: &Plan, found: &Discovery) -> Result<()> {
     let subfolders = plan.subfolders().into_iter().map(|subfolder| plan.folder.join(subfolder));
     for folder in [plan.folder.clone()].into_iter().chain(subfolders) {
         found.refuse_output(&folder, &resolved(&folder), true)?;
@@ -238,7 +239,7 @@ pub fn refuse_clashes(plan: &Plan, found: &Found) -> Result<()> {
     for shard in &plan.shards {
         let output = plan.path_of(shard);
         OutputFormat::Ndjson.refuse_misnamed(&output)?;
-        if let Some(twin) = by_unpacked_name.insert(unpacked_name(&output), shard) {
+        if let Some(twin) = by_unpacked_name.insert(uncompressed_name(&output), shard) {
             let [output, twin] =
                 [output, plan.path_of(twin)].map(|path| path.display().to_string());
             return Err(PathError::BesideTwin { output, twin }.into());
@@ -268,14 +269,14 @@ fn refuse_shared_files(plan: &Plan) -> Result<()> {
     let mut roles = FileRoles { plan, by_identity: HashMap::new(), by_spelling: HashMap::new() };
     let mut resolver = Resolver::default();
     for (index, shard) in plan.shards.iter().enumerate().filter(|(_, shard)| shard.is_first()) {
-        let path = resolver.place_of(&shard.file.path);
+        let path = resolver.resolve_parent(&shard.file.path);
         roles.add(Role::Input(index), shard.file.identity.clone(), &path);
     }
     for (index, path) in plan.side_files.iter().enumerate() {
         roles.add_output(Role::SideFile(index), future_identity(path), &resolved(path))?;
     }
     for (index, shard) in plan.shards.iter().enumerate() {
-        let path = resolver.place_of(&plan.path_of(shard));
+        let path = resolver.resolve_parent(&plan.path_of(shard));
         let identity = match path.symlink_metadata() {
             Ok(file) if file.is_symlink() => future_identity(&path),
             Ok(file) => platform::identity(Some(&path), &file),
@@ -292,7 +293,7 @@ impl FileRoles<'_> {
     fn add(&mut self, role: Role, identity: Option<Identity>, path: &Path) -> Option<Role> {
         let same = self.by_identity.insert(identity?, role);
         let namesake = self.by_spelling.insert(hash_ignoring_case(path), role);
-        same.or_else(|| namesake.filter(|&other| are_spellings_of_one(&self.path_of(other), path)))
+        same.or_else(|| namesake.filter(|&other| are_case_aliases(&self.path_of(other), path)))
     }
 
     /// Records an output, and fails if the file already has a role.
@@ -341,7 +342,7 @@ pub fn refuse_other_forms(plan: &Plan) -> Result<()> {
     let as_text = |path: &Path| PathBuf::from(&*path.to_string_lossy());
     let firsts = shards.iter().filter(|shard| shard.is_first());
     let by_unpacked_name: HashMap<PathBuf, &Shard> =
-        firsts.map(|shard| (unpacked_name(&as_text(shard.whole_output())), shard)).collect();
+        firsts.map(|shard| (uncompressed_name(&as_text(shard.whole_output())), shard)).collect();
     for subfolder in plan.subfolders() {
         let listing = fs::read_dir(resolved(&folder.join(subfolder)));
         for entry in listing.into_iter().flatten().flatten() {
@@ -350,7 +351,7 @@ pub fn refuse_other_forms(plan: &Plan) -> Result<()> {
             let as_part = parse_part_path(&file).map(|(whole, parts)| (whole, Some(parts)));
             let readings = [Some((file.clone(), None)), as_part].into_iter().flatten();
             let matches = Vec::from_iter(readings.filter_map(|(whole, cut)| {
-                let shard = by_unpacked_name.get(&unpacked_name(&whole))?;
+                let shard = by_unpacked_name.get(&uncompressed_name(&whole))?;
                 Some((shard, cut == *parts, whole == as_text(shard.whole_output())))
             }));
             let is_ours = matches.iter().any(|&(_, same_cut, same_name)| same_cut && same_name);
@@ -381,7 +382,7 @@ pub fn leftovers(plan: &Plan, failed: &[usize], staging: &Staging) -> Vec<PathBu
         path.strip_prefix(&plan.folder).is_ok_and(|within| outputs.contains(within))
             || side_files.contains(&resolved(path))
             // Where letter case is folded, a replaced file may keep its old spelling.
-            || (!path.is_symlink() && staging.has_placed(path))
+            || (!path.is_symlink() && staging.has_committed(path))
     };
     let walk = WalkDir::new(&plan.folder).follow_links(true).min_depth(1).into_iter();
     let mut leftovers = Vec::new();

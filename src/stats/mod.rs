@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub use graded::{Graded, GroupBin, MistakeBin, ScoreBin};
 use graded::{GradedSum, Groups};
-pub(crate) use tally::{Extras, Tally};
+pub(crate) use tally::{SummaryCounts, Tally};
 
 use crate::grade::Reason;
 use candymill_base::error::{Error, Result};

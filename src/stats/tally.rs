@@ -38,7 +38,7 @@ pub struct Tally {
     /// The rounds and the location of the deepest board. The location is reversed so that the
     /// maximum is the earliest of equally deep boards.
     deepest: Option<(u64, Reverse<Location>)>,
-    pub extras: Extras,
+    pub extras: SummaryCounts,
     pub graded: GradedSum,
 }
 
@@ -88,7 +88,7 @@ impl Tally {
     }
 
     /// Moves the counts of `other` into this tally. `other` is left empty, but keeps its buffers.
-    pub fn absorb(&mut self, other: &mut Self) {
+    pub fn merge_from(&mut self, other: &mut Self) {
         self.cells += take(&mut other.cells);
         self.crushed += take(&mut other.crushed);
         self.cleared += take(&mut other.cleared);
@@ -173,7 +173,7 @@ fn non_empty_bins(table: &[u64]) -> impl Iterator<Item = (u64, u64)> {
 
 /// The counts that a run's summary shows, but that statistics files do not hold.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub struct Extras {
+pub struct SummaryCounts {
     /// The number of legal swaps of all boards.
     pub swaps: u64,
     /// The number of boards that have no legal swap.
@@ -188,7 +188,7 @@ pub struct Extras {
     pub unchanged: u64,
 }
 
-impl Extras {
+impl SummaryCounts {
     pub fn add(&mut self, other: Self) {
         self.swaps += other.swaps;
         self.dead += other.dead;

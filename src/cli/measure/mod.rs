@@ -9,9 +9,7 @@
 
 mod workload;
 
-pub use workload::{BuiltIn, Workload};
-
-pub use super::measure as games; // OLD PATH
+pub use workload::{BuiltInWorkload, Workload};
 
 use std::fs::File;
 use std::hint::black_box;
@@ -24,8 +22,8 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 
 use crate::buffer::Buffer;
-use crate::io::input::{CHUNK_BYTES, Input};
 use crate::io::output::Staging;
+use crate::io::{CHUNK_BYTES, Input};
 use crate::json::RecordError;
 use crate::pipeline::stabilize::Stabilize;
 use crate::pipeline::{Options, Sink, Totals, run};
@@ -102,7 +100,7 @@ pub fn time_pipeline(
     let options = Options { engine, threads, ..workload.options.clone() };
     let input = RepeatReader { text: Arc::clone(&workload.padded), len: workload.bytes(), at: 0 }
         .take(passes * workload.bytes() as u64);
-    time_run(Input::stream(&workload.name, input), NullSink, &options)
+    time_run(Input::from_stream(&workload.name, input), NullSink, &options)
 }
 
 /// Times the stabilization of an input, done in the way that `candymill run` does it.
@@ -201,7 +199,7 @@ pub fn files_rate(
     let mut copy = Duration::MAX;
     for _ in 0..TURNS {
         let sink = FileSink { file: new_output()?, name: name.clone() };
-        run = run.min(time_run(Input::at(&input.0)?, sink, &options)?);
+        run = run.min(time_run(Input::from_path(&input.0)?, sink, &options)?);
         copy = copy.min(time_copy(&input.0, new_output()?).map_err(Error::writing(&name))?);
     }
     let megabytes = (passes * workload.bytes()) as f64 / 1e6;

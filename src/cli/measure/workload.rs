@@ -11,7 +11,7 @@ use serde::Deserialize;
 use crate::buffer::SLACK;
 use crate::cli::flags::flag_name;
 use crate::cli::generate::CorpusFlags;
-use crate::io::input::Input;
+use crate::io::Input;
 use crate::json::Record;
 use crate::pipeline::{Options, Records};
 use candymill_base::error::{Error, Result};
@@ -45,7 +45,7 @@ impl Workload {
         while text.len() < SAMPLE_BYTES
             && let Some(frame) = records.next_frame()?
         {
-            records.parse(&frame).map_err(|error| records.blame(&frame, &error))?;
+            records.parse(&frame).map_err(|error| records.error_at(&frame, &error))?;
             let start = text.len();
             text.extend(records.text(&frame).iter().filter(|byte| !matches!(byte, b'\r' | b'\n')));
             lines.push(start..text.len());
@@ -78,14 +78,14 @@ impl Workload {
 
 /// The recipe for a built-in workload, as `workloads.json` gives it.
 #[derive(Deserialize)]
-pub struct BuiltIn {
+pub struct BuiltInWorkload {
     name: String,
     description: String,
     /// The flags with which `candymill generate` writes the workload's boards.
     generate: String,
 }
 
-impl BuiltIn {
+impl BuiltInWorkload {
     /// Returns the recipes in `workloads.json`, which `scripts/measure.py` reads too.
     pub fn all() -> Vec<Self> {
         serde_json::from_str(include_str!("workloads.json")).expect("the list is valid")
@@ -98,7 +98,8 @@ impl BuiltIn {
         let mut text = Vec::new();
         flags.into_corpus(0).write(&mut text)?;
         let options = Options { naming: flag_name, ..Options::default() };
-        let workload = Workload::sample(Input::stream(&self.name, Cursor::new(text)), &options)?;
+        let workload =
+            Workload::sample(Input::from_stream(&self.name, Cursor::new(text)), &options)?;
         Ok(Workload { description: self.description, ..workload })
     }
 }

@@ -15,17 +15,15 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use staging::{Staged, Staging};
+pub use staging::{StagedFile, Staging};
 use staging::{commit_all, write_origin};
+pub use staging::{read_origin, relative_origin};
 
 use super::compress::{Codec, Compressor};
-use super::paths::{MAX_LINKS, PathError, are_spellings_of_one, folder_of, resolved};
+use super::paths::{MAX_LINKS, PathError, are_case_aliases, folder_of, resolved};
 use super::platform::{self, Identity, STDERR, STDOUT};
 use super::source::Input;
 use candymill_base::error::{Error, Result};
-
-#[rustfmt::skip] pub mod origin { pub use super::staging::{read_origin as read, relative_origin as between}; } // OLD PATH
-#[rustfmt::skip] pub mod permissions { pub use crate::io::platform::create_new as create; } // OLD PATH
 
 /// The number of bytes of a side file's text that are compressed at a time.
 const SIDE_FILE_BYTES: usize = 256 << 10;
@@ -42,7 +40,7 @@ pub struct Output {
     pub is_stdout: bool,
     file: File,
     /// The temporary file, or `None` if the output is written directly.
-    staged: Option<Staged>,
+    staged: Option<StagedFile>,
     compressor: Compressor,
     /// The number of bytes that have been written, after compression.
     len: u64,
@@ -64,7 +62,7 @@ impl Output {
                 File::options().write(true).open(path).map(|file| (file, None))
             }
             DestinationKind::File { path, replaced } => {
-                Staged::create(&name, path, replaced.as_ref(), staging)
+                StagedFile::create(&name, path, replaced.as_ref(), staging)
                     .map(|(file, staged)| (file, Some(staged)))
             }
         };
@@ -89,7 +87,7 @@ impl Output {
     /// Opens a shard, which is one of the outputs in an output folder, and records its `origin`.
     /// The caller must have checked `path` against the inputs and the other outputs. Fails if it
     /// cannot be written.
-    pub fn shard(path: &Path, origin: &[u8], staging: &Arc<Staging>) -> Result<Self> {
+    pub fn for_shard(path: &Path, origin: &[u8], staging: &Arc<Staging>) -> Result<Self> {
         let mut output = Self::create(Destination::resolve(path)?, staging)?;
         if let Some(staged) = &mut output.staged
             && write_origin(&output.file, origin)
@@ -102,7 +100,7 @@ impl Output {
     /// Lets a reader such as `head` end the run as a success by closing the pipe, if this is
     /// standard output. Call it only on a run's sole output, since any other would be left
     /// unfinished.
-    pub fn let_reader_leave(&mut self) {
+    pub fn allow_broken_pipe(&mut self) {
         self.allows_broken_pipe = self.is_stdout && !self.is_regular_file();
     }
 
@@ -119,7 +117,7 @@ impl Output {
     /// write does.
     pub fn write_compressed(&mut self, bytes: &[u8]) -> Result<()> {
         self.len += bytes.len() as u64;
-        self.file.write_all(bytes).map_err(|cause| self.failure(cause))
+        self.file.write_all(bytes).map_err(|cause| self.write_error(cause))
     }
 
     /// Calls `write` with a writer that compresses its text piece by piece into this output. Fails
@@ -131,7 +129,7 @@ impl Output {
         let mut pieces = BufWriter::with_capacity(SIDE_FILE_BYTES, &mut *self);
         let written = write(&mut pieces).and_then(|()| pieces.flush());
         drop(pieces);
-        written.map_err(|cause| self.failure(cause))
+        written.map_err(|cause| self.write_error(cause))
     }
 
     /// Returns a buffered writer that compresses its text piece by piece into this output.
@@ -140,7 +138,7 @@ impl Output {
     }
 
     /// Turns the `cause` of a failed write into the error that the run reports.
-    pub fn failure(&self, cause: io::Error) -> Error {
+    pub fn write_error(&self, cause: io::Error) -> Error {
         if self.allows_broken_pipe {
             Error::writing(&self.name)(cause)
         } else if cause.kind() == ErrorKind::BrokenPipe && !self.is_regular_file() {
@@ -154,8 +152,8 @@ impl Output {
 
     /// Finishes and closes the file. Returns the file that still has to be committed, or `None` if
     /// the output was written directly. Fails if the bytes could not be stored.
-    pub fn close(mut self) -> Result<Option<Staged>> {
-        self.finish().map_err(|cause| self.failure(cause))?;
+    pub fn close(mut self) -> Result<Option<StagedFile>> {
+        self.finish().map_err(|cause| self.write_error(cause))?;
         platform::close(self.file).map_err(Error::storing(&self.name))?;
         Ok(self.staged)
     }
@@ -239,7 +237,7 @@ pub fn commit_empty(outputs: impl IntoIterator<Item = Option<Output>>) -> Result
 }
 
 /// Closes the outputs, and returns those that still have to be renamed.
-fn close_all(outputs: impl IntoIterator<Item = Option<Output>>) -> Result<Vec<Staged>> {
+fn close_all(outputs: impl IntoIterator<Item = Option<Output>>) -> Result<Vec<StagedFile>> {
     outputs.into_iter().flatten().filter_map(|output| output.close().transpose()).collect()
 }
 
@@ -302,7 +300,7 @@ impl Destination {
     fn resolve(path: &Path) -> Result<Self> {
         let name = if path == "-" { "<stdout>".into() } else { path.display().to_string() };
         let (kind, identity) = follow(path).map_err(Error::writing(&name))?;
-        Ok(Self { name, codec: Codec::named_by(path), kind, identity })
+        Ok(Self { name, codec: Codec::from_extension(path), kind, identity })
     }
 
     /// Fails if this destination is one of the `inputs`, or one of the `others`.
@@ -314,7 +312,7 @@ impl Destination {
         let is_self = |identity: &Option<Identity>, name: &str| match &self.kind {
             _ if *identity == self.identity => true,
             DestinationKind::File { path, replaced: Some(_) } => {
-                are_spellings_of_one(path, Path::new(name))
+                are_case_aliases(path, Path::new(name))
             }
             _ => false,
         };

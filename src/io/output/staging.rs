@@ -1,8 +1,8 @@
 //! Files that are written under a hidden temporary name, and then committed by an atomic rename.
 //!
-//! A [`Staged`] file lies in the folder of its destination, so the rename never crosses file
+//! A [`StagedFile`] file lies in the folder of its destination, so the rename never crosses file
 //! systems. Until then the destination is untouched, and an error or a signal removes the
-//! [`Temporary`] file. The outputs of one run share a [`Staging`], which keeps one of them from
+//! [`TempFile`] file. The outputs of one run share a [`Staging`], which keeps one of them from
 //! replacing another.
 
 use std::collections::HashSet;
@@ -23,10 +23,10 @@ use candymill_base::error::{Error, Result};
 
 /// An output under its temporary name. Dropping it removes the temporary file, and leaves the
 /// destination as it was.
-pub struct Staged {
+pub struct StagedFile {
     /// The name that messages use for the output.
     pub name: String,
-    temporary: Temporary,
+    temporary: TempFile,
     /// The path that the file gets when it is committed.
     path: PathBuf,
     /// Whether the file has been synced to the disk on its own.
@@ -39,7 +39,7 @@ pub struct Staged {
     staging: Arc<Staging>,
 }
 
-impl Staged {
+impl StagedFile {
     /// Creates the temporary file for `path`, with the permissions of the file that it will
     /// replace. Fails now, and not after all the work, if `path` cannot be replaced.
     pub(super) fn create(
@@ -122,7 +122,7 @@ impl Staged {
     /// Gives the file its real name. Unlike [`commit_all`], this blocks no other thread. Fails if
     /// the rename does, or if it would replace another output of this run or the results of another
     /// input.
-    pub fn place_alone(&self) -> Result<()> {
+    pub fn commit_alone(&self) -> Result<()> {
         // A signal that has already arrived ends the process here. After a later one, the
         // destination holds either the old file or the whole new one.
         drop(signals::hold());
@@ -136,7 +136,7 @@ impl Staged {
     fn rename(&self) -> io::Result<()> {
         // Only the file system knows which names it treats as equal, and only once a file exists.
         let ignores_case = || folder_ignores_case(&self.temporary.0);
-        if self.staging.has_placed(&self.path)
+        if self.staging.has_committed(&self.path)
             || (self.staging.has_committed_name(&self.name) && ignores_case())
         {
             return Err(io::Error::other(
@@ -159,9 +159,9 @@ impl Staged {
 
 /// Gives all the files their real names, while signals wait. If one rename fails, the earlier ones
 /// are undone.
-pub(super) fn commit_all(files: &[Staged]) -> Result<()> {
+pub(super) fn commit_all(files: &[StagedFile]) -> Result<()> {
     let mut temporaries = signals::hold();
-    let mut renamed: Vec<(&Staged, Option<NamedTempFile<()>>)> = Vec::new();
+    let mut renamed: Vec<(&StagedFile, Option<NamedTempFile<()>>)> = Vec::new();
     for (index, file) in files.iter().enumerate() {
         let may_need_undoing = file.replaces && index + 1 < files.len();
         let old = if may_need_undoing { file.link_to_replaced().ok() } else { None };
@@ -214,8 +214,8 @@ impl Staging {
 
     /// Creates a temporary file in `folder`, which only its owner may use if `is_private` is set.
     /// Fails if the folder cannot be written.
-    pub fn create(&self, folder: &Path, is_private: bool) -> io::Result<(File, Temporary)> {
-        Temporary::register(|| {
+    pub fn create(&self, folder: &Path, is_private: bool) -> io::Result<(File, TempFile)> {
+        TempFile::register(|| {
             Ok(self.make_in(folder, |path| platform::create_new(path, is_private))?.keep()?)
         })
     }
@@ -230,7 +230,7 @@ impl Staging {
     }
 
     /// Whether the file at `path` is one that this run has committed, under whatever name.
-    pub fn has_placed(&self, path: &Path) -> bool {
+    pub fn has_committed(&self, path: &Path) -> bool {
         hash_file(path).is_some_and(|file| self.committed().files.contains(&file))
     }
 
@@ -278,15 +278,15 @@ pub fn temporary_name(run: &str, label: &str) -> String {
 
 /// Splits the name of a temporary file into its run and its label. Returns `None` for any other
 /// name.
-pub fn run_and_label(name: &OsStr) -> Option<(&str, &str)> {
+pub fn parse_temporary_name(name: &OsStr) -> Option<(&str, &str)> {
     name.to_str()?.strip_prefix(PREFIX)?.strip_suffix(SUFFIX)?.split_once('-')
 }
 
 /// The path of a temporary file, which is removed when this is dropped or a signal ends the
 /// process.
-pub struct Temporary(pub PathBuf);
+pub struct TempFile(pub PathBuf);
 
-impl Temporary {
+impl TempFile {
     /// Creates a temporary file at exactly `path`. Fails if a file is already there.
     pub fn create(path: PathBuf) -> io::Result<(File, Self)> {
         Self::register(|| Ok((platform::create_new(&path, false)?, path)))
@@ -303,7 +303,7 @@ impl Temporary {
     }
 }
 
-impl Drop for Temporary {
+impl Drop for TempFile {
     fn drop(&mut self) {
         if signals::hold().remove(&self.0) {
             std::fs::remove_file(&self.0).ok();
@@ -359,7 +359,7 @@ mod tests {
         let path = folder.path().join("a");
         let staging = Staging::new();
         let stage = |name: &str| {
-            let (_, staged) = Staged::create(name, path.clone(), None, &staging).unwrap();
+            let (_, staged) = StagedFile::create(name, path.clone(), None, &staging).unwrap();
             fs::write(&staged.temporary.0, name).unwrap();
             staged
         };

@@ -15,7 +15,7 @@ use candymill_board::tile::{self, SIDE, Tile};
 use candymill_board::{Bundle, HOLE_NUMBER, MAX_SIDE, Planes, SmallBoard, Solver};
 
 /// The largest cell that is written with one digit.
-pub const LARGEST_DIGIT: u32 = 9;
+pub const MAX_DIGIT: u32 = 9;
 
 /// The length of the `[[` before a board's first cell.
 pub const OPENING: usize = 2;
@@ -166,7 +166,7 @@ fn decode_tiles<S: Simd, const STRIDE: usize, const CODED: bool>(
 /// `solver`.
 #[inline(always)]
 pub fn suits_bitsliced(text: &[u8], solver: &Solver) -> bool {
-    let Some((_, planes)) = solver.planes(LARGEST_DIGIT) else { return false };
+    let Some((_, planes)) = solver.planes(MAX_DIGIT) else { return false };
     planes.fits_bundle() && stride(text).is_some()
 }
 
@@ -308,7 +308,7 @@ impl<S: Simd, const STRIDE: usize> RowPattern<S, STRIDE> {
     /// Returns the pattern for cells that are digits, in a row that has `len` bytes left.
     #[inline(always)]
     fn for_digits(simd: S, len: usize) -> Self {
-        Self::new(simd, len, b'0', LARGEST_DIGIT as u8)
+        Self::new(simd, len, b'0', MAX_DIGIT as u8)
     }
 
     /// Returns the pattern for cells that are [codes](super::normalize::to_codes), in a row that

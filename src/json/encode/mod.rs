@@ -67,12 +67,12 @@ const ROUNDS: &[u8] = b"\"rounds\":";
 const CRUSHED: &[u8] = b"\"crushed\":";
 
 /// The most bytes that [`put_counts`] overwrites.
-pub const LONGEST_COUNTS: usize = 40;
+pub const MAX_COUNTS_LEN: usize = 40;
 
 /// Writes the fields `rounds` and `crushed`, which must fit 16 bits, and returns the length of
 /// their text.
 #[inline(always)]
-pub fn put_counts(outcome: &Outcome, text: &mut [u8; LONGEST_COUNTS]) -> usize {
+pub fn put_counts(outcome: &Outcome, text: &mut [u8; MAX_COUNTS_LEN]) -> usize {
     text[..ROUNDS.len()].copy_from_slice(ROUNDS);
     let at = put(DECIMALS[usize::from(outcome.rounds as u16)], text, ROUNDS.len());
     text[at..][..CRUSHED.len()].copy_from_slice(CRUSHED);

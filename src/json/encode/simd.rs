@@ -94,7 +94,7 @@ pub fn put_bitsliced<S: Simd>(
 /// [`put_bitsliced`], it does its own SIMD dispatch, so it is for use outside a tight loop.
 #[inline(never)]
 pub fn push_bitsliced(cpu: Cpu, bundle: &Bundle, index: usize, out: &mut Buffer) {
-    let mut writer = out.room(0);
+    let mut writer = out.writer(0);
     vectorized!(cpu, simd => put_bitsliced(simd, bundle, index, &mut writer))
         .expect("the slack is enough");
     let len = writer.len();

@@ -12,7 +12,7 @@ use serde::Serialize;
 use serde_json::ser::Formatter;
 
 use super::job::{GameRange, LevelRecord, PlayBatch};
-use super::{Curve, Listed, PlayResults, PlaySettings};
+use super::{LevelResults, PlayResults, PlaySettings, WinCurve};
 use crate::buffer::Buffer;
 use crate::io::Compressor;
 use crate::json::rewrite::Rewriter;
@@ -78,7 +78,7 @@ impl<S: Sink> Collector<S> {
         if let Some(error) =
             range.error.as_ref().filter(|_| self.settings.is_reported(range.player))
         {
-            if !self.skip_bad || frame.is_ended_by(error) {
+            if !self.skip_bad || frame.is_fatal(error) {
                 return Err(Error::BadRecord(self.diagnostics.bad_record(frame, error)));
             }
             input.has_failed.store(true, Ordering::Relaxed);
@@ -136,7 +136,9 @@ impl<S: Sink> Collector<S> {
         if !self.played.wants_level(self.settings.has_page) {
             return Ok(());
         }
-        let curve = |(score, longer): (_, &Option<_>)| Curve::of(longer.as_ref().unwrap_or(score));
+        let curve = |(score, longer): (_, &Option<_>)| {
+            WinCurve::from_score(longer.as_ref().unwrap_or(score))
+        };
         let curves = scores.iter().zip(&longer_scores).map(curve).collect();
         let name = match &input.label[..] {
             string @ [b'"', _, _, ..] => unquote(string),
@@ -144,7 +146,7 @@ impl<S: Sink> Collector<S> {
         };
         let warnings =
             input.warnings.iter().chain(&game_warnings).map(LevelWarning::to_string).collect();
-        let listed = Listed { name, level: level.clone(), scores, curves, warnings };
+        let listed = LevelResults { name, level: level.clone(), scores, curves, warnings };
         self.played.keep(listed, self.settings.has_page);
         Ok(())
     }
@@ -249,9 +251,10 @@ impl LevelLines {
             push_results(settings, settings.players[player], &scores[player], out);
             rewriter.add_prefix(added_at, out, &mut Buffer::default());
             if start.has_left_out {
-                let checked = rewriter.refuse_losses(&out[added_at..], text, &(0..0), |visit| {
-                    fields(text, 0).for_each(|field| visit(&field))
-                });
+                let checked =
+                    rewriter.check_no_value_lost(&out[added_at..], text, &(0..0), |visit| {
+                        fields(text, 0).for_each(|field| visit(&field))
+                    });
                 checked.inspect_err(|_| out.truncate(first_line))?;
             }
         }

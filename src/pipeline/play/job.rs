@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use super::collector::{LevelLines, LineStart};
 use super::{BATCH_WORK, PlaySettings};
 use crate::buffer::Buffer;
-use crate::io::input::Frame;
+use crate::io::Frame;
 use crate::io::{Codec, Compressor};
 use crate::json::encode::{push_grid, push_number, push_numbers};
 use crate::json::{RecordError, rewrite};

@@ -11,9 +11,6 @@ mod job;
 
 use std::sync::Arc;
 
-pub use PlayResults as Played; // OLD PATH
-pub use PlaySettings as Play; // OLD PATH
-pub use WinRate as Rate; // OLD PATH
 pub use collector::PROGRESS_SCALE;
 use collector::{Collector, LevelLines};
 use job::{Planner, PlayWork};
@@ -22,7 +19,7 @@ use super::options::Options;
 use super::records::Records;
 use super::scheduler::{run_one, thread_count};
 use super::sink::{Diagnostics, Sink, refuse_all_bad};
-use crate::io::input::Input;
+use crate::io::Input;
 use candymill_base::error::Result;
 use candymill_game::{Level, Player, Score};
 
@@ -40,7 +37,7 @@ pub fn play<S: Sink + 'static>(
     };
     let names = inputs.iter().map(|input| input.name.clone()).collect();
     let planner =
-        Planner::new(Records::of_levels(inputs, options), settings.clone(), Arc::clone(&lines));
+        Planner::new(Records::for_levels(inputs, options), settings.clone(), Arc::clone(&lines));
     let work = Arc::new(PlayWork {
         settings: settings.clone(),
         engine: options.engine,
@@ -119,9 +116,9 @@ pub struct PlayResults {
     pub games: u64,
     pub moves: u64,
     /// The full results of the first levels.
-    pub listed: Vec<Listed>,
+    pub details: Vec<LevelResults>,
     /// A summary of every level, which is kept only for a page.
-    pub briefs: Vec<Brief>,
+    pub summaries: Vec<LevelSummary>,
 }
 
 impl PlayResults {
@@ -136,22 +133,22 @@ impl PlayResults {
 
     /// Whether the summary or the page will show the next level.
     fn wants_level(&self, has_page: bool) -> bool {
-        has_page || self.listed.len() < SUMMARY_LEVELS
+        has_page || self.details.len() < SUMMARY_LEVELS
     }
 
     /// Stores a level's results. The caller must first check [`Self::wants_level`].
-    fn keep(&mut self, level: Listed, has_page: bool) {
+    fn keep(&mut self, level: LevelResults, has_page: bool) {
         if has_page {
-            self.briefs.push(level.summary());
+            self.summaries.push(level.summary());
         }
-        if self.listed.len() < PAGE_LEVELS {
-            self.listed.push(level);
+        if self.details.len() < PAGE_LEVELS {
+            self.details.push(level);
         }
     }
 }
 
 /// The full results of one level.
-pub struct Listed {
+pub struct LevelResults {
     /// The level's id or number.
     pub name: String,
     pub level: Level,
@@ -159,11 +156,11 @@ pub struct Listed {
     /// goal, or if one of that player's games failed.
     pub scores: Vec<Score>,
     /// The win curve of each score. For a page, it goes past the level's move limit.
-    pub curves: Vec<Curve>,
+    pub curves: Vec<WinCurve>,
     pub warnings: Vec<String>,
 }
 
-impl Listed {
+impl LevelResults {
     /// Returns the objective that lost games most often left unmet, among the games of the first
     /// `players` players.
     pub fn most_unmet(&self, players: usize) -> Option<String> {
@@ -172,14 +169,14 @@ impl Listed {
         sum.explanation?.lost.most_unmet().map(|unmet| unmet.part.clone())
     }
 
-    fn summary(&self) -> Brief {
-        let rate = |(score, curve): (&Score, &Curve)| WinRate {
+    fn summary(&self) -> LevelSummary {
+        let rate = |(score, curve): (&Score, &WinCurve)| WinRate {
             wins: score.wins,
             games: score.games,
             half_won_by: curve.limit_for(50),
         };
         let rates = self.scores.iter().zip(&self.curves).filter(|_| self.level.goal().is_some());
-        Brief {
+        LevelSummary {
             name: self.name.clone(),
             moves: self.level.moves(),
             rates: rates.map(rate).collect(),
@@ -190,15 +187,15 @@ impl Listed {
 }
 
 /// How a player's wins grow with the move limit.
-pub struct Curve {
+pub struct WinCurve {
     pub games: u64,
     /// The number of games that were won on each move, from the first.
     pub wins_by_move: Vec<u64>,
 }
 
-impl Curve {
+impl WinCurve {
     /// Returns the curve of the games that `score` sums up.
-    pub fn of(score: &Score) -> Self {
+    pub fn from_score(score: &Score) -> Self {
         Self { games: score.games, wins_by_move: score.wins_by_move.clone() }
     }
 
@@ -220,7 +217,7 @@ impl Curve {
 }
 
 /// The row of one level in the page's overview.
-pub struct Brief {
+pub struct LevelSummary {
     /// The level's id or number.
     pub name: String,
     /// The level's move limit.
@@ -244,7 +241,7 @@ pub struct WinRate {
 
 impl WinRate {
     /// Returns the fraction of the games that were won, from 0 to 1.
-    pub fn share(&self) -> f64 {
+    pub fn fraction(&self) -> f64 {
         self.wins as f64 / self.games as f64
     }
 }

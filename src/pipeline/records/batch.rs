@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use crate::buffer::Buffer;
 use crate::io::Codec;
-use crate::io::input::{Chunk, Content, Frame, Input, Progress, Reader};
+use crate::io::{Chunk, Content, Frame, Input, Progress, Reader};
 use crate::json::RecordError;
 use crate::location::{Location, Shift};
 use crate::pipeline::options::Options;
@@ -105,7 +105,7 @@ impl RecordSource {
         let chunk_bytes =
             if options.trace { options.chunk_bytes.div_ceil(32) } else { options.chunk_bytes };
         let mut reader = Reader::new(inputs, options.max_record_bytes, chunk_bytes);
-        reader.makes_stretches = true;
+        reader.makes_line_ranges = true;
         Self { reader, names, codec }
     }
 }
@@ -202,12 +202,12 @@ impl<S: Sink> Collect<RecordBatch> for Collector<S> {
             return Ok(());
         }
         batch.tally.shift(self.shift);
-        self.totals.tally.absorb(&mut batch.tally);
+        self.totals.tally.merge_from(&mut batch.tally);
         self.totals.records += batch.records;
         self.report_events(batch)?;
 
         let chunk = &batch.chunk;
-        if let Content::Stretch(range) = &chunk.content
+        if let Content::LineRange(range) = &chunk.content
             && !chunk.has_more()
         {
             self.shift.add(range.start, range.next);

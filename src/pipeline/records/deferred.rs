@@ -12,10 +12,10 @@
 use fearless_simd::Simd;
 
 use super::batch::RecordBatch;
-use crate::buffer::{Buffer, Room};
-use crate::io::input::CHUNK_BYTES;
-use crate::json::encode::{LONGEST_COUNTS, put_counts};
-use crate::json::{Layout, bundled, rewrite};
+use crate::buffer::{Buffer, SliceWriter};
+use crate::io::CHUNK_BYTES;
+use crate::json::encode::{MAX_COUNTS_LEN, put_counts};
+use crate::json::{Layout, decode, encode, rewrite};
 use crate::location::Location;
 use crate::pipeline::options::Options;
 use crate::stats::Tally;
@@ -106,14 +106,14 @@ impl DeferredLines {
     fn add_with<S: Simd>(&mut self, simd: S, batch: &mut RecordBatch, layout: &Layout) {
         let Self { format, sliced, lines, text, .. } = self;
         let mut accepted_len = text.len();
-        let mut writer = text.room(WRITER_BYTES);
+        let mut writer = text.writer(WRITER_BYTES);
         while let Some(line) = lines.get_mut(sliced.len())
-            && let Some((ahead, location)) = batch.chunk.look_ahead()
+            && let Some((ahead, location)) = batch.chunk.peek()
         {
             let boards = sliced.len();
             line.location = location;
             let len = format.write_line(simd, ahead, layout, sliced, line, &mut writer);
-            if !len.is_some_and(|len| batch.chunk.pass_record(len)) {
+            if !len.is_some_and(|len| batch.chunk.consume_record(len)) {
                 sliced.truncate(boards);
                 break;
             }
@@ -152,14 +152,14 @@ impl DeferredLines {
     fn fill_gaps<S: Simd>(&self, simd: S, out: &mut Buffer) -> Option<()> {
         let Self { format, sliced, lines, .. } = self;
         let max_in_gaps =
-            sliced.len() * (bundled::longest_text(sliced) + ",".len() + LONGEST_COUNTS);
-        let mut writer = out.room(self.text.len() + max_in_gaps);
+            sliced.len() * (encode::max_bitsliced_len(sliced) + ",".len() + MAX_COUNTS_LEN);
+        let mut writer = out.writer(self.text.len() + max_in_gaps);
         let text = self.text.padded();
         let mut copied = 0;
         for (index, line) in lines[..sliced.len()].iter().enumerate() {
             writer.push_part(text, copied..line.board_gap)?;
             copied = line.board_gap;
-            bundled::encode(simd, sliced, index, &mut writer)?;
+            encode::put_bitsliced(simd, sliced, index, &mut writer)?;
             if !format.bare {
                 if line.counts_gap > copied {
                     writer.push_part(text, copied..line.counts_gap)?;
@@ -210,11 +210,11 @@ impl LineFormat {
         layout: &Layout,
         sliced: &mut Bundle,
         line: &mut DeferredLine,
-        writer: &mut Room<'_>,
+        writer: &mut SliceWriter<'_>,
     ) -> Option<usize> {
         let line_start = writer.len();
         let index = sliced.len();
-        let len = layout.walk_like_last(
+        let len = layout.walk_with_template(
             text,
             #[inline(always)]
             |prefix, start| {
@@ -227,10 +227,10 @@ impl LineFormat {
                     writer.push_part(text, start..end)?;
                     return Some(end);
                 }
-                let end = start + bundled::decode(simd, text.get(start..)?, sliced)?;
+                let end = start + decode::into_bitsliced(simd, text.get(start..)?, sliced)?;
                 line.board_gap = writer.len();
                 if self.output_prefix.is_some() {
-                    bundled::encode(simd, sliced, index, writer)?;
+                    encode::put_bitsliced(simd, sliced, index, writer)?;
                 }
                 Some(end)
             },

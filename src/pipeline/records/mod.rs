@@ -25,10 +25,10 @@ use super::scheduler::{PAUSE_BYTES, Work, Worker, run_one, thread_count};
 use super::sink::{Sink, Warning, refuse_all_bad};
 use crate::buffer::Buffer;
 use crate::io::Compressor;
-use crate::io::input::{Frame, Input};
+use crate::io::{Frame, Input};
 use crate::json::encode::push_string;
 use crate::json::rewrite::{self, OpenLine, Rewriter};
-use crate::json::{Layout, Record, RecordError, bundled, pieces_of};
+use crate::json::{Layout, Record, RecordError, decode, record_pieces};
 use crate::location::Location;
 use crate::stats::{RunInfo, Stats, Tally};
 use candymill_base::error::{Error, Result};
@@ -82,7 +82,7 @@ impl ParsedRecord<'_> {
     /// Fails if the record has special candies or blockers, which no task knows the rules of.
     #[inline(always)]
     pub fn refuse_pieces(&mut self) -> Result<(), RecordError> {
-        match pieces_of(self.record.text, self.layout, self.solver) {
+        match record_pieces(self.record.text, self.layout, self.solver) {
             Some(_) => Err(RecordError::HasPieces),
             None => Ok(()),
         }
@@ -216,7 +216,7 @@ impl<T: Task> RecordWorker<'_, T> {
             batch.records += 1;
             let Err(error) = self.handle(&frame, batch) else { continue };
             batch.out.truncate(written);
-            if !self.work.options.skip_bad || frame.is_ended_by(&error) {
+            if !self.work.options.skip_bad || frame.is_fatal(&error) {
                 batch.events.push(RecordEvent::Fatal(frame, error));
                 return batch.chunk.skip_rest();
             }
@@ -264,19 +264,22 @@ impl<T: Task> RecordWorker<'_, T> {
             source.add(&names[location.input], out);
         }
         let rewriter = work.task.rewriter();
-        if rewriter.needs_review(line) {
+        if rewriter.needs_second_pass(line) {
             rewriter.add_prefix(line.added_at, out, scratch);
         }
         if line.has_left_out {
-            rewriter.refuse_losses(&out[line.added_at..], record.text, &layout.board, |visit| {
-                layout.for_each_field(record.text, visit)
-            })?;
+            rewriter.check_no_value_lost(
+                &out[line.added_at..],
+                record.text,
+                &layout.board,
+                |visit| layout.for_each_field(record.text, visit),
+            )?;
         }
         tally.add(solver.size(), solver.holes(), &outcome, &location);
         if T::CAN_DEFER
             && !line.has_left_out
             && !layout.has_pieces_key
-            && bundled::would_take(&record.padded[layout.board.start..], solver)
+            && decode::suits_bitsliced(&record.padded[layout.board.start..], solver)
         {
             self.deferrable_len = Some(record.text.len());
         }

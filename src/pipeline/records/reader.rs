@@ -2,7 +2,7 @@
 //! records, such as `show`, and `play`, whose work is in the games and not in the parsing.
 
 use super::ParsedRecord;
-use crate::io::input::{Chunk, Frame, Input, Reader};
+use crate::io::{Chunk, Frame, Input, Reader};
 use crate::json::{Layout, Record, RecordError};
 use crate::pipeline::options::Options;
 use candymill_base::error::{Error, Result};
@@ -35,7 +35,7 @@ impl Records {
     }
 
     /// Returns a reader of level files, in which any record may span lines.
-    pub fn of_levels(inputs: Vec<Input>, options: &Options) -> Self {
+    pub fn for_levels(inputs: Vec<Input>, options: &Options) -> Self {
         let mut records = Self::new(inputs, options);
         records.reader.reads_levels = true;
         records
@@ -98,8 +98,8 @@ impl Records {
     }
 
     /// Returns the error that ends a run at this bad record, with its file name and location.
-    pub fn blame(&self, frame: &Frame, error: &RecordError) -> Error {
+    pub fn error_at(&self, frame: &Frame, error: &RecordError) -> Error {
         let name = &self.names[frame.location.input];
-        Error::BadRecord(frame.blame(name, error, self.options.naming))
+        Error::BadRecord(frame.report_error(name, error, self.options.naming))
     }
 }

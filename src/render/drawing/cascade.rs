@@ -304,7 +304,7 @@ impl Answer {
         let Verdict { reason, detail, mistake } = &self.verdict;
         match (reason, mistake) {
             (Reason::Ok, _) => "The answer is right.".into(),
-            (_, Some(mistake)) => format!("The answer {} ({detail}).", mistake.meaning()),
+            (_, Some(mistake)) => format!("The answer {} ({detail}).", mistake.description()),
             (Reason::Shape, _) => {
                 format!("The answer is {detail}; only what lies on the board is drawn.")
             }

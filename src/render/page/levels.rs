@@ -11,7 +11,9 @@ use std::io::{self, Write};
 use askama::Template;
 
 use super::{Legend, ResponsiveChart, Table, list_sources};
-use crate::pipeline::play::{Brief, Curve, Listed, Play, Played, Rate};
+use crate::pipeline::play::{
+    LevelResults, LevelSummary, PlayResults, PlaySettings, WinCurve, WinRate,
+};
 use crate::render::chart::{Band, Binning, Line, LineChart, Point, round_numbers};
 use crate::render::drawing::picture::draw_tile;
 use crate::render::drawing::{ANY_COLOR, PALETTE, Tile, Viewport, meanings, sign};
@@ -31,24 +33,25 @@ const WIDTH: f64 = 1080.0;
 
 /// Writes the page. `sources` names the inputs.
 pub fn write(
-    play: &Play,
-    played: &Played,
+    play: &PlaySettings,
+    played: &PlayResults,
     sources: &[String],
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let levels = || played.briefs.iter().enumerate();
-    let rated = |rate: fn(&Brief) -> Option<&Rate>| {
+    let levels = || played.summaries.iter().enumerate();
+    let rated = |rate: fn(&LevelSummary) -> Option<&WinRate>| {
         Vec::from_iter(levels().filter_map(|(index, level)| Some((index, rate(level)?))))
     };
     // Among levels with the same win rate, the one that needs more moves is harder. A rate is never
     // negative, so its bits sort as the number does.
-    let ease = |rate: &Rate| (rate.share().to_bits(), Reverse(rate.half_won_by));
+    let ease = |rate: &WinRate| (rate.fraction().to_bits(), Reverse(rate.half_won_by));
     let mut hard = rated(hard_rate);
     hard.sort_by_key(|(_, rate)| ease(rate));
     let mut easy = rated(easy_rate);
     easy.sort_by_key(|(_, rate)| Reverse(ease(rate)));
-    let with_rate =
-        |(index, rate): (usize, &Rate)| (index, format!(" ({})", percent(rate.wins, rate.games)));
+    let with_rate = |(index, rate): (usize, &WinRate)| {
+        (index, format!(" ({})", percent(rate.wins, rate.games)))
+    };
     let with_warnings = levels().filter(|(_, level)| level.warnings > 0);
     let page = LevelPage {
         play,
@@ -65,8 +68,8 @@ pub fn write(
 #[derive(Template)]
 #[template(path = "levels.html")]
 struct LevelPage<'a> {
-    play: &'a Play,
-    played: &'a Played,
+    play: &'a PlaySettings,
+    played: &'a PlayResults,
     sources: String,
     hardest: ShortList,
     easiest: ShortList,
@@ -76,7 +79,7 @@ struct LevelPage<'a> {
 impl LevelPage<'_> {
     /// Returns the name of the level with this index, shortened if it is long.
     fn name(&self, index: usize) -> String {
-        excerpt(self.played.briefs[index].name.as_bytes())
+        excerpt(self.played.summaries[index].name.as_bytes())
     }
 
     /// Returns the page's heading, which counts the hard and the easy levels.
@@ -117,7 +120,7 @@ impl LevelPage<'_> {
     /// a goal. In a long pack, each point is the mean of several levels.
     fn difficulty_curve(&self) -> Option<(Legend, ResponsiveChart)> {
         const MAX_POINTS: u64 = 300;
-        let Played { briefs, levels, .. } = self.played;
+        let PlayResults { summaries: briefs, levels, .. } = self.played;
         if briefs.iter().all(|level| level.rates.is_empty()) {
             return None;
         }
@@ -127,7 +130,7 @@ impl LevelPage<'_> {
             let rates = (1..).zip(briefs).filter_map(|(number, level)| {
                 Some((binning.index(number), level.rates.get(place)?))
             });
-            let point = |in_bin: &[(usize, &Rate)]| {
+            let point = |in_bin: &[(usize, &WinRate)]| {
                 let bin = in_bin[0].0;
                 let wins: u64 = in_bin.iter().map(|(_, rate)| rate.wins).sum();
                 let games: u64 = in_bin.iter().map(|(_, rate)| rate.games).sum();
@@ -154,15 +157,15 @@ impl LevelPage<'_> {
 }
 
 /// Returns the rate of the best bot, if the level is hard.
-fn hard_rate(level: &Brief) -> Option<&Rate> {
-    let best = level.rates.iter().max_by(|a, b| a.share().total_cmp(&b.share()));
-    best.filter(|rate| rate.share() < HARD_UNDER / 100.0)
+fn hard_rate(level: &LevelSummary) -> Option<&WinRate> {
+    let best = level.rates.iter().max_by(|a, b| a.fraction().total_cmp(&b.fraction()));
+    best.filter(|rate| rate.fraction() < HARD_UNDER / 100.0)
 }
 
 /// Returns the rate of the worst bot, if the level is easy.
-fn easy_rate(level: &Brief) -> Option<&Rate> {
-    let worst = level.rates.iter().min_by(|a, b| a.share().total_cmp(&b.share()));
-    worst.filter(|rate| rate.share() > EASY_OVER / 100.0)
+fn easy_rate(level: &LevelSummary) -> Option<&WinRate> {
+    let worst = level.rates.iter().min_by(|a, b| a.fraction().total_cmp(&b.fraction()));
+    worst.filter(|rate| rate.fraction() > EASY_OVER / 100.0)
 }
 
 /// A list of levels that names the first few, and counts the others.
@@ -185,14 +188,14 @@ impl ShortList {
 #[derive(Template)]
 #[template(path = "level.html")]
 struct LevelDetails<'a> {
-    listed: &'a Listed,
+    listed: &'a LevelResults,
     /// The name of the bot behind each of the level's scores.
     bots: Vec<&'static str>,
     board: StartingBoard,
 }
 
 impl<'a> LevelDetails<'a> {
-    fn new(play: &Play, listed: &'a Listed) -> Self {
+    fn new(play: &PlaySettings, listed: &'a LevelResults) -> Self {
         let players = play.players.iter().take(listed.scores.len());
         let bots = players.map(|player| player.bot().name()).collect();
         Self { listed, bots, board: StartingBoard::new(&listed.level) }
@@ -260,10 +263,10 @@ impl<'a> LevelDetails<'a> {
     /// Draws each bot's win rate against the move limit, up to where nearly all games are won.
     fn win_rates(&self) -> (Legend, String) {
         const MAX_POINTS: usize = 200;
-        let Listed { level, curves, .. } = self.listed;
-        let nearly_all_won = |curve: &Curve| curve.limit_for(99).unwrap_or_else(|tried| tried);
+        let LevelResults { level, curves, .. } = self.listed;
+        let nearly_all_won = |curve: &WinCurve| curve.limit_for(99).unwrap_or_else(|tried| tried);
         let last = curves.iter().map(nearly_all_won).fold(level.moves() as usize, usize::max);
-        let line = |(&bot, curve): (&&str, &Curve)| {
+        let line = |(&bot, curve): (&&str, &WinCurve)| {
             let wins = [0].into_iter().chain(curve.wins()).take(last + 1).enumerate();
             let point =
                 |(bin, wins)| Point { bin, share: wins as f64 / curve.games as f64, tooltip: None };
@@ -280,7 +283,7 @@ impl<'a> LevelDetails<'a> {
 
     /// Returns a table of wins, move limits and causes of loss, with a column for each bot.
     fn bot_table(&self) -> Table {
-        let Listed { scores, curves, .. } = self.listed;
+        let LevelResults { scores, curves, .. } = self.listed;
         let mut table = Table::new("bots", [""].iter().chain(&self.bots));
         let mut row = |name: &str, text: &dyn Fn(usize) -> String| {
             table.push([name.into()].into_iter().chain((0..scores.len()).map(text)), None);
