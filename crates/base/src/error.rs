@@ -1,28 +1,32 @@
-//! What can go wrong in a run.
+//! The error that stops a run, and the report of a bad record.
 
 use std::{fmt, io};
 
 use crate::text::printable;
 
+/// A result whose error is an [`Error`], unless another type is given.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// How a front end refers to a setting, given its field's name. Messages that advise on a setting
-/// take one, so that nothing below the command line knows of flags.
+/// A function that turns the name of a setting's field, such as `max_value`, into the name that the
+/// user knows, such as `--max-value`.
+///
+/// Messages that advise on a setting take one, so that nothing below the command line knows of
+/// flags.
 pub type Naming = fn(&str) -> String;
 
-/// The library's [`Naming`]: settings go by their fields.
+/// Returns the name of a setting's field in backticks. This is the [`Naming`] of the Rust library.
 pub fn field_name(setting: &str) -> String {
     format!("`{setting}`")
 }
 
-/// Why processing or generating stopped.
+/// The reason why processing or generating stopped.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// A record is not a board in any form that is understood, or would lose one of its own fields.
     #[error("{0}")]
     BadRecord(BadRecord),
-    /// Bad records were to be skipped, but there was no other kind.
+    /// Bad records were to be skipped, but every record was bad. The field is their number.
     #[error("every record is bad ({0} in all)")]
     AllRecordsBad(u64),
     /// The options contradict each other, or ask for something that cannot be done.
@@ -34,7 +38,7 @@ pub enum Error {
     Read {
         /// The input's name.
         name: String,
-        /// What went wrong.
+        /// The underlying I/O error.
         cause: io::Error,
     },
     /// An output could not be written.
@@ -43,25 +47,34 @@ pub enum Error {
     Write {
         /// The output's name.
         name: String,
-        /// What went wrong.
+        /// The underlying I/O error.
         cause: io::Error,
     },
-    /// A thread could not be started, or met a bug.
+    /// A thread could not be started, or it panicked.
     #[error("internal error: {0}")]
     Internal(String),
 }
 
 impl Error {
+    /// Returns a function for `map_err` that makes an [`Error::Read`] for the input `name`.
+    #[doc(hidden)]
     pub fn reading(name: impl fmt::Display) -> impl FnOnce(io::Error) -> Self {
         move |cause| Self::Read { name: name.to_string(), cause }
     }
 
+    /// Returns a function for `map_err` that makes an [`Error::Write`] for the output `name`.
+    #[doc(hidden)]
     pub fn writing(name: impl fmt::Display) -> impl FnOnce(io::Error) -> Self {
         move |cause| Self::Write { name: name.to_string(), cause }
     }
 
-    /// Like [`Self::writing`], for a file that is to be kept. A mount that has lost its connection
-    /// may report a broken pipe, which must not pass for a reader that has had enough.
+    /// Returns a function for `map_err` that makes an [`Error::Write`] for a file that is to be
+    /// kept.
+    ///
+    /// The error never counts as a [closed pipe](Self::is_closed_pipe). A mount that has lost its
+    /// connection may report a broken pipe, and that must not be taken for a reader that stopped
+    /// early.
+    #[doc(hidden)]
     pub fn storing(name: impl fmt::Display) -> impl FnOnce(io::Error) -> Self {
         move |cause| match cause.kind() {
             io::ErrorKind::BrokenPipe => Self::writing(name)(io::Error::other(cause)),
@@ -69,22 +82,26 @@ impl Error {
         }
     }
 
+    /// Returns the error for a thread that could not be started.
+    #[doc(hidden)]
     pub fn cannot_start(cause: impl fmt::Display) -> Self {
         Self::Internal(format!("cannot start a thread: {cause}"))
     }
 
-    /// For a thread that has panicked.
+    /// Returns the error for a thread that has panicked.
+    #[doc(hidden)]
     pub fn met_a_bug() -> Self {
         Self::Internal("a thread met a bug".into())
     }
 
-    /// A reader such as `head` has had enough.
+    /// Whether a write failed because the reader of a pipe, such as `head`, closed it early.
+    #[doc(hidden)]
     pub fn is_closed_pipe(&self) -> bool {
         matches!(self, Self::Write { cause, .. } if cause.kind() == io::ErrorKind::BrokenPipe)
     }
 }
 
-/// Where a bad record is, and what is wrong with it. Displays as `FILE:LINE: cause`.
+/// The location of a bad record, and what is wrong with it. It displays as `FILE:LINE: cause`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BadRecord {
     /// The input's name.
@@ -93,17 +110,20 @@ pub struct BadRecord {
     pub line: u64,
     /// The record's number in its input, counted from 1.
     pub record: u64,
-    /// What is wrong, and the fix where there is one.
+    /// A description of the problem, with the fix where there is one.
     pub cause: String,
+    /// Whether the input is a JSON document rather than one record a line. The message then gives
+    /// the record's number too.
     #[doc(hidden)]
     pub in_document: bool,
-    /// The record is valid, and it is the request that has to change.
+    /// Whether the record itself is valid, so that it is the request that has to change.
     #[doc(hidden)]
     pub is_refusal: bool,
 }
 
 impl BadRecord {
-    /// What follows `FILE:LINE: `.
+    /// Returns the part of the displayed text that follows `FILE:LINE: `.
+    #[doc(hidden)]
     pub fn message(&self) -> String {
         let Self { record, cause, .. } = self;
         if self.in_document { format!("record {record}: {cause}") } else { cause.clone() }

@@ -1,6 +1,7 @@
-//! How far a rate that was measured may be from the true one.
+//! The confidence interval of a measured rate, such as a win rate or a share of right answers.
 
-/// Wilson's 95% interval for the rate of `successes` in `trials`, to six significant digits.
+/// Returns the lower and upper end of the 95% Wilson score interval for `successes` in `trials`,
+/// each rounded to six significant digits. With no trials, the interval is 0 to 1.
 pub fn wilson(successes: u64, trials: u64) -> [f64; 2] {
     const Z: f64 = 1.959_963_984_540_054;
     let hits = successes as f64;
@@ -18,7 +19,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn it_stays_between_nothing_and_all() {
+    fn the_interval_stays_between_zero_and_one() {
         assert_eq!(wilson(1, 2), [0.0945312, 0.905469]);
         assert_eq!(wilson(0, 10), [0.0, 0.277533]);
         assert_eq!(wilson(10, 10), [0.722467, 1.0]);

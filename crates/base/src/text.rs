@@ -1,22 +1,24 @@
-//! Words and numbers for people.
+//! Helpers for text that people read or write: escaping and quoting input in messages, formatting
+//! counts and percentages, and skipping byte order marks.
 
 use indicatif::HumanCount;
 
-/// UTF-8's byte order mark.
+/// The byte order mark of UTF-8.
 pub const BOM: &[u8] = b"\xef\xbb\xbf";
 
 /// Returns the length of the byte order marks that `text` opens with.
 /// Joining files can leave several marks in a row, when one held nothing else.
 #[inline(always)]
 pub fn bom_len(text: &[u8]) -> usize {
-    const MOST_MARKS: usize = 64;
+    const MAX_MARKS: usize = 64;
     if text.first() != BOM.first() {
         return 0;
     }
-    text.chunks(BOM.len()).take(MOST_MARKS).take_while(|&mark| mark == BOM).count() * BOM.len()
+    text.chunks(BOM.len()).take(MAX_MARKS).take_while(|&mark| mark == BOM).count() * BOM.len()
 }
 
-/// Escapes whatever could steer a terminal or break a line.
+/// Returns `text` with an escape in place of each character that could control a terminal, break a
+/// line, or hide or reorder text.
 pub fn printable(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for character in text.chars() {
@@ -30,7 +32,8 @@ pub fn printable(text: &str) -> String {
     safe
 }
 
-/// The start of some input, safe to quote in a message.
+/// Returns the first 32 characters of some input, made [`printable`] for quoting in a message.
+/// Longer input is cut and ends in `...`.
 pub fn excerpt(bytes: &[u8]) -> String {
     const CHARACTERS: usize = 32;
     let start = String::from_utf8_lossy(&bytes[..bytes.len().min(4 * CHARACTERS + 4)]);
@@ -40,7 +43,7 @@ pub fn excerpt(bytes: &[u8]) -> String {
     }
 }
 
-/// `1 board`, `1,200 boards`, `2 candies`.
+/// Formats a count with its noun in the singular or plural: `1 board`, `1,200 boards`, `2 candies`.
 pub fn counted(count: u64, noun: &str) -> String {
     match (count, noun.strip_suffix('y')) {
         (1, _) => format!("1 {noun}"),
@@ -49,7 +52,8 @@ pub fn counted(count: u64, noun: &str) -> String {
     }
 }
 
-/// A share with one decimal, which reads 0% or 100% only when that is exact.
+/// Formats `part` of `whole` as a percentage with one decimal. It reads 0% or 100% only when that
+/// is exact.
 pub fn percent(part: u64, whole: u64) -> String {
     match part {
         0 => "0%".into(),
@@ -58,20 +62,48 @@ pub fn percent(part: u64, whole: u64) -> String {
     }
 }
 
-/// The same, for a percentage that is known to be neither nothing nor all.
+/// Formats a percentage that is known to lie strictly between 0 and 100, without rounding it to
+/// either.
 pub fn partial_percent(percent: f64) -> String {
     if percent < 0.1 { "<0.1%".into() } else { format!("{:.1}%", percent.min(99.9)) }
 }
 
-/// About three digits of a number: `950`, `12.3k`, `4.56M`.
+/// Formats a number with about three significant digits and a suffix: `950`, `12.3k`, `4.56M`.
 pub fn compact(number: f64) -> String {
     let units = [(1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")];
     let (scale, unit) =
         units.into_iter().find(|(scale, _)| number >= scale * 0.9995).unwrap_or((1.0, ""));
     let scaled = number / scale;
     let decimals = usize::from(scaled < 99.95) + usize::from(scaled < 9.995);
-    // Parsing it again drops the trailing zeros.
+    // Parsing the rounded text again drops the trailing zeros.
     format!("{}{unit}", format!("{scaled:.decimals$}").parse().unwrap_or(scaled))
+}
+
+/// Quoting for the commands and flags that messages suggest, so that they are safe to paste into a
+/// POSIX shell.
+pub mod shell {
+    use super::printable;
+
+    /// The most bytes in a suggested word. Nobody would paste more, and a hostile key can have
+    /// megabytes.
+    const MAX_WORD_LEN: usize = 4096;
+
+    /// Quotes `text` as one shell word. Returns `None` if it is too long, was not valid UTF-8, or
+    /// has characters that cannot be printed as they are.
+    pub fn word(text: &str) -> Option<String> {
+        let is_lossy = text.contains(char::REPLACEMENT_CHARACTER);
+        if text.len() > MAX_WORD_LEN || is_lossy || printable(text) != text {
+            return None;
+        }
+        Some(shlex::try_quote(text).ok()?.into())
+    }
+
+    /// Returns a flag with its quoted value, or `None` if [`word`] refuses the value. A value that
+    /// starts with `-` is joined by `=`, so that it is not taken for another flag.
+    pub fn flag(name: &str, value: &str) -> Option<String> {
+        let separator = if value.starts_with('-') { '=' } else { ' ' };
+        Some(format!("{name}{separator}{}", word(value)?))
+    }
 }
 
 #[cfg(test)]

@@ -1,4 +1,8 @@
-//! Which instructions the tuned path uses, chosen at run time.
+//! Detects the CPU's SIMD instruction sets at run time, and dispatches to code compiled for them.
+//!
+//! SIMD code is written once, generic over fearless_simd's `Simd` token. The
+//! [`vectorized!`](crate::vectorized) macro compiles a block once for each instruction set, and
+//! runs the copy that a [`Cpu`] names.
 
 use std::sync::LazyLock;
 
@@ -10,19 +14,23 @@ compile_error!("the vector code reads text as little-endian lanes");
 /// An instruction set that this machine is known to have.
 #[derive(Clone, Copy, Debug)]
 pub struct Cpu {
+    /// The SIMD level, on which the dispatch macros match.
     pub level: Level,
+    /// Whether to use x86's PEXT and PDEP instructions, which extract and deposit bits under a
+    /// mask.
     pub use_pext: bool,
     name: &'static str,
 }
 
 impl Cpu {
-    /// The fastest choice for this machine.
+    /// Returns the fastest instruction set of this machine.
+    #[inline]
     pub fn best() -> Self {
         static BEST: LazyLock<Cpu> = LazyLock::new(|| Cpu::available()[0]);
         *BEST
     }
 
-    /// Every choice that this machine can run, fastest first.
+    /// Returns every instruction set that this machine can run, fastest first.
     #[cfg(target_arch = "x86_64")]
     pub fn available() -> Vec<Self> {
         let found = Level::new();
@@ -45,20 +53,21 @@ impl Cpu {
         choices
     }
 
-    /// Every choice that this machine can run, fastest first.
+    /// Returns every instruction set that this machine can run, fastest first.
     #[cfg(not(target_arch = "x86_64"))]
     pub fn available() -> Vec<Self> {
         let name = if cfg!(target_arch = "aarch64") { "neon" } else { "portable" };
         vec![Self { level: Level::new(), use_pext: false, name }]
     }
 
-    /// The instructions in use, as people know them.
+    /// Returns the usual name of the instruction set, such as `avx2` or `neon`.
     pub fn name(self) -> &'static str {
         self.name
     }
 }
 
-/// AMD and Hygon parts before Zen 3 have PEXT, but take hundreds of cycles over it.
+/// Whether this CPU runs PEXT quickly. AMD and Hygon parts before Zen 3 have the instruction, but
+/// take hundreds of cycles over it.
 #[cfg(target_arch = "x86_64")]
 fn pext_is_fast() -> bool {
     use std::arch::x86_64::__cpuid;
@@ -69,8 +78,9 @@ fn pext_is_fast() -> bool {
     is_intel || family >= ZEN_3
 }
 
-/// Runs `$work` as compiled for a [`Cpu`], with `$simd` bound to its token. Everything that it calls
-/// must be `#[inline(always)]`, or that part is compiled for the baseline and runs many times slower.
+/// Runs `$work` as compiled for a [`Cpu`], with `$simd` bound to its token. Everything that it
+/// calls must be `#[inline(always)]`, or that part is compiled for the baseline and runs many times
+/// slower.
 ///
 /// Each use compiles `$work` once for every instruction set: on x86-64, for AVX-512, AVX2 and SSE2.
 #[macro_export]
@@ -84,8 +94,8 @@ macro_rules! vectorized {
     };
 }
 
-/// Like [`vectorized!`], for code that is too large to be worth a copy for AVX-512. A machine that has
-/// AVX-512 runs the copy for AVX2.
+/// Like [`vectorized!`], for code that is too large to be worth a copy for AVX-512. A machine that
+/// has AVX-512 runs the copy for AVX2.
 #[macro_export]
 macro_rules! vectorized_up_to_avx2 {
     ($cpu:expr, $simd:pat => $work:expr) => {
@@ -116,9 +126,9 @@ macro_rules! with_token {
     }};
 }
 
-/// Asks for memory that will soon be needed, where the CPU takes such hints.
+/// Asks the CPU to load `bytes` into its cache. Does nothing without AVX2.
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-pub fn prefetch(cpu: Cpu, bytes: &[u8]) {
+pub(crate) fn prefetch(cpu: Cpu, bytes: &[u8]) {
     #[cfg(target_arch = "x86_64")]
     if let Some(avx2) = cpu.level.as_avx2() {
         prefetch_lines(avx2, bytes);

@@ -1,46 +1,39 @@
-//! Cells and the rules on them: crush every run of three or more, let candies fall, repeat.
+//! The rules of Candy Crush on one board or many.
 //!
-//! [`Solver`] stabilizes one board at a time, [`Rounds`] steps through its cascade, and a
-//! [`Bundle`] stabilizes many small boards at once. Behind them, [`scalar`](mod@scalar) is the
-//! oracle, and the tuned kernels work on bit planes, as `docs/kernel.md` explains. Nothing here
-//! knows of text or files.
+//! A *run* is three or more equal candies in a row or a column. A *round* crushes every run at
+//! once, and then lets the candies above the gaps fall. To *stabilize* a board is to play rounds
+//! until no run is left, and those rounds are its *cascade*.
+//!
+//! - [`Grid`] is a board as plain numbers, and [`Planes`] is a board as bit planes.
+//! - [`Solver`] stabilizes one board at a time, and [`Rounds`] steps through its cascade. They run
+//!   either the SIMD [`kernel`]s or the [`scalar`] reference, with which tests compare those.
+//! - [`Bundle`] stabilizes up to 256 small boards at once, in bit-sliced form.
+//! - [`Fingerprinter`] hashes boards, and [`generate`] makes new ones.
+//!
+//! `docs/kernel.md` explains the kernels with examples. Nothing here knows of text or files.
+//!
+//! This crate is internal. Use the `candymill` crate, which re-exports what is stable.
 
-#![allow(missing_docs)]
-
-mod bands;
-pub mod bits;
-mod bundle;
-mod convert;
+mod bitslice;
 mod cpu;
-mod error;
 mod fingerprint;
 pub mod generate;
-pub mod gravity;
 mod grid;
-mod kernel;
-mod large;
-mod outcome;
-mod palette;
+pub mod kernel;
 mod planes;
-mod rounds;
 pub mod scalar;
-pub mod small;
 mod solver;
 pub mod testing;
 #[cfg(test)]
 mod tests;
-pub mod tile;
-mod values;
 
-pub use bundle::{Bundle, SmallBoard};
-pub use convert::HOLE_NUMBER;
+pub use bitslice::{Bundle, SmallBoard};
 pub use cpu::Cpu;
-pub use error::BoardError;
 pub use fingerprint::Fingerprinter;
-pub use grid::{Grid, HOLE, MAX_CANDY, MAX_SIDE};
-pub use outcome::Outcome;
-pub use planes::{Plane, Planes, Quad};
-pub use rounds::Rounds;
-pub use solver::Engine;
-pub use solver::Solver;
-pub use values::CellValues;
+pub use grid::{BoardError, CellValues, Grid, HOLE, MAX_CANDY, MAX_SIDE};
+pub use planes::{HOLE_NUMBER, Plane, Planes, Quad, tile};
+pub use solver::{Engine, Outcome, Rounds, Solver};
+
+pub use kernel as bits; // OLD PATH
+pub use kernel::small; // OLD PATH
+pub use kernel::small as gravity; // OLD PATH

@@ -1,11 +1,16 @@
-//! The classic in-place solution: mark runs by their top bit, then compact each column.
+//! The scalar reference kernel, which visits one cell at a time.
+//!
+//! It is the classic in-place solution: mark every candy in a run by setting its top bit, then
+//! compact each column. It is kept simple, because tests compare every SIMD kernel with it.
 
-use super::grid::{Grid, HOLE};
-use super::outcome::Outcome;
+use crate::{Grid, HOLE, Outcome};
 
-/// Set on a candy that is in a run, between [`mark`] and [`fall`]. Alone, this bit is a [`HOLE`].
-pub const DOOMED: u32 = 1 << 31;
+/// The bit that is set on a candy in a run, between [`mark`] and [`fall`]. A cell with only this
+/// bit is a [`HOLE`], so a marked candy is greater than it.
+const DOOMED: u32 = 1 << 31;
 
+/// Crushes runs and lets candies fall until no run is left. With `settle_first`, floating candies
+/// fall before the first round.
 pub fn stabilize(grid: &mut Grid, settle_first: bool) -> Outcome {
     let before = grid.candies() as u64;
     let floating = grid.has_floating_candy();
@@ -21,7 +26,7 @@ pub fn stabilize(grid: &mut Grid, settle_first: bool) -> Outcome {
     Outcome::new(rounds, before - after, after == 0, floating)
 }
 
-/// Plays one round, and adds the index of each cell that it removes to `removed`.
+/// Plays one round, and appends the index of each cell that it removes to `removed`.
 pub fn step(grid: &mut Grid, removed: &mut Vec<u32>) {
     if mark(grid) {
         let marked = (0..).zip(&grid.cells).filter(|&(_, &cell)| cell > DOOMED);
@@ -30,24 +35,29 @@ pub fn step(grid: &mut Grid, removed: &mut Vec<u32>) {
     }
 }
 
-/// Marks every cell that is in a run, and says whether there was one.
+/// Sets the top bit of every cell that is in a run, and returns whether there was a run.
 pub fn mark(grid: &mut Grid) -> bool {
     mark_along(grid, true, true)
 }
 
+/// The direction in which a run lies.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Direction {
+    /// Horizontal runs.
     Rows,
+    /// Vertical runs.
     Columns,
 }
 
-/// Empties the cells of the runs in one direction, as some wrong solutions do. Says whether there was one.
+/// Empties the cells of the runs in one direction only, and returns whether there was such a run.
+/// The grader uses this to imitate some wrong solutions.
 pub fn clear_runs(grid: &mut Grid, direction: Direction) -> bool {
     let found = mark_along(grid, direction == Direction::Rows, direction == Direction::Columns);
     grid.cells.iter_mut().filter(|cell| **cell > DOOMED).for_each(|cell| *cell = 0);
     found
 }
 
+/// Marks the runs in the chosen directions, and returns whether there was one.
 #[inline(always)]
 fn mark_along(grid: &mut Grid, in_rows: bool, in_columns: bool) -> bool {
     let (rows, cols) = (grid.rows, grid.cols);

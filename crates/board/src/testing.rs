@@ -1,14 +1,14 @@
-//! Seeded random boards and damage, for the unit tests.
+//! Seeded random boards and corrupted text, for the unit tests of every crate in the workspace.
 
-use crate::generate::{CorpusSpec, Maker};
 use crate::{Grid, HOLE, MAX_CANDY};
 use candymill_base::random::Rng;
 
-/// Sides on both sides of each vector, tile, group and word boundary.
+/// Side lengths just under, at and just over each vector, tile, group and word boundary.
 pub const SIDES: [usize; 22] =
     [1, 2, 3, 4, 5, 6, 8, 9, 10, 11, 15, 16, 17, 31, 32, 33, 50, 63, 64, 65, 128, 130];
 
-/// Candies that differ in one plane only, at each nibble boundary, with and without gaps.
+/// Sets of cells to draw boards from. They have candies that differ in one bit plane only, candies
+/// at each nibble boundary, and in some cases empty cells.
 pub const PALETTES: [&[u32]; 16] = [
     &[1],
     &[1, 2],
@@ -18,7 +18,7 @@ pub const PALETTES: [&[u32]; 16] = [
     &[1, 2, 3, 4, 5, 6],
     &[1, 2, 3, 4, 5, 6, 7, 8, 9],
     &[7, 8, 15],
-    // The most colours that a palette takes, and one more.
+    // These two have the most colours that a `Palette` holds, and one more.
     &[0, 65_535, 256, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14],
     &[1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16],
     &[1, 16, 17, 10],
@@ -29,15 +29,18 @@ pub const PALETTES: [&[u32]; 16] = [
     &[0, 1, (1 << 30) + 1, MAX_CANDY],
 ];
 
+/// Returns a board of the given size whose cells are drawn from `palette`.
 pub fn grid_of(rows: usize, cols: usize, palette: &[u32], random: &mut Rng) -> Grid {
     Grid { rows, cols, cells: (0..rows * cols).map(|_| random.pick(palette)).collect() }
 }
 
+/// Returns a board whose sides are drawn from `sides`, and whose cells come from one of
+/// [`PALETTES`].
 pub fn any_grid(sides: &[usize], random: &mut Rng) -> Grid {
     grid_of(random.pick(sides), random.pick(sides), random.pick(&PALETTES), random)
 }
 
-/// Turns a few cells into holes, or most of them.
+/// Turns a random share of the cells into holes: about 10%, 30% or 70% of them.
 pub fn with_holes(mut grid: Grid, random: &mut Rng) -> Grid {
     let tenths = random.pick(&[1, 1, 3, 7]);
     for cell in &mut grid.cells {
@@ -48,7 +51,8 @@ pub fn with_holes(mut grid: Grid, random: &mut Rng) -> Grid {
     grid
 }
 
-/// Drops, adds or changes a few bytes, mostly ones that mean something in JSON.
+/// Returns `text` with a few bytes dropped, added or changed, or with its end cut off. Most new
+/// bytes mean something in JSON.
 pub fn damage(text: &[u8], random: &mut Rng) -> Vec<u8> {
     const MEANINGFUL: &[u8] = b"[]{},:\"\\ \t\r\n0019-+.eEuN/;\0\x7f\xc3\xef";
     let mut text = text.to_vec();
@@ -64,8 +68,12 @@ pub fn damage(text: &[u8], random: &mut Rng) -> Vec<u8> {
     text
 }
 
-/// Returns board `id` of the default corpus of this size whose boards take so many rounds.
-pub fn deep_grid(rows: u32, cols: u32, rounds: u32, id: u64) -> Grid {
+/// Returns generated board number `id` of the given size, with six colours, that takes exactly
+/// `rounds` rounds.
+#[cfg(test)]
+pub(crate) fn deep_grid(rows: u32, cols: u32, rounds: u32, id: u64) -> Grid {
+    use crate::generate::{CorpusSpec, Maker};
+
     let spec = CorpusSpec {
         count: 1,
         start: id,

@@ -1,3 +1,5 @@
+//! Tests the rules on known boards, and compares the SIMD kernels with the scalar reference.
+
 use super::*;
 use crate::testing::{PALETTES, SIDES, any_grid, deep_grid, grid_of, with_holes};
 use candymill_base::random::Rng;
@@ -6,7 +8,8 @@ fn grid<const N: usize>(rows: &[[u32; N]]) -> Grid {
     Grid { rows: rows.len(), cols: N, cells: rows.concat() }
 }
 
-/// Holds every tuned kernel to the scalar, and gives what they agree on.
+/// Asserts that the SIMD kernels agree with the scalar reference on every instruction set, and
+/// returns the stable board and its outcome.
 fn stabilize_everywhere(start: &Grid, settle_first: bool) -> (Grid, Outcome) {
     let mut expected = start.clone();
     let outcome = scalar::stabilize(&mut expected, settle_first);
@@ -41,6 +44,17 @@ fn a_fall_can_make_the_next_run() {
     let (board, outcome) = stabilize_everywhere(&grid(&[[7], [7], [1], [1], [1], [7]]), false);
     assert_eq!(board, grid(&[[0]; 6]));
     assert_eq!(outcome, Outcome { rounds: 2, crushed: 6, floating: false, cleared: true });
+}
+
+#[test]
+fn rounds_yield_the_removed_cells_and_change_the_board() {
+    let mut solver = Solver::default();
+    solver.load(&grid(&[[7], [7], [1], [1], [1], [7]]));
+    let mut rounds = Rounds::new(&mut solver, false);
+    assert_eq!(rounds.next(), Some(vec![(2, 0), (3, 0), (4, 0)]));
+    assert_eq!(rounds.to_rows(), [[0], [0], [0], [7], [7], [7]]);
+    assert_eq!(rounds.count(), 1);
+    assert_eq!(solver.get(5, 0), Some(0));
 }
 
 #[test]
@@ -129,7 +143,7 @@ fn a_board_settles_and_reads_back_cell_by_cell() {
 }
 
 #[test]
-fn stepping_removes_what_the_reference_does_in_every_round() {
+fn stepping_removes_what_the_scalar_reference_does_in_every_round() {
     let random = &mut Rng::new(4, 0);
     for turn in 0..200 {
         let start = match turn {

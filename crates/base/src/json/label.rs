@@ -1,8 +1,10 @@
-//! The words before a matrix in text that was pasted from LeetCode.
+//! Recognizes the labels around a matrix in text that was pasted from LeetCode, such as `Input:
+//! board =` and `Output:`. Letters match in either case.
 
 use super::syntax::{self, skip_space};
 
-/// Skips whitespace, and `board =` or `Input: board =` before a matrix. `field` may stand for `board`.
+/// Returns the index after any leading whitespace, and after a label `board =` or `Input: board =`
+/// if a matrix follows it. The name `field` is accepted in place of `board`.
 pub fn matrix_start(text: &[u8], field: &str) -> usize {
     let start = skip_space(text, 0);
     let name_start = after_heading(text, start, "input").unwrap_or(start);
@@ -17,8 +19,11 @@ pub fn matrix_start(text: &[u8], field: &str) -> usize {
     start
 }
 
-/// Where the text goes on after a label that a matrix on a later line would belong to: `NAME =`,
-/// which `Input:` may precede, or an answer's heading. A label that the text cuts short ends with it.
+/// Returns the index after the label that `text` opens with, or `None` if it opens with none.
+///
+/// A label is something that a matrix on a later line would belong to: `NAME =`, which `Input:` may
+/// precede, or `Output:` or `Expected:`. If the text ends inside a possible label, the result is
+/// the end of the text.
 pub fn label_end(text: &[u8]) -> Option<usize> {
     let start = skip_space(text, 0);
     if let Some(end) = after_answer_heading(text, start) {
@@ -36,7 +41,7 @@ pub fn label_end(text: &[u8]) -> Option<usize> {
 }
 
 /// Whether a record of line-delimited input opens with a label whose matrix does not end on the
-/// label's line. The record may hold the further lines, or may have been parted from them.
+/// label's line. The further lines may be in the record, or may have been split from it.
 pub fn reaches_past_its_line(record: &[u8]) -> bool {
     if matches!(record.first(), Some(b'{' | b'[')) {
         return false;
@@ -48,12 +53,14 @@ pub fn reaches_past_its_line(record: &[u8]) -> bool {
     })
 }
 
-/// Skips `Output:` or `Expected:`, and the whitespace after it.
-pub fn after_answer_heading(text: &[u8], at: usize) -> Option<usize> {
+/// Returns the index after `Output:` or `Expected:` and the whitespace that follows, if one of them
+/// is at `at`.
+pub(super) fn after_answer_heading(text: &[u8], at: usize) -> Option<usize> {
     after_heading(text, at, "output").or_else(|| after_heading(text, at, "expected"))
 }
 
-/// A heading has a colon, or a line to itself.
+/// Returns the index after the heading `word` and the whitespace that follows, if it is at `at`. A
+/// heading ends with a colon or a line break.
 fn after_heading(text: &[u8], at: usize, word: &str) -> Option<usize> {
     let end = after_word(text, at, word)?;
     match text.get(end) {
@@ -62,6 +69,7 @@ fn after_heading(text: &[u8], at: usize, word: &str) -> Option<usize> {
     }
 }
 
+/// Returns the index after `word`, if it is at `at` in either case.
 fn after_word(text: &[u8], at: usize, word: &str) -> Option<usize> {
     let end = at + word.len();
     text.get(at..end)?.eq_ignore_ascii_case(word.as_bytes()).then_some(end)

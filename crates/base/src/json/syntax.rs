@@ -1,52 +1,72 @@
-//! A validating walker over JSON text that builds nothing.
+//! A recursive-descent JSON validator that finds where values end, and builds no tree.
+//!
+//! Most functions take the whole text and the index at which something starts. They return the
+//! index just after it, or a [`SyntaxError`] for the first byte that does not fit.
 //!
 //! serde_json cannot do this job: it refuses Python's `NaN` and `Infinity`, and skips values
 //! without limiting their depth or checking their UTF-8.
 
-use super::key::Key;
+use super::Key;
 
-/// The deepest nesting allowed, the record's own brace included.
-pub const MAX_DEPTH: usize = 128;
+/// The deepest nesting that is allowed, counting the record's own brace.
+pub(super) const MAX_DEPTH: usize = 128;
 
-/// A one in each byte of a word.
+/// A word with 1 in each byte. Multiplying it by a byte repeats that byte eight times.
 const EACH: u64 = u64::MAX / 255;
 
-/// What stopped the walker, and at which byte.
+/// The first place at which a text is not valid JSON. A
+/// [`SyntaxReport`](super::syntax_report::SyntaxReport) turns it into a message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SyntaxError {
+    /// The index of the offending byte, or the length of the text if it ends too early.
     pub at: usize,
+    /// The kind of problem.
     pub kind: SyntaxErrorKind,
 }
 
+/// The kinds of [`SyntaxError`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SyntaxErrorKind {
-    /// Broken JSON. At the end of the text, this means an unfinished value.
-    Expected(Wanted),
+    /// The grammar needs this token here. At the end of the text, it means an unfinished value.
+    Expected(Token),
+    /// Arrays and objects are nested more than 128 deep.
     TooDeep,
+    /// A string holds bytes that are not UTF-8.
     NotUtf8,
 }
 
+/// A token that the grammar needs at some point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Wanted {
+pub enum Token {
+    /// Any JSON value.
     Value,
+    /// A key in double quotes.
     Key,
+    /// The `:` after a key.
     Colon,
+    /// The `,` or `}` after a field.
     CommaOrBrace,
+    /// The `,` or `]` after an item of an array.
     CommaOrBracket,
+    /// A digit of a number.
     Digit,
+    /// The rest of an escape, after its backslash.
     Escape,
+    /// The quote that ends a string.
     ClosingQuote,
+    /// The end of the text.
     End,
 }
 
-type Walked<T = ()> = Result<T, SyntaxError>;
+type SyntaxResult<T = ()> = Result<T, SyntaxError>;
 
+/// Whether a byte is JSON whitespace.
 #[inline(always)]
 pub fn is_space(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b'\r' | b'\n')
 }
 
-/// The first index from `at` on that is not JSON whitespace.
+/// Returns the first index from `at` on that is not JSON whitespace.
 #[inline(always)]
 pub fn skip_space(text: &[u8], mut at: usize) -> usize {
     while text.get(at).is_some_and(|&byte| byte <= b' ' && is_space(byte)) {
@@ -56,30 +76,34 @@ pub fn skip_space(text: &[u8], mut at: usize) -> usize {
 }
 
 /// Checks that `text` is one value, with nothing but whitespace around it.
-pub fn validate(text: &[u8]) -> Walked {
+pub fn validate(text: &[u8]) -> SyntaxResult {
     end(text, value(text, skip_space(text, 0), 0)?)
 }
 
-/// Walks the value that `text` opens with, whatever bytes its strings hold, and gives its end.
-/// Framing needs this: bad UTF-8 must not hide what the brackets and quotes say.
-pub fn structure(text: &[u8]) -> Walked<usize> {
+/// Validates the value that `text` opens with, without checking that its strings are UTF-8, and
+/// returns its end.
+///
+/// Splitting input into records needs this, because bad UTF-8 must not hide what the brackets and
+/// quotes say.
+pub fn structure(text: &[u8]) -> SyntaxResult<usize> {
     walk::<false>(text, 0, 0)
 }
 
 /// Checks that only whitespace follows `at`.
 #[inline(always)]
-pub fn end(text: &[u8], at: usize) -> Walked {
+pub fn end(text: &[u8], at: usize) -> SyntaxResult {
     let at = skip_space(text, at);
-    if at == text.len() { Ok(()) } else { expected(at, Wanted::End) }
+    if at == text.len() { Ok(()) } else { expected(at, Token::End) }
 }
 
-/// Walks the value at `at`, which lies inside `depth` brackets, and gives its end.
+/// Validates the value at `at`, which lies inside `depth` brackets, and returns its end.
 #[inline(always)]
-pub fn value(text: &[u8], at: usize, depth: usize) -> Walked<usize> {
+pub fn value(text: &[u8], at: usize, depth: usize) -> SyntaxResult<usize> {
     walk::<true>(text, at, depth)
 }
 
-/// The same, but it declines a value with a line break, and gives no reason.
+/// Returns the end of the value at `at`, which lies inside `depth` brackets, or `None` if it is
+/// invalid or has a line break.
 #[inline(always)]
 pub fn value_on_one_line(text: &[u8], at: usize, depth: usize) -> Option<usize> {
     let end = value(text, at, depth).ok()?;
@@ -88,24 +112,26 @@ pub fn value_on_one_line(text: &[u8], at: usize, depth: usize) -> Option<usize> 
     (!has_break).then_some(end)
 }
 
+/// Validates any value and returns its end. `UTF8` says whether strings must be UTF-8.
 #[inline(always)]
-fn walk<const UTF8: bool>(text: &[u8], at: usize, depth: usize) -> Walked<usize> {
+fn walk<const UTF8: bool>(text: &[u8], at: usize, depth: usize) -> SyntaxResult<usize> {
     match text.get(at) {
         Some(b'0'..=b'9') => number(text, at),
         Some(b'"') => Ok(string::<UTF8>(text, at)?.span.end),
         Some(b'{' | b'[') => nested::<UTF8>(text, at, depth + 1),
-        Some(b't') => word(text, at, b"true"),
-        Some(b'f') => word(text, at, b"false"),
-        Some(b'n') => word(text, at, b"null"),
-        Some(b'N') => word(text, at, b"NaN"),
-        Some(b'I') => word(text, at, b"Infinity"),
-        Some(b'-') if text.get(at + 1) == Some(&b'I') => word(text, at + 1, b"Infinity"),
+        Some(b't') => literal(text, at, b"true"),
+        Some(b'f') => literal(text, at, b"false"),
+        Some(b'n') => literal(text, at, b"null"),
+        Some(b'N') => literal(text, at, b"NaN"),
+        Some(b'I') => literal(text, at, b"Infinity"),
+        Some(b'-') if text.get(at + 1) == Some(&b'I') => literal(text, at + 1, b"Infinity"),
         Some(b'-') => number(text, at + 1),
-        _ => expected(at, Wanted::Value),
+        _ => expected(at, Token::Value),
     }
 }
 
-fn nested<const UTF8: bool>(text: &[u8], at: usize, depth: usize) -> Walked<usize> {
+/// Validates the array or object at `at`, and returns its end. `depth` counts its own bracket.
+fn nested<const UTF8: bool>(text: &[u8], at: usize, depth: usize) -> SyntaxResult<usize> {
     if depth > MAX_DEPTH {
         return Err(SyntaxError { at, kind: SyntaxErrorKind::TooDeep });
     }
@@ -122,12 +148,13 @@ fn nested<const UTF8: bool>(text: &[u8], at: usize, depth: usize) -> Walked<usiz
         match text.get(at) {
             Some(b',') => at = skip_space(text, at + 1),
             Some(b']') => return Ok(at + 1),
-            _ => return expected(at, Wanted::CommaOrBracket),
+            _ => return expected(at, Token::CommaOrBracket),
         }
     }
 }
 
-/// Skips items such as `1,` or `1, `, two at a time. A record for `check` is half made of them.
+/// Skips array items such as `1,` or `1, `, two at a time. This is a fast path: half of a record
+/// for `check` is made of them.
 #[inline(always)]
 fn skip_one_digit_items(text: &[u8], mut at: usize) -> usize {
     loop {
@@ -139,52 +166,57 @@ fn skip_one_digit_items(text: &[u8], mut at: usize) -> usize {
     }
 }
 
-/// Walks the object that opens at `at`. `field` gets each key with its value's start, and
-/// gives the value's end.
+/// Validates the object that opens at `at`, and returns its end.
+///
+/// `field` is called with each key and the start of its value. It must validate the value and
+/// return the value's end.
 #[inline(always)]
 pub fn object(
     text: &[u8],
     at: usize,
-    field: impl FnMut(Key, usize) -> Walked<usize>,
-) -> Walked<usize> {
+    field: impl FnMut(Key, usize) -> SyntaxResult<usize>,
+) -> SyntaxResult<usize> {
     fields::<true>(text, at, field)
 }
 
+/// Implements [`object`], with or without the check that keys are UTF-8.
 #[inline(always)]
 fn fields<const UTF8: bool>(
     text: &[u8],
     at: usize,
-    mut field: impl FnMut(Key, usize) -> Walked<usize>,
-) -> Walked<usize> {
+    mut field: impl FnMut(Key, usize) -> SyntaxResult<usize>,
+) -> SyntaxResult<usize> {
     let mut at = skip_space(text, at + 1);
     if text.get(at) == Some(&b'}') {
         return Ok(at + 1);
     }
     loop {
         if text.get(at) != Some(&b'"') {
-            return expected(at, Wanted::Key);
+            return expected(at, Token::Key);
         }
         let key = string::<UTF8>(text, at)?;
         at = skip_space(text, key.span.end);
         if text.get(at) != Some(&b':') {
-            return expected(at, Wanted::Colon);
+            return expected(at, Token::Colon);
         }
         at = skip_space(text, field(key, skip_space(text, at + 1))?);
         match text.get(at) {
             Some(b',') => at = skip_space(text, at + 1),
             Some(b'}') => return Ok(at + 1),
-            _ => return expected(at, Wanted::CommaOrBrace),
+            _ => return expected(at, Token::CommaOrBrace),
         }
     }
 }
 
-/// Walks the key whose quote is at `at`.
-pub fn key(text: &[u8], at: usize) -> Walked<Key> {
+/// Validates the key whose opening quote is at `at`.
+#[inline]
+pub(super) fn key(text: &[u8], at: usize) -> SyntaxResult<Key> {
     string::<true>(text, at)
 }
 
+/// Validates the string whose opening quote is at `start`, and returns its location.
 #[inline(always)]
-fn string<const UTF8: bool>(text: &[u8], start: usize) -> Walked<Key> {
+fn string<const UTF8: bool>(text: &[u8], start: usize) -> SyntaxResult<Key> {
     let mut at = start + 1;
     let mut escaped = false;
     loop {
@@ -197,12 +229,13 @@ fn string<const UTF8: bool>(text: &[u8], start: usize) -> Walked<Key> {
             }
             Some(0x80..) if UTF8 => at = non_ascii(text, at)?,
             Some(0x20..) => at += 1,
-            _ => return expected(at, Wanted::ClosingQuote),
+            _ => return expected(at, Token::ClosingQuote),
         }
     }
 }
 
-/// Skips printable ASCII other than `"` and `\`, eight bytes at a time while there are eight.
+/// Skips printable ASCII other than `"` and `\`, eight bytes at a time. The last few bytes of the
+/// text are left to the caller.
 #[inline(always)]
 fn skip_plain(text: &[u8], mut at: usize) -> usize {
     while let Some(bytes) = text.get(at..at + 8).and_then(<[u8]>::first_chunk) {
@@ -218,20 +251,24 @@ fn skip_plain(text: &[u8], mut at: usize) -> usize {
     at
 }
 
-fn escape(text: &[u8], at: usize) -> Walked<usize> {
+/// Validates the escape whose backslash is just before `at`, and returns its end.
+#[inline]
+fn escape(text: &[u8], at: usize) -> SyntaxResult<usize> {
     match text.get(at) {
         Some(b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't') => Ok(at + 1),
         Some(b'u') => {
             match (at + 1..at + 5).find(|&i| !text.get(i).is_some_and(u8::is_ascii_hexdigit)) {
-                Some(wrong) => expected(wrong, Wanted::Escape),
+                Some(wrong) => expected(wrong, Token::Escape),
                 None => Ok(at + 5),
             }
         }
-        _ => expected(at, Wanted::Escape),
+        _ => expected(at, Token::Escape),
     }
 }
 
-fn non_ascii(text: &[u8], at: usize) -> Walked<usize> {
+/// Checks that the non-ASCII bytes from `at` on are UTF-8, and returns their end.
+#[inline]
+fn non_ascii(text: &[u8], at: usize) -> SyntaxResult<usize> {
     let len = text[at..].iter().take_while(|byte| !byte.is_ascii()).count();
     match str::from_utf8(&text[at..at + len]) {
         Ok(_) => Ok(at + len),
@@ -241,9 +278,9 @@ fn non_ascii(text: &[u8], at: usize) -> Walked<usize> {
     }
 }
 
-/// Walks a number from its first digit.
+/// Validates a number from its first digit on, and returns its end.
 #[inline(always)]
-pub fn number(text: &[u8], at: usize) -> Walked<usize> {
+pub(super) fn number(text: &[u8], at: usize) -> SyntaxResult<usize> {
     let mut at = if text.get(at) == Some(&b'0') { at + 1 } else { digits(text, at)? };
     if text.get(at) == Some(&b'.') {
         at = digits(text, at + 1)?;
@@ -255,13 +292,15 @@ pub fn number(text: &[u8], at: usize) -> Walked<usize> {
     Ok(at)
 }
 
+/// Returns the end of the digits at `start`. Fails if there are none.
 #[inline(always)]
-fn digits(text: &[u8], start: usize) -> Walked<usize> {
+fn digits(text: &[u8], start: usize) -> SyntaxResult<usize> {
     let end = skip_digits(text, start);
-    if end > start { Ok(end) } else { expected(end, Wanted::Digit) }
+    if end > start { Ok(end) } else { expected(end, Token::Digit) }
 }
 
-/// Eight bytes at a time while there are eight, so that a number's length takes no branch.
+/// Skips digits, eight bytes at a time where the text has that many left, so that a number's length
+/// causes no branch.
 #[inline(always)]
 fn skip_digits(text: &[u8], mut at: usize) -> usize {
     while let Some(bytes) = text.get(at..).and_then(<[u8]>::first_chunk) {
@@ -278,16 +317,18 @@ fn skip_digits(text: &[u8], mut at: usize) -> usize {
     at
 }
 
+/// Matches a literal such as `true`. If the text ends inside it, the error is at the end of the
+/// text.
 #[inline(always)]
-fn word(text: &[u8], at: usize, word: &[u8]) -> Walked<usize> {
+fn literal(text: &[u8], at: usize, word: &[u8]) -> SyntaxResult<usize> {
     let rest = &text[at..];
     if rest.starts_with(word) {
         return Ok(at + word.len());
     }
-    expected(if word.starts_with(rest) { text.len() } else { at }, Wanted::Value)
+    expected(if word.starts_with(rest) { text.len() } else { at }, Token::Value)
 }
 
 #[inline(always)]
-fn expected<T>(at: usize, wanted: Wanted) -> Walked<T> {
-    Err(SyntaxError { at, kind: SyntaxErrorKind::Expected(wanted) })
+fn expected<T>(at: usize, token: Token) -> SyntaxResult<T> {
+    Err(SyntaxError { at, kind: SyntaxErrorKind::Expected(token) })
 }

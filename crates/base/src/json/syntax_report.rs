@@ -1,22 +1,30 @@
-//! Explains a syntax error: where it is, what stands there, and what probably led to it.
+//! Turns a syntax error into a message: where it is, what stands there, and what probably caused
+//! it.
+//!
+//! The likely causes are guessed from the bytes around the error. They include a wrong encoding, a
+//! trailing comma, and Python's or NumPy's printed form in place of JSON.
 
 use std::fmt;
 
 use super::label::after_answer_heading;
-use super::syntax::{MAX_DEPTH, SyntaxError, SyntaxErrorKind, Wanted, skip_space};
+use super::syntax::{MAX_DEPTH, SyntaxError, SyntaxErrorKind, Token, skip_space};
 use crate::text::excerpt;
 
+/// The advice for text that looks like a printed NumPy array.
 pub const TOLIST_HINT: &str =
     "if this is a printed NumPy array, write `array.tolist()` as JSON instead";
 
-/// A [`SyntaxError`] with what is needed to word it once its text is gone.
+/// A [`SyntaxError`] with all that its message needs, so that it can outlive the text. It displays
+/// as that message.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SyntaxReport {
     problem: Problem,
-    spot: Spot,
+    position: Position,
+    /// Advice on the likely cause, which ends the message.
     hint: Option<&'static str>,
 }
 
+/// The diagnosis of a syntax error.
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Problem {
     TooDeep,
@@ -25,51 +33,58 @@ enum Problem {
     },
     CutOff,
     TrailingComma,
-    /// What the record is instead.
+    /// The record is not JSON at all. The field is the whole message, which says what it is
+    /// instead.
     NotJson(&'static str),
     Unexpected {
-        wanted: Wanted,
+        token: Token,
         found: String,
     },
 }
 
-/// Counted from 1.
+/// The position of an error as the message gives it. Bytes and lines count from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Spot {
+enum Position {
+    /// A byte column, in input with one record a line.
     Column(usize),
+    /// A byte on the first line of a document's record, counted from the start of the record.
     InRecord(usize),
+    /// A line of a document, and a byte column in it.
     Line { line: u64, column: usize },
 }
 
 impl SyntaxReport {
-    /// `document_line` is the line that `text` starts on, if it is a record of a document.
+    /// Diagnoses `error`, which was found in `text`. If `text` is a record of a document,
+    /// `document_line` is the line that it starts on.
     #[cold]
     pub fn new(text: &[u8], error: SyntaxError, document_line: Option<u64>) -> Self {
         let (before, rest) = text.split_at(error.at);
-        let spot = Spot::after(before, document_line);
-        let plain = |problem| Self { problem, spot, hint: None };
-        let wanted = match error.kind {
+        let position = Position::after(before, document_line);
+        let plain = |problem| Self { problem, position, hint: None };
+        let token = match error.kind {
             SyntaxErrorKind::TooDeep => return plain(Problem::TooDeep),
             SyntaxErrorKind::NotUtf8 => return plain(Problem::NotUtf8 { in_string: true }),
-            SyntaxErrorKind::Expected(wanted) => wanted,
+            SyntaxErrorKind::Expected(token) => token,
         };
-        let closes =
-            matches!((wanted, rest), (Wanted::Value, [b']', ..]) | (Wanted::Key, [b'}', ..]));
+        let closes = matches!((token, rest), (Token::Value, [b']', ..]) | (Token::Key, [b'}', ..]));
         if let Some(what) = not_json(before, rest) {
             plain(Problem::NotJson(what))
         } else if closes && let Some(before) = before.trim_ascii_end().strip_suffix(b",") {
-            Self { spot: Spot::after(before, document_line), ..plain(Problem::TrailingComma) }
+            Self {
+                position: Position::after(before, document_line),
+                ..plain(Problem::TrailingComma)
+            }
         } else if rest.is_empty() {
-            Self { problem: Problem::CutOff, spot, hint: cut_off_hint(text) }
+            Self { problem: Problem::CutOff, position, hint: cut_off_hint(text) }
         } else if !opens_with_character(rest) {
             plain(Problem::NotUtf8 { in_string: false })
         } else {
-            let problem = Problem::Unexpected { wanted, found: excerpt(rest) };
-            Self { problem, spot, hint: hint(before, rest, wanted) }
+            let problem = Problem::Unexpected { token, found: excerpt(rest) };
+            Self { problem, position, hint: hint(before, rest, token) }
         }
     }
 
-    /// Whether the brackets and quotes can no longer be trusted.
+    /// Whether the error is one after which the brackets and quotes of the text cannot be trusted.
     pub fn is_broken_json(&self) -> bool {
         !matches!(self.problem, Problem::TooDeep | Problem::NotUtf8 { in_string: true })
     }
@@ -77,21 +92,25 @@ impl SyntaxReport {
 
 impl fmt::Display for SyntaxReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let spot = self.spot;
+        let position = self.position;
         match &self.problem {
             Problem::TooDeep => {
-                write!(f, "nesting is deeper than the limit of {MAX_DEPTH} at {spot}")
+                write!(f, "nesting is deeper than the limit of {MAX_DEPTH} at {position}")
             }
             Problem::NotUtf8 { .. } => {
-                write!(f, "the text is not UTF-8 at {spot}; save the file as UTF-8")
+                write!(f, "the text is not UTF-8 at {position}; save the file as UTF-8")
             }
             Problem::TrailingComma => {
-                write!(f, "broken JSON at {spot}: a trailing comma; remove it")
+                write!(f, "broken JSON at {position}: a trailing comma; remove it")
             }
             Problem::NotJson(what) => f.write_str(what),
-            Problem::CutOff => write!(f, "broken JSON: the record is cut off at {spot}"),
-            Problem::Unexpected { wanted, found } => {
-                write!(f, "broken JSON at {spot}: expected {}, found `{found}`", describe(*wanted))
+            Problem::CutOff => write!(f, "broken JSON: the record is cut off at {position}"),
+            Problem::Unexpected { token, found } => {
+                write!(
+                    f,
+                    "broken JSON at {position}: expected {}, found `{found}`",
+                    describe(*token)
+                )
             }
         }?;
         match self.hint {
@@ -101,7 +120,8 @@ impl fmt::Display for SyntaxReport {
     }
 }
 
-impl Spot {
+impl Position {
+    /// Returns the position of the byte that follows `before`, which is the start of a record.
     fn after(before: &[u8], document_line: Option<u64>) -> Self {
         match (document_line, memchr::memrchr(b'\n', before)) {
             (Some(first), Some(line_end)) => Self::Line {
@@ -114,7 +134,7 @@ impl Spot {
     }
 }
 
-impl fmt::Display for Spot {
+impl fmt::Display for Position {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Column(column) => write!(f, "byte column {column}"),
@@ -124,13 +144,15 @@ impl fmt::Display for Spot {
     }
 }
 
+/// Whether `text` starts with a valid UTF-8 character.
 fn opens_with_character(text: &[u8]) -> bool {
     text[..text.len().min(4)].utf8_chunks().next().is_some_and(|chunk| !chunk.valid().is_empty())
 }
 
-/// Says what a record is, if its first bytes show that it was never meant as JSON in UTF-8.
+/// Returns a message that says what a record is, if its first bytes show that it was never meant as
+/// JSON in UTF-8. `before` and `rest` are the record, split at the error.
 fn not_json(before: &[u8], rest: &[u8]) -> Option<&'static str> {
-    // What `{"` and `[[` turn into when they are read as UTF-16.
+    // These are what `{"` and `[[` turn into when they are read as UTF-16.
     const MISREAD: [&str; 3] = ["\u{227b}", "\u{7b22}", "\u{5b5b}"];
     if before.trim_ascii().len() > 1 {
         return None;
@@ -159,7 +181,8 @@ fn not_json(before: &[u8], rest: &[u8]) -> Option<&'static str> {
     }
 }
 
-/// A first record that breaks on a later line is reported as its first line, cut off.
+/// Returns advice for a record that ends where more must follow. If the first record of an input
+/// spans several lines and has an error on a later one, it is reported as its first line, cut off.
 fn cut_off_hint(text: &[u8]) -> Option<&'static str> {
     match text.trim_ascii_end().last() {
         Some(b'[' | b'{' | b',') => Some("if it goes on over more lines, check their syntax"),
@@ -167,36 +190,38 @@ fn cut_off_hint(text: &[u8]) -> Option<&'static str> {
     }
 }
 
-fn describe(wanted: Wanted) -> &'static str {
-    match wanted {
-        Wanted::Value => "a value",
-        Wanted::Key => "a key in double quotes",
-        Wanted::Colon => "`:`",
-        Wanted::CommaOrBrace => "`,` or `}`",
-        Wanted::CommaOrBracket => "`,` or `]`",
-        Wanted::Digit => "a digit",
-        Wanted::Escape => "a JSON escape",
-        Wanted::ClosingQuote => "the string's closing quote",
-        Wanted::End => "nothing after the record",
+fn describe(token: Token) -> &'static str {
+    match token {
+        Token::Value => "a value",
+        Token::Key => "a key in double quotes",
+        Token::Colon => "`:`",
+        Token::CommaOrBrace => "`,` or `}`",
+        Token::CommaOrBracket => "`,` or `]`",
+        Token::Digit => "a digit",
+        Token::Escape => "a JSON escape",
+        Token::ClosingQuote => "the string's closing quote",
+        Token::End => "nothing after the record",
     }
 }
 
-fn hint(before: &[u8], rest: &[u8], wanted: Wanted) -> Option<&'static str> {
+/// Returns advice on the likely cause of an unexpected token, if it matches a common mistake.
+/// `before` and `rest` are the record, split at the error.
+fn hint(before: &[u8], rest: &[u8], token: Token) -> Option<&'static str> {
     let opens_with =
         |starts: &[&str]| starts.iter().any(|start| rest.starts_with(start.as_bytes()));
-    Some(match wanted {
+    Some(match token {
         _ if rest[0].is_ascii_digit() && before.ends_with(b"0") => {
             "write numbers without leading zeros"
         }
-        Wanted::End if before.ends_with(b"\r") => "lines end in CR alone: convert them to LF",
-        Wanted::End if opens_with(&["{", "[", ",", "\u{feff}"]) => {
+        Token::End if before.ends_with(b"\r") => "lines end in CR alone: convert them to LF",
+        Token::End if opens_with(&["{", "[", ",", "\u{feff}"]) => {
             "put one record on each line, with no comma between them"
         }
-        Wanted::Key | Wanted::Value if opens_with(&["'", "True", "False", "None"]) => {
+        Token::Key | Token::Value if opens_with(&["'", "True", "False", "None"]) => {
             "if Python printed this, write it with `json.dumps`"
         }
-        Wanted::Value if opens_with(&["array("]) => TOLIST_HINT,
-        Wanted::CommaOrBracket if rest[0].is_ascii_digit() && before.ends_with(b" ") => TOLIST_HINT,
+        Token::Value if opens_with(&["array("]) => TOLIST_HINT,
+        Token::CommaOrBracket if rest[0].is_ascii_digit() && before.ends_with(b" ") => TOLIST_HINT,
         _ if skip_space(before, 0) == before.len() => {
             "every line must be JSON: remove titles, comments and code fences, and convert CSV"
         }

@@ -1,40 +1,42 @@
+//! Compares the bit-sliced batch with the scalar reference, on every instruction set.
+
 use super::{Bundle, SmallBoard};
 use crate::testing::{deep_grid, grid_of};
 use crate::{Cpu, Grid, scalar, vectorized};
 use candymill_base::random::Rng;
 
-fn push(cpu: Cpu, bundle: &mut Bundle, grid: &Grid) {
-    vectorized!(cpu, simd => bundle.push(&SmallBoard::of_grid(simd, grid)));
+fn push(cpu: Cpu, batch: &mut Bundle, grid: &Grid) {
+    vectorized!(cpu, simd => batch.push(&SmallBoard::of_grid(simd, grid)));
 }
 
-fn grid_at(cpu: Cpu, bundle: &Bundle, index: usize) -> Grid {
+fn grid_at(cpu: Cpu, batch: &Bundle, index: usize) -> Grid {
     vectorized!(cpu, simd => {
-        let board @ SmallBoard { rows, cols, .. } = bundle.board(simd, index);
+        let board @ SmallBoard { rows, cols, .. } = batch.board(simd, index);
         let cells = (0..rows * cols).map(|at| board.row(at / cols)[at % cols].into()).collect();
         Grid { rows, cols, cells }
     })
 }
 
 #[track_caller]
-fn assert_agrees(bundle: &mut Bundle, grids: &[Grid], settle_first: bool) {
+fn assert_agrees(batch: &mut Bundle, grids: &[Grid], settle_first: bool) {
     let mut stable = grids.to_vec();
     let outcomes =
         Vec::from_iter(stable.iter_mut().map(|grid| scalar::stabilize(grid, settle_first)));
     for cpu in Cpu::available() {
-        bundle.clear();
+        batch.clear();
         for grid in grids {
-            push(cpu, bundle, grid);
+            push(cpu, batch, grid);
         }
-        bundle.stabilize(cpu, settle_first);
+        batch.stabilize(cpu, settle_first);
         for (index, start) in grids.iter().enumerate() {
-            let got = (&grid_at(cpu, bundle, index), bundle.outcome(index));
+            let got = (&grid_at(cpu, batch, index), batch.outcome(index));
             assert_eq!(got, (&stable[index], outcomes[index]), "{} on {start:?}", cpu.name());
         }
     }
 }
 
 #[test]
-fn boards_of_any_mix_of_sizes_agree_with_the_reference_whatever_came_before() {
+fn boards_of_any_mix_of_sizes_agree_with_the_scalar_reference_whatever_came_before() {
     const PALETTES: [&[u32]; 7] = [
         &[1],
         &[1, 2, 3],
@@ -45,7 +47,7 @@ fn boards_of_any_mix_of_sizes_agree_with_the_reference_whatever_came_before() {
         &[7, 11, 13, 14, 15],
     ];
     let random = &mut Rng::new(1, 0);
-    let mut bundle = Bundle::default();
+    let mut batch = Bundle::default();
     for _ in 0..150 {
         let count = random.pick(&[1, 2, 5, 63, 64, 65, 255, 256]);
         let longest_side = 1 + random.index(16);
@@ -54,7 +56,7 @@ fn boards_of_any_mix_of_sizes_agree_with_the_reference_whatever_came_before() {
             let [rows, cols] = [0; 2].map(|_| 1 + random.index(longest_side));
             grid_of(rows, cols, random.pick(palettes), random)
         }));
-        assert_agrees(&mut bundle, &grids, random.below(3) == 0);
+        assert_agrees(&mut batch, &grids, random.below(3) == 0);
     }
 }
 
@@ -64,15 +66,15 @@ fn a_deep_cascade_and_the_largest_counts_leave_their_neighbours_alone() {
     let mut grids = Vec::from_iter((0..256).map(|_| grid_of(9, 9, &[0, 1, 2, 3, 4, 5], random)));
     grids[100] = deep_grid(16, 16, 45, 0);
     grids[255] = grid_of(16, 16, &[15], random);
-    let mut bundle = Bundle::default();
-    assert_agrees(&mut bundle, &grids, false);
-    assert_eq!((bundle.outcome(100).rounds, bundle.outcome(255).crushed), (45, 256));
+    let mut batch = Bundle::default();
+    assert_agrees(&mut batch, &grids, false);
+    assert_eq!((batch.outcome(100).rounds, batch.outcome(255).crushed), (45, 256));
 }
 
 #[test]
-fn bytes_go_through_a_bundle_at_every_level() {
+fn bytes_go_through_a_batch_on_every_instruction_set() {
     let random = &mut Rng::new(3, 0);
-    let mut bundle = Bundle::default();
+    let mut batch = Bundle::default();
     for (rows, cols) in [(1, 1), (3, 2), (1, 16), (9, 9), (16, 3), (16, 16)] {
         let mut grids =
             Vec::from_iter((0..256).map(|_| grid_of(rows, cols, &[0, 1, 15, 15], random)));
@@ -83,13 +85,13 @@ fn bytes_go_through_a_bundle_at_every_level() {
         let outcomes = Vec::from_iter(grids.iter_mut().map(|grid| scalar::stabilize(grid, false)));
         for cpu in Cpu::available() {
             let mut stable = boards.clone();
-            assert!(bundle.stabilize_bytes(cpu, (rows, cols), false, &boards, &mut stable));
+            assert!(batch.stabilize_bytes(cpu, (rows, cols), false, &boards, &mut stable));
             assert!(stable.starts_with(&bytes(&grids)));
-            assert_eq!(Vec::from_iter((0..256).map(|index| bundle.outcome(index))), outcomes);
+            assert_eq!(Vec::from_iter((0..256).map(|index| batch.outcome(index))), outcomes);
 
             let mut too_large = boards.clone();
             too_large[random.index(256 * rows * cols)] = Bundle::LARGEST_CELL + 1;
-            assert!(!bundle.stabilize_bytes(cpu, (rows, cols), false, &too_large, &mut stable));
+            assert!(!batch.stabilize_bytes(cpu, (rows, cols), false, &too_large, &mut stable));
         }
     }
 }

@@ -1,20 +1,21 @@
-//! Moves a board between a grid of numbers and its bit planes.
+//! Converts a board between a [`Grid`] and its bit planes, a tile at a time.
+//!
+//! Loading picks the fewest planes that will do. A board with at most 15 colours, whose largest is
+//! from 16 to 65535, gets a [`Palette`] and takes four planes. Any other board takes four planes
+//! for each nibble of its largest candy.
 
 use fearless_simd::{prelude::*, u8x16, u16x16, u32x16};
 
-use super::cpu::Cpu;
-use super::grid::{Grid, HOLE};
-use super::palette::{Palette, sixteen_cells};
-use super::planes::{Plane, Planes};
 use super::tile::{self, SIDE, Tile};
-use crate::vectorized;
+use super::{Plane, Planes};
+use crate::{Cpu, Grid, HOLE, vectorized};
 
-/// What [`Planes::store_numbers`] gives a hole.
+/// The number that stands for a hole among four-bit cells, as in [`Planes::store_numbers`].
 pub const HOLE_NUMBER: u8 = 16;
 
 impl Planes {
-    /// Becomes the board in `grid` and gives its largest candy.
-    pub fn load(&mut self, cpu: Cpu, grid: &Grid) -> u32 {
+    /// Replaces the board with the one in `grid`, and returns its largest candy.
+    pub(crate) fn load(&mut self, cpu: Cpu, grid: &Grid) -> u32 {
         vectorized!(cpu, simd => self.load_with(simd, grid))
     }
 
@@ -26,9 +27,9 @@ impl Planes {
         if has_holes {
             largest = grid.largest_candy();
         }
-        let is_numbered =
-            (16..=u16::MAX.into()).contains(&largest) && self.load_numbered(simd, grid);
-        if !is_numbered {
+        let has_palette =
+            (16..=u16::MAX.into()).contains(&largest) && self.load_with_palette(simd, grid);
+        if !has_palette {
             self.load_nibbles(simd, grid, largest.max(1).ilog2() as usize / 4 + 1);
         }
         if has_holes {
@@ -37,10 +38,13 @@ impl Planes {
         largest
     }
 
-    /// Says whether the board has few enough colours for a palette.
+    /// Loads the candies as palette indices. Returns false, and loads nothing, if there are too
+    /// many colours.
     #[inline(always)]
-    fn load_numbered<S: Simd>(&mut self, simd: S, grid: &Grid) -> bool {
-        let Some(palette) = Palette::of(simd, &grid.cells, &mut self.numbers) else { return false };
+    fn load_with_palette<S: Simd>(&mut self, simd: S, grid: &Grid) -> bool {
+        let Some(palette) = Palette::build(simd, &grid.cells, &mut self.numbers) else {
+            return false;
+        };
         self.reshape(grid.rows, grid.cols, 1);
         self.palette = Some(palette);
         tile::for_each(
@@ -60,6 +64,7 @@ impl Planes {
         true
     }
 
+    /// Loads the lowest `nibbles` nibbles of every cell.
     #[inline(always)]
     fn load_nibbles<S: Simd>(&mut self, simd: S, grid: &Grid, nibbles: usize) {
         self.reshape(grid.rows, grid.cols, nibbles);
@@ -87,6 +92,7 @@ impl Planes {
         );
     }
 
+    /// Records the holes of `grid`, after its candies have been loaded.
     #[inline(always)]
     fn load_holes<S: Simd>(&mut self, simd: S, grid: &Grid) {
         let none = u16x16::splat(simd, 0);
@@ -104,14 +110,15 @@ impl Planes {
                 self.add_holes(tile, tile.lanes_on_board(simd).select(holes, none));
             },
         );
-        // With candies of eight nibbles, the holes' own bit was loaded as the last plane.
+        // With eight nibbles, the top bit of `HOLE` was loaded into the last plane, which must be
+        // zero.
         for quad in self.quads.chunks_mut(self.nibbles).filter_map(|quads| quads.get_mut(7)) {
             quad[3] = Plane::default();
         }
     }
 
     /// Copies the board into `grid`.
-    pub fn store(&self, cpu: Cpu, grid: &mut Grid) {
+    pub(crate) fn store(&self, cpu: Cpu, grid: &mut Grid) {
         (grid.rows, grid.cols) = (self.rows, self.cols);
         grid.cells.resize(self.rows * self.cols + SIDE, 0);
         vectorized!(cpu, simd => self.store_with(simd, &mut grid.cells));
@@ -130,6 +137,7 @@ impl Planes {
         }
     }
 
+    /// Writes the stored number of each cell to `cells`, which must have room for 16 more.
     #[inline(always)]
     fn store_with<S: Simd>(&self, simd: S, cells: &mut [u32]) {
         debug_assert!(cells.len() >= self.rows * self.cols + SIDE, "whole vectors are stored");
@@ -153,8 +161,11 @@ impl Planes {
         );
     }
 
-    /// For a board of one quad: leaves `code` of each cell's number in `bytes`, in reading order.
-    /// `code` also gets the tile, and a tile's width of slack must follow the cells.
+    /// Writes a byte for each cell to `bytes`, in reading order. The board must have one nibble a
+    /// cell, and `bytes` must have room for 16 more.
+    ///
+    /// `code` is called with a tile and the stored numbers of one of its rows, in which a hole is
+    /// [`HOLE_NUMBER`]. It returns the bytes for that row, one in each lane.
     #[inline(always)]
     pub fn store_numbers<S: Simd>(
         &self,
@@ -168,7 +179,7 @@ impl Planes {
             self.cols,
             #[inline(always)]
             |tile| {
-                // The top row's holes are in the top bit.
+                // The shift puts the holes of the tile's top row in the top bit of each lane.
                 let mut holes = self.holes_of_tile(simd, tile) << (SIDE - tile.rows) as u32;
                 let bytes = &mut bytes[tile.left_col..];
                 tile.unpack(
@@ -186,7 +197,8 @@ impl Planes {
         );
     }
 
-    /// Four nibbles of a tile's cells, from the `first` on, with the bottom row first.
+    /// Returns four nibbles of each cell of a tile, from nibble `first` on, as a vector for each
+    /// row with the bottom row first.
     #[inline(always)]
     fn sixteen_bits<S: Simd>(&self, simd: S, tile: Tile, first: usize) -> [u16x16<S>; SIDE] {
         let mut rows = [u16x16::splat(simd, 0); SIDE];
@@ -196,4 +208,71 @@ impl Planes {
         tile::sort_nibbles(&mut rows);
         rows
     }
+}
+
+/// A table from four-bit indices to candies, which lets a board of up to 15 colours with large
+/// values take only four planes.
+///
+/// Together with the two-digit JSON decoder and the encoder's table of each colour's text, this
+/// speeds up a run on values above 9 by about 30%.
+#[derive(Clone, Copy)]
+pub(crate) struct Palette {
+    /// The candy that each index stands for. Index 0 is the empty cell.
+    pub(super) candies: [u16; 16],
+    /// The number of colours, which is also the highest index in use.
+    pub(crate) colors: usize,
+}
+
+impl Palette {
+    /// Builds the palette of `cells`, and writes the index of each cell to `numbers`, which is left
+    /// at least 16 bytes longer than that needs. Returns `None` if there are more than 15 colours.
+    /// Only the low 16 bits of a cell count, so a hole gets index 0.
+    ///
+    /// Sixteen cells at a time are compared with each colour so far. A candy that matches none is a
+    /// new colour, which is rare after the first few cells.
+    #[inline(always)]
+    fn build<S: Simd>(simd: S, cells: &[u32], numbers: &mut Vec<u8>) -> Option<Self> {
+        let mut palette = Self { candies: [0; 16], colors: 0 };
+        let mut in_every_lane = [u16x16::splat(simd, 0); 16];
+        if numbers.len() < cells.len() + 2 * SIDE {
+            numbers.resize(cells.len() + 2 * SIDE, 0);
+        }
+        let (blocks, _) = numbers.as_chunks_mut::<SIDE>();
+        for (start, numbers) in (0..cells.len()).step_by(SIDE).zip(blocks) {
+            let (left, right) = sixteen_cells(simd, &cells[start..]).split();
+            let candies: u16x16<S> = left.narrow(right);
+            loop {
+                // A true lane of a mask is -1, so the count drops by one for each colour after
+                // the cell's own, and ends at the cell's index.
+                let mut found = candies.simd_eq(0);
+                let mut count = u16x16::splat(simd, palette.colors as u16);
+                for &candy in &in_every_lane[..palette.colors] {
+                    count += found.to_vector().bitcast::<u16x16<S>>();
+                    found |= candies.simd_eq(candy);
+                }
+                if found.all_true() {
+                    let (left, right) = count.split();
+                    let bytes: u8x16<S> = left.narrow(right);
+                    bytes.store_array(numbers);
+                    break;
+                }
+                let new = candies[(!found.to_bitmask()).trailing_zeros() as usize];
+                in_every_lane[palette.colors] = u16x16::splat(simd, new);
+                palette.colors += 1;
+                *palette.candies.get_mut(palette.colors)? = new;
+            }
+        }
+        Some(palette)
+    }
+}
+
+/// Loads the first sixteen of `cells` into a vector, with zeros for any that are missing.
+#[inline(always)]
+pub(crate) fn sixteen_cells<S: Simd>(simd: S, cells: &[u32]) -> u32x16<S> {
+    if let Some(whole) = cells.first_chunk() {
+        return u32x16::load_array_ref(simd, whole);
+    }
+    let mut padded = [0; SIDE];
+    padded[..cells.len()].copy_from_slice(cells);
+    u32x16::load_array(simd, padded)
 }

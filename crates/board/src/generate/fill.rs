@@ -1,39 +1,50 @@
-//! Colours the cells around a cascade, so that they take no part in any of its rounds.
+//! Colours cells at random so that they form no unwanted run: either the cells around a cascade, or
+//! a whole board of depth 0.
 //!
-//! Replaying the cascade gives every line of three that ever forms. Cells then get random colours
-//! that complete none. A cell with no such colour takes one anyway, and the cells that it
+//! The cells around a cascade must take no part in any of its rounds. Replaying the cascade gives
+//! every line of three cells that ever forms. Each cell then gets a random colour that completes no
+//! run in any of its lines. A cell that has no such colour takes one anyway, and the cells that it
 //! then clashes with are coloured again.
 
-use super::chain::{Chain, FILLER, lines_moved_by};
-use super::search::{Budget, GaveUp};
-use crate::Grid;
 use candymill_base::random::Rng;
 
-/// Two cells that a third must not match together, and the third's next such pair.
+use super::cascade::{Cascade, FILLER, lines_moved_by};
+use super::{Budget, GaveUp};
+use crate::Grid;
+
+/// A node in a cell's linked list of the pairs of cells that are in line with it in some round.
 struct Pair {
+    /// The indices of the two cells. The list's cell must not have the same colour as both.
     cells: [u32; 2],
+    /// The index of the next node, or [`NO_PAIR`].
     next: u32,
 }
 
-/// A colour, and two cells that have it and are in line with a third.
+/// A colour that a cell must avoid, and the two cells in line with it that have that colour.
 type Clash = (u32, [usize; 2]);
 
+/// The index that ends a list of [`Pair`]s.
 const NO_PAIR: u32 = u32::MAX;
 
-/// Clashing colours that one cell may set off before the attempt is given up.
-const MOST_FORCED: usize = 300;
+/// The number of clashing colours that the repairs for one cell may force before the attempt is
+/// given up.
+const MAX_FORCED: usize = 300;
 
+/// The state of colouring the cells around a cascade.
 struct Filler<'a> {
     grid: &'a mut Grid,
+    /// For each cell, whether the cascade has fixed its colour.
     in_cascade: Vec<bool>,
-    /// For each cell, a list through `pairs` of the lines that form after the first round.
+    /// For each cell, the head of its list in `pairs`, which has the lines that form after the
+    /// first round.
     first_pair: Vec<u32>,
     pairs: Vec<Pair>,
 }
 
-/// Fills `grid`, which has the chain's size, or gives up.
-pub fn complete(
-    chain: &Chain,
+/// Writes the cascade into `grid`, which must have its size, and colours all other cells. Fails if
+/// the budget runs out or a clash cannot be repaired.
+pub(super) fn around_cascade(
+    cascade: &Cascade,
     grid: &mut Grid,
     colors: u32,
     random: &mut Rng,
@@ -45,7 +56,7 @@ pub fn complete(
         .map(|col| (0..rows).rev().map(|row| (row * cols + col) as u32).collect())
         .collect();
     grid.cells.fill(FILLER);
-    for (colors, indices) in chain.columns.iter().zip(&indices) {
+    for (colors, indices) in cascade.columns.iter().zip(&indices) {
         for (&color, &index) in colors.iter().zip(indices) {
             grid.cells[index as usize] = color;
         }
@@ -53,7 +64,7 @@ pub fn complete(
     let in_cascade = grid.cells.iter().map(|&cell| cell != FILLER).collect();
     let mut filler =
         Filler { grid, in_cascade, first_pair: vec![NO_PAIR; rows * cols], pairs: Vec::new() };
-    for step in chain.steps.iter().rev() {
+    for step in cascade.steps.iter().rev() {
         for &(col, height) in step.cells().iter().rev() {
             indices[col].remove(height);
         }
@@ -65,6 +76,7 @@ pub fn complete(
 }
 
 impl Filler<'_> {
+    /// Records that three cells come into line, and so must not all get the same colour.
     fn forbid(&mut self, [a, b, c]: [u32; 3]) {
         let color = |cell: u32| self.grid.cells[cell as usize];
         for (cell, others) in [(a, [b, c]), (b, [a, c]), (c, [a, b])] {
@@ -76,6 +88,7 @@ impl Filler<'_> {
         }
     }
 
+    /// Colours every filler cell in reading order, and repairs clashes as they arise.
     fn color(&mut self, colors: u32, random: &mut Rng, budget: &mut Budget) -> Result<(), GaveUp> {
         let mut waiting = Vec::new();
         let mut clashes = Vec::new();
@@ -97,7 +110,7 @@ impl Filler<'_> {
                     continue;
                 }
                 forced += 1;
-                if forced == MOST_FORCED {
+                if forced == MAX_FORCED {
                     return Err(GaveUp);
                 }
                 let color = self.least_clashing(&banned, &clashes, random).ok_or(GaveUp)?;
@@ -116,7 +129,8 @@ impl Filler<'_> {
         Ok(())
     }
 
-    /// Lists the equal pairs that `cell` is ever in line with, and says how many lines there are.
+    /// Replaces `clashes` with the pairs of equal cells that `cell` is ever in line with. Returns
+    /// the number of lines that it looked at.
     fn find_clashes(&self, cell: usize, clashes: &mut Vec<Clash>) -> usize {
         clashes.clear();
         let mut lines = 0;
@@ -142,7 +156,9 @@ impl Filler<'_> {
         lines
     }
 
-    /// The colour with the fewest clashes. Some noise keeps the repairs from going round in circles.
+    /// Returns the colour with about the fewest clashes, or `None` if each clashes with two cells
+    /// of the cascade, which cannot be recoloured. Some noise keeps the repairs from going round in
+    /// circles.
     fn least_clashing(&self, colors: &[u32], clashes: &[Clash], random: &mut Rng) -> Option<u32> {
         let pairs_of = |color: u32| {
             clashes.iter().filter(move |&&(clashing, _)| clashing == color).map(|&(_, pair)| pair)
@@ -151,5 +167,66 @@ impl Filler<'_> {
             !pairs_of(color).any(|[a, b]| self.in_cascade[a] && self.in_cascade[b])
         });
         movable.min_by_key(|&color| 16 * pairs_of(color).count() + random.index(24))
+    }
+}
+
+/// Fills `grid` from the top with random colours that form no run. With one colour, the board must
+/// be too small for a run.
+pub(super) fn without_runs(grid: &mut Grid, colors: u32, random: &mut Rng) {
+    let cols = grid.cols;
+    let mut banned = vec![0; cols];
+    for row in 0..grid.rows {
+        let (above, rest) = grid.cells.split_at_mut(row * cols);
+        if row >= 2 {
+            for (col, banned) in banned.iter_mut().enumerate() {
+                *banned = repeated(above[(row - 1) * cols + col], above[(row - 2) * cols + col]);
+            }
+        }
+        let cells = &mut rest[..cols];
+        if colors == 2 {
+            two_color_row(cells, &banned, random);
+            continue;
+        }
+        for col in 0..cols {
+            let from_left = if col < 2 { 0 } else { repeated(cells[col - 1], cells[col - 2]) };
+            cells[col] = random.color_except(colors, &[from_left, banned[col]]);
+        }
+    }
+}
+
+/// Returns the colour that would complete a run with two neighbouring cells, or 0 if they differ.
+fn repeated(near: u32, far: u32) -> u32 {
+    if near == far { near } else { 0 }
+}
+
+/// Fills a row with the colours 1 and 2, so that it has no run and no cell has its `banned` colour.
+///
+/// With two colours, a cell can have both ruled out, so this looks ahead. The row is laid as
+/// streaks of one or two cells. A solution always exists: the opposite of the row above.
+fn two_color_row(cells: &mut [u32], banned: &[u32], random: &mut Rng) {
+    let other = |color: u32| 3 - color;
+    // `can_start[col][color]` says whether the row can be finished if such a streak starts there.
+    let mut can_start = vec![[true; 3]; cells.len() + 1];
+    let streaks = |can_start: &[[bool; 3]], col: usize, color: u32| {
+        [1, 2].map(|len| {
+            banned.get(col..col + len).is_some_and(|bans| !bans.contains(&color))
+                && can_start[col + len][other(color) as usize]
+        })
+    };
+    for col in (0..cells.len()).rev() {
+        for color in [1, 2] {
+            can_start[col][color as usize] = streaks(&can_start, col, color).contains(&true);
+        }
+    }
+    let mut one_or_two = |possible: [bool; 2]| {
+        if possible == [true; 2] { random.color(2) } else { 1 + u32::from(possible[1]) }
+    };
+    let mut col = 0;
+    let mut color = one_or_two([can_start[0][1], can_start[0][2]]);
+    while col < cells.len() {
+        let len = one_or_two(streaks(&can_start, col, color)) as usize;
+        cells[col..col + len].fill(color);
+        col += len;
+        color = other(color);
     }
 }

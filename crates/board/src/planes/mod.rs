@@ -1,50 +1,70 @@
-//! How bit planes lie in memory.
+//! A board as bit planes, the form that the SIMD kernels work on.
 //!
-//! Plane `k` holds bit `k` of every cell, a column to a lane, with the bottom cell lowest.
-//! Planes come in fours ([`Quad`]), as many as the largest candy has nibbles. With a [`Palette`],
-//! cells are the numbers of their colours, and one quad will do.
+//! Plane `k` holds bit `k` of every cell. Within a plane, each column is one SIMD lane, with its
+//! bottom cell in the lowest bit. A cell's *height* is its distance from the bottom row.
 //!
-//! - A board that fits one tile has sixteen 16-bit lanes: `quads[nibble]`.
+//! Planes come in fours ([`Quad`]), and a board has as many quads as its largest candy has nibbles.
+//! A board of few colours with large values gets a palette instead: the planes then store palette
+//! indices, and one quad is enough.
+//!
+//! There are two layouts:
+//!
+//! - A board that fits one [`tile`] of 16 by 16 cells has sixteen 16-bit lanes: `quads[nibble]`.
 //! - A larger one has 64-bit lanes, in *groups* of 4 columns and *bands* of 64 rows:
 //!   `quads[(group * bands + band) * nibbles + nibble]`. At least one empty group follows
 //!   the board, so that every column has neighbours to its right.
 //!
-//! Every bit that lies off the board, or on a hole, is zero. The kernels rely on that in place of masks.
+//! Every bit that lies off the board, or on a hole, is zero. The kernels rely on that in place of
+//! masks.
+
+mod convert;
+pub mod tile;
 
 use fearless_simd::{prelude::*, u8x32, u16x16, u64x4};
 
-use super::grid::{HOLE, MAX_SIDE};
-use super::palette::Palette;
-use super::tile::{SIDE, Tile, TilePlanes};
+pub use self::convert::HOLE_NUMBER;
+use self::convert::Palette;
+pub(crate) use self::convert::sixteen_cells;
+use self::tile::{SIDE, Tile, TilePlanes};
+use crate::{HOLE, MAX_SIDE};
 
-pub const GROUP_COLS: usize = 4;
-pub const BAND_ROWS: usize = 64;
+/// The number of columns in a group, which is the number of 64-bit lanes in a vector.
+pub(crate) const GROUP_COLS: usize = 4;
+/// The number of rows in a band, which is the number of bits in a lane.
+pub(crate) const BAND_ROWS: usize = 64;
 
-/// One vector's worth of a plane.
+/// 256 bits of a bit plane, stored so that they load as one SIMD vector.
+///
+/// For a board of one tile this is a whole plane, or a bitboard: bit `16 * col + height` stands for
+/// a cell.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 #[repr(align(32))]
 pub struct Plane(pub [u64; GROUP_COLS]);
 
-/// Four planes of the same cells.
+/// Four planes of the same cells, which hold one nibble of each, lowest bit first.
 pub type Quad = [Plane; 4];
 
 impl Plane {
+    /// Returns the plane that has the bits of a 256-bit vector.
     #[inline(always)]
     pub fn of<S: Simd, V: Bytes<Bytes = u8x32<S>>>(lanes: V) -> Self {
         Self(lanes.bitcast::<u64x4<S>>().to_array())
     }
 
+    /// Loads the plane as a 256-bit vector with lanes of any width.
     #[inline(always)]
     pub fn get<S: Simd, V: Bytes<Bytes = u8x32<S>>>(&self, simd: S) -> V {
         u64x4::load_array_ref(simd, &self.0).bitcast()
     }
 
+    /// Overwrites the plane with the bits of a 256-bit vector.
     #[inline(always)]
     pub fn set<S: Simd, V: Bytes<Bytes = u8x32<S>>>(&mut self, lanes: V) {
         lanes.bitcast::<u64x4<S>>().store_array(&mut self.0);
     }
 
-    /// A tile's plane with a bit for each of `cells`, in reading order, that `is_set`.
+    /// Returns the bitboard of the cells for which `is_set` is true. `cells` is a board of at most
+    /// 16 by 16, in reading order.
     pub fn of_cells<T: Copy>(cells: &[T], cols: usize, is_set: impl Fn(T) -> bool) -> Self {
         let mut plane = Self::default();
         for (height, row) in cells.rchunks(cols).enumerate() {
@@ -55,7 +75,9 @@ impl Plane {
         plane
     }
 
-    /// The same for some places, each a row and a column, on a board of so many rows.
+    /// Returns the bitboard of the given pairs of row and column, on a board of at most 16 by 16
+    /// that has `rows` rows.
+    #[inline]
     pub fn of_places(places: &[(usize, usize)], rows: usize) -> Self {
         let mut plane = Self::default();
         for &(row, col) in places {
@@ -69,12 +91,14 @@ impl Plane {
         self.0[col / 4] |= u64::from(is_set) << ((col % 4) * SIDE + height);
     }
 
+    /// Returns the number of bits that are set.
     #[inline(always)]
     pub fn count(&self) -> u32 {
         self.0.iter().map(|word| word.count_ones()).sum()
     }
 
-    /// Visits the column and height of each bit of a tile's plane: by column, from the bottom.
+    /// Calls `visit` with the column and height of each set bit of a bitboard, column by column and
+    /// from the bottom up.
     #[inline(always)]
     pub fn for_each_cell(&self, mut visit: impl FnMut(usize, usize)) {
         for (word, mut bits) in self.0.into_iter().enumerate() {
@@ -87,51 +111,64 @@ impl Plane {
     }
 }
 
-/// A board's storage, reusable from board to board.
+/// A board of any size as bit planes. Its buffers are reused from one board to the next.
 #[derive(Clone, Default)]
 pub struct Planes {
+    /// The number of rows.
     pub rows: usize,
+    /// The number of columns.
     pub cols: usize,
+    /// The number of nibbles that are stored for each cell, from 1 to 8.
     pub nibbles: usize,
+    /// The planes. For a board of one tile, `quads[n]` holds nibble `n` of every cell. A larger
+    /// board is stored by group of columns, then by band of rows, then by nibble.
     pub quads: Vec<Quad>,
+    /// The number of holes.
     pub hole_count: usize,
-    /// One plane in place of each cell's quads. Means nothing while `hole_count` is 0.
-    pub(super) holes: Vec<Plane>,
-    pub palette: Option<Palette>,
-    /// Scratch for loading a board with a palette.
-    pub(super) numbers: Vec<u8>,
+    /// The holes, with one plane for every `nibbles` quads. It is stale while `hole_count` is 0.
+    pub(crate) holes: Vec<Plane>,
+    /// The candies that the stored numbers stand for, unless the planes store the candies
+    /// themselves.
+    pub(crate) palette: Option<Palette>,
+    /// Scratch space for the palette index of each cell, while a board is loaded.
+    numbers: Vec<u8>,
 }
 
 impl Planes {
+    /// Whether the board is at most 16 by 16, so that each plane is one vector.
     #[inline(always)]
     pub fn is_one_tile(&self) -> bool {
         self.rows <= SIDE && self.cols <= SIDE
     }
 
+    /// Whether a bit-sliced batch can hold the board: it is at most 16 by 16, stores one nibble a
+    /// cell, and has no holes.
     #[inline(always)]
     pub fn fits_bundle(&self) -> bool {
         self.is_one_tile() && self.nibbles == 1 && self.hole_count == 0
     }
 
+    /// Returns the number of bands of 64 rows.
     #[inline(always)]
-    pub fn bands(&self) -> usize {
+    pub(crate) fn bands(&self) -> usize {
         self.rows.div_ceil(BAND_ROWS)
     }
 
+    /// Returns the number of groups of 4 columns, without the empty ones after the board.
     #[inline(always)]
-    pub fn groups(&self) -> usize {
+    pub(crate) fn groups(&self) -> usize {
         self.cols.div_ceil(GROUP_COLS)
     }
 
-    /// The planes of the holes, or none if there are no holes.
+    /// Returns the planes of the holes, or an empty slice if there are no holes.
     #[inline(always)]
-    pub(super) fn holes(&self) -> &[Plane] {
+    pub(crate) fn holes(&self) -> &[Plane] {
         if self.hole_count > 0 { &self.holes } else { &[] }
     }
 
-    /// Like `clone_from`, but sure to reuse the allocation.
+    /// Makes this a copy of `other`. Unlike the derived `clone_from`, it reuses the allocations.
     #[inline]
-    pub fn copy_from(&mut self, other: &Self) {
+    pub(crate) fn copy_from(&mut self, other: &Self) {
         (self.rows, self.cols) = (other.rows, other.cols);
         self.nibbles = other.nibbles;
         self.hole_count = other.hole_count;
@@ -142,7 +179,8 @@ impl Planes {
         self.quads.clone_from(&other.quads);
     }
 
-    /// Makes room for a board. Every tile must then be set, from the top down.
+    /// Makes room for a board without holes or a palette. The caller must then call
+    /// [`Self::set_tile`] for every tile and nibble, from the top down.
     #[inline(always)]
     pub fn reshape(&mut self, rows: usize, cols: usize, nibbles: usize) {
         debug_assert!(rows.min(cols) >= 1 && rows.max(cols) <= MAX_SIDE);
@@ -160,12 +198,13 @@ impl Planes {
         self.quads[in_tiles..].fill(Quad::default());
     }
 
-    /// Where a board of several tiles keeps a nibble of the cell `height` above the floor.
+    /// Returns the index in `quads` of one nibble of a cell, for a board of several tiles.
     #[inline(always)]
     fn index(&self, height: usize, col: usize, nibble: usize) -> usize {
         (col / GROUP_COLS * self.bands() + height / BAND_ROWS) * self.nibbles + nibble
     }
 
+    /// Stores one nibble of the cells of a tile. Bits that lie off the board must be zero.
     #[inline(always)]
     pub fn set_tile<S: Simd>(&mut self, simd: S, tile: Tile, nibble: usize, planes: TilePlanes<S>) {
         debug_assert!(planes.iter().all(|&plane| tile.holds(plane)), "bits lie off the board");
@@ -177,7 +216,7 @@ impl Planes {
         }
         let first = self.index(tile.floor, tile.left_col, nibble);
         let stride = self.bands() * self.nibbles;
-        // The top tile of a band replaces what the last board left there.
+        // The top tile of a band is set first, and clears what the previous board left in the band.
         let is_top = tile.top_row == 0 || (tile.floor + SIDE).is_multiple_of(BAND_ROWS);
         let above = if is_top { 0 } else { u64::MAX };
         for (bit, plane) in planes.into_iter().enumerate() {
@@ -188,6 +227,7 @@ impl Planes {
         }
     }
 
+    /// Returns the four planes that hold one nibble of the cells of a tile.
     #[inline(always)]
     pub fn tile<S: Simd>(&self, simd: S, tile: Tile, nibble: usize) -> TilePlanes<S> {
         let mut planes = [u16x16::splat(simd, 0); 4];
@@ -209,7 +249,7 @@ impl Planes {
         planes
     }
 
-    /// Gives a tile its holes, once after [`Self::reshape`].
+    /// Records the holes of a tile. It may be called once for each tile after [`Self::reshape`].
     #[inline(always)]
     pub fn add_holes<S: Simd>(&mut self, tile: Tile, holes: u16x16<S>) {
         debug_assert!(tile.holds(holes), "holes lie off the board");
@@ -231,8 +271,9 @@ impl Planes {
         }
     }
 
+    /// Returns the holes of a tile, a column to a lane.
     #[inline(always)]
-    pub fn holes_of_tile<S: Simd>(&self, simd: S, tile: Tile) -> u16x16<S> {
+    fn holes_of_tile<S: Simd>(&self, simd: S, tile: Tile) -> u16x16<S> {
         if self.hole_count == 0 {
             return u16x16::splat(simd, 0);
         }
@@ -246,12 +287,14 @@ impl Planes {
         out_of_band(tile, groups)
     }
 
+    /// Returns the index in `holes` of one of a tile's four groups, for a board of several tiles.
     #[inline(always)]
     fn index_of_holes(&self, tile: Tile, group: usize) -> usize {
         (tile.left_col / GROUP_COLS + group) * self.bands() + tile.floor / BAND_ROWS
     }
 
-    /// A cell's first quad, its word in each plane, and its bit in that word.
+    /// Returns the index of a cell's first quad, of its word in each plane, and of its bit in that
+    /// word.
     #[inline(always)]
     fn locate(&self, (row, col): (usize, usize)) -> (usize, usize, usize) {
         let height = self.rows - 1 - row;
@@ -262,7 +305,9 @@ impl Planes {
         }
     }
 
-    pub fn cell(&self, row: usize, col: usize) -> u32 {
+    /// Returns the cell at `row` and `col`, which must be on the board.
+    #[inline]
+    pub(crate) fn cell(&self, row: usize, col: usize) -> u32 {
         let (first, word, bit) = self.locate((row, col));
         if self.hole_count > 0 && (self.holes[first / self.nibbles].0[word] >> bit) & 1 != 0 {
             return HOLE;
@@ -272,36 +317,40 @@ impl Planes {
         self.candy(planes.iter().rfold(0, |cell, plane| (cell << 1) | bit_of(plane)))
     }
 
-    /// The cell that the planes' bits stand for.
+    /// Returns the cell that a number in the planes stands for, by looking it up in the palette if
+    /// there is one.
     #[inline(always)]
     pub fn candy(&self, number: u32) -> u32 {
         self.palette.as_ref().map_or(number, |palette| palette.candies[number as usize % 16].into())
     }
 
-    /// Exchanges the candies at two pairs of row and column.
+    /// Exchanges two candies, each given as a row and a column.
     #[inline(always)]
     pub fn exchange(&mut self, a: (usize, usize), b: (usize, usize)) {
         let (quad_a, word_a, bit_a) = self.locate(a);
         let (quad_b, word_b, bit_b) = self.locate(b);
         for nibble in 0..self.nibbles {
             for plane in 0..4 {
-                let of_a = self.quads[quad_a + nibble][plane].0[word_a] >> bit_a;
-                let of_b = self.quads[quad_b + nibble][plane].0[word_b] >> bit_b;
-                let differs = (of_a ^ of_b) & 1;
+                let bits_a = self.quads[quad_a + nibble][plane].0[word_a] >> bit_a;
+                let bits_b = self.quads[quad_b + nibble][plane].0[word_b] >> bit_b;
+                let differs = (bits_a ^ bits_b) & 1;
                 self.quads[quad_a + nibble][plane].0[word_a] ^= differs << bit_a;
                 self.quads[quad_b + nibble][plane].0[word_b] ^= differs << bit_b;
             }
         }
     }
 
-    /// One column of one plane, for a board of several tiles but one band.
+    /// Returns one column of one plane, bottom cell lowest. The board must have several tiles, and
+    /// at most 64 rows.
+    #[inline]
     pub fn column(&self, plane: usize, col: usize) -> u64 {
         debug_assert!(!self.is_one_tile() && self.bands() == 1);
         self.quads[self.index(0, col, plane / 4)][plane % 4].0[col % GROUP_COLS]
     }
 }
 
-/// A tile's plane as its four groups, at its height within their band.
+/// Converts a tile's plane to the layout of large boards: four groups of 64-bit lanes, shifted to
+/// the tile's height within its band.
 #[inline(always)]
 fn into_band<S: Simd>(tile: Tile, plane: u16x16<S>) -> [u64x4<S>; 4] {
     let shift = (tile.floor % BAND_ROWS) as u32;
@@ -311,6 +360,7 @@ fn into_band<S: Simd>(tile: Tile, plane: u16x16<S>) -> [u64x4<S>; 4] {
     [a << shift, b << shift, c << shift, d << shift]
 }
 
+/// Extracts a tile's plane from its four groups. This is the inverse of [`into_band`].
 #[inline(always)]
 fn out_of_band<S: Simd>(tile: Tile, [a, b, c, d]: [u64x4<S>; 4]) -> u16x16<S> {
     let shift = (tile.floor % BAND_ROWS) as u32;

@@ -1,64 +1,71 @@
-//! The kernel for larger boards: 64-bit words, four columns (a group) at a time.
+//! The kernel for boards larger than 16 by 16.
 //!
-//! A round sweeps from left to right. A group's scan reads only itself and the next group, and
-//! remembers the row runs that start in it, so it can fall at once: no marks are stored.
-//! Only groups within two columns of a fall are *awake* for the next round, which makes a
-//! cascade of 2,000 rounds on 1000x1000 eight times as fast.
+//! A vector holds a *group* of four 64-bit columns, and a taller column is cut into *bands* of 64
+//! rows. Each band falls within itself, and then the bands of a column are joined.
 //!
-//! Holes first count as gaps, so that a column's candies gather on its floor. They are then spread
-//! out over its open cells.
+//! A round sweeps the groups from left to right. A group's scan reads only itself and the next
+//! group, and remembers the horizontal runs that start in it. So the group can fall at once, and no
+//! marks are stored. Only groups within two columns of a fall are *awake*, and are scanned in the
+//! next round. That makes a cascade of 2,000 rounds on 1000x1000 eight times as fast.
+//!
+//! Holes first count as gaps, so that a column's candies gather at its bottom. The candies are then
+//! spread out over the column's open cells.
 
 use std::ops::Range;
 
 use fearless_simd::{mask64x4, prelude::*, u64x4};
 
-use super::bands::{self, remove_gaps, spread};
-use super::bits::{Columns, Comparison, occupied};
-use super::cpu::Cpu;
-use super::grid::MAX_SIDE;
-use super::outcome::Outcome;
-use super::planes::{BAND_ROWS, GROUP_COLS, Plane, Planes, Quad};
+use super::{Columns, Comparison, compact, occupied};
+use crate::planes::{BAND_ROWS, GROUP_COLS};
+use crate::{Cpu, MAX_SIDE, Outcome, Plane, Planes, Quad};
 
-/// A bit for each group.
+/// A set of groups, with a bit for each.
 type GroupSet = [u64; MAX_SIDE / GROUP_COLS / 64];
 
-/// A bit for each column of a group.
+/// The mask with a bit for each of the four columns of a group.
 const ALL_COLS: u64 = 0b1111;
 
-/// What stepping remembers of a board from round to round.
-pub struct Progress {
+/// The state that is kept between rounds when a board is stabilized one round at a time.
+pub(crate) struct Progress {
+    /// The groups to scan in the next round.
     awake: GroupSet,
+    /// Whether no candy floats.
     settled: bool,
 }
 
-/// A board of at most `MAX_BANDS` bands, while it is stabilized.
-pub struct LargeBoard<'a, S: Simd, const MAX_BANDS: usize> {
+/// A view of a board of at most `MAX_BANDS` bands, on which the kernel runs.
+pub(super) struct LargeBoard<'a, S: Simd, const MAX_BANDS: usize> {
     simd: S,
     use_pext: bool,
     quads: &'a mut [Quad],
-    /// A plane for each band of each group, or none.
+    /// The holes, as a plane for each band of each group. It is empty if there are none.
     holes: &'a [Plane],
     groups: usize,
     bands: usize,
     nibbles: usize,
-    /// The planes of a band that hold anything.
+    /// The number of planes in each band that are in use.
     depth: usize,
-    /// No candy floats, so there is nothing above an empty cell.
+    /// Whether no candy floats, so that there is nothing above an empty cell.
     settled: bool,
 }
 
 impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
-    /// For a board without holes, which is then compiled without the code for them.
+    /// Returns the view of a board without holes. The kernel is then compiled without the code for
+    /// them.
+    ///
+    /// `nibbles` must equal the board's own. It is passed so that the caller can make it a
+    /// constant.
     #[inline(always)]
-    pub fn new(simd: S, cpu: Cpu, board: &'a mut Planes, nibbles: usize) -> Self {
+    pub(super) fn new(simd: S, cpu: Cpu, board: &'a mut Planes, nibbles: usize) -> Self {
         debug_assert_eq!(board.hole_count, 0);
         Self { holes: &[], ..Self::with_holes(simd, cpu, board, nibbles) }
     }
 
+    /// Returns the view of a board that may have holes. `nibbles` must equal the board's own.
     #[inline(always)]
-    pub fn with_holes(simd: S, cpu: Cpu, board: &'a mut Planes, nibbles: usize) -> Self {
+    pub(super) fn with_holes(simd: S, cpu: Cpu, board: &'a mut Planes, nibbles: usize) -> Self {
         let groups = board.groups();
-        // The clamp changes nothing, but lets the compiler make a constant of one band.
+        // The clamp changes nothing, but makes `bands` a constant when `MAX_BANDS` is 1.
         let bands = board.bands().clamp(1, MAX_BANDS);
         debug_assert_eq!((bands, nibbles), (board.bands(), board.nibbles));
         let holes = if board.hole_count > 0 { &board.holes[..] } else { &[] };
@@ -77,46 +84,49 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
         }
     }
 
-    /// For a board whose last plane is empty.
+    /// Makes the kernel skip the last plane, which must be empty.
     #[inline(always)]
-    pub fn without_last_plane(self) -> Self {
+    pub(super) fn without_last_plane(self) -> Self {
         Self { depth: self.depth - 1, ..self }
     }
 
+    /// Crushes runs and lets candies fall until no run is left. With `settle_first`, floating
+    /// candies fall before the first round.
     #[inline(always)]
-    pub fn stabilize(&mut self, settle_first: bool) -> Outcome {
-        let (before, floating) = self.survey();
+    pub(super) fn stabilize(&mut self, settle_first: bool) -> Outcome {
+        let (before, floating) = self.count_candies();
         self.settled = !floating;
         let mut awake = self.all_groups();
         let mut rounds = 0;
         let mut row_starts = [u64x4::empty(self.simd); MAX_BANDS];
         let mut doomed = row_starts;
         loop {
-            // The first fall takes in every column, not only those with a crush.
+            // In the first fall, floating candies drop in every column, even in those without a
+            // crush.
             if !self.settled && (settle_first || rounds > 0) {
                 self.settle();
                 awake = self.all_groups();
             }
             if !self.round(&mut awake, &mut row_starts, &mut doomed, &mut |_, _, _| {}) {
-                let (after, _) = self.survey();
+                let (after, _) = self.count_candies();
                 return Outcome::new(rounds, before - after, after == 0, floating);
             }
             rounds += 1;
         }
     }
 
-    /// Plays one round. `removed` gets a column, the height of a band's floor, and cells of that band.
+    /// Plays one round. `removed` is called with a column, the height of the bottom of a band, and
+    /// the cells that are removed from that column of that band.
     #[inline(always)]
-    pub fn step(
+    pub(super) fn step(
         &mut self,
         progress: &mut Option<Progress>,
         removed: &mut impl FnMut(usize, usize, u64),
     ) {
         let progress = match progress {
             Some(progress) => progress,
-            None => {
-                progress.insert(Progress { awake: self.all_groups(), settled: !self.survey().1 })
-            }
+            None => progress
+                .insert(Progress { awake: self.all_groups(), settled: !self.count_candies().1 }),
         };
         self.settled = progress.settled;
         let mut row_starts = [u64x4::empty(self.simd); MAX_BANDS];
@@ -128,8 +138,9 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
         }
     }
 
+    /// Lets every candy fall, and crushes nothing.
     #[inline(always)]
-    pub fn settle(&mut self) {
+    pub(super) fn settle(&mut self) {
         for group in 0..self.groups {
             for band in 0..self.bands {
                 self.remove(group, band, ALL_COLS, u64x4::empty(self.simd));
@@ -139,7 +150,9 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
         self.settled = true;
     }
 
-    /// Crushes the runs in the `awake` groups, and leaves there the groups to look at next.
+    /// Crushes the runs in the `awake` groups, and replaces that set with the groups to scan next.
+    /// Returns whether there was a run. `row_starts` and `doomed` are working space for
+    /// [`Self::scan`].
     #[inline(always)]
     fn round(
         &mut self,
@@ -176,7 +189,8 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
         any_fell
     }
 
-    /// Removes a group's doomed candies and lets the rest fall. Gives a bit for each column that lost one.
+    /// Removes the candies of a group that are in a run, and lets the rest fall. Returns a bit for
+    /// each column that lost a candy.
     #[inline(always)]
     fn crush(
         &mut self,
@@ -214,11 +228,12 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
         fell
     }
 
-    /// Finds a group's doomed cells, and says how many bands of `doomed` it filled in.
+    /// Writes the cells of a group that are in a run to `doomed`, and returns the number of bands
+    /// that it wrote. The bands above those have no candies.
     ///
-    /// `row_starts` holds the row runs of the group scanned last, which may be further left than
-    /// the neighbour. That is harmless: a run that leaves its group lies within two columns of a
-    /// fall, so the group that it enters is awake and is scanned next.
+    /// `row_starts` holds the starts of the horizontal runs of the group that was scanned last,
+    /// which may be further left than the neighbour. That is harmless: a run that leaves its group
+    /// lies within two columns of a fall, so the group that it enters is awake and is scanned next.
     #[inline(always)]
     fn scan(
         &self,
@@ -259,7 +274,8 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
         self.bands
     }
 
-    /// Removes cells from one band of a group. The rest of `cols` fall to its floor, through any holes.
+    /// Removes the `doomed` cells from one band of a group. The other candies in the columns `cols`
+    /// fall to the bottom of the band, as if its holes were gaps.
     #[inline(always)]
     fn remove(&mut self, group: usize, band: usize, cols: u64, doomed: u64x4<S>) {
         let Self { simd, use_pext, .. } = *self;
@@ -270,7 +286,9 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
         remove_gaps(simd, use_pext, self.band_mut(group, band), kept);
     }
 
-    /// Ends the fall of `cols`, once each of `bands` has fallen within itself. Those under them are full.
+    /// Completes the fall of the columns `cols`, after each of `bands` has fallen within itself:
+    /// joins the bands, and lifts the candies out of the holes. The bands under `bands` must be
+    /// full.
     #[inline(always)]
     fn land(&mut self, group: usize, bands: Range<usize>, cols: u64) {
         let Self { simd, use_pext, .. } = *self;
@@ -280,27 +298,28 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
             let depth = 4 * self.nibbles;
             let planes = &mut self.quads.as_flattened_mut()[(first + bands.start) * depth..];
             for col in (0..GROUP_COLS).filter(|col| (cols >> col) & 1 != 0) {
-                bands::join(planes, col, depth, bands.len());
-                bands::part(planes, col, depth, holes);
+                join_bands(planes, col, depth, bands.len());
+                split_into_bands(planes, col, depth, holes);
             }
         }
         for (band, holes) in bands.zip(holes) {
             let holes =
                 mask64x4::from_bitmask(simd, cols).select(holes.get(simd), u64x4::empty(simd));
-            spread(simd, use_pext, self.band_mut(group, band), holes);
+            spread_over_holes(simd, use_pext, self.band_mut(group, band), holes);
         }
     }
 
-    /// Whether each column has a cell in the band. One that is all holes there may have candies above.
+    /// Whether each column of a group has a cell in the band that is not a hole. A column that is
+    /// all holes there may have candies above, even though the band is empty.
     #[inline(always)]
     fn is_open(&self, group: usize, band: usize) -> bool {
         let holes = self.holes.get(group * self.bands + band);
         holes.is_none_or(|holes| !holes.0.contains(&u64::MAX))
     }
 
-    /// The number of candies, and whether one of them floats.
+    /// Returns the number of candies, and whether any of them floats.
     #[inline(always)]
-    fn survey(&self) -> (u64, bool) {
+    fn count_candies(&self) -> (u64, bool) {
         let empty = u64x4::empty(self.simd);
         let mut count = empty;
         let mut floating = empty;
@@ -320,6 +339,7 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
         (count.reduce_sum(), floating.any())
     }
 
+    /// Returns the set of all the board's groups.
     #[inline(always)]
     fn all_groups(&self) -> GroupSet {
         let mut all = GroupSet::default();
@@ -329,6 +349,7 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
         all
     }
 
+    /// Returns the planes in use of one band of a group.
     #[inline(always)]
     fn band(&self, group: usize, band: usize) -> &[Plane] {
         let first = (group * self.bands + band) * self.nibbles;
@@ -340,4 +361,111 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
         let first = (group * self.bands + band) * self.nibbles;
         &mut self.quads[first..][..self.nibbles].as_flattened_mut()[..self.depth]
     }
+}
+
+/// Removes the cells of a band that are not in `kept`, and lets the rest fall to the bottom of the
+/// band.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+fn remove_gaps<S: Simd>(simd: S, use_pext: bool, planes: &mut [Plane], kept: u64x4<S>) {
+    #[cfg(target_arch = "x86_64")]
+    if use_pext && let Some(avx2) = simd.level().as_avx2() {
+        return x86::extract(avx2, planes, *kept);
+    }
+    compact(simd, planes, kept);
+}
+
+/// Moves the cells of a band up so that they skip its holes. Cells that are pushed past the top of
+/// the band are lost.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+fn spread_over_holes<S: Simd>(simd: S, use_pext: bool, planes: &mut [Plane], mut holes: u64x4<S>) {
+    #[cfg(target_arch = "x86_64")]
+    if use_pext && let Some(avx2) = simd.level().as_avx2() {
+        return x86::deposit(avx2, planes, *!holes);
+    }
+    while holes.any() {
+        let under_lowest_hole = !holes & (holes - 1);
+        for plane in &mut *planes {
+            let cells: u64x4<S> = plane.get(simd);
+            // Adding the bits from the lowest hole up to themselves shifts them up by one.
+            plane.set(cells + (cells & !under_lowest_hole));
+        }
+        holes &= holes - 1;
+    }
+}
+
+/// Closes the gaps between the bands of one column, each of which has fallen within itself.
+///
+/// `group` has the planes of a group band by band from the bottom, with `depth` planes to a band.
+#[inline(always)]
+fn join_bands(group: &mut [Plane], col: usize, depth: usize, bands: usize) {
+    let mut height = 0;
+    for band in 0..bands {
+        let planes = &group[band * depth..][..depth];
+        let candies = planes.iter().fold(0, |candies, plane| candies | plane.0[col]);
+        let landing = height / BAND_ROWS;
+        let shift = height % BAND_ROWS;
+        if landing < band {
+            for bit in 0..depth {
+                let cells = std::mem::take(&mut group[band * depth + bit].0[col]);
+                group[landing * depth + bit].0[col] |= cells << shift;
+                group[(landing + 1) * depth + bit].0[col] = cells >> 1 >> (63 - shift);
+            }
+        }
+        height += candies.count_ones() as usize;
+    }
+}
+
+/// Shares out the candies of a joined column among its bands: each band gets, at its bottom, the
+/// candies that do not fit the open cells of the bands under it.
+///
+/// `group` is laid out as for [`join_bands`]. `holes` has a plane for each band, or is empty.
+#[inline(always)]
+fn split_into_bands(group: &mut [Plane], col: usize, depth: usize, holes: &[Plane]) {
+    let open_cells = |holes: &Plane| holes.0[col].count_zeros() as usize;
+    let mut height: usize = holes.iter().map(open_cells).sum();
+    for (band, holes) in holes.iter().enumerate().rev() {
+        height -= open_cells(holes);
+        let source = height / BAND_ROWS;
+        let shift = height % BAND_ROWS;
+        if source < band {
+            for bit in 0..depth {
+                let lower = group[source * depth + bit].0[col];
+                let upper = group[(source + 1) * depth + bit].0[col];
+                group[band * depth + bit].0[col] = (lower >> shift) | (upper << 1 << (63 - shift));
+            }
+        }
+    }
+}
+
+/// The forms of [`remove_gaps`] and [`spread_over_holes`] that use PEXT and PDEP, at one
+/// instruction for each column of a plane.
+#[cfg(target_arch = "x86_64")]
+mod x86 {
+    use std::arch::x86_64::{_pdep_u64, _pext_u64};
+
+    use crate::planes::{GROUP_COLS, Plane};
+
+    fearless_simd::kernel!(
+        #[inline(always)]
+        pub fn extract(avx2: Avx2, planes: &mut [Plane], kept: [u64; GROUP_COLS]) {
+            for plane in &mut *planes {
+                for (column, kept) in plane.0.iter_mut().zip(kept) {
+                    *column = _pext_u64(*column, kept);
+                }
+            }
+        }
+    );
+
+    fearless_simd::kernel!(
+        #[inline(always)]
+        pub fn deposit(avx2: Avx2, planes: &mut [Plane], open: [u64; GROUP_COLS]) {
+            for plane in &mut *planes {
+                for (column, open) in plane.0.iter_mut().zip(open) {
+                    *column = _pdep_u64(*column, open);
+                }
+            }
+        }
+    );
 }

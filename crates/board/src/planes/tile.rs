@@ -1,8 +1,10 @@
-//! Turns rows of cells into bit planes and back, 16 by 16 cells and four bits of each at a time.
+//! Converts rows of cells to bit planes and back, one *tile* of 16 by 16 cells and one nibble of
+//! each cell at a time.
 //!
-//! Sixteen rows of four-bit cells fit four vectors: the row at height `h` goes to nibble `h / 4`
-//! of vector `h % 4`. Swapping "which vector" with "which bit of the nibble" then leaves bit `k`
-//! of that row at bit `h` of vector `k`, which is plane `k`. The swap is its own inverse.
+//! Sixteen rows of four-bit cells fit four vectors, in *packed* form: the row at height `h` goes to
+//! nibble `h / 4` of vector `h % 4`. Swapping "which vector" with "which bit of the nibble" then
+//! leaves bit `k` of that row at bit `h` of vector `k`, which is plane `k`. That swap is
+//! [`transpose`], and it is its own inverse.
 
 use fearless_simd::{mask16x16, prelude::*, u8x16, u16x16};
 
@@ -12,30 +14,38 @@ pub const SIDE: usize = 16;
 /// Four planes of a tile: a lane is a column, with its bottom cell in bit 0.
 pub type TilePlanes<S> = [u16x16<S>; 4];
 
-/// Where a tile lies. Tiles are counted from the bottom left, so only the top and right ones
-/// can be partial.
+/// The position and size of a tile on its board. Tiles are laid from the bottom left, so only those
+/// at the top and on the right can be partial.
 #[derive(Clone, Copy)]
 pub struct Tile {
-    /// Rows of the board under this tile.
-    pub floor: usize,
-    pub top_row: usize,
+    /// The number of board rows under this tile.
+    pub(crate) floor: usize,
+    /// The board row at the top of this tile.
+    pub(crate) top_row: usize,
+    /// The number of rows in this tile, at most 16.
     pub rows: usize,
+    /// The board column at the left of this tile.
     pub left_col: usize,
+    /// The number of columns in this tile, at most 16.
     pub cols: usize,
 }
 
-/// The tiles of a board, top to bottom and right to left. In that order a writer may store whole
-/// vectors: whatever spills past the end of a row is overwritten later.
+/// Calls `visit` with each tile of a board, from top to bottom and from right to left.
+///
+/// In that order a writer may store whole vectors, because whatever spills past the end of a row is
+/// overwritten later.
 #[inline(always)]
-pub fn for_each(rows: usize, cols: usize, mut visit: impl FnMut(Tile)) {
-    // Compiled on its own, the commonest case sheds the loops, and with them 40% of its time.
+pub(crate) fn for_each(rows: usize, cols: usize, mut visit: impl FnMut(Tile)) {
+    // One tile is the commonest case. Compiling it without the loops saves 40% of its time.
     if rows <= SIDE && cols <= SIDE {
         return visit(Tile::whole(rows, cols));
     }
     for_each_of_many(rows, cols, visit);
 }
 
-/// The same, for a caller that has its own way with small boards.
+/// Calls `visit` with each tile of a board, from top to bottom and from right to left, without
+/// compiling a separate copy of `visit` for boards of one tile. It is for callers that handle those
+/// boards themselves.
 #[inline(always)]
 pub fn for_each_of_many(rows: usize, cols: usize, mut visit: impl FnMut(Tile)) {
     for floor in (0..rows.div_ceil(SIDE)).rev().map(|level| level * SIDE) {
@@ -49,21 +59,21 @@ pub fn for_each_of_many(rows: usize, cols: usize, mut visit: impl FnMut(Tile)) {
 }
 
 impl Tile {
-    /// The only tile of a small board.
+    /// Returns the only tile of a board of at most 16 by 16.
     #[inline(always)]
     pub fn whole(rows: usize, cols: usize) -> Self {
         debug_assert!(rows.max(cols) <= SIDE);
         Self { floor: 0, top_row: 0, rows, left_col: 0, cols }
     }
 
-    /// Builds planes from the four-bit cells that `read` gives for each of the tile's board rows.
-    /// Lanes past the board's edge may hold anything.
+    /// Builds the tile's planes from its rows. `read` is called with the number of each board row,
+    /// from the top, and returns its four-bit cells. Lanes past the board's edge may hold anything.
     #[inline(always)]
     pub fn pack<S: Simd>(self, simd: S, mut read: impl FnMut(usize) -> u16x16<S>) -> TilePlanes<S> {
         let empty = u16x16::splat(simd, 0);
         let mut packed = [empty; 4];
         for row in self.top_row..self.top_row + self.rows {
-            // Each row lifts those before it by one.
+            // Each new row goes to height 0, and moves the earlier rows up by one.
             let [a, b, c, d] = packed;
             packed = [(d << 4) | read(row), a, b, c];
         }
@@ -74,7 +84,8 @@ impl Tile {
         transpose(packed)
     }
 
-    /// Gives `visit` the number and the four-bit cells of each of the tile's board rows, from the top.
+    /// Splits the tile's planes into rows. `visit` is called with the number and the four-bit cells
+    /// of each board row, from the top.
     #[inline(always)]
     pub fn unpack<S: Simd>(self, planes: TilePlanes<S>, mut visit: impl FnMut(usize, u16x16<S>)) {
         let mut packed = self.raised(planes);
@@ -85,7 +96,8 @@ impl Tile {
         }
     }
 
-    /// The rows of `planes`, with the first at the height of a full tile's.
+    /// Returns the rows of `planes` in packed form, shifted up so that the top row is at height 15,
+    /// as in a full tile.
     #[inline(always)]
     pub fn raised<S: Simd>(self, mut planes: TilePlanes<S>) -> [u16x16<S>; 4] {
         for plane in &mut planes {
@@ -94,20 +106,21 @@ impl Tile {
         transpose(planes)
     }
 
+    /// Returns the mask of the lanes whose columns are on the board.
     #[inline(always)]
     pub fn lanes_on_board<S: Simd>(self, simd: S) -> mask16x16<S> {
         lane_numbers(simd).simd_lt(self.cols as u16)
     }
 
     /// Whether all of a plane's bits lie on the board.
-    pub fn holds<S: Simd>(self, plane: u16x16<S>) -> bool {
+    pub(super) fn holds<S: Simd>(self, plane: u16x16<S>) -> bool {
         let height = |col: usize| if col < self.cols { self.rows } else { 0 };
         (0..SIDE).all(|col| u32::from(plane[col]) >> height(col) == 0)
     }
 
-    /// The tile's rows from the top.
+    /// Iterates over the tile's rows from the top.
     #[inline(always)]
-    pub fn iter_rows(self) -> impl Iterator<Item = Row> {
+    pub(super) fn iter_rows(self) -> impl Iterator<Item = Row> {
         let bottom_row = self.top_row + self.rows - 1;
         (0..self.rows.min(SIDE))
             .rev()
@@ -115,8 +128,8 @@ impl Tile {
     }
 }
 
-/// Visits the numbers of a full tile's rows or columns, for as long as `visit` says. Written out, so
-/// that each has constant shifts and indices.
+/// Calls `visit` with 0, 1 and so on up to 15, until it returns false. The loop is unrolled, so
+/// that each call has constant shifts and indices.
 #[inline(always)]
 pub fn while_ascending(mut visit: impl FnMut(usize) -> bool) {
     macro_rules! rows {
@@ -130,33 +143,36 @@ pub fn while_ascending(mut visit: impl FnMut(usize) -> bool) {
     visit(15);
 }
 
-/// A row of a tile.
+/// The position of one row of a tile.
 #[derive(Clone, Copy)]
-pub struct Row {
-    /// Counted from the top of the board.
+pub(super) struct Row {
+    /// The row's number on the board, counted from the top.
     pub number: usize,
-    /// Counted from the tile's floor.
+    /// The row's height above the bottom of the tile.
     pub height: usize,
 }
 
-/// The first sixteen of `bytes`, a lane each.
+/// Loads the first sixteen of `bytes`, each into a 16-bit lane. Panics if there are fewer.
 #[inline(always)]
 pub fn widen_row<S: Simd>(simd: S, bytes: &[u8]) -> u16x16<S> {
     let (left, right) = u8x16::from_slice(simd, &bytes[..SIDE]).widen();
     left.combine(right)
 }
 
+/// Returns the vector whose lanes hold their own numbers, 0 to 15.
 #[inline(always)]
 pub fn lane_numbers<S: Simd>(simd: S) -> u16x16<S> {
     u16x16::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15])
 }
 
-/// All the cells of one column.
+/// Returns the bitboard of all sixteen cells of one column.
 #[inline(always)]
 pub fn column<S: Simd>(simd: S, col: usize) -> u16x16<S> {
     lane_numbers(simd).simd_eq(col as u16).to_vector().bitcast()
 }
 
+/// Converts sixteen packed rows of four-bit cells into four bit planes, or the planes back into
+/// packed rows.
 #[inline(always)]
 pub fn transpose<S: Simd>([a, b, c, d]: [u16x16<S>; 4]) -> [u16x16<S>; 4] {
     let [a, b] = swap_bits(a, b, 1, 0x5555);
@@ -166,10 +182,10 @@ pub fn transpose<S: Simd>([a, b, c, d]: [u16x16<S>; 4]) -> [u16x16<S>; 4] {
     [a, b, c, d]
 }
 
-/// Turns rows of 16-bit cells, bottom row first, into the four vectors that [`transpose`] takes for
-/// each of their nibbles. It too is its own inverse.
+/// Converts sixteen rows of 16-bit cells, bottom row first, into packed form: four vectors for each
+/// nibble, as [`transpose`] takes them. It is its own inverse.
 #[inline(always)]
-pub fn sort_nibbles<S: Simd>(rows: &mut [u16x16<S>; SIDE]) {
+pub(super) fn sort_nibbles<S: Simd>(rows: &mut [u16x16<S>; SIDE]) {
     for first in 0..4 {
         let [a, b] = swap_bits(rows[first], rows[first + 4], 4, 0x0f0f);
         let [c, d] = swap_bits(rows[first + 8], rows[first + 12], 4, 0x0f0f);

@@ -1,0 +1,438 @@
+//! Builds a cascade with a chosen number of rounds, backwards from its last round.
+//!
+//! A [`Step`] is the runs that one round removes. Each new step is inserted into the columns so
+//! that it lifts and splits the runs of the step that was added before it, and is then the only
+//! thing on the board that can be crushed. Crushing it lets those runs fall back together, so the
+//! new step is played one round earlier.
+//!
+//! The search is random, and backtracks by undoing the latest steps when no new one fits.
+
+use candymill_base::random::Rng;
+
+use super::{Budget, GaveUp, Target};
+
+/// The placeholder for a cell that the cascade does not need. It is coloured last, and matches
+/// nothing until then.
+pub(super) const FILLER: u32 = 0;
+
+/// The number of random steps that are drawn in search of one that fits.
+const PROPOSALS: usize = 48;
+
+/// The number of dead ends in a row after which the search backtracks further.
+const STALLS: usize = 12;
+
+/// The cap on the number of columns that count towards the tries in [`Cascade::add_extra_runs`].
+const MAX_EXTRA_RUN_COLS: usize = 64;
+
+/// A cascade under construction: the cells that it needs, and the steps that remove them.
+pub(super) struct Cascade {
+    target: Target,
+    /// The colours in each column, from the bottom up to its highest cell that is not filler.
+    pub(super) columns: Vec<Vec<u32>>,
+    /// The steps, with the last round first. Any beyond the target's number of rounds are extra
+    /// runs of the first round.
+    pub(super) steps: Vec<Step>,
+    /// The number of cells in `columns`.
+    used: usize,
+    /// The number of fitting steps that are collected before any is tried. The one that crowds the
+    /// board least is tried first.
+    candidates_per_step: usize,
+}
+
+impl Cascade {
+    /// Makes one attempt at a cascade of the target depth. Later attempts pack their steps more
+    /// tightly. Fails if backtracking stops helping, or if the budget runs out.
+    pub(super) fn build(
+        target: Target,
+        attempt: usize,
+        random: &mut Rng,
+        budget: &mut Budget,
+    ) -> Result<Self, GaveUp> {
+        let crowding = 300 * target.rounds as u64 / target.cells() as u64;
+        let candidates_per_step = (1 + crowding as usize / 16 + attempt).min(8);
+        let columns = vec![Vec::new(); target.cols];
+        let mut cascade = Self { target, columns, steps: Vec::new(), used: 0, candidates_per_step };
+        let mut max_reached = 0;
+        let mut retreats = 0;
+        loop {
+            let reached = cascade.advance(random, budget)?;
+            if reached == target.rounds {
+                cascade.add_extra_runs(random, budget);
+                return Ok(cascade);
+            }
+            if reached > max_reached {
+                max_reached = reached;
+                retreats = 0;
+            }
+            retreats += 1;
+            if retreats > 4 + max_reached / 8 {
+                return Err(GaveUp);
+            }
+            cascade.undo(2 + random.index(3 * retreats));
+        }
+    }
+
+    /// Adds steps until there are enough, or until replacing the last few has stopped helping.
+    /// Returns the most steps that the cascade had at any time.
+    fn advance(&mut self, random: &mut Rng, budget: &mut Budget) -> Result<usize, GaveUp> {
+        let mut reached = self.steps.len();
+        let mut stalls = 0;
+        while reached < self.target.rounds && stalls < STALLS {
+            budget.spend(4 * PROPOSALS)?;
+            if !self.extend(random, budget) {
+                stalls += 1;
+                self.undo(1 + usize::from(stalls % 3 == 0));
+            } else if self.steps.len() > reached {
+                reached = self.steps.len();
+                stalls = 0;
+            }
+        }
+        Ok(reached)
+    }
+
+    /// Adds more runs to the first round, in the filler above the cascade, because random boards
+    /// have several too.
+    fn add_extra_runs(&mut self, random: &mut Rng, budget: &mut Budget) {
+        let Target { rows, cols, .. } = self.target;
+        for _ in 0..random.index(cols.min(MAX_EXTRA_RUN_COLS) + 4) {
+            let shape = random.pick(&[Shape::Three, Shape::Three, Shape::Three, Shape::Long]);
+            let is_free = |&(col, height): &Cell| {
+                height < rows && self.columns.get(col).is_some_and(|column| height >= column.len())
+            };
+            let target = (random.index(cols), random.index(rows + 1));
+            if let Some(step) = Step::propose(shape, &[target], random)
+                && step.cells().iter().all(is_free)
+            {
+                self.try_colors(step, random, budget);
+            }
+        }
+    }
+
+    /// Removes the steps that were added last.
+    fn undo(&mut self, steps: usize) {
+        for _ in 0..steps {
+            if let Some(step) = self.steps.pop() {
+                self.take_out(&step);
+            }
+        }
+    }
+
+    /// Tries to add a step of a random shape, and failing that a plain run of three. Returns
+    /// whether it added one.
+    fn extend(&mut self, random: &mut Rng, budget: &mut Budget) -> bool {
+        let shape = self.choose_shape(random);
+        self.try_shape(shape, random, budget)
+            || (shape != Shape::Three && self.try_shape(Shape::Three, random, budget))
+    }
+
+    /// Returns the number of cells that would be left over if every remaining step were a plain run
+    /// of three.
+    fn spare_cells(&self) -> usize {
+        (self.target.cells() - self.used)
+            .saturating_sub(3 * (self.target.rounds - self.steps.len()))
+    }
+
+    /// Draws the shape of the next step. Three in four are more than a plain run of three, as far
+    /// as the spare cells allow.
+    fn choose_shape(&self, random: &mut Rng) -> Shape {
+        let remaining = self.target.rounds - self.steps.len();
+        let affordable = self.spare_cells().saturating_sub(self.target.cells() / 8);
+        if random.index(3 * remaining) >= affordable {
+            return Shape::Three;
+        }
+        random.pick(&[Shape::Three, Shape::Long, Shape::Crossing, Shape::Simultaneous])
+    }
+
+    /// Tries to add a step of this shape that splits the runs of the step added last. Returns
+    /// whether it added one.
+    fn try_shape(&mut self, shape: Shape, random: &mut Rng, budget: &mut Budget) -> bool {
+        let later = self.steps.last().copied();
+        let mut candidates = Vec::new();
+        for proposal in 1..=PROPOSALS {
+            let step = match &later {
+                Some(later) => {
+                    Step::propose(shape, later.cells(), random).filter(|step| step.breaks(later))
+                }
+                None => Step::propose(shape, &[self.random_position(random)], random),
+            };
+            if let Some(step) = step
+                && let Some(cost) = self.cost(&step)
+            {
+                candidates.push((cost, step));
+            }
+            if candidates.len() == self.candidates_per_step || proposal == PROPOSALS {
+                candidates.sort_by_key(|&(cost, _)| cost);
+                if candidates.drain(..).any(|(_, step)| self.try_colors(step, random, budget)) {
+                    return true;
+                }
+            }
+        }
+        false
+    }
+
+    /// Draws a position for the last round. The cascade cannot use the filler under it, so a
+    /// crowded cascade starts low.
+    fn random_position(&self, random: &mut Rng) -> Cell {
+        let Target { rows, cols, .. } = self.target;
+        (random.index(cols), random.index(rows) * self.spare_cells() / self.target.cells())
+    }
+
+    /// Returns how much a step crowds the board, or `None` if it does not fit. Low steps in short
+    /// columns are cheap.
+    fn cost(&self, step: &Step) -> Option<usize> {
+        let mut growth = 0;
+        let mut heights = 0;
+        for cells in step.by_column() {
+            let (col, top) = cells[cells.len() - 1];
+            let len = self.columns.get(col)?.len();
+            let grown = (len + cells.len()).max(top + 1);
+            if grown > self.target.rows {
+                return None;
+            }
+            growth += grown - len;
+            heights += cells.len() * (len + grown);
+        }
+        if growth > self.spare_cells() + 3 {
+            return None;
+        }
+        let padding = growth - step.cells().len();
+        Some(heights / step.cells().len() + 2 * padding + step.lowest())
+    }
+
+    /// Tries a step in up to three colours, and keeps the first that makes no unintended run.
+    /// Returns whether the step was added.
+    fn try_colors(&mut self, step: Step, random: &mut Rng, budget: &mut Budget) -> bool {
+        let colors = self.target.colors;
+        let first_tried = random.below(colors);
+        for tried in 0..colors.min(3) {
+            let color = 1 + (first_tried + tried) % colors;
+            let second =
+                if step.two_colors { random.color_except(colors, &[color]) } else { color };
+            for &(col, height) in step.cells() {
+                let column = &mut self.columns[col];
+                self.used += height.saturating_sub(column.len()) + 1;
+                column.resize(column.len().max(height), FILLER);
+                let is_second = step.takes_second_color((col, height));
+                column.insert(height, if is_second { second } else { color });
+            }
+            if self.has_only_runs_of(&step, budget) {
+                self.steps.push(step);
+                return true;
+            }
+            self.take_out(&step);
+        }
+        false
+    }
+
+    /// Removes a step's cells from the columns, and any filler that is then left on top.
+    fn take_out(&mut self, step: &Step) {
+        for &(col, height) in step.cells().iter().rev() {
+            self.columns[col].remove(height);
+            self.used -= 1;
+        }
+        for &(col, _) in step.cells() {
+            while self.columns[col].pop_if(|top| *top == FILLER).is_some() {
+                self.used -= 1;
+            }
+        }
+    }
+
+    /// Whether the only runs, now that `step` is inserted, are its own and those of other steps of
+    /// the same round. It is also false once the budget is spent.
+    fn has_only_runs_of(&self, step: &Step, budget: &mut Budget) -> bool {
+        let same_round = self.steps.get(self.target.rounds - 1..).unwrap_or_default();
+        let is_meant = |cells: [Cell; 3]| {
+            let has_all = |step: &Step| cells.iter().all(|cell| step.cells().contains(cell));
+            same_round.iter().any(has_all) || has_all(step)
+        };
+        let mut lines = 0;
+        let mut only = true;
+        lines_moved_by(step, &self.columns, |cells, [a, b, c]| {
+            lines += 1;
+            only &= a == FILLER || a != b || b != c || is_meant(cells);
+        });
+        budget.spend(20 + lines / 4).is_ok() && only
+    }
+}
+
+/// Calls `visit` with the positions and contents of every line of three cells that inserting `step`
+/// into `columns`, or removing it, can have made.
+#[inline]
+pub(super) fn lines_moved_by(
+    step: &Step,
+    columns: &[Vec<u32>],
+    mut visit: impl FnMut([Cell; 3], [u32; 3]),
+) {
+    let (left, right) = step.span();
+    let lowest = step.lowest();
+    let neighbours = columns.windows(3).enumerate();
+    for (col, three) in neighbours.take(right + 1).skip(left.saturating_sub(2)) {
+        let lines = three[0].iter().zip(&three[1]).zip(&three[2]);
+        for (height, ((&a, &b), &c)) in lines.enumerate().skip(lowest) {
+            visit([(col, height), (col + 1, height), (col + 2, height)], [a, b, c]);
+        }
+    }
+    for cells in step.by_column() {
+        let (col, bottom) = cells[0];
+        let (_, top) = cells[cells.len() - 1];
+        let lines = columns[col].array_windows().enumerate();
+        for (height, &line) in lines.take(top + 1).skip(bottom.saturating_sub(2)) {
+            visit([(col, height), (col, height + 1), (col, height + 2)], line);
+        }
+    }
+}
+
+/// The position of a cell: its column, and its height above the bottom row.
+type Cell = (usize, usize);
+
+/// The most cells that a step has: two runs of five.
+const MAX_CELLS: usize = 10;
+
+/// The kinds of [`Step`].
+#[derive(Clone, Copy, PartialEq)]
+enum Shape {
+    /// One run of three.
+    Three,
+    /// One run of four or five.
+    Long,
+    /// Two runs of one colour that share a cell: an L, a T or a cross.
+    Crossing,
+    /// Two runs of different colours, close together.
+    Simultaneous,
+}
+
+/// A straight line of cells, which goes up or to the right from `start`.
+#[derive(Clone, Copy, Default)]
+struct Run {
+    start: Cell,
+    len: usize,
+    vertical: bool,
+}
+
+impl Run {
+    fn cell(self, offset: usize) -> Cell {
+        let (col, height) = self.start;
+        if self.vertical { (col, height + offset) } else { (col + offset, height) }
+    }
+
+    fn cells(self) -> impl Iterator<Item = Cell> {
+        (0..self.len).map(move |offset| self.cell(offset))
+    }
+
+    /// Draws a run that passes through a cell. Returns `None` if it would stick out of the board to
+    /// the left or below.
+    fn through((col, height): Cell, len: usize, vertical: bool, random: &mut Rng) -> Option<Self> {
+        let back = random.index(len);
+        let start = if vertical {
+            (col, height.checked_sub(back)?)
+        } else {
+            (col.checked_sub(back)?, height)
+        };
+        Some(Self { start, len, vertical })
+    }
+
+    /// Draws a run whose insertion lifts a cell: its lowest cell in that column is at the same
+    /// height or a little lower.
+    fn under((col, height): Cell, len: usize, random: &mut Rng) -> Option<Self> {
+        let start = (col, height.saturating_sub(random.pick(&[0, 0, 0, 0, 1, 1, 2, 3])));
+        if random.below(2) == 0 {
+            Some(Self { start, len, vertical: true })
+        } else {
+            Self::through(start, len, false, random)
+        }
+    }
+}
+
+/// The one or two runs that a round of the cascade removes.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Step {
+    /// The runs. The second has length 0 if there is only one.
+    runs: [Run; 2],
+    two_colors: bool,
+    /// The positions of the cells just before the round, sorted by column and then by height. The
+    /// first `len` are in use.
+    cells: [Cell; MAX_CELLS],
+    len: usize,
+}
+
+impl Step {
+    /// Draws a step that lifts some of `targets`. It may not fit the board. Returns `None` if it
+    /// sticks out to the left or below, or if runs of two colours overlap.
+    fn propose(shape: Shape, targets: &[Cell], random: &mut Rng) -> Option<Self> {
+        let len = |random: &mut Rng| match shape {
+            Shape::Three => 3,
+            Shape::Long => random.pick(&[4, 4, 5]),
+            Shape::Crossing | Shape::Simultaneous => random.pick(&[3, 3, 3, 3, 3, 3, 4, 5]),
+        };
+        let first = Run::under(random.pick(targets), len(random), random)?;
+        let second = match shape {
+            Shape::Three | Shape::Long => Run::default(),
+            Shape::Crossing => {
+                let shared = first.cell(random.index(first.len));
+                Run::through(shared, len(random), !first.vertical, random)?
+            }
+            // The second run mostly lies across the top of the first. That catches a wrong solver
+            // which lets candies fall after each run, since the fall breaks the second one.
+            Shape::Simultaneous => {
+                let (col, height) = first.cell(random.index(first.len));
+                let over = (col, height + 1 + random.index(2));
+                Run::through(over, len(random), random.below(4) == 0, random)?
+            }
+        };
+        let two_colors = shape == Shape::Simultaneous;
+        let mut step = Self { runs: [first, second], two_colors, ..Self::default() };
+        for cell in first.cells().chain(second.cells()) {
+            match step.cells().binary_search(&cell) {
+                Ok(_) if two_colors => return None,
+                Ok(_) => {}
+                Err(place) => {
+                    step.cells.copy_within(place..step.len, place + 1);
+                    step.cells[place] = cell;
+                    step.len += 1;
+                }
+            }
+        }
+        Some(step)
+    }
+
+    /// Returns the step's cells, sorted by column and then by height.
+    pub(super) fn cells(&self) -> &[Cell] {
+        &self.cells[..self.len]
+    }
+
+    /// Iterates over the step's cells, one column at a time.
+    fn by_column(&self) -> impl Iterator<Item = &[Cell]> {
+        self.cells().chunk_by(|a, b| a.0 == b.0)
+    }
+
+    /// Returns the step's first and last column.
+    fn span(&self) -> (usize, usize) {
+        (self.cells[0].0, self.cells[self.len - 1].0)
+    }
+
+    /// Returns the height of the step's lowest cell.
+    fn lowest(&self) -> usize {
+        self.cells().iter().map(|&(_, height)| height).min().unwrap_or(0)
+    }
+
+    /// Whether a cell belongs to the second run of a step with two colours.
+    fn takes_second_color(&self, cell: Cell) -> bool {
+        self.two_colors && self.runs[1].cells().any(|other| other == cell)
+    }
+
+    /// Whether inserting this step splits all runs of `later`, so that no three of their cells stay
+    /// in line.
+    fn breaks(&self, later: &Self) -> bool {
+        let lifted = |(col, height): Cell| {
+            self.cells().iter().fold(height, |height, &cell| {
+                height + usize::from(cell.0 == col && cell.1 <= height)
+            })
+        };
+        later.runs.iter().all(|run| {
+            (2..run.len).all(|last| {
+                let [a, b, c] = [last - 2, last - 1, last].map(|offset| lifted(run.cell(offset)));
+                if run.vertical { c - a > 2 } else { a != b || b != c }
+            })
+        })
+    }
+}
