@@ -1,4 +1,5 @@
-//! No level panics or hangs, and the tuned game of each is the reference's.
+//! Fuzzes levels: none may panic or hang, and each must give the same games under the SIMD rules as
+//! under the scalar reference.
 
 #![no_main]
 

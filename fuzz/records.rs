@@ -1,4 +1,6 @@
-//! The walker and the fast decoders agree with serde_json on any line, and bundles change nothing.
+//! Fuzzes the reading of one record. The JSON parser and the fast paths that decode boards must
+//! agree with serde_json on any line, and stabilizing boards in bit-sliced batches must change no
+//! result.
 
 #![no_main]
 

@@ -1,4 +1,5 @@
-//! Any reply is read without a panic, and nothing that is said after an answer leaves it standing.
+//! Fuzzes the reading of a model's reply. No reply may cause a panic, and an answer must not count
+//! if the reply goes on to say something after it.
 
 #![no_main]
 

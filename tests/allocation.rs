@@ -1,4 +1,5 @@
-//! Boards cost no heap allocation. The counter is global, so this file has one test.
+//! Tests that stabilizing a board makes no heap allocation, and that a run allocates only for each
+//! batch. The allocation counter is global, so this file must have only one test.
 
 use std::alloc::System;
 use std::io::{Cursor, sink};
@@ -9,6 +10,7 @@ use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
 #[global_allocator]
 static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 
+/// Returns the number of allocations and reallocations that happen while `work` runs.
 fn allocations<T>(work: impl FnOnce() -> T) -> usize {
     let region = Region::new(ALLOCATOR);
     work();

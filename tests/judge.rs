@@ -1,4 +1,6 @@
-//! `data/judge.ndjson` passes a right solution and fails plausible wrong ones.
+//! Tests that the cases in `data/judge.ndjson` pass a right solution and fail plausible wrong ones.
+//!
+//! The solver here shares no code with the library. It takes a `Fault`, and makes that one mistake.
 
 use std::collections::BTreeSet;
 
@@ -18,7 +20,7 @@ struct Case {
 fn cases() -> Vec<Case> {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/data/judge.ndjson");
     let text = std::fs::read_to_string(path).unwrap();
-    assert!(text.len() < 1_000_000);
+    assert!((1..1_000_000).contains(&text.len()));
     let case = |line| {
         let mut record: Value = serde_json::from_str(line).unwrap();
         Case {
@@ -30,7 +32,8 @@ fn cases() -> Vec<Case> {
     text.lines().map(case).collect()
 }
 
-/// Declares `Fault`, and lists in `FAULTS` each one, with each of the numbers to try it at.
+/// Declares the enum `Fault` and the list `FAULTS`. A fault that has a parameter is listed once for
+/// each of the values given.
 macro_rules! faults {
     ($($plain:ident),+; $($numbered:ident($kind:ty = $($number:literal),+)),+) => {
         #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,7 +43,7 @@ macro_rules! faults {
 }
 
 faults! {
-    // Where it looks.
+    // Faults in which cells the solver scans.
     AssumesSquare,
     SkipsTopRow,
     SkipsBottomRow,
@@ -51,30 +54,30 @@ faults! {
     ColumnsRunOn,
     WrapsRound,
     Diagonals,
-    // What it takes for a run.
+    // Faults in what it counts as a run.
     LosesRunAtLineEnd,
     OneRunALine,
     SmallValuesOnly,
-    // How it removes.
+    // Faults in how it removes runs.
     RowsFirst,
     ColumnsFirst,
     OneRunARound,
     OneColourARound,
     TakesNeighbours,
-    // What comes after.
+    // Faults in how candies fall, and in when it stops.
     FallsOneCell,
     FallsUp,
     LeavesTopCell,
     RescansFallenColumnsOnly,
     StopsWithoutRowRun;
-    // Numbers that it takes to be large enough.
+    // Limits and marker values that it wrongly assumes to be large enough.
     LongestRun(usize = 3, 49),
     ComparesModulo(u32 = 256),
     MarksWith(u32 = 255, 2000),
-    MostRounds(usize = 1, 512)
+    MaxRounds(usize = 1, 512)
 }
 
-/// The rows to scan, then the columns.
+/// Returns the rows and the columns that the solver scans, each as a list of cells.
 fn lines(rows: usize, cols: usize, fault: Fault) -> [Vec<Vec<Cell>>; 2] {
     let (rows, cols) = match fault {
         AssumesSquare => (rows.min(cols), rows.min(cols)),
@@ -90,7 +93,7 @@ fn lines(rows: usize, cols: usize, fault: Fault) -> [Vec<Vec<Cell>>; 2] {
         SkipsRightColumn => down[cols - 1].clear(),
         RowsRunOn => across = vec![across.concat()],
         ColumnsRunOn => down = vec![down.concat()],
-        // As index -1 does in Python.
+        // In Python, the index -1 wraps round like this.
         WrapsRound => across.iter_mut().for_each(|line| line.insert(0, line[cols - 1])),
         Diagonals => {
             for r in 2..rows {
@@ -102,12 +105,13 @@ fn lines(rows: usize, cols: usize, fault: Fault) -> [Vec<Vec<Cell>>; 2] {
     [across, down]
 }
 
+/// Returns the runs that the solver finds along `lines`.
 fn runs(board: &Rows, lines: &[Vec<Cell>], fault: Fault) -> Vec<Vec<Cell>> {
     let value = |&(r, c): &Cell| board[r][c];
     let same = |a: &Cell, b: &Cell| match (fault, value(a), value(b)) {
         (_, 0, _) | (_, _, 0) => false,
         (ComparesModulo(modulus), a, b) => a % modulus == b % modulus,
-        // As `is` does in Python.
+        // In Python, `is` compares only small integers by value.
         (SmallValuesOnly, a, b) => a == b && a <= 256,
         (_, a, b) => a == b,
     };
@@ -116,7 +120,7 @@ fn runs(board: &Rows, lines: &[Vec<Cell>], fault: Fault) -> Vec<Vec<Cell>> {
         for run in line.chunk_by(same).filter(|run| run.len() >= 3) {
             match fault {
                 LosesRunAtLineEnd if run.last() == line.last() => {}
-                LongestRun(most) => runs.push(run[..most.min(run.len())].to_vec()),
+                LongestRun(max) => runs.push(run[..max.min(run.len())].to_vec()),
                 _ => runs.push(run.to_vec()),
             }
             if fault == OneRunALine {
@@ -127,8 +131,8 @@ fn runs(board: &Rows, lines: &[Vec<Cell>], fault: Fault) -> Vec<Vec<Cell>> {
     runs
 }
 
-/// The cells that one round removes.
-fn doomed(board: &Rows, [across, down]: &[Vec<Vec<Cell>>; 2], fault: Fault) -> Vec<Cell> {
+/// Returns the cells that the solver removes in one round.
+fn crushed_cells(board: &Rows, [across, down]: &[Vec<Vec<Cell>>; 2], fault: Fault) -> Vec<Cell> {
     let (first, second) = if fault == ColumnsFirst { (down, across) } else { (across, down) };
     let mut found = runs(board, first, fault);
     let mut seen = board.clone();
@@ -159,6 +163,7 @@ fn doomed(board: &Rows, [across, down]: &[Vec<Vec<Cell>>; 2], fault: Fault) -> V
     cells
 }
 
+/// Lets the candies of one column fall.
 fn fall(board: &mut Rows, col: usize, fault: Fault) {
     let mut column = Vec::from_iter(board.iter().map(|row| row[col]));
     match fault {
@@ -174,14 +179,15 @@ fn fall(board: &mut Rows, col: usize, fault: Fault) {
     board.iter_mut().zip(column).for_each(|(row, cell)| row[col] = cell);
 }
 
+/// Returns the solver's answer for `board`.
 fn solve(mut board: Rows, fault: Fault) -> Rows {
     let rows = board.len();
     let cols = board[0].len();
     let mut scanned = lines(rows, cols, fault);
     for round in 1.. {
-        let cells = doomed(&board, &scanned, fault);
+        let cells = crushed_cells(&board, &scanned, fault);
         let last = match fault {
-            MostRounds(most) => round == most,
+            MaxRounds(max) => round == max,
             StopsWithoutRowRun => runs(&board, &scanned[0], fault).is_empty(),
             _ => false,
         };

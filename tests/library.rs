@@ -1,11 +1,11 @@
-//! The public API, beyond its doctests.
+//! Tests of the library's public API that its doctests do not cover, mostly of its errors.
 
 use std::io::{self, Write};
 
 use candymill::{Board, BoardError, Error, Options, process};
 
 #[test]
-fn rows_that_are_no_board_say_why() {
+fn invalid_rows_give_an_error_that_says_why() {
     assert_eq!(Board::from_rows::<[u32; 1]>(&[]), Err(BoardError::Empty));
     assert_eq!(Board::from_rows(&[[]]), Err(BoardError::Empty));
     assert_eq!(Board::from_rows(&[[1; 4097]]), Err(BoardError::TooLarge));
@@ -28,7 +28,7 @@ fn boards_are_equal_by_their_cells() {
 }
 
 #[test]
-fn a_bad_record_comes_with_its_place_after_the_results_before_it() {
+fn a_bad_record_is_reported_with_its_line_after_the_earlier_results_are_written() {
     let mut output = Vec::new();
     let result = process(&b"[[1]]\n\n[[-1]]\n[[2]]"[..], &mut output, &Options::default());
     assert!(matches!(result, Err(Error::BadRecord(bad)) if (bad.line, bad.record) == (3, 2)));

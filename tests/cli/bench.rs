@@ -1,7 +1,9 @@
+//! Tests that `bench` times every stage and leaves no files behind.
+
 use crate::sandbox::{GOOD, Sandbox, assert_says, exits, lines};
 
 #[test]
-fn json_has_every_stage_for_the_reference_and_each_thread_count() {
+fn json_has_every_stage_for_the_scalar_kernel_and_each_thread_count() {
     let measured = &lines(&exits(0, "bench - --json -j 2", GOOD.repeat(100)).out)[0];
     assert_eq!(measured["workloads"][0]["boards"], 100);
     let results = measured["results"].as_array().unwrap();

@@ -1,4 +1,5 @@
-// Preloaded, this makes files under a folder named `bucket` behave as on a mount of a bucket.
+// A library for LD_PRELOAD, which makes the files under any folder named `bucket` behave as they
+// do on a mounted cloud bucket.
 //
 // A file is written once, from start to end, and cannot be read until it is closed. With
 // BUCKET_REFUSES=TEXT, closing a file that starts with TEXT fails, as a refused upload does.
@@ -17,14 +18,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { MOST_DESCRIPTORS = 64, PATH_BYTES = 4096 };
+enum { MAX_DESCRIPTORS = 64, PATH_BYTES = 4096 };
 
 static int fail(int code) {
     errno = code;
     return -1;
 }
 
-// Leaves the file's path in `path`.
+// Returns whether `fd` is a file in the bucket, and writes its path to `path`.
 static int is_in_bucket(int fd, char *path) {
     char link[32];
     snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
@@ -39,7 +40,7 @@ static int is_writing(int fd) {
 
 static int is_being_written(const char *path) {
     char other[PATH_BYTES];
-    for (int fd = 0; fd < MOST_DESCRIPTORS; fd++) {
+    for (int fd = 0; fd < MAX_DESCRIPTORS; fd++) {
         if (is_in_bucket(fd, other) && !strcmp(path, other) && is_writing(fd)) return 1;
     }
     return 0;
@@ -89,7 +90,7 @@ int close(int fd) {
     return fails ? fail(EPIPE) : status;
 }
 
-// Gives the name under which a file is stored, in `copy` if that differs.
+// Returns the name under which a file is stored. If case is folded, that is written to `copy`.
 static const char *stored(const char *name, char *copy) {
     const char *inside = strstr(name, "bucket/");
     if (!getenv("BUCKET_FOLDS") || !inside || strstr(name, ".candymill")) return name;

@@ -1,4 +1,6 @@
-//! Nothing is lost, nothing hangs, and memory stays flat.
+//! Tests of what happens when things go wrong around a run: full disks, signals, closed pipes, slow
+//! readers and files that cannot be replaced. An earlier output must survive, nothing may hang, and
+//! memory must stay flat.
 
 use std::fs::{self, Permissions};
 use std::io::{BufRead, BufReader, Write};
@@ -10,28 +12,32 @@ use std::process::{Child, Command, Stdio};
 
 use crate::sandbox::{GOOD, GOOD_OUT, Sandbox, assert_says, finish};
 
+/// Starts `command` with pipes for all three standard streams.
 fn piped(mut command: Command) -> Child {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
 }
 
+/// Returns a sandbox whose only file, `out`, stands for the result of an earlier run.
 fn with_old_output() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("out", "precious");
     sandbox
 }
 
+/// Asserts that a sandbox from [`with_old_output`] still holds only the old output.
 #[track_caller]
 fn assert_untouched(sandbox: &Sandbox) {
     assert_eq!((sandbox.read("out"), sandbox.files()), ("precious".into(), vec!["out".into()]));
 }
 
-/// Returns once the child has read more than a pipe holds, so its outputs are open.
+/// Writes more input than a pipe holds, so that the child must have opened its outputs, and then
+/// sends it `signal`.
 fn feed_and_signal(child: &mut Child, signal: &str) {
     child.stdin.as_mut().unwrap().write_all(GOOD.repeat(50_000).as_bytes()).unwrap();
-    send(child, signal);
+    send_signal(child, signal);
 }
 
-fn send(child: &Child, signal: &str) {
+fn send_signal(child: &Child, signal: &str) {
     assert!(
         Command::new("sh")
             .args(["-c", &format!("kill -{signal} {}", child.id())])
@@ -60,7 +66,7 @@ fn a_full_disk_leaves_the_old_output() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn one_failed_output_holds_back_the_others() {
+fn if_one_output_fails_none_is_committed() {
     let sandbox = with_old_output();
     sandbox.exits(2, "run -o out --stats /dev/full", GOOD);
     finish(sandbox.shell("$0 run --stats out >/dev/full"), 2, GOOD);
@@ -89,9 +95,9 @@ fn a_signal_that_also_ends_the_input_leaves_the_old_output() {
         let mut child = piped(sandbox.command("run -q -o out"));
         // While it is stopped, the signal and the end of the input arrive together.
         feed_and_signal(&mut child, "STOP");
-        send(&child, "TERM");
+        send_signal(&child, "TERM");
         drop(child.stdin.take());
-        send(&child, "CONT");
+        send_signal(&child, "CONT");
         assert_eq!(child.wait().unwrap().signal(), Some(15));
         assert_untouched(&sandbox);
     }
@@ -108,42 +114,74 @@ fn a_rename_that_fails_undoes_the_others() {
     assert_untouched(&sandbox);
 }
 
-/// Whether this machine allows `setup`, which some tests need and not every user may do.
-#[cfg(target_os = "linux")]
-fn allows(sandbox: &Sandbox, setup: &str) -> bool {
-    let allowed = sandbox.shell(setup).output().unwrap().status.success();
-    if !allowed {
-        eprintln!("skipped: this machine does not allow `{setup}`");
-    }
-    allowed
-}
+/// Tests of situations that take privileges to set up. Each always runs against the simulation in
+/// `privileged.c`, which any user can do, and then against the real thing if the machine allows it.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod privileged {
+    use super::*;
 
-#[cfg(target_os = "linux")]
-#[test]
-fn a_file_that_cannot_be_replaced_is_refused_before_any_work() {
-    let sandbox = with_old_output();
-    // The input is bad, so status 2 shows that it was never read.
-    if allows(&sandbox, "unshare -rm mount --bind out out") {
-        let script = "unshare -rm sh -c \"mount --bind out out; $0 run -o out\"";
-        assert_says(&finish(sandbox.shell(script), 2, "oops").err, &["mount point"]);
+    /// Returns the shell words that make a command see `situation`. The library is built in `tools`.
+    fn simulating(tools: &Sandbox, situation: &str) -> String {
+        format!("env SIMULATE={situation} {}", tools.compile_preload(include_str!("privileged.c")))
     }
-    let as_nobody = "setpriv --reuid 65534 --regid 65534 --clear-groups";
-    if allows(&sandbox, &format!("chmod 1777 .; chmod 666 out; {as_nobody} $0 --version")) {
-        let refused = finish(sandbox.shell(&format!("{as_nobody} $0 run -o out")), 2, "oops");
-        assert_says(&refused.err, &["sticky folder"]);
-    }
-    assert_untouched(&sandbox);
-}
 
-#[cfg(target_os = "linux")]
-#[test]
-fn as_process_1_a_signal_gives_the_usual_status() {
-    let sandbox = with_old_output();
-    if allows(&sandbox, "unshare -rpf true") {
-        let producer = "{ yes [[1]] | head -n 50000; kill -TERM 1; }";
-        let script = format!("unshare -rpf bash -c \"exec $0 run -o out < <({producer})\"");
-        finish(sandbox.shell(&script), 143, "");
+    /// Whether this user may run `script` on this machine.
+    fn is_allowed(sandbox: &Sandbox, script: &str) -> bool {
+        sandbox.shell(script).output().unwrap().status.success()
+    }
+
+    /// Asserts that `script` fails and names `cause`. Its input is a bad record, which would give
+    /// status 1, so status 2 shows that the input was never read.
+    #[track_caller]
+    fn assert_refused_before_any_work(sandbox: &Sandbox, script: &str, cause: &str) {
+        assert_says(&finish(sandbox.shell(script), 2, "oops").err, &[cause]);
+        assert_untouched(sandbox);
+    }
+
+    #[test]
+    fn an_output_that_is_a_mount_point_is_refused_before_any_work() {
+        let (sandbox, tools) = (with_old_output(), Sandbox::new());
+        let simulated = format!("{} $0 run -o out", simulating(&tools, "mount-point"));
+        assert_refused_before_any_work(&sandbox, &simulated, "mount point");
+
+        if is_allowed(&sandbox, "unshare -rm mount --bind out out") {
+            let real = "unshare -rm sh -c \"mount --bind out out; $0 run -o out\"";
+            assert_refused_before_any_work(&sandbox, real, "mount point");
+        }
+    }
+
+    #[test]
+    fn another_users_file_in_a_sticky_folder_is_refused_before_any_work() {
+        let (sandbox, tools) = (with_old_output(), Sandbox::new());
+        finish(sandbox.shell("chmod 1777 . && chmod 666 out"), 0, "");
+        let simulated = format!("{} $0 run -o out", simulating(&tools, "other-user"));
+        assert_refused_before_any_work(&sandbox, &simulated, "sticky folder");
+
+        let as_nobody = "setpriv --reuid 65534 --regid 65534 --clear-groups";
+        if is_allowed(&sandbox, &format!("{as_nobody} true")) {
+            // The binary may lie in a private folder, so the other user gets a copy.
+            finish(tools.shell("cp $0 copy && chmod 755 . copy"), 0, "");
+            let real = format!("{as_nobody} '{}' run -o out", tools.path("copy").display());
+            assert_refused_before_any_work(&sandbox, &real, "sticky folder");
+        }
+    }
+
+    #[test]
+    fn as_process_1_a_signal_gives_the_usual_status() {
+        let (sandbox, tools) = (with_old_output(), Sandbox::new());
+        let simulated = format!("exec {} $0 run -o out", simulating(&tools, "process-1"));
+        let mut child = piped(sandbox.shell(&simulated));
+        feed_and_signal(&mut child, "TERM");
+        let _still_open = child.stdin.take();
+        assert_eq!(child.wait().unwrap().code(), Some(143));
         assert_untouched(&sandbox);
+
+        if is_allowed(&sandbox, "unshare -rpf true") {
+            let producer = "{ yes [[1]] | head -n 50000; kill -TERM 1; }";
+            let real = format!("unshare -rpf bash -c \"exec $0 run -o out < <({producer})\"");
+            finish(sandbox.shell(&real), 143, "");
+            assert_untouched(&sandbox);
+        }
     }
 }
 
@@ -151,7 +189,8 @@ fn as_process_1_a_signal_gives_the_usual_status() {
 #[test]
 fn a_replaced_file_keeps_its_access_list() {
     const ACL: &str = "system.posix_acl_access";
-    // Version 2; then the owner, user 7, the group, the mask and others: a tag, rights and an id.
+    // After its version, 2, the list has an entry each for the owner, user 7, the group, the mask
+    // and others. An entry is a tag, the rights, and the two halves of an id.
     let entries = [
         [1, 6, 0xffff, 0xffff],
         [2, 6, 7, 0],
@@ -165,9 +204,8 @@ fn a_replaced_file_keeps_its_access_list() {
         .flat_map(|&half| u16::to_le_bytes(half))
         .collect();
     let sandbox = with_old_output();
-    if xattr::set(sandbox.path("out"), ACL, &list).is_err() {
-        return eprintln!("skipped: this file system has no access lists");
-    }
+    xattr::set(sandbox.path("out"), ACL, &list)
+        .expect("this test needs POSIX access lists; set TMPDIR to a file system that has them");
     sandbox.exits(0, "run -o out", GOOD);
     assert_eq!(xattr::get(sandbox.path("out"), ACL).unwrap(), Some(list));
 }
@@ -281,9 +319,13 @@ fn a_closed_pipe_is_success_only_if_standard_output_is_all_that_was_asked_for() 
         let mut child = piped(sandbox.command(arguments));
         BufReader::new(child.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
         let output = child.wait_with_output().unwrap();
-        let said = String::from_utf8(output.stderr).unwrap();
-        assert_eq!((output.status.code(), said.is_empty()), (Some(status), status == 0), "{said}");
-        assert_says(&said, &[says]);
+        let printed = String::from_utf8(output.stderr).unwrap();
+        assert_eq!(
+            (output.status.code(), printed.is_empty()),
+            (Some(status), status == 0),
+            "{printed}"
+        );
+        assert_says(&printed, &[says]);
     }
     for arguments in ["in -o fifo", "bad -o out --rejects fifo"] {
         let script = format!("rm -f fifo; mkfifo fifo; head -c 1 fifo & $0 run {arguments}");
@@ -331,7 +373,8 @@ fn a_slow_pipe_is_answered_record_by_record_and_an_error_does_not_wait_for_it() 
     }
 }
 
-/// Feeds `opening` and then copies of `piece` to a run whose reader starts late, and gives its peak in MiB.
+/// Feeds `opening` and then `megabytes` of copies of `piece` to a run whose reader starts late.
+/// Returns the run's peak memory in MiB.
 #[cfg(target_os = "linux")]
 fn peak_memory(flags: &str, opening: &str, piece: &str, megabytes: usize) -> usize {
     let sandbox = Sandbox::new();
@@ -373,7 +416,7 @@ fn memory_is_flat_behind_a_slow_reader() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn tiny_keys_and_long_rejects_cost_a_small_multiple_of_their_text() {
+fn tiny_keys_and_long_rejects_take_little_more_memory_than_their_text() {
     let many_keys = format!("{{{}\"board\":[[1]]}}\n", "\"\":0,".repeat(200_000));
     let binary = "\0".repeat(1_000_000) + "\n";
     for (flags, line) in [("--skip-bad", many_keys), ("--rejects /dev/null", binary)] {

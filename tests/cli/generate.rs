@@ -1,18 +1,23 @@
+//! Tests of `generate`: the golden sums that pin each seed's boards, and the sizes, colours, depths
+//! and answers of those boards.
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use candymill::Board;
 use serde_json::{Value, from_value, json};
 
-use crate::sandbox::{Sandbox, assert_says, exits, lines};
+use crate::sandbox::{Sandbox, assert_says, crc32, exits, lines};
 
 type Rows = Vec<Vec<u32>>;
 
-fn text(flags: &str) -> String {
+/// Returns what `generate` writes with these flags.
+fn generate(flags: &str) -> String {
     exits(0, &format!("generate {flags}"), "").out
 }
 
+/// Returns the boards that `generate` makes with these flags.
 fn boards(flags: &str) -> Vec<Rows> {
-    lines(&text(flags))
+    lines(&generate(flags))
         .into_iter()
         .map(|mut record| from_value(record["board"].take()).unwrap())
         .collect()
@@ -34,12 +39,7 @@ fn every_mode_keeps_its_bytes() {
         ("-n 2 --rounds 400 --rows 50 --cols 50 --colors 50", 0x9424d270),
         ("-n 2 --rounds 30 --rows 200 --cols 200 --colors 4", 0x4bee700c),
     ];
-    let crc32 = |flags: &str| {
-        let mut crc = flate2::Crc::new();
-        crc.update(text(flags).as_bytes());
-        crc.sum()
-    };
-    assert_eq!(golden.map(|(flags, _)| (flags, crc32(flags))), golden);
+    assert_eq!(golden.map(|(flags, _)| (flags, crc32(&generate(flags)))), golden);
 }
 
 #[cfg(unix)]
@@ -53,7 +53,7 @@ fn the_data_folder_is_what_its_readme_makes() {
     let block = readme.split_once("```sh\n").unwrap().1.split_once("```").unwrap().0;
     let commands = block.replace("data/", "").replace("candymill ", "\"$binary\" ");
     crate::sandbox::finish(sandbox.shell(&format!("set -e; binary=$0\n{commands}")), 0, "");
-    // All but the README, the levels and the boards with pieces.
+    // The commands make every file but the README, the levels and the boards with pieces.
     assert_eq!(sandbox.files().len(), std::fs::read_dir(folder).unwrap().count() - 3);
     for name in sandbox.files() {
         assert!(sandbox.read(&name) == read(&name), "{name}");
@@ -63,9 +63,9 @@ fn the_data_folder_is_what_its_readme_makes() {
 #[test]
 fn a_board_depends_only_on_its_seed_and_id() {
     for shape in ["--rows 3-12 --colors 3-6 --max-value 50", "--rounds 0-9"] {
-        let parts = text(&format!("-n 100 -j 1 {shape}"))
-            + &text(&format!("--start 100 -n 200 -j 5 {shape}"));
-        assert!(parts == text(&format!("-n 300 {shape}")));
+        let parts = generate(&format!("-n 100 -j 1 {shape}"))
+            + &generate(&format!("--start 100 -n 200 -j 5 {shape}"));
+        assert!(parts == generate(&format!("-n 300 {shape}")));
     }
     assert_eq!(BTreeSet::from_iter([boards("--seed 1"), boards("--seed 2")].concat()).len(), 2000);
 }
@@ -88,7 +88,7 @@ fn no_colour_is_favoured() {
 
 #[test]
 fn ranges_are_covered_and_answers_are_right() {
-    let corpus = text("-n 200 --rows 5-7 --colors 4 --max-value 2000 --rounds 2-5 --answers");
+    let corpus = generate("-n 200 --rows 5-7 --colors 4 --max-value 2000 --rounds 2-5 --answers");
     let records = lines(&corpus);
     let results = lines(&exits(0, "run --kernel reference", &corpus).out);
     let seen = |part: fn(&Value) -> Option<u64>| {
@@ -96,6 +96,7 @@ fn ranges_are_covered_and_answers_are_right() {
     };
     assert_eq!(seen(|record| Some(record["board"].as_array()?.len() as u64)), [5, 6, 7]);
     assert_eq!(seen(|record| record["rounds"].as_u64()), [2, 3, 4, 5]);
+    assert_eq!([records.len(), results.len()], [200; 2]);
     for (record, result) in records.iter().zip(results) {
         assert_eq!(
             json!([record["expected"], record["rounds"], record["crushed"]]),
@@ -148,13 +149,13 @@ fn impossible_requests_are_refused_and_hopeless_ones_given_up() {
         ("--start 18446744073709551615 -n 2", "last id"),
         ("-n 1 --rows 3000 --cols 3000 --colors 2 --rounds 2000", "gave up on board 0"),
     ] {
-        let said = exits(2, &format!("generate {flags}"), "");
-        assert_says(&said.err, &[advice]);
-        assert_eq!(said.out, "");
+        let printed = exits(2, &format!("generate {flags}"), "");
+        assert_says(&printed.err, &[advice]);
+        assert_eq!(printed.out, "");
     }
 }
 
-/// The cells of the runs along `(down, right)`.
+/// Returns the cells of all runs in one direction: `(1, 0)` for columns or `(0, 1)` for rows.
 fn runs(board: &Rows, (down, right): (usize, usize)) -> BTreeSet<(usize, usize)> {
     let starts = (0..board.len() - 2 * down)
         .flat_map(|row| (0..board[0].len() - 2 * right).map(move |col| (row, col)));
@@ -174,31 +175,33 @@ fn clear(board: &mut Rows, cells: impl IntoIterator<Item = (usize, usize)>) {
     cells.into_iter().for_each(|(row, col)| board[row][col] = 0);
 }
 
+/// Crushes as a faulty solver does that removes the runs of only one colour in each round.
 fn one_colour_at_a_time(board: &mut Rows) {
-    let doomed = &runs(board, (0, 1)) | &runs(board, (1, 0));
-    let first = doomed.first().map(|&(row, col)| board[row][col]);
+    let matched = &runs(board, (0, 1)) | &runs(board, (1, 0));
+    let first = matched.first().map(|&(row, col)| board[row][col]);
     clear(
         board,
-        Vec::from_iter(doomed.into_iter().filter(|&(row, col)| Some(board[row][col]) == first)),
+        Vec::from_iter(matched.into_iter().filter(|&(row, col)| Some(board[row][col]) == first)),
     );
 }
 
+/// Crushes as a faulty solver does that removes the runs in rows before it looks at columns.
 fn rows_first(board: &mut Rows) {
     clear(board, runs(board, (0, 1)));
     clear(board, runs(board, (1, 0)));
 }
 
 #[test]
-fn deep_boards_catch_careless_solvers_and_start_anywhere() {
+fn deep_boards_catch_faulty_solvers_and_their_first_runs_cover_every_cell() {
     for rounds in [5, 12] {
         let corpus = boards(&format!("-n 200 --rounds {rounds}"));
-        for careless_round in [one_colour_at_a_time, rows_first] {
+        for faulty_round in [one_colour_at_a_time, rows_first] {
             let is_caught = |start: &&Rows| {
                 let mut right = Board::from_rows(start).unwrap();
                 let mut wrong = (*start).clone();
                 right.stabilize();
                 for _ in 0..27 {
-                    careless_round(&mut wrong);
+                    faulty_round(&mut wrong);
                     let mut fallen = Board::from_rows(&wrong).unwrap();
                     fallen.settle();
                     wrong = fallen.to_rows();
@@ -215,15 +218,15 @@ fn deep_boards_catch_careless_solvers_and_start_anywhere() {
 }
 
 #[test]
-fn a_board_that_was_drawn_too_cramped_gets_the_largest_sides_and_colours() {
+fn a_board_drawn_too_small_for_its_rounds_gets_the_largest_sides_and_colours() {
     let flags = "-n 1 --start 108 --rows 4-8 --cols 4-8 --colors 3-6 --rounds 1-5";
     let mut board = Board::from_rows(&boards(flags)[0]).unwrap();
     assert_eq!((board.rows(), board.cols(), board.stabilize().rounds), (8, 8, 5));
 }
 
 #[test]
-fn answers_that_are_found_together_are_those_of_the_reference() {
+fn batched_answers_match_the_scalar_kernel() {
     let flags = "-n 900 --start 7 --rows 1-16 --cols 1-16 --colors 2-9";
-    let reference = exits(0, "run --kernel reference --output-field expected", text(flags)).out;
-    assert_eq!(text(&format!("{flags} --answers")), reference);
+    let reference = exits(0, "run --kernel reference --output-field expected", generate(flags)).out;
+    assert_eq!(generate(&format!("{flags} --answers")), reference);
 }

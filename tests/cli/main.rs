@@ -1,46 +1,34 @@
-//! End-to-end tests of the binary, a file for each command.
+//! End-to-end tests, which run the binary in a temporary folder. Each module covers one subject,
+//! and `sandbox` holds the helpers that they share.
+//!
+//! Set `CANDYMILL` to the full path of another build to test that one. The golden sums in
+//! `generate` and `play`, and the fingerprints in `run`, must never change.
 
 mod bench;
-mod bots;
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-mod bucket;
-#[cfg(target_os = "linux")]
-mod changes;
 mod check;
 #[cfg(unix)]
-mod faults;
-mod fields;
+mod concurrent_runs;
 #[cfg(unix)]
-mod folders;
-mod forms;
+mod faults;
 mod generate;
-mod good_scores;
-mod groups;
 mod help;
 #[cfg(unix)]
-mod hints;
-mod level_files;
-mod level_pictures;
+mod input_folders;
+mod input_formats;
+mod levels;
 #[cfg(unix)]
 mod manual;
 #[cfg(unix)]
-mod mechanics;
-mod neighbours;
+mod path_aliases;
+mod pictures;
 mod play;
-mod refusals;
-mod replies;
-mod reports;
-#[cfg(unix)]
 mod reruns;
 mod run;
 mod sandbox;
+mod score_guards;
 #[cfg(unix)]
 mod shards;
-mod show;
 mod spark;
-#[cfg(unix)]
-mod spellings;
 mod stats;
-mod swaps;
-mod unattended;
-mod values;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod unreliable_storage;

@@ -1,19 +1,24 @@
-//! A folder in, a folder out.
+//! Tests of runs that write a folder of shards, one for each input file or part. Together the
+//! shards must equal a run into one file, also after the run has been killed and resumed.
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::Read;
-use std::time::{Duration, SystemTime};
+use std::os::unix::process::ExitStatusExt;
+use std::process::Stdio;
+use std::time::SystemTime;
 
 use serde_json::Value;
 use walkdir::WalkDir;
 
-use crate::sandbox::{GOOD, GOOD_OUT, Sandbox, assert_says, exits, finish};
+use crate::sandbox::{GOOD, GOOD_OUT, Sandbox, assert_says, exits, finish, wait_until};
 
+/// The paths of the files in [`dataset`], in input order.
 const NAMES: [&str; 4] = ["easy/a.jsonl.gz", "easy/b.ndjson", "hard/a.jsonl.zst", "z.json"];
 const SIDE_FILES: &str = "--stats stats --rejects rejects";
 
-/// Several chunks of lines of every kind, with bad ones and warnings among them.
+/// Returns `count` records in many spellings, among them bad ones and ones that get a warning. Some
+/// thousands of them span several batches.
 fn messy_lines(seed: usize, count: usize) -> String {
     let boards = exits(0, &format!("generate -n {count} --seed {seed} --rows 1-12"), "").out;
     let line = |(number, line): (usize, &str)| match (number + seed) % 1500 {
@@ -27,16 +32,18 @@ fn messy_lines(seed: usize, count: usize) -> String {
     boards.lines().enumerate().map(line).collect()
 }
 
+/// Returns a sandbox with an input file of messy lines under `in` for each of [`NAMES`].
 fn dataset() -> Sandbox {
     let sandbox = Sandbox::new();
     for (seed, name) in NAMES.iter().enumerate() {
-        // Inputs are told by their content, and outputs compressed by their name.
+        // These are all plain text. An input's compression is detected from its content, and an
+        // output's follows its name.
         sandbox.write(&format!("in/{name}"), messy_lines(seed, 12_000 >> seed));
     }
     sandbox
 }
 
-/// The text of each file in a folder that is not hidden, and when it was written.
+/// Returns the decompressed text and modification time of each visible file under `folder`.
 fn outputs(sandbox: &Sandbox, folder: &str) -> BTreeMap<String, (String, SystemTime)> {
     let mut found = BTreeMap::new();
     for entry in WalkDir::new(sandbox.path(folder)).into_iter().flatten() {
@@ -56,21 +63,22 @@ fn outputs(sandbox: &Sandbox, folder: &str) -> BTreeMap<String, (String, SystemT
     found
 }
 
-/// Results, statistics, rejects and warnings. The run writes to standard output or to `out/`.
-fn all_of(sandbox: &Sandbox, arguments: &str) -> (String, Value, String, String) {
-    let mut said = sandbox.exits(0, &format!("{arguments} -q {SIDE_FILES}"), "");
+/// Runs a command that writes to standard output or to `out/`, and returns its results, statistics,
+/// rejects and warnings. Of the statistics' `run` object, only the bytes read are kept.
+fn outcome(sandbox: &Sandbox, arguments: &str) -> (String, Value, String, String) {
+    let mut printed = sandbox.exits(0, &format!("{arguments} -q {SIDE_FILES}"), "");
     if arguments.contains("-o out") {
-        said.out = outputs(sandbox, "out").into_values().map(|(text, _)| text).collect();
+        printed.out = outputs(sandbox, "out").into_values().map(|(text, _)| text).collect();
     }
     let mut stats = sandbox.json("stats");
     stats["run"] = stats["run"]["input_bytes"].clone();
 
-    (said.out, stats, sandbox.read("rejects"), said.err)
+    (printed.out, stats, sandbox.read("rejects"), printed.err)
 }
 
-/// The same without the bytes read, which in a resumed run are only its own.
-fn all_but_bytes(sandbox: &Sandbox, arguments: &str) -> (String, Value, String, String) {
-    let mut all = all_of(sandbox, arguments);
+/// Returns what [`outcome`] does without the bytes read, since a resumed run counts only its own.
+fn outcome_without_bytes(sandbox: &Sandbox, arguments: &str) -> (String, Value, String, String) {
+    let mut all = outcome(sandbox, arguments);
     all.1["run"].take();
     all
 }
@@ -78,11 +86,11 @@ fn all_but_bytes(sandbox: &Sandbox, arguments: &str) -> (String, Value, String, 
 #[test]
 fn shards_add_up_to_a_run_into_one_file() {
     let sandbox = dataset();
-    let whole = all_of(&sandbox, "run in --source-field from");
+    let whole = outcome(&sandbox, "run in --source-field from");
     assert_says(&whole.0, &["\"from\":\"in/easy/b.ndjson\"}\n"]);
     for threads in [1, 3, 9] {
         assert!(
-            all_of(&sandbox, &format!("run in -o out/ -j {threads} --source-field from")) == whole
+            outcome(&sandbox, &format!("run in -o out/ -j {threads} --source-field from")) == whole
         );
         assert!(outputs(&sandbox, "out").keys().eq(NAMES));
     }
@@ -91,15 +99,15 @@ fn shards_add_up_to_a_run_into_one_file() {
 }
 
 #[test]
-fn parts_keep_the_places_of_the_whole_file() {
+fn parts_keep_the_line_numbers_of_the_whole_file() {
     let sandbox = Sandbox::new();
     let long = format!("{{\"a\":\"{}\"}}\n", "x".repeat(400_000));
     sandbox
         .write("a.ndjson", messy_lines(0, 9000) + &long + &messy_lines(1, 9000))
         .write("tiny", GOOD.trim_end());
     let run = "run a.ndjson tiny --max-record-bytes 2000";
-    let whole = all_of(&sandbox, run);
-    assert!(all_of(&sandbox, &format!("{run} -o out/ --parts 23")) == whole);
+    let whole = outcome(&sandbox, run);
+    assert!(outcome(&sandbox, &format!("{run} -o out/ --parts 23")) == whole);
     let names = Vec::from_iter(outputs(&sandbox, "out").into_keys());
     assert_eq!([&names[0], &names[45]], ["a-00000-of-00023.ndjson", "tiny-00022-of-00023"]);
 
@@ -160,8 +168,8 @@ fn resuming_redoes_only_what_has_changed() {
     let redone = |flags: &str| {
         let before = outputs(&sandbox, "out");
         assert!(
-            all_but_bytes(&sandbox, &format!("run in -o out/ --resume {flags}"))
-                == all_but_bytes(&sandbox, &format!("run in {flags}"))
+            outcome_without_bytes(&sandbox, &format!("run in -o out/ --resume {flags}"))
+                == outcome_without_bytes(&sandbox, &format!("run in {flags}"))
         );
         let after = outputs(&sandbox, "out").into_iter();
         Vec::from_iter(
@@ -194,18 +202,25 @@ fn a_run_that_is_killed_again_and_again_ends_like_an_unbroken_one() {
     for number in 0..60 {
         sandbox.write(&format!("in/{}/{number:02}.jsonl.gz", number / 10), &lines);
     }
-    let whole = all_but_bytes(&sandbox, "run in");
+    let whole = outcome_without_bytes(&sandbox, "run in");
     let one_shard = exits(0, "run --skip-bad", &lines).out;
     let arguments = format!("run in -o out/ --resume -j 3 -q {SIDE_FILES}");
-    for wait in 0..25 {
-        let mut run =
-            sandbox.command(&arguments).stderr(std::process::Stdio::null()).spawn().unwrap();
-        std::thread::sleep(Duration::from_millis(2 * wait));
+    let shard = |number: usize| format!("out/{}/{number:02}.jsonl.gz", number / 10);
+    for reached in (0..50).step_by(2) {
+        // A later shard is a FIFO without a reader, so the run cannot finish before the kill.
+        // The kill comes once the run has written the awaited shard, so each turn gets further.
+        let (awaited, fifo) = (shard(reached), shard(reached + 10));
+        let script = format!("mkdir -p $(dirname {fifo}); rm -f {awaited} {fifo}; mkfifo {fifo}");
+        finish(sandbox.shell(&script), 0, "");
+        let mut run = sandbox.command(&arguments).stderr(Stdio::null()).spawn().unwrap();
+        wait_until("the run commits a shard", || sandbox.path(&awaited).exists());
         run.kill().unwrap();
-        run.wait().unwrap();
-        assert!(outputs(&sandbox, "out").values().all(|(text, _)| *text == one_shard));
+        assert_eq!(run.wait().unwrap().signal(), Some(9));
+        fs::remove_file(sandbox.path(&fifo)).unwrap();
+        let written = outputs(&sandbox, "out");
+        assert!(!written.is_empty() && written.values().all(|(text, _)| *text == one_shard));
     }
-    assert!(all_but_bytes(&sandbox, "run in -o out/ --resume") == whole);
+    assert!(outcome_without_bytes(&sandbox, "run in -o out/ --resume") == whole);
     assert_eq!(sandbox.temporaries(), [""; 0]);
 }
 
@@ -221,7 +236,8 @@ fn many_shards_need_few_open_files() {
         finish(sandbox.shell(&run), 0, "");
     }
     assert_eq!(sandbox.read("rejects").lines().count(), 500);
-    assert!(outputs(&sandbox, "out").values().all(|(text, _)| text == GOOD_OUT));
+    let written = outputs(&sandbox, "out");
+    assert!(written.len() == 500 && written.values().all(|(text, _)| text == GOOD_OUT));
 }
 
 #[test]

@@ -1,11 +1,13 @@
-//! What the binary tells the Spark job.
+//! Tests of the hidden commands and flags through which the Spark job calls the binary.
+//! docs/spark.md describes that protocol.
 
 use serde_json::{Value, json};
 
 use crate::sandbox::{assert_says, exits, lines};
 
-fn notes(said: &str) -> Vec<Value> {
-    said.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+/// Returns the JSON lines on standard error, which are the binary's messages to the job.
+fn notes(printed: &str) -> Vec<Value> {
+    printed.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
 }
 
 #[test]
@@ -24,12 +26,13 @@ fn only_a_file_of_plain_lines_can_be_split() {
         (b"\xff\xfe[\0", false),
         (b"\x1f\x8b\x08\0", false),
     ] {
-        let said = exits(0, "spark-can-split", text).err;
-        assert_eq!(notes(&said), [json!({"can_split": can_split})], "{}", text.escape_ascii());
+        let printed = exits(0, "spark-can-split", text).err;
+        assert_eq!(notes(&printed), [json!({"can_split": can_split})], "{}", text.escape_ascii());
     }
 }
 
-/// The request for the folder `s3://b` with these paths in it. A folder's ends in a slash.
+/// Returns a `spark-search` request for the input folder `s3://b`, which holds `paths`. A path that
+/// ends in a slash is a folder.
 fn request(paths: &[&str], exclude: &[&str], output: &str) -> String {
     let entry = |path: &&str| {
         let within = path.trim_end_matches('/');
@@ -43,10 +46,10 @@ fn request(paths: &[&str], exclude: &[&str], output: &str) -> String {
 }
 
 #[test]
-fn a_listing_is_judged_as_a_local_folder_is() {
+fn a_remote_listing_is_checked_as_a_local_folder_is() {
     let paths = [".a.json", "_SUCCESS", "a.json", "b/", "b/part-0.txt.gz", "c/", "c/x.gz", "d.csv"];
-    let said = exits(0, "spark-search", request(&paths, &["c", "out"], "s3://b/out")).err;
-    let [files, left_out] = &notes(&said)[..] else { panic!("{said}") };
+    let printed = exits(0, "spark-search", request(&paths, &["c", "out"], "s3://b/out")).err;
+    let [files, left_out] = &notes(&printed)[..] else { panic!("{printed}") };
     assert_eq!(*files, json!({"files": ["s3://b/a.json", "s3://b/b/part-0.txt.gz"]}));
     assert_says(left_out["left_out"].as_str().unwrap(), &["s3://b/d.csv"]);
 
@@ -71,11 +74,11 @@ fn a_listing_is_judged_as_a_local_folder_is() {
 }
 
 #[test]
-fn a_piece_from_mid_file_is_lines_whatever_it_starts_with() {
+fn a_split_from_mid_file_is_read_as_lines_whatever_it_starts_with() {
     let run = r#"run -q --skip-bad --spark-piece {"file":"a.json","mid_file":true}"#;
-    let said = exits(0, run, "[[[1]],[[2]]]\n[[3]]\n");
-    assert_eq!(lines(&said.out).len(), 1);
-    let [note] = &notes(&said.err)[..] else { panic!("{}", said.err) };
+    let printed = exits(0, run, "[[[1]],[[2]]]\n[[3]]\n");
+    assert_eq!(lines(&printed.out).len(), 1);
+    let [note] = &notes(&printed.err)[..] else { panic!("{}", printed.err) };
     assert_eq!((&note["warning"]["file"], &note["warning"]["line"]), (&json!("a.json"), &json!(1)));
     assert_eq!(notes(&exits(1, run, "[[[1]]]\n").err).pop(), Some(json!({"all_bad": 1})));
 }
@@ -84,11 +87,12 @@ fn a_piece_from_mid_file_is_lines_whatever_it_starts_with() {
 fn a_labelled_matrix_that_a_split_could_cut_is_refused() {
     let run = r#"run -q --skip-bad --spark-piece {"file":"a.json","is_split":true}"#;
     for record in ["board =\n[[2]]", "board = [[2],\n[3]]", "board = [[2],", "Output:", "Input:"] {
-        let said = exits(2, run, format!("[[1]]\n{record}\n"));
-        assert_says(&said.err, &["a.json:2: a labelled matrix goes on past its line"]);
+        let printed = exits(2, run, format!("[[1]]\n{record}\n"));
+        assert_says(&printed.err, &["a.json:2: a labelled matrix goes on past its line"]);
     }
-    let said = exits(0, run, "Input: board = [[1]]\nOutput: [[2]]\noops\nx = 1\nboard = [[1 2]]\n");
-    assert_eq!(lines(&said.out).len(), 1);
+    let printed =
+        exits(0, run, "Input: board = [[1]]\nOutput: [[2]]\noops\nx = 1\nboard = [[1 2]]\n");
+    assert_eq!(lines(&printed.out).len(), 1);
 }
 
 #[test]

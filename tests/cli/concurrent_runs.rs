@@ -1,36 +1,38 @@
-//! Runs that share a folder at the same time.
+//! Tests of several runs that write to one output folder at the same time. Runs on different inputs
+//! may share it, and a run that would conflict with another must fail.
 
 use std::process::{Child, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use crate::sandbox::{GOOD, GOOD_OUT, Sandbox, assert_says, finish};
+use crate::sandbox::{GOOD, GOOD_OUT, Sandbox, assert_says, finish, wait_until};
 
-/// A run that has begun, and waits for a reader of an output that is a FIFO.
-struct Waiting<'a> {
+/// A run that has started but cannot finish, because one of its outputs is a FIFO without a reader.
+struct BlockedRun<'a> {
     sandbox: &'a Sandbox,
     fifo: &'a str,
     run: Child,
 }
 
-impl<'a> Waiting<'a> {
+impl<'a> BlockedRun<'a> {
+    /// Creates `fifo`, starts `run` with `arguments`, and waits until the run has opened its
+    /// statistics file.
     fn start(sandbox: &'a Sandbox, fifo: &'a str, arguments: &str) -> Self {
         finish(sandbox.shell(&format!("mkdir -p $(dirname {fifo}) side; mkfifo {fifo}")), 0, "");
         let mut command = sandbox.command(&format!("run -q -j 1 --stats side/s {arguments}"));
         let run = command.stderr(Stdio::null()).spawn().unwrap();
-        let waiting = Self { sandbox, fifo, run };
-        let started = Instant::now();
-        while !sandbox.temporaries().iter().any(|path| path.contains("/side/")) {
-            assert!(started.elapsed() < Duration::from_secs(60), "the run did not begin");
-            std::thread::sleep(Duration::from_millis(5));
-        }
-        waiting
+        let blocked = Self { sandbox, fifo, run };
+        let has_started = || sandbox.temporaries().iter().any(|path| path.contains("/side/"));
+        wait_until("the run starts", has_started);
+        blocked
     }
 
+    /// Reads the FIFO, which lets the run finish, and returns the run's exit status.
     fn status(mut self) -> Option<i32> {
         self.sandbox.read(self.fifo);
         self.run.wait().unwrap().code()
     }
 
+    /// Kills the run and removes the FIFO.
     fn kill(self) {
         let fifo = self.sandbox.path(self.fifo);
         drop(self);
@@ -38,7 +40,7 @@ impl<'a> Waiting<'a> {
     }
 }
 
-impl Drop for Waiting<'_> {
+impl Drop for BlockedRun<'_> {
     fn drop(&mut self) {
         self.run.kill().ok();
         self.run.wait().ok();
@@ -55,14 +57,14 @@ fn with_inputs() -> Sandbox {
 fn runs_on_different_inputs_share_a_folder_and_each_resumes_its_own() {
     for (fifo, arguments) in [("out/a", "a b -o out/"), ("out/sub/a", "a b -o out/sub/")] {
         let sandbox = with_inputs();
-        let other = Waiting::start(&sandbox, fifo, &format!("{arguments} --resume"));
+        let other = BlockedRun::start(&sandbox, fifo, &format!("{arguments} --resume"));
         let theirs = sandbox.temporaries();
         sandbox.exits(0, "run c -o out/ --resume", "");
         assert_eq!(sandbox.temporaries(), theirs);
         assert_eq!(other.status(), Some(0));
         for again in ["c -o out/".into(), arguments.replace("a b", "b")] {
-            let said = sandbox.exits(0, &format!("run {again} --resume"), "");
-            assert_says(&said.err, &["skipped 1 shard"]);
+            let printed = sandbox.exits(0, &format!("run {again} --resume"), "");
+            assert_says(&printed.err, &["skipped 1 shard"]);
         }
     }
 }
@@ -71,7 +73,7 @@ fn runs_on_different_inputs_share_a_folder_and_each_resumes_its_own() {
 fn a_second_run_that_resumes_too_or_would_write_something_else_is_refused() {
     let sandbox = with_inputs();
     sandbox.write("x/b", "[[1]]").write("b.gz", GOOD);
-    let other = Waiting::start(&sandbox, "out/a", "a b -o out/ --resume");
+    let other = BlockedRun::start(&sandbox, "out/a", "a b -o out/ --resume");
     for arguments in [
         "b c -o out/ --resume",
         "b -o ./out/ --parts 2",
@@ -91,29 +93,29 @@ fn a_second_run_that_resumes_too_or_would_write_something_else_is_refused() {
 }
 
 #[test]
-fn another_cut_that_no_claim_shows_is_found_after_the_work() {
+fn a_different_partitioning_that_no_lock_reveals_is_found_after_the_work() {
     let sandbox = with_inputs();
     sandbox.write("in/a.json", GOOD).write("in/sub/b.json", GOOD);
-    let other = Waiting::start(&sandbox, "out/a.json", "in -o out/");
+    let other = BlockedRun::start(&sandbox, "out/a.json", "in -o out/");
     sandbox.exits(0, "run in/sub -o out/sub/ --parts 2", "");
     assert_eq!(other.status(), Some(2));
 }
 
 #[test]
-fn a_shard_of_another_input_that_no_claim_shows_is_not_replaced() {
+fn a_shard_of_another_input_that_no_lock_reveals_is_not_replaced() {
     let sandbox = with_inputs();
     sandbox.write("in/a.json", GOOD).write("in/sub/b.json", GOOD).write("x/b.json", "[[1]]");
-    let other = Waiting::start(&sandbox, "out/a.json", "in -o out/");
+    let other = BlockedRun::start(&sandbox, "out/a.json", "in -o out/");
     sandbox.exits(0, "run x -o out/sub/ --bare", "");
     assert_eq!((other.status(), sandbox.read("out/sub/b.json")), (Some(2), "[[1]]\n".into()));
 }
 
 #[test]
-fn a_run_that_meets_a_live_one_never_goes_on_when_that_one_ends() {
-    // Runs are named at random, so each order of the two names comes up.
+fn a_run_that_conflicts_with_a_live_one_fails_even_if_that_one_then_ends() {
+    // Each run has a random id, and the repeats cover both orders of the two ids.
     for _ in 0..16 {
         let sandbox = with_inputs();
-        let first = Waiting::start(&sandbox, "out/a", "a b -o out/");
+        let first = BlockedRun::start(&sandbox, "out/a", "a b -o out/");
         let mut second = sandbox.command("run b -o out/ --parts 2");
         let mut second = second.stderr(Stdio::null()).spawn().unwrap();
         std::thread::sleep(Duration::from_millis(50));
@@ -123,7 +125,7 @@ fn a_run_that_meets_a_live_one_never_goes_on_when_that_one_ends() {
 }
 
 #[test]
-fn runs_that_start_together_and_cut_differently_never_both_succeed() {
+fn runs_that_start_together_with_different_parts_never_both_succeed() {
     for _ in 0..10 {
         let sandbox = with_inputs();
         let start = |parts| {
@@ -139,8 +141,9 @@ fn runs_that_start_together_and_cut_differently_never_both_succeed() {
 fn what_a_killed_run_leaves_is_removed_only_by_one_that_resumes_its_inputs() {
     for flags in ["", " --resume"] {
         let sandbox = with_inputs();
-        Waiting::start(&sandbox, "out/a", &format!("a b -o out/{flags}")).kill();
+        BlockedRun::start(&sandbox, "out/a", &format!("a b -o out/{flags}")).kill();
         let left = sandbox.temporaries();
+        assert!(!left.is_empty());
         sandbox.exits(0, "run c -o out/ --resume", "");
         assert_eq!(sandbox.temporaries(), left);
         sandbox.exits(0, "run b c -o out/ --resume", "");

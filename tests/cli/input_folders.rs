@@ -1,19 +1,20 @@
-//! No record of the inputs is dropped or doubled, and an output is what its name says.
+//! Tests of the search for input files in folders. No record may be dropped or read twice, and no
+//! output may be named like another format or lie where the next search would find it.
 
 use std::os::unix::fs::symlink;
 
 use crate::sandbox::{GOOD, GOOD_OUT, Sandbox, assert_says, finish};
 
 #[test]
-fn every_ending_of_a_dataset_is_read_and_the_usual_extras_get_no_warning() {
+fn every_dataset_extension_is_read_and_markers_and_readmes_get_no_warning() {
     let sandbox = Sandbox::new();
     sandbox.write("in/_SUCCESS", "").write("in/README.md", "").write("in/.git/x.json", "oops");
     for name in ["a.jsonl", "b.jsonl.zstd", "c.NDJSON.GZIP", "part-00000-c000.txt.gz"] {
         sandbox.exits(0, &format!("run -o in/{name}"), "[[1]]");
     }
     assert!(std::fs::read(sandbox.path("in/b.jsonl.zstd")).unwrap().starts_with(b"\x28\xb5\x2f"));
-    let said = sandbox.exits(0, "run -q --bare in", "");
-    assert_eq!((said.out, said.err), ("[[1]]\n".repeat(4), String::new()));
+    let printed = sandbox.exits(0, "run -q --bare in", "");
+    assert_eq!((printed.out, printed.err), ("[[1]]\n".repeat(4), String::new()));
 }
 
 #[test]
@@ -38,9 +39,9 @@ fn a_file_that_is_reached_twice_is_refused_by_every_command() {
         ("twins/x.json.zst alias/x.json", "twins/x.json.zst and alias/x.json look like one file"),
     ] {
         for command in ["run", "run -o out/", "check", "swaps", "play", "stats", "bench"] {
-            let said = finish(sandbox.shell(&format!("$0 {command} {inputs}")), 2, "");
-            assert_says(&said.err, &[says, "--exclude"]);
-            assert!(said.out.is_empty() && !sandbox.path("out").exists());
+            let printed = finish(sandbox.shell(&format!("$0 {command} {inputs}")), 2, "");
+            assert_says(&printed.err, &[says, "--exclude"]);
+            assert!(printed.out.is_empty() && !sandbox.path("out").exists());
         }
     }
     for mended in ["soft --exclude latest", "twins --exclude *.zst"] {
@@ -67,27 +68,27 @@ fn data_that_would_not_be_read_is_refused_with_the_flag_that_leaves_it_out() {
     ] {
         let sandbox = Sandbox::new();
         sandbox.write("in/a.json", GOOD).write(&format!("in/{name}"), GOOD);
-        let said = sandbox.exits(2, "run in", "");
-        assert_eq!(said.out, "");
-        let flag = said.err.split_once("on purpose with ").unwrap().1;
+        let printed = sandbox.exits(2, "run in", "");
+        assert_eq!(printed.out, "");
+        let flag = printed.err.split_once("on purpose with ").unwrap().1;
         let mended = finish(sandbox.shell(&format!("$0 run -q in {flag}")), 0, "");
         assert_eq!((mended.out, mended.err), (GOOD_OUT.into(), String::new()), "{name}");
     }
 }
 
 #[test]
-fn files_that_are_no_data_are_left_out_with_one_warning() {
+fn files_that_are_not_data_are_left_out_with_one_warning() {
     let sandbox = Sandbox::new();
     for name in ["a.json", "notes.txt", "plot.png", "table.csv.gz", "x.jsonc"] {
         sandbox.write(&format!("in/{name}"), GOOD);
     }
-    let said = sandbox.exits(0, "run -q in", "");
-    assert_eq!((said.out, said.err.lines().count()), (GOOD_OUT.into(), 1));
-    assert_says(&said.err, &["left out in/notes.txt (and 3 more like it)"]);
+    let printed = sandbox.exits(0, "run -q in", "");
+    assert_eq!((printed.out, printed.err.lines().count()), (GOOD_OUT.into(), 1));
+    assert_says(&printed.err, &["left out in/notes.txt (and 3 more like it)"]);
 }
 
 #[test]
-fn a_name_that_promises_another_format_is_refused_with_a_conversion() {
+fn an_output_named_like_another_format_is_refused_with_a_command_that_converts_it() {
     let sandbox = Sandbox::new();
     sandbox.write("in.csv", GOOD);
     for (arguments, says) in [
@@ -120,9 +121,9 @@ fn an_output_that_the_next_search_would_find_is_refused_unless_it_is_excluded() 
         "-o in/results/",
     ] {
         let before = sandbox.tree("");
-        let said = sandbox.exits(2, &format!("run in {output}"), "");
+        let printed = sandbox.exits(2, &format!("run in {output}"), "");
         assert_eq!(sandbox.tree(""), before);
-        let flag = said.err.trim_end().split_once(", or add ").unwrap().1;
+        let flag = printed.err.trim_end().split_once(", or add ").unwrap().1;
         for _ in 0..2 {
             sandbox.exits(0, &format!("run in {output} {flag}"), "");
         }
@@ -135,7 +136,7 @@ fn an_output_that_the_next_search_would_find_is_refused_unless_it_is_excluded() 
 }
 
 #[test]
-fn what_is_excluded_is_left_out_without_a_word() {
+fn excluded_files_are_left_out_without_a_warning() {
     let sandbox = Sandbox::new();
     for name in ["a.json", "x/a.json", "x/deep/b.json"] {
         sandbox.write(&format!("in/{name}"), GOOD);
@@ -146,8 +147,8 @@ fn what_is_excluded_is_left_out_without_a_word() {
     symlink(".", sandbox.path("in/circle")).unwrap();
     let globs = ["*_info.json", "./_log/", "x/b*", "*.txt", "circle", "x*b.json"];
     let flags = globs.map(|glob| format!("--exclude {glob}")).join(" ");
-    let said = sandbox.exits(0, &format!("run -q in {flags}"), "");
-    assert_eq!((said.out, said.err), (GOOD_OUT.repeat(3), String::new()));
+    let printed = sandbox.exits(0, &format!("run -q in {flags}"), "");
+    assert_eq!((printed.out, printed.err), (GOOD_OUT.repeat(3), String::new()));
 
     assert_eq!(sandbox.exits(0, "run in/a.json --exclude a.json", "").out, GOOD_OUT);
     assert_says(&sandbox.exits(2, "run in --exclude *", "").err, &["that is not excluded"]);
@@ -161,8 +162,8 @@ fn a_bad_first_record_in_a_folder_gets_the_flag_that_leaves_its_file_out() {
     for (arguments, status) in
         [("", 1), ("-o out/", 1), ("-o out/ --keep-going", 1), ("--skip-bad", 0)]
     {
-        let said = finish(sandbox.shell(&format!("$0 run -q ./in/ {arguments}")), status, "");
-        let flag = said.err.lines().next().unwrap().split_once("leave it out with ").unwrap().1;
+        let printed = finish(sandbox.shell(&format!("$0 run -q ./in/ {arguments}")), status, "");
+        let flag = printed.err.lines().next().unwrap().split_once("leave it out with ").unwrap().1;
         let mended = finish(sandbox.shell(&format!("$0 run -q in {flag}")), 0, "");
         assert_eq!((mended.out, mended.err), (GOOD_OUT.into(), String::new()));
     }

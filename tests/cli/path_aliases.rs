@@ -1,4 +1,5 @@
-//! No spelling of a path lets an output reach an input or another output.
+//! Tests that no alias of a path (a link, `..`, a missing folder or another letter case) lets an
+//! output overwrite an input or another output.
 
 use std::os::unix::fs::symlink;
 
@@ -43,7 +44,7 @@ fn missing_folders_and_links_hide_no_clash() {
 }
 
 #[test]
-fn another_cut_is_found_behind_a_missing_folder() {
+fn a_different_partitioning_is_found_behind_a_missing_folder() {
     let sandbox = Sandbox::new();
     sandbox.write("a.json.gz", GOOD);
     sandbox.exits(0, "run a.json.gz -o out/ --parts 2", "");
