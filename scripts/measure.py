@@ -19,7 +19,7 @@ Command = list[str | Path]
 
 ROOT = Path(__file__).parents[1]
 WORKLOADS = json.loads((ROOT / "src/cli/measure/workloads.json").read_text())
-# Just past the limits of both a tile and a digit.
+# These boards just miss two fast paths: they do not fit in a tile, and colours have two digits.
 AWKWARD = {
     "name": "awkward",
     "description": "17x17, 12 colours",
@@ -30,6 +30,8 @@ BOTS = ["random", "greedy", "lookahead"]
 
 
 class Bench:
+    """Builds and times commands of the binary, whose files are in a scratch folder."""
+
     def __init__(self, binary: Path, folder: Path) -> None:
         self.binary = binary
         self.folder = folder
@@ -40,16 +42,19 @@ class Bench:
         return subprocess.check_output([self.binary, "generate", "-q", *flags.split()])
 
     def write_workload(self, flags: str) -> bytes:
+        """Fills the input with copies of a generated sample, and returns its content."""
         sample = self.generate(flags)
         text = sample * (WORKLOAD_BYTES // len(sample))
         self.input.write_bytes(text)
         return text
 
     def run(self, *flags: str, source: Path | None = None) -> Command:
+        """Returns a `candymill run` command, without starting it."""
         outputs: Command = ["-o", self.output, "--stats", self.folder / "stats.json"]
         return [self.binary, "run", "-q", source or self.input, *outputs, *flags]
 
     def seconds(self, command: Command) -> float:
+        """Removes earlier outputs, runs `command`, and returns how long it took."""
         self.output.unlink(missing_ok=True)
         shutil.rmtree(self.folder / "out", ignore_errors=True)
         started = time.perf_counter()
@@ -57,19 +62,21 @@ class Bench:
         return time.perf_counter() - started
 
     def compare(self, first: Command, *others: Command, turns: int = 7) -> list[float]:
-        """The first command's seconds, then each other's time as a multiple of the first's."""
+        """Returns the first command's seconds, then each other's time as a multiple of that."""
         times = [[self.seconds(command) for command in (first, *others)] for _ in range(turns)]
         ratios = ([turn[i + 1] / turn[0] for turn in times] for i in range(len(others)))
         return [statistics.median(turn[0] for turn in times), *map(statistics.median, ratios)]
 
 
 def table(header: list[str], rows: list[list[str]]) -> None:
+    """Prints a Markdown table."""
     for cells in [header, ["---", *["---:"] * (len(header) - 1)], *rows]:
         print(f"| {' | '.join(cells)} |")
     print(flush=True)
 
 
 def workloads(bench: Bench) -> None:
+    """Times `run` on each workload, beside `dd` and the scalar reference."""
     copy: Command = ["dd", f"if={bench.input}", f"of={bench.output}", "bs=256K"]
     rows = []
     for workload in [*WORKLOADS, AWKWARD]:
@@ -85,7 +92,10 @@ def workloads(bench: Bench) -> None:
 
 
 def watch(command: Command) -> tuple[dict[int, float], int]:
-    """Each thread's CPU seconds by its id, and the peak memory in MiB, from Linux's /proc."""
+    """Runs `command`, and returns each thread's CPU seconds and the peak memory in MiB.
+
+    Both come from Linux's /proc.
+    """
     seconds = {}
     peak = 0
     with subprocess.Popen(command) as process:
@@ -101,7 +111,10 @@ def watch(command: Command) -> tuple[dict[int, float], int]:
 
 
 def cores(bench: Bench) -> None:
-    """All CPU time over the busiest thread's, with far more threads than cores."""
+    """Estimates how many cores each job could keep busy.
+
+    The estimate is all CPU time divided by the busiest thread's, with far more threads than cores.
+    """
     bench.write_workload("-n 100000")
     for ending in ("", ".gz", ".zst"):
         shard = bench.folder / f"shards{ending}" / f"0.ndjson{ending}"
@@ -130,6 +143,7 @@ def cores(bench: Bench) -> None:
 
 
 def games(bench: Bench) -> None:
+    """Measures millions of moves a second for each bot and level, and the speed of `swaps`."""
     rows = []
     levels = (ROOT / "data/levels.ndjson").read_text().splitlines()
     plain = '{"id":"plain","rows":9,"cols":9,"colors":6,"moves":30}'
@@ -151,7 +165,7 @@ def games(bench: Bench) -> None:
 
 
 def bots(bench: Bench) -> None:
-    """How soon each player wins levels that `lookahead` was not tuned on."""
+    """Measures how soon each bot wins levels that `lookahead` was not tuned on."""
     bench.input.write_bytes(subprocess.check_output([ROOT / "scripts/random_levels.py", "2", "96"]))
     rows = []
     for flags in [*BOTS[:2], *(f"lookahead --effort {effort}" for effort in (1, 8, 32))]:
@@ -165,7 +179,7 @@ def bots(bench: Bench) -> None:
 
 
 def forms(bench: Bench) -> None:
-    """The same boards in other forms, each beside the plain file."""
+    """Times the same boards in other formats, each as a multiple of the plain file's time."""
     text = bench.generate("-n 300000")
     bench.input.write_bytes(text)
     other = bench.folder / "other"
@@ -200,6 +214,7 @@ def forms(bench: Bench) -> None:
 
 
 def memory(bench: Bench) -> None:
+    """Measures the peak memory of `run` for two sizes of input and two numbers of threads."""
     text = bench.generate("-n 1000000")
     rows = []
     for millions in (1, 10):
@@ -210,7 +225,7 @@ def memory(bench: Bench) -> None:
 
 
 def small_shards(bench: Bench) -> None:
-    """On the disk, because that is what takes the time. One turn each."""
+    """Times runs on many tiny files, once each. They are on the disk, which takes the time."""
     with tempfile.TemporaryDirectory() as name:
         source = Path(name, "in")
         source.mkdir()
@@ -228,6 +243,7 @@ def small_shards(bench: Bench) -> None:
 
 
 def generating(bench: Bench) -> None:
+    """Measures the speed of `generate` for several sizes and depths."""
     rows = []
     for side, colors, rounds, count in [
         (9, 6, None, 3_000_000),

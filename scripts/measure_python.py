@@ -17,11 +17,12 @@ import candymill.gym
 
 
 def seconds(work: Callable[[], object], calls: int = 1) -> float:
+    """Returns the median time of one call of `work`."""
     return statistics.median(timeit.repeat(work, number=calls, repeat=7)) / calls
 
 
-def steps_a_second(count: int, name: str, level: object = None) -> float:
-    """For a masked random agent, whose own time is left out."""
+def steps_per_second(count: int, name: str, level: object = None) -> float:
+    """Returns the speed of `count` games under random legal actions, without the agent's time."""
     envs = gymnasium.make_vec(f"candymill/{name}", count, level=level)
     random = np.random.default_rng(0)
     info, spent = envs.reset(seed=0)[1], 0.0
@@ -51,9 +52,9 @@ def main() -> None:
         print(f"| {name} | {seconds(call, 1000) * 1e6:.0f} µs |")
     lines = (Path(__file__).parents[1] / "data/levels.ndjson").read_text().splitlines()
     [bakery] = (level for level in map(json.loads, lines) if level["id"] == "bakery")
-    for name, of, level in (("Match3-v0", "", None), ("Levels-v0", " of bakery", bakery)):
-        rate = steps_a_second(4096, name, level) / 1e6
-        print(f"| 4,096 `{name}`{of} | {rate:.1f} million steps/s |")
+    for name, suffix, level in (("Match3-v0", "", None), ("Levels-v0", " of bakery", bakery)):
+        rate = steps_per_second(4096, name, level) / 1e6
+        print(f"| 4,096 `{name}`{suffix} | {rate:.1f} million steps/s |")
 
 
 if __name__ == "__main__":

@@ -12,9 +12,9 @@ from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
 import candymill_spark
-from candymill_spark.report import CANNOT_DO, Failure, printable, say
+from candymill_spark.partition import generate, play
+from candymill_spark.report import CANNOT_DO, Failure, eprint, printable
 from candymill_spark.run import run
-from candymill_spark.spread import generate, play
 from candymill_spark.storage import Storage
 
 COMMANDS = {"run": run, "swaps": run, "play": play, "generate": generate}
@@ -28,6 +28,7 @@ PASSED_ON = {
     "play": f"--bot --effort --skill --seed --keep --log --explain {RECORD_FLAGS}",
     "generate": "--seed --rows --cols --colors --max-value --rounds --answers --fingerprint",
 }
+# The flags above that take no value.
 SWITCHES = (
     "--bare",
     "--trace",
@@ -41,12 +42,14 @@ SWITCHES = (
 
 
 class Parser(argparse.ArgumentParser):
+    """An argument parser that escapes control characters in its error messages."""
+
     def error(self, message: str) -> NoReturn:
         super().error(printable(message))
 
 
 def parse(arguments: list[str]) -> tuple[argparse.Namespace, list[str]]:
-    """Gives the job's own settings, and the flags for the binary."""
+    """Returns the job's own settings, and the flags that it passes on to the binary."""
 
     def number(text: str) -> int:
         if not text.isdecimal():
@@ -89,10 +92,10 @@ def parse(arguments: list[str]) -> tuple[argparse.Namespace, list[str]]:
 
 
 def ship(storage: Storage, binary: str) -> str:
-    """Gives the name that the binary has on the cluster."""
+    """Sends the binary and this package to the executors, and returns the binary's name there."""
     spark = storage.spark
-    # A copy, because addFile names a link after its target, and reads some names as URLs.
-    if local := storage.local(binary):
+    # Ship a copy, because addFile names a link after its target, and reads some names as URLs.
+    if local := storage.local_path(binary):
         binary = str(shutil.copyfile(local, Path(SparkFiles.getRootDirectory(), "candymill")))
     spark.sparkContext.addFile(binary)
     root = Path(candymill_spark.__file__).parent.parent
@@ -104,10 +107,11 @@ def ship(storage: Storage, binary: str) -> str:
 
 
 def main(arguments: list[str]) -> int:
+    """Runs the job, and returns its exit status."""
     args, flags = parse(arguments)
     binary = args.binary or shutil.which("candymill")
     if binary is None:
-        say("error: candymill is not on PATH; name it with --binary")
+        eprint("error: candymill is not on PATH; name it with --binary")
         return CANNOT_DO
     try:
         with SparkSession.builder.appName(f"candymill {args.command}").getOrCreate() as spark:
@@ -116,8 +120,8 @@ def main(arguments: list[str]) -> int:
             storage = Storage(spark)
             COMMANDS[args.command](storage, ship(storage, binary), flags, args)
     except (Failure, OSError, PySparkException, Py4JJavaError) as error:
-        message, status = Failure.behind(error).args
-        say(f"error: {message}")
+        message, status = Failure.from_exception(error).args
+        eprint(f"error: {message}")
         return int(status)
     return 0
 

@@ -1,4 +1,4 @@
-"""The job on a real cluster of two executors, held to the binary on one machine."""
+"""Tests the job on a real cluster of two executors, against the binary on one machine."""
 
 import gzip
 import json
@@ -18,7 +18,7 @@ import job
 
 BINARY = str(Path(os.environ["CANDYMILL"]).resolve())
 SPLIT_BYTES = 50_000
-# Its first game ends, but a later one has a move that passes the limit on rounds.
+# This level's first game ends, but a later one has a move that passes the limit on rounds.
 FAILS_LATE = b'{"rows":16,"cols":16,"colors":3,"weights":[100,1,1],"moves":1}'
 CLUSTER = {
     "spark.master": "local-cluster[2,1,1024]",
@@ -33,7 +33,7 @@ os.environ.update(
     PYSPARK_PYTHON=sys.executable,
 )
 
-# Holds the third task to finish its split, until the test has killed that task's executor.
+# A wrapper that stalls the third task to finish its split, until the test has killed its executor.
 STALLING_BINARY = """#!/bin/sh
 '{binary}' "$@" || exit
 case "$*" in *--rejects=/dev/fd/*) ;; *) exit ;; esac
@@ -60,6 +60,7 @@ def boards(count, seed=0):
 
 
 def parts(folder):
+    """Returns the content of a finished output folder's part files, in order."""
     assert (folder / "_SUCCESS").exists()
     return b"".join(part.read_bytes() for part in sorted(folder.glob("part-*")))
 
@@ -85,11 +86,11 @@ def assert_as_on_one_machine(folder, *arguments):
 
 
 def assert_same_records(folder, exits, *arguments):
-    said = exits(0, *arguments, "-o", folder / "out", "--rejects", folder / "rejects")
+    printed = exits(0, *arguments, "-o", folder / "out", "--rejects", folder / "rejects")
     assert parts(folder / "out") == candymill(*arguments, "--rejects", folder / "alone")
     rejects = records(parts(folder / "rejects"))
     assert rejects == records((folder / "alone").read_bytes())
-    return said, rejects
+    return printed, rejects
 
 
 def ancestors(pid):
@@ -135,7 +136,7 @@ def test_a_killed_executor_loses_and_doubles_nothing(folder):
 
 @pytest.fixture(scope="module")
 def cluster():
-    """One for all the tests below: starting takes longer than any of them."""
+    """Starts one cluster for all the tests below, since starting takes longer than any of them."""
     spark = SparkSession.builder.config(map=CLUSTER).getOrCreate()
     yield spark
     spark.stop()
@@ -143,18 +144,19 @@ def cluster():
 
 @pytest.fixture
 def exits(cluster, capsys, monkeypatch):
+    """Returns a function that runs the job, checks its status and returns its standard error."""
     monkeypatch.setattr(SparkSession, "stop", lambda _: None)
 
     def submit(status, command, *arguments):
         ended = job.main([command, "--binary", BINARY, *map(str, arguments)])
-        said = capsys.readouterr().err
-        assert ended == status, said
-        return said
+        printed = capsys.readouterr().err
+        assert ended == status, printed
+        return printed
 
     return submit
 
 
-def test_results_and_statistics_are_those_of_one_machine(folder, exits):
+def test_results_and_statistics_match_one_machine(folder, exits):
     deep = candymill("generate", "-n", 1, "--rounds", 12, "--rows", 30, "--cols", 30)
     deepest = candymill("generate", "-n", 1, "--rounds", 60, "--rows", 30, "--cols", 30)
     kept = '{"id":123456789012345678901234567890,"x":NaN,"é\u2028":1.10,"board":[[1,1,1]]}\n'
@@ -177,31 +179,31 @@ def test_results_and_statistics_are_those_of_one_machine(folder, exits):
     assert len(list(folder.glob("out/part-*"))) > 5
 
 
-def test_bad_records_land_in_the_rejects_with_their_true_places(folder, exits):
+def test_bad_records_land_in_the_rejects_with_their_true_line_numbers(folder, exits):
     # Each of these fills whole splits, and would open a document if it came first in an input.
     nested, empty = b"[[[1]]]".ljust(99) + b"\n", b"[]".ljust(99) + b"\n"
     text = boards(400) + nested * 1200 + b'{"tag":"\xff"}\n[[1],[0]]\n' + empty * 600 + boards(9)
     (folder / "in/a.ndjson").write_bytes(boards(10))
     (folder / "in/b.ndjson").write_bytes(text)
 
-    said = exits(0, "run", folder / "in", *outputs(folder))
+    printed = exits(0, "run", folder / "in", *outputs(folder))
 
     assert assert_as_on_one_machine(folder, folder / "in")["rejected"] == 1801
-    assert f"{folder}/in/b.ndjson:1602: a candy floats" in said
+    assert f"{folder}/in/b.ndjson:1602: a candy floats" in printed
 
 
 def test_a_bad_record_fails_the_job_with_its_file_and_text(folder, exits):
     (folder / "in/a.ndjson").write_bytes(boards(500) + b"[[1,2],[3]]\n")
-    said = exits(1, "run", folder / "in", "-o", folder / "out", "--stats", folder / "stats")
-    assert f"error: {folder}/in/a.ndjson: ragged rows" in said
-    assert "[[1,2],[3]]" in said
+    printed = exits(1, "run", folder / "in", "-o", folder / "out", "--stats", folder / "stats")
+    assert f"error: {folder}/in/a.ndjson: ragged rows" in printed
+    assert "[[1,2],[3]]" in printed
     assert list(folder.iterdir()) == [folder / "in"]
 
 
 def test_a_dataset_with_no_good_record_fails_even_when_skipping(folder, exits):
     (folder / "in/a.ndjson").write_bytes(boards(500))
-    said = exits(1, "run", folder / "in", "--field", "grid", *outputs(folder))
-    assert "every record is bad (500 in all)" in said
+    printed = exits(1, "run", folder / "in", "--field", "grid", *outputs(folder))
+    assert "every record is bad (500 in all)" in printed
     assert list(folder.iterdir()) == [folder / "in"]
 
 
@@ -240,8 +242,8 @@ def test_files_that_a_split_would_spoil_are_read_whole(folder, exits):
 def test_a_labelled_record_that_a_split_could_cut_is_refused(folder, exits):
     text = boards(600) + b"board =\n[[1,1,1]]\n"
     (folder / "a.json").write_bytes(text)
-    said = exits(2, "run", folder / "a.json", "-o", folder / "out", "--skip-bad")
-    assert f"error: {folder}/a.json: a labelled matrix goes on past its line" in said
+    printed = exits(2, "run", folder / "a.json", "-o", folder / "out", "--skip-bad")
+    assert f"error: {folder}/a.json: a labelled matrix goes on past its line" in printed
     (folder / "a.json.gz").write_bytes(gzip.compress(text))
     assert_same_records(folder, exits, "run", folder / "a.json.gz")
 
@@ -251,8 +253,8 @@ def test_a_labelled_record_that_a_split_could_cut_is_refused(folder, exits):
 def test_a_records_own_field_is_not_lost(folder, exits, command, flags):
     source = folder / "in/a.ndjson"
     source.write_text('{"board":[[0,0,0],[0,0,0],[0,0,0]],"colors":3,"moves":1,"rounds":"mine"}')
-    said = exits(2, command, source, "-o", folder / "out", "--skip-bad")
-    assert f'error: {source}:1: the record\'s own "rounds"' in said
+    printed = exits(2, command, source, "-o", folder / "out", "--skip-bad")
+    assert f'error: {source}:1: the record\'s own "rounds"' in printed
     assert_same_records(folder, exits, command, source, *flags)
 
 
@@ -279,8 +281,8 @@ def test_a_folder_drops_and_doubles_nothing(folder, exits):
         "link.jsonl": "are the same file",
         "other.jsonl": "are the same file",
     }.items():
-        said = exits(2, "run", source, *out, *excluded)
-        assert f"{source}/{name} " in said and cause in said and "--exclude" in said
+        printed = exits(2, "run", source, *out, *excluded)
+        assert f"{source}/{name} " in printed and cause in printed and "--exclude" in printed
         excluded += ["--exclude", name]
     assert "same file" in exits(2, "play", source, source / "a.jsonl", *out, *excluded)
     assert "input folder" in exits(2, "run", source, "-o", source / "new/out", *excluded)
@@ -353,7 +355,7 @@ def test_a_cut_archive_fails_the_job(folder, exits, ending, kept):
     assert list(folder.iterdir()) == [folder / "in"]
 
 
-def test_a_corpus_is_that_of_one_machine_and_can_be_run(folder, exits):
+def test_a_corpus_matches_one_machine_and_can_be_run(folder, exits):
     flags = ["-n", 1001, "--start", 2**63, "--seed", 7, "--rounds", "0-5", "--answers"]
     flags.append("--fingerprint")
     exits(0, "generate", *flags, "--partitions", 5, "-o", folder / "corpus")
@@ -365,7 +367,7 @@ def test_a_corpus_is_that_of_one_machine_and_can_be_run(folder, exits):
 
 
 @pytest.mark.parametrize("command", ["run", "swaps"])
-def test_boards_are_read_in_their_own_terms(folder, exits, command):
+def test_empty_hole_and_cols_are_passed_on(folder, exits, command):
     flat = b"[0,1,0, -1,0,2, 3,-2,3]".ljust(99) + b"\n"
     (folder / "in/a.ndjson").write_bytes(flat * 600 + b"\n[1,2]\n" + flat)
     flags = ["--hole", -1, "--empty=-2", "--cols", 3]
@@ -384,10 +386,10 @@ def test_levels_are_spread_by_count_and_played_as_on_one_machine(folder, exits, 
     document = json.dumps([level, {**level, "colors": [2]}, 7, {**level, "id": None}], indent=1)
     (folder / "in/b.json.gz").write_bytes(gzip.compress(document.encode()))
 
-    said, rejects = assert_same_records(folder, exits, "play", folder / "in", "-n", 20, *flags)
+    printed, rejects = assert_same_records(folder, exits, "play", folder / "in", "-n", 20, *flags)
 
     assert [each["record"] for each in rejects] == [2, 3, 5, 6, 2, 3]
-    assert "Played 5 levels" in said
+    assert "Played 5 levels" in printed
     assert len(list(folder.glob("out/part-*"))) >= 5
 
 
@@ -407,11 +409,11 @@ def test_levels_with_mechanics_are_played_as_on_one_machine(folder, exits, flags
     (folder / "in/a.ndjson").write_text("\n".join(texts))
     flags = [*flags, "--keep", "episode", "--keep", "stars"]
 
-    said, rejects = assert_same_records(folder, exits, "play", folder / "in", "-n", 20, *flags)
+    printed, rejects = assert_same_records(folder, exits, "play", folder / "in", "-n", 20, *flags)
 
     assert [each["record"] for each in rejects] == [3, 5]
-    assert "Played 3 levels" in said
-    assert "a.ndjson:1: 100% of the games got stuck" in said
+    assert "Played 3 levels" in printed
+    assert "a.ndjson:1: 100% of the games got stuck" in printed
 
 
 def test_a_level_that_fails_in_a_later_game_fails_the_job(folder, exits):
@@ -425,8 +427,8 @@ def test_a_level_that_fails_in_a_later_game_fails_the_job(folder, exits):
 
 def test_a_failing_binary_fails_the_job_with_its_message(folder, exits):
     hopeless = ["--rows", 3000, "--cols", 3000, "--colors", 2, "--rounds", 2000]
-    said = exits(2, "generate", "-n", 1, *hopeless, "-o", folder / "out")
-    assert "error: gave up on board 0" in said
+    printed = exits(2, "generate", "-n", 1, *hopeless, "-o", folder / "out")
+    assert "error: gave up on board 0" in printed
     assert not (folder / "out").exists()
 
 

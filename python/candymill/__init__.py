@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     )
     from candymill._game import Game, Move
 else:
-    # Loaded on first use, because the command needs neither NumPy's start-up nor its threads.
+    # The names are imported on first use, so that the command does not pay for starting NumPy.
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'candymill' has no attribute {name!r}")

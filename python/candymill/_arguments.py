@@ -1,4 +1,4 @@
-"""Turns arguments into what the native part takes, or says what is wrong with them."""
+"""Checks arguments and converts them for the native module, with errors that name the argument."""
 
 import dataclasses
 import json
@@ -8,51 +8,54 @@ from enum import Enum
 from numbers import Number, Real
 from typing import Any, Literal, SupportsIndex
 
-from candymill._places import shown
-from candymill._reading import numbers
+from candymill._arrays import abbreviate, to_array
 
 MAX_ID = 2**64 - 1
 
 BotName = Literal["greedy", "lookahead", "random"]
 
 
-def whole(name: str, value: SupportsIndex, low: int = 0, high: int = 2**32 - 1) -> int:
+def check_int(name: str, value: SupportsIndex, low: int = 0, high: int = 2**32 - 1) -> int:
+    """Returns the argument `name` as an `int`, which must be from `low` to `high`."""
     try:
         number = operator.index(value)
     except TypeError:
         raise TypeError(f"`{name}` must be a whole number, not {value!r}") from None
     if not low <= number <= high:
-        raise ValueError(f"`{name}` must be from {low} to {high}, not {shown(number)}")
+        raise ValueError(f"`{name}` must be from {low} to {high}, not {abbreviate(number)}")
     return number
 
 
-def real(name: str, value: float) -> float:
+def check_float(name: str, value: float) -> float:
+    """Returns the argument `name` as a `float`."""
     if not isinstance(value, Real):
         raise TypeError(f"`{name}` must be a number, not {value!r}")
     return float(value)
 
 
-def advice(bot: str, effort: int, seed: int) -> tuple[str, int, int]:
-    """The arguments of a `bot_action`."""
+def bot_arguments(bot: str, effort: int, seed: int) -> tuple[str, int, int]:
+    """Checks the arguments that choose a bot and its seed, and returns them."""
     if not isinstance(bot, str):
         raise TypeError(f"`bot` must be one bot's name, not {bot!r}")
-    return bot, whole("effort", effort, 1, 1000), whole("seed", seed, high=MAX_ID)
+    return bot, check_int("effort", effort, 1, 1000), check_int("seed", seed, high=MAX_ID)
 
 
-def span(name: str, value: int | tuple[int, int]) -> tuple[int, int]:
-    """A number, or a pair of the lowest and the highest."""
+def number_range(name: str, value: int | tuple[int, int]) -> tuple[int, int]:
+    """Returns the lowest and highest value of an argument that is one number or a pair."""
     ends = list(value) if isinstance(value, tuple | list) else [value, value]
     if len(ends) != 2:
         raise ValueError(f"`{name}` must be a number or a pair, not {len(ends)} values")
-    return whole(name, ends[0]), whole(name, ends[1])
+    return check_int(name, ends[0]), check_int(name, ends[1])
 
 
 def _is_missing(value: object) -> bool:
-    """Whether it is one of pandas' marks for an empty field."""
+    """Returns whether `value` is pandas' `NA` or `NaT`, without importing pandas."""
     return type(value).__name__ in ("NAType", "NaTType")
 
 
-def level_text(level: Mapping[str, Any]) -> str:
+def level_json(level: Mapping[str, Any]) -> str:
+    """Returns a level as JSON text. Its values may be arrays or the cells of a dataframe."""
+
     def plain(value: Any) -> object:
         if isinstance(value, Mapping):
             return dict(value)
@@ -60,8 +63,8 @@ def level_text(level: Mapping[str, Any]) -> str:
             return value.tolist()
         if _is_missing(value):
             return None
-        # A field of the user's own may hold anything. A collection or a number must not pass for
-        # text there, since its key may be a slip.
+        # The user's own fields may hold any object. Unknown keys are accepted if they hold text,
+        # so a collection or a number must not become text: its key may be a misspelt setting.
         return [repr(value)] if isinstance(value, Iterable | Number) else repr(value)
 
     if not isinstance(level, Mapping):
@@ -70,7 +73,7 @@ def level_text(level: Mapping[str, Any]) -> str:
     # An empty field of a dataframe may be a NumPy NaN, which is no board.
     if isinstance(board, str | bytes) or getattr(board, "ndim", 0) > 0:
         try:
-            level = {**level, "board": numbers(board)[0]}
+            level = {**level, "board": to_array(board)[0]}
         except (TypeError, ValueError) as error:
             raise ValueError(f'"board": {error}') from None
     try:
@@ -80,6 +83,8 @@ def level_text(level: Mapping[str, Any]) -> str:
 
 
 def reply_json(reply: object) -> str:
+    """Returns a reply as JSON text. It may hold API clients' objects and dataframes' cells."""
+
     def plain(value: Any) -> object:
         if isinstance(value, Mapping):
             return dict(value)
@@ -89,7 +94,7 @@ def reply_json(reply: object) -> str:
             return value.model_dump(mode="json")
         if dataclasses.is_dataclass(value):
             return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-        # These are for Arrow's scalars, polars' lists, and arrays, whose masked cells become None.
+        # These methods convert Arrow's scalars, polars' lists and arrays. Masked cells become None.
         for method in ("as_py", "to_pylist", "to_list", "tolist"):
             if hasattr(value, method):
                 return getattr(value, method)()

@@ -1,4 +1,4 @@
-"""A native batch of games, seen as Gymnasium's spaces and arrays."""
+"""Wraps a native batch of games, and presents it as Gymnasium's spaces and arrays."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -9,21 +9,24 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
 from candymill import _native
-from candymill._levels import migrated, parsed
-from candymill._places import shown
+from candymill._arrays import abbreviate
+from candymill._game import migrate_level, parse_level
 
 Observation = dict[str, NDArray[Any]]
 Flags = NDArray[np.bool_]
 
+# The symbol of each piece, at the index that stands for it in observations.
 PIECES = ".-|+*L1234567CI#x"
-_ALL_NEEDS = 23
+# The length of `needed` in Levels-v0: the total, 15 colours, and 7 kinds of piece.
+_GOAL_PARTS = 23
 
 
 class Setup:
-    """What stays from one reset to the next.
+    """The levels and settings of an environment, which stay the same from one reset to the next.
 
-    Levels-v0 sees pieces and the layout, and Match3-v0 sees neither. A Levels-v0 that 0.2.0 pickled
-    sees pieces alone, as its stored spaces and wrappers expect.
+    `sees_pieces` and `sees_layout` say whether observations have those entries. Levels-v0 has both,
+    and Match3-v0 has neither. A Levels-v0 that 0.2.0 pickled has only the pieces, as its stored
+    spaces and wrappers expect.
     """
 
     def __init__(
@@ -33,13 +36,13 @@ class Setup:
         self.step_limit = step_limit
         self.sees_pieces = sees_pieces
         self.sees_layout = sees_layout
-        self.levels = [parsed(text) for text in texts]
+        self.levels = [parse_level(text) for text in texts]
         self.colors = max(level.colors() for level in self.levels)
 
     def deal(self, seeds: int | list[int], first: list[int]) -> "Batch":
-        """A game for each of `first`, which are places among the levels.
+        """Starts a batch with a game for each entry of `first`, the index of its first level.
 
-        The games share one seed, or each has its own.
+        `seeds` is one seed that the games share, or a list with a seed for each game.
         """
         return Batch(self, _native.Games(self.levels, seeds, first, self.step_limit))
 
@@ -53,15 +56,15 @@ class Setup:
         return padded
 
     def observation_space(self) -> spaces.Space[Any]:
-        """For one game."""
-        seen = self.deal(0, list(range(len(self.levels)))).observation()
-        shape = seen["board"].shape[1:]
+        """Returns the observation space of one game, which fits every level."""
+        observed = self.deal(0, list(range(len(self.levels)))).observation()
+        shape = observed["board"].shape[1:]
         boxes: dict[str, spaces.Space[Any]] = {
             "board": spaces.Box(-1, self.colors, shape, np.int8),
             "jelly": spaces.Box(0, 3, shape, np.int8),
             # Gymnasium warns of a range that holds one number.
-            "needed": spaces.Box(0, np.maximum(seen["needed"].max(axis=0), 1), dtype=np.int32),
-            "moves_left": spaces.Box(0, int(seen["moves_left"].max()), (1,), np.int32),
+            "needed": spaces.Box(0, np.maximum(observed["needed"].max(axis=0), 1), dtype=np.int32),
+            "moves_left": spaces.Box(0, int(observed["moves_left"].max()), (1,), np.int32),
         }
         if self.sees_pieces:
             boxes["pieces"] = spaces.Box(0, len(PIECES) - 1, shape, np.int8)
@@ -72,21 +75,23 @@ class Setup:
 
 
 class Endings(NamedTuple):
+    """For each game, whether it is over, was cut off by the step limit, and was won."""
+
     over: Flags
     cut_off: Flags
     won: Flags
 
 
 class Batch:
-    """Every array that it gives is fresh, and has a row for each game."""
+    """Games that step together. Every array that it returns is new, with a row for each game."""
 
     def __init__(self, setup: Setup, native: _native.Games) -> None:
         self.setup = setup
         self._native = native
         self.count, self.rows, self.cols, self.actions = native.dimensions()
 
-    # Every later release must open this form, so it is plain data.
     def save(self) -> dict[str, Any]:
+        """Returns the state for a pickle. Every later release must open it, so it is plain data."""
         return {
             "levels": self.setup.texts,
             "sees_pieces": self.setup.sees_pieces,
@@ -98,8 +103,9 @@ class Batch:
 
     @classmethod
     def restore(cls, saved: dict[str, Any]) -> "Batch":
+        """Rebuilds a batch from what `save` returned, in this release or an earlier one."""
         setup = Setup(
-            saved["levels"] if "is_strict" in saved else list(map(migrated, saved["levels"])),
+            saved["levels"] if "is_strict" in saved else list(map(migrate_level, saved["levels"])),
             saved["step_limit"],
             sees_pieces=saved["sees_pieces"],
             sees_layout=saved.get("sees_layout", False),
@@ -110,7 +116,10 @@ class Batch:
         return Batch(self.setup, self._native.branch(seed))
 
     def step(self, actions: ArrayLike, *, restarts: bool) -> NDArray[np.float64]:
-        """Returns the rewards. With `restarts`, a game that has ended starts anew in this step."""
+        """Makes one action in each game, and returns the rewards.
+
+        With `restarts`, a game that has ended spends this step on starting anew.
+        """
         if np.ma.is_masked(actions):
             raise ValueError("an action is masked")
         given = np.asarray(actions)
@@ -128,41 +137,42 @@ class Batch:
         self._native.restart_ended()
 
     def _refuse_huge(self, actions: ArrayLike) -> None:
-        """Names an action that is past `int64`, where it would wrap or pass for a float."""
+        """Refuses an action that does not fit in `int64`, which would wrap or become a float."""
         for action in np.asarray(actions, object).flat:
             if isinstance(action, int | np.integer) and int(action).bit_length() > 63:
                 count = self.actions
-                raise ValueError(f"action {shown(action)} is out of range: there are {count}")
+                raise ValueError(f"action {abbreviate(action)} is out of range: there are {count}")
 
     def observation(self) -> Observation:
         sees_pieces = self.setup.sees_pieces
         board = np.empty((self.count, self.rows, self.cols), np.int8)
         jelly = np.empty_like(board)
         needed = np.empty(
-            (self.count, _ALL_NEEDS if sees_pieces else 1 + self.setup.colors), np.int32
+            (self.count, _GOAL_PARTS if sees_pieces else 1 + self.setup.colors), np.int32
         )
         moves_left = np.empty((self.count, 1), np.int32)
         self._native.write_observation(board, jelly, moves_left)
         self._native.write_needed(needed, sees_pieces)
-        seen: Observation = {
+        observed: Observation = {
             "board": board,
             "jelly": jelly,
             "needed": needed,
             "moves_left": moves_left,
         }
         if sees_pieces:
-            seen["pieces"] = np.empty_like(board)
-            self._native.write_pieces(seen["pieces"])
+            observed["pieces"] = np.empty_like(board)
+            self._native.write_pieces(observed["pieces"])
         if self.setup.sees_layout:
-            seen["layout"] = self.setup.layouts.take(self._level_places(), axis=0)
-        return seen
+            observed["layout"] = self.setup.layouts.take(self._level_indices(), axis=0)
+        return observed
 
-    def _level_places(self) -> NDArray[np.int64]:
-        places = np.empty(self.count, np.int64)
-        self._native.write_levels(places)
-        return places
+    def _level_indices(self) -> NDArray[np.int64]:
+        indices = np.empty(self.count, np.int64)
+        self._native.write_levels(indices)
+        return indices
 
     def masks(self) -> NDArray[np.int8]:
+        """Returns 1 for each game's legal actions, and 0 for its others."""
         masks = np.empty((self.count, self.actions), np.int8)
         self._native.write_masks(masks)
         return masks
@@ -175,7 +185,7 @@ class Batch:
     def info(self, won: Flags) -> dict[str, NDArray[Any]]:
         info: dict[str, NDArray[Any]] = {"action_mask": self.masks(), "won": won}
         if self.setup.sees_pieces:
-            info["level"] = self._level_places()
+            info["level"] = self._level_indices()
         return info
 
     def bot_actions(self, bot: str, effort: int, seed: int) -> NDArray[np.int64]:

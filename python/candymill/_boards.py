@@ -1,4 +1,10 @@
-"""Checks that boards say what their owner meant, and hands them to the native part as integers."""
+"""Checks the boards of a public call, and passes them to the native module as integers.
+
+The native module reads only C-contiguous integers in the machine's byte order. Any other array is
+converted in chunks, so that no copy of the whole is needed. The values of `empty` and `hole` are
+called marks here. An array's type may have changed a mark, as `uint8` turns -1 into 255, and such
+boards are refused.
+"""
 
 import math
 from collections.abc import Iterator
@@ -7,16 +13,16 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from candymill._arguments import whole
-from candymill._places import Index, index_of, place
-from candymill._reading import numbers
+from candymill._arguments import check_int
+from candymill._arrays import Index, describe_cell, index_of, to_array
 
-_LOWEST_MARK = -(2**31)
+_MIN_MARK = -(2**31)
 
-# A piece's few copies stay small beside the whole, and a large piece keeps all cores busy.
-_PIECES = 16
-_FEWEST_PIECE_CELLS = 2**12
-_MOST_PIECE_CELLS = 2**24
+# An array is cut into about this many chunks, so that the copies of one stay small beside the
+# whole, while each is still large enough to keep all cores busy.
+_CHUNKS = 16
+_MIN_CHUNK_CELLS = 2**12
+_MAX_CHUNK_CELLS = 2**24
 
 _COLUMN_TYPES = {
     ("datasets", "Column"),
@@ -28,15 +34,15 @@ _COLUMN_TYPES = {
 }
 
 
-class Piece(NamedTuple):
-    """Some boards in a row, as C-contiguous integers of this machine."""
+class Chunk(NamedTuple):
+    """Consecutive boards, as C-contiguous integers in the machine's byte order."""
 
     cells: NDArray[Any]
-    # The number of its first board, and the leading shape of all: these name a bad board.
+    # The number of the first board, and the whole array's leading shape. Errors need both.
     origin: tuple[int, Index]
 
     def part_of(self, results: NDArray[Any]) -> NDArray[Any]:
-        """Its own part of a C-contiguous array that has the boards' leading shape."""
+        """Returns this chunk's part of a C-contiguous array with the boards' leading shape."""
         first, leading = self.origin
         count = math.prod(self.cells.shape[:-2])
         total = math.prod(leading)
@@ -46,18 +52,19 @@ class Piece(NamedTuple):
 
 
 class Boards:
-    """The `boards`, `empty` and `hole` of a public call.
+    """The checked `boards`, `empty` and `hole` of a public call.
 
-    With `needs_empty`, their type must be able to hold `empty` even if no cell is empty yet.
+    `leading` is the shape without the rows and columns. With `needs_empty`, the boards' type must
+    be able to hold `empty` even if no cell is empty yet.
     """
 
     def __init__(
         self, given: object, empty: int, hole: int | None, *, needs_empty: bool = True
     ) -> None:
-        empty = whole("empty", empty, _LOWEST_MARK, 0)
-        hole = None if hole is None else whole("hole", hole, _LOWEST_MARK, 0)
+        empty = check_int("empty", empty, _MIN_MARK, 0)
+        hole = None if hole is None else check_int("hole", hole, _MIN_MARK, 0)
         self.marks = empty, hole
-        self._array, types = numbers(given)
+        self._array, types = to_array(given)
         self.shape = self._array.shape
         if len(self.shape) < 2:
             raise ValueError(f"boards must have the shape (..., rows, cols), not {self.shape}")
@@ -70,7 +77,7 @@ class Boards:
 
     @classmethod
     def many(cls, given: object, empty: int, hole: int | None) -> Self:
-        """Reads `boards`, where a column of a table must have a whole board in each item."""
+        """Reads an argument that may hold many boards. A column needs a board in each item."""
         boards = cls(given, empty, hole)
         if not boards.leading and _is_column(given):
             raise ValueError(
@@ -82,7 +89,7 @@ class Boards:
         return boards
 
     def single(self) -> NDArray[np.int64]:
-        """The cells, for a call that takes one board."""
+        """Returns the cells for a call that takes exactly one board."""
         if self.leading:
             raise ValueError(f"`board` must have the shape (rows, cols), not {self.shape}")
         cells = self._array
@@ -90,45 +97,48 @@ class Boards:
             cells = self._exact_int32(cells, 0)
         return np.array(cells, np.int64, order="C")
 
-    def pieces(self) -> Iterator[Piece]:
-        """All the boards: in place if the native part can read them so, or else bit by bit."""
+    def chunks(self) -> Iterator[Chunk]:
+        """Yields all the boards: uncopied if the native module can read them, or in chunks."""
         array = self._array
         is_laid_out = array.flags.c_contiguous and array.flags.aligned and array.dtype.isnative
         is_ready = is_laid_out and array.dtype.kind != "f"
-        if is_ready or array.size <= _FEWEST_PIECE_CELLS or not self.leading:
-            yield self._piece(array, 0)
+        if is_ready or array.size <= _MIN_CHUNK_CELLS or not self.leading:
+            yield self._chunk(array, 0)
             return
         count = math.prod(self.leading)
-        cells = min(max(array.size // _PIECES, _FEWEST_PIECE_CELLS), _MOST_PIECE_CELLS)
+        cells = min(max(array.size // _CHUNKS, _MIN_CHUNK_CELLS), _MAX_CHUNK_CELLS)
         step = math.ceil(cells / math.prod(self.shape[-2:]))
         for first in range(0, count, step):
-            # To reshape and slice would copy all of an array with odd strides.
+            # Reshaping and slicing would copy the whole of an array that is not contiguous.
             index = np.unravel_index(np.arange(first, min(first + step, count)), self.leading)
-            yield self._piece(array[index], first)
+            yield self._chunk(array[index], first)
 
-    def _piece(self, cells: NDArray[Any], first: int) -> Piece:
+    def _chunk(self, cells: NDArray[Any], first: int) -> Chunk:
         if cells.dtype.kind == "f":
             cells = self._exact_int32(cells, first)
         elif not (cells.flags.carray and cells.dtype.isnative):
             cells = np.require(cells, cells.dtype.newbyteorder("="), ["C", "A"])
-        return Piece(cells, (first, self.leading))
+        return Chunk(cells, (first, self.leading))
 
     def _exact_int32(self, cells: NDArray[Any], first: int) -> NDArray[np.int32]:
-        """Takes the boards from number `first` on."""
+        """Converts boards to `int32`, and refuses any cell that this would change.
+
+        `first` is the number of the first of these boards in the whole array.
+        """
         with np.errstate(invalid="ignore"):
             converted = cells.astype(np.int32, order="C")
         wrong = converted != cells
         if not wrong.any():
             return converted
         number = int(wrong.argmax())
-        where = place(index_of(first * math.prod(self.shape[-2:]) + number, self.shape))
+        where = describe_cell(index_of(first * math.prod(self.shape[-2:]) + number, self.shape))
         cell = cells.flat[number]
         is_large = np.isfinite(cell) and abs(float(cell)) >= 2**31
         problem = "too large for a cell" if is_large else "not a whole number"
         raise ValueError(f"{where}: `{cell}` is {problem}")
 
     def _check_marks(self, dtype: np.dtype[Any]) -> None:
-        """Looks for an `empty` or a `hole` that changed when it was stored as `dtype`."""
+        """Raises `ValueError` if an `empty` or `hole` was changed by storing it as `dtype`."""
         empty, hole = self.marks
         if self._first_changed(empty, dtype) is not None:
             raise _cannot_hold("empty", empty, dtype)
@@ -137,13 +147,13 @@ class Boards:
         if dtype.kind == "f":
             raise _cannot_hold("hole", hole, dtype)
         raise ValueError(
-            f"{place(suspect)}: `{_stored(hole, dtype)}` is what {dtype.name} makes of `hole`, "
-            f"{hole}; keep boards with holes in a signed or wider type, or if it is a candy, "
-            "leave `hole` out"
+            f"{describe_cell(suspect)}: `{_stored(hole, dtype)}` is what {dtype.name} makes of "
+            f"`hole`, {hole}; keep boards with holes in a signed or wider type, or if it is a "
+            "candy, leave `hole` out"
         )
 
     def _first_changed(self, mark: int, dtype: np.dtype[Any]) -> Index | None:
-        """The first cell that is what `dtype` makes of a mark that it cannot hold."""
+        """Returns the first cell that equals what `dtype` makes of a mark it cannot hold."""
         stored = _stored(mark, dtype)
         if stored == mark:
             return None
@@ -152,7 +162,7 @@ class Boards:
 
 
 def _is_column(given: object) -> bool:
-    """Goes by the names of its classes, so that none of their libraries has to be imported."""
+    """Returns whether `given` is a table's column. Class names tell, so nothing is imported."""
     return any(
         (kind.__module__.partition(".")[0], kind.__name__) in _COLUMN_TYPES
         for kind in type(given).__mro__
@@ -160,14 +170,14 @@ def _is_column(given: object) -> bool:
 
 
 def _has_object_cells(given: object, shape: Index) -> bool:
-    """Whether each cell is an object of a table, so that the stable boards' cells are too."""
+    """Returns whether `given` has cells of type `object`, which the stable boards then keep."""
     if getattr(given, "shape", None) != shape:
         return False
     return bool(np.asarray(given).dtype.kind == "O")
 
 
 def _stored(value: int, dtype: np.dtype[Any]) -> float:
-    """What `value` becomes in an array of that type."""
+    """Returns what `value` becomes when it is stored in an array of `dtype`."""
     if value == 0:
         return 0
     with np.errstate(over="ignore"):

@@ -1,4 +1,8 @@
-"""The package's functions."""
+"""The package's public functions, and the types of their results.
+
+Each function checks its arguments, allocates the arrays for its results, and lets the native module
+fill them. Pickled results name this module, so it must keep its name.
+"""
 
 import json
 import sys
@@ -10,7 +14,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from candymill import _native
-from candymill._arguments import MAX_ID, BotName, advice, level_text, real, reply_json, span, whole
+from candymill._arguments import (
+    MAX_ID,
+    BotName,
+    bot_arguments,
+    check_float,
+    check_int,
+    level_json,
+    number_range,
+    reply_json,
+)
 from candymill._boards import Boards
 
 _MAX_SIDE = 4096
@@ -20,7 +33,7 @@ BoardsLike: TypeAlias = ArrayLike | Sequence["BoardsLike"]
 
 
 class Stabilized(NamedTuple):
-    """The stable boards, and for each the rounds that it took and the candies removed."""
+    """The result of `stabilize`: the stable boards, and each one's rounds and crushed candies."""
 
     boards: NDArray[Any]
     rounds: NDArray[np.int32]
@@ -28,14 +41,17 @@ class Stabilized(NamedTuple):
 
 
 class Swaps(NamedTuple):
-    """For each board and action, what the swap's cascade does. Both are 0 if it is illegal."""
+    """The result of `swaps`: the rounds and crushed candies for each board and action.
+
+    Both are 0 for an illegal swap.
+    """
 
     rounds: NDArray[np.int32]
     crushed: NDArray[np.int32]
 
 
 class Grade(NamedTuple):
-    """What `candymill check --extract --explain` adds to a record."""
+    """The result of `grade`: the fields that `candymill check --extract --explain` adds."""
 
     correct: bool
     reason: str
@@ -53,21 +69,24 @@ def stabilize(
 ) -> Stabilized:
     """Crushes runs and lets candies fall, until no run is left.
 
-    `boards` has the shape `(..., rows, cols)`: an array, nested lists, JSON text, or a dataframe's
-    column of those. It is not changed, and the stable boards have its shape and type. `empty` and
-    `hole` are the values of an empty cell and of one that is not part of the board. Candies fall
-    only after a crush, unless `settle_first` is set. `threads=0` is all cores.
+    `boards` has the shape `(..., rows, cols)`. It may be an array, nested lists, JSON text, or a
+    dataframe's column of those. It is not changed, and the stable boards have its shape and type.
+    `empty` is the value of an empty cell, and `hole` the value of a cell that is not part of the
+    board. Candies fall only after a crush, unless `settle_first` is set. `threads=0` uses all
+    cores.
+
+    Raises `ValueError` or `TypeError` for a bad board, with the index of the board and cell.
     """
     given = Boards.many(boards, empty, hole)
     threads = _threads(threads)
     stable = np.empty(given.shape, given.dtype)
     rounds = np.empty(given.leading, np.int32)
     crushed = np.empty(given.leading, np.int32)
-    for piece in given.pieces():
-        part = piece.part_of(stable)
-        integers = part if part.dtype == piece.cells.dtype else np.empty_like(piece.cells)
-        results = integers, piece.part_of(rounds), piece.part_of(crushed)
-        _native.stabilize(*piece, results, bool(settle_first), given.marks, threads)
+    for chunk in given.chunks():
+        part = chunk.part_of(stable)
+        integers = part if part.dtype == chunk.cells.dtype else np.empty_like(chunk.cells)
+        results = integers, chunk.part_of(rounds), chunk.part_of(crushed)
+        _native.stabilize(*chunk, results, bool(settle_first), given.marks, threads)
         if integers is not part:
             part[...] = integers
     return Stabilized(stable, rounds, crushed)
@@ -82,27 +101,28 @@ def swaps(
     up to 64. The other arguments are those of `stabilize`.
     """
     given = Boards.many(boards, empty, hole)
-    shape = (*given.leading, _actions(*given.shape[-2:]))
+    shape = (*given.leading, _action_count(*given.shape[-2:]))
     result = Swaps(np.empty(shape, np.int32), np.empty(shape, np.int32))
-    for piece in given.pieces():
-        parts = piece.part_of(result.rounds), piece.part_of(result.crushed)
-        _native.swaps(*piece, parts, given.marks, _threads(threads))
+    for chunk in given.chunks():
+        parts = chunk.part_of(result.rounds), chunk.part_of(result.crushed)
+        _native.swaps(*chunk, parts, given.marks, _threads(threads))
     return result
 
 
 def fingerprint(
     boards: BoardsLike, *, empty: int = 0, hole: int | None = None, threads: int = 0
 ) -> NDArray[np.str_]:
-    """For each board, the 32 hex digits of `candymill run --fingerprint`, in the leading shape.
+    """Returns each board's fingerprint, the 32 hex digits of `candymill run --fingerprint`.
 
-    They are equal for boards that differ only in their colours' names or by a left-right mirror.
-    The arguments are those of `stabilize`.
+    The result has the shape of `boards` without the rows and columns. Boards get the same
+    fingerprint if they differ only by renaming colours or by a left-right mirror. The arguments are
+    those of `stabilize`.
     """
     given = Boards.many(boards, empty, hole)
     fingerprints = np.empty(given.leading, "U32")
-    for piece in given.pieces():
-        digits = piece.part_of(fingerprints).reshape(-1).view(np.uint32)
-        _native.fingerprint(*piece, digits, given.marks, _threads(threads))
+    for chunk in given.chunks():
+        digits = chunk.part_of(fingerprints).reshape(-1).view(np.uint32)
+        _native.fingerprint(*chunk, digits, given.marks, _threads(threads))
     return fingerprints
 
 
@@ -115,7 +135,7 @@ def trace(
     max_record_bytes: int = 64 << 20,
     threads: int = 0,
 ) -> list[dict[str, list[list[int]]]]:
-    """One board's cascade, as `candymill run --trace` writes it: a dict for each round.
+    """Returns one board's cascade as `candymill run --trace` writes it, with a dict for each round.
 
     `removed` is the `[row, col]` of each candy that went, and `board` is the board after the fall.
     As for the command, it is an error if the trace's JSON would be longer than `max_record_bytes`.
@@ -123,14 +143,17 @@ def trace(
     """
     given = Boards(board, empty, hole)
     _threads(threads)
-    limit = whole("max_record_bytes", max_record_bytes, 1, sys.maxsize)
+    limit = check_int("max_record_bytes", max_record_bytes, 1, sys.maxsize)
     return _native.trace(given.single(), bool(settle_first), given.marks, limit)
 
 
 def swap_cells(rows: int, cols: int) -> NDArray[np.int32]:
-    """`[row, col, row2, col2]` for each action: the vertical swaps, then the horizontal ones."""
-    rows, cols = whole("rows", rows, 1, _MAX_SIDE), whole("cols", cols, 1, _MAX_SIDE)
-    cells = np.empty((_actions(rows, cols), 4), np.int32)
+    """Returns the two cells that each action swaps, as `[row, col, row2, col2]`.
+
+    The vertical swaps come first, and then the horizontal ones.
+    """
+    rows, cols = check_int("rows", rows, 1, _MAX_SIDE), check_int("cols", cols, 1, _MAX_SIDE)
+    cells = np.empty((_action_count(rows, cols), 4), np.int32)
     _native.swap_cells(rows, cols, cells)
     return cells
 
@@ -147,20 +170,21 @@ def generate(
     rounds: int | tuple[int, int] | None = None,
     threads: int = 0,
 ) -> NDArray[np.int32]:
-    """The boards of `candymill generate` with ids from `start`, in the shape `(count, rows, cols)`.
+    """Returns the boards that `candymill generate` makes, in the shape `(count, rows, cols)`.
 
-    With `rounds`, each takes exactly so many. That and `colors` may be a pair of the lowest and the
-    highest. With `max_value`, each board's colours are drawn from 1 to that.
+    Their ids count from `start`. With `rounds`, each board takes exactly that many rounds. `rounds`
+    and `colors` may each be a pair of the lowest and the highest value. With `max_value`, each
+    board's colours are drawn from 1 to that value.
     """
-    rows, cols = whole("rows", rows, 1, _MAX_SIDE), whole("cols", cols, 1, _MAX_SIDE)
-    most_in_an_array = sys.maxsize // (rows * cols * np.int32().itemsize)
-    boards = np.empty((whole("count", count, high=most_in_an_array), rows, cols), np.int32)
+    rows, cols = check_int("rows", rows, 1, _MAX_SIDE), check_int("cols", cols, 1, _MAX_SIDE)
+    max_count = sys.maxsize // (rows * cols * np.int32().itemsize)
+    boards = np.empty((check_int("count", count, high=max_count), rows, cols), np.int32)
     _native.generate(
         boards,
-        (whole("seed", seed, high=MAX_ID), whole("start", start, high=MAX_ID)),
-        span("colors", colors),
-        None if max_value is None else whole("max_value", max_value),
-        None if rounds is None else span("rounds", rounds),
+        (check_int("seed", seed, high=MAX_ID), check_int("start", start, high=MAX_ID)),
+        number_range("colors", colors),
+        None if max_value is None else check_int("max_value", max_value),
+        None if rounds is None else number_range("rounds", rounds),
         _threads(threads),
     )
     return boards
@@ -177,9 +201,9 @@ def play(
     seed: int = 0,
     threads: int = 0,
 ) -> dict[str, Any]:
-    """Lets a bot play a level, and gives what `candymill play` writes for it.
+    """Lets a bot play a level, and returns the record that `candymill play` writes for it.
 
-    That is the level's own fields, then `bot`, `skill`, `games`, `wins`, `win_rate`,
+    It has the level's own fields, then `bot`, `skill`, `games`, `wins`, `win_rate`,
     `win_interval`, `wins_by_move`, and the sums `moves_made`, `choices`, `rounds`, `crushed` and
     `redeals`. `lookahead` adds `effort`, a level with `mechanics` gains `stuck`, and `explain` adds
     `lost` and `hits`. Any of these that the level already has are dropped, so a result can be
@@ -190,16 +214,20 @@ def play(
     `effort` is how often `lookahead` tries each swap, and `skill` the chance that a move is the
     bot's choice and not a random one. A level that seems not to be what was meant gets a warning.
     """
-    games = whole("games", games, 1, MAX_ID)
-    name, effort, seed = advice(bot, effort, seed)
-    player = name, effort, real("skill", skill)
-    text = level_text(level)
-    added, doubts = _native.play(text, games, player, seed, bool(explain), _threads(threads))
-    for doubt in doubts:
-        warnings.warn(doubt, stacklevel=2)
-    who, score = json.loads(added)
-    dropped = {*who, *score, "effort", "stuck", "lost", "hits"}
-    return {**{key: value for key, value in level.items() if key not in dropped}, **who, **score}
+    games = check_int("games", games, 1, MAX_ID)
+    name, effort, seed = bot_arguments(bot, effort, seed)
+    player = name, effort, check_float("skill", skill)
+    text = level_json(level)
+    added, messages = _native.play(text, games, player, seed, bool(explain), _threads(threads))
+    for message in messages:
+        warnings.warn(message, stacklevel=2)
+    bot_fields, score = json.loads(added)
+    dropped = {*bot_fields, *score, "effort", "stuck", "lost", "hits"}
+    return {
+        **{key: value for key, value in level.items() if key not in dropped},
+        **bot_fields,
+        **score,
+    }
 
 
 def grade(
@@ -234,9 +262,10 @@ def grade(
     return Grade(*_native.grade(cells, text, is_text, reading, bool(settle_first), given.marks))
 
 
-def _actions(rows: int, cols: int) -> int:
+def _action_count(rows: int, cols: int) -> int:
+    """Returns the number of pairs of neighbouring cells on a board of this size."""
     return max(2 * rows * cols - rows - cols, 0)
 
 
 def _threads(threads: int) -> int:
-    return whole("threads", threads, high=1024)
+    return check_int("threads", threads, high=1024)

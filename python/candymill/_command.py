@@ -1,4 +1,4 @@
-"""The `candymill` command."""
+"""The `candymill` command that pip installs, which behaves as the Rust binary does."""
 
 import os
 import signal
@@ -9,12 +9,13 @@ from candymill import _native
 
 
 def main() -> NoReturn:
+    """Runs the command line in the native module, and exits with its status."""
     # Undo what Python set up, so that signals do what they do to the binary.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     if hasattr(signal, "SIGXFSZ"):
         signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
-    # As Rust does for a binary, so that no file takes the place of a closed standard stream.
+    # Fill any closed standard stream, as Rust's runtime does, so that no file gets its descriptor.
     while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
         pass
     os.close(descriptor)

@@ -1,4 +1,7 @@
-"""What both environments do, singly and in a batch."""
+"""The base classes of the Gymnasium environments, for one game and for a batch of games.
+
+Match3-v0 and Levels-v0 differ only in the `Setup` that they pass to these classes.
+"""
 
 from collections.abc import Sequence
 from typing import Any, Self
@@ -9,7 +12,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from candymill._arguments import MAX_ID, BotName, advice, whole
+from candymill._arguments import MAX_ID, BotName, bot_arguments, check_int
 from candymill._batch import Batch, Flags, Observation, Setup
 from candymill._render import as_pixels, as_text
 
@@ -19,12 +22,12 @@ _RENDERERS = {"ansi": as_text, "rgb_array": as_pixels}
 _METADATA = {"render_modes": list(_RENDERERS), "render_fps": 4}
 
 
-class _Games:
-    """Holds the batch, which a single environment has too."""
+class _BatchOwner:
+    """Holds, renders and pickles an environment's `Batch`. A single game is a batch of one."""
 
     render_mode: str | None
 
-    def _open(self, setup: Setup, count: int, render_mode: str | None) -> None:
+    def _init_batch(self, setup: Setup, count: int, render_mode: str | None) -> None:
         if render_mode not in (None, *_RENDERERS):
             modes = '"ansi", "rgb_array" or None'
             raise ValueError(f"`render_mode` must be {modes}, not {render_mode!r}")
@@ -45,12 +48,12 @@ class _Games:
         picked = options.get("level")
         if picked is None:
             return None
-        places = [picked] * count if np.ndim(picked) == 0 else list(picked)
-        if len(places) != count:
-            raise ValueError(f"`level` must be one number or {count}, not {len(places)}")
-        return [whole("level", place, high=len(setup.levels) - 1) for place in places]
+        indices = [picked] * count if np.ndim(picked) == 0 else list(picked)
+        if len(indices) != count:
+            raise ValueError(f"`level` must be one number or {count}, not {len(indices)}")
+        return [check_int("level", index, high=len(setup.levels) - 1) for index in indices]
 
-    def _draw(
+    def _draw_deal(
         self, random: np.random.Generator, count: int, picked: list[int] | None
     ) -> tuple[int, list[int]]:
         """Draws a seed for `count` games, and their levels unless those were picked."""
@@ -58,11 +61,12 @@ class _Games:
         return int(random.integers(2**63)), first
 
     def _frames(self) -> tuple[Any, ...] | None:
+        """Returns a rendering of each game, or None if there is no render mode."""
         if self.render_mode is None:
             return None
-        seen = self._batch.observation()
+        observed = self._batch.observation()
         render = _RENDERERS[self.render_mode]
-        return tuple(render(_of_game(seen, game)) for game in range(self._batch.count))
+        return tuple(render(_select_game(observed, game)) for game in range(self._batch.count))
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_batch": self._batch.save()}
@@ -71,15 +75,18 @@ class _Games:
         self.__dict__.update(state, _batch=Batch.restore(state["_batch"]))
 
 
-def _of_game(arrays: Observation, game: int) -> Observation:
+def _select_game(arrays: Observation, game: int) -> Observation:
+    """Returns one game's row of each array."""
     return {name: array[game] for name, array in arrays.items()}
 
 
-class SingleEnv(_Games, gymnasium.Env[Observation, Any]):
+class SingleEnv(_BatchOwner, gymnasium.Env[Observation, Any]):
+    """An environment that plays one game at a time."""
+
     metadata = _METADATA
 
     def __init__(self, setup: Setup, render_mode: str | None) -> None:
-        self._open(setup, 1, render_mode)
+        self._init_batch(setup, 1, render_mode)
         self.observation_space = setup.observation_space()
         self.action_space = gymnasium.spaces.Discrete(self._batch.actions)
 
@@ -88,8 +95,8 @@ class SingleEnv(_Games, gymnasium.Env[Observation, Any]):
     ) -> tuple[Observation, Info]:
         picked = self._picked_levels(options)
         super().reset(seed=seed)
-        self._batch = self._batch.setup.deal(*self._draw(self.np_random, 1, picked))
-        return _of_game(self._batch.observation(), 0), self._info(self._batch.endings().won)
+        self._batch = self._batch.setup.deal(*self._draw_deal(self.np_random, 1, picked))
+        return _select_game(self._batch.observation(), 0), self._info(self._batch.endings().won)
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
         reward = 0.0
@@ -98,20 +105,23 @@ class SingleEnv(_Games, gymnasium.Env[Observation, Any]):
         if not (over[0] or cut_off[0]):
             reward = float(self._batch.step([action], restarts=False)[0])
             over, cut_off, won = self._batch.endings()
-        seen = _of_game(self._batch.observation(), 0)
-        return seen, reward, bool(over[0]), bool(cut_off[0]), self._info(won)
+        observed = _select_game(self._batch.observation(), 0)
+        return observed, reward, bool(over[0]), bool(cut_off[0]), self._info(won)
 
     def action_masks(self) -> Flags:
-        """Which actions are legal, as MaskablePPO wants it."""
+        """Returns which actions are legal, in the form that MaskablePPO expects."""
         return self._batch.masks().reshape(-1).view(np.bool_)
 
     def bot_action(self, bot: BotName = "greedy", *, effort: int = 8, seed: int = 0) -> int:
-        """A bot's choice, or 0 once the game is over. It changes nothing."""
-        return int(self._batch.bot_actions(*advice(bot, effort, seed))[0])
+        """Returns a bot's choice without making it, or 0 once the game is over."""
+        return int(self._batch.bot_actions(*bot_arguments(bot, effort, seed))[0])
 
     def branch(self, seed: int) -> Self:
-        """A copy whose future draws come from `seed`. A plain copy knows the game's own."""
-        seed = whole("seed", seed, high=MAX_ID)
+        """Returns a copy whose future random draws come from `seed`.
+
+        A plain copy would get the same new candies as this game.
+        """
+        seed = check_int("seed", seed, high=MAX_ID)
         env = object.__new__(type(self))
         env.__dict__.update(self.__dict__, _batch=self._batch.branch(seed))
         env.np_random = np.random.default_rng(seed)
@@ -122,11 +132,13 @@ class SingleEnv(_Games, gymnasium.Env[Observation, Any]):
         return frames[0] if frames else None
 
     def _info(self, won: Flags) -> Info:
-        info = _of_game(self._batch.info(won), 0)
+        info = _select_game(self._batch.info(won), 0)
         return {name: value if value.ndim else value.item() for name, value in info.items()}
 
 
-class BatchedEnv(_Games, VectorEnv[Observation, Any, NDArray[Any]]):
+class BatchedEnv(_BatchOwner, VectorEnv[Observation, Any, NDArray[Any]]):
+    """A vector environment that steps all of its games in one native call."""
+
     metadata = {**_METADATA, "autoreset_mode": AutoresetMode.NEXT_STEP}
 
     def __init__(
@@ -140,8 +152,8 @@ class BatchedEnv(_Games, VectorEnv[Observation, Any, NDArray[Any]]):
         if mode is AutoresetMode.DISABLED:
             raise ValueError("`autoreset_mode` must be NEXT_STEP or SAME_STEP, not DISABLED")
         self.metadata = {**self.metadata, "autoreset_mode": mode}
-        self.num_envs = whole("num_envs", num_envs, 1)
-        self._open(setup, self.num_envs, render_mode)
+        self.num_envs = check_int("num_envs", num_envs, 1)
+        self._init_batch(setup, self.num_envs, render_mode)
         self.single_observation_space = setup.observation_space()
         self.single_action_space = gymnasium.spaces.Discrete(self._batch.actions)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
@@ -152,20 +164,23 @@ class BatchedEnv(_Games, VectorEnv[Observation, Any, NDArray[Any]]):
     ) -> tuple[Observation, Info]:
         picked = self._picked_levels(options)
         if isinstance(seed, Sequence | np.ndarray):
-            self._batch = self._deal_apart(seed, picked)
+            self._batch = self._deal_with_own_seeds(seed, picked)
         else:
             super().reset(seed=seed)
-            self._batch = self._batch.setup.deal(*self._draw(self.np_random, self.num_envs, picked))
+            self._batch = self._batch.setup.deal(
+                *self._draw_deal(self.np_random, self.num_envs, picked)
+            )
         return self._batch.observation(), self._info(self._batch.endings().won)
 
-    def _deal_apart(self, seeds: Sequence[int | None], picked: list[int] | None) -> Batch:
+    def _deal_with_own_seeds(self, seeds: Sequence[int | None], picked: list[int] | None) -> Batch:
         """Deals each game as a single environment with its seed would."""
         if len(seeds) != self.num_envs:
             raise ValueError(f"`seed` must be one number or {self.num_envs}, not {len(seeds)}")
-        checked = [seed if seed is None else whole("seed", seed, high=2**128) for seed in seeds]
+        checked = [seed if seed is None else check_int("seed", seed, high=2**128) for seed in seeds]
         randoms = [self.np_random if it is None else np.random.default_rng(it) for it in checked]
         deals = [
-            self._draw(random, 1, picked and [picked[game]]) for game, random in enumerate(randoms)
+            self._draw_deal(random, 1, picked and [picked[game]])
+            for game, random in enumerate(randoms)
         ]
         # A later reset without a seed has to follow from these seeds too.
         self.np_random = np.random.default_rng([seed for seed, _ in deals])
@@ -183,34 +198,36 @@ class BatchedEnv(_Games, VectorEnv[Observation, Any, NDArray[Any]]):
         return self._batch.observation(), rewards, over, cut_off, self._info(won) | final
 
     def _final_info(self, ended: Flags, won: Flags) -> Info:
-        """The last observation and info of the games that have ended, in Gymnasium's form."""
-        seen = self._batch.observation()
+        """Returns the last observation and info of each ended game, in Gymnasium's form."""
+        observed = self._batch.observation()
         observations = np.full(self.num_envs, None, object)
         for game in np.flatnonzero(ended):
             # A view would keep the whole batch's arrays alive in a replay buffer.
-            observations[game] = {name: array[game].copy() for name, array in seen.items()}
+            observations[game] = {name: array[game].copy() for name, array in observed.items()}
         info = self._batch.info(won)
         for array in info.values():
             array[~ended] = 0
-        return _masked({"final_obs": observations, "final_info": _masked(info, ended)}, ended)
+        return _with_masks(
+            {"final_obs": observations, "final_info": _with_masks(info, ended)}, ended
+        )
 
     def action_masks(self) -> Flags:
-        """Which actions are legal in each game."""
+        """Returns which actions are legal in each game."""
         return self._batch.masks().view(np.bool_)
 
     def bot_action(
         self, bot: BotName = "greedy", *, effort: int = 8, seed: int = 0
     ) -> NDArray[np.int64]:
-        """A bot's choice in each game, and 0 in one that is over. It changes nothing."""
-        return self._batch.bot_actions(*advice(bot, effort, seed))
+        """Returns a bot's choice in each game without making it, or 0 for a game that is over."""
+        return self._batch.bot_actions(*bot_arguments(bot, effort, seed))
 
     def render(self) -> tuple[Any, ...] | None:
         return self._frames()
 
     def _info(self, won: Flags) -> Info:
-        return _masked(self._batch.info(won), np.ones_like(won))
+        return _with_masks(self._batch.info(won), np.ones_like(won))
 
 
-def _masked(info: Info, games: Flags) -> Info:
+def _with_masks(info: Info, games: Flags) -> Info:
     """Adds a `_name` for each entry, which tells Gymnasium's wrappers the games that have it."""
     return info | {f"_{name}": games.copy() for name in info}

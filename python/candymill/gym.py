@@ -14,12 +14,12 @@ import gymnasium
 from gymnasium.vector import AutoresetMode
 
 from candymill import _native
-from candymill._arguments import level_text, whole
+from candymill._arguments import check_int, level_json
 from candymill._batch import Observation as Observation
 from candymill._batch import Setup
 from candymill._envs import BatchedEnv, SingleEnv
 from candymill._envs import Info as Info
-from candymill._levels import migrated, parsed
+from candymill._game import migrate_level, parse_level
 
 __all__ = ["LevelsEnv", "LevelsVectorEnv", "Match3Env", "Match3VectorEnv"]
 
@@ -29,7 +29,7 @@ _DEFAULT = {"rows": 9, "cols": 9, "colors": 6, "moves": 30}
 
 
 class Match3Env(SingleEnv):
-    """One game of plain candies. It can be copied and pickled."""
+    """Plays one game of a level with plain candies. It can be copied and pickled."""
 
     def __init__(
         self,
@@ -40,11 +40,11 @@ class Match3Env(SingleEnv):
         super().__init__(_plain_setup(level, max_episode_steps), render_mode)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(_replayed(state) if "_played" in state else state)
+        super().__setstate__(_migrate_state(state) if "_played" in state else state)
 
 
 class Match3VectorEnv(BatchedEnv):
-    """Many games of one plain level. One that has ended starts anew as `autoreset_mode` says."""
+    """Plays many games of one plain level. An ended game restarts as `autoreset_mode` says."""
 
     def __init__(
         self,
@@ -59,9 +59,10 @@ class Match3VectorEnv(BatchedEnv):
 
 
 class LevelsEnv(SingleEnv):
-    """One game of `level`, or of one that each episode draws from `levels`, with any mechanics.
+    """Plays one game of `level`, or of a level that each episode draws from `levels`.
 
-    `reset(options={"level": i})` picks the level, and `info["level"]` tells it.
+    The levels may have any mechanics. `reset(options={"level": i})` picks the level, and
+    `info["level"]` says which one is being played.
     """
 
     def __init__(
@@ -75,7 +76,10 @@ class LevelsEnv(SingleEnv):
 
 
 class LevelsVectorEnv(BatchedEnv):
-    """Many such games. One that has ended starts anew as `autoreset_mode` says, on a new draw."""
+    """Plays many games of `level` or `levels`, which may have any mechanics.
+
+    An ended game restarts as `autoreset_mode` says, on a newly drawn level.
+    """
 
     def __init__(
         self,
@@ -91,8 +95,8 @@ class LevelsVectorEnv(BatchedEnv):
 
 
 def _plain_setup(level: Level | None, max_episode_steps: int | None) -> Setup:
-    text = level_text(_DEFAULT if level is None else level)
-    if parsed(text).has_mechanics():
+    text = level_json(_DEFAULT if level is None else level)
+    if parse_level(text).has_mechanics():
         raise ValueError('Match3-v0 has plain candies only; candymill/Levels-v0 takes "mechanics"')
     return Setup([text], _step_limit(max_episode_steps), sees_pieces=False, sees_layout=False)
 
@@ -109,34 +113,35 @@ def _setup(
     elif isinstance(levels, Mapping | str):
         raise TypeError(f"`levels` must be a list of dicts, not a {type(levels).__name__}")
     else:
-        named = {f"`levels[{place}]`": level for place, level in enumerate(levels)}
+        named = {f"`levels[{index}]`": level for index, level in enumerate(levels)}
     if not named:
         raise ValueError("`levels` is empty")
-    texts = [_checked(name, level) for name, level in named.items()]
+    texts = [_checked_level_json(name, level) for name, level in named.items()]
     return Setup(texts, _step_limit(max_episode_steps), sees_pieces=True, sees_layout=True)
 
 
-def _checked(name: str, level: Level) -> str:
+def _checked_level_json(name: str, level: Level) -> str:
+    """Returns a level's JSON. Errors and warnings about the level start with `name`."""
     try:
-        text = level_text(level)
+        text = level_json(level)
         # A level that cannot be dealt should fail here, by its name, and not in some later episode.
-        _native.Game(parsed(text), 0, 0)
+        _native.Game(parse_level(text), 0, 0)
     except (TypeError, ValueError) as error:
         raise type(error)(f"{name}: {error}") from None
-    for doubt in parsed(text).warnings():
-        warnings.warn(f"{name}: {doubt}", stacklevel=2)
+    for message in parse_level(text).warnings():
+        warnings.warn(f"{name}: {message}", stacklevel=2)
     return text
 
 
 def _step_limit(steps: int | None) -> int | None:
-    """Gymnasium has -1 for no limit."""
-    return None if steps in (None, -1) else whole("max_episode_steps", steps or 0, 1)
+    """Returns `max_episode_steps` as a limit or None. Gymnasium passes -1 for no limit."""
+    return None if steps in (None, -1) else check_int("max_episode_steps", steps or 0, 1)
 
 
-def _replayed(state: dict[str, Any]) -> dict[str, Any]:
-    """Today's state for that of earlier releases, which stored a seed and the actions."""
+def _migrate_state(state: dict[str, Any]) -> dict[str, Any]:
+    """Converts an early release's pickled state, a seed and the actions, by replaying them."""
     level, seed = state["_game"]
-    texts = [migrated(level, reads_mechanics=False)]
+    texts = [migrate_level(level, reads_mechanics=False)]
     batch = Setup(texts, None, sees_pieces=False, sees_layout=False).deal(seed, [0])
     for action in state["_played"]:
         batch.step([action], restarts=True)

@@ -1,4 +1,8 @@
-//! Calls on arrays of boards. Each takes C-contiguous arrays, and fills those for its results.
+//! The functions on arrays of boards. Each takes C-contiguous arrays, and fills arrays that Python
+//! has allocated for the results. The boards are cut into jobs of about a millisecond, which
+//! [`threads::run`] spreads over the cores.
+//!
+//! `marks` is always the pair of the values `empty` and `hole`.
 
 use std::ops::RangeInclusive;
 
@@ -11,19 +15,24 @@ use pyo3::prelude::*;
 
 use crate::{cell_values, threads, value_error};
 
-/// Cells in a job: about a millisecond's worth. Threads with small jobs of `stabilize` meet in the
-/// same new huge page of the results, and each then clears one.
+/// The range of the number of cells in one job of `stabilize`. Large jobs are better: with small
+/// ones, threads meet in the same new huge page of the results, and each of them then clears a
+/// page.
 const STABILIZE_CELLS: RangeInclusive<usize> = 1 << 19..=1 << 23;
+/// The number of cells in one job of `swaps`.
 const SWAPS_CELLS: usize = 1 << 14;
+/// The number of cells in one job of `fingerprint`.
 const FINGERPRINT_CELLS: usize = 1 << 16;
+/// The number of cells in one job of `generate`, for boards that need no search.
 const GENERATE_CELLS: usize = 1 << 18;
 
-/// The hex digits of a fingerprint.
+/// The number of hex digits in a fingerprint.
 const DIGITS: usize = 32;
 
 type Counts<'py> = PyReadwriteArrayDyn<'py, i32>;
 
-/// Where some boards lie in the caller's array: the number of the first, and its leading shape.
+/// The position of a chunk of boards in the caller's array: the number of the chunk's first board,
+/// and the array's shape without its rows and columns. Errors need it to name a board.
 type Origin = (usize, Vec<usize>);
 
 /// Calls a generic function with `boards` as an array of its own integer type.
@@ -57,8 +66,9 @@ impl<'a, T: Integer> Boards<'a, T> {
         Ok(Self { cells, origin, rows, cols, values })
     }
 
-    /// Works on `count` boards from the `first` on, and names a bad one by its index in the whole array.
-    fn with_piece(
+    /// Calls `work` on up to `count` boards, starting at number `first`. An error names the bad
+    /// board by its index in the caller's array.
+    fn with_range(
         &self,
         first: usize,
         count: usize,
@@ -66,15 +76,16 @@ impl<'a, T: Integer> Boards<'a, T> {
     ) -> PyResult<()> {
         let size = self.rows * self.cols;
         let rest = &self.cells[first * size..];
-        let piece = &rest[..rest.len().min(count * size)];
+        let part = &rest[..rest.len().min(count * size)];
         let (start, leading) = &self.origin;
-        BoardArray::new(piece, self.rows, self.cols, self.values)
+        BoardArray::new(part, self.rows, self.cols, self.values)
             .and_then(work)
             .map_err(|error| array_error(error, start + first, leading))
     }
 }
 
-/// For boards from number `first` on, of an array with that `leading` shape.
+/// Converts an error into a `ValueError`. The error's board counts from number `first` of an array
+/// whose shape, without its rows and columns, is `leading`.
 pub fn array_error(error: ArrayError, first: usize, leading: &[usize]) -> PyErr {
     match error {
         ArrayError::Cell { board, row, col, cause, .. } => {
@@ -85,7 +96,7 @@ pub fn array_error(error: ArrayError, first: usize, leading: &[usize]) -> PyErr 
     }
 }
 
-/// `board [3, 7], `, or nothing for a single board.
+/// Returns the start of a message, such as `board [3, 7], `, or nothing if there is only one board.
 fn board_name(mut flat: usize, leading: &[usize]) -> String {
     let mut index = vec![0; leading.len()];
     for (place, len) in index.iter_mut().zip(leading).rev() {
@@ -95,6 +106,7 @@ fn board_name(mut flat: usize, leading: &[usize]) -> String {
     if index.is_empty() { String::new() } else { format!("board {index:?}, ") }
 }
 
+/// Stabilizes each board, and fills `results` with the stable boards, rounds and crushed candies.
 #[pyfunction]
 pub fn stabilize(
     boards: &Bound<'_, PyUntypedArray>,
@@ -126,12 +138,13 @@ fn stabilize_typed<T: Integer + Element>(
     let crushed = crushed.as_slice_mut()?.chunks_mut(count);
     let jobs = stable.zip(rounds.zip(crushed)).enumerate();
     threads::run(array.py(), threads, jobs, |(job, (stable, (rounds, crushed)))| {
-        boards.with_piece(job * count, count, |piece| {
-            piece.stabilize(settle_first, stable, rounds, crushed)
+        boards.with_range(job * count, count, |part| {
+            part.stabilize(settle_first, stable, rounds, crushed)
         })
     })
 }
 
+/// Fills `results` with the rounds and crushed candies of each action on each board.
 #[pyfunction]
 pub fn swaps(
     boards: &Bound<'_, PyUntypedArray>,
@@ -156,17 +169,17 @@ fn swaps_typed<T: Integer + Element>(
     let actions = Swap::all(boards.rows, boards.cols).len();
     if rounds.is_empty() {
         // There is nothing to fill, but the boards may still be bad.
-        return boards.with_piece(0, boards.cells.len(), |all| all.swaps(&mut [], &mut []));
+        return boards.with_range(0, boards.cells.len(), |all| all.swaps(&mut [], &mut []));
     }
     let rounds = rounds.as_slice_mut()?.chunks_mut(count * actions);
     let crushed = crushed.as_slice_mut()?.chunks_mut(count * actions);
     let jobs = rounds.zip(crushed).enumerate();
     threads::run(array.py(), threads, jobs, |(job, (rounds, crushed))| {
-        boards.with_piece(job * count, count, |piece| piece.swaps(rounds, crushed))
+        boards.with_range(job * count, count, |part| part.swaps(rounds, crushed))
     })
 }
 
-/// `digits` are the code points of an array of strings.
+/// Writes each board's fingerprint to `digits`, the code points of a NumPy array of strings.
 #[pyfunction]
 pub fn fingerprint(
     boards: &Bound<'_, PyUntypedArray>,
@@ -191,7 +204,7 @@ fn fingerprint_typed<T: Integer + Element>(
     let jobs = digits.as_slice_mut()?.chunks_mut(count * DIGITS).enumerate();
     threads::run(array.py(), threads, jobs, |(job, digits)| {
         let mut fingerprints = vec![0; digits.len() / DIGITS];
-        boards.with_piece(job * count, count, |piece| piece.fingerprints(&mut fingerprints))?;
+        boards.with_range(job * count, count, |part| part.fingerprints(&mut fingerprints))?;
         for (digits, fingerprint) in digits.chunks_mut(DIGITS).zip(fingerprints) {
             for (out, digit) in digits.iter_mut().zip(format!("{fingerprint:032x}").chars()) {
                 *out = digit.into();
@@ -201,6 +214,7 @@ fn fingerprint_typed<T: Integer + Element>(
     })
 }
 
+/// Fills `cells` with `[row, col, row2, col2]` for each action.
 #[pyfunction]
 pub fn swap_cells(rows: usize, cols: usize, mut cells: Counts<'_>) -> PyResult<()> {
     for (out, swap) in cells.as_slice_mut()?.chunks_exact_mut(4).zip(Swap::all(rows, cols)) {
@@ -209,7 +223,7 @@ pub fn swap_cells(rows: usize, cols: usize, mut cells: Counts<'_>) -> PyResult<(
     Ok(())
 }
 
-/// `boards` has the shape `(count, rows, cols)`.
+/// Fills `boards`, of shape `(count, rows, cols)`. `ids` is the seed and the id of the first board.
 #[pyfunction]
 pub fn generate(
     mut boards: Counts<'_>,
@@ -229,16 +243,16 @@ pub fn generate(
     corpus.max_value = max_value;
     corpus.rounds = rounds.map(|(low, high)| low..=high);
     let fill = |first: usize, count: usize, cells: &mut [i32]| {
-        let mut piece = corpus.clone();
+        let mut part = corpus.clone();
         let start = corpus.start.checked_add(first as u64);
-        piece.start = start.ok_or_else(|| value_error("`start` is too large"))?;
-        piece.count = count as u64;
-        piece.fill(cells).map_err(value_error)
+        part.start = start.ok_or_else(|| value_error("`start` is too large"))?;
+        part.count = count as u64;
+        part.fill(cells).map_err(value_error)
     };
     // This checks the settings, also if there is no board to make.
     fill(0, 0, &mut [])?;
-    let takes_a_search = rounds.is_some_and(|(_, most)| most > 0);
-    let per_job = if takes_a_search { 1 } else { GENERATE_CELLS.div_ceil(rows * cols) };
+    let needs_search = rounds.is_some_and(|(_, max)| max > 0);
+    let per_job = if needs_search { 1 } else { GENERATE_CELLS.div_ceil(rows * cols) };
     let py = boards.py();
     let jobs = boards.as_slice_mut()?.chunks_mut(per_job * rows * cols).enumerate();
     threads::run(py, threads, jobs, |(job, cells)| {

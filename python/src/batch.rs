@@ -1,4 +1,5 @@
-//! Batches of games, for the environments.
+//! The batch of games behind the Gymnasium environments. Each `write_*` method fills arrays that
+//! Python has allocated, which have a row for each game.
 
 use std::iter::zip;
 
@@ -7,36 +8,40 @@ use numpy::{PyReadonlyArray1, PyReadwriteArray1, PyReadwriteArrayDyn};
 use pyo3::prelude::*;
 
 use crate::game::Level;
-use crate::play::{JOB_TRIALS, player};
+use crate::play::{JOB_MOVES, player};
 use crate::{threads, value_error};
 
+/// A batch of games whose moves are given as action numbers.
 #[pyclass(module = "candymill._native")]
 pub struct Games {
-    /// By action number.
+    /// The swap that each action number stands for.
     swaps: Vec<Swap>,
     batch: GameBatch,
 }
 
 impl Games {
-    fn of(batch: GameBatch) -> Self {
+    fn from_batch(batch: GameBatch) -> Self {
         let (rows, cols) = batch.size();
         Self { swaps: Swap::all(rows, cols).collect(), batch }
     }
 }
 
-fn unwrapped(levels: &[Bound<'_, Level>]) -> Vec<candymill::Level> {
+fn library_levels(levels: &[Bound<'_, Level>]) -> Vec<candymill::Level> {
     levels.iter().map(|level| level.get().0.clone()).collect()
 }
 
+/// The seeds of a new batch, which Python passes as a number or as a list.
 #[derive(FromPyObject)]
 enum Seeds {
+    /// One seed for the whole batch.
     Shared(u64),
-    /// One for each game.
+    /// A seed for each game.
     Own(Vec<u64>),
 }
 
 #[pymethods]
 impl Games {
+    /// Deals a game for each entry of `first`, which is the index of that game's first level.
     #[new]
     fn new(
         py: Python<'_>,
@@ -45,7 +50,7 @@ impl Games {
         first: Vec<usize>,
         step_limit: Option<u32>,
     ) -> PyResult<Self> {
-        let levels = unwrapped(&levels);
+        let levels = library_levels(&levels);
         let deal = || match seeds {
             Seeds::Shared(seed) => GameBatch::of_levels(&levels, seed, &first),
             Seeds::Own(seeds) => GameBatch::of_seeds(&levels, &Vec::from_iter(zip(seeds, first))),
@@ -54,12 +59,14 @@ impl Games {
         if let Some(steps) = step_limit {
             batch.limit_steps(steps);
         }
-        Ok(Self::of(batch))
+        Ok(Self::from_batch(batch))
     }
 
     #[staticmethod]
     fn restore(levels: Vec<Bound<'_, Level>>, saved: &str) -> PyResult<Self> {
-        GameBatch::restore(&unwrapped(&levels), saved).map(Self::of).map_err(value_error)
+        GameBatch::restore(&library_levels(&levels), saved)
+            .map(Self::from_batch)
+            .map_err(value_error)
     }
 
     fn save(&self) -> String {
@@ -67,16 +74,17 @@ impl Games {
     }
 
     fn branch(&self, seed: u64) -> Self {
-        Self::of(self.batch.branch(seed))
+        Self::from_batch(self.batch.branch(seed))
     }
 
-    /// Games, rows, columns and actions.
+    /// Returns the numbers of games, rows, columns and actions.
     fn dimensions(&self) -> (usize, usize, usize, usize) {
         let (rows, cols) = self.batch.size();
         (self.batch.games().len(), rows, cols, self.swaps.len())
     }
 
-    /// With `restarts`, a game that has ended spends this step starting anew.
+    /// Makes one action in each game, and writes the rewards. With `restarts`, a game that has
+    /// ended spends this step on starting anew. Fails if an action is out of range.
     fn step(
         &mut self,
         actions: PyReadonlyArray1<'_, i64>,
@@ -116,6 +124,8 @@ impl Games {
         Ok(())
     }
 
+    /// Writes what is left of each game's goal: every part of it with `all`, or else only the total
+    /// and the colours.
     fn write_needed(&self, mut needed: PyReadwriteArrayDyn<'_, i32>, all: bool) -> PyResult<()> {
         let write = if all { GameBatch::write_all_needed } else { GameBatch::write_needed };
         write(&self.batch, needed.as_slice_mut()?);
@@ -127,14 +137,15 @@ impl Games {
         Ok(())
     }
 
+    /// Writes the index of the level that each game is playing.
     fn write_levels(&self, mut levels: PyReadwriteArray1<'_, i64>) -> PyResult<()> {
-        for (level, &place) in levels.as_slice_mut()?.iter_mut().zip(self.batch.level_places()) {
-            *level = place as i64;
+        for (level, &index) in levels.as_slice_mut()?.iter_mut().zip(self.batch.level_places()) {
+            *level = index as i64;
         }
         Ok(())
     }
 
-    /// A game that is over gets 0.
+    /// Writes a bot's choice in each game, or 0 for a game that is over.
     fn write_bot_actions(
         &self,
         mut actions: PyReadwriteArray1<'_, i64>,
@@ -144,13 +155,13 @@ impl Games {
     ) -> PyResult<()> {
         let py = actions.py();
         let player = player(bot, effort)?;
-        let per_job = JOB_TRIALS.div_ceil(player.trials_a_move()) as usize;
+        let per_job = JOB_MOVES.div_ceil(player.trials_a_move()) as usize;
         let (rows, cols) = self.batch.size();
         let jobs = actions.as_slice_mut()?.chunks_mut(per_job).enumerate();
         threads::run(py, 0, jobs, |(job, actions)| {
             let games = self.batch.games().iter().enumerate().skip(job * per_job);
             for (action, (index, game)) in actions.iter_mut().zip(games) {
-                // Games with one and the same board should not all get the same advice.
+                // Each game has its own seed, so that equal boards do not all get the same action.
                 let swap = game.bot_swap(player, seed.wrapping_add(index as u64));
                 *action = swap.and_then(|swap| swap.action(rows, cols)).unwrap_or(0) as i64;
             }

@@ -1,4 +1,4 @@
-//! A level, and one game of it.
+//! The Python classes for a parsed level and for one game, which `candymill.Game` wraps.
 
 use candymill::{Score, Swap};
 use pyo3::prelude::*;
@@ -6,6 +6,7 @@ use pyo3::prelude::*;
 use crate::play::player;
 use crate::value_error;
 
+/// A level that has been parsed from JSON and validated.
 #[pyclass(frozen, module = "candymill._native")]
 pub struct Level(pub candymill::Level);
 
@@ -33,7 +34,7 @@ impl Level {
     }
 }
 
-/// Boxed, since its planes need more alignment than Python gives an object.
+/// One game. It is boxed, because its bit planes need more alignment than Python gives an object.
 #[pyclass(module = "candymill._native")]
 pub struct Game(Box<candymill::Game>);
 
@@ -41,12 +42,12 @@ pub struct Game(Box<candymill::Game>);
 impl Game {
     #[new]
     fn new(level: &Level, seed: u64, number: u64) -> PyResult<Self> {
-        candymill::Game::new(&level.0, seed, number).map(Self::of).map_err(value_error)
+        candymill::Game::new(&level.0, seed, number).map(Self::boxed).map_err(value_error)
     }
 
     #[staticmethod]
     fn restore(level: &Level, saved: &str) -> PyResult<Self> {
-        candymill::Game::restore(&level.0, saved).map(Self::of).map_err(value_error)
+        candymill::Game::restore(&level.0, saved).map(Self::boxed).map_err(value_error)
     }
 
     fn save(&self) -> String {
@@ -58,7 +59,7 @@ impl Game {
     }
 
     fn branch(&self, seed: u64) -> Self {
-        Self::of(self.0.branch(seed))
+        Self::boxed(self.0.branch(seed))
     }
 
     fn board(&self) -> Vec<Vec<i32>> {
@@ -89,6 +90,7 @@ impl Game {
         self.0.is_over()
     }
 
+    /// Returns the number of actions, legal or not.
     fn actions(&self) -> usize {
         self.all_swaps().len()
     }
@@ -97,13 +99,14 @@ impl Game {
         self.0.swaps().into_iter().filter_map(|swap| self.action(swap)).collect()
     }
 
-    /// Gives the rounds, the candies crushed and the gain.
+    /// Makes the swap of `action`, and returns the rounds, the candies crushed and the gain.
     fn step(&mut self, action: usize) -> PyResult<(u32, u32, u32)> {
         let swap = self.all_swaps().nth(action).ok_or_else(|| value_error("no such action"))?;
         let made = self.0.play(swap).map_err(value_error)?;
         Ok((made.rounds, made.crushed, made.gain))
     }
 
+    /// Returns a bot's choice, or `None` if the game is over.
     fn bot_action(
         &self,
         py: Python<'_>,
@@ -117,7 +120,7 @@ impl Game {
 }
 
 impl Game {
-    fn of(game: candymill::Game) -> Self {
+    fn boxed(game: candymill::Game) -> Self {
         Self(Box::new(game))
     }
 

@@ -1,4 +1,4 @@
-//! Bots' games of a level, which arrives as JSON.
+//! `candymill.play`: a bot plays many games of a level, on several threads.
 
 use std::sync::{Mutex, PoisonError};
 
@@ -8,9 +8,10 @@ use pyo3::prelude::*;
 
 use crate::{threads, value_error};
 
-/// Swaps that a job plays, real or on trial: some milliseconds' worth.
-pub const JOB_TRIALS: u32 = 30_000;
+/// The number of moves in one job, including those of rollouts. They take some milliseconds.
+pub const JOB_MOVES: u32 = 30_000;
 
+/// Returns the player for a bot's name and effort, or a `ValueError` if either is invalid.
 pub fn player(bot: &str, effort: u32) -> PyResult<Player> {
     let bot = match bot {
         "random" => Bot::Random,
@@ -25,7 +26,8 @@ pub fn player(bot: &str, effort: u32) -> PyResult<Player> {
     Player::new(bot).with_effort(effort).ok_or_else(refusal)
 }
 
-/// Returns the fields that `candymill play` adds, as a JSON list of two objects, and its warnings.
+/// Plays a level that is given as JSON. `settings` is the bot's name, effort and skill. Returns the
+/// fields that `candymill play` adds, as a JSON list of two objects, and the level's warnings.
 #[pyfunction]
 pub fn play(
     py: Python<'_>,
@@ -41,7 +43,7 @@ pub fn play(
     let refusal = || value_error(format!("`skill` must be from 0 to 1, not {skill}"));
     let player = player(&bot, effort)?.with_skill(skill).ok_or_else(refusal)?;
     let total = Mutex::new(Score::default());
-    let per_job = JOB_TRIALS.div_ceil(level.moves() * player.trials_a_move()) as usize;
+    let per_job = JOB_MOVES.div_ceil(level.moves() * player.trials_a_move()) as usize;
     threads::run_stoppable(py, threads, (0..games).step_by(per_job), |first, stop| {
         let numbers = first as u64..games.min(first.saturating_add(per_job)) as u64;
         let score = level.play_unless(stop, player, seed, numbers, explain).map_err(value_error)?;

@@ -1,6 +1,7 @@
 //! Runs jobs on all cores, without the interpreter's lock.
 //!
-//! Threads last for one call. A pool's would not survive `fork`, and a child would wait for them.
+//! Each call starts its own threads. A pool's threads would not survive `fork`, and the child
+//! process would wait for them for ever.
 
 use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -14,9 +15,11 @@ use pyo3::prelude::*;
 /// How often the calling thread looks for Ctrl-C.
 const SIGNAL_PERIOD: Duration = Duration::from_millis(50);
 
+/// The jobs that no thread has taken yet, and the error that stops the work.
 struct Queue<I> {
     jobs: I,
-    /// With the number of its job. Jobs are taken in order, so the lowest is the first.
+    /// The error of the earliest job that has failed, with that job's number. Jobs are taken in
+    /// order, so the error that is reported does not depend on the number of threads.
     error: Option<(usize, PyErr)>,
 }
 
@@ -24,19 +27,21 @@ fn cores() -> usize {
     thread::available_parallelism().map_or(1, usize::from)
 }
 
-/// The largest of `sizes` that still cuts `total` into several jobs for each thread.
+/// Returns the largest job size within `sizes` that still gives each thread several jobs.
 pub fn job_size(total: usize, threads: usize, sizes: RangeInclusive<usize>) -> usize {
-    const JOBS_A_THREAD: usize = 8;
+    const JOBS_PER_THREAD: usize = 8;
     let (smallest, largest) = sizes.into_inner();
-    // To count the cores takes longer than a small call.
+    // Counting the cores would take longer than a small call does.
     if total <= smallest {
         return smallest;
     }
     let threads = if threads == 0 { cores() } else { threads };
-    (total / JOBS_A_THREAD / threads).clamp(smallest, largest)
+    (total / JOBS_PER_THREAD / threads).clamp(smallest, largest)
 }
 
-/// `threads` is 0 for all cores. Each job should take no more than some milliseconds.
+/// Calls `work` on each job, and returns the error of the earliest job that fails, or that of
+/// Ctrl-C. `threads` is 0 for all cores. Signals are checked between jobs, so each should take no
+/// more than some milliseconds.
 pub fn run<J: Send>(
     py: Python<'_>,
     threads: usize,
@@ -46,8 +51,9 @@ pub fn run<J: Send>(
     py.detach(|| share(threads, jobs, &work, check_signals))
 }
 
-/// Like [`run`], for jobs that may take long. Only the calling thread can see Ctrl-C, so it does no
-/// job itself, and sets the flag that `work` is given. A job must then fail soon.
+/// Runs jobs as [`run`] does, but allows long ones. Only the calling thread can see Ctrl-C, so it
+/// does no job itself. At Ctrl-C it sets the flag that `work` receives, and a job must then fail
+/// soon.
 pub fn run_stoppable<J: Send>(
     py: Python<'_>,
     threads: usize,
@@ -100,7 +106,7 @@ fn share<J: Send>(
             *first = Some((number, error));
         }
     };
-    // Says whether there was a job to do.
+    // Does the next job, and returns whether there was one.
     let work_once = || {
         let mut queue = lock();
         let next = if queue.error.is_none() { queue.jobs.next() } else { None };
@@ -113,7 +119,7 @@ fn share<J: Send>(
     };
     thread::scope(|scope| {
         for _ in 1..threads {
-            // If one cannot start, the others do its share.
+            // If a thread cannot start, the others do its share.
             thread::Builder::new().spawn_scoped(scope, || while work_once() {}).ok();
         }
         let mut checked = Instant::now();

@@ -1,4 +1,4 @@
-//! One board's cascade, as the lists and dicts that `run --trace` writes.
+//! `candymill.trace`: one board's cascade, as the lists and dicts that `run --trace` writes.
 
 use std::ops::ControlFlow;
 
@@ -10,6 +10,7 @@ use pyo3::types::PyDict;
 use crate::arrays::array_error;
 use crate::{cell_values, value_error};
 
+/// Returns a dict for each round. Fails if the trace's JSON would be longer than `limit` bytes.
 #[pyfunction]
 pub fn trace(
     board: PyReadonlyArray2<'_, i64>,
@@ -56,11 +57,12 @@ fn text_len(removed: &[(usize, usize)], cells: &[i64], rows: usize) -> usize {
         let digits = number.unsigned_abs().checked_ilog10().unwrap_or(0) as usize + 1;
         usize::from(number < 0) + digits + ",".len()
     };
-    let places = removed.iter().flat_map(|&(row, col)| [row as i64, col as i64]);
-    let numbers: usize = places.chain(cells.iter().copied()).map(marked_len).sum();
+    let coords = removed.iter().flat_map(|&(row, col)| [row as i64, col as i64]);
+    let numbers: usize = coords.chain(cells.iter().copied()).map(marked_len).sum();
     r#"{"removed":[,"board":[},"#.len() + (removed.len() + rows) * "[,".len() + numbers
 }
 
+/// Returns one round as a dict of `removed` and `board`. Fails at Ctrl-C.
 fn step(
     py: Python<'_>,
     removed: &[(usize, usize)],

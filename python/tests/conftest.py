@@ -1,3 +1,5 @@
+"""Fixtures that the package's tests share."""
+
 import json
 import subprocess
 
@@ -6,7 +8,7 @@ import pytest
 
 @pytest.fixture
 def command():
-    """Runs `candymill` on some records, and gives those that it writes."""
+    """Returns a function that runs `candymill` on some records, and parses what it writes."""
 
     def run(*arguments, records=()):
         text = "".join(json.dumps(record) + "\n" for record in records)

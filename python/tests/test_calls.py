@@ -1,3 +1,5 @@
+"""Tests the package's functions, mostly by comparing them with the command."""
+
 import dataclasses
 import datetime
 import enum
@@ -91,7 +93,7 @@ def test_bad_input_is_named_by_argument_and_place(call, words):
     assert "--" not in str(raised.value)
 
 
-def test_swaps_are_the_commands(command):
+def test_swaps_match_the_command(command):
     cells, found = candymill.swap_cells(6, 7).tolist(), candymill.swaps(BOARDS[0])
     labelled = command("swaps", records=listed(BOARDS[0]))
     for record, rounds, crushed in zip(labelled, *found, strict=True):
@@ -101,7 +103,7 @@ def test_swaps_are_the_commands(command):
 
 @pytest.mark.parametrize("settle_first", [False, True])
 @pytest.mark.parametrize("shape", [(3, 20, 6, 7), (2, 1, 40, 70)])
-def test_fingerprints_and_traces_are_the_commands(command, shape, settle_first):
+def test_fingerprints_and_traces_match_the_command(command, shape, settle_first):
     boards = np.random.default_rng(2).integers(-2, 3, shape)
     flags = "--fingerprint --trace --empty -1 --hole -2" + " --settle-first" * settle_first
     records = command("run", *flags.split(), records=listed(boards))
@@ -119,12 +121,12 @@ def test_fingerprints_of_many_boards_one_or_none():
     assert candymill.fingerprint(boards[:0]).shape == (0,)
 
 
-def test_the_version_is_the_commands():
+def test_the_version_matches_the_command():
     printed = subprocess.check_output(["candymill", "--version"], text=True)
     assert printed.split()[1] == candymill.__version__
 
 
-def test_generate_and_play_are_the_commands(command):
+def test_generate_and_play_match_the_command(command):
     flags = "-n 9 --seed 3 --start 7 --cols 8 --colors 4-6 --rounds 2-5 --max-value 2000"
     boards = candymill.generate(
         9, seed=3, start=7, cols=8, colors=(4, 6), rounds=(2, 5), max_value=2000
@@ -135,7 +137,7 @@ def test_generate_and_play_are_the_commands(command):
 
 
 @pytest.mark.filterwarnings("ignore:the board was dead")
-def test_play_takes_mechanics_also_as_a_dataframe_has_them(command):
+def test_play_accepts_mechanics_as_lists_or_as_a_dataframes_arrays(command):
     mechanics = {
         "specials": True,
         "pieces": ["..I..", ".-...", "L...C", "x.2.#"],
@@ -151,7 +153,7 @@ def test_play_takes_mechanics_also_as_a_dataframe_has_them(command):
     assert {**played, "mechanics": mechanics} == expected
 
 
-def test_play_refuses_a_slip_whatever_holds_its_numbers():
+def test_play_refuses_a_misspelt_key_whatever_type_its_value_has():
     for value in ([1, 3], np.ones(2), range(4), {3}, 3j):
         with pytest.raises(ValueError, match=r'mean "weights".*into "meta"$'):
             candymill.play({**LEVEL, "weight": value})
@@ -184,7 +186,7 @@ def test_a_reply_may_be_an_array():
     cleared = np.zeros((1, 3))
     assert candymill.grade([[4, 4, 4]], cleared).correct
     assert candymill.grade([[4, 4, 4]], np.ma.masked_equal(cleared, 0)).reason == "unreadable"
-    # As pandas reads a chat from Parquet.
+    # pandas reads a chat from Parquet in this form.
     chat = np.array([{"role": "assistant", "content": "[[0,0,0]]"}])
     assert candymill.grade([[4, 4, 4]], chat).correct
 
@@ -233,7 +235,7 @@ def test_only_what_follows_answer_after_counts():
         candymill.grade([[1]], "[[1]]", answer_after="")
 
 
-def test_grading_needs_no_room_for_empty_in_the_boards_type():
+def test_grade_accepts_a_type_that_cannot_hold_empty():
     assert candymill.grade(np.zeros((1, 3), np.uint8), [[-1, -1, -1]], empty=-1).correct
     with pytest.raises(ValueError, match="cannot hold `empty`"):
         candymill.grade(np.full((1, 3), 255, np.uint8), [[-1, -1, -1]], empty=-1)

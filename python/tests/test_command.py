@@ -1,4 +1,4 @@
-"""The wheel's command behaves as the binary does."""
+"""Tests that the wheel's `candymill` command behaves as the Rust binary does."""
 
 import signal
 import subprocess
@@ -33,7 +33,7 @@ def test_a_signal_ends_it_quietly_and_leaves_no_file(number, output, tmp_path):
         stderr=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as child:
-        # More than a pipe holds, so the run has begun.
+        # This is more than a pipe holds, so the run has begun by the time it is written.
         child.stdin.write(b"[[1]]\n" * 200_000)
         child.stdin.flush()
         child.send_signal(number)

@@ -1,3 +1,5 @@
+"""Tests `Game`, and the bots and warnings of `play`."""
+
 import copy
 import json
 import pickle
@@ -15,7 +17,9 @@ LEVELS = {level["id"]: level for level in map(json.loads, LINES)}
 def test_a_log_replays_through_pickles(command, name):
     level = LEVELS[name]
     flags = ("-n", 3, "--seed", 5, "--bot", "lookahead", "--effort", 1, "--log")
-    for move in command("play", *flags, records=[level]):
+    log = command("play", *flags, records=[level])
+    assert {move["game"] for move in log} == {0, 1, 2}
+    for move in log:
         if move["move"] == 0:
             game = candymill.Game(level, seed=5, number=move["game"])
         game = pickle.loads(pickle.dumps(game))
@@ -29,7 +33,7 @@ def test_a_log_replays_through_pickles(command, name):
         assert (game.won, game.needed.get("jelly", 0)) == (move["won"], game.jelly.sum())
 
 
-def test_a_copy_knows_the_future_and_a_branch_does_not():
+def test_a_copy_gets_the_same_candies_and_a_branch_gets_others():
     def after(game):
         game.step(game.legal()[0])
         return game.board.tobytes()

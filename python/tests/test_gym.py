@@ -1,3 +1,5 @@
+"""Tests the Gymnasium environments, for one game and for a batch."""
+
 import copy
 import pickle
 
@@ -49,7 +51,7 @@ def test_an_illegal_action_costs_a_move_and_one_out_of_range_is_refused():
         assert (after["board"] == before["board"]).all()
 
 
-def test_copies_play_on_alike_and_apart():
+def test_copies_get_the_same_candies_and_share_no_state():
     env = gymnasium.make(ID)
     env.reset(seed=2)
     env.step(env.unwrapped.action_masks().argmax())
@@ -60,7 +62,7 @@ def test_copies_play_on_alike_and_apart():
     assert [seen["moves_left"][0] for seen in boards] == [28] * 3
 
 
-def test_a_batch_pays_the_goal_exactly_and_starts_anew():
+def test_a_won_games_rewards_add_up_to_its_goal_and_ended_games_restart():
     envs = gymnasium.make_vec(ID, 300, level=LEVEL)
     first, info = envs.reset(seed=0)
     gained, was_over, wins = np.zeros(300), np.zeros(300, bool), 0
@@ -132,7 +134,7 @@ def test_wrong_arguments_are_named(arguments, cause):
         candymill.gym.LevelsVectorEnv(2, **arguments)
 
 
-def test_a_doubtful_level_and_a_wrong_pick_are_named():
+def test_a_suspicious_level_and_a_wrong_level_option_are_named():
     with pytest.warns(UserWarning, match=r"levels\[1\]`: the goal cannot be met"):
         envs = gymnasium.make_vec(LEVELS_ID, 2, levels=[LEVEL, {**PANTRY, "goal": {"locks": 9}}])
     assert envs.reset(options={"level": [1, 0]})[1]["level"].tolist() == [1, 0]
@@ -158,7 +160,7 @@ def test_a_branch_has_another_future_and_leaves_its_game_alone(name):
 
 @pytest.mark.parametrize("name", [ID, LEVELS_ID])
 @pytest.mark.parametrize("mode", ["vector_entry_point", "sync"])
-def test_a_batch_is_cut_off_renders_and_pickles(name, mode):
+def test_a_batch_is_truncated_renders_and_pickles(name, mode):
     envs = gymnasium.make_vec(name, 3, mode, render_mode="rgb_array", max_episode_steps=2)
     envs.reset(seed=0)
     for left, is_cut_off in [(29, False), (28, True), (30, False)]:
@@ -219,9 +221,9 @@ def test_same_step_with_a_list_of_seeds_gives_what_gymnasiums_own_batch_does():
     theirs = gymnasium.make_vec(LEVELS_ID, 30, "sync", mode, **arguments)
     np.testing.assert_equal(ours.reset(seed=np.arange(30)), theirs.reset(seed=list(range(30))))
 
-    def of_game(tree, game):
+    def select_game(tree, game):
         if isinstance(tree, dict):
-            return {name: of_game(branch, game) for name, branch in tree.items()}
+            return {name: select_game(branch, game) for name, branch in tree.items()}
         return tree[game]
 
     # Only a game's first episode is the same in both.
@@ -238,7 +240,9 @@ def test_same_step_with_a_list_of_seeds_gives_what_gymnasiums_own_batch_does():
         for game in running:
             np.testing.assert_equal([it[game] for it in flags], [it[game] for it in their_flags])
             for name in ("final_obs", "_final_obs", "final_info", "_final_info") * int(ended[game]):
-                np.testing.assert_equal(of_game(info[name], game), of_game(their_info[name], game))
+                np.testing.assert_equal(
+                    select_game(info[name], game), select_game(their_info[name], game)
+                )
         wins += ended.any() and info["final_info"]["won"].sum()
         running -= set(np.flatnonzero(ended))
     assert wins > 0 and not running

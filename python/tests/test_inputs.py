@@ -1,4 +1,4 @@
-"""Boards in every form are read as they were meant, or refused."""
+"""Tests that boards in every form are either read as they were meant, or refused."""
 
 import json
 import re
@@ -36,12 +36,13 @@ def refused(words):
 
 
 def objects(items):
+    """Returns a one-dimensional array of type `object` that holds `items`."""
     return np.fromiter(items, object)
 
 
 @pytest.fixture(scope="module")
 def columns(tmp_path_factory):
-    """`BOARDS`, in each way that a table hands over a column."""
+    """Returns `BOARDS` in each form in which a table can hand over a column."""
     path = tmp_path_factory.mktemp("tables") / "boards.parquet"
     texts = [json.dumps(board) for board in BOARDS.tolist()]
     pd.DataFrame({"board": BOARDS.tolist(), "text": texts}).to_parquet(path)
@@ -110,7 +111,7 @@ def test_a_column_of_flat_boards_is_not_one_tall_board(column):
     for name in ("stabilize", "swaps", "fingerprint"):
         with refused("column of flat lists"):
             CALLS[name](flat)
-        # Both ways out that the message names.
+        # Both of the conversions that the message advises must work.
         as_boards = np.stack(np.asarray(flat)).reshape(-1, 4, 6)
         assert CALLS[name](as_boards) == CALLS[name](BOARDS)
         assert CALLS[name](np.stack(np.asarray(flat))) == CALLS[name](BOARDS.reshape(5, -1))
@@ -150,7 +151,7 @@ def holding_itself():
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",
 )
-def test_what_is_no_board_is_named(boards, words):
+def test_a_value_that_is_not_a_board_is_named(boards, words):
     with refused(words):
         candymill.stabilize(boards)
 
@@ -249,7 +250,7 @@ def test_a_masked_action_is_refused():
 
 
 @pytest.mark.parametrize("dtype", ["f2", "f4", ">f4", "i4"])
-def test_boards_are_converted_in_pieces(dtype):
+def test_boards_are_converted_in_chunks(dtype):
     integers = candymill.generate(6000).reshape(60, 100, 9, 9).swapaxes(0, 1)
     boards = integers.astype(dtype)
     tracemalloc.start()
@@ -263,12 +264,12 @@ def test_boards_are_converted_in_pieces(dtype):
 
 
 @pytest.mark.parametrize("cell", [-5, 1.5, np.inf, 2.0**31])
-def test_a_bad_cell_in_a_later_piece_is_named(cell):
+def test_a_bad_cell_in_a_later_chunk_is_named(cell):
     boards = np.ones((100, 60, 9, 9), "f4")
     boards[77, 3, 1, 2] = cell
     with refused("board [77, 3], row 1, column 2: "):
         candymill.stabilize(boards)
 
 
-def test_boards_without_actions_are_converted_in_pieces_too():
+def test_boards_without_actions_are_converted_in_chunks_too():
     assert candymill.swaps(np.ones((30_000, 1, 1))).rounds.shape == (30_000, 0)

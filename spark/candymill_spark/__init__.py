@@ -1,1 +1,1 @@
-"""The parts of job.py. Not a stable API."""
+"""The modules behind job.py, which ships them to the executors. They are not a stable API."""

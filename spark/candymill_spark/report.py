@@ -1,4 +1,4 @@
-"""How tasks report to the driver, how the job speaks, and how it fails."""
+"""Errors, warnings and results on their way from the tasks to the driver and the user."""
 
 import json
 import re
@@ -9,6 +9,7 @@ from typing import Any
 
 from pyspark import AccumulatorParam
 
+# The exit statuses of a failed job, which are those of the binary.
 BAD_RECORD, CANNOT_DO = 1, 2
 Json = dict[str, Any]
 
@@ -20,14 +21,14 @@ class Failure(Exception):
         return f"candymill failed: {json.dumps(self.args)}"
 
     @classmethod
-    def behind(cls, error: Exception) -> "Failure":
-        """A task's exception reaches the driver only as text."""
+    def from_exception(cls, error: Exception) -> "Failure":
+        """Recovers the `Failure` from a task's exception, which reaches the driver only as text."""
         found = re.search(r'candymill failed: (\[".*?", \d\])', str(error))
         return cls(*json.loads(found[1])) if found else cls(str(error), CANNOT_DO)
 
 
 class KeepLatest(AccumulatorParam[dict[Any, Any]]):
-    """A task that runs twice overwrites its own entry."""
+    """Accumulates a dict, in which a task that runs twice overwrites its own entries."""
 
     def zero(self, value: dict[Any, Any]) -> dict[Any, Any]:
         return {}
@@ -38,18 +39,19 @@ class KeepLatest(AccumulatorParam[dict[Any, Any]]):
 
 
 def printable(text: str) -> str:
-    """Escapes whatever could steer a terminal or break a line."""
+    """Escapes control characters, which could drive a terminal or break a line."""
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
-def say(message: str) -> None:
+def eprint(message: str) -> None:
+    """Prints a message to standard error, with its control characters escaped."""
     print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
 
 
-def say_warnings(warnings: Iterable[Json]) -> None:
-    """Says each warning at its first place."""
-    first_places: dict[str, str] = {}
+def print_warnings(warnings: Iterable[Json]) -> None:
+    """Prints up to ten distinct warnings, each with the file and line where it first occurs."""
+    first_locations: dict[str, str] = {}
     for each in warnings:
-        first_places.setdefault(each["message"], f"{each['file']}:{each['line']}")
-    for warning, place in islice(first_places.items(), 10):
-        say(f"warning: {place}: {warning}")
+        first_locations.setdefault(each["message"], f"{each['file']}:{each['line']}")
+    for warning, location in islice(first_locations.items(), 10):
+        eprint(f"warning: {location}: {warning}")
