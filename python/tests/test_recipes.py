@@ -1,4 +1,7 @@
-"""The blocks of docs/recipes.md run in order, with no error and no warning."""
+"""The blocks of docs/recipes.md run in order, with no error and no warning.
+
+A `text` block shows how the output of the block before it ends.
+"""
 
 import json
 import os
@@ -15,13 +18,17 @@ SHELLS = {"sh": ["sh", "-ec"], "python": [sys.executable, "-W", "default", "-c"]
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    """The folder that the recipes leave behind."""
+    """Runs the recipes, and returns the folder that they leave behind."""
     folder = tmp_path_factory.mktemp("recipes")
     (folder / "data").symlink_to(ROOT / "data")
     cache = tmp_path_factory.mktemp("cache")
     env = os.environ | {"HF_HOME": str(cache), "HF_HUB_OFFLINE": "1", "HF_DATASETS_OFFLINE": "1"}
     page = (ROOT / "docs/recipes.md").read_text()
+    output = ""
     for language, code in re.findall(r"^```(\w*)\n(.*?)^```$", page, re.M | re.S):
+        if language == "text":
+            assert output.endswith(code)
+            continue
         done = subprocess.run(
             [*SHELLS[language], code],
             cwd=folder,
@@ -31,6 +38,7 @@ def folder(tmp_path_factory):
             text=True,
             timeout=120,
         )
+        output = done.stdout
         said = done.stdout + done.stderr
         assert done.returncode == 0, code + said
         # A pipeline's status hides an error in any command but its last.
