@@ -5,9 +5,9 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|line: &[u8]| {
-    candymill::internals::walker(line);
+    candymill::internals::validator(line);
     candymill::internals::decoders(line);
-    candymill::internals::bundles(line);
+    candymill::internals::bitsliced_batches(line);
     let (before, after) = line.split_at(line.len() / 2);
-    candymill::internals::shapes(before, after);
+    candymill::internals::key_templates(before, after);
 });

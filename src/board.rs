@@ -85,6 +85,16 @@ impl Board {
     }
 
     /// Returns an iterator that stabilizes the board one round at a time. See [`Rounds`].
+    ///
+    /// ```
+    /// let mut board = candymill::Board::from_rows(&[[7], [7], [1], [1], [1], [7]])?;
+    /// let mut rounds = board.rounds();
+    /// assert_eq!(rounds.next(), Some(vec![(2, 0), (3, 0), (4, 0)]));
+    /// assert_eq!(rounds.to_rows(), [[0], [0], [0], [7], [7], [7]]);
+    /// assert_eq!(rounds.count(), 1);
+    /// assert_eq!(board.get(5, 0), Some(0));
+    /// # Ok::<(), candymill::BoardError>(())
+    /// ```
     pub fn rounds(&mut self) -> Rounds<'_> {
         Rounds::new(&mut self.0, false)
     }

@@ -20,7 +20,7 @@ use candymill_board::{Bundle, CellValues, Cpu, Engine, Grid, MAX_CANDY, MAX_SIDE
 
 /// Checks that the JSON validator accepts exactly what serde_json does, plus Python's `NaN` and
 /// `Infinity`.
-pub fn walker(text: &[u8]) {
+pub fn validator(text: &[u8]) {
     let walked = syntax::validate(text);
     if walked.is_err_and(|error| error.kind == SyntaxErrorKind::TooDeep) {
         return;
@@ -61,7 +61,7 @@ pub fn decoders(text: &[u8]) {
 
 /// Checks that the record `text` gives the same result after `before`, whose key template is tried
 /// on it, as it does alone.
-pub fn shapes(before: &[u8], text: &[u8]) {
+pub fn key_templates(before: &[u8], text: &[u8]) {
     let last_of = |lines: &[&[u8]]| {
         let mut layout = Layout::new("board", Notation::default());
         let mut solver = Solver::default();
@@ -86,7 +86,7 @@ pub fn shapes(before: &[u8], text: &[u8]) {
 
 /// Checks that `text`, among enough small boards to start a bit-sliced batch, gives the same output
 /// and statistics as with the scalar reference.
-pub fn bundles(text: &[u8]) {
+pub fn bitsliced_batches(text: &[u8]) {
     let like = "{\"id\":1,\"board\":[[1,1,1],[2,3,4]]}\n".repeat(Bundle::FEWEST_WORTHWHILE + 2);
     let input = [like.as_bytes(), text, b"\n", like.as_bytes()].concat();
     let results = |engine| {

@@ -57,7 +57,9 @@ struct ManualExamples;
 pub mod internals {
     pub use crate::cli::measure::{BOTS, games_step, swaps_step};
     pub use crate::cli::measure::{BuiltInWorkload, Stage, Workload, time_pipeline, time_stages};
-    pub use crate::crosscheck::{bundles, decoders, framing, replies, shapes, walker};
+    pub use crate::crosscheck::{
+        bitsliced_batches, decoders, framing, key_templates, replies, validator,
+    };
     pub use candymill_board::{Cpu, Engine};
     pub use candymill_game::crosscheck::levels;
 }

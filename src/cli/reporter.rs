@@ -206,12 +206,8 @@ impl Sink for Reporter {
         });
     }
 
-    fn shows_progress(&self) -> bool {
-        !self.bar.is_hidden()
-    }
-
     fn progress(&mut self, position: u64, count: u64) {
-        if self.shows_progress() {
+        if !self.bar.is_hidden() {
             let noun = if let ProgressUnit::Games = self.unit { "game" } else { "board" };
             self.bar.set_message(counted(count, noun));
             // The time before the first step says nothing about the speed, so the ETA ignores it.

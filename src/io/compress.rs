@@ -13,7 +13,7 @@ use crate::buffer::Buffer;
 use candymill_base::error::{Error, Result};
 
 /// The compression format of a file.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Codec {
     #[default]
     Plain,

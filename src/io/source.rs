@@ -294,12 +294,12 @@ pub struct CheckedFile {
 }
 
 impl CheckedFile {
-    fn new(file: File, identity: Option<Identity>, stamp: FileVersion) -> io::Result<Self> {
-        let ends_hash = match hash_ends(&file, stamp.size) {
+    fn new(file: File, identity: Option<Identity>, version: FileVersion) -> io::Result<Self> {
+        let ends_hash = match hash_ends(&file, version.size) {
             Err(error) if platform::is_unsupported(&error) => None,
             hashed => Some(hashed?),
         };
-        Ok(Self { file, snapshot: Snapshot { identity, version: stamp, ends_hash } })
+        Ok(Self { file, snapshot: Snapshot { identity, version, ends_hash } })
     }
 
     /// Makes later reads check against an `earlier` snapshot of the same file. Fails if another
@@ -330,21 +330,21 @@ impl CheckedFile {
 
     /// Fails if the file has changed since the snapshot in any way other than an append.
     fn verify(&self) -> io::Result<()> {
-        let Snapshot { version: stamp, ends_hash, .. } = self.snapshot;
+        let Snapshot { version, ends_hash, .. } = self.snapshot;
         let mut now = FileVersion::from_metadata(&self.file.metadata()?);
-        if now == stamp {
+        if now == version {
             return Ok(());
         }
-        if now.size == stamp.size {
+        if now.size == version.size {
             // An append sets the time first, and the size a moment later.
             thread::sleep(Duration::from_millis(100));
             now = FileVersion::from_metadata(&self.file.metadata()?);
         }
-        if now.size < stamp.size {
+        if now.size < version.size {
             return Err(shrunk_error());
         }
-        if now.size == stamp.size
-            || (self.can_seek() && Some(hash_ends(&self.file, stamp.size)?) != ends_hash)
+        if now.size == version.size
+            || (self.can_seek() && Some(hash_ends(&self.file, version.size)?) != ends_hash)
         {
             return Err(io::Error::other("it was modified during the run"));
         }

@@ -62,7 +62,7 @@ fn damaged_boards_are_judged_as_serde_json_judges_them() {
     for _ in 0..1500 {
         for text in spacings(&any_grid(&[1, 2, 3, 5, 9, 17], random).to_rows()) {
             let damaged = damage(text.as_bytes(), random);
-            crosscheck::walker(&damaged);
+            crosscheck::validator(&damaged);
             crosscheck::decoders(&damaged);
         }
     }
@@ -87,7 +87,7 @@ fn damaged_records_are_judged_as_serde_json_judges_them() {
     let random = &mut Rng::new(3, 0);
     for _ in 0..20_000 {
         let damaged = damage(record.as_bytes(), random);
-        crosscheck::walker(&damaged);
+        crosscheck::validator(&damaged);
         crosscheck::decoders(&damaged);
     }
 }
@@ -256,8 +256,8 @@ fn a_key_template_changes_no_result() {
     let random = &mut Rng::new(5, 0);
     for _ in 0..20_000 {
         let before = random.pick(&records).as_bytes();
-        crosscheck::shapes(before, &damage(before, random));
-        crosscheck::shapes(before, random.pick(&records).as_bytes());
+        crosscheck::key_templates(before, &damage(before, random));
+        crosscheck::key_templates(before, random.pick(&records).as_bytes());
     }
 }
 

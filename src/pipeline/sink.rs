@@ -39,10 +39,6 @@ pub trait Sink: Send {
     fn warn(&mut self, _file: &str, _line: u64, _warning: &Warning) {}
     /// Reports that a shard has failed, in a run that goes on with the others.
     fn failed(&mut self, _error: &Error) {}
-    /// Whether the progress is displayed to the user.
-    fn shows_progress(&self) -> bool {
-        false
-    }
     /// Reports the total progress so far, in stored bytes of input and in records.
     fn progress(&mut self, _stored_bytes: u64, _records: u64) {}
 }

@@ -321,6 +321,9 @@ fn deferred_swap_labels_match_the_scalar_reference() {
 fn a_damaged_record_among_deferred_lines_matches_the_scalar_reference() {
     let random = &mut Rng::new(4, 0);
     for _ in 0..500 {
-        crate::crosscheck::bundles(&damage(br#"{"id":[1,2],"board":[[1,0],[2,9]]}"#, random));
+        crate::crosscheck::bitsliced_batches(&damage(
+            br#"{"id":[1,2],"board":[[1,0],[2,9]]}"#,
+            random,
+        ));
     }
 }

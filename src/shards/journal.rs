@@ -63,7 +63,8 @@ struct NoteHeader {
     /// The shard's path within the output folder.
     output: String,
     /// The version of the output when it was committed.
-    stamp: FileVersion,
+    #[serde(rename = "stamp")]
+    version: FileVersion,
     /// The shard's origin, for a file system that cannot store that with the output.
     origin: Vec<u8>,
     /// If a note follows this line, the conditions for skipping the shard and the note's checksum.
@@ -124,12 +125,12 @@ impl Journal {
                 }
                 continue;
             };
-            let stamp = FileVersion::for_path(&self.folder.join(&header.output));
-            let is_outdated = stamp != Some(header.stamp) && header.resumable.take().is_some();
-            if stamp.is_none() || is_outdated {
+            let version = FileVersion::for_path(&self.folder.join(&header.output));
+            let is_outdated = version != Some(header.version) && header.resumable.take().is_some();
+            if version.is_none() || is_outdated {
                 fs::remove_file(&path).ok();
             }
-            if stamp.is_some() {
+            if version.is_some() {
                 headers.insert(path, header);
             }
         }
@@ -190,12 +191,14 @@ impl Journal {
         note: Option<(Resumable, &[SpoolRange])>,
     ) -> io::Result<()> {
         let output = shard.output();
-        let Some(stamp) = FileVersion::for_path(&self.folder.join(&output)) else { return Ok(()) };
+        let Some(version) = FileVersion::for_path(&self.folder.join(&output)) else {
+            return Ok(());
+        };
         let ranges = note.map_or(&[][..], |(_, ranges)| ranges);
         let sum = checksum(self.spool.reader(ranges))?;
         let header = NoteHeader {
             output: output.to_string_lossy().into(),
-            stamp,
+            version,
             origin: shard.origin.to_vec(),
             resumable: note.map(|(resumable, _)| (resumable, sum)),
         };

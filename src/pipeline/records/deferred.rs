@@ -71,7 +71,7 @@ impl DeferredLines {
 
     /// Whether it pays to defer more lines, when the chunk has about `records_left` more records.
     pub fn is_worthwhile(&self, records_left: usize) -> bool {
-        self.sliced.len() > 0 || records_left >= Bundle::FEWEST_WORTHWHILE
+        !self.sliced.is_empty() || records_left >= Bundle::FEWEST_WORTHWHILE
     }
 
     /// Whether [`Self::finish`] must be called before more lines are added.
@@ -94,7 +94,7 @@ impl DeferredLines {
     /// Moves the lines that the general path has written since the latest deferred line from `out`
     /// to `text`, which keeps all lines in input order.
     fn take_other_lines(&mut self, out: &mut Buffer) {
-        if self.sliced.len() == 0 {
+        if self.sliced.is_empty() {
             self.written = out.len();
         }
         self.text.push(&out[self.written..]);
@@ -126,7 +126,7 @@ impl DeferredLines {
     /// location of the first board that came in with floating candies.
     #[inline(never)]
     pub fn finish(&mut self, out: &mut Buffer, tally: &mut Tally) -> Option<Location> {
-        if self.sliced.len() == 0 {
+        if self.sliced.is_empty() {
             return None;
         }
         self.take_other_lines(out);
