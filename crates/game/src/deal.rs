@@ -1,26 +1,38 @@
-//! Deals a board without a run. All engines share this, and it is part of what a seed promises.
+//! Dealing: filling a board with random candies so that it has no run.
+//!
+//! The dealer visits the cells in reading order, and draws each colour by its weight from those
+//! that complete no run. The rule set then says whether the board has a legal swap; if not, the
+//! dealer tries again. All rule sets share this code, and its order of draws is part of what a seed
+//! promises.
 
-use super::error::{Checked, LevelProblem};
-use super::piece_grid::{PieceGrid, Place};
-use super::rules::{MAX_DEALS, MAX_LEVEL_SIDE, MAX_REDEALS, Rules};
 use candymill_base::random::Rng;
 use candymill_board::HOLE;
 
-/// Two empty cells on every side spare the checks at the edges.
+use crate::level::error::{LevelErrorKind, LevelResult};
+use crate::level::validate::{LevelSpec, MAX_LEVEL_SIDE};
+use crate::piece::{Coord, PieceGrid};
+
+/// The most attempts at a first board, or at a dead plain board, before the level counts as unplayable.
+const MAX_DEALS: u32 = 1000;
+
+/// The most attempts at a dead board with mechanics, before the game is stuck.
+const MAX_REDEALS: u32 = 100;
+
+/// The width of the empty border around a [`Deal`], which spares the dealer checks at the edges.
 const BORDER: usize = 2;
 const STRIDE: usize = MAX_LEVEL_SIDE + 2 * BORDER;
 
-/// A board's colours, with 0 where there is none.
+/// The colours of a dealt board, with 0 for a cell that has none.
 #[derive(Clone)]
-pub struct Candies([u8; STRIDE * STRIDE]);
+pub struct Deal([u8; STRIDE * STRIDE]);
 
-impl Candies {
+impl Deal {
     #[inline(always)]
     fn index(row: usize, col: usize) -> usize {
         (row + BORDER) * STRIDE + col + BORDER
     }
 
-    /// A row, and zeros after its end.
+    /// Returns the colours of a row, padded with zeros to the longest possible row.
     #[inline(always)]
     pub fn row(&self, row: usize) -> &[u8] {
         &self.0[Self::index(row, 0)..][..MAX_LEVEL_SIDE]
@@ -28,49 +40,54 @@ impl Candies {
 }
 
 /// The cells that a deal fills, and the colours that it keeps.
-pub struct Blanks {
-    kept: Candies,
+pub struct DealTemplate {
+    kept: Deal,
     keeps_any: bool,
-    /// In reading order.
+    /// The indices of the cells to fill, in reading order.
     cells: Vec<u16>,
 }
 
-impl Blanks {
-    /// Takes the cells that have a colour, in reading order, with 0 for one that is to be dealt.
-    fn new(cells: impl Iterator<Item = (Place, u32)>) -> Self {
-        let kept = Candies([0; STRIDE * STRIDE]);
-        let mut blanks = Self { kept, keeps_any: false, cells: Vec::new() };
+impl DealTemplate {
+    /// Builds a template from every cell that has a colour, in reading order. A colour of 0 marks a
+    /// cell that is to be dealt.
+    fn new(cells: impl Iterator<Item = (Coord, u32)>) -> Self {
+        let kept = Deal([0; STRIDE * STRIDE]);
+        let mut template = Self { kept, keeps_any: false, cells: Vec::new() };
         for ((row, col), color) in cells {
-            let at = Candies::index(row, col);
+            let at = Deal::index(row, col);
             if color == 0 {
-                blanks.cells.push(at as u16);
+                template.cells.push(at as u16);
             } else {
-                blanks.kept.0[at] = color as u8;
-                blanks.keeps_any = true;
+                template.kept.0[at] = color as u8;
+                template.keeps_any = true;
             }
         }
-        blanks
+        template
     }
 
-    /// Keeps the locked and special candies.
-    pub fn of_plain_candies(grid: &PieceGrid) -> Self {
-        let kept_color = |place| if grid[place].is_plain() { 0 } else { grid[place].color };
-        let colored = grid.places().filter(|&place| grid[place].color > 0);
-        Self::new(colored.map(|place| (place, kept_color(place))))
+    /// Returns the template that deals a board's plain candies again, and keeps its locked and
+    /// special candies.
+    pub fn for_redeal(grid: &PieceGrid) -> Self {
+        let kept_color = |coord| if grid[coord].is_plain() { 0 } else { grid[coord].color };
+        let colored = grid.coords().filter(|&coord| grid[coord].color > 0);
+        Self::new(colored.map(|coord| (coord, kept_color(coord))))
     }
 }
 
-/// Its `deal` methods give each try to `lay`, which says whether the board has a legal swap.
+/// Deals the boards of one level. Each method passes every attempt to `accept`, which puts it on
+/// the board and returns whether the board then has a legal swap.
 pub struct Dealer {
-    first: Blanks,
-    everything: Blanks,
+    /// The template for a game's first board, which keeps the level's preset colours.
+    first: DealTemplate,
+    /// The template that keeps no colour.
+    everything: DealTemplate,
     weights: Vec<u32>,
-    /// Each colour, as often as its weight.
+    /// Each colour, repeated as often as its weight.
     bag: Vec<u8>,
 }
 
 impl Dealer {
-    pub fn new(Rules { board, weights, mechanics, .. }: &Rules) -> Self {
+    pub fn new(LevelSpec { board, weights, mechanics, .. }: &LevelSpec) -> Self {
         let has_color = |&index: &usize| match mechanics {
             Some(mechanics) => mechanics.start.cells[index].piece.has_color(),
             None => board.cells[index] != HOLE,
@@ -78,68 +95,72 @@ impl Dealer {
         let colored = (0..board.cells.len()).filter(has_color);
         let copies = |(color, &weight)| std::iter::repeat_n(color, weight as usize);
         Self {
-            first: Blanks::new(colored.clone().map(|at| (board.position(at), board.cells[at]))),
-            everything: Blanks::new(colored.map(|at| (board.position(at), 0))),
+            first: DealTemplate::new(
+                colored.clone().map(|at| (board.position(at), board.cells[at])),
+            ),
+            everything: DealTemplate::new(colored.map(|at| (board.position(at), 0))),
             weights: weights.clone(),
             bag: (1..).zip(weights).flat_map(copies).collect(),
         }
     }
 
-    /// Fills what the level leaves open. A board that it gives whole is used as it is.
+    /// Deals the cells that the level does not preset. A board that is preset in full is used as it
+    /// is, even if it is dead. Fails if no attempt is accepted.
     pub fn deal_first(
         &self,
         random: &mut Rng,
-        mut lay: impl FnMut(&Candies) -> bool,
-    ) -> Checked<()> {
+        mut accept: impl FnMut(&Deal) -> bool,
+    ) -> LevelResult<()> {
         let is_whole = self.first.cells.is_empty();
         let is_dealt =
-            self.deal(&self.first, MAX_DEALS, random, |candies| lay(candies) || is_whole);
-        if is_dealt { Ok(()) } else { Err(LevelProblem::CannotDeal) }
+            self.deal(&self.first, MAX_DEALS, random, |candies| accept(candies) || is_whole);
+        if is_dealt { Ok(()) } else { Err(LevelErrorKind::CannotDeal) }
     }
 
-    /// For a dead board without mechanics.
-    pub fn deal_everything(
+    /// Deals every cell of a dead plain board again. Fails if no attempt is accepted.
+    pub fn redeal_all(
         &self,
         random: &mut Rng,
-        lay: impl FnMut(&Candies) -> bool,
-    ) -> Checked<()> {
-        let is_dealt = self.deal(&self.everything, MAX_DEALS, random, lay);
-        if is_dealt { Ok(()) } else { Err(LevelProblem::CannotDeal) }
+        accept: impl FnMut(&Deal) -> bool,
+    ) -> LevelResult<()> {
+        let is_dealt = self.deal(&self.everything, MAX_DEALS, random, accept);
+        if is_dealt { Ok(()) } else { Err(LevelErrorKind::CannotDeal) }
     }
 
-    /// For a dead board with mechanics. Says whether a deal helped.
-    pub fn deal_blanks(
+    /// Deals a dead board with mechanics again, and returns whether an attempt was accepted.
+    pub fn redeal_plain_candies(
         &self,
-        blanks: &Blanks,
+        template: &DealTemplate,
         random: &mut Rng,
-        lay: impl FnMut(&Candies) -> bool,
+        accept: impl FnMut(&Deal) -> bool,
     ) -> bool {
-        self.deal(blanks, MAX_REDEALS, random, lay)
+        self.deal(template, MAX_REDEALS, random, accept)
     }
 
+    /// Makes up to `tries` attempts, and returns whether one was accepted.
     fn deal(
         &self,
-        blanks: &Blanks,
+        template: &DealTemplate,
         tries: u32,
         random: &mut Rng,
-        mut lay: impl FnMut(&Candies) -> bool,
+        mut accept: impl FnMut(&Deal) -> bool,
     ) -> bool {
-        (0..tries).any(|_| self.fill(blanks, random).is_some_and(|candies| lay(&candies)))
+        (0..tries).any(|_| self.fill(template, random).is_some_and(|candies| accept(&candies)))
     }
 
-    /// One try, which fails if some cell has no colour that completes no run.
-    fn fill(&self, blanks: &Blanks, random: &mut Rng) -> Option<Candies> {
-        let mut candies = blanks.kept.clone();
-        for at in blanks.cells.iter().map(|&at| usize::from(at)) {
+    /// Makes one attempt. Returns `None` if at some cell every colour would complete a run.
+    fn fill(&self, template: &DealTemplate, random: &mut Rng) -> Option<Deal> {
+        let mut candies = template.kept.clone();
+        for at in template.cells.iter().map(|&at| usize::from(at)) {
             let near = &candies.0[at - 2 * STRIDE..][..4 * STRIDE + 1];
-            // A bit for the colour that two cells share. They are given by their distance from this one.
+            // Returns a bit for the colour that the cells at two offsets share, if they are equal.
             let pair = |a: isize, b: isize| {
                 let [a, b] = [a, b].map(|offset| near[(2 * STRIDE).wrapping_add_signed(offset)]);
                 u32::from(a == b) << a
             };
             let down = STRIDE as isize;
             let mut banned = pair(-1, -2) | pair(-down, -2 * down);
-            if blanks.keeps_any {
+            if template.keeps_any {
                 banned |= pair(-1, 1) | pair(1, 2) | pair(-down, down) | pair(down, 2 * down);
             }
             let mut color = random.pick(&self.bag);
@@ -151,7 +172,8 @@ impl Dealer {
         Some(candies)
     }
 
-    /// A second draw among the rest keeps their odds in proportion.
+    /// Draws by weight among the colours whose bits are not in `banned`, which keeps their odds in
+    /// proportion. Returns `None` if all are banned.
     fn draw_except(&self, banned: u32, random: &mut Rng) -> Option<u8> {
         let allowed = (1..).zip(&self.weights).filter(|&(color, _)| (banned >> color) & 1 == 0);
         let mut drawn = random.below(allowed.clone().map(|(_, weight)| weight).sum());

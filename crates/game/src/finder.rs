@@ -1,32 +1,40 @@
-//! Lists a board's legal swaps, and what stabilizing it after each would do.
+//! Lists the legal swaps of a dataset's board, and what stabilizing the board after each would do.
+//!
+//! These boards belong to no level: they may be large, may already have runs, and get no refills.
+//! [`SwapFinder`] lists the swaps and tries them one by one. [`Trials`] is the fast path for small
+//! boards, and tries many swaps at once in a bit-sliced bundle.
 
+use candymill_board::{
+    Bundle, Cpu, MAX_CANDY, Outcome, Plane, Planes, SmallBoard, Solver, vectorized_up_to_avx2,
+};
 use fearless_simd::{prelude::*, u16x16};
 
-use super::legal::{WIDE_SIDE, WideMask, legal_swaps};
-use super::reference::is_legal;
-use super::swap::Swap;
-use super::swap_set::SwapSet;
-use candymill_board::{MAX_CANDY, Outcome, Plane, Planes, Solver, vectorized_up_to_avx2};
+use crate::scalar::is_legal;
+use crate::simd::movegen::{WIDE_SIDE, WideMask, legal_swaps};
+use crate::swap::{Swap, SwapSet};
 
-/// The longest side of a board whose swaps are listed: each takes a cascade of its own.
+/// The longest side of a board whose swaps can be listed. Each swap costs a cascade of its own.
 pub const MAX_SWAPS_SIDE: usize = WIDE_SIDE;
 
-/// Keeps its buffers from board to board.
+/// Finds and tries the legal swaps of one board after another, reusing its buffers.
 #[derive(Clone, Default)]
 pub struct SwapFinder {
-    trial: Solver,
+    /// The copy of the board on which a swap is tried.
+    scratch: Solver,
     legal: Vec<Swap>,
     found: Vec<(Swap, Outcome)>,
 }
 
 impl SwapFinder {
-    /// The legal swaps by action number, or `None` if a side is too long. The board stays as it is.
+    /// Returns the legal swaps, ordered by action number, each with the outcome of its cascade.
+    /// Returns `None` if a side is longer than [`MAX_SWAPS_SIDE`]. The board's cells do not change.
     pub fn find(&mut self, board: &mut Solver) -> Option<&[(Swap, Outcome)]> {
         self.list(board)?;
         Some(self.try_listed(board))
     }
 
-    /// The same, without trying them.
+    /// Returns the legal swaps, ordered by action number, without trying them. Returns `None` if a
+    /// side is longer than [`MAX_SWAPS_SIDE`].
     pub fn list(&mut self, board: &mut Solver) -> Option<&[Swap]> {
         let (rows, cols) = board.size();
         if rows.max(cols) > MAX_SWAPS_SIDE {
@@ -36,10 +44,10 @@ impl SwapFinder {
         let mut add = |swap| self.legal.push(swap);
         match board.planes(MAX_CANDY) {
             Some((cpu, planes)) if planes.is_one_tile() => {
-                vectorized_up_to_avx2!(cpu, simd => of_tile(simd, planes))
+                vectorized_up_to_avx2!(cpu, simd => tile_swaps(simd, planes))
                     .for_each(|swap| add(swap.swap(rows)));
             }
-            Some((_, planes)) => for_each_of_wide(planes, add),
+            Some((_, planes)) => for_each_wide_swap(planes, add),
             None => {
                 let grid = board.grid();
                 Swap::all(rows, cols).filter(|&swap| is_legal(grid, swap)).for_each(&mut add);
@@ -49,20 +57,21 @@ impl SwapFinder {
         Some(&self.legal)
     }
 
-    /// Tries the swaps that were listed last, one by one.
+    /// Tries on `board` each swap that [`Self::list`] last returned, and returns the outcomes.
     pub fn try_listed(&mut self, board: &Solver) -> &[(Swap, Outcome)] {
         self.found.clear();
         for &swap in &self.legal {
-            self.trial.copy_from(board);
-            self.trial.exchange(swap.first(), swap.second());
-            self.found.push((swap, self.trial.stabilize(false)));
+            self.scratch.copy_from(board);
+            self.scratch.exchange(swap.first(), swap.second());
+            self.found.push((swap, self.scratch.stabilize(false)));
         }
         &self.found
     }
 }
 
+/// Returns the legal swaps of a board that fits one 16x16 tile.
 #[inline(always)]
-fn of_tile<S: Simd>(simd: S, board: &Planes) -> SwapSet {
+fn tile_swaps<S: Simd>(simd: S, board: &Planes) -> SwapSet {
     let none = u16x16::splat(simd, 0);
     let stored = board.quads.as_flattened();
     let mut planes = [none; 32];
@@ -73,7 +82,8 @@ fn of_tile<S: Simd>(simd: S, board: &Planes) -> SwapSet {
     SwapSet::new([Plane::of(vertical), Plane::of(horizontal)])
 }
 
-fn for_each_of_wide(board: &Planes, mut visit: impl FnMut(Swap)) {
+/// Visits the legal swaps of a board that is larger than a tile.
+fn for_each_wide_swap(board: &Planes, mut visit: impl FnMut(Swap)) {
     let none = WideMask([0; WIDE_SIDE]);
     let mut planes = vec![none; 4 * board.nibbles];
     for (index, plane) in planes.iter_mut().enumerate() {
@@ -84,9 +94,65 @@ fn for_each_of_wide(board: &Planes, mut visit: impl FnMut(Swap)) {
     for (mask, is_horizontal) in legal_swaps(none, &planes).into_iter().zip([false, true]) {
         for (col, mut bits) in mask.0.into_iter().enumerate() {
             while bits != 0 {
-                visit(Swap::of_bit(is_horizontal, col, bits.trailing_zeros() as usize, board.rows));
+                visit(Swap::from_bit(
+                    is_horizontal,
+                    col,
+                    bits.trailing_zeros() as usize,
+                    board.rows,
+                ));
                 bits &= bits - 1;
             }
         }
+    }
+}
+
+/// Tries the swaps of several small boards together. Each swap gets its own copy of its board, in
+/// one lane of a bit-sliced [`Bundle`].
+#[derive(Default)]
+pub struct Trials {
+    bundle: Bundle,
+    swaps: Vec<Swap>,
+    /// The instruction set of the boards that have been added, or `None` if there are none.
+    cpu: Option<Cpu>,
+}
+
+impl Trials {
+    /// Whether [`Self::add`] accepts this board with that many swaps, at least when nothing else
+    /// has been added.
+    pub fn can_take(board: &Solver, swaps: usize) -> bool {
+        let fits = |planes: &Planes| planes.fits_bundle() && swaps <= Bundle::CAPACITY;
+        board.planes(MAX_CANDY).is_some_and(|(_, planes)| fits(planes))
+    }
+
+    /// Whether that many more swaps fit.
+    pub fn has_room_for(&self, swaps: usize) -> bool {
+        self.swaps.len() + swaps <= Bundle::CAPACITY
+    }
+
+    /// Adds a board with its swaps. The caller must first check [`Self::can_take`] and
+    /// [`Self::has_room_for`].
+    #[inline(never)]
+    pub fn add(&mut self, board: &Solver, swaps: &[Swap]) {
+        let Some((cpu, planes)) = board.planes(MAX_CANDY) else { return };
+        vectorized_up_to_avx2!(cpu, simd => {
+            let board = SmallBoard::of_planes(simd, planes);
+            for swap in swaps {
+                self.bundle.push(&board);
+                self.bundle.exchange_in_last(swap.first(), swap.second());
+            }
+        });
+        self.swaps.extend_from_slice(swaps);
+        self.cpu = Some(cpu);
+    }
+
+    /// Returns the outcome of each swap, in the order in which they were added, and empties the
+    /// bundle.
+    pub fn finish(&mut self) -> impl Iterator<Item = (Swap, Outcome)> {
+        if let Some(cpu) = self.cpu.take() {
+            self.bundle.stabilize(cpu, false);
+        }
+        let outcomes = self.bundle.outcomes();
+        self.bundle.clear();
+        self.swaps.drain(..).zip(outcomes)
     }
 }

@@ -1,79 +1,57 @@
-//! Swaps, levels, games and bots.
+//! Match-3 swaps, levels, games and bots, for candymill.
 //!
-//! A seed keeps its games in every release. Any change to what is drawn here, or in which order,
-//! changes them; golden tests guard against that. [`position`] has the move loop. Under it,
-//! [`reference`](mod@reference) applies the rules in plain scalar code, and [`tuned`] on bit planes.
-//! [`mechanics`] has such a pair for the levels with special candies and blockers.
-
-#![allow(missing_docs)]
+//! A [`Level`] is parsed from JSON or built in Rust. A [`Game`] plays it one move at a time, a
+//! [`GameBatch`] steps many games together, and [`Level::play`] lets a [`Bot`] play whole games and
+//! sums them in a [`Score`].
+//!
+//! All of these make their moves through `position`, which is generic over a rule set. There are
+//! three rule sets, and they must play the same games:
+//!
+//! - `scalar` applies the rules cell by cell. It is the reference that the others are tested
+//!   against.
+//! - `simd::plain` plays *plain* levels, which have only candies and holes, on bitboards.
+//! - `simd::mechanics` plays levels with *mechanics* (special candies, blockers, locks, chocolate
+//!   and ingredients) on bitboards.
+//!
+//! A seed gives the same games in every release. Any change to which random numbers are drawn here,
+//! or in which order, changes those games; golden tests guard against that.
 
 mod batch;
 mod bots;
-mod builder;
-mod checks;
 #[cfg(any(test, feature = "internals"))]
 pub mod crosscheck;
 mod deal;
-mod doubt;
-mod error;
-mod exchange;
-mod explanation;
 mod finder;
+mod game;
 mod goal;
-mod greedy;
-mod legal;
 mod level;
-mod level_keys;
-mod level_value;
-mod lookahead;
-mod mechanics;
-mod needs;
-mod parse;
 mod piece;
-mod piece_grid;
+mod playthrough;
 mod position;
-mod prepared;
-mod reference;
-mod refill;
-mod review;
-mod rules;
 mod saved;
+mod scalar;
 mod score;
-mod settings;
-mod sliced;
-mod state;
-mod stepped;
+mod simd;
 mod swap;
-mod swap_set;
 #[cfg(test)]
 mod tests;
-mod trials;
-mod tuned;
-mod unpack;
 
 pub use batch::GameBatch;
 pub use bots::{Bot, Player};
-pub use builder::LevelBuilder;
-pub use doubt::LevelWarning;
-pub use error::LevelError;
-pub use error::LevelProblem;
-pub use explanation::{Explanation, Losses, Unmet};
-pub use finder::{MAX_SWAPS_SIDE, SwapFinder};
-pub use goal::Part;
+pub use finder::{MAX_SWAPS_SIDE, SwapFinder, Trials};
+pub use game::Game;
+pub use goal::Goal;
 pub use level::Level;
-pub use level_keys::{ExtraKeys, RESULT_KEYS};
-pub use mechanics::reference::legal::is_legal as is_legal_with_pieces;
-pub use mechanics::reference::round::crush;
-pub use mechanics::settings::MechanicsSettings;
-pub use parse::parse_level;
-pub use piece::{Cell, Piece};
-pub use piece_grid::PieceGrid;
-pub use reference::is_legal;
-pub use review::review_games;
-pub use rules::Move;
-pub use rules::{MAX_LEVEL_SIDE, Refill, Trace};
-pub use score::Score;
-pub use settings::{GoalSettings, Settings};
-pub use stepped::Game;
+pub use level::builder::LevelBuilder;
+pub use level::error::LevelError;
+pub use level::keys::{ExtraKeys, RESULT_KEYS};
+pub use level::lint::{LevelWarning, review_games};
+pub use level::parse::parse_level;
+pub use level::validate::MAX_LEVEL_SIDE;
+pub use piece::{Cell, Piece, PieceGrid};
+pub use playthrough::{MoveEvent, Playthrough};
+pub use position::{Move, Refill};
+pub use scalar::blasts::{Round, crush};
+pub use scalar::{is_legal, is_legal_with_pieces};
+pub use score::{Explanation, Losses, Score, Unmet};
 pub use swap::Swap;
-pub use trials::Trials;

@@ -1,95 +1,105 @@
-//! A game as it is stored. Every later release must open this form, so it speaks of cells and
-//! generators, never of planes.
+//! The JSON format of saved games.
+//!
+//! Every later release must be able to open this format. So it describes cells and generator
+//! states, never the bit planes that the rule sets happen to use, and its serialized names must
+//! never change. A saved game does not include its level; opening one checks that it fits the level
+//! given.
 
+use candymill_base::random::Rng;
+use candymill_board::Cpu;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::error::{Checked, LevelProblem};
-use super::goal::{Goal, MAX_COLORS, Part, PartCounts};
-use super::mechanics::streams::Streams;
-use super::mechanics::tuned::referee::PieceBoard;
-use super::mechanics::tuned::stored::StoredPieces;
-use super::needs::Needs;
-use super::piece::{Cell, Piece};
-use super::piece_grid::PieceGrid;
-use super::position::{Draws, Position};
-use super::prepared::Prepared;
-use super::refill::Generators;
-use super::state::State;
-use super::tuned::TileBoard;
-use candymill_base::random::Rng;
-use candymill_board::{Cpu, vectorized_up_to_avx2};
+use crate::goal::{Goal, GoalCounts, GoalProgress, MAX_COLORS, Objective, ObjectiveCounts};
+use crate::level::CompiledLevel;
+use crate::level::error::{LevelErrorKind, LevelResult};
+use crate::piece::{Cell, Piece, PieceGrid};
+use crate::position::{GameRng, Position, RngStreams};
+use crate::simd::SimdState;
+use crate::simd::mechanics::{MechanicsBoard, MechanicsRules};
+use crate::simd::pieces::StoredPieces;
+use crate::simd::plain::{PlainBoard, PlainRules};
+use crate::simd::refill::RefillRng;
 
+/// The version of the format that this release writes.
 const VERSION: u32 = 1;
 
-/// A xoshiro256 generator's.
-type Words = [u64; 4];
+/// The state of one xoshiro256 generator.
+type RngState = [u64; 4];
 
+/// One game in the form in which it is serialized.
 #[derive(Serialize, Deserialize)]
 pub struct SavedGame {
-    /// These three have an entry for each cell, in reading order.
+    /// The colour of each cell in reading order, or 0.
     colors: Vec<u32>,
+    /// The symbol of each cell's piece, in reading order.
     pieces: String,
+    /// The layers of jelly on each cell, in reading order.
     jelly: Vec<u32>,
     total: u32,
     collect: [u32; MAX_COLORS],
-    parts: [u32; Part::ALL.len()],
+    #[serde(rename = "parts")]
+    objectives: [u32; Objective::ALL.len()],
     moves_left: u32,
     pub failed: bool,
-    random: Words,
-    refills: [Words; 4],
-    /// With mechanics: those of deals, chocolate and ingredients.
-    streams: Option<[Words; 3]>,
+    random: RngState,
+    refills: [RngState; 4],
+    /// For a level with mechanics, the generators for deals, chocolate and ingredients.
+    streams: Option<[RngState; 3]>,
 }
 
+/// The outer object, which pairs a saved game or batch with the format's version.
 #[derive(Serialize, Deserialize)]
 struct Versioned<T> {
     version: u32,
     saved: T,
 }
 
+/// Serializes a saved game or batch, with the format's version.
 pub fn to_text(saved: impl Serialize) -> String {
     serde_json::to_string(&Versioned { version: VERSION, saved }).expect("all keys are strings")
 }
 
-pub fn of_text<T: DeserializeOwned>(text: &str) -> Checked<T> {
-    let unreadable = |error: serde_json::Error| LevelProblem::BadSave(error.to_string());
+/// Parses what [`to_text`] returned. Fails if the text is malformed or has another version.
+pub fn from_text<T: DeserializeOwned>(text: &str) -> LevelResult<T> {
+    let unreadable = |error: serde_json::Error| LevelErrorKind::BadSave(error.to_string());
     let Versioned::<&serde_json::value::RawValue> { version, saved } =
         serde_json::from_str(text).map_err(unreadable)?;
     if version != VERSION {
-        return Err(LevelProblem::BadSave(format!(
+        return Err(LevelErrorKind::BadSave(format!(
             "its version, {version}, needs a later release"
         )));
     }
     serde_json::from_str(saved.get()).map_err(unreadable)
 }
 
-pub fn misfit() -> LevelProblem {
-    LevelProblem::BadSave("it is damaged, or belongs to another level".into())
+/// Returns the error for a saved game that parses but does not fit its level.
+pub fn misfit() -> LevelErrorKind {
+    LevelErrorKind::BadSave("it is damaged, or belongs to another level".into())
 }
 
 impl SavedGame {
-    pub fn of(state: &State, level: &Prepared, failed: bool) -> Self {
+    pub fn new(state: &SimdState, level: &CompiledLevel, failed: bool) -> Self {
         let (moves_left, random, refills, streams) = match state {
-            State::Tuned(position, draws, _) => {
-                (position.moves_left, &draws.random, &draws.streams, None)
+            SimdState::Plain(position, rng, _) => {
+                (position.moves_left, &rng.random, &rng.streams, None)
             }
-            State::TunedPieces(position, draws, _) => {
-                let Streams { refills, deals, chocolate, ingredients } = &draws.streams;
+            SimdState::Mechanics(position, rng, _) => {
+                let RngStreams { refills, deals, chocolate, ingredients } = &rng.streams;
                 let streams = [deals, chocolate, ingredients].map(Rng::state);
-                (position.moves_left, &draws.random, refills, Some(streams))
+                (position.moves_left, &rng.random, refills, Some(streams))
             }
-            State::Reference(..) | State::ReferencePieces(..) => unreachable!("callers get tuned"),
         };
-        let grid = state.grid(level);
-        let Goal { total, collect, jelly, parts } = state.needs(level);
+        let grid = state.piece_grid(level);
+        let Goal { counts, jelly } = state.remaining_goal(level);
+        let GoalCounts { total, collect, objectives } = counts;
         Self {
             colors: grid.cells.iter().map(|cell| cell.color).collect(),
             pieces: grid.symbols().concat(),
             jelly,
             total,
             collect,
-            parts: parts.0,
+            objectives: objectives.0,
             moves_left,
             failed,
             random: random.state(),
@@ -98,36 +108,36 @@ impl SavedGame {
         }
     }
 
-    pub fn to_state(&self, level: &Prepared) -> Checked<State> {
-        let rules = &level.rules;
-        let pieces = StoredPieces::of(&self.grid(level).ok_or_else(misfit)?);
+    /// Rebuilds the game's state. Fails if the saved game does not fit `level`.
+    pub fn to_state(&self, level: &CompiledLevel) -> LevelResult<SimdState> {
+        let spec = &level.spec;
+        let pieces = StoredPieces::from_grid(&self.grid(level).ok_or_else(misfit)?);
         let goal = self.goal(level).ok_or_else(misfit)?;
-        if self.moves_left > rules.moves || self.streams.is_some() != rules.mechanics.is_some() {
+        if self.moves_left > spec.moves || self.streams.is_some() != spec.mechanics.is_some() {
             return Err(misfit());
         }
-        let needs = Needs::new(&goal, rules.board.cols);
+        let progress = GoalProgress::new(&goal, spec.board.cols);
         let random = Rng::of_state(self.random);
-        let refills = Generators::of_states(self.refills);
+        let refills = RefillRng::from_states(self.refills);
         let cpu = Cpu::best();
         let Some(streams) = self.streams else {
-            let board = TileBoard { quad: pieces.colors, needs };
-            let position = vectorized_up_to_avx2!(cpu, simd => {
-                Position::resume(level.on_tile::<_, 4>(simd, cpu), rules, board, self.moves_left)
-            });
-            return Ok(State::Tuned(position, Draws { random, streams: refills }, cpu));
+            let board = PlainBoard { quad: pieces.colors, progress };
+            let position =
+                Position::resume(&PlainRules::new(&cpu, level), spec, board, self.moves_left);
+            return Ok(SimdState::Plain(position, GameRng { random, streams: refills }, cpu));
         };
-        let board = PieceBoard::new(pieces, needs, goal.parts);
-        let position = vectorized_up_to_avx2!(cpu, simd => {
-            Position::resume(level.pieces_on_tile::<_, 4>(simd, cpu), rules, board, self.moves_left)
-        });
+        let board = MechanicsBoard::new(pieces, progress);
+        let position =
+            Position::resume(&MechanicsRules::new(&cpu, level), spec, board, self.moves_left);
         let [deals, chocolate, ingredients] = streams.map(Rng::of_state);
-        let draws = Draws { random, streams: Streams { refills, deals, chocolate, ingredients } };
-        Ok(State::TunedPieces(position.into(), draws.into(), cpu))
+        let rng =
+            GameRng { random, streams: RngStreams { refills, deals, chocolate, ingredients } };
+        Ok(SimdState::Mechanics(position.into(), rng.into(), cpu))
     }
 
-    /// The board, if the level could have it.
-    fn grid(&self, level: &Prepared) -> Option<PieceGrid> {
-        let mut grid = level.rules.start();
+    /// Returns the saved board, or `None` if the level could not have such a board.
+    fn grid(&self, level: &CompiledLevel) -> Option<PieceGrid> {
+        let mut grid = level.spec.start();
         if [self.colors.len(), self.pieces.len()] != [grid.cells.len(); 2] {
             return None;
         }
@@ -137,13 +147,13 @@ impl SavedGame {
             let saved = Cell { piece: Piece::of_symbol(symbol)?, color };
             let fits = if !cell.piece.is_open() {
                 saved == *cell
-            } else if level.rules.mechanics.is_none() {
+            } else if level.spec.mechanics.is_none() {
                 saved.is_plain()
             } else {
                 saved.piece.is_open()
                     && (saved.piece.has_color() == (color > 0) || saved == Cell::EMPTY)
             };
-            if !fits || color as usize > level.rules.weights.len() {
+            if !fits || color as usize > level.spec.weights.len() {
                 return None;
             }
             *cell = saved;
@@ -151,17 +161,16 @@ impl SavedGame {
         Some(grid)
     }
 
-    /// What is left of the goal, if the level asks for as much.
-    fn goal(&self, level: &Prepared) -> Option<Goal> {
-        let whole = level.rules.needs();
+    /// Returns what is left of the goal, or `None` if that is more than the level asks for.
+    fn goal(&self, level: &CompiledLevel) -> Option<Goal> {
+        let whole = level.spec.goal_or_empty();
         let is_within = |left: &[u32], whole: &[u32]| {
             left.len() == whole.len() && left.iter().zip(whole).all(|(left, whole)| left <= whole)
         };
-        let fits = self.total <= whole.total
-            && is_within(&self.collect, &whole.collect)
-            && is_within(&self.jelly, &whole.jelly)
-            && is_within(&self.parts, &whole.parts.0);
-        let Self { total, collect, parts, .. } = *self;
-        fits.then(|| Goal { total, collect, jelly: self.jelly.clone(), parts: PartCounts(parts) })
+        let Self { total, collect, objectives, .. } = *self;
+        let counts = GoalCounts { total, collect, objectives: ObjectiveCounts(objectives) };
+        let fits = is_within(&counts.to_array(), &whole.counts.to_array())
+            && is_within(&self.jelly, &whole.jelly);
+        fits.then(|| Goal { counts, jelly: self.jelly.clone() })
     }
 }

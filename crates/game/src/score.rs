@@ -1,65 +1,75 @@
-//! Sums over the games of a level.
+//! [`Score`]: the sums over a level's games, and the [`Explanation`] of why games were lost and
+//! where on the board they were played.
+//!
+//! Every field is an exact integer sum, so scores of separate ranges of games can be merged in any
+//! order with the same result.
 
+use candymill_base::interval::wilson;
+use candymill_board::Plane;
 use serde::Serialize;
 use serde::ser::SerializeStruct;
 
-use super::explanation::Explanation;
-use super::position::Position;
-use super::rules::{Move, Rules};
-use candymill_base::interval::wilson;
+use crate::goal::Goal;
+use crate::level::validate::LevelSpec;
+use crate::piece::{Piece, PieceGrid};
+use crate::position::{Move, Position};
 
-/// Exact sums over some games of one level. Serializes to the fields that `candymill play` adds,
-/// from `games` on.
+/// Exact sums over some games of one level. It serializes to the fields that `candymill play` adds
+/// to a level, from `games` on.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Score {
-    /// Games played.
+    /// The number of games played.
     pub games: u64,
-    /// Games won.
+    /// The number of games won.
     pub wins: u64,
-    /// For each move up to the level's limit, the games won on exactly that move.
+    /// For each move up to the level's limit, the number of games won on exactly that move.
     pub wins_by_move: Vec<u64>,
-    /// Moves made.
+    /// The number of moves made.
     pub moves_made: u64,
-    /// Legal swaps on offer at those moves.
+    /// The number of legal swaps, summed over the boards on which a move was made.
     pub choices: u64,
-    /// Rounds of all cascades.
+    /// The number of rounds in all cascades.
     pub rounds: u64,
-    /// Candies removed.
+    /// The number of candies removed.
     pub crushed: u64,
-    /// Deals for a dead board.
+    /// The number of times that a board had no legal swap and was dealt again.
     pub redeals: u64,
-    /// For a level with mechanics: games lost to a dead board that no deal could mend.
+    /// The number of games lost because no new deal gave the board a legal swap. It is `None` for a
+    /// level without mechanics.
     pub stuck: Option<u64>,
-    /// There if the score comes from [`Level::explain`](crate::Level::explain).
+    /// The explanation, if the score comes from [`Level::explain`](crate::Level::explain).
     pub explanation: Option<Explanation>,
 }
 
 impl Score {
-    pub(super) fn new(rules: &Rules) -> Self {
-        let wins_by_move = vec![0; rules.moves as usize];
-        Self { wins_by_move, stuck: rules.mechanics.as_ref().map(|_| 0), ..Self::default() }
+    /// Returns an empty score, ready to have games added.
+    pub(crate) fn new(spec: &LevelSpec) -> Self {
+        let wins_by_move = vec![0; spec.moves as usize];
+        Self { wins_by_move, stuck: spec.mechanics.as_ref().map(|_| 0), ..Self::default() }
     }
 
-    /// Takes a game that has just been dealt.
+    /// Counts a game that has just been dealt.
     #[inline(always)]
-    pub(super) fn add_game<Board>(&mut self, position: &Position<Board>) {
+    pub(crate) fn add_game<Board>(&mut self, position: &Position<Board>) {
         self.games += 1;
         self.redeals += u64::from(position.is_redealt);
     }
 
+    /// Counts a move that was chosen among `choices` legal swaps.
     #[inline(always)]
-    pub(super) fn add_move(&mut self, choices: u32, made: Move) {
+    pub(crate) fn add_move(&mut self, choices: u32, outcome: Move) {
         self.moves_made += 1;
         self.choices += u64::from(choices);
-        self.rounds += u64::from(made.rounds);
-        self.crushed += u64::from(made.crushed);
-        self.redeals += u64::from(made.redealt);
+        self.rounds += u64::from(outcome.rounds);
+        self.crushed += u64::from(outcome.crushed);
+        self.redeals += u64::from(outcome.redealt);
     }
 
-    /// Adds nothing for a game that goes on, or has run out of moves.
+    /// Counts a game that is won or stuck. Adds nothing for one that goes on or has run out of
+    /// moves.
     #[inline(always)]
-    pub(super) fn add_ending<Board>(&mut self, position: &Position<Board>) {
+    pub(crate) fn add_ending<Board>(&mut self, position: &Position<Board>) {
         if position.is_won {
             let moves_taken = self.wins_by_move.len() - position.moves_left as usize;
             self.wins += 1;
@@ -70,7 +80,7 @@ impl Score {
         }
     }
 
-    /// Adds other games of the same level.
+    /// Adds the sums of other games of the same level.
     pub fn merge(&mut self, other: &Self) {
         self.games += other.games;
         self.wins += other.wins;
@@ -93,12 +103,12 @@ impl Score {
         }
     }
 
-    /// The share of games won, or 0 without games.
+    /// Returns the share of games that were won, or 0 if there are no games.
     pub fn win_rate(&self) -> f64 {
         self.wins as f64 / self.games.max(1) as f64
     }
 
-    /// Wilson's 95% interval for the win rate, to six significant digits.
+    /// Returns Wilson's 95% confidence interval for the win rate, to six significant digits.
     pub fn win_interval(&self) -> [f64; 2] {
         wilson(self.wins, self.games)
     }
@@ -127,5 +137,123 @@ impl Serialize for Score {
             fields.serialize_field("hits", &explanation.hits)?;
         }
         fields.end()
+    }
+}
+
+/// Why a level's games were lost, and where on its board they were played. These are the fields
+/// that `candymill play --explain` adds.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// What the lost games left undone.
+    pub lost: Losses,
+    /// For each cell, top row first, the number of rounds in which a run or a blast hit it, over
+    /// all games.
+    pub hits: Vec<Vec<u64>>,
+}
+
+/// Sums over the lost games of a level. A level without a goal has no lost games.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Losses {
+    /// The number of games lost.
+    pub games: u64,
+    /// The number of lost games that had at most a tenth of the whole goal left.
+    pub near: u64,
+    /// An entry for each part of the goal.
+    pub unmet: Vec<Unmet>,
+    /// For each cell, top row first, the number of lost games that left jelly there.
+    pub jelly: Vec<Vec<u64>>,
+    /// For each cell, top row first, the number of lost games that left an ingredient there. It is
+    /// `None` unless the goal asks for ingredients.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ingredients: Option<Vec<Vec<u64>>>,
+}
+
+/// How one part of the goal fared in the lost games.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Unmet {
+    /// The part's key in the level's `goal`, followed by the colour for `collect`, as in `collect
+    /// 2`.
+    pub part: String,
+    /// The number of lost games in which this part was not met.
+    pub games: u64,
+    /// The amount of this part that was left, summed over those games.
+    pub left: u64,
+}
+
+impl Explanation {
+    /// Returns an explanation of no games, with zeros in the shape of the level.
+    pub(crate) fn new(spec: &LevelSpec) -> Self {
+        let zeros = vec![vec![0; spec.board.cols]; spec.board.rows];
+        let unmet = |part| Unmet { part, games: 0, left: 0 };
+        let unmet = spec.goal_or_empty().part_names().into_iter().map(unmet).collect();
+        let ingredients = (spec.wanted_ingredients() > 0).then(|| zeros.clone());
+        let lost = Losses { games: 0, near: 0, unmet, jelly: zeros.clone(), ingredients };
+        Self { lost, hits: zeros }
+    }
+
+    /// Counts the cells that each round of a move hit.
+    pub(crate) fn add_hits(&mut self, rounds: &[Plane]) {
+        let rows = self.hits.len();
+        for round in rounds {
+            round.for_each_cell(|col, height| self.hits[rows - 1 - height][col] += 1);
+        }
+    }
+
+    /// Counts a game that ended with the `rest` of its `goal` unmet. `last_board` is called only if
+    /// ingredients are counted.
+    pub(crate) fn add_loss(
+        &mut self,
+        goal: &Goal,
+        rest: &Goal,
+        last_board: impl FnOnce() -> PieceGrid,
+    ) {
+        let lost = &mut self.lost;
+        let sum_of = |rest| goal.parts_left(rest).map(u64::from).sum::<u64>();
+        lost.games += 1;
+        lost.near += u64::from(10 * sum_of(rest) <= sum_of(goal));
+        for (unmet, left) in lost.unmet.iter_mut().zip(goal.parts_left(rest)) {
+            unmet.games += u64::from(left > 0);
+            unmet.left = unmet.left.saturating_add(left.into());
+        }
+        for (games, &layers) in lost.jelly.iter_mut().flatten().zip(&rest.jelly) {
+            *games += u64::from(layers > 0);
+        }
+        if let Some(ingredients) = &mut lost.ingredients {
+            for (row, col) in last_board().find(|cell| cell.piece == Piece::Ingredient) {
+                ingredients[row][col] += 1;
+            }
+        }
+    }
+
+    pub(crate) fn merge(&mut self, other: &Self) {
+        self.lost.games += other.lost.games;
+        self.lost.near += other.lost.near;
+        for (unmet, other) in self.lost.unmet.iter_mut().zip(&other.lost.unmet) {
+            unmet.games += other.games;
+            unmet.left = unmet.left.saturating_add(other.left);
+        }
+        add_cells(&mut self.lost.jelly, &other.lost.jelly);
+        if let (Some(sums), Some(other)) = (&mut self.lost.ingredients, &other.lost.ingredients) {
+            add_cells(sums, other);
+        }
+        add_cells(&mut self.hits, &other.hits);
+    }
+}
+
+impl Losses {
+    /// Returns the part that the most games left unmet, and the first such part in a tie. Returns
+    /// `None` if no game was lost.
+    #[doc(hidden)]
+    pub fn most_unmet(&self) -> Option<&Unmet> {
+        self.unmet.iter().rev().max_by_key(|unmet| unmet.games).filter(|unmet| unmet.games > 0)
+    }
+}
+
+fn add_cells(sums: &mut [Vec<u64>], other: &[Vec<u64>]) {
+    for (sum, count) in sums.iter_mut().flatten().zip(other.iter().flatten()) {
+        *sum += count;
     }
 }

@@ -1,8 +1,0 @@
-mod combinations;
-mod drawing;
-mod games;
-mod properties;
-mod rounds;
-mod settling;
-
-pub use properties::any_level;
