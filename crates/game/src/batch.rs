@@ -442,8 +442,8 @@ fn set_number<S: Simd>(bits: &mut [u16x16<S>; 4], number: u8, cells: u16x16<S>) 
 /// A buffer for one board's numbers, with room for the vector that its last row spills.
 type Scratch = [u8; SIDE * SIDE + SIDE];
 
-/// Writes the number of each cell of `rows` to `out`, in rows of `cols`. Holes get `for_hole`, and
-/// so does the rest of `out`.
+/// Writes the number that each cell has in `planes` to `out`: `rows` rows of `cols` cells, top row
+/// first. Holes get the value `for_hole`, and so does the rest of `out`.
 #[inline(always)]
 fn unpack<S: Simd>(
     simd: S,

@@ -168,11 +168,8 @@ impl Game {
     /// Returns the name of each part of the goal, as in [`Unmet::part`](crate::Unmet::part), and
     /// how much of it is left.
     pub fn needed(&self) -> Vec<(String, u32)> {
-        self.level
-            .0
-            .spec
-            .goal_or_empty()
-            .named_parts_left(&self.state.remaining_goal(&self.level.0))
+        let level = &self.level.0;
+        level.spec.goal_or_empty().named_parts_left(&self.state.remaining_goal(level))
     }
 
     /// Returns the legal swaps, ordered by action number.

@@ -160,12 +160,21 @@ impl PieceGrid {
     /// Returns the coordinates of every cell, in reading order.
     pub(crate) fn coords(&self) -> impl Iterator<Item = Coord> + use<> {
         let cols = self.cols;
-        (0..self.rows).flat_map(move |row| (0..cols).map(move |col| (row, col)))
+        (0..self.rows * cols).map(move |index| (index / cols, index % cols))
     }
 
     /// Returns the coordinates of the cells for which `wanted` holds, in reading order.
     pub fn find(&self, wanted: impl Fn(Cell) -> bool) -> Vec<Coord> {
-        self.coords().filter(|&coord| wanted(self[coord])).collect()
+        // This is instantiated for every caller, and a plain loop compiles fastest.
+        let mut found = Vec::new();
+        for row in 0..self.rows {
+            for col in 0..self.cols {
+                if wanted(self[(row, col)]) {
+                    found.push((row, col));
+                }
+            }
+        }
+        found
     }
 
     /// Exchanges the contents of two cells.

@@ -57,7 +57,6 @@ impl<Board> Position<Board> {
 
     /// Rebuilds a position from a board that was saved between two moves. If the board is dead and
     /// the game has not ended otherwise, the game is stuck.
-    #[inline(always)]
     pub fn resume<R: Rules<Board = Board>>(
         rules: &R,
         spec: &LevelSpec,

@@ -8,7 +8,7 @@ use std::hint::select_unpredictable;
 
 use candymill_base::random::Rng;
 use candymill_board::tile::SIDE;
-use candymill_board::{Cpu, Plane, vectorized_up_to_avx2};
+use candymill_board::{Cpu, Plane};
 use fearless_simd::prelude::*;
 
 /// An exchange of two cells that share a side.
@@ -231,11 +231,9 @@ impl SwapSet {
     }
 
     /// Returns the swap that has `rank` others before it.
-    #[inline(never)]
-    pub fn nth(&self, cpu: &Cpu, rank: u32) -> SwapBit {
-        vectorized_up_to_avx2!(cpu, simd => {
-            SwapBit(nth_set_bit(simd, *cpu, &self.planes, rank) as u16)
-        })
+    #[inline(always)]
+    pub fn nth<S: Simd>(&self, simd: S, cpu: Cpu, rank: u32) -> SwapBit {
+        SwapBit(nth_set_bit(simd, cpu, &self.planes, rank) as u16)
     }
 }
 

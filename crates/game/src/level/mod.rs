@@ -19,7 +19,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use candymill_base::random::Rng;
-use candymill_board::Engine;
+use candymill_board::{Engine, vectorized_up_to_avx2};
 
 use crate::bots::features::Evaluate;
 use crate::bots::lookahead::EvalTables;
@@ -371,18 +371,22 @@ impl CompiledLevel {
         games: Range<u64>,
         stop: &AtomicBool,
     ) -> LevelResult<Score> {
+        // Each operation picks its own instruction set, but the loop between them gains from one too.
         match engine {
             Engine::Scalar => self.play_with(&ScalarRules::new(self), policy, seed, games, stop),
             Engine::Simd(cpu) if self.spec.mechanics.is_none() => {
-                self.play_with(&PlainRules::new(&cpu, self), policy, seed, games, stop)
+                vectorized_up_to_avx2!(cpu, _ => {
+                    self.play_with(&PlainRules::new(&cpu, self), policy, seed, games, stop)
+                })
             }
-            Engine::Simd(cpu) => {
+            Engine::Simd(cpu) => vectorized_up_to_avx2!(cpu, _ => {
                 self.play_with(&MechanicsRules::new(&cpu, self), policy, seed, games, stop)
-            }
+            }),
         }
     }
 
     /// Runs the fast loop, which plays whole games with one rule set and records only their sums.
+    #[inline(always)]
     fn play_with(
         &self,
         rules: &impl Evaluate,

@@ -6,7 +6,7 @@
 //! hit at most once in a round.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use crate::goal::{Objective, ObjectiveCounts};
 use crate::piece::{Cell, Coord, Piece, PieceGrid, beside, offset};
@@ -157,12 +157,8 @@ impl Hits {
 /// Returns the commonest colour, and the one with the lowest number in a tie. Returns `None` if the
 /// board has no candy.
 fn commonest_color(grid: &PieceGrid) -> Option<u32> {
-    let mut counts = BTreeMap::new();
-    for cell in grid.cells.iter().filter(|cell| cell.color > 0) {
-        *counts.entry(cell.color).or_insert(0) += 1;
-    }
-    let (color, _) = counts.into_iter().max_by_key(|&(color, count)| (count, Reverse(color)))?;
-    Some(color)
+    let colors = || grid.cells.iter().map(|cell| cell.color).filter(|&color| color > 0);
+    colors().max_by_key(|&color| (colors().filter(|&other| other == color).count(), Reverse(color)))
 }
 
 /// The cells of a run, from the top or from the left.

@@ -9,8 +9,6 @@
 
 pub mod blasts;
 
-use std::cmp::Reverse;
-
 use candymill_base::random::{Rng, seed_bytes};
 use candymill_board::{Grid, HOLE, Plane};
 use rand_xoshiro::Xoshiro256Plus;
@@ -182,10 +180,15 @@ fn accept(deal: &Deal, grid: &mut PieceGrid) -> bool {
 /// Turns one of the plain candies at `coords`, picked uniformly, into `piece`. Does nothing if
 /// there is none.
 fn turn_one(grid: &mut PieceGrid, coords: &[Coord], piece: Piece, random: &mut Rng) {
-    let mut candies = grid.find(Cell::is_plain);
-    candies.retain(|coord| coords.contains(coord));
     // The SIMD rules pick in the order of a plane's bits: by column, from the bottom.
-    candies.sort_by_key(|&(row, col)| (col, Reverse(row)));
+    let mut candies = Vec::new();
+    for col in 0..grid.cols {
+        for row in (0..grid.rows).rev() {
+            if grid[(row, col)].is_plain() && coords.contains(&(row, col)) {
+                candies.push((row, col));
+            }
+        }
+    }
     if !candies.is_empty() {
         grid[random.pick(&candies)] = Cell::colorless(piece);
     }

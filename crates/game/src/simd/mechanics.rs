@@ -55,16 +55,14 @@ impl Rules for MechanicsRules<'_> {
     type Board = MechanicsBoard;
     type Streams = RngStreams<RefillRng>;
 
-    #[inline(always)]
     fn new_streams(&self, random: &mut Rng) -> Self::Streams {
         RngStreams::new(RefillRng::new(random), random)
     }
 
     fn deal(&self, rng: &mut GameRng<Self::Streams>) -> LevelResult<MechanicsBoard> {
         let mut board = MechanicsBoard::new(self.planes.start, self.level.planes.goal);
-        self.level
-            .dealer
-            .deal_first(&mut rng.streams.deals, |deal| self.accept(deal, &mut board))?;
+        let accept = |deal: &Deal| self.accept(deal, &mut board);
+        self.level.dealer.deal_first(&mut rng.streams.deals, accept)?;
         Ok(board)
     }
 
@@ -117,7 +115,7 @@ impl Rules for MechanicsRules<'_> {
 
     #[inline(always)]
     fn nth_swap(&self, swaps: &SwapSet, rank: u32) -> SwapBit {
-        swaps.nth(self.cpu, rank)
+        vectorized_up_to_avx2!(self.cpu, simd => swaps.nth(simd, *self.cpu, rank))
     }
 
     #[inline(never)]
@@ -183,9 +181,8 @@ impl<'a> MechanicsRules<'a> {
                 board.progress.take(&hits.pieces.quad(), hits.crushed(), candies, hits.cleared());
             outcome.gain += take_objectives(&mut board.progress.counts.objectives, &hits);
             if let Some(trace) = &mut trace {
-                trace
-                    .hits
-                    .push(Plane::of(hits.all & self.level.planes.open.get::<S, Bitboard<S>>(simd)));
+                let open: Bitboard<S> = self.level.planes.open.get(simd);
+                trace.hits.push(Plane::of(hits.all & open));
             }
             let bounds = &self.level.planes.bounds;
             let log = trace.as_deref_mut().map(|trace| &mut trace.refill);
@@ -243,8 +240,8 @@ impl<'a> MechanicsRules<'a> {
             let taken = self.take_one(&mut pieces, neighbours, &mut streams.chocolate);
             pieces.chocolate |= taken;
         }
-        let wanted = board.progress.counts.objectives[Objective::Ingredients]
-            .min(self.mechanics.max_ingredients);
+        let needed = board.progress.counts.objectives[Objective::Ingredients];
+        let wanted = needed.min(self.mechanics.max_ingredients);
         if wanted > 0 && count(pieces.cells_with(Piece::Ingredient)) < wanted {
             let spawners = self.planes.ingredient_spawners.get(simd);
             let taken = self.take_one(&mut pieces, spawners, &mut streams.ingredients);

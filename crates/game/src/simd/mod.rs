@@ -9,8 +9,8 @@
 //! or `vectorized_up_to_avx2!`. Everything that is called under those macros must be
 //! `#[inline(always)]`, or it is compiled for the baseline and runs many times slower. The methods
 //! themselves are `#[inline(never)]`, so that the fast loop, stepped games and rollouts all share
-//! one copy of each. Inlining them into their callers saves a few percent, but makes this crate
-//! several times slower to compile.
+//! one copy of each. Inlining them into their callers would save about a tenth of the instructions
+//! on AVX2, but makes this crate three times slower to compile.
 
 pub mod bitboard;
 pub mod blasts;
@@ -33,8 +33,9 @@ use crate::simd::mechanics::{MechanicsBoard, MechanicsRules};
 use crate::simd::plain::{PlainBoard, PlainRules};
 use crate::simd::refill::RefillRng;
 
-/// A game in progress under one of the two SIMD rule sets, with the instruction set that plays it. It
-/// does not hold its level. Games with mechanics are boxed, so that a batch of plain games stays small.
+/// A game in progress under one of the two SIMD rule sets, with the instruction set that plays it.
+/// It does not hold its level. Games with mechanics are boxed, so that a batch of plain games stays
+/// small.
 #[derive(Clone)]
 #[expect(clippy::large_enum_variant, reason = "plain games are stepped without an indirection")]
 pub enum SimdState {
@@ -68,32 +69,19 @@ macro_rules! with_rules {
     };
 }
 
-/// Evaluates `$work` as compiled for `$cpu`, with `$simd` bound to its token and the constant `$planes`
-/// set to the number of colour planes that `$level` is played on.
+/// Evaluates `$work` as compiled for `$cpu`, with `$simd` bound to its token and the constant
+/// `$planes` set to the number of colour planes that `$level` is played on.
 ///
-/// Four planes suit every level. Up to seven colours fit in three, which is faster, so there is a
-/// further copy for that. On x86-64 only AVX2 gets that copy, since few machines lack AVX2.
+/// Four planes suit every level. Up to seven colours fit in three, which is enough faster to be worth
+/// a second copy of `$work` for each instruction set.
 macro_rules! with_planes {
     ($cpu:expr, $level:expr, $simd:ident, $planes:ident => $work:expr) => {
-        match $level.planes.fits_three_planes {
-            #[cfg(target_arch = "x86_64")]
-            true if $cpu.level.as_avx2().is_some() => {
-                const $planes: usize = 3;
-                let $simd = $cpu.level.as_avx2().expect("the guard has checked this");
-                $simd.vectorize(
-                    #[inline(always)]
-                    || $work,
-                )
-            }
-            #[cfg(not(target_arch = "x86_64"))]
-            true => {
-                const $planes: usize = 3;
-                candymill_board::vectorized_up_to_avx2!($cpu, $simd => $work)
-            }
-            _ => {
-                const $planes: usize = 4;
-                candymill_board::vectorized_up_to_avx2!($cpu, $simd => $work)
-            }
+        if $level.planes.fits_three_planes {
+            const $planes: usize = 3;
+            candymill_board::vectorized_up_to_avx2!($cpu, $simd => $work)
+        } else {
+            const $planes: usize = 4;
+            candymill_board::vectorized_up_to_avx2!($cpu, $simd => $work)
         }
     };
 }

@@ -43,7 +43,6 @@ impl Rules for PlainRules<'_> {
     type Board = PlainBoard;
     type Streams = RefillRng;
 
-    #[inline(always)]
     fn new_streams(&self, random: &mut Rng) -> RefillRng {
         RefillRng::new(random)
     }
@@ -83,16 +82,16 @@ impl Rules for PlainRules<'_> {
 
     #[inline(always)]
     fn nth_swap(&self, swaps: &SwapSet, rank: u32) -> SwapBit {
-        swaps.nth(self.cpu, rank)
+        vectorized_up_to_avx2!(self.cpu, simd => swaps.nth(simd, *self.cpu, rank))
     }
 
     #[inline(never)]
     fn greedy_swap(&self, position: &Position<PlainBoard>, random: &mut Rng) -> SwapBit {
         let PlainBoard { quad, progress } = &position.board;
-        let best = with_planes!(self.cpu, self.level, simd, PLANES => {
-            best_swaps::<_, PLANES>(simd, quad, progress, position.legal())
-        });
-        self.nth_swap(&best, random.below(best.len()))
+        with_planes!(self.cpu, self.level, simd, PLANES => {
+            let best = best_swaps::<_, PLANES>(simd, quad, progress, position.legal());
+            best.nth(simd, *self.cpu, random.below(best.len()))
+        })
     }
 
     fn piece_grid(&self, board: &PlainBoard) -> PieceGrid {
