@@ -12,7 +12,8 @@ use crate::level::error::{LevelErrorKind, LevelResult};
 use crate::level::validate::{LevelSpec, MAX_LEVEL_SIDE};
 use crate::piece::{Coord, PieceGrid};
 
-/// The most attempts at a first board, or at a dead plain board, before the level counts as unplayable.
+/// The most attempts at a first board, or at a dead plain board, before the level counts as
+/// unplayable.
 const MAX_DEALS: u32 = 1000;
 
 /// The most attempts at a dead board with mechanics, before the game is stuck.

@@ -108,7 +108,7 @@ pub struct Cell {
 
 impl Cell {
     /// A cell with nothing in it.
-    pub(crate) const EMPTY: Self = Self::colorless(Piece::Plain);
+    pub const EMPTY: Self = Self::colorless(Piece::Plain);
 
     /// Returns a cell that holds `piece` and has no colour.
     pub const fn colorless(piece: Piece) -> Self {

@@ -19,8 +19,8 @@ use crate::score::Score;
 use crate::simd::{SimdState, with_rules};
 use crate::swap::Swap;
 
-/// One game that a bot plays, a move for each call of [`step`](Self::step). Between the calls it can
-/// be inspected, put aside, or sent to another thread.
+/// One game that a bot plays, a move for each call of [`step`](Self::step). Between the calls it
+/// can be inspected, put aside, or sent to another thread.
 pub struct Playthrough {
     level: Level,
     player: Player,
@@ -29,8 +29,8 @@ pub struct Playthrough {
     trace: Trace,
 }
 
-/// A move that a bot has made. The board that it was made on is what [`Playthrough::board`] returned
-/// before the step.
+/// A move that a bot has made. The board that it was made on is what [`Playthrough::board`]
+/// returned before the step.
 #[derive(Clone, Copy)]
 pub struct MoveEvent<'a> {
     /// The number of moves that came before this one.
@@ -96,8 +96,8 @@ impl Playthrough {
 
     /// Makes the bot's next move, and counts it in `score`. The game must not be over.
     ///
-    /// Fails for the same reasons as [`Game::play`](crate::Game::play). After an error, the game must
-    /// not be stepped again.
+    /// Fails for the same reasons as [`Game::play`](crate::Game::play). After an error, the game
+    /// must not be stepped again.
     pub fn step(&mut self, score: &mut Score) -> Result<MoveEvent<'_>, LevelError> {
         let Self { level, player, state, trace } = self;
         let policy = level.policy(*player);
@@ -142,7 +142,9 @@ impl Playthrough {
 
     /// Returns the current board, cell by cell.
     pub fn board(&self) -> PieceGrid {
-        with_state!(&self.state, self.level, rules, position, _ => rules.piece_grid(&position.board))
+        with_state!(&self.state, self.level, rules, position, _ => {
+            rules.piece_grid(&position.board)
+        })
     }
 
     /// Overwrites `grid` with the current board's colours and holes.
@@ -187,7 +189,8 @@ fn score_ending<R: Rules>(
     }
 }
 
-/// These let the tests inspect a game on any engine, and choose its swaps as they would for a `Game`.
+/// These let the tests inspect a game on any engine, and choose its swaps as they would for a
+/// `Game`.
 #[cfg(test)]
 impl Playthrough {
     pub(crate) fn play(&mut self, swap: Swap) -> Result<Move, LevelError> {

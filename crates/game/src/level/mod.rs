@@ -355,8 +355,8 @@ impl CompiledLevel {
         }
     }
 
-    /// Returns the level's mechanics. A plain level gets the defaults, under which candies and holes
-    /// behave just as they do without mechanics.
+    /// Returns the level's mechanics. A plain level gets the defaults, under which candies and
+    /// holes behave just as they do without mechanics.
     pub fn mechanics(&self) -> &Mechanics {
         let default = || self.default_mechanics.get_or_init(|| Mechanics::new(self.spec.start()));
         self.spec.mechanics.as_ref().unwrap_or_else(default)
@@ -371,7 +371,8 @@ impl CompiledLevel {
         games: Range<u64>,
         stop: &AtomicBool,
     ) -> LevelResult<Score> {
-        // Each operation picks its own instruction set, but the loop between them gains from one too.
+        // Each operation picks its own instruction set, but the loop between them gains from one
+        // too.
         match engine {
             Engine::Scalar => self.play_with(&ScalarRules::new(self), policy, seed, games, stop),
             Engine::Simd(cpu) if self.spec.mechanics.is_none() => {

@@ -55,7 +55,8 @@ impl Rules for ScalarRules<'_> {
 
     fn new_streams(&self, random: &mut Rng) -> Self::Streams {
         let refills = ScalarRefillRng::new(random);
-        // A plain game uses no stream but the refills, and must not advance `random` to seed others.
+        // A plain game uses no stream but the refills, and must not advance `random` to seed
+        // others.
         if self.is_plain() {
             RngStreams::new(refills, &mut random.clone())
         } else {

@@ -72,8 +72,8 @@ macro_rules! with_rules {
 /// Evaluates `$work` as compiled for `$cpu`, with `$simd` bound to its token and the constant
 /// `$planes` set to the number of colour planes that `$level` is played on.
 ///
-/// Four planes suit every level. Up to seven colours fit in three, which is enough faster to be worth
-/// a second copy of `$work` for each instruction set.
+/// Four planes suit every level. Up to seven colours fit in three, which is enough faster to be
+/// worth a second copy of `$work` for each instruction set.
 macro_rules! with_planes {
     ($cpu:expr, $level:expr, $simd:ident, $planes:ident => $work:expr) => {
         if $level.planes.fits_three_planes {
@@ -89,8 +89,8 @@ macro_rules! with_planes {
 pub(crate) use {with_planes, with_position, with_rules};
 
 impl SimdState {
-    /// Deals a new game, which takes all its random numbers from `random`. Fails if the level cannot
-    /// be dealt.
+    /// Deals a new game, which takes all its random numbers from `random`. Fails if the level
+    /// cannot be dealt.
     pub fn begin(cpu: Cpu, level: &CompiledLevel, random: Rng) -> LevelResult<Self> {
         let spec = &level.spec;
         Ok(if spec.mechanics.is_none() {

@@ -59,7 +59,9 @@ impl Rules for PlainRules<'_> {
 
     #[inline(never)]
     fn legal_swaps(&self, board: &PlainBoard) -> SwapSet {
-        with_planes!(self.cpu, self.level, simd, PLANES => find_swaps::<_, PLANES>(simd, &board.quad))
+        with_planes!(self.cpu, self.level, simd, PLANES => {
+            find_swaps::<_, PLANES>(simd, &board.quad)
+        })
     }
 
     #[inline(never)]

@@ -65,7 +65,8 @@ fn every_instruction_set_makes_the_scalar_choices() {
 
 #[test]
 fn its_choice_does_not_follow_the_games_own_draws() {
-    // Every game has this board. A bot that saw the refills would crush more than its swap deserves.
+    // Every game has this board. A bot that saw the refills would crush more than its swap
+    // deserves.
     let board = [[1, 2, 1, 3], [2, 1, 3, 1], [3, 2, 1, 2], [1, 3, 2, 3]];
     let level = Level::builder(4, 4, 3, 1).board(&board).build().unwrap();
     let swaps = Game::new(&level, 0, 0).unwrap().swaps();
