@@ -11,12 +11,13 @@ mod tests;
 use std::ops::{BitOr, ControlFlow};
 
 use candymill_base::error::field_name;
-use candymill_base::json::number::CellProblem;
+use candymill_base::json::CellError;
 use candymill_board::tile::SIDE;
 use candymill_board::{
-    BoardError, Bundle, CellValues, Cpu, Fingerprinter, Grid, MAX_SIDE, Outcome, Rounds, Solver,
+    BitSlicedBatch, BoardError, CellValues, Cpu, Fingerprinter, Grid, MAX_SIDE, Outcome, Rounds,
+    Solver,
 };
-use candymill_game::{MAX_SWAPS_SIDE, Swap, SwapFinder, Trials};
+use candymill_game::{MAX_SWAPS_SIDE, Swap, SwapBatch, SwapFinder};
 
 /// The fewest boards whose swaps are tried in bit-sliced batches. Fewer boards seldom have enough
 /// swaps to make a batch worthwhile.
@@ -96,10 +97,10 @@ impl<'a, T: Integer> BoardArray<'a, T> {
         }
         let mut solver = Solver::default();
         let mut fast_path = None;
-        if count >= Bundle::FEWEST_WORTHWHILE {
+        if count >= BitSlicedBatch::MIN_WORTHWHILE_LEN {
             fast_path = BitSlicedPath::new((self.rows, self.cols), self.values, settle_first);
         }
-        for first in (0..count).step_by(Bundle::CAPACITY) {
+        for first in (0..count).step_by(BitSlicedBatch::CAPACITY) {
             let stable = &mut stable[first * size..];
             let counts = rounds[first..].iter_mut().zip(&mut crushed[first..]);
             if let Some(fast_path) = &mut fast_path
@@ -112,7 +113,7 @@ impl<'a, T: Integer> BoardArray<'a, T> {
                     .for_each(|(outcome, counts)| store_outcome(outcome, counts));
                 continue;
             }
-            let boards = first..first + Bundle::CAPACITY;
+            let boards = first..first + BitSlicedBatch::CAPACITY;
             for ((board, counts), stable) in boards.zip(counts).zip(stable.chunks_mut(size)) {
                 solver.load_with(|grid| self.read(board, grid))?;
                 store_outcome(solver.stabilize(settle_first), counts);
@@ -144,7 +145,7 @@ impl<'a, T: Integer> BoardArray<'a, T> {
         crushed.fill(0);
         let mut solver = Solver::default();
         let mut finder = SwapFinder::default();
-        let mut trials = (self.count() >= MIN_BOARDS_TO_BATCH_SWAPS).then(Trials::default);
+        let mut trials = (self.count() >= MIN_BOARDS_TO_BATCH_SWAPS).then(SwapBatch::default);
         // This holds the index of the board of each swap that waits in the bit-sliced batch.
         let mut waiting = Vec::new();
         let mut write = |(board, (swap, outcome)): (usize, (Swap, Outcome))| {
@@ -155,7 +156,7 @@ impl<'a, T: Integer> BoardArray<'a, T> {
             solver.load_with(|grid| self.read(board, grid))?;
             let swaps = finder.list(&mut solver).unwrap_or_default();
             match &mut trials {
-                Some(trials) if Trials::can_take(&solver, swaps.len()) => {
+                Some(trials) if SwapBatch::accepts(&solver, swaps.len()) => {
                     if !trials.has_room_for(swaps.len()) {
                         waiting.drain(..).zip(trials.finish()).for_each(&mut write);
                     }
@@ -198,7 +199,7 @@ impl<'a, T: Integer> BoardArray<'a, T> {
         let mut fingerprinter = Fingerprinter::default();
         for (board, fingerprint) in fingerprints.iter_mut().enumerate() {
             self.read(board, &mut grid)?;
-            *fingerprint = fingerprinter.of(&grid);
+            *fingerprint = fingerprinter.fingerprint(&grid);
         }
         Ok(())
     }
@@ -277,9 +278,9 @@ impl<'a, T: Integer> BoardArray<'a, T> {
         let (row, col) = grid.position(index);
         let value = values[index].into();
         let problem = if value < 0 {
-            CellProblem::Negative
+            CellError::Negative
         } else {
-            CellProblem::TooLarge { largest: self.values.largest() }
+            CellError::TooLarge { largest: self.values.largest() }
         };
         let cause = problem.describe(&value.to_string(), field_name);
         Err(ArrayError::Cell { board, row, col, cause })
@@ -381,7 +382,7 @@ struct BitSlicedPath {
     /// The amount that is added to a value to get its cell.
     offset: u8,
     settle_first: bool,
-    bundle: Bundle,
+    bundle: BitSlicedBatch,
     /// Space for a batch of boards followed by their stable boards. It is used when the caller's
     /// cells are not bytes, or are too few to be read in place.
     bytes: Vec<u8>,
@@ -395,7 +396,13 @@ impl BitSlicedPath {
         if size.0.max(size.1) > SIDE || i32::from(offset) != -values.empty {
             return None;
         }
-        Some(Self { size, offset, settle_first, bundle: Bundle::default(), bytes: Vec::new() })
+        Some(Self {
+            size,
+            offset,
+            settle_first,
+            bundle: BitSlicedBatch::default(),
+            bytes: Vec::new(),
+        })
     }
 
     /// Stabilizes as many of the first `boards` as a batch holds, and writes them to `stable`.
@@ -403,8 +410,8 @@ impl BitSlicedPath {
     /// `stable` with anything.
     fn stabilize<T: Integer>(&mut self, boards: &[T], stable: &mut [T]) -> bool {
         let Self { size, offset, settle_first, ref mut bundle, ref mut bytes } = *self;
-        let cells = Bundle::CAPACITY * size.0 * size.1;
-        let padded_len = cells + Bundle::BYTE_SLACK;
+        let cells = BitSlicedBatch::CAPACITY * size.0 * size.1;
+        let padded_len = cells + BitSlicedBatch::BYTE_SLACK;
         if let Some((boards, stable)) = T::as_byte_slices(boards, stable)
             && boards.len() >= padded_len
         {

@@ -6,7 +6,7 @@
 use std::ops::RangeInclusive;
 
 use candymill_base::error::{Error, field_name};
-use candymill_board::generate::{CorpusSpec, Maker};
+use candymill_board::generate::{BoardGenerator, CorpusSpec};
 
 use crate::{ArrayError, Board};
 
@@ -86,9 +86,9 @@ impl Corpus {
     /// other, or if no board with the requested number of rounds is found.
     pub fn board(&self, id: u64) -> Result<Board, Error> {
         let spec = self.spec();
-        spec.validate().map_err(|error| error.worded(field_name))?;
-        let mut maker = Maker::default();
-        let grid = maker.make(&spec, id).map_err(|error| error.worded(field_name))?;
+        spec.validate().map_err(|error| error.into_error(field_name))?;
+        let mut maker = BoardGenerator::default();
+        let grid = maker.generate(&spec, id).map_err(|error| error.into_error(field_name))?;
         Ok(Board::from_grid(grid))
     }
 
@@ -112,17 +112,18 @@ impl Corpus {
     /// ```
     pub fn fill(&self, cells: &mut [i32]) -> Result<(), Error> {
         let spec = self.spec();
-        spec.validate().map_err(|error| error.worded(field_name))?;
+        spec.validate().map_err(|error| error.into_error(field_name))?;
         let size = (self.rows.start() * self.cols.start()) as usize;
         let has_one_size =
             self.rows.start() == self.rows.end() && self.cols.start() == self.cols.end();
         if !has_one_size || self.count.checked_mul(size as u64) != Some(cells.len() as u64) {
             return Err(Error::Request(ArrayError::Length.to_string()));
         }
-        let mut maker = Maker::default();
+        let mut maker = BoardGenerator::default();
         for (number, board) in (0..).zip(cells.chunks_mut(size)) {
-            let grid =
-                maker.make(&spec, self.start + number).map_err(|error| error.worded(field_name))?;
+            let grid = maker
+                .generate(&spec, self.start + number)
+                .map_err(|error| error.into_error(field_name))?;
             for (value, &cell) in board.iter_mut().zip(&grid.cells) {
                 *value = cell as i32;
             }

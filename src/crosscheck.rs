@@ -5,6 +5,9 @@
 
 use std::io::{self, Cursor, Read};
 
+use candymill_base::error::Error;
+use candymill_base::json::syntax::{self, SyntaxErrorKind};
+use candymill_board::{BitSlicedBatch, CellValues, Cpu, Engine, Grid, MAX_CANDY, MAX_SIDE, Solver};
 use serde::de::IgnoredAny;
 
 use crate::buffer::{Buffer, SLACK};
@@ -14,9 +17,6 @@ use crate::json::{Form, Layout, Notation, Record, RecordError};
 use crate::location::Location;
 use crate::pipeline::{Options, Records, process};
 use crate::stats::Stats;
-use candymill_base::error::Error;
-use candymill_base::json::syntax::{self, SyntaxErrorKind};
-use candymill_board::{Bundle, CellValues, Cpu, Engine, Grid, MAX_CANDY, MAX_SIDE, Solver};
 
 /// Checks that the JSON validator accepts exactly what serde_json does, plus Python's `NaN` and
 /// `Infinity`.
@@ -38,7 +38,7 @@ pub fn decoders(text: &[u8]) {
         values: CellValues { empty: -1, hole: Some(-2) },
         cols: Some(1 + text.len() % 2),
     };
-    let holed = Notation { values: CellValues::OF_LEVELS, cols: None };
+    let holed = Notation { values: CellValues::FOR_LEVELS, cols: None };
     for notation in [Notation::default(), foreign, holed] {
         let fallback = decode(text, notation, Engine::Scalar);
         for cpu in Cpu::available() {
@@ -87,7 +87,8 @@ pub fn key_templates(before: &[u8], text: &[u8]) {
 /// Checks that `text`, among enough small boards to start a bit-sliced batch, gives the same output
 /// and statistics as with the scalar reference.
 pub fn bitsliced_batches(text: &[u8]) {
-    let like = "{\"id\":1,\"board\":[[1,1,1],[2,3,4]]}\n".repeat(Bundle::FEWEST_WORTHWHILE + 2);
+    let like =
+        "{\"id\":1,\"board\":[[1,1,1],[2,3,4]]}\n".repeat(BitSlicedBatch::MIN_WORTHWHILE_LEN + 2);
     let input = [like.as_bytes(), text, b"\n", like.as_bytes()].concat();
     let results = |engine| {
         let options = Options { engine, skip_bad: true, threads: 1, ..Options::default() };
@@ -127,7 +128,7 @@ pub(crate) fn decode(text: &[u8], notation: Notation, engine: Engine) -> Result<
 ///   holds that answer itself.
 pub fn replies(bytes: &[u8]) {
     let Some((&settings, text)) = bytes.split_first() else { return };
-    let values = if (settings & 16) == 0 { CellValues::default() } else { CellValues::OF_LEVELS };
+    let values = if (settings & 16) == 0 { CellValues::default() } else { CellValues::FOR_LEVELS };
     let flat_cols = ((settings & 32) != 0).then_some(usize::from(settings % 4) + 1);
     let strict = Reader { rule: Rule::Strict, answer_after: None, values, flat_cols };
     let loose = Reader { rule: Rule::Loose, ..strict };

@@ -55,11 +55,13 @@ struct ManualExamples;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals {
-    pub use crate::cli::measure::{BOTS, games_step, swaps_step};
-    pub use crate::cli::measure::{BuiltInWorkload, Stage, Workload, time_pipeline, time_stages};
+    pub use candymill_board::{Cpu, Engine};
+    pub use candymill_game::crosscheck::levels;
+
+    pub use crate::cli::measure::{
+        BOTS, BuiltInWorkload, Stage, Workload, games_step, swaps_step, time_pipeline, time_stages,
+    };
     pub use crate::crosscheck::{
         bitsliced_batches, decoders, framing, key_templates, replies, validator,
     };
-    pub use candymill_board::{Cpu, Engine};
-    pub use candymill_game::crosscheck::levels;
 }

@@ -4,9 +4,8 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::{Value, from_value};
-
 use Fault::*;
+use serde_json::{Value, from_value};
 
 type Rows = Vec<Vec<u32>>;
 type Cell = (usize, usize);

@@ -152,7 +152,7 @@ class Batch:
         )
         moves_left = np.empty((self.count, 1), np.int32)
         self._native.write_observation(board, jelly, moves_left)
-        self._native.write_needed(needed, sees_pieces)
+        self._native.write_needed(needed)
         observed: Observation = {
             "board": board,
             "jelly": jelly,

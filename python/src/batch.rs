@@ -52,8 +52,8 @@ impl Games {
     ) -> PyResult<Self> {
         let levels = library_levels(&levels);
         let deal = || match seeds {
-            Seeds::Shared(seed) => GameBatch::of_levels(&levels, seed, &first),
-            Seeds::Own(seeds) => GameBatch::of_seeds(&levels, &Vec::from_iter(zip(seeds, first))),
+            Seeds::Shared(seed) => GameBatch::from_levels(&levels, seed, &first),
+            Seeds::Own(seeds) => GameBatch::from_seeds(&levels, &Vec::from_iter(zip(seeds, first))),
         };
         let mut batch = py.detach(deal).map_err(value_error)?;
         if let Some(steps) = step_limit {
@@ -124,11 +124,9 @@ impl Games {
         Ok(())
     }
 
-    /// Writes what is left of each game's goal: every part of it with `all`, or else only the total
-    /// and the colours.
-    fn write_needed(&self, mut needed: PyReadwriteArrayDyn<'_, i32>, all: bool) -> PyResult<()> {
-        let write = if all { GameBatch::write_all_needed } else { GameBatch::write_needed };
-        write(&self.batch, needed.as_slice_mut()?);
+    /// Writes what is left of each game's goal, for as many of its parts as a row has room for.
+    fn write_needed(&self, mut needed: PyReadwriteArrayDyn<'_, i32>) -> PyResult<()> {
+        self.batch.write_needed(needed.as_slice_mut()?);
         Ok(())
     }
 
@@ -139,7 +137,7 @@ impl Games {
 
     /// Writes the index of the level that each game is playing.
     fn write_levels(&self, mut levels: PyReadwriteArray1<'_, i64>) -> PyResult<()> {
-        for (level, &index) in levels.as_slice_mut()?.iter_mut().zip(self.batch.level_places()) {
+        for (level, &index) in levels.as_slice_mut()?.iter_mut().zip(self.batch.level_indices()) {
             *level = index as i64;
         }
         Ok(())
@@ -155,7 +153,7 @@ impl Games {
     ) -> PyResult<()> {
         let py = actions.py();
         let player = player(bot, effort)?;
-        let per_job = JOB_MOVES.div_ceil(player.trials_a_move()) as usize;
+        let per_job = JOB_MOVES.div_ceil(player.rollouts_per_move()) as usize;
         let (rows, cols) = self.batch.size();
         let jobs = actions.as_slice_mut()?.chunks_mut(per_job).enumerate();
         threads::run(py, 0, jobs, |(job, actions)| {

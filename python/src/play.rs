@@ -43,7 +43,7 @@ pub fn play(
     let refusal = || value_error(format!("`skill` must be from 0 to 1, not {skill}"));
     let player = player(&bot, effort)?.with_skill(skill).ok_or_else(refusal)?;
     let total = Mutex::new(Score::default());
-    let per_job = JOB_MOVES.div_ceil(level.moves() * player.trials_a_move()) as usize;
+    let per_job = JOB_MOVES.div_ceil(level.moves() * player.rollouts_per_move()) as usize;
     threads::run_stoppable(py, threads, (0..games).step_by(per_job), |first, stop| {
         let numbers = first as u64..games.min(first.saturating_add(per_job)) as u64;
         let score = level.play_unless(stop, player, seed, numbers, explain).map_err(value_error)?;

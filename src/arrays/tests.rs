@@ -1,12 +1,12 @@
 //! Tests of [`BoardArray`] against the scalar reference and the pipeline.
 
+use candymill_base::random::Rng;
+use candymill_board::testing::{PALETTES, random_grid, with_holes};
+use candymill_board::{Engine, scalar};
 use serde_json::{Value, json};
 
 use super::*;
 use crate::pipeline::{Options, process};
-use candymill_base::random::Rng;
-use candymill_board::testing::{PALETTES, grid_of, with_holes};
-use candymill_board::{Engine, scalar};
 
 fn agrees_with_the_scalar_reference<T: Integer + std::fmt::Debug>(seed: u64) {
     let random = &mut Rng::new(seed, 0);
@@ -20,7 +20,7 @@ fn agrees_with_the_scalar_reference<T: Integer + std::fmt::Debug>(seed: u64) {
         let palette = random.pick(&PALETTES);
         let mut grids = Vec::from_iter(
             (0..random.pick(&[0, 1, 47, 48, 256, 600]))
-                .map(|_| grid_of(rows, cols, palette, random)),
+                .map(|_| random_grid(rows, cols, palette, random)),
         );
         if let (Some(_), Some(last)) = (hole, grids.pop()) {
             grids.push(with_holes(last, random));
@@ -69,14 +69,14 @@ fn a_bad_cell_is_named_with_its_board() {
 #[test]
 fn swaps_that_are_tried_together_agree_with_the_scalar_reference() {
     let random = &mut Rng::new(6, 0);
-    let values = CellValues::OF_LEVELS;
+    let values = CellValues::FOR_LEVELS;
     for _ in 0..30 {
         let [rows, cols] = [0; 2].map(|_| random.pick(&[1, 4, 9, 16]));
         let actions = Swap::count(rows, cols);
         let mut cells = Vec::new();
         let mut expected = vec![(0, 0); 20 * actions];
         for board in 0..20 {
-            let mut grid = grid_of(rows, cols, random.pick(&PALETTES), random);
+            let mut grid = random_grid(rows, cols, random.pick(&PALETTES), random);
             if random.below(8) == 0 {
                 grid = with_holes(grid, random);
             }

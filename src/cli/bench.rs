@@ -6,6 +6,9 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use candymill_base::error::Result;
+use candymill_base::text::{compact, printable};
+use candymill_board::Engine;
 use clap::Args;
 use serde::Serialize;
 
@@ -16,9 +19,6 @@ use super::measure::{self, BOTS, BuiltInWorkload, FilesRate, Stage, Workload, on
 use crate::pipeline::Options;
 use crate::pipeline::scheduler::thread_count;
 use crate::render::text_table;
-use candymill_base::error::Result;
-use candymill_base::text::{compact, printable};
-use candymill_board::Engine;
 
 /// The time that is shared out between the stages of all workloads. The other measurements take
 /// about as long again.

@@ -3,6 +3,8 @@
 //! Scripts rely on the exit status, so the command fails when its score would mislead: when nothing
 //! was graded, or when a closed pipe cut the grading short.
 
+use candymill_base::error::{Error, Result};
+use candymill_base::text::{counted, percent, printable};
 use clap::Args;
 use indicatif::HumanCount;
 
@@ -15,8 +17,6 @@ use crate::grade::reply::Rule;
 use crate::pipeline::{Grading, Options, Totals, check};
 use crate::render::summary;
 use crate::stats::{Graded, Stats};
-use candymill_base::error::{Error, Result};
-use candymill_base::text::{counted, percent, printable};
 
 /// The exit status when all records were graded and at least one answer is wrong.
 const EXIT_WRONG_ANSWER: u8 = 3;

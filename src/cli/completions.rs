@@ -1,10 +1,9 @@
 //! `candymill completions`: prints a shell's completion script, which is generated from the
 //! arguments' definitions.
 
+use candymill_base::error::Result;
 use clap::{Args, Command, CommandFactory};
 use clap_complete::Shell;
-
-use candymill_base::error::Result;
 
 /// Print a completion script for a shell
 #[derive(Args)]

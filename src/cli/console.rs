@@ -10,12 +10,12 @@ use std::time::Duration;
 use anstream::adapter::strip_str;
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
+use candymill_base::error::{Error, Result};
+use candymill_base::text::{compact, counted};
 use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 
 use crate::pipeline::Resumed;
 use crate::stats::Stats;
-use candymill_base::error::{Error, Result};
-use candymill_base::text::{compact, counted};
 
 pub const BOLD: Style = Style::new().bold();
 

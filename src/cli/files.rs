@@ -8,6 +8,8 @@
 use std::mem::take;
 use std::path::{Path, PathBuf};
 
+use candymill_base::error::{Error, Result};
+use candymill_base::text::{counted, printable};
 use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
 use indicatif::HumanCount;
@@ -20,14 +22,11 @@ use super::flags::{
 use super::reporter::Reporter;
 use super::spark::SparkSplit;
 use crate::io::output::{self, Output, Staging};
-use crate::io::{self, Discovery, Exclusion};
-use crate::io::{OutputFormat, PathError, resolved};
+use crate::io::{Discovery, Exclusion, OutputFormat, PathError, resolved};
 use crate::pipeline::{self, Options, Resumed, Task, Totals};
 use crate::render::list_first_few;
 use crate::shards::{Ending, Folder, Journal, Plan, Shard, leftovers, refuse_clashes, run_shards};
 use crate::stats::Stats;
-use candymill_base::error::{Error, Result};
-use candymill_base::text::{counted, printable};
 
 /// What every command that streams records has.
 #[derive(Args)]

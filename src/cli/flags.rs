@@ -8,6 +8,8 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use candymill_base::error::Result;
+use candymill_board::{CellValues, Engine, MAX_SIDE};
 use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
 use clap::{Args, ValueEnum};
 
@@ -15,8 +17,6 @@ use crate::grade::reply::Rule;
 use crate::io::{Exclusion, MAX_RECORD_BYTES};
 use crate::pipeline::Options;
 use crate::pipeline::scheduler::MAX_THREADS;
-use candymill_base::error::Result;
-use candymill_board::{CellValues, Engine, MAX_SIDE};
 
 /// Returns the flag for one of the library's settings, for use in messages: `max_value` becomes
 /// `--max-value`.
@@ -75,8 +75,8 @@ impl BoardFlags {
     /// Returns `base` with these flags applied, and with `cols` as the width of flat boards. Fails
     /// if `--empty` or `--hole` has an invalid value.
     pub fn options(&self, cols: Option<usize>, base: Options) -> Result<Options> {
-        let values =
-            CellValues::checked(self.empty, self.hole).map_err(|error| error.worded(flag_name))?;
+        let values = CellValues::checked(self.empty, self.hole)
+            .map_err(|error| error.into_error(flag_name))?;
         Ok(Options { field: self.field.clone(), values, cols, naming: flag_name, ..base })
     }
 }

@@ -3,17 +3,16 @@
 use std::ops::RangeInclusive;
 use std::time::Instant;
 
+use candymill_base::error::Result;
+use candymill_base::text::counted;
 use clap::{Args, Parser};
 
 use super::console::{self, BOLD, ProgressUnit};
 use super::files::open_outputs;
 use super::flags::{OutputFlags, WorkerFlags, flag_name, parse_range};
 use super::reporter::Reporter;
-use crate::io::Discovery;
-use crate::io::OutputFormat;
+use crate::io::{Discovery, OutputFormat};
 use crate::{Corpus, pipeline};
-use candymill_base::error::Result;
-use candymill_base::text::counted;
 
 /// Write a reproducible corpus of full boards
 #[derive(Args)]
@@ -107,7 +106,7 @@ impl GenerateArgs {
         let Self { corpus, results, workers } = self;
         let corpus = corpus.into_corpus(workers.threads);
         let count = corpus.count;
-        corpus.spec().validate().map_err(|error| error.worded(flag_name))?;
+        corpus.spec().validate().map_err(|error| error.into_error(flag_name))?;
         let [output] =
             open_outputs([(Some(&results.output), OutputFormat::Ndjson)], &Discovery::default())?;
         let bar = console::progress_bar(

@@ -32,17 +32,15 @@ mod swaps;
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 
-use clap::{CommandFactory, Parser, Subcommand};
-use indicatif::HumanCount;
-
-#[cfg(test)]
-pub use flags::flag_name;
-
-use console::{eprint_error, eprint_line};
-
-use crate::io::output::signals;
 use candymill_base::error::Error;
 use candymill_base::text::{counted, printable};
+use clap::{CommandFactory, Parser, Subcommand};
+use console::{eprint_error, eprint_line};
+#[cfg(test)]
+pub use flags::flag_name;
+use indicatif::HumanCount;
+
+use crate::io::output::signals;
 
 /// The exit status of a command that succeeded.
 const EXIT_SUCCESS: u8 = 0;

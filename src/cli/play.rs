@@ -7,6 +7,9 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use candymill_base::error::{Error, Result};
+use candymill_base::text::{compact, counted, printable};
+use candymill_game::{Bot, Player};
 use clap::builder::PossibleValue;
 use clap::{Args, ValueEnum, value_parser};
 
@@ -15,16 +18,12 @@ use super::files::{StreamFlags, open_outputs};
 use super::flags::{KernelFlags, parse_range};
 use super::show::write_drawing;
 use super::spark::{self, SparkSplit};
-use crate::io::Discovery;
-use crate::io::OutputFormat;
+use crate::io::{Discovery, OutputFormat};
 use crate::json::RecordError;
 use crate::pipeline::play::{self, PROGRESS_SCALE, PlayResults, SUMMARY_LEVELS};
 use crate::pipeline::{Options, Records};
 use crate::render::drawing::game::draw_game;
 use crate::render::{page, summary};
-use candymill_base::error::{Error, Result};
-use candymill_base::text::{compact, counted, printable};
-use candymill_game::{Bot, Player};
 
 /// Let a bot play levels, and measure how hard they are
 #[derive(Args)]
@@ -232,7 +231,7 @@ fn show_game(
     let source = format!("{}:{}", names[frame.location.input], frame.location.line);
     let level = records.parse_level(&frame).map(|(level, ..)| level);
     let level = level.map_err(|error| records.error_at(&frame, &error))?;
-    for warning in level.doubts() {
+    for warning in level.lint() {
         eprint_warning(&format!("{source}: {warning}"));
     }
     let drawing = draw_game(options.engine, &level, play.players[0], play.seed, number, moves)

@@ -9,18 +9,17 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use bstr::BStr;
+use candymill_base::error::{BadRecord, Error, Result};
+use candymill_base::text::{counted, printable};
 use indicatif::ProgressBar;
 use serde::Serialize;
 use serde_json::json;
 
 use super::console::{self, ProgressUnit};
 use super::spark;
-use crate::io::Codec;
-use crate::io::Exclusion;
 use crate::io::output::{self, Output};
+use crate::io::{Codec, Exclusion};
 use crate::pipeline::{Sink, Warning};
-use candymill_base::error::{BadRecord, Error, Result};
-use candymill_base::text::{counted, printable};
 
 /// The number of bad records that get a warning each. Later ones share a single warning.
 const MAX_WARNED_RECORDS: u64 = 5;

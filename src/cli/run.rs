@@ -1,5 +1,6 @@
 //! `candymill run`: stabilizes every board of a dataset, and prints a summary.
 
+use candymill_base::text::{counted, percent, printable};
 use clap::Args;
 
 use super::Failure;
@@ -9,7 +10,6 @@ use super::flags::{KernelFlags, SettleFlags, StatsFlags};
 use crate::pipeline::stabilize::Stabilize;
 use crate::pipeline::{Options, Totals};
 use crate::stats::Stats;
-use candymill_base::text::{counted, percent, printable};
 
 /// Stabilize every board in a dataset
 #[derive(Args)]

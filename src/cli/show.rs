@@ -6,24 +6,23 @@
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
+use candymill_base::error::{Error, Result};
+use candymill_base::text::{counted, printable};
+use candymill_board::MAX_SIDE;
+use candymill_game::Swap;
 use clap::{Args, value_parser};
 
 use super::console::{print_with, terminal_width};
 use super::files::open_outputs;
 use super::flags::{BoardFlags, RecordLimitFlags, ReplyFlags, SettleFlags, parse_range};
 use crate::grade::Reason;
-use crate::io::OutputFormat;
 use crate::io::output::{self, Output};
-use crate::io::{Discovery, Frame, Input, STDIN_NAME};
+use crate::io::{Discovery, Frame, Input, OutputFormat, STDIN_NAME};
 use crate::json::{Form, record_pieces};
 use crate::pipeline::check::Check;
 use crate::pipeline::{Grader, Grading, Options, Records};
 use crate::render::drawing::cascade::{Answer, DrawOptions, draw_cascade, draw_first_round};
 use crate::render::drawing::{Drawing, MAX_CELLS_ACROSS, picture, terminal};
-use candymill_base::error::{Error, Result};
-use candymill_base::text::{counted, printable};
-use candymill_board::MAX_SIDE;
-use candymill_game::Swap;
 
 /// Draw one board, round by round
 #[derive(Args)]

@@ -10,15 +10,14 @@ use std::io;
 use std::ops::Range;
 use std::path::PathBuf;
 
+use candymill_base::error::{Error, Result};
+use candymill_base::text::printable;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::console;
 use super::files::left_out_warning;
-use crate::io::OutputFormat;
-use crate::io::{Exclusion, ListedEntry, STDIN_NAME, can_split, discover_listed};
-use candymill_base::error::{Error, Result};
-use candymill_base::text::printable;
+use crate::io::{Exclusion, ListedEntry, OutputFormat, STDIN_NAME, can_split, discover_listed};
 
 /// The part of a Spark job's input that this process gets on standard input. It is the value of
 /// `--spark-piece`.

@@ -3,17 +3,16 @@
 
 use std::path::PathBuf;
 
+use candymill_base::error::{Error, Result};
+use candymill_base::text::printable;
 use clap::Args;
 
 use super::console::print;
 use super::files::{discover_inputs, open_outputs};
 use super::flags::ExcludeFlags;
-use crate::io::decoded;
-use crate::io::{OutputFormat, output};
+use crate::io::{OutputFormat, decoded, output};
 use crate::render::{page, summary};
 use crate::stats::{Stats, Sum};
-use candymill_base::error::{Error, Result};
-use candymill_base::text::printable;
 
 /// Merge statistics files, and show them as a table or a page
 #[derive(Args)]

@@ -1,5 +1,6 @@
 //! `candymill swaps`: labels every board of a dataset with its legal swaps, and prints a summary.
 
+use candymill_base::text::{counted, percent};
 use clap::Args;
 
 use super::Failure;
@@ -9,7 +10,6 @@ use super::flags::KernelFlags;
 use crate::pipeline::swaps::LabelSwaps;
 use crate::pipeline::{Options, Totals};
 use crate::stats::Stats;
-use candymill_base::text::{counted, percent};
 
 /// Label every board with its legal swaps
 #[derive(Args)]

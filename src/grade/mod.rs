@@ -9,9 +9,8 @@ pub mod reply;
 
 use std::fmt;
 
-pub use mistake::{Explainer, Mistake};
-
 use candymill_board::{CellValues, Grid};
+pub use mistake::{Explainer, Mistake};
 
 /// The result of grading one answer, as the field `reason` reports it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -8,13 +8,14 @@ use std::collections::VecDeque;
 use std::io;
 use std::ops::Range;
 
+use candymill_base::error::{BadRecord, Naming};
+
 use super::decompress::read_some;
 use super::framing::{Framing, LineFramer, Step, may_be_joined};
 use super::source::{FileRange, shrunk_error};
 use crate::buffer::{Buffer, SLACK};
 use crate::json::{Record, RecordError};
 use crate::location::Location;
-use candymill_base::error::{BadRecord, Naming};
 
 /// A sequence of whole records, with their text. It is the unit of input that a worker gets.
 #[derive(Default)]

@@ -6,11 +6,12 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use flate2::{Compression, write::GzEncoder};
+use candymill_base::error::{Error, Result};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use zstd::zstd_safe::{CParameter, compress_bound};
 
 use crate::buffer::Buffer;
-use candymill_base::error::{Error, Result};
 
 /// The compression format of a file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

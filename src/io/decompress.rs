@@ -6,11 +6,11 @@
 
 use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
 
+use candymill_base::text::shell;
 use encoding_rs::{DecoderResult, Encoding, UTF_16BE, UTF_16LE};
 use flate2::bufread::GzDecoder;
 
 use super::source::STDIN_NAME;
-use candymill_base::shell;
 
 /// Any source of bytes that can be sent to another thread.
 type Stream = Box<dyn Read + Send>;

@@ -10,6 +10,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use candymill_base::error::{Error, Result};
+use candymill_base::text::shell;
 use glob::{MatchOptions, Pattern, PatternError};
 use serde::Deserialize;
 use walkdir::WalkDir;
@@ -21,8 +23,6 @@ use super::paths::{
 };
 use super::platform::{Identity, folder_identity};
 use super::source::Input;
-use candymill_base::error::{Error, Result};
-use candymill_base::shell;
 
 /// The inputs of a run, and the folders that were searched for them.
 #[derive(Default)]

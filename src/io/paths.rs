@@ -10,9 +10,10 @@ use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Component, Path, PathBuf};
 
-use super::compress::uncompressed_name;
 use candymill_base::error::Error;
 use candymill_base::text::printable;
+
+use super::compress::uncompressed_name;
 
 /// The most symbolic links that are followed in one path. Linux has the same limit.
 pub const MAX_LINKS: usize = 40;

@@ -12,13 +12,14 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use candymill_base::error::{Error, Result};
+
 use super::chunk::{Chunk, Content, Frame, Frames, LineRange};
 use super::decompress::{Storage, decoded, read_some};
 use super::framing::{Framer, Framing, Step};
 use super::source::{FileRange, Input, RawInput};
 use crate::buffer::Buffer;
 use crate::location::Location;
-use candymill_base::error::{Error, Result};
 
 /// The usual size of a chunk's text: large enough to hide the cost of scheduling, and small enough
 /// to stay in a core's cache.

@@ -14,12 +14,12 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, UNIX_EPOCH};
 
+use candymill_base::error::{Error, Result};
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_128;
 
 use super::compress::Codec;
 use super::platform::{self, Identity};
-use candymill_base::error::{Error, Result};
 
 /// The name of standard input in messages.
 pub const STDIN_NAME: &str = "<stdin>";

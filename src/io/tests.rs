@@ -3,13 +3,14 @@
 
 use std::io::Write;
 
-use flate2::{Compression, write::GzEncoder};
+use candymill_base::random::Rng;
+use candymill_board::testing::damage;
+use flate2::Compression;
+use flate2::write::GzEncoder;
 
 use super::{Chunk, Input, Reader};
 use crate::crosscheck::{self, Framed, frames_with};
 use crate::pipeline::Records;
-use candymill_base::random::Rng;
-use candymill_board::testing::damage;
 
 const LIMIT: usize = 1 << 20;
 

@@ -4,17 +4,13 @@
 //! [`FormatHint`] guesses which other format the input is in. The file and line are not known here,
 //! and are added by the caller.
 
-use serde_json::Value;
-
 use candymill_base::error::{Error, Naming};
-use candymill_base::json::key::unquote;
-use candymill_base::json::members::{Field, fields, items};
-use candymill_base::json::number::CellProblem;
 use candymill_base::json::syntax_report::{SyntaxReport, TOLIST_HINT};
-use candymill_base::shell;
-use candymill_base::text::printable;
+use candymill_base::json::{CellError, Field, fields, items, unquote};
+use candymill_base::text::{printable, shell};
 use candymill_board::BoardError;
 use candymill_game::{LevelError, MAX_SWAPS_SIDE};
+use serde_json::Value;
 
 /// The reason why a record cannot be processed. Any input that it quotes is already shortened and
 /// safe to print.
@@ -62,7 +58,7 @@ pub enum RecordError {
     /// The record is not a valid level.
     Level(LevelError),
     /// A cell is not a candy, an empty cell or a hole.
-    Cell { row: usize, col: usize, found: String, problem: CellProblem },
+    Cell { row: usize, col: usize, found: String, problem: CellError },
     /// A record to grade has an `expected` field that differs from its stable board.
     ExpectedMismatch { difference: String },
     /// A record to grade has an `expected` field that is not a board, for the reason inside.

@@ -8,8 +8,9 @@
 
 use std::ops::Range;
 
+use candymill_base::json::Field;
+
 use super::Record;
-use candymill_base::json::members::Field;
 
 /// The most bytes in a [`KeyPrefix`]. A record with a longer one gets no template.
 const MAX_PREFIX_LEN: usize = 32;

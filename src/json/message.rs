@@ -7,12 +7,12 @@
 
 use std::ops::Range;
 
-use super::record::find_by_name;
-use candymill_base::json::key::{unquote, with_content};
-use candymill_base::json::members::{Field, fields, is_given, items};
-use candymill_base::json::number::whole_number;
-use candymill_base::json::syntax;
+use candymill_base::json::{
+    Field, fields, is_given, items, syntax, unquote, whole_number, with_content,
+};
 use candymill_base::text::{excerpt, printable};
+
+use super::record::find_by_name;
 
 /// The keys under which an object without a role holds the rest of a response.
 const WRAPPERS: [&str; 6] = ["choices", "candidates", "message", "output", "outputs", "parts"];

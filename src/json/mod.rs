@@ -24,6 +24,8 @@ mod tests;
 
 use std::ops::Range;
 
+use candymill_base::json::label;
+use candymill_board::{CellValues, Cpu, Engine, MAX_CANDY, Solver, vectorized};
 pub use decode::fallback::grid_from_rows;
 pub use decode::one_digit::MAX_DIGIT;
 pub use error::RecordError;
@@ -32,8 +34,6 @@ pub use record::{Layout, Record, record_pieces};
 use self::decode::normalize::{self, CellFormat};
 use self::decode::{fallback, multi_digit, one_digit};
 use crate::buffer::Buffer;
-use candymill_base::json::label;
-use candymill_board::{CellValues, Cpu, Engine, MAX_CANDY, Solver, vectorized};
 
 /// The way in which a dataset writes its boards. Its methods choose a decoder or an encoder.
 ///

@@ -10,18 +10,17 @@
 
 use std::ops::Range;
 
+use candymill_base::json::syntax::{self, SyntaxError, SyntaxErrorKind};
+use candymill_base::json::syntax_report::SyntaxReport;
+use candymill_base::json::{Field, Key, fields, items, label, unquote};
+use candymill_base::text::excerpt;
+use candymill_board::{HOLE, Solver};
+use candymill_game::{Cell, Piece, PieceGrid};
+
 use super::error::{FormatHint, RecordError};
 use super::key_template::{KeyPrefix, KeyTemplate};
 use super::{Form, Notation, Scratch};
 use crate::buffer::{Buffer, SLACK};
-use candymill_base::json::key::{Key, unquote};
-use candymill_base::json::label;
-use candymill_base::json::members::{Field, fields, items};
-use candymill_base::json::syntax::{self, SyntaxError, SyntaxErrorKind};
-use candymill_base::json::syntax_report::SyntaxReport;
-use candymill_base::text::excerpt;
-use candymill_board::{HOLE, Solver};
-use candymill_game::{Cell, Piece, PieceGrid};
 
 /// The most fields of a record whose spans are stored. Any further ones are parsed again when they
 /// are needed, because a span can take ten times the memory of its text.
@@ -410,7 +409,7 @@ fn parse_pieces(text: &[u8], layout: &Layout, board: &mut Solver) -> Option<Piec
             return None;
         }
         for symbol in symbols.chars() {
-            pieces.push(Piece::of_symbol(symbol)?);
+            pieces.push(Piece::from_symbol(symbol)?);
         }
     }
     let says_nothing = pieces.iter().all(|piece| matches!(piece, Piece::Plain | Piece::Hole));

@@ -7,11 +7,11 @@
 
 use std::ops::Range;
 
+use candymill_base::json::{Field, fields, is_given, items, unquote, with_content};
+use candymill_base::text::excerpt;
+
 use super::{Layout, Record, RecordError};
 use crate::buffer::Buffer;
-use candymill_base::json::key::{unquote, with_content};
-use candymill_base::json::members::{Field, fields, is_given, items};
-use candymill_base::text::excerpt;
 
 /// Copies records to the output so that new fields can be added at their end.
 ///

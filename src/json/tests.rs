@@ -1,11 +1,12 @@
 //! Tests of the parser, the decoders and the encoders, mostly against serde_json and each other.
 
+use candymill_base::random::Rng;
+use candymill_board::testing::{SIDES, any_random_grid, damage, with_holes};
+use candymill_board::{CellValues, Cpu, Engine, Planes, Solver, vectorized};
+
 use super::*;
 use crate::buffer::{Buffer, SLACK};
 use crate::crosscheck;
-use candymill_base::random::Rng;
-use candymill_board::testing::{SIDES, any_grid, damage, with_holes};
-use candymill_board::{CellValues, Cpu, Engine, Planes, Solver, vectorized};
 
 /// Returns the board of a valid line, after checking that all decoders agree on it.
 fn decoded_rows(line: &str) -> Vec<Vec<u32>> {
@@ -39,7 +40,7 @@ fn the_fast_path_accepts_every_plain_board_on_every_instruction_set() {
     let mut solvers: Vec<_> =
         Cpu::available().into_iter().map(|cpu| Solver::new(Engine::Simd(cpu))).collect();
     for _ in 0..400 {
-        let grid = any_grid(&SIDES[..20], random);
+        let grid = any_random_grid(&SIDES[..20], random);
         for text in spacings(&grid.to_rows()) {
             let padded = [text.as_bytes(), &[b'1'; SLACK]].concat();
             // The solvers are reused, so that nothing may be left over from the last board.
@@ -60,7 +61,7 @@ fn the_fast_path_accepts_every_plain_board_on_every_instruction_set() {
 fn damaged_boards_are_judged_as_serde_json_judges_them() {
     let random = &mut Rng::new(2, 0);
     for _ in 0..1500 {
-        for text in spacings(&any_grid(&[1, 2, 3, 5, 9, 17], random).to_rows()) {
+        for text in spacings(&any_random_grid(&[1, 2, 3, 5, 9, 17], random).to_rows()) {
             let damaged = damage(text.as_bytes(), random);
             crosscheck::validator(&damaged);
             crosscheck::decoders(&damaged);
@@ -202,7 +203,7 @@ fn other_values_and_flat_lists_take_the_fast_path_and_are_written_back_alike() {
         let (empty, hole) =
             random.pick(&[(0, -1), (-1, -2), (-9, 0), (-65_535, -65_536), (-i32::MAX, -12)]);
         let values = CellValues::new(empty, Some(hole)).unwrap();
-        let grid = with_holes(any_grid(&[1, 2, 5, 9, 17, 40], random), random);
+        let grid = with_holes(any_random_grid(&[1, 2, 5, 9, 17, 40], random), random);
         let notation = Notation { values, cols: Some(grid.cols) };
         let flat: Vec<i32> = grid.cells.iter().map(|&cell| values.value(cell)).collect();
         let form = random.pick(&[Form::Rows, Form::Flat]);
@@ -275,8 +276,8 @@ fn with_wrapped_numbers(list: &str, before: &str, after: &str) -> String {
 fn floats_quoted_cells_and_strings_take_the_fast_path() {
     let random = &mut Rng::new(6, 0);
     for _ in 0..400 {
-        let values = CellValues::OF_LEVELS;
-        let mut grid = any_grid(&[1, 2, 5, 9, 17], random);
+        let values = CellValues::FOR_LEVELS;
+        let mut grid = any_random_grid(&[1, 2, 5, 9, 17], random);
         if random.below(3) == 0 {
             grid = with_holes(grid, random);
         }
@@ -313,7 +314,7 @@ fn nothing_else_passes_for_a_float_a_quoted_cell_or_a_string() {
         for index in 0..1 << 15 {
             let cells = [0, 3, 6, 9, 12].map(|shift| PIECES[(index >> shift) & 7]).concat();
             let line = format!(r#"{{"board":{before}{cells}{after}}}"#);
-            let notation = Notation { values: CellValues::OF_LEVELS, cols: Some(1) };
+            let notation = Notation { values: CellValues::FOR_LEVELS, cols: Some(1) };
             let decode = |engine| crosscheck::decode(line.as_bytes(), notation, engine);
             assert_eq!(decode(Engine::default()), decode(Engine::Scalar), "{line}");
         }

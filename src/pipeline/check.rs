@@ -7,6 +7,11 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use candymill_base::error::Result;
+use candymill_base::json::{is_given, unquote};
+use candymill_base::text::printable;
+use candymill_board::Outcome;
+
 use super::grade::{Grader, Grading, Verdict};
 use super::options::{Conflict, Options};
 use super::records::{ParsedRecord, Task, TaskOutput};
@@ -17,11 +22,6 @@ use crate::json::encode::{push_number, push_string};
 use crate::json::rewrite::{self, Rewriter};
 use crate::json::{Layout, Record, RecordError};
 use crate::stats::Tally;
-use candymill_base::error::Result;
-use candymill_base::json::key::unquote;
-use candymill_base::json::members::is_given;
-use candymill_base::text::printable;
-use candymill_board::Outcome;
 
 /// The field in which a record may give its own stable board.
 const EXPECTED: &str = "expected";

@@ -7,20 +7,20 @@ use std::io::Write;
 use std::ops::Range;
 use std::sync::Arc;
 
+use candymill_base::error::{Error, Naming, Result, field_name};
+use candymill_board::generate::{BoardGenerator, CorpusError};
+use candymill_board::tile::SIDE;
+use candymill_board::{
+    BitSlicedBatch, CellValues, Cpu, Fingerprinter, Outcome, SmallBoard, Solver, vectorized,
+};
+
 use super::scheduler::{Batch, Collect, Work, Worker, run_one, thread_count};
 use super::sink::{Sink, with_channel_sink};
 use crate::Corpus;
 use crate::buffer::Buffer;
-use crate::io::CHUNK_BYTES;
-use crate::io::{Codec, Compressor};
+use crate::io::{CHUNK_BYTES, Codec, Compressor};
 use crate::json::encode::{push_counts, push_fingerprint, push_grid, push_number};
 use crate::json::{Form, MAX_DIGIT, Notation, encode};
-use candymill_base::error::{Error, Naming, Result, field_name};
-use candymill_board::generate::{CorpusError, Maker};
-use candymill_board::tile::SIDE;
-use candymill_board::{
-    Bundle, CellValues, Cpu, Fingerprinter, Outcome, SmallBoard, Solver, vectorized,
-};
 
 impl Corpus {
     /// Writes one line of JSON for each board.
@@ -30,7 +30,7 @@ impl Corpus {
     /// Fails if the corpus's settings are invalid, if no board with the wanted number of rounds can
     /// be found, or if `output` cannot be written.
     pub fn write(&self, output: impl Write) -> Result<(), Error> {
-        self.spec().validate().map_err(|error| error.worded(field_name))?;
+        self.spec().validate().map_err(|error| error.into_error(field_name))?;
         with_channel_sink(output, |sink| write(self, field_name, sink).1)?;
         Ok(())
     }
@@ -97,7 +97,7 @@ impl Work<CorpusBatch> for Generate {
         let mut compressor = Compressor::new(self.codec);
         Box::new(move |CorpusBatch { numbers, out, uncompressed_len }| {
             out.clear();
-            writer.write(numbers.clone(), out).map_err(|error| error.worded(self.naming))?;
+            writer.write(numbers.clone(), out).map_err(|error| error.into_error(self.naming))?;
             *uncompressed_len = out.len();
             compressor.compress_in_place(out)
         })
@@ -122,24 +122,24 @@ impl<S: Sink> Collect<CorpusBatch> for Collector<S> {
 /// Generates boards and writes their lines. It reuses its buffers from batch to batch.
 struct LineWriter<'a> {
     corpus: &'a Corpus,
-    maker: Maker,
+    maker: BoardGenerator,
     solver: Solver,
     fingerprinter: Fingerprinter,
     /// The generated boards of a bit-sliced batch.
-    boards: Bundle,
+    boards: BitSlicedBatch,
     /// A copy of `boards`, which is stabilized in place.
-    stable: Bundle,
+    stable: BitSlicedBatch,
 }
 
 impl<'a> LineWriter<'a> {
     fn new(corpus: &'a Corpus) -> Self {
         Self {
             corpus,
-            maker: Maker::default(),
+            maker: BoardGenerator::default(),
             solver: Solver::default(),
             fingerprinter: Fingerprinter::default(),
-            boards: Bundle::default(),
-            stable: Bundle::default(),
+            boards: BitSlicedBatch::default(),
+            stable: BitSlicedBatch::default(),
         }
     }
 
@@ -147,9 +147,9 @@ impl<'a> LineWriter<'a> {
     /// one of them cannot be generated.
     fn write(&mut self, mut numbers: Range<u64>, out: &mut Buffer) -> Result<(), CorpusError> {
         while self.can_bit_slice()
-            && numbers.end - numbers.start >= Bundle::FEWEST_WORTHWHILE as u64
+            && numbers.end - numbers.start >= BitSlicedBatch::MIN_WORTHWHILE_LEN as u64
         {
-            let count = (numbers.end - numbers.start).min(Bundle::CAPACITY as u64);
+            let count = (numbers.end - numbers.start).min(BitSlicedBatch::CAPACITY as u64);
             self.write_bit_sliced(self.corpus.start + numbers.start, count, out)?;
             numbers.start += count;
         }
@@ -165,7 +165,7 @@ impl<'a> LineWriter<'a> {
     }
 
     fn write_one(&mut self, id: u64, out: &mut Buffer) -> Result<(), CorpusError> {
-        let board = self.maker.make(&self.corpus.spec(), id)?;
+        let board = self.maker.generate(&self.corpus.spec(), id)?;
         open_line(id, out);
         push_grid(board, CellValues::default(), out);
         if self.corpus.answers {
@@ -176,7 +176,7 @@ impl<'a> LineWriter<'a> {
             });
         }
         if self.corpus.fingerprint {
-            push_fingerprint(self.fingerprinter.of(board), out);
+            push_fingerprint(self.fingerprinter.fingerprint(board), out);
         }
         out.push(b"}\n");
         Ok(())
@@ -193,9 +193,9 @@ impl<'a> LineWriter<'a> {
         self.boards.clear();
         self.stable.clear();
         for index in 0..count {
-            let grid = self.maker.make(&self.corpus.spec(), first_id + index)?;
+            let grid = self.maker.generate(&self.corpus.spec(), first_id + index)?;
             vectorized!(cpu, simd => {
-                let board = SmallBoard::of_grid(simd, grid);
+                let board = SmallBoard::from_grid(simd, grid);
                 self.boards.push(&board);
                 self.stable.push(&board);
             });

@@ -6,6 +6,10 @@
 
 use std::ops::Range;
 
+use candymill_base::error::Error;
+use candymill_base::json::syntax;
+use candymill_board::{Grid, Outcome, Solver};
+
 use super::options::{Conflict, Options};
 use crate::Board;
 use crate::buffer::Buffer;
@@ -13,9 +17,6 @@ use crate::grade::reply::{Reader, Rule};
 use crate::grade::{Difference, Explainer, Mistake, Reason};
 use crate::json::message::{self, Reply};
 use crate::json::{Form, Layout, Record, RecordError, Scratch, grid_from_rows};
-use candymill_base::error::Error;
-use candymill_base::json::syntax;
-use candymill_board::{Grid, Outcome, Solver};
 
 /// The result of grading a reply, with the fields that `candymill check --extract --explain` adds
 /// to a record.

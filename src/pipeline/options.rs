@@ -1,10 +1,11 @@
 //! The settings that all commands share, and the checks that they do not conflict.
 
+use candymill_base::error::{Error, Naming, field_name};
+use candymill_board::{CellValues, Engine, MAX_SIDE};
+
 use crate::io::{CHUNK_BYTES, MAX_RECORD_BYTES};
 use crate::json::rewrite::{AddedField, FieldChanges, Rewriter};
 use crate::json::{Layout, Notation};
-use candymill_base::error::{Error, Naming, field_name};
-use candymill_board::{CellValues, Engine, MAX_SIDE};
 
 /// The settings of [`process`](crate::process) and [`grade`](crate::grade()). Each field except
 /// `answer_after` and `loose` matches the flag of `candymill run` with that name.

@@ -10,13 +10,12 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread;
 
+use candymill_base::error::{BadRecord, Error, Naming, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::io::Codec;
-use crate::io::Frame;
+use crate::io::{Codec, Frame};
 use crate::json::RecordError;
 use crate::location::Location;
-use candymill_base::error::{BadRecord, Error, Naming, Result};
 
 /// Receives a run's output, warnings, bad records and progress, in input order.
 pub trait Sink: Send {
@@ -129,7 +128,7 @@ pub struct ChannelSink {
 impl Sink for ChannelSink {
     fn results(&mut self, bytes: &[u8]) -> Result<()> {
         self.requests.send(bytes.to_vec()).ok();
-        let written = self.answers.recv().map_err(|_| Error::met_a_bug())?;
+        let written = self.answers.recv().map_err(|_| Error::thread_panicked())?;
         written.map_err(Error::writing(OUTPUT_NAME))
     }
 }
@@ -147,11 +146,11 @@ pub fn with_channel_sink<T: Send>(
         let (answer, answers) = channel();
         let runner = thread::Builder::new()
             .spawn_scoped(scope, || run(ChannelSink { requests, answers }))
-            .map_err(Error::cannot_start)?;
+            .map_err(Error::cannot_start_thread)?;
         for bytes in requested {
             answer.send(output.write_all(&bytes)).ok();
         }
-        let value = runner.join().map_err(|_| Error::met_a_bug())??;
+        let value = runner.join().map_err(|_| Error::thread_panicked())??;
         output.flush().map_err(Error::writing(OUTPUT_NAME))?;
         Ok(value)
     })

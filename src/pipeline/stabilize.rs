@@ -3,6 +3,9 @@
 
 use std::io::{Read, Write};
 
+use candymill_base::error::{Error, Result};
+use candymill_board::{Fingerprinter, MAX_SIDE, Rounds, Solver};
+
 use super::options::{Conflict, Options};
 use super::records::{ParsedRecord, Task, TaskOutput, Totals, run};
 use super::sink::with_channel_sink;
@@ -12,8 +15,6 @@ use crate::json::encode::{push_counts, push_fingerprint, push_number};
 use crate::json::rewrite::{self, OpenLine, Rewriter};
 use crate::json::{Layout, RecordError};
 use crate::stats::{Stats, Tally};
-use candymill_base::error::{Error, Result};
-use candymill_board::{Fingerprinter, MAX_SIDE, Rounds, Solver};
 
 /// Stabilizes every board in `input` and writes one line for each to `output`, in input order.
 ///
@@ -167,7 +168,7 @@ impl Task for Stabilize {
         if trace {
             scratch.traced.copy_from(solver);
         }
-        let fingerprint = fingerprint.then(|| scratch.fingerprinter.of(solver.grid()));
+        let fingerprint = fingerprint.then(|| scratch.fingerprinter.fingerprint(solver.grid()));
         if bare {
             let outcome = solver.stabilize(settle_first);
             layout.encode(solver, out);

@@ -4,6 +4,10 @@
 //! stabilized together in bit-sliced batches, and their lines are written with a gap that is filled
 //! afterwards.
 
+use candymill_base::error::Result;
+use candymill_board::Outcome;
+use candymill_game::{Swap, SwapBatch, SwapFinder};
+
 use super::options::Options;
 use super::records::{ParsedRecord, Task, TaskOutput};
 use crate::buffer::Buffer;
@@ -11,9 +15,6 @@ use crate::json::RecordError;
 use crate::json::encode::{push_counts, push_four_numbers};
 use crate::json::rewrite::Rewriter;
 use crate::stats::Tally;
-use candymill_base::error::Result;
-use candymill_board::Outcome;
-use candymill_game::{Swap, SwapFinder, Trials};
 
 /// The task that adds to each record its legal swaps, the outcome of each, and the best of them.
 pub struct LabelSwaps {
@@ -56,7 +57,7 @@ impl Task for LabelSwaps {
         tally.extras.dead += u64::from(swaps.is_empty());
         // A line that the rewriter will go over again must be complete when this returns.
         let may_defer = !self.rewriter.needs_second_pass(line);
-        if may_defer && !swaps.is_empty() && Trials::can_take(solver, swaps.len()) {
+        if may_defer && !swaps.is_empty() && SwapBatch::accepts(solver, swaps.len()) {
             let deferred = &mut scratch.deferred;
             if !deferred.trials.has_room_for(swaps.len()) {
                 deferred.fill_gaps(out);
@@ -87,7 +88,7 @@ pub struct Scratch {
 /// wait to be stabilized together.
 #[derive(Default)]
 struct DeferredLabels {
-    trials: Trials,
+    trials: SwapBatch,
     /// For each line, the offset of its gap in the output, and its number of swaps.
     gaps: Vec<(usize, usize)>,
     /// A temporary copy of the output from the first gap on.

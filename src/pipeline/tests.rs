@@ -2,13 +2,14 @@
 
 use std::io::{Cursor, Seek, Write};
 
+use candymill_base::error::{BadRecord, Result};
+use candymill_base::random::Rng;
+use candymill_board::testing::{any_random_grid, damage, random_grid};
+use candymill_board::{CellValues, Cpu, Engine};
+
 use super::*;
 use crate::io::Input;
 use crate::stats::Stats;
-use candymill_base::error::{BadRecord, Result};
-use candymill_base::random::Rng;
-use candymill_board::testing::{any_grid, damage, grid_of};
-use candymill_board::{CellValues, Cpu, Engine};
 
 /// A sink that records a run's output and diagnostics, in order.
 #[derive(Debug, Default, PartialEq)]
@@ -63,7 +64,8 @@ fn transcribe_task(
 fn messy_files() -> Vec<String> {
     let random = &mut Rng::new(1, 0);
     let mut line = |id: usize| {
-        let board = serde_json::to_string(&any_grid(&[1, 3, 9, 20], random).to_rows()).unwrap();
+        let board =
+            serde_json::to_string(&any_random_grid(&[1, 3, 9, 20], random).to_rows()).unwrap();
         match id % 50 {
             7 => String::new(),
             29 => format!(r#"{{"rounds":null,"board":{board}}}"#),
@@ -242,7 +244,7 @@ fn mostly_deferrable_lines(random: &mut Rng) -> Vec<String> {
         let comma = if comma { random.pick(&[",", ", ", " ,"]) } else { usual_comma };
         let sides: &[usize] = if size { &[1, 16, 17] } else { &[4, 5] };
         let colors: &[u32] = if colors { random.pick(&[&[0, 1, 9], &[1, 10]]) } else { &[1, 2, 3] };
-        let rows = grid_of(random.pick(sides), random.pick(sides), colors, random).to_rows();
+        let rows = random_grid(random.pick(sides), random.pick(sides), colors, random).to_rows();
         let board = serde_json::to_string(&rows).unwrap().replace(',', comma);
         let line = form.replace("ID", &id.to_string()).replace("BOARD", &board);
         if is_damaged {

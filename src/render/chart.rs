@@ -8,10 +8,11 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use candymill_base::text::{compact, counted};
+
 use super::page::Legend;
 use super::svg::{BLUE, FAINT_INK, INK, Rect, Svg};
 use crate::stats::SizeBin;
-use candymill_base::text::{compact, counted};
 
 /// The space to the left of a plot for the y axis, in pixels.
 const Y_AXIS_WIDTH: f64 = 62.0;

@@ -7,6 +7,9 @@
 use std::cmp::Reverse;
 use std::iter::zip;
 
+use candymill_base::interval::wilson;
+use candymill_base::text::{counted, excerpt, partial_percent, percent, printable};
+use candymill_game::Score;
 use indicatif::HumanCount;
 
 use super::chart::{Binning, Scale};
@@ -14,9 +17,6 @@ use super::text_table;
 use crate::grade::Mistake;
 use crate::pipeline::play::{LevelResults, PlaySettings, WinCurve};
 use crate::stats::{Graded, GroupBin, MistakeBin, ScoreBin, Stats};
-use candymill_base::interval::wilson;
-use candymill_base::text::{counted, excerpt, partial_percent, percent, printable};
-use candymill_game::Score;
 
 /// Formats statistics for a terminal: the headline numbers, and a histogram of the rounds.
 pub fn format_stats(stats: &Stats) -> String {

@@ -9,11 +9,12 @@ use std::mem::take;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use candymill_base::error::{Error, Result};
+
 use super::job::ShardReport;
 use super::journal::{Journal, Resumable, SpoolRange};
 use super::plan::Plan;
 use crate::io::output::{self, StagedFile};
-use candymill_base::error::{Error, Result};
 
 /// The number of waiting small shards at which they are synced together.
 const MAX_UNSYNCED: usize = 1024;
@@ -145,11 +146,11 @@ fn commit_in_parallel(shards: &[StagedShard]) -> Result<Vec<Result<()>>> {
         let mut renamers = Vec::new();
         for group in shards.chunks(shards.len().div_ceil(RENAMERS).max(1)) {
             let renamer = thread::Builder::new().spawn_scoped(scope, move || commit(group));
-            renamers.push(renamer.map_err(Error::cannot_start)?);
+            renamers.push(renamer.map_err(Error::cannot_start_thread)?);
         }
         let mut committed = Vec::new();
         for renamer in renamers {
-            committed.extend(renamer.join().map_err(|_| Error::met_a_bug())?);
+            committed.extend(renamer.join().map_err(|_| Error::thread_panicked())?);
         }
         Ok(committed)
     })

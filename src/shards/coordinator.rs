@@ -11,6 +11,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::Duration;
 
+use candymill_base::error::{BadRecord, Error, Result};
+
 use super::Folder;
 use super::committer::Committer;
 use super::job::{Progress, ShardFailure, ShardReport};
@@ -19,7 +21,6 @@ use super::plan::Shard;
 use crate::pipeline::sink::SeenWarnings;
 use crate::pipeline::{Sink, Totals};
 use crate::stats::{Stats, Sum};
-use candymill_base::error::{BadRecord, Error, Result};
 
 /// How often the progress is updated while no shard ends.
 const PROGRESS_PERIOD: Duration = Duration::from_millis(100);
@@ -89,7 +90,7 @@ impl<'a> Coordinator<'a> {
                     waiting.insert(index, report);
                 }
                 Err(RecvTimeoutError::Disconnected) if !timeout.is_zero() => {
-                    return Err(Error::met_a_bug());
+                    return Err(Error::thread_panicked());
                 }
                 Err(_) => {}
             }

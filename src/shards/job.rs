@@ -5,19 +5,20 @@
 //! Workers never commit an output, and never call the run's own sink.
 
 use std::io::{self, BufWriter, Write};
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::sync::mpsc::SyncSender;
+
+use candymill_base::error::{BadRecord, Error, Result};
 
 use super::Folder;
 use super::journal::{Event, MAX_APPEND_BYTES, Note, Spool, SpoolRange, SpoolWriter};
 use super::plan::Shard;
-use crate::io::Codec;
 use crate::io::output::{Output, StagedFile};
-use crate::io::{Chunk, Reader};
+use crate::io::{Chunk, Codec, Reader};
 use crate::pipeline::records::{Collector, RecordBatch, RecordSource};
 use crate::pipeline::scheduler::{Jobs, catch_panic};
 use crate::pipeline::{Options, Sink, Totals, Warning};
-use candymill_base::error::{BadRecord, Error, Result};
 
 /// Presents each shard to the scheduler as a job.
 pub struct ShardJobs<'a> {

@@ -16,18 +16,17 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use candymill_base::error::{Error, Result};
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_128;
 
 use super::lock::FolderLock;
 use super::plan::{Plan, Shard, refuse_other_forms, refuse_other_origin};
-use crate::io::FileVersion;
 use crate::io::output::read_origin;
 use crate::io::output::staging::{Staging, TempFile};
-use crate::io::platform;
+use crate::io::{FileVersion, platform};
 use crate::pipeline::Warning;
 use crate::stats::{Stats, SummaryCounts};
-use candymill_base::error::{Error, Result};
 
 /// The folder, within the output folder, that holds the note files.
 const HIDDEN_FOLDER: &str = ".candymill";

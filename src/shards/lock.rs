@@ -16,17 +16,15 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use candymill_base::error::{Error, Result};
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_128;
 
 use super::plan::{Plan, Shard};
-use crate::io::PathError;
 use crate::io::output::staging::{
     Staging, TempFile, parse_temporary_name, random_name, temporary_name,
 };
-use crate::io::platform;
-use crate::io::uncompressed_name;
-use candymill_base::error::{Error, Result};
+use crate::io::{PathError, platform, uncompressed_name};
 
 /// The label that marks a temporary file's name as that of a lock file.
 const LABEL: &str = "claim";

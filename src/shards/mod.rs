@@ -24,6 +24,7 @@ mod plan;
 use std::sync::mpsc::sync_channel;
 use std::time::Instant;
 
+use candymill_base::error::{Error, Result};
 use coordinator::Coordinator;
 use job::{Progress, ShardJobs, Weights};
 pub use journal::Journal;
@@ -34,7 +35,6 @@ use crate::pipeline::records::{RecordWork, add_run_info};
 use crate::pipeline::scheduler::{run_many, thread_count};
 use crate::pipeline::{Options, Sink, Task, Totals};
 use crate::stats::Stats;
-use candymill_base::error::{Error, Result};
 
 /// An output folder that is ready for a run: its shards are planned, and its journal is open.
 pub struct Folder {

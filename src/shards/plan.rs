@@ -10,17 +10,16 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use candymill_base::error::{Error, Result};
 use walkdir::WalkDir;
 
-use crate::io::PathError;
 use crate::io::output::{Staging, future_identity, relative_origin, sync_together};
 use crate::io::platform::{self, Identity};
-use crate::io::{Codec, uncompressed_name};
-use crate::io::{Discovery, Input, Part, RegularFile, open_line_file};
-use crate::io::{OutputFormat, is_dataset, is_hidden};
-use crate::io::{Resolver, folder_of, resolved};
-use crate::io::{are_case_aliases, hash_ignoring_case};
-use candymill_base::error::{Error, Result};
+use crate::io::{
+    Codec, Discovery, Input, OutputFormat, Part, PathError, RegularFile, Resolver,
+    are_case_aliases, folder_of, hash_ignoring_case, is_dataset, is_hidden, open_line_file,
+    resolved, uncompressed_name,
+};
 
 /// The shards that a run will write to an output folder.
 pub struct Plan {

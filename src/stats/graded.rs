@@ -5,12 +5,12 @@
 
 use std::collections::BTreeMap;
 
+use candymill_base::error::{Error, Result};
+use candymill_base::text::printable;
 use indicatif::HumanCount;
 use serde::{Deserialize, Serialize};
 
 use crate::grade::Reason;
-use candymill_base::error::{Error, Result};
-use candymill_base::text::printable;
 
 /// The scores of the answers that `candymill check` graded.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

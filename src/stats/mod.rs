@@ -11,15 +11,14 @@ mod tally;
 use std::collections::BTreeMap;
 use std::io::{self, Read, Write};
 
-use serde::{Deserialize, Serialize};
-
+use candymill_base::error::{Error, Result};
+use candymill_base::text::{BOM, printable};
 pub use graded::{Graded, GroupBin, MistakeBin, ScoreBin};
 use graded::{GradedSum, Groups};
+use serde::{Deserialize, Serialize};
 pub(crate) use tally::{SummaryCounts, Tally};
 
 use crate::grade::Reason;
-use candymill_base::error::{Error, Result};
-use candymill_base::text::{BOM, printable};
 
 /// The version of the file format that this release writes, and the newest that it reads.
 const VERSION: u64 = 1;

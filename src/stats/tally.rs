@@ -7,13 +7,13 @@
 use std::cmp::Reverse;
 use std::mem::take;
 
+use candymill_board::Outcome;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::graded::GradedSum;
 use super::{Deepest, PercentBin, RoundsBin, SizeBin, Stats, VERSION};
 use crate::location::{Location, Shift};
-use candymill_board::Outcome;
 
 /// Boards whose sides are both below this length are counted in a flat table, which saves hashing
 /// their size.

@@ -6,7 +6,9 @@
 use std::fs;
 use std::io::{Read, Write};
 
-use flate2::{Compression, read::MultiGzDecoder, write::GzEncoder};
+use flate2::Compression;
+use flate2::read::MultiGzDecoder;
+use flate2::write::GzEncoder;
 
 use crate::sandbox::{GOOD, GOOD_OUT, Sandbox, assert_says, exits, lines};
 

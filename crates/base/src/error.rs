@@ -84,13 +84,13 @@ impl Error {
 
     /// Returns the error for a thread that could not be started.
     #[doc(hidden)]
-    pub fn cannot_start(cause: impl fmt::Display) -> Self {
+    pub fn cannot_start_thread(cause: impl fmt::Display) -> Self {
         Self::Internal(format!("cannot start a thread: {cause}"))
     }
 
     /// Returns the error for a thread that has panicked.
     #[doc(hidden)]
-    pub fn met_a_bug() -> Self {
+    pub fn thread_panicked() -> Self {
         Self::Internal("a thread met a bug".into())
     }
 

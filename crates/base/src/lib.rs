@@ -8,5 +8,3 @@ pub mod interval;
 pub mod json;
 pub mod random;
 pub mod text;
-
-pub use text::shell; // OLD PATH

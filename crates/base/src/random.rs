@@ -22,24 +22,24 @@ impl Rng {
         let splitmix = |state: u64| SplitMix64::from_seed(state.to_le_bytes()).next_u64();
         let first = splitmix(splitmix(seed) ^ id);
         let second = splitmix(first ^ seed);
-        Self::of_state([first, second, splitmix(second), splitmix(!first)])
+        Self::from_state([first, second, splitmix(second), splitmix(!first)])
     }
 
     /// Draws the state for a new generator, whose stream is independent of this one's.
     #[inline]
-    pub fn new_state(&mut self) -> [u64; 4] {
+    pub fn fork_state(&mut self) -> [u64; 4] {
         std::array::from_fn(|_| self.0.next_u64())
     }
 
     /// Returns a new, independent generator that is seeded from this one.
     #[inline]
     pub fn fork(&mut self) -> Self {
-        Self::of_state(self.new_state())
+        Self::from_state(self.fork_state())
     }
 
     /// Returns a generator with the given state, such as one that [`Self::state`] saved.
     #[inline]
-    pub fn of_state(state: [u64; 4]) -> Self {
+    pub fn from_state(state: [u64; 4]) -> Self {
         Self(Xoshiro256PlusPlus::from_seed(seed_bytes(state)))
     }
 

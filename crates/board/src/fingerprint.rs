@@ -24,7 +24,7 @@ pub struct Fingerprinter {
 
 impl Fingerprinter {
     /// Returns the fingerprint of a board.
-    pub fn of(&mut self, grid: &Grid) -> u128 {
+    pub fn fingerprint(&mut self, grid: &Grid) -> u128 {
         let [plain, mirrored] = &mut self.encodings;
         encode(grid, grid.cells.iter(), &mut self.numbers, plain);
         encode(

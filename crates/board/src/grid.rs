@@ -141,7 +141,7 @@ pub struct CellValues {
 impl CellValues {
     /// The values that levels and their games use: 0 is empty, and -1 is a hole.
     #[doc(hidden)]
-    pub const OF_LEVELS: Self = Self { empty: 0, hole: Some(-1) };
+    pub const FOR_LEVELS: Self = Self { empty: 0, hole: Some(-1) };
 
     /// Returns the values in which `empty` marks an empty cell, and `hole`, if given, marks a hole.
     ///
@@ -149,7 +149,7 @@ impl CellValues {
     ///
     /// Returns [`Error::Request`] if either value is positive, or if the two are equal.
     pub fn new(empty: i32, hole: Option<i32>) -> Result<Self, Error> {
-        Self::checked(empty, hole).map_err(|error| error.worded(field_name))
+        Self::checked(empty, hole).map_err(|error| error.into_error(field_name))
     }
 
     /// Does the checks of [`Self::new`], but fails with an error that the caller can word with its
@@ -242,7 +242,7 @@ pub enum ValuesError {
 
 impl ValuesError {
     /// Converts this into an [`Error::Request`] whose message refers to settings by `name`.
-    pub fn worded(self, name: Naming) -> Error {
+    pub fn into_error(self, name: Naming) -> Error {
         Error::Request(match self {
             Self::Positive { setting, value } => {
                 format!("{} must be 0 or negative, not {value}", name(setting))

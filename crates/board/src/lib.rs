@@ -7,7 +7,7 @@
 //! - [`Grid`] is a board as plain numbers, and [`Planes`] is a board as bit planes.
 //! - [`Solver`] stabilizes one board at a time, and [`Rounds`] steps through its cascade. They run
 //!   either the SIMD [`kernel`]s or the [`scalar`] reference, with which tests compare those.
-//! - [`Bundle`] stabilizes up to 256 small boards at once, in bit-sliced form.
+//! - [`BitSlicedBatch`] stabilizes up to 256 small boards at once, in bit-sliced form.
 //! - [`Fingerprinter`] hashes boards, and [`generate`] makes new ones.
 //!
 //! `docs/kernel.md` explains the kernels with examples. Nothing here knows of text or files.
@@ -27,13 +27,9 @@ pub mod testing;
 #[cfg(test)]
 mod tests;
 
-pub use bitslice::{Bundle, SmallBoard};
+pub use bitslice::{BitSlicedBatch, SmallBoard};
 pub use cpu::Cpu;
 pub use fingerprint::Fingerprinter;
 pub use grid::{BoardError, CellValues, Grid, HOLE, MAX_CANDY, MAX_SIDE};
 pub use planes::{HOLE_NUMBER, Plane, Planes, Quad, tile};
 pub use solver::{Engine, Outcome, Rounds, Solver};
-
-pub use kernel as bits; // OLD PATH
-pub use kernel::small; // OLD PATH
-pub use kernel::small as gravity; // OLD PATH

@@ -1,7 +1,8 @@
 //! Seeded random boards and corrupted text, for the unit tests of every crate in the workspace.
 
-use crate::{Grid, HOLE, MAX_CANDY};
 use candymill_base::random::Rng;
+
+use crate::{Grid, HOLE, MAX_CANDY};
 
 /// Side lengths just under, at and just over each vector, tile, group and word boundary.
 pub const SIDES: [usize; 22] =
@@ -30,14 +31,14 @@ pub const PALETTES: [&[u32]; 16] = [
 ];
 
 /// Returns a board of the given size whose cells are drawn from `palette`.
-pub fn grid_of(rows: usize, cols: usize, palette: &[u32], random: &mut Rng) -> Grid {
+pub fn random_grid(rows: usize, cols: usize, palette: &[u32], random: &mut Rng) -> Grid {
     Grid { rows, cols, cells: (0..rows * cols).map(|_| random.pick(palette)).collect() }
 }
 
 /// Returns a board whose sides are drawn from `sides`, and whose cells come from one of
 /// [`PALETTES`].
-pub fn any_grid(sides: &[usize], random: &mut Rng) -> Grid {
-    grid_of(random.pick(sides), random.pick(sides), random.pick(&PALETTES), random)
+pub fn any_random_grid(sides: &[usize], random: &mut Rng) -> Grid {
+    random_grid(random.pick(sides), random.pick(sides), random.pick(&PALETTES), random)
 }
 
 /// Turns a random share of the cells into holes: about 10%, 30% or 70% of them.
@@ -72,7 +73,7 @@ pub fn damage(text: &[u8], random: &mut Rng) -> Vec<u8> {
 /// `rounds` rounds.
 #[cfg(test)]
 pub(crate) fn deep_grid(rows: u32, cols: u32, rounds: u32, id: u64) -> Grid {
-    use crate::generate::{CorpusSpec, Maker};
+    use crate::generate::{BoardGenerator, CorpusSpec};
 
     let spec = CorpusSpec {
         count: 1,
@@ -84,5 +85,8 @@ pub(crate) fn deep_grid(rows: u32, cols: u32, rounds: u32, id: u64) -> Grid {
         max_value: None,
         rounds: Some(rounds..=rounds),
     };
-    Maker::default().make(&spec, id).expect("the tests ask for depths within reach").clone()
+    BoardGenerator::default()
+        .generate(&spec, id)
+        .expect("the tests ask for depths within reach")
+        .clone()
 }

@@ -1,8 +1,9 @@
 //! Tests the rules on known boards, and compares the SIMD kernels with the scalar reference.
 
-use super::*;
-use crate::testing::{PALETTES, SIDES, any_grid, deep_grid, grid_of, with_holes};
 use candymill_base::random::Rng;
+
+use super::*;
+use crate::testing::{PALETTES, SIDES, any_random_grid, deep_grid, random_grid, with_holes};
 
 fn grid<const N: usize>(rows: &[[u32; N]]) -> Grid {
     Grid { rows: rows.len(), cols: N, cells: rows.concat() }
@@ -88,7 +89,7 @@ fn results_are_stable_and_conserve_candies_at_every_boundary() {
     let random = &mut Rng::new(1, 0);
     for (rows, cols) in SIDES.into_iter().flat_map(|rows| SIDES.map(|cols| (rows, cols))) {
         for _ in 0..(2000 / (rows * cols)).clamp(2, 12) {
-            let start = grid_of(rows, cols, random.pick(&PALETTES), random);
+            let start = random_grid(rows, cols, random.pick(&PALETTES), random);
             let (mut end, outcome) = stabilize_everywhere(&start, random.below(4) == 0);
             let empty = |grid: &Grid| grid.cells.iter().filter(|&&cell| cell == 0).count() as u64;
             assert_eq!(empty(&end) - empty(&start), outcome.crushed);
@@ -109,7 +110,7 @@ fn the_longest_sides_agree() {
     let sizes = [(4096, 1), (4096, 5), (1, 4096), (7, 4096), (40, 255), (40, 257), (200, 520)];
     for (rows, cols) in sizes {
         for palette in [&[1, 2, 3][..], &[0, 1, 2, 3, 4, 70_000]] {
-            stabilize_everywhere(&grid_of(rows, cols, palette, random), false);
+            stabilize_everywhere(&random_grid(rows, cols, palette, random), false);
         }
     }
 }
@@ -129,7 +130,7 @@ fn deep_cascades_agree_while_most_columns_sleep() {
 fn a_board_settles_and_reads_back_cell_by_cell() {
     let random = &mut Rng::new(3, 0);
     for _ in 0..150 {
-        let mut grid = any_grid(&SIDES, random);
+        let mut grid = any_random_grid(&SIDES, random);
         let mut board = Solver::default();
         board.load(&grid);
         board.settle();
@@ -148,9 +149,9 @@ fn stepping_removes_what_the_scalar_reference_does_in_every_round() {
     for turn in 0..200 {
         let start = match turn {
             0..5 => deep_grid(70, 30, 40, turn),
-            5..40 => with_holes(any_grid(&SIDES[..13], random), random),
-            40..70 => with_holes(any_grid(&SIDES, random), random),
-            _ => any_grid(&SIDES, random),
+            5..40 => with_holes(any_random_grid(&SIDES[..13], random), random),
+            40..70 => with_holes(any_random_grid(&SIDES, random), random),
+            _ => any_random_grid(&SIDES, random),
         };
         let settle_first = random.below(4) == 0;
         let trace = |engine| {
@@ -193,7 +194,7 @@ fn boards_with_holes_agree() {
     let random = &mut Rng::new(5, 0);
     for turn in 0..3000 {
         let sides = if turn % 10 == 0 { &SIDES[..] } else { &SIDES[..13] };
-        let start = with_holes(any_grid(sides, random), random);
+        let start = with_holes(any_random_grid(sides, random), random);
         stabilize_everywhere(&start, random.below(4) == 0);
         let mut board = Solver::default();
         board.load(&start);
@@ -207,7 +208,7 @@ fn boards_with_holes_agree() {
 fn candies_fall_through_whole_bands_of_holes() {
     let random = &mut Rng::new(6, 0);
     for palette in [&[1, 2, 3][..], &[0, 1, 2, 70_000]] {
-        let mut tall = grid_of(300, 6, palette, random);
+        let mut tall = random_grid(300, 6, palette, random);
         tall.cells[6 * 40..6 * 240].fill(HOLE);
         assert!(stabilize_everywhere(&tall, false).1.rounds > 1);
     }

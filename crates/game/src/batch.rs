@@ -7,7 +7,8 @@
 use candymill_base::random::Rng;
 use candymill_board::tile::SIDE;
 use candymill_board::{Cpu, Plane, Quad, vectorized_up_to_avx2};
-use fearless_simd::{prelude::*, u8x16, u16x16};
+use fearless_simd::prelude::*;
+use fearless_simd::{u8x16, u16x16};
 use serde::{Deserialize, Serialize};
 
 use crate::game::Game;
@@ -92,7 +93,7 @@ impl GameBatch {
     ///
     /// Fails if the level cannot be dealt.
     pub fn new(level: &Level, seed: u64, count: usize) -> Result<Self, LevelError> {
-        Self::of_levels(std::slice::from_ref(level), seed, &vec![0; count])
+        Self::from_levels(std::slice::from_ref(level), seed, &vec![0; count])
     }
 
     /// Deals a game for each entry of `first`, which is an index into `levels`. Each later game
@@ -101,7 +102,7 @@ impl GameBatch {
     /// # Errors
     ///
     /// Fails if an index is out of range, or if a level cannot be dealt.
-    pub fn of_levels(levels: &[Level], seed: u64, first: &[usize]) -> Result<Self, LevelError> {
+    pub fn from_levels(levels: &[Level], seed: u64, first: &[usize]) -> Result<Self, LevelError> {
         let schedule = Schedule { seed, level_indices: first.to_vec(), ..Schedule::default() };
         Self::deal(levels, schedule)
     }
@@ -112,7 +113,7 @@ impl GameBatch {
     /// # Errors
     ///
     /// Fails if an index is out of range, or if a level cannot be dealt.
-    pub fn of_seeds(levels: &[Level], first: &[(u64, usize)]) -> Result<Self, LevelError> {
+    pub fn from_seeds(levels: &[Level], first: &[(u64, usize)]) -> Result<Self, LevelError> {
         let (own_seeds, level_indices) =
             first.iter().map(|&(seed, level_index)| ((seed, 0), level_index)).unzip();
         Self::deal(levels, Schedule { own_seeds, level_indices, ..Schedule::default() })
@@ -161,9 +162,9 @@ impl GameBatch {
     /// Returns a copy whose future random draws depend on `seed` alone, as with [`Game::branch`].
     pub fn branch(&self, seed: u64) -> Self {
         let random = &mut Rng::new(seed, 0);
-        let games = self.games.iter().map(|game| game.branch(random.new_state()[0])).collect();
+        let games = self.games.iter().map(|game| game.branch(random.fork_state()[0])).collect();
         let schedule = Schedule {
-            seed: random.new_state()[0],
+            seed: random.fork_state()[0],
             own_seeds: Vec::new(),
             ..self.schedule.clone()
         };
@@ -186,7 +187,7 @@ impl GameBatch {
     }
 
     /// Returns, for each game, the index of its level among the batch's levels.
-    pub fn level_places(&self) -> &[usize] {
+    pub fn level_indices(&self) -> &[usize] {
         &self.schedule.level_indices
     }
 

@@ -1,13 +1,15 @@
 //! Lists the legal swaps of a dataset's board, and what stabilizing the board after each would do.
 //!
 //! These boards belong to no level: they may be large, may already have runs, and get no refills.
-//! [`SwapFinder`] lists the swaps and tries them one by one. [`Trials`] is the fast path for small
+//! [`SwapFinder`] lists the swaps and tries them one by one. [`SwapBatch`] is the fast path for small
 //! boards, and tries many swaps at once in a bit-sliced bundle.
 
 use candymill_board::{
-    Bundle, Cpu, MAX_CANDY, Outcome, Plane, Planes, SmallBoard, Solver, vectorized_up_to_avx2,
+    BitSlicedBatch, Cpu, MAX_CANDY, Outcome, Plane, Planes, SmallBoard, Solver,
+    vectorized_up_to_avx2,
 };
-use fearless_simd::{prelude::*, u16x16};
+use fearless_simd::prelude::*;
+use fearless_simd::u16x16;
 
 use crate::scalar::is_legal;
 use crate::simd::movegen::{WIDE_SIDE, WideMask, legal_swaps};
@@ -79,7 +81,7 @@ fn tile_swaps<S: Simd>(simd: S, board: &Planes) -> SwapSet {
         *plane = stored.get(simd);
     }
     let [vertical, horizontal] = legal_swaps(none, &planes[..stored.len()]);
-    SwapSet::new([Plane::of(vertical), Plane::of(horizontal)])
+    SwapSet::new([Plane::from_vector(vertical), Plane::from_vector(horizontal)])
 }
 
 /// Visits the legal swaps of a board that is larger than a tile.
@@ -107,35 +109,35 @@ fn for_each_wide_swap(board: &Planes, mut visit: impl FnMut(Swap)) {
 }
 
 /// Tries the swaps of several small boards together. Each swap gets its own copy of its board, in
-/// one lane of a bit-sliced [`Bundle`].
+/// one lane of a bit-sliced [`BitSlicedBatch`].
 #[derive(Default)]
-pub struct Trials {
-    bundle: Bundle,
+pub struct SwapBatch {
+    bundle: BitSlicedBatch,
     swaps: Vec<Swap>,
     /// The instruction set of the boards that have been added, or `None` if there are none.
     cpu: Option<Cpu>,
 }
 
-impl Trials {
+impl SwapBatch {
     /// Whether [`Self::add`] accepts this board with that many swaps, at least when nothing else
     /// has been added.
-    pub fn can_take(board: &Solver, swaps: usize) -> bool {
-        let fits = |planes: &Planes| planes.fits_bundle() && swaps <= Bundle::CAPACITY;
+    pub fn accepts(board: &Solver, swaps: usize) -> bool {
+        let fits = |planes: &Planes| planes.fits_batch() && swaps <= BitSlicedBatch::CAPACITY;
         board.planes(MAX_CANDY).is_some_and(|(_, planes)| fits(planes))
     }
 
     /// Whether that many more swaps fit.
     pub fn has_room_for(&self, swaps: usize) -> bool {
-        self.swaps.len() + swaps <= Bundle::CAPACITY
+        self.swaps.len() + swaps <= BitSlicedBatch::CAPACITY
     }
 
-    /// Adds a board with its swaps. The caller must first check [`Self::can_take`] and
+    /// Adds a board with its swaps. The caller must first check [`Self::accepts`] and
     /// [`Self::has_room_for`].
     #[inline(never)]
     pub fn add(&mut self, board: &Solver, swaps: &[Swap]) {
         let Some((cpu, planes)) = board.planes(MAX_CANDY) else { return };
         vectorized_up_to_avx2!(cpu, simd => {
-            let board = SmallBoard::of_planes(simd, planes);
+            let board = SmallBoard::from_planes(simd, planes);
             for swap in swaps {
                 self.bundle.push(&board);
                 self.bundle.exchange_in_last(swap.first(), swap.second());

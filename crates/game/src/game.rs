@@ -234,6 +234,6 @@ impl fmt::Debug for Game {
 
 /// Returns a grid's colours as rows of numbers, with -1 for a hole.
 pub fn signed_rows(grid: &Grid) -> Vec<Vec<i32>> {
-    let values = |row: &[u32]| row.iter().map(|&cell| CellValues::OF_LEVELS.value(cell)).collect();
+    let values = |row: &[u32]| row.iter().map(|&cell| CellValues::FOR_LEVELS.value(cell)).collect();
     grid.iter_rows().map(values).collect()
 }

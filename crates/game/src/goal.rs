@@ -222,7 +222,7 @@ impl GoalProgress {
         let Goal { counts, ref jelly } = *goal;
         let colors =
             counts.collect.iter().rfold(0, |bits, &needed| (bits << 1) | u32::from(needed > 0));
-        let plane = |bit| Plane::of_cells(jelly, cols, |layers| (layers & bit) != 0);
+        let plane = |bit| Plane::from_cells(jelly, cols, |layers| (layers & bit) != 0);
         Self { counts, colors, jelly: [1, 2].map(plane), jelly_layers: jelly.iter().sum() }
     }
 
@@ -275,12 +275,12 @@ impl GoalProgress {
     ) -> u32 {
         let mut gain = count.min(self.counts.total);
         for color in self.colors() {
-            gain += Plane::of(with_color(quad, removed, color))
+            gain += Plane::from_vector(with_color(quad, removed, color))
                 .count()
                 .min(self.counts.collect[color - 1]);
         }
         if self.has_jelly() {
-            gain += Plane::of(self.with_jelly(cleared)).count();
+            gain += Plane::from_vector(self.with_jelly(cleared)).count();
         }
         gain
     }
@@ -298,7 +298,7 @@ impl GoalProgress {
         self.counts.total -= gain;
         for color in self.colors() {
             let needed = &mut self.counts.collect[color - 1];
-            let taken = Plane::of(with_color(quad, removed, color)).count().min(*needed);
+            let taken = Plane::from_vector(with_color(quad, removed, color)).count().min(*needed);
             *needed -= taken;
             self.colors ^= u32::from(*needed == 0) << (color - 1);
             gain += taken;
@@ -310,7 +310,7 @@ impl GoalProgress {
             let high_bits: Bitboard<S> = high.get(hit.token());
             low.set(low_bits ^ hit);
             high.set(high_bits ^ (hit & !low_bits));
-            let layers = Plane::of(hit).count();
+            let layers = Plane::from_vector(hit).count();
             self.jelly_layers -= layers;
             gain += layers;
         }

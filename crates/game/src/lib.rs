@@ -38,14 +38,14 @@ mod tests;
 
 pub use batch::GameBatch;
 pub use bots::{Bot, Player};
-pub use finder::{MAX_SWAPS_SIDE, SwapFinder, Trials};
+pub use finder::{MAX_SWAPS_SIDE, SwapBatch, SwapFinder};
 pub use game::Game;
 pub use goal::Goal;
 pub use level::Level;
 pub use level::builder::LevelBuilder;
 pub use level::error::LevelError;
 pub use level::keys::{ExtraKeys, RESULT_KEYS};
-pub use level::lint::{LevelWarning, review_games};
+pub use level::lint::{LevelWarning, lint_scores};
 pub use level::parse::parse_level;
 pub use level::validate::MAX_LEVEL_SIDE;
 pub use piece::{Cell, Piece, PieceGrid};

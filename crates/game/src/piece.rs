@@ -44,7 +44,7 @@ impl Piece {
 
     /// Returns the piece that one of [`Self::SYMBOLS`] stands for, or `None` for any other
     /// character.
-    pub fn of_symbol(symbol: char) -> Option<Self> {
+    pub fn from_symbol(symbol: char) -> Option<Self> {
         Some(match symbol {
             '.' => Self::Plain,
             '-' => Self::RowStriped,

@@ -117,7 +117,7 @@ impl SavedGame {
             return Err(misfit());
         }
         let progress = GoalProgress::new(&goal, spec.board.cols);
-        let random = Rng::of_state(self.random);
+        let random = Rng::from_state(self.random);
         let refills = RefillRng::from_states(self.refills);
         let cpu = Cpu::best();
         let Some(streams) = self.streams else {
@@ -129,7 +129,7 @@ impl SavedGame {
         let board = MechanicsBoard::new(pieces, progress);
         let position =
             Position::resume(&MechanicsRules::new(&cpu, level), spec, board, self.moves_left);
-        let [deals, chocolate, ingredients] = streams.map(Rng::of_state);
+        let [deals, chocolate, ingredients] = streams.map(Rng::from_state);
         let rng =
             GameRng { random, streams: RngStreams { refills, deals, chocolate, ingredients } };
         Ok(SimdState::Mechanics(position.into(), rng.into(), cpu))
@@ -144,7 +144,7 @@ impl SavedGame {
         for ((cell, symbol), &color) in
             grid.cells.iter_mut().zip(self.pieces.chars()).zip(&self.colors)
         {
-            let saved = Cell { piece: Piece::of_symbol(symbol)?, color };
+            let saved = Cell { piece: Piece::from_symbol(symbol)?, color };
             let fits = if !cell.piece.is_open() {
                 saved == *cell
             } else if level.spec.mechanics.is_none() {

@@ -9,8 +9,6 @@
 
 mod workload;
 
-pub use workload::{BuiltInWorkload, Workload};
-
 use std::fs::File;
 use std::hint::black_box;
 use std::io::{self, Read, Write};
@@ -19,7 +17,11 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use candymill_base::error::{Error, Result};
+use candymill_board::{Engine, Solver};
+use candymill_game::{Bot, Level, Player, SwapFinder};
 use serde::Serialize;
+pub use workload::{BuiltInWorkload, Workload};
 
 use crate::buffer::Buffer;
 use crate::io::output::Staging;
@@ -27,9 +29,6 @@ use crate::io::{CHUNK_BYTES, Input};
 use crate::json::RecordError;
 use crate::pipeline::stabilize::Stabilize;
 use crate::pipeline::{Options, Sink, Totals, run};
-use candymill_base::error::{Error, Result};
-use candymill_board::{Engine, Solver};
-use candymill_game::{Bot, Level, Player, SwapFinder};
 
 /// A stage of `candymill run` that is timed on its own, or the whole pipeline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -316,10 +315,11 @@ pub fn on_threads<T: Send>(threads: usize, work: impl Fn() -> Result<T> + Sync) 
         let mut runs = Vec::new();
         for _ in 0..threads {
             let run = thread::Builder::new().spawn_scoped(scope, &work);
-            runs.push(run.map_err(Error::cannot_start)?);
+            runs.push(run.map_err(Error::cannot_start_thread)?);
         }
-        let join =
-            |run: thread::ScopedJoinHandle<'_, _>| run.join().map_err(|_| Error::met_a_bug())?;
+        let join = |run: thread::ScopedJoinHandle<'_, _>| {
+            run.join().map_err(|_| Error::thread_panicked())?
+        };
         runs.into_iter().map(join).collect()
     })
 }

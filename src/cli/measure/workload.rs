@@ -5,6 +5,8 @@ use std::io::Cursor;
 use std::ops::Range;
 use std::sync::Arc;
 
+use candymill_base::error::{Error, Result};
+use candymill_base::text::printable;
 use clap::Parser;
 use serde::Deserialize;
 
@@ -14,8 +16,6 @@ use crate::cli::generate::CorpusFlags;
 use crate::io::Input;
 use crate::json::Record;
 use crate::pipeline::{Options, Records};
-use candymill_base::error::{Error, Result};
-use candymill_base::text::printable;
 
 /// The size of a workload's text. It holds enough boards that a branch predictor cannot learn them.
 const SAMPLE_BYTES: usize = 4 << 20;

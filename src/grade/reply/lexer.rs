@@ -7,11 +7,11 @@
 
 use std::sync::LazyLock;
 
+use candymill_base::text::excerpt;
 use regex_automata::meta::Regex;
 use regex_automata::{Anchored, Input};
 
 use self::Action::{DraftLabel, Emit, Ignore, OpeningBox, OpeningMarkup, UnknownMark};
-use candymill_base::text::excerpt;
 
 /// A token of a reply.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,12 +4,13 @@
 //! separates two cells, separates two rows, or shows that this is not a matrix. Rows are either all
 //! in brackets of their own, where line breaks mean nothing, or all on lines of their own.
 
+use candymill_board::{BoardError, CellValues, Grid, MAX_SIDE};
+
 use super::lexer::Bracket;
 use super::lexer::Token::{
     self, Ampersand, Close, Comma, Newline, Number, Open, Pipe, RowEnd, TableRule,
 };
 use super::{Answer, NoAnswer};
-use candymill_board::{BoardError, CellValues, Grid, MAX_SIDE};
 
 /// A rectangle of numbers from a reply, which have not yet been checked to be cells.
 pub struct Matrix {

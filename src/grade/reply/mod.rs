@@ -19,10 +19,9 @@ mod tests;
 
 use std::sync::LazyLock;
 
-use regex_automata::meta::Regex;
-
 use candymill_base::text::excerpt;
 use candymill_board::{BoardError, CellValues, Grid};
+use regex_automata::meta::Regex;
 
 /// The rule by which the answer is picked out of a reply.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,10 +1,11 @@
 //! Tests of reading replies: examples of each rule, and random changes that must remove the reward.
 
+use candymill_base::random::Rng;
+use candymill_board::testing::{damage, random_grid};
+use candymill_board::{BoardError, CellValues};
+
 use super::{NoAnswer, Reader, Rule};
 use crate::crosscheck;
-use candymill_base::random::Rng;
-use candymill_board::testing::{damage, grid_of};
-use candymill_board::{BoardError, CellValues};
 
 type Rows = Vec<Vec<u32>>;
 
@@ -192,7 +193,7 @@ const WORKING: [&str; 4] = [
 
 fn any_board(random: &mut Rng) -> Rows {
     let palette = random.pick(&[&[0, 1, 2, 3][..], &[0, 7, 12, 410, 2000]]);
-    grid_of(1 + random.index(5), 1 + random.index(5), palette, random).to_rows()
+    random_grid(1 + random.index(5), 1 + random.index(5), palette, random).to_rows()
 }
 
 /// Declares a board in a random style. Also returns the offset at which its matrix ends, which for

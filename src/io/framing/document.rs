@@ -5,11 +5,12 @@
 //! workers check the syntax. A [`DocumentFramer`] checks it only while a record stays open, so that
 //! a missing bracket is reported soon instead of swallowing the rest of the input.
 
-use super::lines::LineFramer;
-use super::{BracketScanner, FramingError, LOOKAHEAD_BYTES, Step};
 use candymill_base::json::syntax::{self, SyntaxErrorKind, is_space, skip_space};
 use candymill_base::json::syntax_report::SyntaxReport;
 use candymill_base::text::{BOM, excerpt};
+
+use super::lines::LineFramer;
+use super::{BracketScanner, FramingError, LOOKAHEAD_BYTES, Step};
 
 /// The framer for a sequence of JSON values, each of which is a record or an array of records.
 pub struct DocumentFramer {

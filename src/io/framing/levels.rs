@@ -5,11 +5,12 @@
 //! starts a level and is indented no further. It is emitted as one record, whose parser then names
 //! the line of the error.
 
+use candymill_base::json::syntax::{self, skip_space};
+use candymill_base::text::BOM;
+
 use super::document::{DocumentFramer, ValueKind, classify_value};
 use super::lines::LineFramer;
 use super::{BracketScanner, Framing, FramingError, LOOKAHEAD_BYTES, Step};
-use candymill_base::json::syntax::{self, skip_space};
-use candymill_base::text::BOM;
 
 /// The most spaces that are skipped in looking for the next character on a line.
 const MAX_SPACES: usize = 256;

@@ -8,10 +8,11 @@
 use std::mem::take;
 use std::ops::Range;
 
-use super::{BracketScanner, LOOKAHEAD_BYTES, OVERSIZED_PREFIX_BYTES, Step};
 use candymill_base::json::label::label_end;
 use candymill_base::json::syntax::{self, is_space, skip_space};
 use candymill_base::text::bom_len;
+
+use super::{BracketScanner, LOOKAHEAD_BYTES, OVERSIZED_PREFIX_BYTES, Step};
 
 /// The framer for line-delimited input.
 #[derive(Default)]

@@ -18,14 +18,15 @@ mod lines;
 use std::io::{self, Read};
 use std::ops::Range;
 
-use super::MAX_RECORD_BYTES;
-use super::decompress::Format;
 use candymill_base::json::syntax::{self, SyntaxError, SyntaxErrorKind, skip_space};
 use candymill_base::json::syntax_report::SyntaxReport;
 use candymill_base::text::{BOM, bom_len};
 use document::{ConcatenatedFramer, DocumentFramer, ValueKind, classify_value};
 use levels::LevelFramer;
 pub use lines::{LineFramer, may_be_joined};
+
+use super::MAX_RECORD_BYTES;
+use super::decompress::Format;
 
 /// The number of bytes that are kept of an oversized record, for the rejects file.
 const OVERSIZED_PREFIX_BYTES: usize = 1024;

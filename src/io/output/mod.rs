@@ -15,15 +15,14 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use staging::{StagedFile, Staging};
+use candymill_base::error::{Error, Result};
+pub use staging::{StagedFile, Staging, read_origin, relative_origin};
 use staging::{commit_all, write_origin};
-pub use staging::{read_origin, relative_origin};
 
 use super::compress::{Codec, Compressor};
 use super::paths::{MAX_LINKS, PathError, are_case_aliases, folder_of, resolved};
 use super::platform::{self, Identity, STDERR, STDOUT};
 use super::source::Input;
-use candymill_base::error::{Error, Result};
 
 /// The number of bytes of a side file's text that are compressed at a time.
 const SIDE_FILE_BYTES: usize = 256 << 10;

@@ -40,7 +40,8 @@ pub fn hold() -> Temporaries {
 /// the thread cannot be set up.
 #[cfg(unix)]
 pub fn watch() -> io::Result<()> {
-    use signal_hook::{flag, iterator::Signals};
+    use signal_hook::flag;
+    use signal_hook::iterator::Signals;
 
     static WATCHING: Mutex<bool> = Mutex::new(false);
     let mut watching = WATCHING.lock().unwrap_or_else(PoisonError::into_inner);

@@ -13,13 +13,13 @@ use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use candymill_base::error::{Error, Result};
 use tempfile::{Builder, NamedTempFile};
 
 use super::signals;
 use crate::io::paths::{folder_ignores_case, folder_of, hash_ignoring_case};
 use crate::io::platform;
 use crate::io::source::FileVersion;
-use candymill_base::error::{Error, Result};
 
 /// An output under its temporary name. Dropping it removes the temporary file, and leaves the
 /// destination as it was.

@@ -7,16 +7,14 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use candymill_base::json::label::matrix_start;
+use candymill_base::json::{CellError, items, syntax, whole_number};
+use candymill_base::text::excerpt;
+use candymill_board::{BoardError, CellValues, Grid, MAX_SIDE};
 use serde::de::{self, DeserializeSeed, Deserializer, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
 use crate::json::error::{FormatHint, RecordError};
-use candymill_base::json::label::matrix_start;
-use candymill_base::json::members::items;
-use candymill_base::json::number::{CellProblem, whole_number};
-use candymill_base::json::syntax;
-use candymill_base::text::excerpt;
-use candymill_board::{BoardError, CellValues, Grid, MAX_SIDE};
 
 /// Returns the text of the list in a valid JSON value: the value itself, or the content of a string
 /// after any label such as `board =`. `field` is the board's key, which may serve as that label.
@@ -95,12 +93,9 @@ pub fn decode_rows(text: &[u8], values: CellValues, grid: &mut Grid) -> Result<(
         (Ok(()), _) if reader.grid.cols == 0 => Err(RecordError::Shape(BoardError::Empty)),
         (Ok(()), _) => Ok(()),
         // The text is valid, so serde_json can only have met NaN or a row that is not a list.
-        (Err(_), _) if reader.in_row => Err(RecordError::Cell {
-            row,
-            col,
-            found: String::new(),
-            problem: CellProblem::NotFinite,
-        }),
+        (Err(_), _) if reader.in_row => {
+            Err(RecordError::Cell { row, col, found: String::new(), problem: CellError::NotFinite })
+        }
         (Err(_), _) => {
             let found = &text[items(text.as_bytes(), 0).nth(row).unwrap_or(0..text.len())];
             if row == 0 && !found.starts_with(['"', '{']) {
@@ -188,7 +183,7 @@ fn next_coord(grid: &Grid) -> (usize, usize) {
 fn push_cell(
     grid: &mut Grid,
     values: CellValues,
-    number: Result<i64, CellProblem>,
+    number: Result<i64, CellError>,
     found: impl FnOnce() -> String,
 ) -> Result<(), RecordError> {
     let (row, col) = next_coord(grid);
@@ -214,10 +209,10 @@ fn end_row(grid: &mut Grid) -> Result<(), RecordError> {
 }
 
 /// Returns the cell that `number` stands for, or the reason why it stands for none.
-fn cell(number: i64, values: CellValues) -> Result<u32, CellProblem> {
+fn cell(number: i64, values: CellValues) -> Result<u32, CellError> {
     match i32::try_from(number).ok().and_then(|value| values.cell(value)) {
         Some(cell) => Ok(cell),
-        None if number < 0 => Err(CellProblem::Negative),
-        None => Err(CellProblem::TooLarge { largest: values.largest() }),
+        None if number < 0 => Err(CellError::Negative),
+        None => Err(CellError::TooLarge { largest: values.largest() }),
     }
 }

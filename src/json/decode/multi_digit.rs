@@ -4,10 +4,10 @@
 //! grammar for the whole window at once, and say where each number starts. Digits are then joined
 //! by multiplication, in the narrowest lanes that the window's longest number fits.
 
-use fearless_simd::{i16x16, prelude::*, u8x32, u8x64, u16x16, u32x8, u64x4};
-
 use candymill_base::json::syntax::skip_space;
 use candymill_board::{CellValues, Grid, MAX_CANDY, MAX_SIDE};
+use fearless_simd::prelude::*;
+use fearless_simd::{i16x16, u8x32, u8x64, u16x16, u32x8, u64x4};
 
 /// The number of bytes that are classified at once, one for each bit of a mask.
 const WINDOW: usize = 64;

@@ -10,10 +10,11 @@
 //! bytes to drop. Neither checks the board's grammar. Instead they make sure that bad text stays
 //! bad, so that the decoder which follows declines it.
 
-use fearless_simd::{mask8x32, prelude::*, u8x32};
+use candymill_board::{CellValues, HOLE_NUMBER};
+use fearless_simd::prelude::*;
+use fearless_simd::{mask8x32, u8x32};
 
 use crate::buffer::Buffer;
-use candymill_board::{CellValues, HOLE_NUMBER};
 
 /// The number of bytes that are rewritten in one step.
 const BLOCK: usize = 32;

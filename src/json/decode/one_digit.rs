@@ -8,11 +8,12 @@
 //! A load takes a whole tile's width, so it reaches past the end of a row. The pattern tolerates
 //! any bytes there, and the decoder masks those lanes off.
 
-use fearless_simd::{prelude::*, u8x16, u8x32, u16x8, u16x16};
+use candymill_board::tile::{self, SIDE, Tile};
+use candymill_board::{BitSlicedBatch, HOLE_NUMBER, MAX_SIDE, Planes, SmallBoard, Solver};
+use fearless_simd::prelude::*;
+use fearless_simd::{u8x16, u8x32, u16x8, u16x16};
 
 use super::normalize::FIRST_CODE;
-use candymill_board::tile::{self, SIDE, Tile};
-use candymill_board::{Bundle, HOLE_NUMBER, MAX_SIDE, Planes, SmallBoard, Solver};
 
 /// The largest cell that is written with one digit.
 pub const MAX_DIGIT: u32 = 9;
@@ -132,7 +133,7 @@ fn decode_tiles<S: Simd, const STRIDE: usize, const CODED: bool>(
 
     board.reshape(rows, cols, 1);
     let mut wrong = u8x32::splat(simd, 0);
-    tile::for_each_of_many(
+    tile::for_each_looped(
         rows,
         cols,
         #[inline(always)]
@@ -167,13 +168,13 @@ fn decode_tiles<S: Simd, const STRIDE: usize, const CODED: bool>(
 #[inline(always)]
 pub fn suits_bitsliced(text: &[u8], solver: &Solver) -> bool {
     let Some((_, planes)) = solver.planes(MAX_DIGIT) else { return false };
-    planes.fits_bundle() && stride(text).is_some()
+    planes.fits_batch() && stride(text).is_some()
 }
 
 /// Adds the small matrix of one-digit cells at the start of `text` to a bit-sliced batch, which
 /// must not be full. Returns the length of its text, or `None` to decline.
 #[inline(always)]
-pub fn into_bitsliced<S: Simd>(simd: S, text: &[u8], bundle: &mut Bundle) -> Option<usize> {
+pub fn into_bitsliced<S: Simd>(simd: S, text: &[u8], bundle: &mut BitSlicedBatch) -> Option<usize> {
     match stride(text)? {
         2 => into_bitsliced_strided::<S, 2>(simd, text, bundle),
         _ => into_bitsliced_strided::<S, 3>(simd, text, bundle),
@@ -185,7 +186,7 @@ pub fn into_bitsliced<S: Simd>(simd: S, text: &[u8], bundle: &mut Bundle) -> Opt
 fn into_bitsliced_strided<S: Simd, const STRIDE: usize>(
     simd: S,
     text: &[u8],
-    bundle: &mut Bundle,
+    bundle: &mut BitSlicedBatch,
 ) -> Option<usize> {
     let width = row_width::<S, STRIDE>(simd, text)?;
     let pattern = RowPattern::<S, STRIDE>::for_digits(simd, width);
@@ -252,7 +253,7 @@ fn read_small<S: Simd, const STRIDE: usize>(
     let pitch = width + STRIDE + 1;
     let mut wrong = u8x32::splat(pattern.expected[0].token(), 0);
     let mut end = 0;
-    tile::while_ascending(
+    tile::unrolled_while(
         #[inline(always)]
         |row| {
             let start = OPENING + row * pitch;

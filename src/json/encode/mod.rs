@@ -12,10 +12,10 @@ pub(super) mod simd;
 
 use std::io::Write;
 
+use candymill_board::{CellValues, Grid, Outcome};
 pub use simd::{max_bitsliced_len, push_bitsliced, put_bitsliced};
 
 use crate::buffer::Buffer;
-use candymill_board::{CellValues, Grid, Outcome};
 
 /// The text of each 16-bit number: its digits and a comma as little-endian bytes, with their count
 /// in the top byte.

@@ -8,13 +8,14 @@
 //! A store has a fixed width, so it reaches past the end of a cell or a row. The text that comes
 //! next overwrites the excess, and the last of it lands in the buffer's slack.
 
-use fearless_simd::{prelude::*, u16x16};
+use candymill_board::tile::{self, SIDE, Tile};
+use candymill_board::{BitSlicedBatch, CellValues, Cpu, HOLE, HOLE_NUMBER, Planes, vectorized};
+use fearless_simd::prelude::*;
+use fearless_simd::u16x16;
 
 use super::format_value;
 use crate::buffer::{Buffer, SliceWriter};
 use crate::json::decode::one_digit::{OPENING, Window};
-use candymill_board::tile::{self, SIDE, Tile};
-use candymill_board::{Bundle, CellValues, Cpu, HOLE, HOLE_NUMBER, Planes, vectorized};
 
 /// Writes a board whose cells are all below 10, as a list of rows.
 #[inline(always)]
@@ -26,7 +27,7 @@ pub fn push_one_digit<S: Simd>(simd: S, board: &Planes, out: &mut Buffer) {
     let pitch = 2 * board.cols + 2;
     let len = board.rows * pitch + 1;
     let text = out.spare(len);
-    tile::for_each_of_many(
+    tile::for_each_looped(
         board.rows,
         board.cols,
         #[inline(always)]
@@ -57,7 +58,7 @@ pub fn push_one_digit<S: Simd>(simd: S, board: &Planes, out: &mut Buffer) {
 #[inline(always)]
 fn push_one_digit_tile<S: Simd>(simd: S, board: &Planes, out: &mut Buffer) {
     let tile = Tile::whole(board.rows, board.cols);
-    let packed = tile.raised(board.tile(simd, tile, 0));
+    let packed = tile.top_aligned_rows(board.tile(simd, tile, 0));
     let len = write_small(
         (board.rows, board.cols),
         out.window(),
@@ -75,7 +76,7 @@ fn push_one_digit_tile<S: Simd>(simd: S, board: &Planes, out: &mut Buffer) {
 #[inline(always)]
 pub fn put_bitsliced<S: Simd>(
     simd: S,
-    bundle: &Bundle,
+    bundle: &BitSlicedBatch,
     index: usize,
     writer: &mut SliceWriter<'_>,
 ) -> Option<()> {
@@ -93,7 +94,7 @@ pub fn put_bitsliced<S: Simd>(
 /// Appends the board at `index` of a bit-sliced batch whose cells are all below 10. Unlike
 /// [`put_bitsliced`], it does its own SIMD dispatch, so it is for use outside a tight loop.
 #[inline(never)]
-pub fn push_bitsliced(cpu: Cpu, bundle: &Bundle, index: usize, out: &mut Buffer) {
+pub fn push_bitsliced(cpu: Cpu, bundle: &BitSlicedBatch, index: usize, out: &mut Buffer) {
     let mut writer = out.writer(0);
     vectorized!(cpu, simd => put_bitsliced(simd, bundle, index, &mut writer))
         .expect("the slack is enough");
@@ -102,7 +103,7 @@ pub fn push_bitsliced(cpu: Cpu, bundle: &Bundle, index: usize, out: &mut Buffer)
 }
 
 /// Returns the length of the longest text that [`put_bitsliced`] writes for a board of this batch.
-pub fn max_bitsliced_len(bundle: &Bundle) -> usize {
+pub fn max_bitsliced_len(bundle: &BitSlicedBatch) -> usize {
     let (rows, cols) = bundle.largest_size();
     rows * (2 * cols + "],".len()) + "[".len()
 }
@@ -117,7 +118,7 @@ fn write_small<S: Simd>(
     // The clamp changes nothing, but lets the compiler remove the bounds checks.
     let pitch = 2 * cols.clamp(1, SIDE) + 2;
     window[..OPENING].copy_from_slice(b"[[");
-    tile::while_ascending(
+    tile::unrolled_while(
         #[inline(always)]
         |row| {
             let start = OPENING + row * pitch;

@@ -8,6 +8,9 @@ use std::io;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use candymill_base::error::{Error, Result};
+use candymill_base::json::{fields, unquote};
+use candymill_game::{Level, LevelWarning, Player, RESULT_KEYS, Score, lint_scores};
 use serde::Serialize;
 use serde_json::ser::Formatter;
 
@@ -20,10 +23,6 @@ use crate::json::{Layout, Record, RecordError};
 use crate::pipeline::options::Options;
 use crate::pipeline::scheduler::Collect;
 use crate::pipeline::sink::{Diagnostics, Sink, Warning};
-use candymill_base::error::{Error, Result};
-use candymill_base::json::key::unquote;
-use candymill_base::json::members::fields;
-use candymill_game::{Level, LevelWarning, Player, RESULT_KEYS, Score, review_games};
 
 /// The units of progress for each stored byte of input. Whole bytes would be too coarse, since a
 /// level of 50 bytes may take all day.
@@ -124,7 +123,7 @@ impl<S: Sink> Collector<S> {
         let sums = self.sums.drain(..).take_while(|sum| !sum.has_failed);
         let (scores, longer_scores): (Vec<_>, Vec<_>) =
             sums.map(|sum| (sum.score, sum.longer_score)).unzip();
-        let game_warnings = review_games(&scores[..self.settings.reported]);
+        let game_warnings = lint_scores(&scores[..self.settings.reported]);
         self.warn(input, &game_warnings);
         if !self.settings.log {
             let pushed = self.lines.push(&self.settings, input, level, &scores, out);

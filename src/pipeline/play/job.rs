@@ -9,22 +9,20 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
+use candymill_base::error::Result;
+use candymill_base::json::is_given;
+use candymill_board::{CellValues, Engine, Grid};
+use candymill_game::{Level, LevelError, LevelWarning, MoveEvent, PieceGrid, Playthrough, Score};
+
 use super::collector::{LevelLines, LineStart};
 use super::{BATCH_WORK, PlaySettings};
 use crate::buffer::Buffer;
-use crate::io::Frame;
-use crate::io::{Codec, Compressor};
+use crate::io::{Codec, Compressor, Frame};
 use crate::json::encode::{push_grid, push_number, push_numbers};
 use crate::json::{RecordError, rewrite};
 use crate::pipeline::records::Records;
 use crate::pipeline::scheduler::{Batch, PAUSE_BYTES, Work, Worker};
 use crate::pipeline::swaps::push_swap;
-use candymill_base::error::Result;
-use candymill_base::json::members::is_given;
-use candymill_board::{CellValues, Engine, Grid};
-use candymill_game::{
-    Game, Level, LevelError, LevelWarning, Move, PieceGrid, Refill, Score, Swap, Trace,
-};
 
 /// One input record, which should hold a level. All game ranges of the level share it.
 pub struct LevelRecord {
@@ -78,8 +76,8 @@ pub struct GameRange {
     pub longer_score: Option<Score>,
     /// Why the level is bad, if it could not be parsed or one of these games failed.
     pub error: Option<RecordError>,
-    /// The game at which a log has paused, and whether its board is freshly dealt.
-    current: Option<(Game, bool)>,
+    /// The game at which a log has paused.
+    current: Option<Playthrough>,
 }
 
 impl GameRange {
@@ -213,7 +211,7 @@ impl Planner {
             } else {
                 self.settings.reported
             },
-            warnings: level.as_ref().map(Level::doubts).unwrap_or_default(),
+            warnings: level.as_ref().map(Level::lint).unwrap_or_default(),
             longer: rated.map(|level| level.with_moves(longer_limit(level.moves()))),
             frame,
             text,
@@ -264,19 +262,12 @@ pub struct PlayWork {
     pub codec: Codec,
 }
 
-/// The buffers that a thread reuses for the move log.
-#[derive(Default)]
-struct Scratch {
-    board: Grid,
-    trace: Trace,
-}
-
 impl Work<PlayBatch> for PlayWork {
     fn worker(&self) -> Worker<'_, PlayBatch> {
-        let mut scratch = Scratch::default();
+        let mut board = Grid::default();
         let mut compressor = Compressor::new(self.codec);
         Box::new(move |batch| {
-            self.run_pass(batch, &mut scratch);
+            self.run_pass(batch, &mut board);
             compressor.compress_in_place(&mut batch.out)
         })
     }
@@ -284,14 +275,14 @@ impl Work<PlayBatch> for PlayWork {
 
 impl PlayWork {
     /// Plays the batch's game ranges until they end, or until the batch has to pause.
-    fn run_pass(&self, PlayBatch { ranges, finished, out }: &mut PlayBatch, scratch: &mut Scratch) {
+    fn run_pass(&self, PlayBatch { ranges, finished, out }: &mut PlayBatch, board: &mut Grid) {
         out.clear();
         *finished = finished.end..finished.end;
         for range in &mut ranges[finished.start..] {
             let log = self.settings.log && self.settings.is_reported(range.player);
             if let Ok(level) = range.input.level.clone() {
                 let played = if log {
-                    self.log(&level, range, scratch, out)
+                    self.log(&level, range, board, out)
                 } else {
                     self.play(&level, range)
                 };
@@ -336,7 +327,7 @@ impl PlayWork {
         &self,
         level: &Level,
         range: &mut GameRange,
-        Scratch { board, trace }: &mut Scratch,
+        board: &mut Grid,
         out: &mut Buffer,
     ) -> Result<(), LevelError> {
         let seed = self.settings.seed;
@@ -346,39 +337,22 @@ impl PlayWork {
         }
         let GameRange { input, games, score, current, .. } = range;
         loop {
-            let (mut game, mut dealt) = match current.take() {
+            let next = games.start + score.games;
+            let mut game = match current.take() {
                 Some(paused) => paused,
-                None if games.start + score.games == games.end => return Ok(()),
-                None => (
-                    Game::start_scored(self.engine, level, seed, games.start + score.games, score)?,
-                    true,
-                ),
+                None if next == games.end => return Ok(()),
+                None => Playthrough::start(self.engine, level, player, seed, next, score)?,
             };
             while !game.is_over() {
                 if out.len() >= PAUSE_BYTES {
-                    *current = Some((game, dealt));
+                    *current = Some(game);
                     return Ok(());
                 }
-                game.store(board);
-                let pieces = level.has_mechanics().then(|| game.piece_grid());
-                let number = game.moves_made();
-                let (swap, made) = game.play_scored(player, score, trace)?;
-                let level = &input.label[..];
-                let won = game.is_won();
-                LoggedMove {
-                    level,
-                    game: games.start + score.games - 1,
-                    number,
-                    dealt,
-                    board,
-                    pieces,
-                    swap,
-                    refill: &trace.refill,
-                    made,
-                    won,
-                }
-                .push(out);
-                dealt = made.redealt;
+                game.store_colors(board);
+                let pieces = level.has_mechanics().then(|| game.board());
+                let event = game.step(score)?;
+                let game = games.start + score.games - 1;
+                LoggedMove { level: &input.label, game, board, pieces, event }.push(out);
             }
         }
     }
@@ -389,47 +363,41 @@ struct LoggedMove<'a> {
     /// The level's id or number, as JSON.
     level: &'a [u8],
     game: u64,
-    /// The number of moves that were made before this one.
-    number: u32,
-    /// Whether the board was freshly dealt, and so does not follow from the move before.
-    dealt: bool,
     /// The board before the move.
     board: &'a Grid,
     /// The special candies and blockers before the move, if the level has mechanics.
     pieces: Option<PieceGrid>,
-    swap: Swap,
-    refill: &'a Refill,
-    made: Move,
-    won: bool,
+    event: MoveEvent<'a>,
 }
 
 impl LoggedMove<'_> {
     fn push(&self, out: &mut Buffer) {
+        let MoveEvent { number, follows_redeal, swap, outcome, refill, is_win } = self.event;
         out.push(b"{\"level\":");
         out.push(self.level);
         out.push(b",\"game\":");
         push_number(self.game, out);
         out.push(b",\"move\":");
-        push_number(self.number.into(), out);
+        push_number(number.into(), out);
         out.push(b",\"dealt\":");
-        out.push(if self.dealt { b"true" } else { b"false" });
+        out.push(if number == 0 || follows_redeal { b"true" } else { b"false" });
         out.push(b",\"board\":");
-        push_grid(self.board, CellValues::OF_LEVELS, out);
+        push_grid(self.board, CellValues::FOR_LEVELS, out);
         if let Some(pieces) = &self.pieces {
             // No symbol needs an escape.
             out.push(format!(r#","pieces":["{}"]"#, pieces.symbols().join(r#"",""#)).as_bytes());
         }
         out.push(b",\"swap\":");
-        push_swap(self.swap, out);
+        push_swap(swap, out);
         out.push(b",\"refill\":[");
-        for column in &self.refill[..self.board.cols] {
+        for column in &refill[..self.board.cols] {
             push_numbers(column.iter().map(|&candy| candy.into()), out);
             out.push(b",");
         }
         out.replace_last(b"],\"rounds\":");
-        push_number(self.made.rounds.into(), out);
+        push_number(outcome.rounds.into(), out);
         out.push(b",\"crushed\":");
-        push_number(self.made.crushed.into(), out);
-        out.push(if self.won { b",\"won\":true}\n" } else { b",\"won\":false}\n" });
+        push_number(outcome.crushed.into(), out);
+        out.push(if is_win { b",\"won\":true}\n" } else { b",\"won\":false}\n" });
     }
 }

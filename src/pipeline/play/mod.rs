@@ -11,6 +11,8 @@ mod job;
 
 use std::sync::Arc;
 
+use candymill_base::error::Result;
+use candymill_game::{Level, Player, Score};
 pub use collector::PROGRESS_SCALE;
 use collector::{Collector, LevelLines};
 use job::{Planner, PlayWork};
@@ -20,8 +22,6 @@ use super::records::Records;
 use super::scheduler::{run_one, thread_count};
 use super::sink::{Diagnostics, Sink, refuse_all_bad};
 use crate::io::Input;
-use candymill_base::error::Result;
-use candymill_game::{Level, Player, Score};
 
 /// Plays every level in `inputs` on a pool of threads, and writes the lines to `sink`. The sink is
 /// returned even if the run fails.
@@ -98,7 +98,7 @@ impl PlaySettings {
     /// Returns the cost of one move by the player with this index, in the units of [`BATCH_WORK`].
     pub fn move_work(&self, player: usize) -> u64 {
         let min = if self.log { LOGGED_MOVE_WORK } else { 1 };
-        u64::from(self.players[player].trials_a_move()).max(min)
+        u64::from(self.players[player].rollouts_per_move()).max(min)
     }
 }
 

@@ -7,16 +7,16 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use candymill_base::error::{BadRecord, Error, Result};
+
 use crate::buffer::Buffer;
-use crate::io::Codec;
-use crate::io::{Chunk, Content, Frame, Input, Progress, Reader};
+use crate::io::{Chunk, Codec, Content, Frame, Input, Progress, Reader};
 use crate::json::RecordError;
 use crate::location::{Location, Shift};
 use crate::pipeline::options::Options;
 use crate::pipeline::scheduler::{Batch, Collect, PAUSE_BYTES};
 use crate::pipeline::sink::{Diagnostics, Sink, Warning};
 use crate::stats::{Stats, Tally};
-use candymill_base::error::{BadRecord, Error, Result};
 
 /// A chunk of input records, with the results of the latest pass over it.
 ///

@@ -9,6 +9,8 @@
 //! The fast path only accepts or declines a record. A declined record takes the general path, so
 //! every error comes from there.
 
+use candymill_base::json::syntax;
+use candymill_board::{BitSlicedBatch, Cpu, Engine, vectorized};
 use fearless_simd::Simd;
 
 use super::batch::RecordBatch;
@@ -19,8 +21,6 @@ use crate::json::{Layout, decode, encode, rewrite};
 use crate::location::Location;
 use crate::pipeline::options::Options;
 use crate::stats::Tally;
-use candymill_base::json::syntax;
-use candymill_board::{Bundle, Cpu, Engine, vectorized};
 
 /// The space for text in one call of [`DeferredLines::add`]. A record that does not fit is
 /// declined.
@@ -31,9 +31,9 @@ pub struct DeferredLines {
     cpu: Cpu,
     settle_first: bool,
     format: LineFormat,
-    sliced: Bundle,
+    sliced: BitSlicedBatch,
     /// The line of each board in the bit-sliced batch, in the same order.
-    lines: Box<[DeferredLine; Bundle::CAPACITY]>,
+    lines: Box<[DeferredLine; BitSlicedBatch::CAPACITY]>,
     /// The deferred lines without their results, and any finished lines that come between them.
     text: Buffer,
     /// The length of the output that comes before `text`.
@@ -62,7 +62,7 @@ impl DeferredLines {
             cpu,
             settle_first: options.settle_first,
             format,
-            sliced: Bundle::default(),
+            sliced: BitSlicedBatch::default(),
             lines: Box::new([DeferredLine::default(); _]),
             text: Buffer::default(),
             written: 0,
@@ -71,12 +71,12 @@ impl DeferredLines {
 
     /// Whether it pays to defer more lines, when the chunk has about `records_left` more records.
     pub fn is_worthwhile(&self, records_left: usize) -> bool {
-        !self.sliced.is_empty() || records_left >= Bundle::FEWEST_WORTHWHILE
+        !self.sliced.is_empty() || records_left >= BitSlicedBatch::MIN_WORTHWHILE_LEN
     }
 
     /// Whether [`Self::finish`] must be called before more lines are added.
     pub fn is_full(&self) -> bool {
-        self.sliced.len() == Bundle::CAPACITY || self.text.len() >= CHUNK_BYTES
+        self.sliced.len() == BitSlicedBatch::CAPACITY || self.text.len() >= CHUNK_BYTES
     }
 
     /// Defers the batch's next records, for as long as there is space and they have the same keys
@@ -208,7 +208,7 @@ impl LineFormat {
         simd: S,
         text: &[u8],
         layout: &Layout,
-        sliced: &mut Bundle,
+        sliced: &mut BitSlicedBatch,
         line: &mut DeferredLine,
         writer: &mut SliceWriter<'_>,
     ) -> Option<usize> {

@@ -17,6 +17,9 @@ use std::time::Instant;
 
 use batch::RecordEvent;
 pub use batch::{Collector, RecordBatch, RecordSource, Resumed, Totals};
+use candymill_base::error::{Error, Result};
+use candymill_base::json::label;
+use candymill_board::{Outcome, Solver};
 use deferred::DeferredLines;
 pub use reader::Records;
 
@@ -24,16 +27,12 @@ use super::options::Options;
 use super::scheduler::{PAUSE_BYTES, Work, Worker, run_one, thread_count};
 use super::sink::{Sink, Warning, refuse_all_bad};
 use crate::buffer::Buffer;
-use crate::io::Compressor;
-use crate::io::{Frame, Input};
+use crate::io::{Compressor, Frame, Input};
 use crate::json::encode::push_string;
 use crate::json::rewrite::{self, OpenLine, Rewriter};
 use crate::json::{Layout, Record, RecordError, decode, record_pieces};
 use crate::location::Location;
 use crate::stats::{RunInfo, Stats, Tally};
-use candymill_base::error::{Error, Result};
-use candymill_base::json::label;
-use candymill_board::{Outcome, Solver};
 
 /// What a command does with each record that holds a board.
 pub trait Task: Send + Sync + 'static {

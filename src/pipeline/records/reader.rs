@@ -1,13 +1,14 @@
 //! Reads records one at a time on the calling thread. This serves the commands that need only a few
 //! records, such as `show`, and `play`, whose work is in the games and not in the parsing.
 
+use candymill_base::error::{Error, Result};
+use candymill_board::Solver;
+use candymill_game::{ExtraKeys, Level, parse_level};
+
 use super::ParsedRecord;
 use crate::io::{Chunk, Frame, Input, Reader};
 use crate::json::{Layout, Record, RecordError};
 use crate::pipeline::options::Options;
-use candymill_base::error::{Error, Result};
-use candymill_board::Solver;
-use candymill_game::{ExtraKeys, Level, parse_level};
 
 /// A sequential reader and parser of records.
 pub struct Records {

@@ -22,9 +22,8 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-use rayon::{ThreadPool, ThreadPoolBuilder};
-
 use candymill_base::error::{Error, Result};
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 /// The largest number of threads that a run may use.
 pub const MAX_THREADS: usize = 1024;
@@ -106,7 +105,7 @@ pub fn thread_count(wanted: usize) -> usize {
 }
 
 fn start_pool(threads: usize) -> Result<ThreadPool> {
-    ThreadPoolBuilder::new().num_threads(threads).build().map_err(Error::cannot_start)
+    ThreadPoolBuilder::new().num_threads(threads).build().map_err(Error::cannot_start_thread)
 }
 
 /// Runs the jobs on a new pool while the calling thread runs `meanwhile`, and waits for both. Fails
@@ -328,7 +327,7 @@ fn collect_all_passes<B: Batch>(
 
 /// Calls `work`, and turns a panic into an internal error.
 pub fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(Error::met_a_bug()))
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(Error::thread_panicked()))
 }
 
 /// The limit on jobs under way. Each has an input and an output open, and a process may often have

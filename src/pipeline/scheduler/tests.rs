@@ -1,6 +1,7 @@
 //! Tests the scheduler's ordering, memory bound and handling of panics, on numbered batches.
 
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::SeqCst;
 use std::thread::ThreadId;
 
 use super::*;

@@ -6,14 +6,15 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use super::{Drawing, MAX_CELLS_ACROSS, Mark, Panel, Tile, Viewport};
-use crate::grade::Reason;
-use crate::pipeline::Verdict;
 use candymill_base::text::counted;
 use candymill_board::{CellValues, Rounds, Solver};
 use candymill_game::{
     Cell, MAX_LEVEL_SIDE, PieceGrid, Swap, crush, is_legal, is_legal_with_pieces,
 };
+
+use super::{Drawing, MAX_CELLS_ACROSS, Mark, Panel, Tile, Viewport};
+use crate::grade::Reason;
+use crate::pipeline::Verdict;
 
 /// The number of rounds that are drawn from the start of a long cascade.
 const FIRST_ROUNDS: usize = 8;

@@ -4,10 +4,11 @@
 use std::collections::VecDeque;
 use std::ops::RangeInclusive;
 
-use super::{Drawing, Mark, Panel, Tile, Viewport, wrap};
 use candymill_base::text::counted;
 use candymill_board::{CellValues, Engine};
-use candymill_game::{Game, Level, LevelError, Move, Player, Trace};
+use candymill_game::{Level, LevelError, Move, MoveEvent, Player, Playthrough};
+
+use super::{Drawing, Mark, Panel, Tile, Viewport, wrap};
 
 /// The number of characters at which a caption wraps.
 const CAPTION_WIDTH: usize = 32;
@@ -29,26 +30,24 @@ pub fn draw_game(
 ) -> Result<Drawing, LevelError> {
     let viewport = Viewport::for_level(level);
     let mut score = level.empty_score(false);
-    let mut game = Game::start_scored(engine, level, seed, number, &mut score)?;
+    let mut game = Playthrough::start(engine, level, player, seed, number, &mut score)?;
     let mut panels = VecDeque::new();
     let mut hidden = 0;
-    let mut is_redealt = score.redeals > 0;
     while !game.is_over() {
-        let mut title = format!("Move {} of {}", game.moves_made() + 1, level.moves());
-        if is_redealt {
+        let mut rows = tiles(&game, &viewport);
+        let MoveEvent { number, follows_redeal, swap, outcome, .. } = game.step(&mut score)?;
+        let mut title = format!("Move {} of {}", number + 1, level.moves());
+        if follows_redeal {
             title += ", dealt afresh";
         }
-        let mut rows = tiles(&game, &viewport);
-        let (swap, made) = game.play_scored(player, &mut score, &mut Trace::default())?;
         viewport.mark(&mut rows, [swap.first(), swap.second()], Mark::Swapped);
         if wanted.as_ref().is_none_or(|wanted| wanted.contains(&game.moves_made())) {
-            panels.push_back(Panel { title, rows, caption: caption(made, &game) });
+            panels.push_back(Panel { title, rows, caption: caption(outcome, &game) });
         }
         if wanted.is_none() && panels.len() > FIRST_MOVES + LAST_MOVES {
             panels.remove(FIRST_MOVES);
             hidden += 1;
         }
-        is_redealt = made.redealt;
     }
     let ending = match level.goal() {
         _ if game.is_stuck() => "Stuck",
@@ -72,14 +71,14 @@ pub fn draw_game(
         panels.into(),
         viewport,
         Vec::from_iter(note),
-        CellValues::OF_LEVELS,
+        CellValues::FOR_LEVELS,
         marks,
     ))
 }
 
 /// Returns the tiles of a game's board, with their jelly. The viewport must cover the whole board.
-fn tiles(game: &Game, viewport: &Viewport) -> Vec<Vec<Tile>> {
-    let mut rows = viewport.crop_pieces(&game.piece_grid());
+fn tiles(game: &Playthrough, viewport: &Viewport) -> Vec<Vec<Tile>> {
+    let mut rows = viewport.crop_pieces(&game.board());
     for (tile, layers) in rows.iter_mut().flatten().zip(game.jelly().concat()) {
         tile.jelly = layers as u8;
     }
@@ -87,7 +86,7 @@ fn tiles(game: &Game, viewport: &Viewport) -> Vec<Vec<Tile>> {
 }
 
 /// Returns the lines that say what a move did, and what the goal still needs `after` it.
-fn caption(made: Move, after: &Game) -> Vec<String> {
+fn caption(made: Move, after: &Playthrough) -> Vec<String> {
     let unmet = after.needed().into_iter().filter(|&(_, left)| left > 0);
     let mut needs = Vec::from_iter(unmet.map(|(part, left)| format!("{part}: {left}")));
     if let Some(first) = needs.first_mut() {

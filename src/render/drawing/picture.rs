@@ -6,10 +6,11 @@
 
 use std::io::{self, Write};
 
-use super::{ANY_COLOR, Drawing, Mark, Paint, Panel, Tile, digits, meanings, sign};
-use crate::render::svg::{self, FAINT_INK, INK, Rect, Svg};
 use candymill_board::HOLE;
 use candymill_game::Piece;
+
+use super::{ANY_COLOR, Drawing, Mark, Paint, Panel, Tile, digits, meanings, sign};
+use crate::render::svg::{self, FAINT_INK, INK, Rect, Svg};
 
 /// The width at which a row of panels wraps. Like all lengths here, it is in pixels.
 const PAGE_WIDTH: f64 = 960.0;

@@ -6,12 +6,12 @@
 use std::io::{self, Write};
 
 use anstyle::{Ansi256Color, Style};
+use candymill_board::{CellValues, Grid, HOLE};
+use candymill_game::Piece;
 
 use super::{
     Drawing, MAX_CELLS_ACROSS, Mark, Panel, Tile, digits, meanings, sign, widest_label, wrap,
 };
-use candymill_board::{CellValues, Grid, HOLE};
-use candymill_game::Piece;
 
 /// The space between panels that stand side by side.
 const GAP: &str = "   ";

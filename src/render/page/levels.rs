@@ -9,6 +9,8 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use askama::Template;
+use candymill_base::text::{compact, counted, excerpt, percent};
+use candymill_game::{Explanation, Level, Piece, Score};
 
 use super::{Legend, ResponsiveChart, Table, list_sources};
 use crate::pipeline::play::{
@@ -19,8 +21,6 @@ use crate::render::drawing::picture::draw_tile;
 use crate::render::drawing::{ANY_COLOR, PALETTE, Tile, Viewport, meanings, sign};
 use crate::render::summary::win_rate_interval;
 use crate::render::svg::{BLUE, FAINT_INK, Rect, Svg};
-use candymill_base::text::{compact, counted, excerpt, percent};
-use candymill_game::{Explanation, Level, Piece, Score};
 
 /// A level is hard if no bot wins this percentage of its games.
 const HARD_UNDER: f64 = 25.0;

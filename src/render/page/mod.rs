@@ -12,9 +12,9 @@ use std::convert::identity;
 use std::fmt;
 
 use askama::Template;
+use candymill_base::text::printable;
 
 use super::list_first_few;
-use candymill_base::text::printable;
 
 /// The templates' escaper, which `askama.toml` names. It escapes markup, and also control
 /// characters and those that reorder text.

@@ -8,13 +8,13 @@ use std::cmp::Reverse;
 use std::io::{self, Write};
 
 use askama::Template;
+use candymill_base::text::{counted, excerpt, percent};
 use indicatif::HumanCount;
 
 use super::{Bar, Legend, ResponsiveChart, Table, list_sources};
 use crate::render::chart::{self, Binning, Line, LineChart, Point, SizeMap};
 use crate::render::summary::{self, Accuracy};
 use crate::stats::{Graded, GroupBin, Stats};
-use candymill_base::text::{counted, excerpt, percent};
 
 /// The width of the page's text, in pixels.
 const WIDTH: f64 = 860.0;

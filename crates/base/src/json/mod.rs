@@ -21,10 +21,6 @@ use serde::de::Visitor;
 use self::syntax::skip_space;
 use crate::error::Naming;
 
-pub use crate::json as key; // OLD PATH
-pub use crate::json as members; // OLD PATH
-pub use crate::json as number; // OLD PATH
-
 /// The location of one field of an object in the JSON text.
 #[derive(Clone, Debug)]
 pub struct Field {
@@ -175,7 +171,7 @@ pub fn with_content<T>(string: &[u8], read: impl FnOnce(&[u8]) -> T) -> Option<T
 
 /// The reason why a JSON value cannot be a cell of a board.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum CellProblem {
+pub enum CellError {
     /// The value is neither a number nor a string that holds one.
     NotANumber,
     /// The value is `NaN`, `Infinity` or `-Infinity`.
@@ -195,7 +191,7 @@ pub enum CellProblem {
     Nested,
 }
 
-impl CellProblem {
+impl CellError {
     /// Returns the message for this problem. `found` is the text of the value, ready for quoting.
     pub fn describe(self, found: &str, name: Naming) -> String {
         match self {
@@ -226,29 +222,29 @@ impl CellProblem {
 /// A number that is too large for an `i64` saturates and keeps its sign, so it is still beyond
 /// every limit that callers check.
 #[inline]
-pub fn whole_number(text: &str) -> Result<i64, CellProblem> {
+pub fn whole_number(text: &str) -> Result<i64, CellError> {
     if let Ok(plain) = text.parse() {
         return Ok(plain);
     }
     match text.as_bytes()[0] {
-        b'[' => Err(CellProblem::Nested),
+        b'[' => Err(CellError::Nested),
         b'"' if text.contains('\\') => {
-            decimal(&serde_json::from_str::<String>(text).or(Err(CellProblem::NotANumber))?)
+            decimal(&serde_json::from_str::<String>(text).or(Err(CellError::NotANumber))?)
         }
         b'"' => decimal(text[1..text.len() - 1].trim_ascii()),
-        _ if matches!(text, "NaN" | "Infinity" | "-Infinity") => Err(CellProblem::NotFinite),
+        _ if matches!(text, "NaN" | "Infinity" | "-Infinity") => Err(CellError::NotFinite),
         _ => decimal(text),
     }
 }
 
 /// Parses a decimal number that must be whole. It works on the digits, because as a float
 /// 3.0000000000000001 would pass for 3.
-fn decimal(text: &str) -> Result<i64, CellProblem> {
+fn decimal(text: &str) -> Result<i64, CellError> {
     let magnitude = text.strip_prefix('-').unwrap_or(text);
     if syntax::number(magnitude.as_bytes(), 0) != Ok(magnitude.len()) {
         let is_digits =
             !magnitude.is_empty() && magnitude.bytes().all(|byte| byte.is_ascii_digit());
-        return Err(if is_digits { CellProblem::LeadingZero } else { CellProblem::NotANumber });
+        return Err(if is_digits { CellError::LeadingZero } else { CellError::NotANumber });
     }
     let (mantissa, exponent) = magnitude.split_once(['e', 'E']).unwrap_or((magnitude, "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
@@ -264,7 +260,7 @@ fn decimal(text: &str) -> Result<i64, CellProblem> {
         .unwrap_or(out_of_range)
         .saturating_add(dropped_zeros as i64 - fraction.len() as i64);
     if power < 0 {
-        return Err(CellProblem::Fractional);
+        return Err(CellError::Fractional);
     }
     let all_digits =
         digits.map(|digit| digit - b'0').chain(std::iter::repeat_n(0, power.min(19) as usize));

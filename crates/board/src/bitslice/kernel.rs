@@ -9,10 +9,11 @@
 //! Besides its cells, each board has a 64-bit *summary* in the matrix. Before the kernel runs, the
 //! summary says which rows the board has. Afterwards it holds the board's counts.
 
-use fearless_simd::{prelude::*, u64x4};
+use fearless_simd::prelude::*;
+use fearless_simd::u64x4;
 
 use crate::kernel::Columns;
-use crate::tile::{SIDE, while_ascending};
+use crate::tile::{SIDE, unrolled_while};
 use crate::{Cpu, Outcome, Plane, Quad, vectorized};
 
 /// A mask with a bit for each of the 256 boards.
@@ -149,7 +150,7 @@ impl<'a, S: Simd> Kernel<'a, S> {
         for (col, column) in self.columns[..cols].iter_mut().enumerate() {
             scan::<S, PLANES>(simd, rows, |row| &column[row], &mut by_column);
             // Rows go from the top down, so that each cell is still where the scans saw it.
-            while_ascending(
+            unrolled_while(
                 #[inline(always)]
                 |row| {
                     let spared = by_rows[row][LAG + col] & by_column[LAG + row];
@@ -227,7 +228,7 @@ fn scan<'a, S: Simd, const PLANES: usize>(
     // These are the boards in which the latest two cells are in no run so far.
     let mut second_last = !none;
     let mut last = !none;
-    while_ascending(
+    unrolled_while(
         #[inline(always)]
         |index| {
             let mut differs = none;

@@ -15,12 +15,13 @@ mod kernel;
 #[cfg(test)]
 mod tests;
 
-use fearless_simd::{prelude::*, u8x16, u8x32, u16x16, u64x4};
+use fearless_simd::prelude::*;
+use fearless_simd::{u8x16, u8x32, u16x16, u64x4};
 
 use self::kernel::{BitMatrix, PATCH_SIDE, PATCHES, SPARE, SUMMARY};
 use crate::cpu::prefetch;
 use crate::planes::sixteen_cells;
-use crate::tile::{SIDE, Tile, while_ascending};
+use crate::tile::{SIDE, Tile, unrolled_while};
 use crate::{Cpu, Grid, Outcome, Plane, Planes, vectorized};
 
 /// The number of four-bit cells in a 64-bit word.
@@ -34,7 +35,7 @@ const LANES: usize = 4;
 ///
 /// Push the boards, call [`Self::stabilize`], read the boards and their outcomes, and clear the
 /// batch.
-pub struct Bundle {
+pub struct BitSlicedBatch {
     matrix: Box<BitMatrix>,
     /// The rows and columns of each board.
     sizes: [(u8, u8); Self::CAPACITY],
@@ -45,20 +46,20 @@ pub struct Bundle {
     cols: usize,
 }
 
-impl Default for Bundle {
+impl Default for BitSlicedBatch {
     fn default() -> Self {
         Self { matrix: Box::default(), sizes: [(0, 0); Self::CAPACITY], len: 0, rows: 0, cols: 0 }
     }
 }
 
-impl Bundle {
+impl BitSlicedBatch {
     /// The most boards that a batch holds.
     pub const CAPACITY: usize = 256;
     /// The fewest boards for which a batch is faster than stabilizing them one by one. A batch
     /// costs nearly the same however few it holds.
-    pub const FEWEST_WORTHWHILE: usize = 48;
+    pub const MIN_WORTHWHILE_LEN: usize = 48;
     /// The largest cell that a board in a batch may have.
-    pub const LARGEST_CELL: u8 = 15;
+    pub const MAX_CELL: u8 = 15;
 
     /// Returns the number of boards.
     #[inline(always)]
@@ -97,7 +98,7 @@ impl Bundle {
             (patch, 4 * (PATCH_SIDE * (col % PATCH_SIDE) + row % PATCH_SIDE))
         });
         let [bits_a, bits_b] = places.map(|(patch, shift)| self.matrix.word(patch, index) >> shift);
-        let differing = (bits_a ^ bits_b) & u64::from(Self::LARGEST_CELL);
+        let differing = (bits_a ^ bits_b) & u64::from(Self::MAX_CELL);
         for (patch, shift) in places {
             let word = self.matrix.word(patch, index);
             self.matrix.set_word(patch, index, word ^ (differing << shift));
@@ -190,7 +191,7 @@ impl Bundle {
     /// reading order, and writes the results to `stable` in the same form. Only their outcomes are
     /// left in the batch.
     ///
-    /// Returns false if any byte is over [`Self::LARGEST_CELL`], even one in the slack. Panics if a
+    /// Returns false if any byte is over [`Self::MAX_CELL`], even one in the slack. Panics if a
     /// buffer is too short for the boards and [`Self::BYTE_SLACK`].
     ///
     /// This fast path is about a quarter faster than pushing boards one by one. Any sixteen cells
@@ -240,7 +241,7 @@ impl Bundle {
 /// Memory is then read while the transpositions run, which saves a tenth of the time.
 fn prefetch_range(bytes: &[u8], first: usize, size: usize) -> &[u8] {
     let end = (first + WORD_CELLS).min(size);
-    bytes.get(Bundle::CAPACITY * first..Bundle::CAPACITY * end).unwrap_or_default()
+    bytes.get(BitSlicedBatch::CAPACITY * first..BitSlicedBatch::CAPACITY * end).unwrap_or_default()
 }
 
 type RowAndCol = (usize, usize);
@@ -282,7 +283,7 @@ fn read_words(cpu: Cpu, bytes: &[u8], size: usize, matrix: &mut BitMatrix) -> bo
         // The limit changes nothing, but lets the compiler drop most bounds checks.
         let size = size.min(SIDE * SIDE);
         let mut bits = u64x4::splat(simd, 0);
-        for vector in 0..Bundle::CAPACITY / LANES {
+        for vector in 0..BitSlicedBatch::CAPACITY / LANES {
             let boards = &bytes[vector * LANES * size..][..(LANES - 1) * size + WORD_CELLS];
             let first_two = two_boards(simd, boards, &boards[size..]);
             let last_two = two_boards(simd, &boards[2 * size..], &boards[3 * size..]);
@@ -290,7 +291,7 @@ fn read_words(cpu: Cpu, bytes: &[u8], size: usize, matrix: &mut BitMatrix) -> bo
             bits |= first_two | last_two;
             matrix.vector_mut(SPARE, vector).set(low | (high << 4));
         }
-        bits.to_bytes().simd_le(Bundle::LARGEST_CELL).all_true()
+        bits.to_bytes().simd_le(BitSlicedBatch::MAX_CELL).all_true()
     })
 }
 
@@ -308,7 +309,7 @@ fn write_words(cpu: Cpu, matrix: &BitMatrix, size: usize, bytes: &mut [u8]) {
     const LOW_NIBBLES: u64 = 0x0f0f_0f0f_0f0f_0f0f;
     vectorized!(cpu, simd => {
         let size = size.min(SIDE * SIDE);
-        for vector in 0..Bundle::CAPACITY / LANES {
+        for vector in 0..BitSlicedBatch::CAPACITY / LANES {
             let boards = &mut bytes[vector * LANES * size..][..(LANES - 1) * size + WORD_CELLS];
             let words: u64x4<_> = matrix.vector(SPARE, vector).get(simd);
             let (first_two, last_two) = (words & LOW_NIBBLES).interleave((words >> 4) & LOW_NIBBLES);
@@ -341,9 +342,9 @@ impl<S: Simd> SmallBoard<S> {
         Self { rows: 0, cols, strips: [u16x16::splat(simd, 0); PATCHES] }
     }
 
-    /// Converts a board from bit planes, which must [fit a batch](Planes::fits_bundle).
+    /// Converts a board from bit planes, which must [fit a batch](Planes::fits_batch).
     #[inline(always)]
-    pub fn of_planes(simd: S, planes: &Planes) -> Self {
+    pub fn from_planes(simd: S, planes: &Planes) -> Self {
         let tile = Tile::whole(planes.rows, planes.cols);
         let mut board = Self::new(simd, tile.cols);
         tile.unpack(
@@ -357,10 +358,10 @@ impl<S: Simd> SmallBoard<S> {
     /// Converts a board from a grid, which must be at most 16 by 16, with no cell over 15 and no
     /// holes.
     #[inline(always)]
-    pub fn of_grid(simd: S, grid: &Grid) -> Self {
+    pub fn from_grid(simd: S, grid: &Grid) -> Self {
         let on_board = Tile::whole(grid.rows, grid.cols).lanes_on_board(simd);
         let mut board = Self::new(simd, grid.cols);
-        while_ascending(
+        unrolled_while(
             #[inline(always)]
             |row| {
                 let (left, right) = sixteen_cells(simd, &grid.cells[row * grid.cols..]).split();

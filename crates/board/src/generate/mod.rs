@@ -1,6 +1,6 @@
 //! Generates reproducible boards, optionally with an exact *depth*, or number of rounds.
 //!
-//! A [`CorpusSpec`] describes a corpus, and a [`Maker`] generates any one of its boards from the
+//! A [`CorpusSpec`] describes a corpus, and a [`BoardGenerator`] generates any one of its boards from the
 //! seed and the board's id alone. For a given depth it first tries some random boards. If none
 //! fits, it builds a cascade backwards from its last round (`cascade.rs`), and colours the other
 //! cells so that they take no part in it (`fill.rs`).
@@ -25,7 +25,7 @@ const RANDOM_CELLS: usize = 16_384;
 
 /// Generates the boards of a corpus, and keeps its buffers from one board to the next.
 #[derive(Default)]
-pub struct Maker {
+pub struct BoardGenerator {
     grid: Grid,
     solver: Solver,
     /// The value that [`Self::relabel`] has given to each colour.
@@ -34,10 +34,10 @@ pub struct Maker {
     shuffled: FxHashMap<u32, u32>,
 }
 
-impl Maker {
+impl BoardGenerator {
     /// Generates board number `id` of a corpus, which must have passed [`CorpusSpec::validate`].
     /// Fails if the search finds no board of the depth that was drawn.
-    pub fn make(&mut self, corpus: &CorpusSpec, id: u64) -> Result<&Grid, CorpusError> {
+    pub fn generate(&mut self, corpus: &CorpusSpec, id: u64) -> Result<&Grid, CorpusError> {
         let random = &mut Rng::new(corpus.seed, id);
         let rows = random.within(&corpus.rows) as usize;
         let cols = random.within(&corpus.cols) as usize;

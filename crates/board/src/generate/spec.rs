@@ -106,7 +106,7 @@ pub enum CorpusError {
 
 impl CorpusError {
     /// Converts this into an [`Error::Request`] whose message refers to settings by `name`.
-    pub fn worded(self, name: Naming) -> Error {
+    pub fn into_error(self, name: Naming) -> Error {
         let [rows_name, cols_name, colors_name, rounds_name] =
             ["rows", "cols", "colors", "rounds"].map(name);
         Error::Request(match self {

@@ -13,7 +13,8 @@
 
 use std::ops::Range;
 
-use fearless_simd::{mask64x4, prelude::*, u64x4};
+use fearless_simd::prelude::*;
+use fearless_simd::{mask64x4, u64x4};
 
 use super::{Columns, Comparison, compact, occupied};
 use crate::planes::{BAND_ROWS, GROUP_COLS};

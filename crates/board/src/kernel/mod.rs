@@ -14,7 +14,8 @@ pub mod small;
 
 use std::marker::PhantomData;
 
-use fearless_simd::{prelude::*, u8x32, u16x16, u64x4};
+use fearless_simd::prelude::*;
+use fearless_simd::{u8x32, u16x16, u64x4};
 
 use self::large::LargeBoard;
 pub(crate) use self::large::Progress;

@@ -8,7 +8,8 @@
 //! Holes are zero in every plane too, so they change only how candies fall. The [`Gravity`] trait
 //! lets the kernel be compiled with and without them.
 
-use fearless_simd::{prelude::*, u16x16};
+use fearless_simd::prelude::*;
+use fearless_simd::u16x16;
 
 use super::{Columns, Comparison, compact, occupied};
 use crate::tile::SIDE;

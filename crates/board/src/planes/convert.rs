@@ -4,7 +4,8 @@
 //! from 16 to 65535, gets a [`Palette`] and takes four planes. Any other board takes four planes
 //! for each nibble of its largest candy.
 
-use fearless_simd::{prelude::*, u8x16, u16x16, u32x16};
+use fearless_simd::prelude::*;
+use fearless_simd::{u8x16, u16x16, u32x16};
 
 use super::tile::{self, SIDE, Tile};
 use super::{Plane, Planes};
@@ -96,7 +97,7 @@ impl Planes {
     #[inline(always)]
     fn load_holes<S: Simd>(&mut self, simd: S, grid: &Grid) {
         let none = u16x16::splat(simd, 0);
-        tile::for_each_of_many(
+        tile::for_each_looped(
             grid.rows,
             grid.cols,
             #[inline(always)]
@@ -127,8 +128,9 @@ impl Planes {
             grid.cells.iter_mut().for_each(|cell| *cell = self.candy(*cell));
         }
         if self.hole_count > 0 {
-            tile::for_each_of_many(self.rows, self.cols, |tile| {
-                let holes = vectorized!(cpu, simd => Plane::of(self.holes_of_tile(simd, tile)));
+            tile::for_each_looped(self.rows, self.cols, |tile| {
+                let holes =
+                    vectorized!(cpu, simd => Plane::from_vector(self.holes_of_tile(simd, tile)));
                 holes.for_each_cell(|col, height| {
                     let row = tile.top_row + tile.rows - 1 - height;
                     grid.cells[row * self.cols + tile.left_col + col] = HOLE;

@@ -20,7 +20,8 @@
 mod convert;
 pub mod tile;
 
-use fearless_simd::{prelude::*, u8x32, u16x16, u64x4};
+use fearless_simd::prelude::*;
+use fearless_simd::{u8x32, u16x16, u64x4};
 
 pub use self::convert::HOLE_NUMBER;
 use self::convert::Palette;
@@ -47,7 +48,7 @@ pub type Quad = [Plane; 4];
 impl Plane {
     /// Returns the plane that has the bits of a 256-bit vector.
     #[inline(always)]
-    pub fn of<S: Simd, V: Bytes<Bytes = u8x32<S>>>(lanes: V) -> Self {
+    pub fn from_vector<S: Simd, V: Bytes<Bytes = u8x32<S>>>(lanes: V) -> Self {
         Self(lanes.bitcast::<u64x4<S>>().to_array())
     }
 
@@ -65,7 +66,7 @@ impl Plane {
 
     /// Returns the bitboard of the cells for which `is_set` is true. `cells` is a board of at most
     /// 16 by 16, in reading order.
-    pub fn of_cells<T: Copy>(cells: &[T], cols: usize, is_set: impl Fn(T) -> bool) -> Self {
+    pub fn from_cells<T: Copy>(cells: &[T], cols: usize, is_set: impl Fn(T) -> bool) -> Self {
         let mut plane = Self::default();
         for (height, row) in cells.rchunks(cols).enumerate() {
             for (col, &cell) in row.iter().enumerate() {
@@ -78,7 +79,7 @@ impl Plane {
     /// Returns the bitboard of the given pairs of row and column, on a board of at most 16 by 16
     /// that has `rows` rows.
     #[inline]
-    pub fn of_places(places: &[(usize, usize)], rows: usize) -> Self {
+    pub fn from_coords(places: &[(usize, usize)], rows: usize) -> Self {
         let mut plane = Self::default();
         for &(row, col) in places {
             plane.add_cell(col, rows - 1 - row, true);
@@ -144,7 +145,7 @@ impl Planes {
     /// Whether a bit-sliced batch can hold the board: it is at most 16 by 16, stores one nibble a
     /// cell, and has no holes.
     #[inline(always)]
-    pub fn fits_bundle(&self) -> bool {
+    pub fn fits_batch(&self) -> bool {
         self.is_one_tile() && self.nibbles == 1 && self.hole_count == 0
     }
 
@@ -260,7 +261,7 @@ impl Planes {
             self.holes.clear();
             self.holes.resize(self.quads.len() / self.nibbles, Plane::default());
         }
-        self.hole_count += Plane::of(holes).count() as usize;
+        self.hole_count += Plane::from_vector(holes).count() as usize;
         if self.is_one_tile() {
             return self.holes[0].set(holes);
         }

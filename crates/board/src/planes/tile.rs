@@ -6,7 +6,8 @@
 //! leaves bit `k` of that row at bit `h` of vector `k`, which is plane `k`. That swap is
 //! [`transpose`], and it is its own inverse.
 
-use fearless_simd::{mask16x16, prelude::*, u8x16, u16x16};
+use fearless_simd::prelude::*;
+use fearless_simd::{mask16x16, u8x16, u16x16};
 
 /// The side of a tile, in cells.
 pub const SIDE: usize = 16;
@@ -40,14 +41,14 @@ pub(crate) fn for_each(rows: usize, cols: usize, mut visit: impl FnMut(Tile)) {
     if rows <= SIDE && cols <= SIDE {
         return visit(Tile::whole(rows, cols));
     }
-    for_each_of_many(rows, cols, visit);
+    for_each_looped(rows, cols, visit);
 }
 
 /// Calls `visit` with each tile of a board, from top to bottom and from right to left, without
 /// compiling a separate copy of `visit` for boards of one tile. It is for callers that handle those
 /// boards themselves.
 #[inline(always)]
-pub fn for_each_of_many(rows: usize, cols: usize, mut visit: impl FnMut(Tile)) {
+pub fn for_each_looped(rows: usize, cols: usize, mut visit: impl FnMut(Tile)) {
     for floor in (0..rows.div_ceil(SIDE)).rev().map(|level| level * SIDE) {
         let height = (rows - floor).min(SIDE);
         let top_row = rows - floor - height;
@@ -88,7 +89,7 @@ impl Tile {
     /// of each board row, from the top.
     #[inline(always)]
     pub fn unpack<S: Simd>(self, planes: TilePlanes<S>, mut visit: impl FnMut(usize, u16x16<S>)) {
-        let mut packed = self.raised(planes);
+        let mut packed = self.top_aligned_rows(planes);
         for row in self.top_row..self.top_row + self.rows {
             let [a, b, c, d] = packed;
             visit(row, d >> 12);
@@ -99,7 +100,7 @@ impl Tile {
     /// Returns the rows of `planes` in packed form, shifted up so that the top row is at height 15,
     /// as in a full tile.
     #[inline(always)]
-    pub fn raised<S: Simd>(self, mut planes: TilePlanes<S>) -> [u16x16<S>; 4] {
+    pub fn top_aligned_rows<S: Simd>(self, mut planes: TilePlanes<S>) -> [u16x16<S>; 4] {
         for plane in &mut planes {
             *plane <<= (SIDE - self.rows) as u32;
         }
@@ -131,7 +132,7 @@ impl Tile {
 /// Calls `visit` with 0, 1 and so on up to 15, until it returns false. The loop is unrolled, so
 /// that each call has constant shifts and indices.
 #[inline(always)]
-pub fn while_ascending(mut visit: impl FnMut(usize) -> bool) {
+pub fn unrolled_while(mut visit: impl FnMut(usize) -> bool) {
     macro_rules! rows {
         ($($row:literal)*) => {$(
             if !visit($row) {

@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 
 use candymill_board::Plane;
-use candymill_board::bits::Columns;
+use candymill_board::kernel::Columns;
 use fearless_simd::prelude::*;
 
 use crate::bots::lookahead::EvalTables;
@@ -142,7 +142,7 @@ fn simd_features<S: Simd, const PLANES: usize>(
         }
         features.stock[Objective::Ingredients] = count(ingredients);
         features.in_reach[Objective::Ingredients] = count(under & in_runs);
-        Plane::of(ingredients).for_each_cell(|col, height| {
+        Plane::from_vector(ingredients).for_each_cell(|col, height| {
             features.ingredient_distance +=
                 tables.exit_distances[(tables.rows - 1 - height) * tables.cols + col];
         });

@@ -7,7 +7,7 @@
 
 use std::ops::Add;
 
-use candymill_board::bits::{Columns, load, occupied};
+use candymill_board::kernel::{Columns, load, occupied};
 use candymill_board::{Plane, Quad};
 use fearless_simd::prelude::*;
 
@@ -53,7 +53,7 @@ pub fn best_swaps<S: Simd, const PLANES: usize>(
         keep_largest(&mut best, &gains, 3 * 2 * MAX_CELLS);
     }
     keep_largest(&mut best, &cells, 2 * MAX_CELLS);
-    SwapSet::new([Plane::of(best[0]), Plane::of(best[1])])
+    SwapSet::new([Plane::from_vector(best[0]), Plane::from_vector(best[1])])
 }
 
 /// Returns, for every swap, how many cells the candy of `landing` crushes. With `among`, only those

@@ -254,8 +254,9 @@ impl EvalTables {
         let all_weights = f64::from(spec.weights.iter().sum::<u32>());
         let rarity = spec.weights.iter().map(|&weight| all_weights / f64::from(weight)).collect();
         let difficulty = difficulty(hits, cells);
-        let plane =
-            |bit: usize| Plane::of_cells(&difficulty, start.cols, |value| (value >> bit) & 1 != 0);
+        let plane = |bit: usize| {
+            Plane::from_cells(&difficulty, start.cols, |value| (value >> bit) & 1 != 0)
+        };
         let mechanics = spec.mechanics.as_ref();
         let exit_distances = mechanics.map(exit_distances).unwrap_or_default();
         let spawners = mechanics.map_or(&[][..], |mechanics| &mechanics.ingredient_spawners);

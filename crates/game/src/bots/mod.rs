@@ -111,7 +111,7 @@ impl Player {
     /// Estimates how many swaps the player simulates for each move that it makes, which helps to
     /// cut games into jobs of even size.
     #[doc(hidden)]
-    pub fn trials_a_move(self) -> u32 {
+    pub fn rollouts_per_move(self) -> u32 {
         const TYPICAL_CHOICES: u32 = 15;
         match self.bot {
             Bot::Random | Bot::Greedy => 1,

@@ -7,10 +7,8 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use candymill_base::json::key::unquote;
-use candymill_base::json::members::{Field, fields, is_given};
-use candymill_base::shell;
-use candymill_base::text::excerpt;
+use candymill_base::json::{Field, fields, is_given, unquote};
+use candymill_base::text::{excerpt, shell};
 
 use crate::goal::Objective;
 

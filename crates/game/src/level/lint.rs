@@ -107,7 +107,7 @@ pub fn lint(spec: &LevelSpec) -> Vec<LevelWarning> {
 
 /// Returns the warnings that only games can reveal. Each is reported once, for the first score that
 /// shows it.
-pub fn review_games(scores: &[Score]) -> Vec<LevelWarning> {
+pub fn lint_scores(scores: &[Score]) -> Vec<LevelWarning> {
     let mut warnings = Vec::new();
     if let Some(score) = scores.iter().find(|score| score.redeals > score.moves_made / 10) {
         warnings.push(LevelWarning::ManyDeals { redeals: score.redeals, moves: score.moves_made });

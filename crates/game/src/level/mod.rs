@@ -28,7 +28,7 @@ use crate::deal::Dealer;
 use crate::goal::Goal;
 use crate::level::builder::LevelBuilder;
 use crate::level::error::{LevelError, LevelResult};
-use crate::level::lint::{LevelWarning, lint, review_games};
+use crate::level::lint::{LevelWarning, lint, lint_scores};
 use crate::level::validate::{LevelSpec, MAX_MOVES, Mechanics, RawLevel};
 use crate::piece::PieceGrid;
 use crate::playthrough::Playthrough;
@@ -207,13 +207,13 @@ impl Level {
     /// # Ok::<(), candymill::LevelError>(())
     /// ```
     pub fn warnings(&self, score: &Score) -> Vec<String> {
-        let warnings = [self.doubts(), review_games(std::slice::from_ref(score))];
+        let warnings = [self.lint(), lint_scores(std::slice::from_ref(score))];
         warnings.iter().flatten().map(LevelWarning::to_string).collect()
     }
 
     /// Returns the warnings that can be found without playing any game.
     #[doc(hidden)]
-    pub fn doubts(&self) -> Vec<LevelWarning> {
+    pub fn lint(&self) -> Vec<LevelWarning> {
         lint(&self.0.spec)
     }
 

@@ -9,11 +9,9 @@ use std::ops::Range;
 use std::str::FromStr;
 
 use candymill_base::error::Error;
-use candymill_base::json::key::unquote;
-use candymill_base::json::members::items;
-use candymill_base::json::number::whole_number;
 use candymill_base::json::syntax::{self, skip_space};
 use candymill_base::json::syntax_report::SyntaxReport;
+use candymill_base::json::{items, unquote, whole_number};
 use candymill_base::text::excerpt;
 
 use crate::goal::Objective;

@@ -151,7 +151,7 @@ impl RawLevel {
         board.reset(rows, cols);
         if let Some(given) = &self.board {
             board.cells = matrix("board", given, &board, -1..=colors as i64)?;
-            CellValues::OF_LEVELS.to_cells(&mut board.cells);
+            CellValues::FOR_LEVELS.to_cells(&mut board.cells);
         }
         let mechanics =
             self.mechanics.as_ref().map(|given| given.validate(&mut board)).transpose()?;
@@ -259,7 +259,7 @@ fn pieces(given: &[String], like: &Grid) -> LevelResult<Vec<Piece>> {
         for (col, symbol) in symbols.chars().enumerate() {
             let found = || printable(&symbol.to_string());
             let unknown = || LevelErrorKind::UnknownPiece { row, col, found: found() };
-            pieces.push(Piece::of_symbol(symbol).ok_or_else(unknown)?);
+            pieces.push(Piece::from_symbol(symbol).ok_or_else(unknown)?);
         }
         // Every symbol is one byte.
         if symbols.len() != given[0].len() {

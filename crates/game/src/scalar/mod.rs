@@ -125,7 +125,7 @@ impl Rules for ScalarRules<'_> {
                 streams.refills.draw(counts, &bounds, log)
             });
             if let Some(trace) = &mut trace {
-                trace.hits.push(Plane::of_places(&round.hit, grid.rows));
+                trace.hits.push(Plane::from_coords(&round.hit, grid.rows));
             }
             outcome.rounds += 1;
             outcome.crushed += round.crushed.len() as u32;
@@ -342,7 +342,7 @@ pub struct ScalarRefillRng([Xoshiro256Plus; MAX_LEVEL_SIDE / 4]);
 
 impl ScalarRefillRng {
     pub fn new(random: &mut Rng) -> Self {
-        Self(std::array::from_fn(|_| Xoshiro256Plus::from_seed(seed_bytes(random.new_state()))))
+        Self(std::array::from_fn(|_| Xoshiro256Plus::from_seed(seed_bytes(random.fork_state()))))
     }
 
     /// Returns `counts[col]` new candies for each column, and appends them to `log`. Until all

@@ -9,7 +9,8 @@ use std::ops::{BitAnd, BitOr, BitXor, Not};
 
 use candymill_board::tile::{SIDE, column};
 use candymill_board::{Grid, HOLE, Plane, Quad};
-use fearless_simd::{prelude::*, u16x16};
+use fearless_simd::prelude::*;
+use fearless_simd::u16x16;
 
 use crate::swap::SwapBit;
 
@@ -44,7 +45,7 @@ impl<S: Simd> Mask for Bitboard<S> {
 /// Returns the number of cells in the set.
 #[inline(always)]
 pub fn count<S: Simd>(cells: Bitboard<S>) -> u32 {
-    Plane::of(cells).count()
+    Plane::from_vector(cells).count()
 }
 
 /// Returns the cells that share a side with one of `cells`.
@@ -90,7 +91,7 @@ pub fn cell<S: Simd>(simd: S, bit: usize) -> Bitboard<S> {
 /// Returns a bit for each height at which the set has a cell.
 #[inline(always)]
 fn heights<S: Simd>(cells: Bitboard<S>) -> u16 {
-    let [a, b, c, d] = Plane::of(cells).0;
+    let [a, b, c, d] = Plane::from_vector(cells).0;
     let four_columns = a | b | c | d;
     let two_columns = four_columns | (four_columns >> 32);
     (two_columns | (two_columns >> 16)) as u16

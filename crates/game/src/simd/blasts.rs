@@ -6,7 +6,7 @@
 //! change, so each cell is hit at most once in a round, and the order of the blasts does not
 //! matter. The cells that this empties are filled by [`settling`](super::settling).
 
-use candymill_board::bits::{Columns, Comparison};
+use candymill_board::kernel::{Columns, Comparison};
 use fearless_simd::prelude::*;
 
 use crate::goal::Objective;

@@ -8,8 +8,8 @@
 //! each of those with one test.
 
 use candymill_base::random::Rng;
-use candymill_board::bits::Columns;
-use candymill_board::gravity::Holes;
+use candymill_board::kernel::Columns;
+use candymill_board::kernel::small::Holes;
 use candymill_board::{Cpu, Grid, Plane, vectorized_up_to_avx2};
 use fearless_simd::prelude::*;
 
@@ -182,7 +182,7 @@ impl<'a> MechanicsRules<'a> {
             outcome.gain += take_objectives(&mut board.progress.counts.objectives, &hits);
             if let Some(trace) = &mut trace {
                 let open: Bitboard<S> = self.level.planes.open.get(simd);
-                trace.hits.push(Plane::of(hits.all & open));
+                trace.hits.push(Plane::from_vector(hits.all & open));
             }
             let bounds = &self.level.planes.bounds;
             let log = trace.as_deref_mut().map(|trace| &mut trace.refill);
@@ -259,7 +259,7 @@ impl<'a> MechanicsRules<'a> {
         among: Bitboard<S>,
         random: &mut Rng,
     ) -> Bitboard<S> {
-        let candies = Plane::of(among & pieces.plain());
+        let candies = Plane::from_vector(among & pieces.plain());
         if candies.count() == 0 {
             return pieces.none();
         }
@@ -306,7 +306,7 @@ pub struct MechanicsPlanes {
 impl MechanicsPlanes {
     pub fn new(mechanics: &Mechanics) -> Self {
         let start = &mechanics.start;
-        let to_plane = |coords: &[Coord]| Plane::of_places(coords, start.rows);
+        let to_plane = |coords: &[Coord]| Plane::from_coords(coords, start.rows);
         let shafts = to_plane(&shafts(start));
         Self {
             start: StoredPieces::from_grid(start),

@@ -86,7 +86,9 @@ macro_rules! with_planes {
     };
 }
 
-pub(crate) use {with_planes, with_position, with_rules};
+pub(crate) use with_planes;
+pub(crate) use with_position;
+pub(crate) use with_rules;
 
 impl SimdState {
     /// Deals a new game, which takes all its random numbers from `random`. Fails if the level

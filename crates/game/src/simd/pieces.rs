@@ -14,7 +14,7 @@
 //!
 //! Locks, blockers and chocolate never move, and have planes of their own.
 
-use candymill_board::bits::{Columns, load};
+use candymill_board::kernel::{Columns, load};
 use candymill_board::{Plane, Quad};
 use fearless_simd::prelude::*;
 
@@ -92,7 +92,7 @@ pub fn kind(piece: Piece) -> u8 {
 
 /// Returns the plane of the cells for which `is_set` holds.
 pub fn plane(grid: &PieceGrid, is_set: impl Fn(Cell) -> bool) -> Plane {
-    Plane::of_cells(&grid.cells, grid.cols, is_set)
+    Plane::from_cells(&grid.cells, grid.cols, is_set)
 }
 
 /// Returns the bit planes of a number that each cell has, lowest bit first.
@@ -261,7 +261,7 @@ impl<S: Simd, const PLANES: usize> Pieces<S, PLANES> {
         let into_runs = swaps_into_runs(self.none(), &self.colors, self.colored(), self.loose());
         let vertical = into_runs[0] | self.combinations(0, 1);
         let horizontal = into_runs[1] | self.combinations(1, 0);
-        SwapSet::new([Plane::of(vertical), Plane::of(horizontal)])
+        SwapSet::new([Plane::from_vector(vertical), Plane::from_vector(horizontal)])
     }
 
     /// Returns the cells whose piece combines with its neighbour `right` columns to the right and

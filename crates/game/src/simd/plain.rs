@@ -5,10 +5,10 @@
 //! Between moves, every open cell has a candy and the board has no run.
 
 use candymill_base::random::Rng;
-use candymill_board::bits::{Columns, load, occupied};
-use candymill_board::gravity::{Gravity, Holes};
+use candymill_board::kernel::small::{Gravity, Holes};
+use candymill_board::kernel::{Columns, load, occupied, small};
 use candymill_board::tile::{self, Tile};
-use candymill_board::{Cpu, Grid, HOLE, Plane, Quad, small, vectorized_up_to_avx2};
+use candymill_board::{Cpu, Grid, HOLE, Plane, Quad, vectorized_up_to_avx2};
 use fearless_simd::prelude::*;
 
 use crate::bots::greedy::best_swaps;
@@ -141,7 +141,7 @@ impl<'a> PlainRules<'a> {
         let mut outcome = Move::default();
         let (_, mut removed) = small::scan(simd, &quads);
         while outcome.rounds < MAX_ROUNDS {
-            let count = Plane::of(removed).count();
+            let count = Plane::from_vector(removed).count();
             outcome.rounds += 1;
             outcome.crushed += count;
             outcome.gain += board.progress.take(&quads[0], removed, count, removed);
@@ -150,8 +150,8 @@ impl<'a> PlainRules<'a> {
             let empty = open & !occupied::<S, Bitboard<S>>(simd, quads.as_flattened());
             refills.fill::<S, PLANES>(&level.bounds, &mut quads[0], empty);
             if let Some(trace) = &mut trace {
-                trace.hits.push(Plane::of(removed));
-                log_candies(&quads[0], Plane::of(empty), &mut trace.refill);
+                trace.hits.push(Plane::from_vector(removed));
+                log_candies(&quads[0], Plane::from_vector(empty), &mut trace.refill);
             }
             (_, removed) = small::scan(simd, &quads);
             if !removed.any() {
@@ -169,7 +169,7 @@ fn find_swaps<S: Simd, const PLANES: usize>(simd: S, quad: &Quad) -> SwapSet {
     let planes = load::<S, PLANES>(simd, quad);
     let candies = occupied(simd, &quad[..PLANES]);
     let [vertical, horizontal] = swaps_into_runs(Bitboard::empty(simd), &planes, candies, candies);
-    SwapSet::new([Plane::of(vertical), Plane::of(horizontal)])
+    SwapSet::new([Plane::from_vector(vertical), Plane::from_vector(horizontal)])
 }
 
 /// Returns the colour planes after a swap.
@@ -200,10 +200,10 @@ pub struct LevelPlanes {
 impl LevelPlanes {
     pub fn new(spec: &LevelSpec) -> Self {
         let board = &spec.board;
-        let holes = Plane::of_cells(&board.cells, board.cols, |cell| cell == HOLE);
+        let holes = Plane::from_cells(&board.cells, board.cols, |cell| cell == HOLE);
         Self {
             tile: Tile::whole(board.rows, board.cols),
-            open: Plane::of_cells(&board.cells, board.cols, |cell| cell != HOLE),
+            open: Plane::from_cells(&board.cells, board.cols, |cell| cell != HOLE),
             holes: vectorized_up_to_avx2!(Cpu::best(), simd => Holes::new(simd, &holes)),
             bounds: RefillBounds::new(spec),
             goal: GoalProgress::new(&spec.goal_or_empty(), board.cols),
@@ -220,7 +220,7 @@ impl LevelPlanes {
                 #[inline(always)]
                 |row| tile::widen_row(simd, deal.row(row)),
             );
-            [Plane::of(a), Plane::of(b), Plane::of(c), Plane::of(d)]
+            [Plane::from_vector(a), Plane::from_vector(b), Plane::from_vector(c), Plane::from_vector(d)]
         })
     }
 }

@@ -6,9 +6,10 @@
 //! fills the lowest empty cell of every column.
 
 use candymill_base::random::Rng;
-use candymill_board::bits::Columns;
+use candymill_board::kernel::Columns;
 use candymill_board::{Plane, Quad};
-use fearless_simd::{i16x16, prelude::*, u64x4};
+use fearless_simd::prelude::*;
+use fearless_simd::{i16x16, u64x4};
 
 use crate::goal::MAX_COLORS;
 use crate::level::validate::LevelSpec;
@@ -47,7 +48,7 @@ pub struct RefillRng([Plane; 4]);
 impl RefillRng {
     #[inline(always)]
     pub fn new(random: &mut Rng) -> Self {
-        Self::from_states(std::array::from_fn(|_| random.new_state()))
+        Self::from_states(std::array::from_fn(|_| random.fork_state()))
     }
 
     /// Builds the generators from the state of each.

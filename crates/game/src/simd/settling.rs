@@ -7,7 +7,7 @@
 //! until nothing moves.
 
 use candymill_board::Plane;
-use candymill_board::bits::{Columns, lower};
+use candymill_board::kernel::{Columns, lower};
 use fearless_simd::prelude::*;
 
 use crate::piece::Piece;
@@ -38,7 +38,7 @@ pub fn settle<S: Simd, const PLANES: usize>(
             refills.fill::<S, PLANES>(bounds, &mut quad, empty & fed);
             pieces.set_colors(&quad);
             if let Some(log) = &mut log {
-                log_candies(&quad, Plane::of(empty & fed), log);
+                log_candies(&quad, Plane::from_vector(empty & fed), log);
             }
         }
         let empty = empty & !fed;

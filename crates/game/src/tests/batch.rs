@@ -63,12 +63,12 @@ fn a_batch_writes_what_its_games_say_and_starts_them_anew() {
     let all = any_levels(60, &mut Rng::new(3, 0));
     let mut later_levels = Vec::new();
     for levels in all.chunks(1).chain(all.chunks_exact(3)) {
-        let Ok(mut batch) = GameBatch::of_levels(levels, 5, &[0, levels.len() - 1, 0]) else {
+        let Ok(mut batch) = GameBatch::from_levels(levels, 5, &[0, levels.len() - 1, 0]) else {
             continue;
         };
         let twin_of =
             |index: usize, number| start(Engine::Scalar, &levels[index], Bot::Random, 5, number);
-        let mut twins = [0, 1, 2].map(|index| twin_of(batch.level_places()[index], index as u64));
+        let mut twins = [0, 1, 2].map(|index| twin_of(batch.level_indices()[index], index as u64));
         let mut begun = 3;
         for _ in 0..15 {
             assert_eq!(written(&batch), expected(&twins, batch.size()), "{levels:?}");
@@ -79,9 +79,10 @@ fn a_batch_writes_what_its_games_say_and_starts_them_anew() {
                 let was_over = twin.is_over();
                 assert_eq!(twin.play(swaps[index]), Ok(moves[index]));
                 if was_over {
-                    *twin = twin_of(batch.level_places()[index], begun);
+                    *twin = twin_of(batch.level_indices()[index], begun);
                     begun += 1;
-                    later_levels.extend((levels.len() == 3).then_some(batch.level_places()[index]));
+                    later_levels
+                        .extend((levels.len() == 3).then_some(batch.level_indices()[index]));
                 }
             }
         }
@@ -110,7 +111,7 @@ fn a_game_that_is_cut_off_starts_anew() {
 
 #[test]
 fn a_first_level_must_be_among_the_levels() {
-    let error = GameBatch::of_levels(&[], 0, &[0]).unwrap_err();
+    let error = GameBatch::from_levels(&[], 0, &[0]).unwrap_err();
     assert_eq!(error.to_string(), "there is no level 0 among 0, counted from 0");
 }
 
@@ -127,7 +128,7 @@ fn a_batch_steps_as_many_games_as_it_has_swaps_for() {
 #[test]
 fn a_game_that_is_left_as_it_ended_restarts_with_its_own_seed() {
     let levels = [Level::builder(5, 5, 4, 1).build().unwrap()];
-    let mut batch = GameBatch::of_seeds(&levels, &[(7, 0), (8, 0)]).unwrap();
+    let mut batch = GameBatch::from_seeds(&levels, &[(7, 0), (8, 0)]).unwrap();
     for _ in 0..2 {
         batch.play([Swap::down(0, 0)]).unwrap();
         assert_eq!(Vec::from_iter(batch.games().iter().map(Game::is_over)), [true, false]);

@@ -25,7 +25,7 @@ use crate::swap::{Swap, SwapBit};
 const NEW_CANDY: Cell = Cell::plain(u32::MAX);
 
 fn cell(word: &str) -> Cell {
-    let piece = |symbol| Piece::of_symbol(symbol).unwrap();
+    let piece = |symbol| Piece::from_symbol(symbol).unwrap();
     let color = |letter| u32::from(letter) - u32::from('a') + 1;
     match Vec::from_iter(word.trim_matches(['(', ')']).chars())[..] {
         ['o'] => Cell::colorless(Piece::Spark),
@@ -107,8 +107,8 @@ fn simd_round<S: Simd>(
     let runs = Runs::find(&pieces);
     let hits = blasts::crush(&mut pieces, runs, makes_specials, swap);
     pieces.store(&mut stored);
-    let taken = Objective::ALL.map(|part| Plane::of(hits.taken(part)).count());
-    (stored.to_grid(grid), Plane::of(hits.crushed()).count(), taken)
+    let taken = Objective::ALL.map(|part| Plane::from_vector(hits.taken(part)).count());
+    (stored.to_grid(grid), Plane::from_vector(hits.crushed()).count(), taken)
 }
 
 /// Asserts that every engine settles a board as the diagram shows, and returns the number of

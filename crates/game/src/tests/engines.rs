@@ -1,7 +1,7 @@
 //! Every SIMD instruction set against the scalar reference, on random boards and levels.
 
 use candymill_base::random::Rng;
-use candymill_board::testing::{any_grid, with_holes};
+use candymill_board::testing::{any_random_grid, with_holes};
 use candymill_board::{Engine, Solver};
 
 use crate::bots::{Bot, Player};
@@ -20,7 +20,7 @@ fn simd_movegen_finds_the_swaps_that_the_scalar_code_does() {
     let mut found = 0;
     for turn in 0..1500 {
         let sides: &[usize] = if turn % 100 == 0 { &[3, 17, 64] } else { &[1, 2, 3, 4, 7, 15, 16] };
-        let mut grid = any_grid(sides, random);
+        let mut grid = any_random_grid(sides, random);
         if turn % 3 == 1 {
             grid = with_holes(grid, random);
         }
