@@ -107,7 +107,7 @@ impl<'a, T: Integer> BoardArray<'a, T> {
                 && fast_path.stabilize(&self.cells[first * size..], stable)
             {
                 fast_path
-                    .bundle
+                    .batch
                     .outcomes()
                     .zip(counts)
                     .for_each(|(outcome, counts)| store_outcome(outcome, counts));
@@ -145,7 +145,7 @@ impl<'a, T: Integer> BoardArray<'a, T> {
         crushed.fill(0);
         let mut solver = Solver::default();
         let mut finder = SwapFinder::default();
-        let mut trials = (self.count() >= MIN_BOARDS_TO_BATCH_SWAPS).then(SwapBatch::default);
+        let mut swap_batch = (self.count() >= MIN_BOARDS_TO_BATCH_SWAPS).then(SwapBatch::default);
         // This holds the index of the board of each swap that waits in the bit-sliced batch.
         let mut waiting = Vec::new();
         let mut write = |(board, (swap, outcome)): (usize, (Swap, Outcome))| {
@@ -155,19 +155,19 @@ impl<'a, T: Integer> BoardArray<'a, T> {
         for board in 0..self.count() {
             solver.load_with(|grid| self.read(board, grid))?;
             let swaps = finder.list(&mut solver).unwrap_or_default();
-            match &mut trials {
-                Some(trials) if SwapBatch::accepts(&solver, swaps.len()) => {
-                    if !trials.has_room_for(swaps.len()) {
-                        waiting.drain(..).zip(trials.finish()).for_each(&mut write);
+            match &mut swap_batch {
+                Some(swap_batch) if SwapBatch::accepts(&solver, swaps.len()) => {
+                    if !swap_batch.has_room_for(swaps.len()) {
+                        waiting.drain(..).zip(swap_batch.finish()).for_each(&mut write);
                     }
-                    trials.add(&solver, swaps);
+                    swap_batch.add(&solver, swaps);
                     waiting.resize(waiting.len() + swaps.len(), board);
                 }
                 _ => finder.try_listed(&solver).iter().for_each(|&tried| write((board, tried))),
             }
         }
-        if let Some(trials) = &mut trials {
-            waiting.drain(..).zip(trials.finish()).for_each(write);
+        if let Some(swap_batch) = &mut swap_batch {
+            waiting.drain(..).zip(swap_batch.finish()).for_each(write);
         }
         Ok(())
     }
@@ -382,7 +382,7 @@ struct BitSlicedPath {
     /// The amount that is added to a value to get its cell.
     offset: u8,
     settle_first: bool,
-    bundle: BitSlicedBatch,
+    batch: BitSlicedBatch,
     /// Space for a batch of boards followed by their stable boards. It is used when the caller's
     /// cells are not bytes, or are too few to be read in place.
     bytes: Vec<u8>,
@@ -400,7 +400,7 @@ impl BitSlicedPath {
             size,
             offset,
             settle_first,
-            bundle: BitSlicedBatch::default(),
+            batch: BitSlicedBatch::default(),
             bytes: Vec::new(),
         })
     }
@@ -409,21 +409,21 @@ impl BitSlicedPath {
     /// Returns `false` to decline, if a cell is too large for a batch. It may overwrite the rest of
     /// `stable` with anything.
     fn stabilize<T: Integer>(&mut self, boards: &[T], stable: &mut [T]) -> bool {
-        let Self { size, offset, settle_first, ref mut bundle, ref mut bytes } = *self;
+        let Self { size, offset, settle_first, ref mut batch, ref mut bytes } = *self;
         let cells = BitSlicedBatch::CAPACITY * size.0 * size.1;
         let padded_len = cells + BitSlicedBatch::BYTE_SLACK;
         if let Some((boards, stable)) = T::as_byte_slices(boards, stable)
             && boards.len() >= padded_len
         {
             debug_assert_eq!(offset, 0, "bytes have no negative value for an empty cell");
-            return bundle.stabilize_bytes(Cpu::best(), size, settle_first, boards, stable);
+            return batch.stabilize_bytes(Cpu::best(), size, settle_first, boards, stable);
         }
         let boards = &boards[..boards.len().min(cells)];
         bytes.resize(2 * padded_len, 0);
         let (before, after) = bytes.split_at_mut(padded_len);
         before[boards.len()..].fill(0);
         let fits = narrow(boards, offset, before)
-            && bundle.stabilize_bytes(Cpu::best(), size, settle_first, before, after);
+            && batch.stabilize_bytes(Cpu::best(), size, settle_first, before, after);
         if fits {
             for (value, &cell) in stable.iter_mut().zip(&after[..cells]) {
                 *value = T::wrapping_from(i32::from(cell) - i32::from(offset));

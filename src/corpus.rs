@@ -87,8 +87,8 @@ impl Corpus {
     pub fn board(&self, id: u64) -> Result<Board, Error> {
         let spec = self.spec();
         spec.validate().map_err(|error| error.into_error(field_name))?;
-        let mut maker = BoardGenerator::default();
-        let grid = maker.generate(&spec, id).map_err(|error| error.into_error(field_name))?;
+        let mut generator = BoardGenerator::default();
+        let grid = generator.generate(&spec, id).map_err(|error| error.into_error(field_name))?;
         Ok(Board::from_grid(grid))
     }
 
@@ -119,9 +119,9 @@ impl Corpus {
         if !has_one_size || self.count.checked_mul(size as u64) != Some(cells.len() as u64) {
             return Err(Error::Request(ArrayError::Length.to_string()));
         }
-        let mut maker = BoardGenerator::default();
+        let mut generator = BoardGenerator::default();
         for (number, board) in (0..).zip(cells.chunks_mut(size)) {
-            let grid = maker
+            let grid = generator
                 .generate(&spec, self.start + number)
                 .map_err(|error| error.into_error(field_name))?;
             for (value, &cell) in board.iter_mut().zip(&grid.cells) {

@@ -122,7 +122,7 @@ impl<S: Sink> Collect<CorpusBatch> for Collector<S> {
 /// Generates boards and writes their lines. It reuses its buffers from batch to batch.
 struct LineWriter<'a> {
     corpus: &'a Corpus,
-    maker: BoardGenerator,
+    generator: BoardGenerator,
     solver: Solver,
     fingerprinter: Fingerprinter,
     /// The generated boards of a bit-sliced batch.
@@ -135,7 +135,7 @@ impl<'a> LineWriter<'a> {
     fn new(corpus: &'a Corpus) -> Self {
         Self {
             corpus,
-            maker: BoardGenerator::default(),
+            generator: BoardGenerator::default(),
             solver: Solver::default(),
             fingerprinter: Fingerprinter::default(),
             boards: BitSlicedBatch::default(),
@@ -165,7 +165,7 @@ impl<'a> LineWriter<'a> {
     }
 
     fn write_one(&mut self, id: u64, out: &mut Buffer) -> Result<(), CorpusError> {
-        let board = self.maker.generate(&self.corpus.spec(), id)?;
+        let board = self.generator.generate(&self.corpus.spec(), id)?;
         open_line(id, out);
         push_grid(board, CellValues::default(), out);
         if self.corpus.answers {
@@ -193,7 +193,7 @@ impl<'a> LineWriter<'a> {
         self.boards.clear();
         self.stable.clear();
         for index in 0..count {
-            let grid = self.maker.generate(&self.corpus.spec(), first_id + index)?;
+            let grid = self.generator.generate(&self.corpus.spec(), first_id + index)?;
             vectorized!(cpu, simd => {
                 let board = SmallBoard::from_grid(simd, grid);
                 self.boards.push(&board);

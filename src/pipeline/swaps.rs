@@ -59,10 +59,10 @@ impl Task for LabelSwaps {
         let may_defer = !self.rewriter.needs_second_pass(line);
         if may_defer && !swaps.is_empty() && SwapBatch::accepts(solver, swaps.len()) {
             let deferred = &mut scratch.deferred;
-            if !deferred.trials.has_room_for(swaps.len()) {
+            if !deferred.swap_batch.has_room_for(swaps.len()) {
                 deferred.fill_gaps(out);
             }
-            deferred.trials.add(solver, swaps);
+            deferred.swap_batch.add(solver, swaps);
             deferred.gaps.push((out.len(), swaps.len()));
         } else {
             push_labels(scratch.finder.try_listed(solver).iter().copied(), out);
@@ -88,7 +88,7 @@ pub struct Scratch {
 /// wait to be stabilized together.
 #[derive(Default)]
 struct DeferredLabels {
-    trials: SwapBatch,
+    swap_batch: SwapBatch,
     /// For each line, the offset of its gap in the output, and its number of swaps.
     gaps: Vec<(usize, usize)>,
     /// A temporary copy of the output from the first gap on.
@@ -102,7 +102,7 @@ impl DeferredLabels {
         self.text.clear();
         self.text.push(&out[start..]);
         out.truncate(start);
-        let mut tried = self.trials.finish();
+        let mut tried = self.swap_batch.finish();
         let mut copied = 0;
         for (gap, swaps) in self.gaps.drain(..) {
             out.push(&self.text[copied..gap - start]);

@@ -3,7 +3,7 @@
 //! A worker writes a [`Note`] with its shard's counts and events, and that waits in the [`Spool`]
 //! until the coordinator replays it. A run that resumes also stores each note in a hidden folder
 //! among the outputs, behind a [`NoteHeader`] that says when the note may stand in for the work.
-//! Where the file system cannot store a shard's [`origin`] with the output, every run stores a
+//! Where the file system cannot store a shard's [origin](crate::io::output::read_origin) with the output, every run stores a
 //! header for that purpose.
 //!
 //! A note can hold the text of rejected records. So each is in a file of its own that only its

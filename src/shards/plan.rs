@@ -97,7 +97,7 @@ pub struct Shard {
     /// The name of the whole input, for messages.
     pub name: String,
     pub(super) file: RegularFile,
-    /// The input's path relative to the output, which is stored with the output. See [`origin`].
+    /// The input's path relative to the output, which is stored with the output. See [origin](crate::io::output::read_origin).
     pub origin: Arc<[u8]>,
     /// The index of this part and the number of parts, if the input is cut.
     pub part: Option<(u32, u32)>,

@@ -2,7 +2,7 @@
 //!
 //! These boards belong to no level: they may be large, may already have runs, and get no refills.
 //! [`SwapFinder`] lists the swaps and tries them one by one. [`SwapBatch`] is the fast path for small
-//! boards, and tries many swaps at once in a bit-sliced bundle.
+//! boards, and tries many swaps at once in a bit-sliced batch.
 
 use candymill_board::{
     BitSlicedBatch, Cpu, MAX_CANDY, Outcome, Plane, Planes, SmallBoard, Solver,
@@ -112,7 +112,7 @@ fn for_each_wide_swap(board: &Planes, mut visit: impl FnMut(Swap)) {
 /// one lane of a bit-sliced [`BitSlicedBatch`].
 #[derive(Default)]
 pub struct SwapBatch {
-    bundle: BitSlicedBatch,
+    batch: BitSlicedBatch,
     swaps: Vec<Swap>,
     /// The instruction set of the boards that have been added, or `None` if there are none.
     cpu: Option<Cpu>,
@@ -139,8 +139,8 @@ impl SwapBatch {
         vectorized_up_to_avx2!(cpu, simd => {
             let board = SmallBoard::from_planes(simd, planes);
             for swap in swaps {
-                self.bundle.push(&board);
-                self.bundle.exchange_in_last(swap.first(), swap.second());
+                self.batch.push(&board);
+                self.batch.exchange_in_last(swap.first(), swap.second());
             }
         });
         self.swaps.extend_from_slice(swaps);
@@ -148,13 +148,13 @@ impl SwapBatch {
     }
 
     /// Returns the outcome of each swap, in the order in which they were added, and empties the
-    /// bundle.
+    /// batch.
     pub fn finish(&mut self) -> impl Iterator<Item = (Swap, Outcome)> {
         if let Some(cpu) = self.cpu.take() {
-            self.bundle.stabilize(cpu, false);
+            self.batch.stabilize(cpu, false);
         }
-        let outcomes = self.bundle.outcomes();
-        self.bundle.clear();
+        let outcomes = self.batch.outcomes();
+        self.batch.clear();
         self.swaps.drain(..).zip(outcomes)
     }
 }

@@ -174,10 +174,10 @@ pub fn suits_bitsliced(text: &[u8], solver: &Solver) -> bool {
 /// Adds the small matrix of one-digit cells at the start of `text` to a bit-sliced batch, which
 /// must not be full. Returns the length of its text, or `None` to decline.
 #[inline(always)]
-pub fn into_bitsliced<S: Simd>(simd: S, text: &[u8], bundle: &mut BitSlicedBatch) -> Option<usize> {
+pub fn into_bitsliced<S: Simd>(simd: S, text: &[u8], batch: &mut BitSlicedBatch) -> Option<usize> {
     match stride(text)? {
-        2 => into_bitsliced_strided::<S, 2>(simd, text, bundle),
-        _ => into_bitsliced_strided::<S, 3>(simd, text, bundle),
+        2 => into_bitsliced_strided::<S, 2>(simd, text, batch),
+        _ => into_bitsliced_strided::<S, 3>(simd, text, batch),
     }
 }
 
@@ -186,7 +186,7 @@ pub fn into_bitsliced<S: Simd>(simd: S, text: &[u8], bundle: &mut BitSlicedBatch
 fn into_bitsliced_strided<S: Simd, const STRIDE: usize>(
     simd: S,
     text: &[u8],
-    bundle: &mut BitSlicedBatch,
+    batch: &mut BitSlicedBatch,
 ) -> Option<usize> {
     let width = row_width::<S, STRIDE>(simd, text)?;
     let pattern = RowPattern::<S, STRIDE>::for_digits(simd, width);
@@ -200,7 +200,7 @@ fn into_bitsliced_strided<S: Simd, const STRIDE: usize>(
         #[inline(always)]
         |_, cells| board.push_row(cells & on_board),
     )?;
-    bundle.push(&board);
+    batch.push(&board);
     Some(len)
 }
 

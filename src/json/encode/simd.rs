@@ -76,11 +76,11 @@ fn push_one_digit_tile<S: Simd>(simd: S, board: &Planes, out: &mut Buffer) {
 #[inline(always)]
 pub fn put_bitsliced<S: Simd>(
     simd: S,
-    bundle: &BitSlicedBatch,
+    batch: &BitSlicedBatch,
     index: usize,
     writer: &mut SliceWriter<'_>,
 ) -> Option<()> {
-    let board = bundle.board(simd, index);
+    let board = batch.board(simd, index);
     let len = write_small(
         (board.rows, board.cols),
         writer.window()?,
@@ -94,17 +94,17 @@ pub fn put_bitsliced<S: Simd>(
 /// Appends the board at `index` of a bit-sliced batch whose cells are all below 10. Unlike
 /// [`put_bitsliced`], it does its own SIMD dispatch, so it is for use outside a tight loop.
 #[inline(never)]
-pub fn push_bitsliced(cpu: Cpu, bundle: &BitSlicedBatch, index: usize, out: &mut Buffer) {
+pub fn push_bitsliced(cpu: Cpu, batch: &BitSlicedBatch, index: usize, out: &mut Buffer) {
     let mut writer = out.writer(0);
-    vectorized!(cpu, simd => put_bitsliced(simd, bundle, index, &mut writer))
+    vectorized!(cpu, simd => put_bitsliced(simd, batch, index, &mut writer))
         .expect("the slack is enough");
     let len = writer.len();
     out.advance(len - out.len());
 }
 
 /// Returns the length of the longest text that [`put_bitsliced`] writes for a board of this batch.
-pub fn max_bitsliced_len(bundle: &BitSlicedBatch) -> usize {
-    let (rows, cols) = bundle.largest_size();
+pub fn max_bitsliced_len(batch: &BitSlicedBatch) -> usize {
+    let (rows, cols) = batch.largest_size();
     rows * (2 * cols + "],".len()) + "[".len()
 }
 
