@@ -1,7 +1,8 @@
 //! `candymill bench`: measures this machine's throughput, and prints it as tables or as JSON.
 //!
-//! Each workload is timed with several setups, where a setup is an engine and a number of threads.
-//! This file chooses the setups and formats the results, and [`measure`] does the timing.
+//! Each *workload*, a sample of records, is timed with several *setups*. A setup is an engine
+//! (scalar or SIMD, called `kernel` in the output) and a number of threads. This file chooses the
+//! setups and formats the results, and [`measure`] does the timing.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -23,13 +24,13 @@ use crate::render::text_table;
 /// The time that is shared out between the stages of all workloads. The other measurements take
 /// about as long again.
 const TOTAL_TIME: Duration = Duration::from_secs(4);
-/// The most time that one workload gets with one engine and one number of threads.
+/// The most time that one workload gets with one setup.
 const MAX_MEASUREMENT_TIME: Duration = Duration::from_millis(600);
 
 /// Measure this machine's throughput
 #[derive(Args)]
 #[command(after_help = "\
-It times `run` from file to file beside a copy, and then its stages in memory.
+It times `run` from file to file, compared with copying the file, and then its stages in memory.
 MB/s counts input text, at every stage.
 
 Examples:
@@ -48,7 +49,8 @@ pub struct BenchArgs {
     #[arg(long)]
     json: bool,
 
-    /// Where to time files, of up to about 170 MB in all [default: the temporary folder; with --json, nowhere]
+    /// Where to write the timed files, up to about 170 MB in all [default: the temporary folder;
+    /// with --json, files are not timed]
     #[arg(long, value_name = "FOLDER")]
     dir: Option<PathBuf>,
 
@@ -63,7 +65,6 @@ pub struct BenchArgs {
 }
 
 impl BenchArgs {
-    /// Runs the command.
     pub fn execute(self) -> Result<()> {
         // The results are discarded, so it does no harm if they replace a record's own fields.
         let base = Options { replace_fields: true, ..Options::default() };
@@ -82,6 +83,7 @@ impl BenchArgs {
         let mut setups = vec![(Engine::Scalar, 1)];
         setups.extend(doubling.chain([max_threads]).map(|threads| (simd, threads)));
         let steps = workloads.len() * setups.len();
+        // The time is halved because `measure::stage_rates` takes twice what it is given.
         let time = (TOTAL_TIME / steps as u32).min(MAX_MEASUREMENT_TIME) / 2;
 
         let bar =
@@ -97,7 +99,7 @@ impl BenchArgs {
             files: Vec::new(),
         };
         let folder = self.dir.clone().unwrap_or_else(std::env::temp_dir);
-        let mut times_files = self.dir.is_some() || !self.json;
+        let mut should_time_files = self.dir.is_some() || !self.json;
         for workload in workloads {
             let workload = workload?;
             let boards = workload.boards();
@@ -107,17 +109,19 @@ impl BenchArgs {
                 measure_in_memory(&workload, setup, time, &mut measured)?;
                 bar.inc(1);
             }
-            if times_files {
-                // The last rate is that of the whole pipeline on all threads.
+            if should_time_files {
+                // The last rate is that of the whole pipeline on all threads. It sizes the file so
+                // that a run takes about `time`.
                 let rate = measured.results.last().map_or(0.0, |rate| rate.boards_per_second);
                 let passes = rate * time.as_secs_f64() / boards as f64;
                 match measure::files_rate(&workload, max_threads, passes, &folder) {
                     Ok(rate) => measured.files.push(rate),
+                    // Only a folder that the user chose has to be writable.
                     Err(error) if self.dir.is_some() => return Err(error),
                     Err(error) => {
                         let advice = "to time files, name another folder with --dir";
                         bar.suspend(|| console::eprint_warning(&format!("{error}; {advice}")));
-                        times_files = false;
+                        should_time_files = false;
                     }
                 }
             }
@@ -164,7 +168,6 @@ fn measure_in_memory(
     Ok(())
 }
 
-/// Times each bot with each setup, which is an engine and a number of threads.
 fn measure_games(setups: &[(Engine, usize)], time: Duration) -> Result<Vec<GamesRate>> {
     let mut rates = Vec::new();
     for bot in BOTS {
@@ -201,7 +204,6 @@ struct BenchResults {
     files: Vec<FilesRate>,
 }
 
-/// The name and the size of a workload.
 #[derive(Serialize)]
 struct WorkloadInfo {
     name: String,
@@ -221,7 +223,6 @@ struct StageRate {
     megabytes_per_second: f64,
 }
 
-/// The speed of the search for swaps on one workload.
 #[derive(Serialize)]
 struct SwapsRate {
     workload: String,
@@ -230,7 +231,6 @@ struct SwapsRate {
     boards_per_second: f64,
 }
 
-/// The speed at which one bot plays.
 #[derive(Serialize)]
 struct GamesRate {
     bot: &'static str,
@@ -247,14 +247,16 @@ fn format_results(measured: &BenchResults, folder: &Path) -> String {
     let per_workload = measured.results.chunks(measured.results.len() / measured.workloads.len());
     for (workload, results) in measured.workloads.iter().zip(per_workload) {
         let (setups, _) = results.as_chunks::<{ Stage::ALL.len() }>();
-        let whole = |setup: &[StageRate; 4]| setup[Stage::Pipeline as usize].boards_per_second;
+        let pipeline_rate =
+            |setup: &[StageRate; 4]| setup[Stage::Pipeline as usize].boards_per_second;
         let rows = setups.iter().map(|setup| {
             let cell = |rate: &StageRate| {
                 let megabytes = megabytes(rate.megabytes_per_second * 1e6);
                 format!("{} ({megabytes})", compact(rate.boards_per_second))
             };
             let [parse, stabilize, write, pipeline] = setup.each_ref().map(cell);
-            let gain = format!("{:.1}x", whole(setup) / whole(&setups[0]));
+            // The first setup is the scalar one.
+            let gain = format!("{:.1}x", pipeline_rate(setup) / pipeline_rate(&setups[0]));
             let StageRate { kernel, threads, .. } = setup[0];
             [kernel.into(), threads.to_string(), parse, stabilize, write, pipeline, gain]
         });
@@ -275,7 +277,6 @@ fn format_results(measured: &BenchResults, folder: &Path) -> String {
     text + &rate_table("play", "9x9, 6 colours, 30 moves", ["bot", "moves/s"], games)
 }
 
-/// Formats the rates from file to file, or returns an empty string if there are none.
 fn files_table(rates: &[FilesRate], folder: &Path) -> String {
     if rates.is_empty() {
         return String::new();
@@ -318,7 +319,6 @@ fn rate_table<'a>(
     section(title, description, &table)
 }
 
-/// Puts a heading above a table.
 fn section(title: &str, description: &str, table: &str) -> String {
     format!("\n{BOLD}{title}{BOLD:#}: {description}\n{table}\n")
 }

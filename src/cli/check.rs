@@ -1,4 +1,5 @@
-//! `candymill check`: grades each record's answer against its stable board, and prints the score.
+//! `candymill check`: grades each record's answer against the stable board, which is what the
+//! record's board becomes when nothing is left to crush. It then prints the score.
 //!
 //! Scripts rely on the exit status, so the command fails when its score would mislead: when nothing
 //! was graded, or when a closed pipe cut the grading short.
@@ -49,7 +50,7 @@ pub struct CheckArgs {
     #[command(flatten)]
     replies: ReplyFlags,
 
-    /// Add `mistake`: what kind of wrong rule gives the answer
+    /// Add `mistake`: the likely slip behind a wrong answer, such as stopping early
     #[arg(long)]
     explain: bool,
 
@@ -74,6 +75,7 @@ impl CheckArgs {
         let grading = Grading { extract: self.replies.rule(), explain: self.explain };
         let mut task = check::Check::new(&options, self.answer_field(), grading)?;
         task.group_field.clone_from(&self.group_by);
+        // If a record has both `answer` and a model's reply, the default may grade the wrong one.
         task.refuses_ungraded_replies = self.answer_field.is_none();
         let stats_path = self.stats.stats.as_deref();
         let accept = |stats: &Stats, totals: &Totals| self.validate(stats, totals);
@@ -129,8 +131,8 @@ impl CheckArgs {
         Ok(())
     }
 
-    /// Prints how many replies the strict rule could not read, and how many of them the loose rule
-    /// would score. This tells a problem of format from a bad model.
+    /// Prints how many replies the strict [`Rule`] could not read, and how many of them the loose
+    /// rule would score as right. This separates a badly formatted answer from a wrong one.
     fn eprint_unreadable(&self, graded: &Graded, totals: &Totals) {
         let count = |reason: Reason| {
             let bin = graded.by_mistake.iter().find(|bin| bin.mistake == reason.name());
@@ -148,7 +150,6 @@ impl CheckArgs {
         }
     }
 
-    /// Prints the score, its tables and any warnings to standard error.
     fn eprint_summary(&self, stats: &Stats, totals: &Totals) {
         let graded = &stats.graded.clone().unwrap_or_default();
         eprint_line(&format!(
@@ -156,7 +157,7 @@ impl CheckArgs {
             summary::score_headline(graded),
             printable(self.answer_field())
         ));
-        eprint_line(&format!("  interval {}", summary::confidence(graded)));
+        eprint_line(&format!("  interval {}", summary::overall_interval(graded)));
         self.eprint_unreadable(graded, totals);
         let unchanged = totals.tally.extras.unchanged;
         if unchanged > 0 {

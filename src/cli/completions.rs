@@ -18,7 +18,6 @@ pub struct CompletionsArgs {
 }
 
 impl CompletionsArgs {
-    /// Runs the command.
     pub fn execute(self) -> Result<()> {
         let mut cli = super::Cli::command().mut_subcommands(without_hidden_flags);
         // The script goes to a buffer first, because the generator panics on a closed pipe.

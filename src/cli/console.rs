@@ -23,7 +23,7 @@ pub const BOLD: Style = Style::new().bold();
 /// mix. Styles are stripped where colour is not wanted.
 pub fn eprint_line(line: &str) {
     let line = format!("{line}\n");
-    // anstream would make a write for each span of text between styles, so they are stripped here.
+    // anstream would strip styles too, but with a write for each span of text between them.
     let written = match AutoStream::choice(&io::stderr()) {
         ColorChoice::Never => io::stderr().write_all(strip_str(&line).to_string().as_bytes()),
         _ => anstream::stderr().write_all(line.as_bytes()),
@@ -31,8 +31,7 @@ pub fn eprint_line(line: &str) {
     written.ok();
 }
 
-/// Prints text to standard output, and strips its styles where colour is not wanted. Fails if the
-/// write does.
+/// Prints text to standard output, as [`print_with`] does.
 pub fn print(text: &str) -> Result<()> {
     print_with(|out| out.write_all(text.as_bytes()))
 }
@@ -44,19 +43,17 @@ pub fn print_with(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Resul
     write(&mut stdout).and_then(|()| stdout.flush()).map_err(Error::writing("<stdout>"))
 }
 
-/// Prints `error: ` and a message to standard error.
 pub fn eprint_error(message: impl std::fmt::Display) {
     let label = AnsiColor::Red.on_default().bold();
     eprint_line(&format!("{label}error:{label:#} {message}"));
 }
 
-/// Prints `warning: ` and a message to standard error.
 pub fn eprint_warning(message: &str) {
     let label = AnsiColor::Yellow.on_default().bold();
     eprint_line(&format!("{label}warning:{label:#} {message}"));
 }
 
-/// Formats a time and the throughput in it, as in `in 120 ms (8.3M boards/s, 1,600 MB/s)`.
+/// Formats a time and the throughput over it, as in `in 120 ms (8.3M boards/s, 1,600 MB/s)`.
 pub fn throughput(boards: u64, bytes: u64, seconds: f64) -> String {
     let per_second = |count: u64| count as f64 / seconds.max(1e-6);
     let boards = compact(per_second(boards));
@@ -69,8 +66,8 @@ pub fn duration(seconds: f64) -> String {
     if seconds < 1.0 { format!("{} ms", compact(seconds * 1e3)) } else { format!("{seconds:.1} s") }
 }
 
-/// Formats a run's throughput, followed by its threads and its kernel. Boards that an earlier run
-/// had finished are not counted.
+/// Formats a run's throughput, followed by its threads and its instruction set. The boards that
+/// `--resume` skipped are not counted.
 pub fn run_throughput(stats: &Stats, resumed: Resumed) -> String {
     let run = stats.run.clone().unwrap_or_default();
     let throughput = throughput(stats.boards - resumed.boards, run.input_bytes, run.seconds);

@@ -1,9 +1,14 @@
-//! Opens the inputs and outputs that the flags name, and runs a task from the former to the latter.
+//! Opens the inputs and outputs that the flags name, and runs a task (a command's work on each
+//! record) over them.
 //!
-//! [`StreamFlags`] serves every command that streams records, and [`DatasetFlags`] adds what the
-//! commands on boards need, such as a folder of outputs. A run first finds its inputs, then opens
-//! and checks its outputs, and only then starts work, so that a wrong path fails at once. Output
-//! files get their final names only when they are committed at the end.
+//! A run finds its inputs and checks its outputs before it starts work, so that a wrong path fails
+//! at once. Each output file is *staged* under a temporary name, and *committed* by a rename.
+//! Outputs other than the results are *side files*: the rejects file, which lists the bad
+//! (unusable) records, and the statistics or the HTML page.
+//!
+//! With `-o FOLDER/`, each input gets an output file of its own, called a *shard*, or several with
+//! `--parts`. A shard is committed as soon as it is finished, and a journal in the folder records
+//! it so that `--resume` can skip it. [`crate::shards`] has the details.
 
 use std::mem::take;
 use std::path::{Path, PathBuf};
@@ -28,7 +33,7 @@ use crate::render::list_first_few;
 use crate::shards::{Ending, Folder, Journal, Plan, Shard, leftovers, refuse_clashes, run_shards};
 use crate::stats::Stats;
 
-/// What every command that streams records has.
+/// The flags of every command that streams records, whether boards or levels.
 #[derive(Args)]
 pub struct StreamFlags {
     /// Files, folders, or - [default: standard input]
@@ -45,7 +50,8 @@ pub struct StreamFlags {
     #[arg(long, value_name = "P", value_parser = NonEmptyStringValueParser::new())]
     prefix: Option<String>,
 
-    /// Let added fields replace the input's own, and drop an earlier run's other results
+    /// Let added fields replace the input's own, and drop an earlier run's result fields that this
+    /// run does not write, such as `trace`
     #[arg(long)]
     replace_fields: bool,
 
@@ -53,7 +59,7 @@ pub struct StreamFlags {
     #[arg(long)]
     skip_bad: bool,
 
-    /// Go on past bad records, and write each to FILE with its place and cause
+    /// Go on past bad records, and write each to FILE with its location and cause
     #[arg(long, value_name = "FILE")]
     rejects: Option<PathBuf>,
 
@@ -63,18 +69,18 @@ pub struct StreamFlags {
     #[command(flatten)]
     pub workers: WorkerFlags,
 
-    /// For the Spark job only
-    #[arg(long, hide = true, value_parser = |json: &str| serde_json::from_str::<SparkSplit>(json))]
-    pub spark_piece: Option<SparkSplit>,
+    /// For the Spark job only: where in the job's input this process's standard input lies
+    #[arg(long = "spark-piece", value_name = "SPARK_PIECE", hide = true)]
+    #[arg(value_parser = |json: &str| serde_json::from_str::<SparkSplit>(json))]
+    pub spark_split: Option<SparkSplit>,
 }
 
 impl StreamFlags {
-    /// Returns the pipeline's options with these flags applied.
     pub fn options(&self) -> Options {
         Options {
             prefix: self.prefix.clone().unwrap_or_default(),
             replace_fields: self.replace_fields,
-            is_split: self.spark_piece.as_ref().is_some_and(|split| split.is_split),
+            is_split: self.spark_split.as_ref().is_some_and(|split| split.is_split),
             skip_bad: self.skip_bad || self.rejects.is_some(),
             max_record_bytes: self.limit.max_record_bytes,
             threads: self.workers.threads,
@@ -83,10 +89,11 @@ impl StreamFlags {
         }
     }
 
-    /// Finds the inputs. A Spark split takes the name of the file that it comes from.
+    /// Finds the inputs. Under Spark the one input is standard input, which carries a
+    /// [`SparkSplit`] of a file, and so takes that file's name.
     pub fn discover(&self) -> Result<Discovery> {
         let mut found = discover_inputs(&self.inputs, &self.exclusions.exclude)?;
-        if let (Some(split), [input]) = (&self.spark_piece, &mut found.inputs[..]) {
+        if let (Some(split), [input]) = (&self.spark_split, &mut found.inputs[..]) {
             input.name = split.file.clone();
             input.is_part = split.mid_file;
         }
@@ -94,25 +101,24 @@ impl StreamFlags {
     }
 
     /// Opens the outputs, starts a progress bar that counts to `total`, and returns the reporter
-    /// that owns them.
+    /// that owns them. `report_file` is the path and format of the statistics or the HTML page.
     pub fn open_reporter(
         &self,
         found: &Discovery,
-        side_file: (Option<&Path>, OutputFormat),
+        report_file: (Option<&Path>, OutputFormat),
         unit: ProgressUnit,
         total: Option<u64>,
     ) -> Result<Reporter> {
         let results = (Some(&*self.results.output), OutputFormat::Ndjson);
         let rejects = (self.rejects.as_deref(), OutputFormat::Ndjson);
-        let outputs = open_outputs([results, rejects, side_file], found)?;
+        let outputs = open_outputs([results, rejects, report_file], found)?;
         let hidden = self.workers.quiet || self.results.is_terminal();
         let mut reporter = Reporter::new(outputs, unit, console::progress_bar(unit, total, hidden));
         reporter.named_inputs = self.inputs.clone();
-        reporter.is_for_spark = self.spark_piece.is_some();
+        reporter.is_for_spark = self.spark_split.is_some();
         Ok(reporter)
     }
 
-    /// Prints the summary's line about bad records, if there were any.
     pub fn eprint_skipped(&self, rejected: u64) {
         if rejected == 0 {
             return;
@@ -125,11 +131,11 @@ impl StreamFlags {
     }
 }
 
-/// What every command that streams boards has.
+/// The flags of every command that streams boards. Only these commands can write to a folder.
 #[derive(Args)]
 #[command(mut_arg("output", |output| output.value_name("FILE|FOLDER/").help(
-    "Write to FILE, or each input to a file of its own in FOLDER/; whole or not at all. \
-     .gz and .zst compress [default: standard output]"
+    "Write to FILE, or each input to a file of its own in FOLDER/. Each file appears whole or not \
+     at all; .gz and .zst compress [default: standard output]"
 )))]
 pub struct DatasetFlags {
     #[command(flatten)]
@@ -159,8 +165,6 @@ pub struct DatasetFlags {
 }
 
 impl DatasetFlags {
-    /// Returns the pipeline's options with these flags applied. Fails if `--empty` or `--hole` has
-    /// an invalid value.
     pub fn options(&self) -> Result<Options> {
         let base = Options { source_field: self.source_field.clone(), ..self.stream.options() };
         self.boards.options(self.flat.cols, base)
@@ -191,7 +195,7 @@ impl DatasetFlags {
         let stats_file = (stats_path, OutputFormat::Ndjson);
         let mut reporter =
             self.stream.open_reporter(&found, stats_file, ProgressUnit::Bytes, total_bytes)?;
-        reporter.suggests_settling = T::CAN_SETTLE_FIRST && !options.settle_first;
+        reporter.mentions_settle_first = T::CAN_SETTLE_FIRST && !options.settle_first;
         let (reporter, ran) = pipeline::run(task, found.inputs, options, reporter, totals);
         let stats = ran.map_err(|error| reporter.explain_failure(error))?;
         accept(&stats, totals)?;
@@ -199,8 +203,8 @@ impl DatasetFlags {
         Ok(stats)
     }
 
-    /// Runs a task as [`Self::run`] does, but writes each input to shards of its own in the output
-    /// folder. The statistics and the rejects are committed only if `accept` returns `Ok`.
+    /// Runs a task as [`Self::run`] does, but into a folder of shards. `accept` can hold back only
+    /// the side files, since the shards have been committed by then.
     fn run_to_folder<T: Task>(
         &self,
         task: T,
@@ -210,32 +214,34 @@ impl DatasetFlags {
         accept: impl FnOnce(&Stats, &Totals) -> Result<()>,
     ) -> Result<Stats, Failure> {
         let StreamFlags { inputs, results, rejects, workers, .. } = &self.stream;
-        let side_files =
+        let side_paths =
             rejects.as_deref().into_iter().chain(stats_path).map(PathBuf::from).collect();
         let mut found = self.stream.discover()?;
         let limit = options.max_record_bytes;
+        // The plan says which input goes to which shard.
         let plan =
-            Plan::new(take(&mut found.inputs), &results.output, side_files, self.parts, limit)?;
+            Plan::new(take(&mut found.inputs), &results.output, side_paths, self.parts, limit)?;
         let side_files = [rejects.as_deref(), stats_path];
         refuse_clashes(&plan, &found)?;
         check_output_names(&side_files.map(|path| (path, OutputFormat::Ndjson)), &found)?;
-        // The journal keeps the text of bad records only with `--rejects`, so a resumed run must
-        // agree on that too.
+        // A run can resume only from one with the same settings. They include `--rejects`, because
+        // only then does the journal keep the text of bad records.
         let settings = format!("{} {} {}", task.settings(), options.settings(), rejects.is_some());
         let journal = Journal::open(&plan, settings, self.resume)?;
         plan.make_folders()?;
         let folder = Folder { plan, journal, keeps_going: self.keep_going };
 
+        // `&[]` skips the comparison with the inputs, which `refuse_clashes` has already made.
         let [rejects, stats] = output::open(side_files, &[], folder.journal.staging())?;
         let total_bytes = folder.unfinished_shards().map(Shard::size).sum();
         let bar = console::progress_bar(ProgressUnit::Bytes, Some(total_bytes), workers.quiet);
         let mut reporter = Reporter::new([None, rejects, stats], ProgressUnit::Bytes, bar);
-        reporter.suggests_settling = T::CAN_SETTLE_FIRST && !options.settle_first;
+        reporter.mentions_settle_first = T::CAN_SETTLE_FIRST && !options.settle_first;
         reporter.named_inputs = inputs.clone();
         let ending = run_shards(task, &folder, options, &mut reporter, totals)
             .map_err(|error| reporter.explain_failure(error))?;
-        // Inputs that are named one by one may be only some of those that fill the output folder,
-        // so other files there deserve no warning.
+        // Files in the output folder that this run did not write deserve a warning only if the
+        // input is a folder too. Someone who names single files may be filling it in several runs.
         if found.has_folders() {
             let failed = match &ending {
                 Ending::Whole { .. } => &[][..],
@@ -258,8 +264,8 @@ impl DatasetFlags {
             Ending::Whole { stats, withheld } => {
                 accept(&stats, totals)?;
                 if let Some(output) = withheld {
-                    // An empty result was kept from replacing a file with content. Reporting
-                    // success would pass the old results off as this run's.
+                    // A shard came out empty, and was not allowed to replace a file with content.
+                    // Reporting success would pass that file's old results off as this run's.
                     return Err(Error::from(PathError::WouldEmpty { output }).into());
                 }
                 reporter.commit(stats.boards, |out| stats.write(out))?;
@@ -283,8 +289,8 @@ impl DatasetFlags {
     }
 }
 
-/// Expands files and folders into a list of inputs, and warns if a folder has files that were left
-/// out. Fails as [`crate::io::discover`] does.
+/// Expands files and folders into a list of inputs, and warns of files in a folder whose names are
+/// not those of datasets. Fails as [`crate::io::discover`] does.
 pub fn discover_inputs(paths: &[PathBuf], excluded: &[Exclusion]) -> Result<Discovery> {
     let found = crate::io::discover(paths, excluded)?;
     if let Some((first, count)) = &found.left_out {
@@ -300,8 +306,8 @@ pub fn open_outputs<const N: usize>(
     found: &Discovery,
 ) -> Result<[Option<Output>; N]> {
     let mut outputs = output::open(wanted.map(|(path, _)| path), &found.inputs, &Staging::new())?;
-    // The names are checked second. That check advises excluding the output, which would be the
-    // wrong advice for an output that is also an input.
+    // `check_output_names` comes second, because it advises excluding the output from the inputs.
+    // That is the wrong advice for an output that is itself an input, which `output::open` refuses.
     check_output_names(&wanted, found)?;
     // A reader such as `head` may end the run early only if no other output is left unfinished.
     if let [only] = &mut Vec::from_iter(outputs.iter_mut().flatten())[..] {
@@ -315,7 +321,8 @@ fn check_output_names(wanted: &[(Option<&Path>, OutputFormat)], found: &Discover
     for &(path, format) in wanted {
         if let Some(path) = path {
             format.refuse_misnamed(path)?;
-            found.refuse_output(path, &resolved(path), false)?;
+            let is_folder = false;
+            found.refuse_output(path, &resolved(path), is_folder)?;
         }
     }
     Ok(())
@@ -333,7 +340,6 @@ pub fn left_out_warning(first: &Path, count: u64) -> String {
     )
 }
 
-/// Returns the warning that the output folder has files which this run did not write.
 fn leftovers_warning(paths: &[PathBuf]) -> String {
     const MAX_NAMED: usize = 10;
     let names = Vec::from_iter(paths.iter().map(|path| path.to_string_lossy()));

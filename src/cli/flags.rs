@@ -38,7 +38,8 @@ pub struct WorkerFlags {
 
 #[derive(Args)]
 pub struct OutputFlags {
-    /// Write to FILE, whole or not at all; .gz and .zst compress [default: standard output]
+    /// Write to FILE, which appears whole or not at all; .gz and .zst compress [default: standard
+    /// output]
     #[arg(short, long, value_name = "FILE", default_value = "-", hide_default_value = true)]
     pub output: PathBuf,
 }
@@ -72,8 +73,8 @@ pub struct BoardFlags {
 }
 
 impl BoardFlags {
-    /// Returns `base` with these flags applied, and with `cols` as the width of flat boards. Fails
-    /// if `--empty` or `--hole` has an invalid value.
+    /// Returns `base` with these flags applied. `cols` is the width of boards that come as one flat
+    /// list of cells. Fails if `--empty` or `--hole` has an invalid value.
     pub fn options(&self, cols: Option<usize>, base: Options) -> Result<Options> {
         let values = CellValues::checked(self.empty, self.hole)
             .map_err(|error| error.into_error(flag_name))?;
@@ -111,7 +112,7 @@ pub struct ReplyFlags {
 enum RuleArg {
     /// The default: the reply must end in one declared matrix, as in answer tags
     Strict,
-    /// Its last matrix counts, wherever it stands; not safe for rewards
+    /// The reply's last matrix counts, wherever it stands; not safe for rewards
     Loose,
 }
 
@@ -147,7 +148,6 @@ enum KernelArg {
 }
 
 impl KernelFlags {
-    /// Returns the engine that `--kernel` selects.
     pub fn engine(&self) -> Engine {
         match self.kernel {
             KernelArg::Auto => Engine::default(),
@@ -158,7 +158,8 @@ impl KernelFlags {
 
 #[derive(Args)]
 pub struct ExcludeFlags {
-    /// Leave out of input folders what has this name, or this path within them; may be repeated
+    /// In input folders, skip any file or folder whose name or relative path matches GLOB; may be
+    /// repeated
     #[arg(long, value_name = "GLOB")]
     pub exclude: Vec<Exclusion>,
 }

@@ -17,7 +17,7 @@ use crate::{Corpus, pipeline};
 /// Write a reproducible corpus of full boards
 #[derive(Args)]
 #[command(after_help = "\
-R, C, K and --rounds take a number, or a range such as 3-50 that is drawn from for each board.
+R, C, K and --rounds take a number, or a range such as 3-50 from which each board picks at random.
 A board depends only on its id, the seed and the shape flags.
 
 Examples:
@@ -36,8 +36,7 @@ pub struct GenerateArgs {
     workers: WorkerFlags,
 }
 
-// The flags that decide which lines are written. The built-in workloads of `bench` are parsed with
-// them too.
+// The flags that decide which boards are written. `bench` parses its built-in workloads with them.
 #[derive(Parser)]
 pub struct CorpusFlags {
     /// How many boards
@@ -64,7 +63,7 @@ pub struct CorpusFlags {
     #[arg(long, value_name = "K", default_value = "6", value_parser = parse_range::<u32>)]
     colors: RangeInclusive<u32>,
 
-    /// Draw each board's K colours from 1 to V, not 1 to K
+    /// Pick each board's K colours from 1 to V, not 1 to K
     #[arg(long, value_name = "V")]
     max_value: Option<u32>,
 
@@ -76,7 +75,7 @@ pub struct CorpusFlags {
     #[arg(long)]
     answers: bool,
 
-    /// Add a hash of the board that ignores its colours' names and a left-right mirror
+    /// Add a hash of the board that ignores how its colours are numbered, and left-right mirroring
     #[arg(long)]
     fingerprint: bool,
 }
@@ -101,7 +100,6 @@ impl CorpusFlags {
 }
 
 impl GenerateArgs {
-    /// Runs the command.
     pub fn execute(self) -> Result<()> {
         let Self { corpus, results, workers } = self;
         let corpus = corpus.into_corpus(workers.threads);
@@ -118,6 +116,7 @@ impl GenerateArgs {
         let started = Instant::now();
         let (reporter, bytes) = pipeline::generate::write(&corpus, flag_name, reporter);
         let bytes = bytes?;
+        // `generate` has no statistics or HTML page for the closure to write.
         reporter.commit(count, |_| Ok(()))?;
         if !workers.quiet {
             let throughput = console::throughput(count, bytes, started.elapsed().as_secs_f64());

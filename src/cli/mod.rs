@@ -8,7 +8,7 @@
 //! - [`reporter`] receives a run's results, warnings and progress.
 //! - [`console`] prints text for people. No layer below this one prints anything.
 //! - [`measure`] times the code, for `bench` and for the criterion benchmarks.
-//! - [`spark`] is the private protocol of the Spark job.
+//! - [`spark`] talks to the Spark job, the PySpark program that runs this binary on a cluster.
 //!
 //! The doc comments on clap's types and fields are the help text, so editing one changes what users
 //! see.
@@ -42,9 +42,8 @@ use indicatif::HumanCount;
 
 use crate::io::output::signals;
 
-/// The exit status of a command that succeeded.
 const EXIT_SUCCESS: u8 = 0;
-/// The exit status of a command that was stopped by a bad record.
+/// The exit status after a bad record: an input record that cannot be used, such as broken JSON.
 const EXIT_BAD_RECORD: u8 = 1;
 /// The exit status of any other failure, such as a usage error or an I/O error.
 const EXIT_ERROR: u8 = 2;
@@ -81,8 +80,8 @@ enum Command {
 }
 
 impl Command {
-    /// Returns the command's name if it reads records and was given no input, in which case it
-    /// would read standard input.
+    /// Returns the command's name if it reads records and, having no input, would read standard
+    /// input.
     fn name_if_reading_stdin(&self) -> Option<&'static str> {
         match self {
             Self::Run(run) if run.dataset.stream.inputs.is_empty() => Some("run"),
@@ -101,9 +100,9 @@ impl Command {
 pub fn command_line(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let arguments = Vec::from_iter(arguments);
     // The Spark job's commands are not in `Cli`, because completions would offer even hidden ones.
-    if let Some(answered) = arguments.get(1).and_then(|command| spark::run_private_command(command))
+    if let Some(outcome) = arguments.get(1).and_then(|command| spark::run_private_command(command))
     {
-        return answered.map_or_else(|error| Failure::from(error).report(), |()| EXIT_SUCCESS);
+        return outcome.map_or_else(|error| Failure::from(error).report(), |()| EXIT_SUCCESS);
     }
     let cli = match Cli::try_parse_from(&arguments) {
         Ok(cli) => cli,
@@ -125,7 +124,6 @@ pub fn command_line(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     execute(cli.command).unwrap_or_else(Failure::report)
 }
 
-/// Runs a parsed command, and returns its exit status.
 fn execute(command: Command) -> Result<u8, Failure> {
     if let Some(name) = command.name_if_reading_stdin()
         && io::stdin().is_terminal()
@@ -161,8 +159,8 @@ fn eprint_help(name: &str) -> u8 {
 enum Failure {
     /// An error ended the command, and has not been printed yet.
     Error(Error),
-    /// Some shards failed under `--keep-going`. Each failure has already been printed, and the
-    /// `first` one decides the exit status.
+    /// Some shards (the files of an output folder) failed under `--keep-going`. Each failure has
+    /// already been printed, and the `first` one decides the exit status.
     Shards { failed: u64, all: u64, first: Error },
 }
 
@@ -188,6 +186,7 @@ impl Failure {
             }
         };
         match cause {
+            // A refused record is valid in itself: it is the flags that have to change.
             Error::BadRecord(bad) if bad.is_refusal => EXIT_ERROR,
             Error::BadRecord(_) | Error::AllRecordsBad(_) => EXIT_BAD_RECORD,
             _ => EXIT_ERROR,

@@ -1,7 +1,7 @@
 //! `candymill play`: lets bots play each level many times, and reports how hard the levels are.
 //!
-//! Besides its lines of results, the command can write an HTML page. With `--show` it draws a
-//! single game instead.
+//! The results are a line of JSON for each level and bot. `--html` adds a web page about the
+//! levels, and `--show` draws a single game in place of any results.
 
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
@@ -20,8 +20,8 @@ use super::show::write_drawing;
 use super::spark::{self, SparkSplit};
 use crate::io::{Discovery, OutputFormat};
 use crate::json::RecordError;
-use crate::pipeline::play::{self, PROGRESS_SCALE, PlayResults, SUMMARY_LEVELS};
-use crate::pipeline::{Options, Records};
+use crate::pipeline::play::{PROGRESS_SCALE, PlayResults, PlaySettings, SUMMARY_LEVELS};
+use crate::pipeline::{self, Options, Records};
 use crate::render::drawing::game::draw_game;
 use crate::render::{page, summary};
 
@@ -49,11 +49,12 @@ pub struct PlayArgs {
     #[arg(short = 'n', long, value_name = "N", default_value_t = 1000, value_parser = value_parser!(u64).range(1..))]
     games: u64,
 
-    /// Who plays. Each of several, as in greedy,lookahead, gets a line for each level [default: greedy]
+    /// The bot that plays. With several, as in greedy,lookahead, each level gets a line for each
+    /// bot [default: greedy]
     #[arg(long, value_name = "BOT,..", value_enum, value_delimiter = ',')]
     bot: Vec<BotArg>,
 
-    /// How often lookahead tries each swap, from 1 to 1000
+    /// How many times lookahead tries each swap, from 1 to 1000
     #[arg(long, value_name = "N", default_value_t = Player::DEFAULT_EFFORT,
           value_parser = value_parser!(u32).range(1..=i64::from(Player::MAX_EFFORT)))]
     effort: u32,
@@ -78,8 +79,8 @@ pub struct PlayArgs {
     #[arg(long, conflicts_with = "log")]
     explain: bool,
 
-    /// Write a page to FILE: win rates, the moves that levels would need, and where they are hard.
-    /// Without --bot, the page also has lookahead's games
+    /// Write a web page to FILE: each level's win rates, the moves needed to win it, and its hard
+    /// cells. Without --bot, the page shows lookahead as well as greedy
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
 
@@ -99,7 +100,7 @@ pub struct PlayArgs {
     kernel: KernelFlags,
 }
 
-/// A value of `--bot`. It gives the library's bots their help text.
+/// A value of `--bot`. The wrapper exists to attach help text to the library's bots.
 #[derive(Clone, Copy)]
 struct BotArg(Bot);
 
@@ -120,24 +121,24 @@ impl ValueEnum for BotArg {
 }
 
 impl PlayArgs {
-    /// Returns a player with this bot, `--effort` and `--skill`. Fails if the skill is out of
-    /// range.
+    /// Returns a player that uses `bot`, `--effort` and `--skill`. Fails if the skill is invalid.
     fn player(&self, bot: Bot) -> Result<Player> {
         let player = Player::new(bot).with_effort(self.effort).expect("the flag has that range");
         let refusal = || Error::Request(format!("--skill must be from 0 to 1, not {}", self.skill));
         player.with_skill(self.skill).ok_or_else(refusal)
     }
 
-    /// Runs the command.
     pub fn execute(self) -> Result<()> {
-        // A page also gets the lookahead bot by default, because greedy alone would call many
-        // levels hard that a better player wins with ease.
+        // By default the HTML page shows lookahead too, because greedy alone would call many levels
+        // hard that a better player wins with ease.
         let bots = match (&self.bot[..], &self.html) {
             ([], None) => vec![Bot::Greedy],
             ([], Some(_)) => vec![Bot::Greedy, Bot::Lookahead],
             (chosen, _) => chosen.iter().map(|arg| arg.0).collect(),
         };
         let players = bots.into_iter().map(|bot| self.player(bot)).collect::<Result<_>>()?;
+        // Only the first `reported` players get result lines. A lookahead that was added above
+        // comes after them, and appears only on the HTML page.
         let reported = self.bot.len().max(1);
         if reported > 1 && (self.log || self.show.is_some()) {
             let refusal = "--log and --show follow one bot, and --bot names several";
@@ -148,7 +149,7 @@ impl PlayArgs {
             return Err(Error::Request(refusal.into()));
         }
         let Self { games, seed, log, explain, .. } = self;
-        let settings = play::PlaySettings {
+        let settings = PlaySettings {
             games,
             players,
             reported,
@@ -157,8 +158,10 @@ impl PlayArgs {
             explain,
             has_page: self.html.is_some(),
         };
+        // On a Spark cluster, each process plays some of the levels but must number them as one
+        // machine would. Without Spark, the defaults select every level.
         let SparkSplit { levels_before, only_levels, .. } =
-            self.stream.spark_piece.clone().unwrap_or_default();
+            self.stream.spark_split.clone().unwrap_or_default();
         let engine = self.kernel.engine();
         let keep = self.keep.clone();
         let options = Options { engine, keep, levels_before, only_levels, ..self.stream.options() };
@@ -173,16 +176,20 @@ impl PlayArgs {
                 self.svg.as_deref(),
             );
         }
-        let total = found.inputs.iter().map(|input| Some(input.size? * PROGRESS_SCALE)).sum();
+        // One short line of input can take long to play, so progress counts fractions of a byte.
+        let progress_total =
+            found.inputs.iter().map(|input| Some(input.size? * PROGRESS_SCALE)).sum();
         let names = Vec::from_iter(found.inputs.iter().map(|input| input.name.clone()));
-        let page = (self.html.as_deref(), OutputFormat::Html);
-        let reporter = self.stream.open_reporter(&found, page, ProgressUnit::Games, total)?;
+        let html = (self.html.as_deref(), OutputFormat::Html);
+        let reporter =
+            self.stream.open_reporter(&found, html, ProgressUnit::Games, progress_total)?;
         let started = Instant::now();
-        let (reporter, played) = play::play(settings.clone(), found.inputs, &options, reporter);
+        let (reporter, played) =
+            pipeline::play::play(settings.clone(), found.inputs, &options, reporter);
         let played = played.map_err(|error| reporter.explain_failure(error))?;
         reporter
             .commit(played.levels, |out| page::levels::write(&settings, &played, &names, out))?;
-        if self.stream.spark_piece.is_some() {
+        if self.stream.spark_split.is_some() {
             spark::send_note("levels", played.levels.into());
         }
         if !self.stream.workers.quiet {
@@ -194,7 +201,7 @@ impl PlayArgs {
 }
 
 /// Prints the totals and a table of the first levels to standard error.
-fn eprint_summary(settings: &play::PlaySettings, played: &PlayResults, seconds: f64) {
+fn eprint_summary(settings: &PlaySettings, played: &PlayResults, seconds: f64) {
     eprint_line(&format!(
         "{BOLD}Played {} of {}{BOLD:#} in {} ({} moves/s)",
         counted(played.games, "game"),
@@ -217,7 +224,7 @@ fn eprint_summary(settings: &play::PlaySettings, played: &PlayResults, seconds: 
 fn show_game(
     found: Discovery,
     options: &Options,
-    play: &play::PlaySettings,
+    settings: &PlaySettings,
     number: u64,
     moves: Option<RangeInclusive<u32>>,
     svg: Option<&Path>,
@@ -234,7 +241,8 @@ fn show_game(
     for warning in level.lint() {
         eprint_warning(&format!("{source}: {warning}"));
     }
-    let drawing = draw_game(options.engine, &level, play.players[0], play.seed, number, moves)
-        .map_err(|error| records.error_at(&frame, &RecordError::Level(error)))?;
+    let drawing =
+        draw_game(options.engine, &level, settings.players[0], settings.seed, number, moves)
+            .map_err(|error| records.error_at(&frame, &RecordError::Level(error)))?;
     write_drawing(&drawing, &source, svg)
 }

@@ -1,8 +1,8 @@
 //! Receives what a run produces, and passes it on to files and to the user.
 //!
-//! The pipeline never prints. It hands results, bad records, warnings and progress to a [`Sink`],
-//! in input order. [`Reporter`] is the command line's sink: it writes the results and the rejects
-//! file, words the warnings and moves the progress bar.
+//! The pipeline never prints. It hands results, bad (unusable) records, warnings and progress to a
+//! [`Sink`], in input order. [`Reporter`] is the command line's sink: it writes the results, lists
+//! the bad records in the rejects file, words the warnings and moves the progress bar.
 
 use std::fmt;
 use std::io::{self, BufWriter, Write};
@@ -28,26 +28,25 @@ const MAX_WARNED_RECORDS: u64 = 5;
 pub struct Reporter {
     /// The output for results, or `None` if each input has an output of its own.
     results: Option<Output>,
-    /// The file that `--rejects` names.
     rejects: Option<RejectsWriter>,
     /// The file of statistics or the HTML page, which is written when the run has ended.
-    side_file: Option<Output>,
+    report_file: Option<Output>,
     unit: ProgressUnit,
     bar: ProgressBar,
     /// The number of bad records that have been skipped so far.
     skipped: u64,
-    /// Whether the warning about floating candies should name `--settle-first`.
-    pub suggests_settling: bool,
+    /// Whether the warning about a candy above an empty cell should mention `--settle-first`. It
+    /// should if the command has that flag and the user did not pass it.
+    pub mentions_settle_first: bool,
     /// The files and folders that the command line names as inputs, before folders are searched.
     pub named_inputs: Vec<PathBuf>,
-    /// Whether the Spark job started this run, and so wants warnings as JSON notes.
+    /// Whether the [Spark job](spark) started this run, and so wants warnings as JSON.
     pub is_for_spark: bool,
 }
 
 impl Reporter {
-    /// Creates a reporter for outputs that are already open.
     pub fn new(
-        [results, rejects, side_file]: [Option<Output>; 3],
+        [results, rejects, report_file]: [Option<Output>; 3],
         unit: ProgressUnit,
         bar: ProgressBar,
     ) -> Self {
@@ -55,18 +54,18 @@ impl Reporter {
         Self {
             results,
             rejects,
-            side_file,
+            report_file,
             unit,
             bar,
             skipped: 0,
-            suggests_settling: false,
+            mentions_settle_first: false,
             named_inputs: Vec::new(),
             is_for_spark: false,
         }
     }
 
     /// Returns the error that ended the run, with any advice added. If every record was bad, it
-    /// also warns of the side files that are missing, since that end may not look like a failure.
+    /// also warns of the unwritten files, since a user who skips bad records still expects them.
     pub fn explain_failure(&self, error: Error) -> Error {
         if let Error::AllRecordsBad(count) = error {
             if self.is_for_spark {
@@ -80,30 +79,30 @@ impl Reporter {
         }
     }
 
-    /// Warns, for the rejects and for the side file, that the file was not written and `why`.
+    /// Warns that the rejects file and the report file were not written, and says `why`.
     pub fn warn_unwritten(&self, why: &str) {
         let rejects = self.rejects.iter().map(RejectsWriter::output);
-        for output in rejects.chain(&self.side_file).filter(|output| output.is_staged()) {
+        for output in rejects.chain(&self.report_file).filter(|output| output.is_staged()) {
             self.eprint_warning(&format!("{why}, so {} was not written", printable(&output.name)));
         }
     }
 
-    /// Commits all outputs under their final names, and clears the progress bar.
+    /// Renames all outputs from their temporary names to their final ones, and clears the bar.
     ///
-    /// `records` is the number of good records that the run had, and `write` writes the side file
-    /// if there is one. Fails if a write does, or if a run without records would replace a file
-    /// that has content.
+    /// `records` is the number of good records in the run, and `write` writes the report file if
+    /// there is one. Fails if a write does, or if a run without records would replace a file that
+    /// has content.
     pub fn commit(
         mut self,
         records: u64,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
-        if let Some(file) = &mut self.side_file {
+        if let Some(file) = &mut self.report_file {
             file.write_side_file(write)?;
         }
         let rejects = self.rejects.map(RejectsWriter::finish).transpose()?;
         let commit = if records == 0 { output::commit_empty } else { output::commit };
-        commit([self.results, rejects, self.side_file])?;
+        commit([self.results, rejects, self.report_file])?;
         self.bar.finish_and_clear();
         Ok(())
     }
@@ -122,8 +121,8 @@ impl Reporter {
         }
     }
 
-    /// Returns a copy of a bad record's error, which suggests `--exclude` if this is the first
-    /// record of a file that was found in a folder. Such a file may not be a dataset at all.
+    /// Returns a copy of a bad record's error. If the record is the first of a file that was found
+    /// in a folder, the file may not be a dataset at all, so the copy suggests `--exclude`.
     fn with_exclude_advice(&self, bad: &BadRecord) -> BadRecord {
         let mut advised = bad.clone();
         if bad.record == 1
@@ -152,6 +151,7 @@ impl Sink for Reporter {
     }
 
     fn wanted_skips(&self) -> Option<u64> {
+        // The one extra record triggers the warning that more are skipped.
         self.rejects.is_none().then_some(MAX_WARNED_RECORDS + 1)
     }
 
@@ -188,7 +188,7 @@ impl Sink for Reporter {
                 let mut message =
                     "a candy floats above an empty cell; if 0 is a colour, pass --empty -1"
                         .to_owned();
-                if self.suggests_settling {
+                if self.mentions_settle_first {
                     message += ". Candies fall only after a crush (see --settle-first)";
                 }
                 message
@@ -230,7 +230,6 @@ impl RejectsWriter {
         self.0.get_ref()
     }
 
-    /// Appends a line for a bad record whose input was `text`.
     fn add(&mut self, bad: &BadRecord, text: &[u8]) -> Result<()> {
         let BadRecord { file, line, record, cause, .. } = bad;
         let text = format_args!("{}", BStr::new(text));
@@ -252,7 +251,6 @@ impl RejectsWriter {
     }
 }
 
-/// One line of the rejects file.
 #[derive(Serialize)]
 struct RejectLine<'a> {
     file: &'a str,

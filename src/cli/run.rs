@@ -1,4 +1,5 @@
-//! `candymill run`: stabilizes every board of a dataset, and prints a summary.
+//! `candymill run`: stabilizes every board of a dataset, which is to crush candies and let the
+//! others fall until no three match. It then prints a summary.
 
 use candymill_base::text::{counted, percent, printable};
 use clap::Args;
@@ -43,7 +44,7 @@ pub struct RunArgs {
     #[arg(long)]
     trace: bool,
 
-    /// Add a hash of the board that ignores its colours' names and a left-right mirror
+    /// Add a hash of the board that ignores how its colours are numbered, and left-right mirroring
     #[arg(long)]
     fingerprint: bool,
 
@@ -52,7 +53,6 @@ pub struct RunArgs {
 }
 
 impl RunArgs {
-    /// Runs the command.
     pub fn execute(self) -> Result<(), Failure> {
         let options = Options {
             output_field: self.output_field,
@@ -75,7 +75,6 @@ impl RunArgs {
     }
 }
 
-/// Prints the summary of a run to standard error.
 fn eprint_summary(stats: &Stats, totals: &Totals) {
     let throughput = run_throughput(stats, totals.resumed);
     eprint_line(&format!(

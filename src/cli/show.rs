@@ -1,7 +1,7 @@
 //! `candymill show`: finds one record in an input, and draws its board round by round.
 //!
 //! The drawing goes to the terminal or to an SVG file. It can start with a swap, or end with the
-//! record's graded answer.
+//! record's graded answer. A record may also have *pieces*, such as striped candies and blockers.
 
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
@@ -28,8 +28,8 @@ use crate::render::drawing::{Drawing, MAX_CELLS_ACROSS, picture, terminal};
 #[derive(Args)]
 #[command(mut_arg("extract", |extract| extract.requires("answer_field")))]
 #[command(after_help = "\
-Of a long cascade or a large board only a part is drawn, and a note says how to see the rest.
-A record with `pieces`, as `play --log` writes them, is drawn with them up to its first fall.
+A long cascade or a large board is drawn only in part, and a note says how to see the rest.
+A record with `pieces`, as from `play --log`, is drawn with its pieces, up to the first fall.
 
 Examples:
   echo '[[1,2,3],[4,4,4]]' | candymill show
@@ -39,7 +39,7 @@ Examples:
   candymill show moves.ndjson --hole -1 --swap 3,4,3,5
   candymill show deep.ndjson --rounds 100-110 --rows 30-49 --cols 0-19")]
 pub struct ShowArgs {
-    /// A file, FILE:LINE as messages give it, or - [default: standard input]
+    /// A file, FILE:LINE as in an error message, or - [default: standard input]
     pub input: Option<PathBuf>,
 
     /// Draw the record that starts on line N
@@ -88,7 +88,6 @@ pub struct ShowArgs {
 }
 
 impl ShowArgs {
-    /// Runs the command.
     pub fn execute(mut self) -> Result<()> {
         if let Some((file, line)) = self.input.as_deref().and_then(parse_file_line) {
             if self.line.is_some() || self.record.is_some() {
@@ -117,9 +116,11 @@ impl ShowArgs {
         let mut grader = Grader::default();
         let answer = self.grade(&mut records, &frame, &mut grader, &options)?;
         let parsed = records.parsed(&frame).ok();
-        let pieces = parsed.and_then(|it| record_pieces(it.record.text, it.layout, it.solver));
+        let pieces = parsed
+            .and_then(|parsed| record_pieces(parsed.record.text, parsed.layout, parsed.solver));
         let is_flat = [records.layout.form, grader.answer_form].contains(&Form::Flat);
-        // For a flat board, the first `--cols` is its width, and only a second one crops it.
+        // If the board or the answer is one flat list of cells, the first `--cols` is its width,
+        // and only a second one crops the drawing.
         let cols = match self.cols[usize::from(is_flat)..] {
             [] => None,
             [ref columns] => Some(columns.range.clone()),
@@ -173,6 +174,7 @@ impl ShowArgs {
         });
         let verdict = judged.map_err(|error| records.error_at(frame, &error))?.verdict;
         let board = match verdict.reason {
+            // Grading has stabilized the reader's board, and a right answer equals it.
             Reason::Ok => Some(records.solver.clone()),
             Reason::Cell | Reason::Shape => Some(grader.answer.clone()),
             Reason::Unreadable | Reason::Missing => None,
@@ -180,9 +182,9 @@ impl ShowArgs {
         Ok(Some(Answer { board, verdict }))
     }
 
-    /// Reads up to the record that `--line` or `--record` selects, and parses it. Returns the
-    /// reader, which then holds the board, and the record's frame. The records before it may be
-    /// bad.
+    /// Reads up to the record that `--line` or `--record` selects, and parses only that one.
+    /// Returns the reader, whose solver then has the board, and the record's frame (its place in
+    /// the input).
     fn find_board(&self, input: Input, options: &Options) -> Result<(Records, Frame)> {
         let name = printable(&input.name);
         let wanted = self.line.or(self.record).unwrap_or(1);
@@ -207,8 +209,7 @@ impl ShowArgs {
     }
 }
 
-/// Writes a drawing to the `svg` file and commits it, or prints it as text if there is no such
-/// file.
+/// Writes a drawing to the `svg` file, or prints it as text if `svg` is `None`.
 pub fn write_drawing(drawing: &Drawing, source: &str, svg: Option<Output>) -> Result<()> {
     let Some(mut svg) = svg else {
         return print_with(|out| terminal::write(drawing, source, terminal_width(), out));
@@ -233,8 +234,8 @@ fn parse_swap(text: &str) -> Result<Swap, &'static str> {
     }
 }
 
-/// Splits `FILE:LINE` into its parts, and allows the colon that follows it in a message. Returns
-/// `None` if the name has another form, or if a file has that very name.
+/// Splits `FILE:LINE`, or `FILE:LINE:` as copied from a message. Returns `None` if the name has
+/// another form, or if a file has that very name.
 fn parse_file_line(name: &Path) -> Option<(PathBuf, u64)> {
     if name.symlink_metadata().is_ok() {
         return None;
@@ -252,7 +253,6 @@ struct ColumnsArg {
     is_one_number: bool,
 }
 
-/// Parses a value of `--cols`.
 fn parse_columns(text: &str) -> Result<ColumnsArg, &'static str> {
     Ok(ColumnsArg { range: parse_range(text)?, is_one_number: !text.contains('-') })
 }

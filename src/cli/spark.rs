@@ -1,9 +1,10 @@
-//! The private protocol between the Spark job and this program, which docs/spark.md describes.
+//! The private protocol between this program and the Spark job, which is the PySpark program in
+//! `spark/` that runs it on a cluster (see docs/spark.md).
 //!
-//! The job runs the program on each split of its input, and describes the split in the hidden flag
-//! `--spark-piece`. It also calls two private commands, `spark-search` and `spark-can-split`, so
-//! that it needs no copy of the rules for finding and framing files. The program replies with
-//! notes, which are lines of JSON on standard error.
+//! Spark cuts its input files into *splits*. The job pipes each split to a process of its own, and
+//! describes the split in the hidden flag `--spark-piece`. It also calls two private commands,
+//! `spark-search` and `spark-can-split`, so that it needs no copy of the rules for which files to
+//! read and which may be cut. The program replies with *notes*: lines of JSON on standard error.
 
 use std::ffi::OsStr;
 use std::io;
@@ -19,8 +20,8 @@ use super::console;
 use super::files::left_out_warning;
 use crate::io::{Exclusion, ListedEntry, OutputFormat, STDIN_NAME, can_split, discover_listed};
 
-/// The part of a Spark job's input that this process gets on standard input. It is the value of
-/// `--spark-piece`.
+/// The value of `--spark-piece`, which describes the split that this process gets on standard
+/// input.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct SparkSplit {
@@ -28,11 +29,12 @@ pub struct SparkSplit {
     pub file: String,
     /// Whether Spark may cut that file into several splits.
     pub is_split: bool,
-    /// Whether the split starts within the file. It is then read as lines, whatever it starts with.
+    /// Whether the split starts within the file. If so it is read as plain lines, even if its first
+    /// bytes look like another format.
     pub mid_file: bool,
     /// The number of levels that come before this split, from which `play` numbers its own.
     pub levels_before: u64,
-    /// The levels that `play` should play, or `None` for all of them.
+    /// The numbers, counted from 1, of the levels that `play` should play, or `None` for all.
     pub only_levels: Option<Range<u64>>,
 }
 
@@ -58,7 +60,8 @@ struct PlannedOutput {
     /// The output's path, as the user gave it.
     path: PathBuf,
     /// The output's full URL, with links followed.
-    place: PathBuf,
+    #[serde(rename = "place")]
+    real_path: PathBuf,
     is_folder: bool,
 }
 
@@ -74,20 +77,21 @@ pub fn run_private_command(command: &OsStr) -> Option<Result<()>> {
     }
 }
 
-/// Runs `spark-search`: picks the files to read, and fails on whatever the command would refuse on
-/// one machine.
+/// Runs `spark-search`, which picks the files to read. Fails on any input or output that a run on
+/// one machine would refuse.
 fn search() -> Result<()> {
-    let paths = serde_json::from_reader(io::stdin().lock()).map_err(io::Error::from);
-    let SearchRequest { exclude, listings, outputs } = paths.map_err(Error::reading(STDIN_NAME))?;
+    let request = serde_json::from_reader(io::stdin().lock()).map_err(io::Error::from);
+    let SearchRequest { exclude, listings, outputs } =
+        request.map_err(Error::reading(STDIN_NAME))?;
     let parse = |glob: &String| {
         glob.parse()
             .map_err(|error| Error::Request(printable(&format!("--exclude {glob}: {error}"))))
     };
     let excluded: Vec<Exclusion> = exclude.iter().map(parse).collect::<Result<_>>()?;
     let (files, found) = discover_listed(listings, &excluded)?;
-    for PlannedOutput { path, place, is_folder } in outputs {
+    for PlannedOutput { path, real_path, is_folder } in outputs {
         OutputFormat::Ndjson.refuse_misnamed(&path)?;
-        found.refuse_output(&path, &place, is_folder)?;
+        found.refuse_output(&path, &real_path, is_folder)?;
     }
     send_note("files", json!(files));
     if let Some((first, count)) = &found.left_out {

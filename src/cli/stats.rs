@@ -41,7 +41,6 @@ pub struct StatsArgs {
 }
 
 impl StatsArgs {
-    /// Runs the command.
     pub fn execute(self) -> Result<()> {
         let found = discover_inputs(&self.files, &self.exclusions.exclude)?;
         let outputs = [
@@ -54,9 +53,9 @@ impl StatsArgs {
         let mut sum = Sum::default();
         for (input, name) in inputs.into_iter().zip(&names) {
             let text = input.open().and_then(|raw| decoded(raw.into_stream(), name));
-            let part =
+            let stats =
                 text.and_then(|(text, _)| Stats::read(text)).map_err(Error::reading(name))?;
-            sum.add(&part)
+            sum.add(&stats)
                 .map_err(|error| Error::Request(format!("{}: {error}", printable(name))))?;
         }
         let total = sum.into_stats();
@@ -68,6 +67,7 @@ impl StatsArgs {
         }
         let stdout_is_taken = json.iter().chain(&html).any(|file| file.is_stdout);
         output::commit([json, html])?;
+        // The tables would get mixed up with the JSON or the page.
         if stdout_is_taken {
             return Ok(());
         }

@@ -1,4 +1,5 @@
 //! `candymill swaps`: labels every board of a dataset with its legal swaps, and prints a summary.
+//! The summary calls a board *dead* if it has no legal swap.
 
 use candymill_base::text::{counted, percent};
 use clap::Args;
@@ -29,7 +30,6 @@ pub struct SwapsArgs {
 }
 
 impl SwapsArgs {
-    /// Runs the command.
     pub fn execute(self) -> Result<(), Failure> {
         let options = Options { engine: self.kernel.engine(), ..self.dataset.options()? };
         let task = LabelSwaps::new(&options)?;
@@ -43,7 +43,6 @@ impl SwapsArgs {
     }
 }
 
-/// Prints the summary of a run to standard error.
 fn eprint_summary(stats: &Stats, Totals { tally, resumed, .. }: &Totals) {
     let throughput = run_throughput(stats, *resumed);
     eprint_line(&format!("{BOLD}Labelled {}{BOLD:#} {throughput}", counted(stats.boards, "board")));

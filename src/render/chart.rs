@@ -2,8 +2,8 @@
 //! sizes.
 //!
 //! Each chart can be drawn at any width. A [`Binning`] groups the values along an axis, and a
-//! [`Scale`] turns counts into lengths or shades. The histogram for terminals uses those two as
-//! well.
+//! [`Scale`] turns counts into lengths or shades. The histogram for terminals uses both as well. A
+//! *round* number is 1, 2 or 5 times a power of ten, and the *pitch* is the pixels from bin to bin.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -16,7 +16,6 @@ use crate::stats::SizeBin;
 
 /// The space to the left of a plot for the y axis, in pixels.
 const Y_AXIS_WIDTH: f64 = 62.0;
-/// The style of grid lines.
 const GRID: &str = "fill=\"#e2e2e2\"";
 
 /// Returns the area for the data in a chart of this width.
@@ -75,7 +74,6 @@ pub struct Line {
     pub points: Vec<Point>,
 }
 
-/// One point of a [`Line`].
 pub struct Point {
     pub bin: usize,
     /// The point's height, from 0 to 1.
@@ -93,7 +91,6 @@ pub struct Band {
 }
 
 impl LineChart {
-    /// Creates a chart without bands and without a marked bin.
     pub fn new(
         title: &'static str,
         axes: [&'static str; 2],
@@ -181,7 +178,6 @@ pub struct SizeMap {
 }
 
 impl SizeMap {
-    /// Sorts the sizes of boards into bins.
     pub fn new(table: &[SizeBin]) -> Self {
         let binning = |side: fn(&SizeBin) -> u64, max_bins| {
             Binning::widening(
@@ -245,15 +241,15 @@ impl SizeMap {
     }
 }
 
-/// Returns the bins that get a label on an axis, from the last to the first. Bins are `pitch`
-/// pixels apart, and labels at least `room`. Among the equal bins, only round numbers get one.
+/// Returns the bins that get a label on an axis, from the last to the first. Labels are at least
+/// `room` pixels apart. A bin of the standard width gets one only if it starts at a round multiple.
 fn labelled_bins(binning: &Binning, pitch: f64, room: f64) -> Vec<usize> {
     let every = round_numbers().find(|&every| every as f64 * pitch >= room).unwrap_or(1);
     let mut bins: Vec<usize> = Vec::new();
     for bin in (0..binning.count()).rev() {
         let is_round = (binning.start(bin) / binning.width).is_multiple_of(every);
         let has_room = bins.last().is_none_or(|next| (next - bin) as f64 * pitch >= room);
-        if (is_round || bin >= binning.equal) && has_room {
+        if (is_round || bin >= binning.equal_bins) && has_room {
             bins.push(bin);
         }
     }
@@ -266,13 +262,12 @@ fn axis_title(what: &str, binning: &Binning) -> String {
     if binning.width > 1 {
         title += &format!(", in bins of {}", binning.width);
     }
-    if binning.count() > binning.equal {
-        title += &format!("; bins widen from {}", binning.start(binning.equal));
+    if binning.count() > binning.equal_bins {
+        title += &format!("; bins widen from {}", binning.start(binning.equal_bins));
     }
     title
 }
 
-/// Draws the labels and the title of the x axis.
 fn label_x_axis(svg: &mut Svg, plot: Rect, binning: &Binning, what: &str) {
     let pitch = plot.width / binning.count() as f64;
     let bottom = plot.y + plot.height;
@@ -284,7 +279,6 @@ fn label_x_axis(svg: &mut Svg, plot: Rect, binning: &Binning, what: &str) {
     svg.text((plot.x + plot.width / 2.0, bottom + 40.0), "", &axis_title(what, binning));
 }
 
-/// Draws a label on the y axis, at the height `y`.
 fn tick_label(svg: &mut Svg, y: f64, text: &str) {
     svg.text(
         (Y_AXIS_WIDTH - 6.0, y + 4.0),
@@ -293,15 +287,15 @@ fn tick_label(svg: &mut Svg, y: f64, text: &str) {
     );
 }
 
-/// Draws the title of the y axis.
 fn label_y_axis(svg: &mut Svg, plot: Rect, title: &str) {
+    // The rotation turns the axes too, so the first coordinate is minus the distance from the top.
     svg.text((-(plot.y + plot.height / 2.0), 14.0), "transform=\"rotate(-90)\"", title);
 }
 
 /// A division of a range of whole numbers into a readable number of bins.
 ///
-/// The first bins have one round width, and start at multiples of it. Wider bins may follow them,
-/// to hold outliers.
+/// The first bins all have the same width, a round number, and start at multiples of it. Wider bins
+/// may follow them, to hold outliers.
 pub struct Binning {
     /// The first value of each bin.
     starts: Vec<u64>,
@@ -309,15 +303,14 @@ pub struct Binning {
     end: u64,
     /// The width of the equal bins.
     width: u64,
-    /// The number of equal bins.
-    equal: usize,
+    equal_bins: usize,
 }
 
 impl Binning {
     /// Chooses bins for a `table` of pairs of a value and its count.
     ///
-    /// Up to `max_bins` equal bins suit the bulk of the values. They are followed by bins that end
-    /// at 20, 50, 100 and so on, so that an outlier does not squeeze all other values into one bin.
+    /// Up to `max_bins` equal bins suit the bulk of the values. Later bins start at 20, 50, 100 and
+    /// so on, so that an outlier does not squeeze all other values into one bin.
     pub fn widening(table: &[(u64, u64)], max_bins: u64) -> Self {
         let mut table = table.to_vec();
         table.sort_unstable();
@@ -325,8 +318,9 @@ impl Binning {
         let low = values().next().unwrap_or(0);
         let high = values().next_back().unwrap_or(0);
         // The lowest quarter sets the width, since even a majority of the values may lie far out.
-        let for_bulk = narrowest(low, lower_quartile(&table), max_bins / 4);
-        let width = for_bulk.min(narrowest(low, high, max_bins));
+        let for_bulk = narrowest_width(low, lower_quartile(&table), max_bins / 4);
+        let width = for_bulk.min(narrowest_width(low, high, max_bins));
+        // This is the last value that `max_bins` equal bins reach.
         let last_near =
             values().rfind(|value| value / width - low / width < max_bins).unwrap_or(low);
         let mut binning = Self::with_width(width, low, last_near);
@@ -344,10 +338,9 @@ impl Binning {
     pub fn with_width(width: u64, low: u64, high: u64) -> Self {
         let starts = Vec::from_iter((low / width..=high / width).map(|bin| bin * width));
         let end = (high / width * width).saturating_add(width - 1);
-        Self { equal: starts.len(), starts, end, width }
+        Self { equal_bins: starts.len(), starts, end, width }
     }
 
-    /// Returns the number of bins.
     pub fn count(&self) -> usize {
         self.starts.len()
     }
@@ -357,7 +350,6 @@ impl Binning {
         self.starts.partition_point(|&start| start <= value).saturating_sub(1)
     }
 
-    /// Returns the first value of a bin.
     fn start(&self, bin: usize) -> u64 {
         self.starts[bin]
     }
@@ -386,7 +378,7 @@ pub fn round_numbers() -> impl Iterator<Item = u64> {
 }
 
 /// Returns the smallest round width at which at most `max_bins` bins reach from `low` to `high`.
-fn narrowest(low: u64, high: u64, max_bins: u64) -> u64 {
+fn narrowest_width(low: u64, high: u64, max_bins: u64) -> u64 {
     round_numbers().find(|width| high / width - low / width < max_bins).unwrap_or(u64::MAX)
 }
 

@@ -2,7 +2,8 @@
 //! the levels of `play`, in that order.
 //!
 //! The `format_*` functions return whole tables for a terminal. The smaller functions return single
-//! numbers and rows, which the HTML pages use too, so that both say the same.
+//! numbers and rows, which the HTML pages use too, so that both say the same. A board's *depth* is
+//! its number of rounds, and a *group* is the answers with one value of the `--group-by` field.
 
 use std::cmp::Reverse;
 use std::iter::zip;
@@ -21,11 +22,12 @@ use crate::stats::{Graded, GroupBin, MistakeBin, ScoreBin, Stats};
 /// Formats statistics for a terminal: the headline numbers, and a histogram of the rounds.
 pub fn format_stats(stats: &Stats) -> String {
     const BAR_WIDTH: f64 = 40.0;
-    let metrics = text_table(None, counts(stats).into_iter().chain(rounds(stats)), 1..2);
+    let metrics =
+        text_table(None, count_metrics(stats).into_iter().chain(round_metrics(stats)), 1..2);
     if stats.by_rounds.is_empty() {
         return metrics + "\n";
     }
-    let by_rounds = by_rounds(stats);
+    let by_rounds = boards_by_rounds(stats);
     let binning = Binning::widening(&by_rounds, 24);
     let sums = binning.sums(&by_rounds);
     let scale = Scale::new(sums.iter().copied());
@@ -42,8 +44,7 @@ pub fn format_stats(stats: &Stats) -> String {
 /// A headline number as three texts: its name, its value, and a remark that helps to read it.
 pub type Metric = [String; 3];
 
-/// Returns the counts of boards, cells and candies.
-pub fn counts(stats: &Stats) -> Vec<Metric> {
+pub fn count_metrics(stats: &Stats) -> Vec<Metric> {
     let count = |name: &str, count: u64, remark: String| {
         [name.into(), HumanCount(count).to_string(), remark]
     };
@@ -63,22 +64,22 @@ pub fn counts(stats: &Stats) -> Vec<Metric> {
 
 /// Returns the mean, median, 99th percentile and maximum of the rounds, or nothing if there are no
 /// boards.
-pub fn rounds(stats: &Stats) -> Vec<Metric> {
+pub fn round_metrics(stats: &Stats) -> Vec<Metric> {
     let Some(deepest) = stats.deepest.as_ref().filter(|_| stats.boards > 0) else {
         return Vec::new();
     };
     let metric = |name: &str, number: String| [name.into(), number, String::new()];
-    let place = format!("{}:{}", printable(&deepest.file), deepest.line);
+    let location = format!("{}:{}", printable(&deepest.file), deepest.line);
     vec![
         metric("mean rounds", format!("{:.2}", stats.rounds as f64 / stats.boards as f64)),
-        metric("median rounds", percentile(stats, 50).to_string()),
-        metric("99th percentile", percentile(stats, 99).to_string()),
-        ["most rounds".into(), deepest.rounds.to_string(), place],
+        metric("median rounds", rounds_percentile(stats, 50).to_string()),
+        metric("99th percentile", rounds_percentile(stats, 99).to_string()),
+        ["most rounds".into(), deepest.rounds.to_string(), location],
     ]
 }
 
-/// Returns the fewest rounds that at least `share` percent of the boards stay within.
-fn percentile(stats: &Stats, share: u128) -> u64 {
+/// Returns the smallest number of rounds that at least `share` percent of the boards do not exceed.
+fn rounds_percentile(stats: &Stats, share: u128) -> u64 {
     let mut boards = 0;
     for bin in &stats.by_rounds {
         boards += u128::from(bin.boards);
@@ -90,7 +91,7 @@ fn percentile(stats: &Stats, share: u128) -> u64 {
 }
 
 /// Returns pairs of a number of rounds and the number of boards that took so many.
-pub fn by_rounds(stats: &Stats) -> Vec<(u64, u64)> {
+pub fn boards_by_rounds(stats: &Stats) -> Vec<(u64, u64)> {
     stats.by_rounds.iter().map(|bin| (bin.rounds, bin.boards)).collect()
 }
 
@@ -99,7 +100,7 @@ pub fn format_scores(graded: &Graded) -> String {
     format!(
         "  {}\n  interval {}\n\n{}\n",
         score_headline(graded),
-        confidence(graded),
+        overall_interval(graded),
         format_score_tables(graded)
     )
 }
@@ -110,9 +111,9 @@ pub fn format_score_tables(graded: &Graded) -> String {
     if !graded.by_group.is_empty() {
         tables.push(group_table(graded));
     }
-    tables.push(score_table("rounds", depths(graded).into_iter(), 0));
+    tables.push(score_table("rounds", scores_by_depth(graded).into_iter(), 0));
     if !graded.by_mistake.is_empty() {
-        tables.push(text_table(Some(&MISTAKE_COLUMNS), mistakes(graded), 1..3));
+        tables.push(text_table(Some(&MISTAKE_COLUMNS), mistake_rows(graded), 1..3));
     }
     tables.join("\n\n")
 }
@@ -121,13 +122,13 @@ pub fn format_score_tables(graded: &Graded) -> String {
 fn group_table(graded: &Graded) -> String {
     let mut text = score_table(
         "group",
-        graded.by_group.iter().take(FIRST_GROUPS).map(Accuracy::from_group),
+        graded.by_group.iter().take(GROUPS_PER_TABLE).map(Accuracy::from_group),
         1,
     );
     if let Some(more) = more_groups(graded) {
         text += &format!("\n  and {more}; the statistics and their page have them all");
     }
-    if let Some(note) = ungrouped(graded) {
+    if let Some(note) = ungrouped_note(graded) {
         text += &format!("\n  {note}");
     }
     text
@@ -146,11 +147,11 @@ fn score_table(
 /// The most kinds of mistake that are listed. A file from elsewhere could name any number.
 const MAX_MISTAKES: usize = 24;
 
-/// The header for the rows of [`mistakes`].
+/// The header for the rows of [`mistake_rows`].
 pub const MISTAKE_COLUMNS: [&str; 4] = ["mistake", "answers", "share", "the answer"];
 
 /// The number of groups that a terminal lists, and that a page compares at a time.
-pub const FIRST_GROUPS: usize = 20;
+pub const GROUPS_PER_TABLE: usize = 20;
 
 /// The score of a subset of the answers, such as one group or one bin of rounds.
 pub struct Accuracy {
@@ -192,8 +193,7 @@ fn score_interval(correct: u64, answers: u64) -> String {
     format!("{low} to {high}")
 }
 
-/// Formats the interval of the overall score, with its level of confidence.
-pub fn confidence(graded: &Graded) -> String {
+pub fn overall_interval(graded: &Graded) -> String {
     format!("{}, with 95% confidence", score_interval(graded.correct, graded.boards))
 }
 
@@ -213,15 +213,15 @@ pub fn group_name(name: &str) -> String {
     printable(&format!("{}...{}", &name[..head_end], &name[tail_start..]))
 }
 
-/// Counts the groups after the first [`FIRST_GROUPS`], as in `5 more groups`, if there are any.
+/// Counts the groups after the first [`GROUPS_PER_TABLE`], as in `5 more groups`, if there are any.
 pub fn more_groups(graded: &Graded) -> Option<String> {
-    let more = graded.by_group.len().saturating_sub(FIRST_GROUPS);
+    let more = graded.by_group.len().saturating_sub(GROUPS_PER_TABLE);
     (more > 0).then(|| counted(more as u64, "more group"))
 }
 
 /// Returns a note on the answers that are in no group, if there are any. That happens when files
 /// with groups are merged with files without.
-pub fn ungrouped(graded: &Graded) -> Option<String> {
+pub fn ungrouped_note(graded: &Graded) -> Option<String> {
     let grouped: u64 = graded.by_group.iter().map(|bin| bin.boards).sum();
     let others = graded.boards.saturating_sub(grouped);
     (others > 0)
@@ -237,7 +237,7 @@ pub fn score_headline(graded: &Graded) -> String {
 
 /// Returns a row for each kind of mistake, the commonest first: its name, its number of answers,
 /// their share and its meaning. All are safe to print.
-pub fn mistakes(graded: &Graded) -> impl Iterator<Item = [String; 4]> {
+pub fn mistake_rows(graded: &Graded) -> impl Iterator<Item = [String; 4]> {
     let mut bins: Vec<_> = graded.by_mistake.iter().collect();
     bins.sort_by_key(|bin| Reverse(bin.boards));
     bins.into_iter().take(MAX_MISTAKES).map(|MistakeBin { mistake, boards }| {
@@ -262,13 +262,12 @@ fn mistake_meaning(name: &str) -> String {
     }
 }
 
-/// Chooses the bins of rounds in which scores are shown.
 pub fn depth_bins(by_rounds: &[ScoreBin]) -> Binning {
     Binning::widening(&Vec::from_iter(by_rounds.iter().map(|bin| (bin.rounds, bin.boards))), 24)
 }
 
 /// Returns the score in each bin of rounds that has answers, with the bin's index.
-pub fn by_depth_bin(
+pub fn scores_in_bins(
     by_rounds: &[ScoreBin],
     binning: &Binning,
 ) -> impl Iterator<Item = (usize, Accuracy)> {
@@ -282,17 +281,18 @@ pub fn by_depth_bin(
 }
 
 /// Returns the score of all answers in each bin of rounds that has any.
-pub fn depths(graded: &Graded) -> Vec<Accuracy> {
+pub fn scores_by_depth(graded: &Graded) -> Vec<Accuracy> {
     let binning = depth_bins(&graded.by_rounds);
-    by_depth_bin(&graded.by_rounds, &binning).map(|(_, score)| score).collect()
+    scores_in_bins(&graded.by_rounds, &binning).map(|(_, score)| score).collect()
 }
 
-/// Formats the levels of `play` as a table for a terminal. With one bot it has several figures for
-/// each level, and with several bots it has the win rate of each.
-pub fn format_levels(play: &PlaySettings, levels: &[LevelResults]) -> String {
+/// Formats the levels of `play` as a table for a terminal: several figures for a single bot, or
+/// else each bot's win rate. Players after the first `settings.reported` are only for HTML.
+pub fn format_levels(settings: &PlaySettings, levels: &[LevelResults]) -> String {
     let mut header = vec!["level"];
-    if play.reported > 1 {
-        header.extend(play.players[..play.reported].iter().map(|player| player.bot().name()));
+    if settings.reported > 1 {
+        let players = &settings.players[..settings.reported];
+        header.extend(players.iter().map(|player| player.bot().name()));
     } else {
         header.extend([
             "win rate",
@@ -303,22 +303,22 @@ pub fn format_levels(play: &PlaySettings, levels: &[LevelResults]) -> String {
         ]);
     }
     let numeric = 1..header.len();
-    if play.explain {
+    if settings.explain {
         header.push("most often unmet");
     }
-    let row = |listed: &LevelResults| {
-        let mut row = vec![excerpt(listed.name.as_bytes())];
-        let has_goal = listed.level.goal().is_some();
+    let row = |results: &LevelResults| {
+        let mut row = vec![excerpt(results.name.as_bytes())];
+        let has_goal = results.level.goal().is_some();
         let rate = |score: &Score| {
             if has_goal { percent(score.wins, score.games) } else { "no goal".into() }
         };
-        let scores = &listed.scores[..play.reported];
+        let scores = &results.scores[..settings.reported];
         row.extend(scores.iter().map(rate));
         if let [only] = scores {
-            row.extend(figures(only, has_goal));
+            row.extend(single_bot_cells(only, has_goal));
         }
-        if play.explain {
-            row.push(listed.most_unmet(play.reported).unwrap_or_default());
+        if settings.explain {
+            row.push(results.most_unmet(settings.reported).unwrap_or_default());
         }
         row
     };
@@ -332,7 +332,7 @@ pub fn win_rate_interval(score: &Score) -> String {
 }
 
 /// Returns the cells that follow a single bot's win rate in [`format_levels`].
-fn figures(score: &Score, has_goal: bool) -> [String; 4] {
+fn single_bot_cells(score: &Score, has_goal: bool) -> [String; 4] {
     let per_move = |sum: u64| match score.moves_made {
         0 => String::new(),
         moves => format!("{:.2}", sum as f64 / moves as f64),

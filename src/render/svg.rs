@@ -30,7 +30,8 @@ impl Rect {
         Self { x: x + by, y: y + by, width: width - 2.0 * by, height: height - 2.0 * by }
     }
 
-    /// Returns the position at which text of the default size is centred in the rectangle.
+    /// Returns the position at which text of the default size is centred in the rectangle. SVG
+    /// places text by its baseline, which lies 4.5 pixels below the text's middle.
     pub fn text_position(self) -> (f64, f64) {
         (self.x + self.width / 2.0, self.y + self.height / 2.0 + 4.5)
     }
@@ -52,13 +53,11 @@ impl Svg {
         );
     }
 
-    /// Adds a line through the points.
     pub fn line(&mut self, points: impl IntoIterator<Item = (f64, f64)>, style: &str) {
         self.0 +=
             &format!("<polyline points=\"{}\" fill=\"none\" {style}/>\n", format_points(points));
     }
 
-    /// Adds a closed shape with these corners.
     pub fn polygon(&mut self, corners: impl IntoIterator<Item = (f64, f64)>, style: &str) {
         self.0 += &format!("<polygon points=\"{}\" {style}/>\n", format_points(corners));
     }
@@ -81,7 +80,6 @@ impl Svg {
     }
 }
 
-/// The end of an SVG document.
 pub const CLOSING: &str = "</svg>\n";
 
 /// Returns the start of an SVG document, with its default styles, its title and a white background.
@@ -96,7 +94,6 @@ pub fn opening(width: f64, height: f64, title: &str) -> String {
     )
 }
 
-/// Formats points as the value of a `points` attribute.
 fn format_points(points: impl IntoIterator<Item = (f64, f64)>) -> String {
     let points = points.into_iter().map(|(x, y)| format!("{},{}", rounded(x), rounded(y)));
     Vec::from_iter(points).join(" ")

@@ -1,7 +1,9 @@
 //! The scores of graded answers, in total and for each group of `--group-by`.
 //!
 //! [`Graded`] and its bins are the stored form, which is part of a statistics file. [`GradedSum`]
-//! is the running form, to which both single answers and stored scores are added.
+//! is the running form, to which both single answers and stored scores are added. A wrong answer is
+//! counted under the name of its [`Mistake`](crate::grade::Mistake), such as `stopped_early`, or
+//! else of its [`Reason`], such as `shape`.
 
 use std::collections::BTreeMap;
 
@@ -41,12 +43,12 @@ impl Graded {
         totals.is_some()
             && right_and_wrong(&self.by_rounds, &self.by_mistake) == totals
             && self.by_group.iter().all(GroupBin::is_consistent)
-            && self.holds_its_groups()
+            && self.groups_fit_totals()
     }
 
     /// Whether the groups together have no more right or wrong answers than the totals. They may
     /// have fewer, after a merge with a file that has no groups.
-    fn holds_its_groups(&self) -> bool {
+    fn groups_fit_totals(&self) -> bool {
         let mut correct = 0;
         let mut wrong = 0;
         for bin in &self.by_group {
@@ -132,10 +134,9 @@ pub struct GradedSum {
 }
 
 impl GradedSum {
-    /// Adds the stored scores of a part of a dataset. Fails if the part was grouped by another
-    /// field than the parts before it.
-    pub fn add(&mut self, part: &Graded) -> Result<()> {
-        if let Some(field) = &part.grouped_by {
+    /// Adds stored scores. Fails if they were grouped by a different field from earlier ones.
+    pub fn add(&mut self, stored: &Graded) -> Result<()> {
+        if let Some(field) = &stored.grouped_by {
             let first = self.groups.field.get_or_insert_with(|| field.clone());
             // `--group-by` finds its field in any letter case.
             if !first.eq_ignore_ascii_case(field) {
@@ -145,8 +146,8 @@ impl GradedSum {
                 ))));
             }
         }
-        self.all.add((part.boards, part.correct), &part.by_rounds, &part.by_mistake);
-        part.by_group.iter().for_each(|bin| self.groups.add(bin));
+        self.all.add((stored.boards, stored.correct), &stored.by_rounds, &stored.by_mistake);
+        stored.by_group.iter().for_each(|bin| self.groups.add(bin));
         Ok(())
     }
 
@@ -183,8 +184,8 @@ pub struct Scores {
 }
 
 impl Scores {
-    /// Counts one answer to a board that takes `rounds` rounds. `label` names the answer's mistake
-    /// or reason.
+    /// Counts one answer to a board that takes `rounds` rounds. `label` is `ok` for a right answer,
+    /// and otherwise names the mistake or the reason.
     pub fn count(&mut self, rounds: u64, label: &str) {
         let correct = u64::from(label == Reason::Ok.name());
         self.add_totals(1, correct);
@@ -199,7 +200,6 @@ impl Scores {
         by_mistake.iter().for_each(|bin| self.add_mistakes(&bin.mistake, bin.boards));
     }
 
-    /// Adds the counts of `other`.
     fn absorb(&mut self, other: &Self) {
         self.add((other.boards, other.correct), &other.by_rounds(), &other.by_mistake());
     }
@@ -255,12 +255,10 @@ pub struct Groups {
 }
 
 impl Groups {
-    /// Counts one answer in the group called `name`, as [`Scores::count`] does.
     pub fn count(&mut self, name: &str, rounds: u64, label: &str) {
         self.update(name, |scores| scores.count(rounds, label));
     }
 
-    /// Adds the stored scores of a group.
     fn add(&mut self, GroupBin { group, boards, correct, by_rounds, by_mistake }: &GroupBin) {
         if *boards > 0 {
             self.update(group, |scores| scores.add((*boards, *correct), by_rounds, by_mistake));
@@ -285,8 +283,8 @@ impl Groups {
         change(self.by_name.entry(name.into()).or_default());
     }
 
-    /// Fails if there are too many groups, or if their names are too long. A run calls this after
-    /// each batch or shard, so that its memory stays bounded.
+    /// Fails if there are too many groups, or if their names are too long. A run calls this
+    /// whenever it has merged in more counts, so that its memory stays bounded.
     pub fn refuse_too_many(&self) -> Result<()> {
         let excess = if self.by_name.len() > MAX_GROUPS {
             format!("more than {} groups", HumanCount(MAX_GROUPS as u64))

@@ -1,9 +1,9 @@
-//! The statistics of a run: how they are counted, stored and merged.
+//! The statistics of a run over a dataset: how they are counted, stored and merged.
 //!
-//! Workers count boards in a [`Tally`], which is cheap to update. At the end of a run the tally
-//! becomes a [`Stats`], which is both public API and, as JSON, the format of a statistics file. So
-//! its field names must not change, and older files must still open. A [`Sum`] merges the
-//! statistics of several runs or shards.
+//! Worker threads count boards in a [`Tally`], which is cheap to update. At the end of a run the
+//! tally becomes a [`Stats`], which is both public API and, as JSON, the format of a statistics
+//! file. So its field names must not change, and older files must still open. A [`Sum`] merges the
+//! statistics of several runs, or of the files of one run into a folder.
 
 mod graded;
 mod tally;
@@ -37,13 +37,13 @@ pub struct Stats {
     pub(crate) version: u64,
     /// The number of boards that were stabilized.
     pub boards: u64,
-    /// The number of bad records that were skipped.
+    /// The number of records that were skipped because they could not be used.
     pub rejected: u64,
     /// The number of cells of all boards, including empty cells but not holes.
     pub cells: u64,
     /// The number of candies that were removed.
     pub crushed: u64,
-    /// The total number of rounds of all boards.
+    /// The total number of rounds of all boards. In a round, candies are crushed and others fall.
     pub rounds: u64,
     /// The number of boards that needed no round.
     pub already_stable: u64,
@@ -114,15 +114,15 @@ impl Stats {
             .map_err(io::Error::other)
     }
 
-    /// Parses and validates the text of a statistics file. `is_cut` says that the file is longer
-    /// than the limit, so that `text` is only its start.
-    fn parse(text: &[u8], is_cut: bool) -> Result<Self, FileError> {
+    /// Parses and validates the text of a statistics file. `is_truncated` says that the file is
+    /// longer than the limit, so that `text` is only its start.
+    fn parse(text: &[u8], is_truncated: bool) -> Result<Self, FileError> {
         #[derive(Deserialize)]
         struct Versioned {
             version: u64,
         }
         let refuse = |error: serde_json::Error| {
-            if is_cut && error.is_eof() {
+            if is_truncated && error.is_eof() {
                 return FileError::TooLong;
             }
             FileError::NotStatistics(printable(&format!("{:.100}", error.to_string())))
@@ -132,7 +132,7 @@ impl Stats {
         if version > VERSION {
             return Err(FileError::Newer(version));
         }
-        if is_cut {
+        if is_truncated {
             return Err(FileError::TooLong);
         }
         let stats: Self = serde_json::from_slice(text).map_err(refuse)?;
@@ -142,9 +142,11 @@ impl Stats {
         }
     }
 
-    /// Describes the first invariant of a run's counts that these counts break, if there is one.
+    /// Returns a message for the first contradiction among the counts, if there is one.
     fn contradiction(&self) -> Option<&'static str> {
         let boards = u128::from(self.boards);
+        // A second factor of 1 sums a column, and a condition as that factor sums the rows that
+        // meet it.
         let in_rounds = sum_of_products(&self.by_rounds, |bin| [bin.boards, 1]);
         let in_sizes = sum_of_products(&self.by_size, |bin| [bin.boards, 1]);
         let in_percents = sum_of_products(&self.by_crushed_percent, |bin| {
@@ -155,7 +157,8 @@ impl Stats {
             sum_of_products(&self.by_size, |bin| [bin.boards, bin.rows.saturating_mul(bin.cols)]);
         let stable = sum_of_products(&self.by_rounds, |bin| [bin.boards, (bin.rounds == 0).into()]);
         let deepest = self.deepest.as_ref().map(|deepest| deepest.rounds);
-        let last = self.by_rounds.iter().filter(|bin| bin.boards > 0).map(|bin| bin.rounds).max();
+        let last_bin =
+            self.by_rounds.iter().filter(|bin| bin.boards > 0).map(|bin| bin.rounds).max();
         let with_round = self.boards.saturating_sub(self.already_stable);
         let adds_up = |graded: &Graded| graded.is_consistent() && graded.boards <= self.boards;
         let rules = [
@@ -174,7 +177,7 @@ impl Stats {
             (self.cleared <= with_round, "cleared is more than the boards with a round"),
             (self.graded.as_ref().is_none_or(adds_up), "graded does not add up"),
             (self.floating <= self.boards, "floating is more than boards"),
-            (deepest == last, "deepest is not the end of by_rounds"),
+            (deepest == last_bin, "deepest is not the end of by_rounds"),
         ];
         rules.into_iter().find(|(holds, _)| !holds).map(|(_, what)| what)
     }
@@ -199,7 +202,6 @@ fn sum_of_products<B>(table: &[B], factors: impl Fn(&B) -> [u64; 2]) -> u128 {
     products.fold(0, u128::saturating_add)
 }
 
-/// A reason why a statistics file cannot be read.
 #[derive(Debug, thiserror::Error)]
 enum FileError {
     #[error(
@@ -285,11 +287,11 @@ fn known_version<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<u6
     }
 }
 
-/// An accumulator for the statistics of a dataset's parts. Adding a part takes time in proportion
-/// to that part's own tables, however large the sum has grown.
+/// An accumulator for several [`Stats`]. Adding one takes time in proportion to its own tables,
+/// however large the sum has grown.
 #[derive(Default)]
 pub struct Sum {
-    /// The totals so far. Its tables stay empty, since the other fields hold them.
+    /// The totals so far. Its histograms stay empty, because the maps below stand in for them.
     total: Stats,
     by_rounds: BTreeMap<u64, u64>,
     by_percent: BTreeMap<u64, u64>,
@@ -298,36 +300,36 @@ pub struct Sum {
 }
 
 impl Sum {
-    /// Adds the next part. Parts must come in the dataset's order, so that the first of equally
-    /// deep boards wins.
+    /// Adds the next statistics. They must come in the dataset's order, so that the first of
+    /// several boards with the most rounds stays the deepest.
     ///
-    /// Fails if a count overflows, or if the parts were grouped by different fields. The sum is
+    /// Fails if a count overflows, or if scores were grouped by different fields. The sum is
     /// meaningless after that.
-    pub fn add(&mut self, part: &Stats) -> Result<()> {
+    pub fn add(&mut self, next: &Stats) -> Result<()> {
         let total = &mut self.total;
-        add(&mut total.boards, part.boards)?;
-        add(&mut total.rejected, part.rejected)?;
-        add(&mut total.cells, part.cells)?;
-        add(&mut total.crushed, part.crushed)?;
-        add(&mut total.rounds, part.rounds)?;
-        add(&mut total.already_stable, part.already_stable)?;
-        add(&mut total.cleared, part.cleared)?;
-        add(&mut total.floating, part.floating)?;
-        for bin in &part.by_rounds {
+        add(&mut total.boards, next.boards)?;
+        add(&mut total.rejected, next.rejected)?;
+        add(&mut total.cells, next.cells)?;
+        add(&mut total.crushed, next.crushed)?;
+        add(&mut total.rounds, next.rounds)?;
+        add(&mut total.already_stable, next.already_stable)?;
+        add(&mut total.cleared, next.cleared)?;
+        add(&mut total.floating, next.floating)?;
+        for bin in &next.by_rounds {
             add(self.by_rounds.entry(bin.rounds).or_default(), bin.boards)?;
         }
-        for bin in &part.by_crushed_percent {
+        for bin in &next.by_crushed_percent {
             add(self.by_percent.entry(bin.percent).or_default(), bin.boards)?;
         }
-        for bin in &part.by_size {
+        for bin in &next.by_size {
             add(self.by_size.entry((bin.rows, bin.cols)).or_default(), bin.boards)?;
         }
-        if let Some(graded) = &part.graded {
+        if let Some(graded) = &next.graded {
             self.graded.add(graded)?;
         }
         let depth = |stats: &Stats| stats.deepest.as_ref().map(|deepest| deepest.rounds);
-        if depth(part) > depth(total) {
-            total.deepest.clone_from(&part.deepest);
+        if depth(next) > depth(total) {
+            total.deepest.clone_from(&next.deepest);
         }
         Ok(())
     }
@@ -349,7 +351,6 @@ impl Sum {
     }
 }
 
-/// Adds `count` to `sum`, and fails on overflow.
 fn add(sum: &mut u64, count: u64) -> Result<()> {
     let overflow = || Error::Request("the counts are too large to add up".into());
     *sum = sum.checked_add(count).ok_or_else(overflow)?;

@@ -1,8 +1,8 @@
 //! The running counts of a run, which are cheap enough to update for every board.
 //!
-//! Each batch counts into a [`Tally`] of its own, without locks, and the batches' tallies are then
-//! added up. Totals that follow from a histogram, such as the number of boards, are worked out only
-//! at the end.
+//! Each batch (the records that one thread takes at a time) counts into a [`Tally`] of its own,
+//! without locks, and the tallies are then added up. Totals that follow from a histogram, such as
+//! the number of boards, are worked out only at the end.
 
 use std::cmp::Reverse;
 use std::mem::take;
@@ -34,17 +34,15 @@ pub struct Tally {
     /// The number of small boards of each size, at the index `rows * SMALL_SIDES + cols`.
     by_small_size: Vec<u64>,
     /// The number of boards of each size that `by_small_size` does not cover.
-    by_size: FxHashMap<(u32, u32), u64>,
-    /// The rounds and the location of the deepest board. The location is reversed so that the
-    /// maximum is the earliest of equally deep boards.
+    by_large_size: FxHashMap<(u32, u32), u64>,
+    /// The rounds and the location of the *deepest* board, the one with the most rounds. The
+    /// location is reversed so that the maximum is the earliest of equally deep boards.
     deepest: Option<(u64, Reverse<Location>)>,
     pub extras: SummaryCounts,
     pub graded: GradedSum,
 }
 
 impl Tally {
-    /// Counts one stabilized board, given its size, its number of holes, its outcome and the
-    /// location of its record.
     #[inline(always)]
     pub fn add(
         &mut self,
@@ -58,29 +56,28 @@ impl Tally {
         self.crushed += outcome.crushed;
         self.cleared += u64::from(outcome.cleared);
         self.floating += u64::from(outcome.floating);
-        count(&mut self.by_rounds, outcome.rounds as usize, 1);
+        add_to_bin(&mut self.by_rounds, outcome.rounds as usize, 1);
         // 100 times the cells of the largest board fits in 32 bits, where division is quicker.
-        count(&mut self.by_percent, (100 * outcome.crushed as u32 / cells.max(1)) as usize, 1);
+        add_to_bin(&mut self.by_percent, (100 * outcome.crushed as u32 / cells.max(1)) as usize, 1);
         if rows.max(cols) < SMALL_SIDES {
-            count(&mut self.by_small_size, rows * SMALL_SIDES + cols, 1);
+            add_to_bin(&mut self.by_small_size, rows * SMALL_SIDES + cols, 1);
         } else {
-            *self.by_size.entry((rows as u32, cols as u32)).or_default() += 1;
+            *self.by_large_size.entry((rows as u32, cols as u32)).or_default() += 1;
         }
-        // Only a board in the last bin can be the deepest.
+        // `by_rounds` ends at the most rounds so far, so only a board in its last bin can be
+        // deepest.
         if outcome.rounds as usize + 1 == self.by_rounds.len() {
             self.update_deepest(outcome.rounds, location);
         }
     }
 
-    /// Records a board as the deepest, unless a deeper board or an earlier one of the same depth is
-    /// known.
     #[inline(never)]
     fn update_deepest(&mut self, rounds: u64, location: &Location) {
         self.deepest = self.deepest.max(Some((rounds, Reverse(*location))));
     }
 
-    /// Corrects the location of the deepest board by the lines and records that were not counted
-    /// when it was added.
+    /// Corrects the location of the deepest board. A batch may count lines and records from its own
+    /// start, and `shift` has the numbers of those before it.
     pub fn shift(&mut self, shift: Shift) {
         if let Some((_, Reverse(location))) = &mut self.deepest {
             *location = shift.apply(*location);
@@ -97,8 +94,8 @@ impl Tally {
         move_counts(&mut other.by_rounds, &mut self.by_rounds);
         move_counts(&mut other.by_percent, &mut self.by_percent);
         move_counts(&mut other.by_small_size, &mut self.by_small_size);
-        for (size, boards) in other.by_size.drain() {
-            *self.by_size.entry(size).or_default() += boards;
+        for (size, boards) in other.by_large_size.drain() {
+            *self.by_large_size.entry(size).or_default() += boards;
         }
         self.graded.absorb(take(&mut other.graded));
         self.deepest = self.deepest.max(other.deepest.take());
@@ -114,7 +111,7 @@ impl Tally {
             cols: cols.into(),
             boards,
         };
-        let mut by_size: Vec<_> = self.by_size.iter().map(size_bin).collect();
+        let mut by_size: Vec<_> = self.by_large_size.iter().map(size_bin).collect();
         by_size.extend(non_empty_bins(&self.by_small_size).map(|(size, boards)| SizeBin {
             rows: size / SMALL_SIDES as u64,
             cols: size % SMALL_SIDES as u64,
@@ -147,22 +144,22 @@ impl Tally {
 
 /// Adds `boards` to a bin of a histogram, which grows if it is too short.
 #[inline]
-fn count(table: &mut Vec<u64>, bin: usize, boards: u64) {
+fn add_to_bin(table: &mut Vec<u64>, bin: usize, boards: u64) {
     match table.get_mut(bin) {
         Some(count) => *count += boards,
-        None => add_bin(table, bin, boards),
+        None => grow_to_bin(table, bin, boards),
     }
 }
 
 #[cold]
-fn add_bin(table: &mut Vec<u64>, bin: usize, boards: u64) {
+fn grow_to_bin(table: &mut Vec<u64>, bin: usize, boards: u64) {
     table.resize(bin, 0);
     table.push(boards);
 }
 
 fn move_counts(from: &mut Vec<u64>, to: &mut Vec<u64>) {
     for (bin, boards) in from.drain(..).enumerate() {
-        count(to, bin, boards);
+        add_to_bin(to, bin, boards);
     }
 }
 
@@ -178,13 +175,13 @@ pub struct SummaryCounts {
     pub swaps: u64,
     /// The number of boards that have no legal swap.
     pub dead: u64,
-    /// The number of unreadable answers in which the loose rule for reading replies finds a matrix.
+    /// The number of unreadable answers in which `--extract=loose` would find a matrix.
     pub loosely_read: u64,
-    /// The number of unreadable answers in which the loose rule finds the right matrix.
+    /// The number of unreadable answers in which `--extract=loose` would find the right matrix.
     pub loosely_right: u64,
     /// Whether any record has the field to group by, even if its value is null.
     pub has_group_field: bool,
-    /// The number of graded boards that are their own right answer.
+    /// The number of graded boards for which the unchanged input is the right answer.
     pub unchanged: u64,
 }
 

@@ -1,51 +1,140 @@
 //! Times the code, for `candymill bench` and for the criterion benchmarks in `benches/`.
 //!
-//! There are three kinds of measurement:
+//! A [`Workload`] is a sample of records, generated from a built-in recipe or read from the start
+//! of a user's file. A *pass* goes over it once. There are three kinds of measurement:
 //!
-//! - The [`Stage`]s of `run` are timed in memory, on a [`Workload`] of sample records.
+//! - The [`Stage`]s of `run` are timed in memory.
 //! - All of `run` is timed from file to file, beside a plain copy of the same file.
 //! - The search for swaps and the bots' games are timed as repeated [`Step`]s, without reading or
 //!   writing any text.
 
-mod workload;
-
 use std::fs::File;
 use std::hint::black_box;
-use std::io::{self, Read, Write};
+use std::io::{self, Cursor, Read, Write};
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use candymill_base::error::{Error, Result};
+use candymill_base::text::printable;
 use candymill_board::{Engine, Solver};
 use candymill_game::{Bot, Level, Player, SwapFinder};
-use serde::Serialize;
-pub use workload::{BuiltInWorkload, Workload};
+use clap::Parser;
+use serde::{Deserialize, Serialize};
 
-use crate::buffer::Buffer;
+use super::flags::flag_name;
+use super::generate::CorpusFlags;
+use crate::buffer::{Buffer, SLACK};
 use crate::io::output::Staging;
 use crate::io::{CHUNK_BYTES, Input};
-use crate::json::RecordError;
+use crate::json::{Record, RecordError};
 use crate::pipeline::stabilize::Stabilize;
-use crate::pipeline::{Options, Sink, Totals, run};
+use crate::pipeline::{self, Options, Records, Sink, Totals};
+
+/// The size of a workload's text: enough boards that a branch predictor cannot learn them.
+const SAMPLE_BYTES: usize = 4 << 20;
+
+/// A sample of valid records in memory, one to a line.
+pub struct Workload {
+    /// The name of a built-in workload, or of the file that the sample comes from.
+    pub name: String,
+    /// A few words on what the boards are like.
+    pub description: String,
+    options: Options,
+    /// The text of the lines, followed by [`SLACK`] bytes that the decoders may read past its end.
+    padded: Arc<[u8]>,
+    /// The range of each record in `padded`, without its line break.
+    lines: Vec<Range<usize>>,
+}
+
+impl Workload {
+    /// Reads the first few megabytes of an input's records. Fails if there is none, or if one is
+    /// bad.
+    pub(crate) fn sample(input: Input, options: &Options) -> Result<Self> {
+        let name = input.name.clone();
+        let mut records = Records::new(vec![input], options);
+        let mut text = Vec::new();
+        let mut lines = Vec::new();
+        while text.len() < SAMPLE_BYTES
+            && let Some(frame) = records.next_frame()?
+        {
+            records.parse(&frame).map_err(|error| records.error_at(&frame, &error))?;
+            let start = text.len();
+            text.extend(records.text(&frame).iter().filter(|byte| !matches!(byte, b'\r' | b'\n')));
+            lines.push(start..text.len());
+            text.push(b'\n');
+        }
+        if lines.is_empty() {
+            return Err(Error::Request(format!("{} has no record to measure", printable(&name))));
+        }
+        text.resize(text.len() + SLACK, 0);
+        let description = "a sample from its start".into();
+        Ok(Self { name, description, options: options.clone(), padded: text.into(), lines })
+    }
+
+    /// Returns the length of the text.
+    pub fn bytes(&self) -> usize {
+        self.padded.len() - SLACK
+    }
+
+    /// Returns the number of boards.
+    pub fn boards(&self) -> usize {
+        self.lines.len()
+    }
+
+    fn record(&self, index: usize) -> Record<'_> {
+        let line = &self.lines[index];
+        Record::new(&self.padded[line.start..], line.len(), None)
+    }
+}
+
+/// The recipe for a built-in workload, as `workloads.json` gives it.
+#[derive(Deserialize)]
+pub struct BuiltInWorkload {
+    name: String,
+    description: String,
+    /// The flags with which `candymill generate` writes the workload's boards.
+    generate: String,
+}
+
+impl BuiltInWorkload {
+    /// Returns the recipes in `workloads.json`, which `scripts/measure.py` reads too.
+    pub fn all() -> Vec<Self> {
+        serde_json::from_str(include_str!("workloads.json")).expect("the list is valid")
+    }
+
+    /// Generates the workload's boards. Fails only if the recipe is invalid.
+    pub fn workload(self) -> Result<Workload> {
+        let flags =
+            CorpusFlags::parse_from(["generate"].into_iter().chain(self.generate.split(' ')));
+        let mut text = Vec::new();
+        // 0 threads means all cores.
+        flags.into_corpus(0).write(&mut text)?;
+        let options = Options { naming: flag_name, ..Options::default() };
+        let workload =
+            Workload::sample(Input::from_stream(&self.name, Cursor::new(text)), &options)?;
+        Ok(Workload { description: self.description, ..workload })
+    }
+}
 
 /// A stage of `candymill run` that is timed on its own, or the whole pipeline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
     /// Validating records and decoding their boards.
     Parse,
-    /// Running the kernel for one board at a time, and nothing else.
+    /// Stabilizing one board at a time, and nothing else.
     Stabilize,
     /// Encoding stable boards as text.
     Write,
-    /// Running the whole pipeline from text in memory to discarded results, with framing,
-    /// bit-sliced batches, ordering and statistics.
+    /// Running the whole pipeline from text in memory to discarded results. This adds finding the
+    /// records, stabilizing small boards many at a time, ordering and statistics.
     Pipeline,
 }
 
-/// The amount of text whose boards [`time_stages`] holds at once. They are few enough to stay in
-/// the cache, as a worker's one board does.
+/// [`time_stages`] works on the boards of this much text at a time. So few boards stay in the
+/// cache, as a worker's one board does in a real run.
 const BLOCK_BYTES: usize = 16 << 10;
 
 impl Stage {
@@ -62,13 +151,13 @@ impl Stage {
 /// spent in each of those stages. Fails only if a record no longer parses, which would be a bug.
 pub fn time_stages(workload: &Workload, engine: Engine, passes: u64) -> Result<[Duration; 3]> {
     let unexpected = |error: RecordError| Error::Internal(error.describe(workload.options.naming));
-    let block = (BLOCK_BYTES * workload.boards()).div_ceil(workload.bytes());
-    let mut solvers = vec![Solver::new(engine); block];
+    let block_boards = (BLOCK_BYTES * workload.boards()).div_ceil(workload.bytes());
+    let mut solvers = vec![Solver::new(engine); block_boards];
     let mut layout = workload.options.layout();
     let mut out = Buffer::default();
     let mut spent = [Duration::ZERO; 3];
-    for first in (0..passes).flat_map(|_| (0..workload.boards()).step_by(block)) {
-        let solvers = &mut solvers[..block.min(workload.boards() - first)];
+    for first in (0..passes).flat_map(|_| (0..workload.boards()).step_by(block_boards)) {
+        let solvers = &mut solvers[..block_boards.min(workload.boards() - first)];
         let mut clock = Instant::now();
         let mut lap = |stage: Stage| {
             spent[stage as usize] += std::mem::replace(&mut clock, Instant::now()).elapsed()
@@ -105,11 +194,10 @@ pub fn time_pipeline(
 /// Times the stabilization of an input, done in the way that `candymill run` does it.
 fn time_run(input: Input, sink: impl Sink + 'static, options: &Options) -> Result<Duration> {
     let started = Instant::now();
-    run(Stabilize::new(options)?, vec![input], options, sink, &mut Totals::default()).1?;
+    pipeline::run(Stabilize::new(options)?, vec![input], options, sink, &mut Totals::default()).1?;
     Ok(started.elapsed())
 }
 
-/// A sink that discards the results.
 struct NullSink;
 
 impl Sink for NullSink {
@@ -134,7 +222,7 @@ pub fn stage_rates(
             *rate += passes as f64 / spent.as_secs_f64().max(1e-9);
         }
     }
-    // Reading is serial, so more threads than this would only make the measurement longer.
+    // Only one thread reads at a time, so more work for over 8 threads would only take longer.
     let passes = passes * threads.min(8) as u64;
     rates[Stage::Pipeline as usize] =
         passes as f64 / time_pipeline(workload, engine, threads, passes)?.as_secs_f64();
@@ -170,7 +258,6 @@ pub struct FilesRate {
 /// since noise only adds time.
 const TURNS: usize = 3;
 
-/// The largest size of the temporary input file.
 const MAX_FILE_BYTES: usize = 64 << 20;
 /// The most boards in the temporary input file. Each adds some 30 bytes to the output.
 const MAX_FILE_BOARDS: usize = 1 << 20;
@@ -189,25 +276,27 @@ pub fn files_rate(
     let name = folder.display().to_string();
     let max_passes = (MAX_FILE_BYTES / workload.bytes()).min(MAX_FILE_BOARDS / workload.boards());
     let passes = (passes as usize).min(max_passes).max(1);
-    let (file, input) = Staging::new().create(folder, true).map_err(Error::writing(&name))?;
+    let is_private = true;
+    let (file, input) = Staging::new().create(folder, is_private).map_err(Error::writing(&name))?;
     write_copies(workload, passes, file).map_err(Error::writing(&name))?;
 
     let options = Options { threads, ..workload.options.clone() };
     let new_output = || tempfile::tempfile_in(folder).map_err(Error::writing(&name));
-    let mut run = Duration::MAX;
-    let mut copy = Duration::MAX;
+    let mut run_time = Duration::MAX;
+    let mut copy_time = Duration::MAX;
     for _ in 0..TURNS {
         let sink = FileSink { file: new_output()?, name: name.clone() };
-        run = run.min(time_run(Input::from_path(&input.0)?, sink, &options)?);
-        copy = copy.min(time_copy(&input.0, new_output()?).map_err(Error::writing(&name))?);
+        run_time = run_time.min(time_run(Input::from_path(&input.0)?, sink, &options)?);
+        copy_time =
+            copy_time.min(time_copy(&input.0, new_output()?).map_err(Error::writing(&name))?);
     }
     let megabytes = (passes * workload.bytes()) as f64 / 1e6;
     Ok(FilesRate {
         workload: workload.name.clone(),
         threads,
-        boards_per_second: (passes * workload.boards()) as f64 / run.as_secs_f64(),
-        megabytes_per_second: megabytes / run.as_secs_f64(),
-        copy_megabytes_per_second: megabytes / copy.as_secs_f64(),
+        boards_per_second: (passes * workload.boards()) as f64 / run_time.as_secs_f64(),
+        megabytes_per_second: megabytes / run_time.as_secs_f64(),
+        copy_megabytes_per_second: megabytes / copy_time.as_secs_f64(),
     })
 }
 
@@ -233,7 +322,6 @@ fn time_copy(input: &Path, mut output: File) -> io::Result<Duration> {
     }
 }
 
-/// A sink that writes results straight to a file.
 struct FileSink {
     file: File,
     name: String,
@@ -248,8 +336,8 @@ impl Sink for FileSink {
 /// The most boards that are parsed before the search for swaps is timed.
 const SAMPLE_BOARDS: usize = 1000;
 
-/// The longest side of a board whose swaps are timed. Match-3 games have small boards, and one
-/// large board can take the scalar reference seconds.
+/// The longest side of a board whose swaps are timed. Match-3 games have small boards, and the
+/// scalar engine can take seconds over one large board.
 const MAX_SWAPS_SIDE: usize = 16;
 
 /// A repeatable unit of work, which returns the number of boards or moves that it processed.
@@ -312,14 +400,14 @@ pub fn step_rate(mut step: Step, time: Duration) -> f64 {
 /// cannot start, panics or fails.
 pub fn on_threads<T: Send>(threads: usize, work: impl Fn() -> Result<T> + Sync) -> Result<Vec<T>> {
     thread::scope(|scope| {
-        let mut runs = Vec::new();
+        let mut handles = Vec::new();
         for _ in 0..threads {
-            let run = thread::Builder::new().spawn_scoped(scope, &work);
-            runs.push(run.map_err(Error::cannot_start_thread)?);
+            let handle = thread::Builder::new().spawn_scoped(scope, &work);
+            handles.push(handle.map_err(Error::cannot_start_thread)?);
         }
-        let join = |run: thread::ScopedJoinHandle<'_, _>| {
-            run.join().map_err(|_| Error::thread_panicked())?
+        let join = |handle: thread::ScopedJoinHandle<'_, _>| {
+            handle.join().map_err(|_| Error::thread_panicked())?
         };
-        runs.into_iter().map(join).collect()
+        handles.into_iter().map(join).collect()
     })
 }

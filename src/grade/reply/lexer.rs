@@ -1,9 +1,9 @@
-//! The lexer for replies, which cuts text into tokens and drops the markup that is known to mean
-//! nothing.
+//! The lexer for a model's replies. It cuts text into tokens, and drops markup that means nothing.
 //!
 //! It is driven by one table, [`PATTERNS`], which is compiled into a single multi-pattern regex.
-//! Every character but a space matches some pattern, so lexing never fails. Markup that looks like
-//! a tag but is not in the table is recorded, so that the strict rule can refuse the reply.
+//! Every character but a space matches some pattern, so lexing never fails. A *mark* (a tag or
+//! special token) that is not in the table is recorded, so that the strict rule can refuse the
+//! reply. The [parent module](super) explains that rule, and its labels, draft_starts and hedges.
 
 use std::sync::LazyLock;
 
@@ -13,7 +13,6 @@ use regex_automata::{Anchored, Input};
 
 use self::Action::{DraftLabel, Emit, Ignore, OpeningBox, OpeningMarkup, UnknownMark};
 
-/// A token of a reply.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Token {
     /// A number. Its value is `None` if it has a nonzero fraction, or does not fit an `i32`.
@@ -41,8 +40,7 @@ pub enum Token {
     /// A word that may stand before an answer because it cannot cast doubt on it, such as "the" or
     /// "board".
     PlainWord {
-        /// Whether the word is "final" or "answer", either of which makes a label declare an
-        /// answer.
+        /// Whether the word is "final" or "answer", one of which a label must have.
         declares: bool,
     },
     /// Any word that is not a plain word.
@@ -63,17 +61,13 @@ pub enum Bracket {
 
 /// What the lexer does with the text that a pattern matches.
 enum Action {
-    /// Emits this token.
     Emit(Token),
-    /// Drops the text.
     Ignore,
-    /// Drops markup that opens something, and notes that more text was to come.
+    /// Drops markup that opens something, such as a code fence, and sets [`Lexed::ends_open`].
     OpeningMarkup,
-    /// Drops markup that opens a box, notes that more text was to come, and starts a
-    /// [draft](Lexed::drafts).
+    /// Acts as `OpeningMarkup` does, and also starts a [draft](Lexed::draft_starts).
     OpeningBox,
-    /// Emits a word that is not accepted as a declaration but looks like one, and starts a
-    /// [draft](Lexed::drafts).
+    /// Emits a word that only looks like a declaration, and starts a [draft](Lexed::draft_starts).
     DraftLabel,
     /// Records a mark with which an unknown model may open its thinking, or someone else's turn.
     UnknownMark,
@@ -142,8 +136,8 @@ pub struct Lexed {
     /// The tokens, of which the last is always a line break.
     pub tokens: Vec<Token>,
     /// The index of the token after each mark, such as `\fbox`, that cannot declare the answer but
-    /// can start a draft. A draft that differs from the final answer is a hedge.
-    pub drafts: Vec<usize>,
+    /// can start a draft.
+    pub draft_starts: Vec<usize>,
     /// An excerpt of the first mark that looks like a tag and is not known.
     pub first_unknown_mark: Option<String>,
     /// Whether the reply looks cut off, because markup opens after its last number or it ends in a
@@ -167,10 +161,11 @@ pub fn normalize(text: &str) -> String {
 pub fn lex(text: &str) -> Lexed {
     let mut lexed = Lexed::default();
     for found in LEXER.find_iter(Input::new(text).anchored(Anchored::Yes)) {
-        let piece = text[found.range()].trim_start_matches(' ');
+        let matched = text[found.range()].trim_start_matches(' ');
         match PATTERNS[found.pattern().as_usize()].1 {
+            // The table's `Number(None)` is a placeholder, and the value is parsed here.
             Emit(Token::Number(_)) => {
-                let (whole, fraction) = piece.split_once('.').unwrap_or((piece, ""));
+                let (whole, fraction) = matched.split_once('.').unwrap_or((matched, ""));
                 let value =
                     whole.parse().ok().filter(|_| fraction.bytes().all(|digit| digit == b'0'));
                 lexed.tokens.push(Token::Number(value));
@@ -181,15 +176,15 @@ pub fn lex(text: &str) -> Lexed {
             OpeningMarkup => lexed.ends_open = true,
             OpeningBox => {
                 lexed.ends_open = true;
-                lexed.drafts.push(lexed.tokens.len());
+                lexed.draft_starts.push(lexed.tokens.len());
             }
             DraftLabel => {
                 lexed.tokens.push(Token::Word);
-                lexed.drafts.push(lexed.tokens.len());
+                lexed.draft_starts.push(lexed.tokens.len());
             }
             UnknownMark => {
                 lexed.tokens.push(Token::Other);
-                lexed.first_unknown_mark.get_or_insert_with(|| excerpt(piece.as_bytes()));
+                lexed.first_unknown_mark.get_or_insert_with(|| excerpt(matched.as_bytes()));
             }
         }
     }

@@ -15,7 +15,7 @@ use super::{Answer, NoAnswer};
 /// A rectangle of numbers from a reply, which have not yet been checked to be cells.
 pub struct Matrix {
     pub cols: usize,
-    /// The value of each number's [token](Token::Number), in reading order.
+    /// The value of each number in reading order, or `None` where it is no `i32`.
     pub cells: Vec<Option<i32>>,
     /// Whether the matrix was written as one flat list.
     is_flat: bool,
@@ -44,6 +44,7 @@ impl Matrix {
         let rows_have_brackets = body.iter().any(|token| matches!(token, Open(_) | Close(_)));
         let read_gap = if rows_have_brackets { gap_in_brackets } else { gap_in_lines };
         let mut lengths = vec![1];
+        // After the first number, each chunk is a gap followed by the number that ends it.
         for gap in body[1..].split_inclusive(is_number) {
             match read_gap(&gap[..gap.len() - 1]).ok_or(NoAnswer::NotOneMatrix)? {
                 Gap::BetweenCells => *lengths.last_mut().expect("it starts with one row") += 1,
@@ -58,6 +59,7 @@ impl Matrix {
             return Err(NoAnswer::Shape(BoardError::Ragged { row, len: lengths[row], cols }));
         }
         let cells = numbers(body).collect();
+        // `[1,2,3]` may be a flat list, but `[[1,2,3]]` is a matrix of one row.
         let lists =
             head.iter().filter(|token| matches!(token, Open(Bracket::Square | Bracket::Round)));
         let is_one_list = lengths.len() == 1 && lists.count() <= 1;
@@ -86,7 +88,6 @@ impl Matrix {
     }
 }
 
-/// Returns the values of the numbers among `tokens`.
 pub fn numbers(tokens: &[Token]) -> impl Iterator<Item = Option<i32>> {
     tokens.iter().filter_map(|token| if let Number(value) = token { Some(*value) } else { None })
 }
@@ -95,7 +96,6 @@ pub fn is_number(token: &Token) -> bool {
     matches!(token, Number(_))
 }
 
-/// Whether a token can be part of a matrix.
 pub fn is_matrix_token(token: &Token) -> bool {
     matches!(
         token,
@@ -116,22 +116,21 @@ pub fn brackets_match(tokens: &[Token]) -> bool {
     open.is_empty()
 }
 
-/// Classifies a gap in a matrix whose rows have brackets, or returns `None` if no such matrix has
-/// it.
+/// Classifies a gap where rows have brackets, as in `[1,2],[3,4]`. `None` means not a matrix.
 fn gap_in_brackets(gap: &[Token]) -> Option<Gap> {
-    let marks = Vec::from_iter(gap.iter().copied().filter(|token| *token != Newline));
-    match marks.strip_prefix(&[Comma]).unwrap_or(&marks) {
+    let separators = Vec::from_iter(gap.iter().copied().filter(|token| *token != Newline));
+    match separators.strip_prefix(&[Comma]).unwrap_or(&separators) {
         [Close(_), Open(_)] | [Close(_), Comma | RowEnd, Open(_)] => Some(Gap::BetweenRows),
-        _ => matches!(marks[..], [] | [Comma | Pipe | Ampersand]).then_some(Gap::BetweenCells),
+        _ => matches!(separators[..], [] | [Comma | Pipe | Ampersand]).then_some(Gap::BetweenCells),
     }
 }
 
-/// Classifies a gap in a matrix whose rows have no brackets, or returns `None` if no such matrix
-/// has it.
+/// Classifies a gap where rows have no brackets, as in `1 2; 3 4`. `None` means not a matrix.
 fn gap_in_lines(gap: &[Token]) -> Option<Gap> {
     let is_row_end = |token: &Token| matches!(token, Newline | RowEnd | TableRule);
     let between_rows = match gap {
         [] | [Comma | Pipe | Ampersand] => return Some(Gap::BetweenCells),
+        // A row may end in a comma, and the rows of a Markdown table start and end with a pipe.
         [Comma | Pipe, between @ ..] | between => between.strip_suffix(&[Pipe]).unwrap_or(between),
     };
     (!between_rows.is_empty() && between_rows.iter().all(is_row_end)).then_some(Gap::BetweenRows)
@@ -147,7 +146,7 @@ fn is_head(head: &[Token]) -> bool {
 /// they would leave room for an empty cell.
 fn is_tail(tail: &[Token]) -> bool {
     tail.strip_prefix(&[Pipe]).unwrap_or(tail).split(|token| matches!(token, Close(_))).all(|gap| {
-        let mut marks = gap.iter().filter(|token| **token != Newline);
-        matches!([marks.next(), marks.next()], [None | Some(Comma | RowEnd), None])
+        let mut separators = gap.iter().filter(|token| **token != Newline);
+        matches!([separators.next(), separators.next()], [None | Some(Comma | RowEnd), None])
     })
 }

@@ -1,4 +1,5 @@
-//! Tests of reading replies: examples of each rule, and random changes that must remove the reward.
+//! Tests of reading a model's replies: examples of each rule, and random changes to a right reply
+//! after which it must no longer read as right, and so earns no reward.
 
 use candymill_base::random::Rng;
 use candymill_board::testing::{damage, random_grid};
@@ -278,14 +279,14 @@ fn damaged_replies_keep_the_properties_of_the_fuzz_target() {
 #[test]
 fn long_hostile_replies_end() {
     #[rustfmt::skip]
-    const PIECES: [&str; 25] = [
+    const FRAGMENTS: [&str; 25] = [
         "[", "[[1,", "[1],", "(1)", "{", "#", "\n", "1\n", "1", "1.", "| - ", "[a", "<a", "<seed:",
         "<answer>", "</answer>", "\\boxed{", "\\begin{array}{c", "the ", "Answer: 1\n",
         "[AAAA ", "&lt;a", "| a\n", "\\fbox", " ",
     ];
-    for piece in PIECES {
-        let reply = format!("{} x\n<answer>@</answer> x", piece.repeat(200_000));
-        assert_eq!(read_loosely(&reply), right(), "{piece}");
-        assert_ne!(read(&piece.repeat(200_000)), right(), "{piece}");
+    for fragment in FRAGMENTS {
+        let reply = format!("{} x\n<answer>@</answer> x", fragment.repeat(200_000));
+        assert_eq!(read_loosely(&reply), right(), "{fragment}");
+        assert_ne!(read(&fragment.repeat(200_000)), right(), "{fragment}");
     }
 }

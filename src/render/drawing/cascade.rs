@@ -1,4 +1,5 @@
-//! Builds the drawing of `candymill show`: a board's cascade, with a panel for each round.
+//! Builds the drawing of `candymill show`: a board's *cascade*, the rounds of crushing and falling
+//! that make it stable, with a panel for each round.
 //!
 //! A long cascade or a large board does not fit a screen. Unless the user chooses otherwise, the
 //! drawing has only the first and last rounds, and only the part of the board where something
@@ -37,19 +38,19 @@ pub struct DrawOptions {
 }
 
 impl DrawOptions {
-    /// Returns the part to draw of a board of this size. Where no rows or columns were asked for,
-    /// it lies around the cell `focus`. Fails if those that were asked for are not on the board.
+    /// Returns the viewport for a board of this size. It lies around the cell `focus`, unless the
+    /// user chose rows or columns. Fails if the chosen ones are not on the board.
     fn viewport(&self, size: (usize, usize), focus: (usize, usize)) -> Result<Viewport, String> {
         Ok(Viewport {
-            rows: span("row", size.0, &self.rows, focus.0, MAX_CELLS_ACROSS)?,
-            cols: span("column", size.1, &self.cols, focus.1, self.max_cols)?,
+            rows: range_to_draw("row", size.0, &self.rows, focus.0, MAX_CELLS_ACROSS)?,
+            cols: range_to_draw("column", size.1, &self.cols, focus.1, self.max_cols)?,
         })
     }
 }
 
 /// Returns the range to draw of `len` rows or columns: the one that was `asked` for, or else up to
 /// `max` of them around `focus`. Fails if the range starts past the end.
-fn span(
+fn range_to_draw(
     what: &str,
     len: usize,
     asked: &Option<RangeInclusive<usize>>,
@@ -82,6 +83,7 @@ pub fn draw_cascade(
     let size = board.size();
     let has_holes = board.holes() > 0;
     let before_swap = options.swap.map(|swap| make_swap(&mut board, swap)).transpose()?;
+    // The board has been settled above if that was asked for, so `settle_first` is false from here.
     let mut stable = board.clone();
     let outcome = stable.stabilize(false);
     let total = outcome.rounds as usize;
@@ -145,7 +147,7 @@ pub fn draw_cascade(
         let span = format!("{}-{}", hidden.start, hidden.end - 1);
         notes.push(format!("Rounds {span} are left out; --rounds {span} draws them."));
     }
-    notes.extend(viewport.note(size));
+    notes.extend(viewport.cropping_note(size));
     let rounds = counted(outcome.rounds, "round");
     let candies = counted(outcome.crushed, "candy");
     let headline = format!("{}x{}, {rounds}, {candies} crushed", size.0, size.1);
@@ -169,7 +171,7 @@ fn make_swap(board: &mut Solver, swap: Swap) -> Result<Solver, String> {
     Ok(before)
 }
 
-/// Returns the rounds to step through, and the range among them that is left out of the drawing.
+/// Returns the rounds to step through, and the range among them to hide, which is `0..0` for none.
 /// Fails if the first round that was `asked` for does not exist.
 fn rounds_to_draw(
     total: usize,
@@ -182,6 +184,7 @@ fn rounds_to_draw(
             counted(total as u64, "round")
         )),
         Some(rounds) => Ok((*rounds.start()..=total.min(*rounds.end()), 0..0)),
+        // The note would save nothing if it stood for a single round, hence the `+ 1`.
         None if total > FIRST_ROUNDS + LAST_ROUNDS + 1 => {
             Ok((1..=total, FIRST_ROUNDS + 1..total + 1 - LAST_ROUNDS))
         }
@@ -196,11 +199,11 @@ fn lowest_crush(mut board: Solver) -> Option<(usize, usize)> {
     rounds.removed().next_back()
 }
 
-/// Draws the first round of a board with pieces.
+/// Draws the first round of a board with pieces, such as striped candies and blockers.
 ///
-/// How such a board settles depends on its level's spawners and on new candies, which a record does
-/// not have. So the drawing ends before the first fall. Fails with a message if the swap cannot be
-/// made, or if `options` asks for a row or column that is not there.
+/// What falls next depends on where the level lets new candies enter and on what they are, and a
+/// record says neither. So the drawing ends before the first fall. Fails with a message if the swap
+/// cannot be made, or if `options` asks for a row or column that is not there.
 pub fn draw_first_round(mut grid: PieceGrid, options: &DrawOptions) -> Result<Drawing, String> {
     let PieceGrid { rows, cols, .. } = grid;
     let focus = options.swap.map_or((0, 0), Swap::first);
@@ -226,7 +229,8 @@ pub fn draw_first_round(mut grid: PieceGrid, options: &DrawOptions) -> Result<Dr
         grid.exchange(swap.first(), swap.second());
     }
     let mut board = panel("Board", &grid);
-    let round = unplayable.is_none().then(|| crush(&mut grid, true, options.swap));
+    let makes_specials = true;
+    let round = unplayable.is_none().then(|| crush(&mut grid, makes_specials, options.swap));
     if let Some(round) = round.filter(|round| !round.changed.is_empty()) {
         board.title = "Round 1".into();
         viewport.mark(&mut board.rows, round.changed, Mark::Hit);
@@ -238,7 +242,7 @@ pub fn draw_first_round(mut grid: PieceGrid, options: &DrawOptions) -> Result<Dr
         panels.push(board);
     }
     notes.extend(unplayable.map(|reason| format!("No round is drawn: {reason}.")));
-    notes.extend(viewport.note((rows, cols)));
+    notes.extend(viewport.cropping_note((rows, cols)));
     Ok(Drawing::new(headline, panels, viewport, notes, options.values, marks))
 }
 
@@ -252,7 +256,6 @@ fn why_unplayable(grid: &PieceGrid) -> Option<String> {
     Some(format!("the candy at row {row}, column {col} has no colour"))
 }
 
-/// Fails with a message if a swap is illegal on a board with pieces.
 fn check_piece_swap(grid: &PieceGrid, swap: Swap) -> Result<(), String> {
     if is_legal_with_pieces(grid, swap) {
         return Ok(());
@@ -295,7 +298,6 @@ impl Answer {
         Some(drawn)
     }
 
-    /// Returns the title of the answer's panel.
     fn title(&self) -> String {
         format!("Answer: {}", self.verdict.label())
     }

@@ -18,8 +18,8 @@ const FIRST_MOVES: usize = 75;
 /// The number of moves that are drawn from the end of a long game, unless others are asked for.
 const LAST_MOVES: usize = 25;
 
-/// Plays the game that has this seed and number in `candymill play`, and draws the `wanted` moves,
-/// which count from 1. Fails if the level cannot be played.
+/// Replays game `number` of `candymill play --seed SEED`, and draws the `wanted` moves, which count
+/// from 1. Fails if the level cannot be played.
 pub fn draw_game(
     engine: Engine,
     level: &Level,
@@ -29,14 +29,16 @@ pub fn draw_game(
     wanted: Option<RangeInclusive<u32>>,
 ) -> Result<Drawing, LevelError> {
     let viewport = Viewport::for_level(level);
+    // The game needs a score to add to, but nothing reads it, so it has no explanation.
     let mut score = level.empty_score(false);
     let mut game = Playthrough::start(engine, level, player, seed, number, &mut score)?;
     let mut panels = VecDeque::new();
     let mut hidden = 0;
     while !game.is_over() {
         let mut rows = tiles(&game, &viewport);
-        let MoveEvent { number, follows_redeal, swap, outcome, .. } = game.step(&mut score)?;
-        let mut title = format!("Move {} of {}", number + 1, level.moves());
+        let MoveEvent { number: move_index, follows_redeal, swap, outcome, .. } =
+            game.step(&mut score)?;
+        let mut title = format!("Move {} of {}", move_index + 1, level.moves());
         if follows_redeal {
             title += ", dealt afresh";
         }
@@ -44,6 +46,8 @@ pub fn draw_game(
         if wanted.as_ref().is_none_or(|wanted| wanted.contains(&game.moves_made())) {
             panels.push_back(Panel { title, rows, caption: caption(outcome, &game) });
         }
+        // The game's length is not known yet, so the oldest of the last moves gives way to the
+        // newest.
         if wanted.is_none() && panels.len() > FIRST_MOVES + LAST_MOVES {
             panels.remove(FIRST_MOVES);
             hidden += 1;
@@ -88,7 +92,7 @@ fn tiles(game: &Playthrough, viewport: &Viewport) -> Vec<Vec<Tile>> {
 /// Returns the lines that say what a move did, and what the goal still needs `after` it.
 fn caption(made: Move, after: &Playthrough) -> Vec<String> {
     let unmet = after.needed().into_iter().filter(|&(_, left)| left > 0);
-    let mut needs = Vec::from_iter(unmet.map(|(part, left)| format!("{part}: {left}")));
+    let mut needs = Vec::from_iter(unmet.map(|(objective, left)| format!("{objective}: {left}")));
     if let Some(first) = needs.first_mut() {
         first.insert_str(0, "leaves ");
     }

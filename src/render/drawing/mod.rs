@@ -4,6 +4,10 @@
 //! [`cascade`] and [`game`] decide what to draw, and build a drawing. [`terminal`] writes it as
 //! text, and [`picture`] as SVG. Each [`Panel`] of a drawing is a grid of [`Tile`]s, and all panels
 //! are cropped to the same [`Viewport`].
+//!
+//! A tile may show a [`Piece`], such as a striped candy or a blocker, and *jelly*, which is the
+//! layers under a cell that a level's goal asks to clear. A *hole* is a cell that is not part of
+//! the board.
 
 pub mod cascade;
 pub mod game;
@@ -17,8 +21,7 @@ use candymill_base::text::counted;
 use candymill_board::{CellValues, HOLE, Solver};
 use candymill_game::{Level, Piece, PieceGrid};
 
-/// A sequence of panels that show the same part of a board, with all that is needed to explain
-/// them.
+/// A sequence of panels that show the same part of a board, with a legend and notes.
 pub struct Drawing {
     /// The summary that follows the name of the input on the first line.
     headline: String,
@@ -28,7 +31,7 @@ pub struct Drawing {
     notes: Vec<String>,
     /// The numbers that the input uses for empty cells and holes.
     values: CellValues,
-    /// Whether the board has holes that are cell values, as opposed to pieces.
+    /// Whether the board has cells of the value [`HOLE`]. Boards with pieces use [`Piece::Hole`].
     has_holes: bool,
     has_jelly: bool,
     /// The kinds of mark that the legend explains.
@@ -53,6 +56,7 @@ impl Drawing {
         let mut pieces = BTreeSet::new();
         let mut has_jelly = false;
         for tile in panels.iter().flat_map(|panel| panel.rows.iter().flatten()) {
+            // Neither an empty cell nor a hole needs a colour.
             if (tile.candy & !HOLE) != 0 {
                 candies.insert(tile.candy);
             }
@@ -109,12 +113,10 @@ struct Panel {
 }
 
 impl Panel {
-    /// Creates a panel without a caption.
     fn new(title: String, rows: Vec<Vec<Tile>>) -> Self {
         Self { title, rows, caption: Vec::new() }
     }
 
-    /// Returns the length of the title or of the longest line of the caption, whichever is longer.
     fn text_width(&self) -> usize {
         self.caption.iter().map(String::len).fold(self.title.len(), usize::max)
     }
@@ -136,8 +138,8 @@ pub struct Tile {
 pub enum Mark {
     /// The candy is about to be crushed.
     Crushed,
-    /// The piece is about to be hit. This replaces `Crushed` on boards with pieces, not all of
-    /// which go when they are hit.
+    /// The piece is about to be hit. Boards with pieces use this in place of `Crushed`, because
+    /// some pieces survive a hit.
     Hit,
     /// The tile is one of the two that a move exchanges.
     Swapped,
@@ -158,7 +160,6 @@ pub struct Viewport {
 }
 
 impl Viewport {
-    /// Returns a viewport that covers a level's whole board.
     pub fn for_level(level: &Level) -> Self {
         Self { rows: 0..level.rows(), cols: 0..level.cols() }
     }
@@ -189,12 +190,7 @@ impl Viewport {
 
     /// Returns the tiles of a board with pieces that lie within the viewport, without any jelly.
     pub fn crop_pieces(&self, grid: &PieceGrid) -> Vec<Vec<Tile>> {
-        let cell = |place| Tile {
-            candy: grid[place].color,
-            piece: grid[place].piece,
-            jelly: 0,
-            mark: None,
-        };
+        let cell = |at| Tile { candy: grid[at].color, piece: grid[at].piece, jelly: 0, mark: None };
         let row = |row| self.cols.clone().map(|col| cell((row, col))).collect();
         self.rows.clone().map(row).collect()
     }
@@ -216,7 +212,7 @@ impl Viewport {
 
     /// Returns a sentence on how to see the rest of a board of this size, or `None` if all of it is
     /// drawn.
-    fn note(&self, (rows, cols): (usize, usize)) -> Option<String> {
+    fn cropping_note(&self, (rows, cols): (usize, usize)) -> Option<String> {
         if (self.rows.len(), self.cols.len()) == (rows, cols) {
             return None;
         }
@@ -268,8 +264,8 @@ pub fn sign(piece: Piece) -> String {
     }
 }
 
-/// Returns one piece of each kind in a sorted list, with its meaning for a legend. Plain candies
-/// are left out.
+/// Returns the entries of a legend for sorted `pieces`: one piece for each meaning, so that
+/// blockers of any thickness share an entry. Plain candies get none.
 pub fn meanings(pieces: &[Piece]) -> impl Iterator<Item = (Piece, &'static str)> {
     let kinds = pieces.chunk_by(|&a, &b| meaning(a) == meaning(b));
     kinds.filter_map(|kind| Some((kind[0], meaning(kind[0])?)))
@@ -314,7 +310,6 @@ fn widest_label(largest_candy: u32, cols: usize, values: CellValues) -> usize {
     width(largest_candy).max(width(0)).max(digits(cols - 1))
 }
 
-/// Returns the number of decimal digits in a number.
 fn digits(number: usize) -> usize {
     number.max(1).ilog10() as usize + 1
 }

@@ -15,7 +15,6 @@ use crate::render::svg::{self, FAINT_INK, INK, Rect, Svg};
 /// The width at which a row of panels wraps. Like all lengths here, it is in pixels.
 const PAGE_WIDTH: f64 = 960.0;
 const MARGIN: f64 = 16.0;
-/// The height of a line of text.
 const LINE_HEIGHT: f64 = 22.0;
 const CAPTION_LINE_HEIGHT: f64 = 17.0;
 const CELL_HEIGHT: f64 = 26.0;
@@ -25,12 +24,11 @@ const CHAR_WIDTH: f64 = 8.4;
 /// The width of a column of the legend, which has room for its longest entry.
 const LEGEND_COLUMN: f64 = 300.0;
 const JELLY_NOTE: &str = "A pink frame is jelly: the darker, the more layers.";
-/// The attribute that aligns text to the left.
 const ALIGN_LEFT: &str = "text-anchor=\"start\"";
 
 /// Writes a drawing as an SVG document. `source` names the file and line that it comes from.
 pub fn write(drawing: &Drawing, source: &str, out: &mut dyn Write) -> io::Result<()> {
-    let length = |text: &str| text.chars().count() as f64 * CHAR_WIDTH;
+    let text_width = |text: &str| text.chars().count() as f64 * CHAR_WIDTH;
     let cell_width = CELL_HEIGHT.max(drawing.label_width() as f64 * CHAR_WIDTH + 12.0);
     let gutter_width = digits(drawing.viewport.rows.end - 1) as f64 * CHAR_WIDTH + 4.0;
     let board_width = gutter_width + drawing.viewport.cols.len() as f64 * cell_width;
@@ -45,7 +43,7 @@ pub fn write(drawing: &Drawing, source: &str, out: &mut dyn Write) -> io::Result
         + drawing.viewport.rows.len() as f64 * CELL_HEIGHT
         + caption_lines as f64 * CAPTION_LINE_HEIGHT
         + MARGIN;
-    let across = ((PAGE_WIDTH / panel_width) as usize).clamp(1, drawing.panels.len());
+    let panels_across = ((PAGE_WIDTH / panel_width) as usize).clamp(1, drawing.panels.len());
 
     let title = format!("{source}: {}", drawing.headline);
     let mut notes: Vec<&str> = drawing.marks.iter().map(|&mark| outline(mark).1).collect();
@@ -59,9 +57,9 @@ pub fn write(drawing: &Drawing, source: &str, out: &mut dyn Write) -> io::Result
     let legend = meanings(&drawing.pieces).filter(|&(piece, _)| piece != Piece::Hole);
     let legend = Vec::from_iter(legend);
     let panels_end =
-        MARGIN + LINE_HEIGHT + drawing.panels.len().div_ceil(across) as f64 * panel_height;
+        MARGIN + LINE_HEIGHT + drawing.panels.len().div_ceil(panels_across) as f64 * panel_height;
     let texts = notes.iter().copied().chain([title.as_str()]);
-    let width = texts.map(length).fold(across as f64 * panel_width - MARGIN, f64::max);
+    let width = texts.map(text_width).fold(panels_across as f64 * panel_width - MARGIN, f64::max);
     let width = width.max(legend.len().min(2) as f64 * LEGEND_COLUMN);
     let legend_across = ((width / LEGEND_COLUMN) as usize).max(1);
     let legend_end = panels_end + legend.len().div_ceil(legend_across) as f64 * (CELL_HEIGHT + 4.0);
@@ -71,8 +69,8 @@ pub fn write(drawing: &Drawing, source: &str, out: &mut dyn Write) -> io::Result
     let mut svg = Svg::default();
     svg.text((MARGIN, MARGIN + 12.0), &format!("{ALIGN_LEFT} font-weight=\"bold\""), &title);
     for (index, panel) in drawing.panels.iter().enumerate() {
-        let left = MARGIN + (index % across) as f64 * panel_width + gutter_width;
-        let top = 2.0 * MARGIN + LINE_HEIGHT / 2.0 + (index / across) as f64 * panel_height;
+        let left = MARGIN + (index % panels_across) as f64 * panel_width + gutter_width;
+        let top = 2.0 * MARGIN + LINE_HEIGHT / 2.0 + (index / panels_across) as f64 * panel_height;
         draw_panel(&mut svg, drawing, panel, (left, top), cell_width, out)?;
     }
     for (index, (piece, meaning)) in legend.into_iter().enumerate() {
@@ -82,8 +80,8 @@ pub fn write(drawing: &Drawing, source: &str, out: &mut dyn Write) -> io::Result
         let paint = piece.has_color().then_some(ANY_COLOR);
         let tile = Tile { candy: 0, piece, jelly: 0, mark: None };
         draw_tile(&mut svg, tile, paint, &sign(piece), rect);
-        let place = (x + CELL_HEIGHT + 6.0, rect.text_position().1);
-        svg.text(place, &format!("{ALIGN_LEFT} fill=\"{FAINT_INK}\""), meaning);
+        let position = (x + CELL_HEIGHT + 6.0, rect.text_position().1);
+        svg.text(position, &format!("{ALIGN_LEFT} fill=\"{FAINT_INK}\""), meaning);
     }
     for (index, note) in notes.into_iter().enumerate() {
         let y = legend_end + index as f64 * LINE_HEIGHT + 10.0;
@@ -102,16 +100,20 @@ fn draw_panel(
     cell_width: f64,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let label = format!("font-size=\"10\" fill=\"{FAINT_INK}\"");
+    let number_style = format!("font-size=\"10\" fill=\"{FAINT_INK}\"");
     svg.text((left, top + 14.0), ALIGN_LEFT, &panel.title);
     let x_of = |index: usize| left + index as f64 * cell_width;
     let y_of = |index: usize| top + 1.7 * LINE_HEIGHT + index as f64 * CELL_HEIGHT;
     for (index, col) in drawing.viewport.cols.clone().enumerate() {
-        svg.text((x_of(index) + cell_width / 2.0, y_of(0) - 4.0), &label, &col.to_string());
+        svg.text((x_of(index) + cell_width / 2.0, y_of(0) - 4.0), &number_style, &col.to_string());
     }
     for (index, (row, cells)) in drawing.viewport.rows.clone().zip(&panel.rows).enumerate() {
         let y = y_of(index);
-        svg.text((left - 4.0, y + 17.0), &format!("{label} text-anchor=\"end\""), &row.to_string());
+        svg.text(
+            (left - 4.0, y + 17.0),
+            &format!("{number_style} text-anchor=\"end\""),
+            &row.to_string(),
+        );
         for (index, &tile) in cells.iter().enumerate() {
             let x = x_of(index) + 1.0;
             let rect = Rect { x, y: y + 1.0, width: cell_width - 2.0, height: CELL_HEIGHT - 2.0 };
@@ -126,7 +128,8 @@ fn draw_panel(
     Ok(())
 }
 
-/// Draws a tile in `rect`, with its jelly, its mark and its label. A hole is left blank.
+/// Draws a tile in `rect`: its jelly as a frame, its mark as an outline, and its label. A hole,
+/// which is not part of the board, is left blank.
 pub fn draw_tile(
     svg: &mut Svg,
     Tile { candy, piece, jelly, mark }: Tile,
@@ -144,7 +147,7 @@ pub fn draw_tile(
     }
     let (fill, ink) = match paint {
         Some(paint) => (paint.rgb, if paint.is_dark { "#fff" } else { INK }),
-        None => shade(piece).unwrap_or((0xf3f3f3, "#999")),
+        None => colorless_piece_colors(piece).unwrap_or((0xf3f3f3, "#999")),
     };
     let (shape, weight) = match mark {
         Some(mark) => (outline(mark).0.into(), " font-weight=\"bold\""),
@@ -176,7 +179,7 @@ fn outline(mark: Mark) -> (&'static str, &'static str) {
 }
 
 /// Returns the background and the text colour of a piece that has no candy colour.
-fn shade(piece: Piece) -> Option<(u32, &'static str)> {
+fn colorless_piece_colors(piece: Piece) -> Option<(u32, &'static str)> {
     match piece {
         Piece::Bomb => Some((0x241c33, "#fff")),
         Piece::Spark => Some((0xfff3c4, INK)),

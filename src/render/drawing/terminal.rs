@@ -1,7 +1,8 @@
 //! Writes a [`Drawing`] as text for a terminal.
 //!
 //! Colours are ANSI escape codes, which may be stripped, so the text must say everything without
-//! them: candies are numbers, pieces are signs and marks are brackets.
+//! them. A candy is a number, a piece such as a blocker has a [`sign`], and a [`Mark`] is a pair of
+//! brackets: `[3]` is a 3 that is about to be crushed.
 
 use std::io::{self, Write};
 
@@ -22,6 +23,7 @@ const FAINT: Style = Style::new().dimmed();
 
 /// Returns how many of a board's columns to draw in a terminal that is `width` characters wide.
 pub fn columns_that_fit(grid: &Grid, values: CellValues, has_pieces: bool, width: usize) -> usize {
+    // A cell has room for two brackets and a piece's sign. A row starts with its number and `|`.
     let cell_width =
         widest_label(grid.largest_candy(), grid.cols, values) + 2 + usize::from(has_pieces);
     (width.saturating_sub(digits(grid.rows - 1) + 1) / cell_width).clamp(3, MAX_CELLS_ACROSS)
@@ -31,20 +33,20 @@ pub fn columns_that_fit(grid: &Grid, values: CellValues, has_pieces: bool, width
 /// the file and line that it comes from.
 pub fn write(drawing: &Drawing, source: &str, width: usize, out: &mut dyn Write) -> io::Result<()> {
     let gutter_width = digits(drawing.viewport.rows.end - 1);
-    let cell_width = drawing.label_width() + usize::from(drawing.has_jelly);
-    let board_width = gutter_width + 1 + drawing.viewport.cols.len() * (cell_width + 2);
+    let label_width = drawing.label_width() + usize::from(drawing.has_jelly);
+    let board_width = gutter_width + 1 + drawing.viewport.cols.len() * (label_width + 2);
     let panel_width = drawing.panels.iter().map(Panel::text_width).fold(board_width, usize::max);
     let side_by_side = ((width + GAP.len()) / (panel_width + GAP.len())).max(1);
     let padding = " ".repeat(panel_width - board_width);
     let sign_padding = sign_padding(drawing);
-    let col_label = |col| format!(" {:>cell_width$} ", format!("{col}{sign_padding}"));
+    let col_label = |col| format!(" {:>label_width$} ", format!("{col}{sign_padding}"));
     let col_labels: String = drawing.viewport.cols.clone().map(col_label).collect();
 
     writeln!(out, "{BOLD}{source}{BOLD:#}: {}", drawing.headline)?;
     for panels in drawing.panels.chunks(side_by_side) {
         writeln!(out)?;
-        let mut line = |part: &dyn Fn(&Panel) -> String| {
-            writeln!(out, "{}", panels.iter().map(part).collect::<Vec<_>>().join(GAP).trim_end())
+        let mut line = |text_of: &dyn Fn(&Panel) -> String| {
+            writeln!(out, "{}", panels.iter().map(text_of).collect::<Vec<_>>().join(GAP).trim_end())
         };
         line(&|panel| {
             format!("{BOLD}{}{BOLD:#}{}", panel.title, " ".repeat(panel_width - panel.title.len()))
@@ -59,8 +61,9 @@ pub fn write(drawing: &Drawing, source: &str, width: usize, out: &mut dyn Write)
         for (index, row) in drawing.viewport.rows.clone().enumerate() {
             line(&|panel| {
                 let drawn =
-                    panel.rows[index].iter().map(|&tile| format_tile(drawing, tile, cell_width));
-                let missing = (drawing.viewport.cols.len() - drawn.len()) * (cell_width + 2);
+                    panel.rows[index].iter().map(|&tile| format_tile(drawing, tile, label_width));
+                // An answer of the wrong size can have short rows.
+                let missing = (drawing.viewport.cols.len() - drawn.len()) * (label_width + 2);
                 let cells: String = drawn.collect();
                 format!("{FAINT}{row:>gutter_width$}|{FAINT:#}{cells}{:missing$}{padding}", "")
             })?;

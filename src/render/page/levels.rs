@@ -1,4 +1,5 @@
-//! The page of `candymill play --html`, which shows a pack of levels at a glance.
+//! The HTML page of `candymill play --html`, which shows a *pack* (all the input's levels, in
+//! order) at a glance.
 //!
 //! [`LevelPage`] has the pack's difficulty curve, the levels that stand out, and a row for each
 //! level. A row opens to show its [`LevelDetails`], with a picture of the [`StartingBoard`] and
@@ -33,28 +34,28 @@ const WIDTH: f64 = 1080.0;
 
 /// Writes the page. `sources` names the inputs.
 pub fn write(
-    play: &PlaySettings,
+    settings: &PlaySettings,
     played: &PlayResults,
     sources: &[String],
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let levels = || played.summaries.iter().enumerate();
-    let rated = |rate: fn(&LevelSummary) -> Option<&WinRate>| {
+    let levels_with = |rate: fn(&LevelSummary) -> Option<&WinRate>| {
         Vec::from_iter(levels().filter_map(|(index, level)| Some((index, rate(level)?))))
     };
     // Among levels with the same win rate, the one that needs more moves is harder. A rate is never
     // negative, so its bits sort as the number does.
     let ease = |rate: &WinRate| (rate.fraction().to_bits(), Reverse(rate.half_won_by));
-    let mut hard = rated(hard_rate);
+    let mut hard = levels_with(hard_rate);
     hard.sort_by_key(|(_, rate)| ease(rate));
-    let mut easy = rated(easy_rate);
+    let mut easy = levels_with(easy_rate);
     easy.sort_by_key(|(_, rate)| Reverse(ease(rate)));
     let with_rate = |(index, rate): (usize, &WinRate)| {
         (index, format!(" ({})", percent(rate.wins, rate.games)))
     };
     let with_warnings = levels().filter(|(_, level)| level.warnings > 0);
     let page = LevelPage {
-        play,
+        settings,
         played,
         sources: list_sources(sources),
         hardest: ShortList::new(hard.into_iter().map(with_rate)),
@@ -68,7 +69,7 @@ pub fn write(
 #[derive(Template)]
 #[template(path = "levels.html")]
 struct LevelPage<'a> {
-    play: &'a PlaySettings,
+    settings: &'a PlaySettings,
     played: &'a PlayResults,
     sources: String,
     hardest: ShortList,
@@ -77,12 +78,10 @@ struct LevelPage<'a> {
 }
 
 impl LevelPage<'_> {
-    /// Returns the name of the level with this index, shortened if it is long.
     fn name(&self, index: usize) -> String {
         excerpt(self.played.summaries[index].name.as_bytes())
     }
 
-    /// Returns the page's heading, which counts the hard and the easy levels.
     fn headline(&self) -> String {
         let count = |list: &ShortList| match list.named.len() + list.more {
             0 => "none".into(),
@@ -95,20 +94,20 @@ impl LevelPage<'_> {
     /// Returns a sentence on how the games were played: their number, the seed and the bots'
     /// settings.
     fn method(&self) -> String {
-        let Self { play, played, .. } = self;
-        let mut method = format!("{} a level and bot", counted(play.games, "game"));
-        for (place, player) in play.players.iter().enumerate() {
-            if play.games_of(place) < play.games {
-                let games = counted(play.games_of(place), "game");
+        let Self { settings, played, .. } = self;
+        let mut method = format!("{} a level and bot", counted(settings.games, "game"));
+        for (player_index, player) in settings.players.iter().enumerate() {
+            if settings.games_of(player_index) < settings.games {
+                let games = counted(settings.games_of(player_index), "game");
                 method += &format!(" ({games} for {})", player.bot().name());
             }
         }
-        method += &format!(", seed {}", play.seed);
-        if let Some(effort) = play.players.iter().find_map(|player| player.effort()) {
+        method += &format!(", seed {}", settings.seed);
+        if let Some(effort) = settings.players.iter().find_map(|player| player.effort()) {
             method += &format!(", effort {effort}");
         }
-        if play.players[0].skill() < 1.0 {
-            method += &format!(", skill {}", play.players[0].skill());
+        if settings.players[0].skill() < 1.0 {
+            method += &format!(", skill {}", settings.players[0].skill());
         }
         if played.rejected > 0 {
             method += &format!("; skipped {}", counted(played.rejected, "bad record"));
@@ -120,21 +119,21 @@ impl LevelPage<'_> {
     /// a goal. In a long pack, each point is the mean of several levels.
     fn difficulty_curve(&self) -> Option<(Legend, ResponsiveChart)> {
         const MAX_POINTS: u64 = 300;
-        let PlayResults { summaries: briefs, levels, .. } = self.played;
-        if briefs.iter().all(|level| level.rates.is_empty()) {
+        let PlayResults { summaries, levels, .. } = self.played;
+        if summaries.iter().all(|level| level.rates.is_empty()) {
             return None;
         }
-        let width = round_numbers().find(|width| levels / width <= MAX_POINTS)?;
-        let binning = Binning::with_width(width, 1, *levels);
-        let line = |(place, bot): (usize, &str)| {
-            let rates = (1..).zip(briefs).filter_map(|(number, level)| {
-                Some((binning.index(number), level.rates.get(place)?))
+        let per_point = round_numbers().find(|size| levels / size <= MAX_POINTS)?;
+        let binning = Binning::with_width(per_point, 1, *levels);
+        let line = |(player_index, bot): (usize, &str)| {
+            let rates = (1..).zip(summaries).filter_map(|(number, level)| {
+                Some((binning.index(number), level.rates.get(player_index)?))
             });
             let point = |in_bin: &[(usize, &WinRate)]| {
                 let bin = in_bin[0].0;
                 let wins: u64 = in_bin.iter().map(|(_, rate)| rate.wins).sum();
                 let games: u64 = in_bin.iter().map(|(_, rate)| rate.games).sum();
-                let levels = match width {
+                let levels = match per_point {
                     1 => self.name(bin),
                     _ => format!("levels {}", binning.label(bin)),
                 };
@@ -144,7 +143,7 @@ impl LevelPage<'_> {
             let points = Vec::from_iter(rates).chunk_by(|a, b| a.0 == b.0).map(point).collect();
             Line { name: bot.into(), points }
         };
-        let bots = self.play.players.iter().map(|player| player.bot().name());
+        let bots = self.settings.players.iter().map(|player| player.bot().name());
         let lines = bots.enumerate().map(line).collect();
         let title = "Win rate by level order";
         let mut chart = LineChart::new(title, ["level order", "win rate"], binning, lines);
@@ -172,7 +171,6 @@ fn easy_rate(level: &LevelSummary) -> Option<&WinRate> {
 struct ShortList {
     /// The index of each named level, with the text that follows its name.
     named: Vec<(usize, String)>,
-    /// The number of levels that are not named.
     more: usize,
 }
 
@@ -188,47 +186,49 @@ impl ShortList {
 #[derive(Template)]
 #[template(path = "level.html")]
 struct LevelDetails<'a> {
-    listed: &'a LevelResults,
+    results: &'a LevelResults,
     /// The name of the bot behind each of the level's scores.
     bots: Vec<&'static str>,
     board: StartingBoard,
 }
 
 impl<'a> LevelDetails<'a> {
-    fn new(play: &PlaySettings, listed: &'a LevelResults) -> Self {
-        let players = play.players.iter().take(listed.scores.len());
+    fn new(settings: &PlaySettings, results: &'a LevelResults) -> Self {
+        let players = settings.players.iter().take(results.scores.len());
         let bots = players.map(|player| player.bot().name()).collect();
-        Self { listed, bots, board: StartingBoard::new(&listed.level) }
+        Self { results, bots, board: StartingBoard::new(&results.level) }
     }
 
     /// Whether the level's row shows only the start of its name.
     fn has_long_name(&self) -> bool {
-        excerpt(self.listed.name.as_bytes()).ends_with("...")
+        excerpt(self.results.name.as_bytes()).ends_with("...")
     }
 
     /// Returns the name and the amount of each objective of the level's goal.
     fn objectives(&self) -> Vec<(String, u32)> {
-        let Some(goal) = self.listed.level.goal() else { return Vec::new() };
+        let Some(goal) = self.results.level.goal() else { return Vec::new() };
         goal.part_names().into_iter().zip(goal.parts_left(goal)).collect()
     }
 
     /// Chooses the bot whose games the heat maps show: the best that loses at least 5% of them, or
-    /// else the worst. What stops a good player is the level's doing, but a map needs some lost
-    /// games.
+    /// else the worst. A good bot's losses say the most about the level, but a map needs enough
+    /// lost games to show a pattern.
     fn heat_map_games(&self) -> Option<(&str, &Score)> {
-        let players = self.bots.iter().copied().zip(&self.listed.scores);
+        let players = self.bots.iter().copied().zip(&self.results.scores);
         let by_rate = |a: &(_, &Score), b: &(_, &Score)| a.1.win_rate().total_cmp(&b.1.win_rate());
         let loses_enough =
             |(_, score): &(_, &Score)| 20 * (score.games - score.wins) >= score.games;
         players.clone().filter(loses_enough).max_by(by_rate).or_else(|| players.min_by(by_rate))
     }
 
-    /// Draws how often each cell was hit, and where lost games left jelly and ingredients.
+    /// Draws how often each cell was hit, and where lost games left jelly (layers to be cleared)
+    /// and ingredients (pieces to be brought to an exit).
     fn heat_maps(&self) -> Vec<HeatMap> {
-        let level = &self.listed.level;
+        let level = &self.results.level;
         let Some((bot, score)) = self.heat_map_games() else { return Vec::new() };
         let Some(Explanation { lost, hits, .. }) = &score.explanation else { return Vec::new() };
         let per_game = |hits: u64| match hits as f64 / score.games as f64 {
+            // From 9.95 on, one decimal would print as 10.0.
             few @ ..9.95 => format!("{few:.1}"),
             many => compact(many.round()),
         };
@@ -263,10 +263,11 @@ impl<'a> LevelDetails<'a> {
     /// Draws each bot's win rate against the move limit, up to where nearly all games are won.
     fn win_rates(&self) -> (Legend, String) {
         const MAX_POINTS: usize = 200;
-        let LevelResults { level, curves, .. } = self.listed;
+        let LevelResults { level, curves, .. } = self.results;
         let nearly_all_won = |curve: &WinCurve| curve.limit_for(99).unwrap_or_else(|tried| tried);
         let last = curves.iter().map(nearly_all_won).fold(level.moves() as usize, usize::max);
         let line = |(&bot, curve): (&&str, &WinCurve)| {
+            // `wins` starts at a limit of one move, so 0 is put first for a limit of none.
             let wins = [0].into_iter().chain(curve.wins()).take(last + 1).enumerate();
             let point =
                 |(bin, wins)| Point { bin, share: wins as f64 / curve.games as f64, tooltip: None };
@@ -283,7 +284,7 @@ impl<'a> LevelDetails<'a> {
 
     /// Returns a table of wins, move limits and causes of loss, with a column for each bot.
     fn bot_table(&self) -> Table {
-        let LevelResults { scores, curves, .. } = self.listed;
+        let LevelResults { scores, curves, .. } = self.results;
         let mut table = Table::new("bots", [""].iter().chain(&self.bots));
         let mut row = |name: &str, text: &dyn Fn(usize) -> String| {
             table.push([name.into()].into_iter().chain((0..scores.len()).map(text)), None);
@@ -303,8 +304,8 @@ impl<'a> LevelDetails<'a> {
                 lost => percent(games, lost),
             };
             row("lost games that got 90% of the goal", &|bot| of_lost(bot, losses[bot].near));
-            for (part, name) in losses[0].unmet.iter().map(|unmet| &unmet.part).enumerate() {
-                let unmet = |bot: usize| &losses[bot].unmet[part];
+            for (objective, name) in losses[0].unmet.iter().map(|unmet| &unmet.part).enumerate() {
+                let unmet = |bot: usize| &losses[bot].unmet[objective];
                 row(&format!("lost games that missed \"{name}\""), &|bot| {
                     of_lost(bot, unmet(bot).games)
                 });
@@ -323,7 +324,6 @@ impl<'a> LevelDetails<'a> {
     }
 }
 
-/// An SVG heat map of a level's board, with the text under it.
 struct HeatMap {
     picture: String,
     title: &'static str,
@@ -357,6 +357,7 @@ impl StartingBoard {
         }
         let all = || cells.iter().flatten();
         let kinds = Vec::from_iter(BTreeSet::from_iter(all().map(|tile| tile.piece)));
+        // Only levels with mechanics (rules beyond plain candies) have spawners and exits to show.
         let markers = match level.has_mechanics() {
             false => &[][..],
             true if level.wants_ingredients() || kinds.contains(&Piece::Ingredient) => {
@@ -379,9 +380,9 @@ impl StartingBoard {
         }
         let drawn = meanings(&kinds).filter(|&(piece, _)| piece != Piece::Hole);
         examples.extend(drawn.map(|(piece, meaning)| (Tile { piece, ..blank }, None, meaning)));
-        let meanings = ["1 layer of jelly", "2 layers of jelly", "3 layers of jelly"];
+        let jelly_meanings = ["1 layer of jelly", "2 layers of jelly", "3 layers of jelly"];
         let layers =
-            (1..).zip(meanings).filter(|&(jelly, _)| all().any(|tile| tile.jelly == jelly));
+            (1..).zip(jelly_meanings).filter(|&(jelly, _)| all().any(|tile| tile.jelly == jelly));
         examples.extend(layers.map(|(jelly, meaning)| (Tile { jelly, ..blank }, None, meaning)));
         examples.extend(markers.iter().map(|&marker| (blank, Some(marker), marker.meaning())));
         let entry = |(tile, marker, meaning): (Tile, Option<LayoutMarker>, &str)| {
@@ -417,7 +418,6 @@ enum LayoutMarker {
 impl LayoutMarker {
     const ALL: [Self; 3] = [Self::Spawner, Self::IngredientSpawner, Self::Exit];
 
-    /// Returns the marker's text in the legend.
     fn meaning(self) -> &'static str {
         match self {
             Self::Spawner => "spawner: candies enter",

@@ -31,7 +31,6 @@ impl askama::filters::Escaper for Escaper {
 #[derive(Template)]
 #[template(path = "table.html")]
 struct Table {
-    /// The table's CSS class.
     class: &'static str,
     header: Vec<String>,
     rows: Vec<Row>,
@@ -42,12 +41,12 @@ struct Row {
     bar: Option<Bar>,
 }
 
-/// A horizontal bar with a band from `low` to `high`, and a tick at `mark`. All three are
+/// A horizontal bar with a band from `low` to `high`, and a line at `tick`. All three are
 /// percentages of the bar's length.
 struct Bar {
     low: f64,
     high: f64,
-    mark: f64,
+    tick: f64,
 }
 
 impl Table {

@@ -1,8 +1,8 @@
 //! The page of `candymill stats --html`: headline numbers, and charts of the boards' rounds,
 //! crushed cells and sizes.
 //!
-//! If the statistics come from `check`, the page starts with the scores, by group, by depth and by
-//! mistake.
+//! If the statistics come from `check`, the page starts with the scores: by the groups of
+//! `--group-by`, by depth (the number of rounds that a board takes) and by mistake.
 
 use std::cmp::Reverse;
 use std::io::{self, Write};
@@ -33,9 +33,8 @@ struct StatsPage<'a> {
 }
 
 impl StatsPage<'_> {
-    /// Draws the histogram of boards by their rounds.
     fn rounds_chart(&self) -> ResponsiveChart {
-        let by_rounds = summary::by_rounds(self.stats);
+        let by_rounds = summary::boards_by_rounds(self.stats);
         let binning = Binning::widening(&by_rounds, 50);
         ResponsiveChart::new(WIDTH, |width| chart::histogram(&by_rounds, &binning, "rounds", width))
     }
@@ -62,18 +61,16 @@ impl StatsPage<'_> {
             let size = format!("{}x{}", bin.rows, bin.cols);
             let share = 100.0 * bin.boards as f64 / *boards as f64;
             let cells = [size, HumanCount(bin.boards).to_string(), percent(bin.boards, *boards)];
-            table.push(cells, Some(Bar { low: 0.0, high: share, mark: share }));
+            table.push(cells, Some(Bar { low: 0.0, high: share, tick: share }));
         }
         Some(table)
     }
 }
 
-/// Draws the heat map of the boards' sizes.
 fn size_chart(map: &SizeMap) -> ResponsiveChart {
     ResponsiveChart::new(WIDTH, |width| map.draw(width))
 }
 
-/// Returns the name of the field that the answers were grouped by.
 fn group_field(graded: &Graded) -> String {
     graded.grouped_by.as_ref().map_or("group".into(), |field| excerpt(field.as_bytes()))
 }
@@ -84,16 +81,15 @@ fn score_table(title: &str, scores: Vec<Accuracy>) -> Table {
     let mut table = Table::new("scores", summary::accuracy_columns(title));
     for score in scores {
         let [low, high] = summary::percent_interval(score.correct, score.answers);
-        let mark = 100.0 * score.correct as f64 / score.answers as f64;
-        table.push(score.into_row(), Some(Bar { low, high, mark }));
+        let tick = 100.0 * score.correct as f64 / score.answers as f64;
+        table.push(score.into_row(), Some(Bar { low, high, tick }));
     }
     table
 }
 
-/// Returns the table of the mistakes in all answers.
 fn mistake_table(graded: &Graded) -> Table {
     let mut table = Table::new("mistakes", summary::MISTAKE_COLUMNS);
-    summary::mistakes(graded).for_each(|cells| table.push(cells, None));
+    summary::mistake_rows(graded).for_each(|cells| table.push(cells, None));
     table
 }
 
@@ -106,13 +102,13 @@ struct GroupComparison {
     mistakes: Option<Table>,
     /// The number of answers whose depth and mistake are not known by group, because version 0.2.0
     /// did not store them.
-    undetailed: u64,
+    answers_without_details: u64,
 }
 
 impl GroupComparison {
     /// Splits the groups into sections that are each small enough for one chart.
     fn all(graded: &Graded) -> impl Iterator<Item = Self> {
-        graded.by_group.chunks(summary::FIRST_GROUPS).map(|groups| Self::new(graded, groups))
+        graded.by_group.chunks(summary::GROUPS_PER_TABLE).map(|groups| Self::new(graded, groups))
     }
 
     fn new(graded: &Graded, groups: &[GroupBin]) -> Self {
@@ -122,7 +118,10 @@ impl GroupComparison {
             scores: score_table("group", groups.iter().map(Accuracy::from_group).collect()),
             by_depth: (!detailed.is_empty()).then(|| depth_chart(graded, &detailed)),
             mistakes: has_mistakes.then(|| mistake_shares(graded, &detailed)),
-            undetailed: groups.iter().map(|group| group.boards - detailed_answers(group)).sum(),
+            answers_without_details: groups
+                .iter()
+                .map(|group| group.boards - detailed_answers(group))
+                .sum(),
         }
     }
 }
@@ -142,7 +141,7 @@ fn depth_chart(graded: &Graded, groups: &[&GroupBin]) -> (Legend, ResponsiveChar
             share: correct as f64 / answers as f64,
             tooltip: Some(format!("{name}, rounds {rounds}: {correct} of {answers} correct")),
         };
-        let points = summary::by_depth_bin(&group.by_rounds, &binning).map(point).collect();
+        let points = summary::scores_in_bins(&group.by_rounds, &binning).map(point).collect();
         Line { name, points }
     };
     let lines = groups.iter().map(line).collect();
@@ -151,8 +150,7 @@ fn depth_chart(graded: &Graded, groups: &[&GroupBin]) -> (Legend, ResponsiveChar
     (chart.legend(), ResponsiveChart::new(WIDTH, |width| chart.draw(width)))
 }
 
-/// Returns a table with a row for each group, which gives the commonest mistakes as shares of its
-/// answers.
+/// Returns a table of the commonest mistakes, each as a share of each group's answers.
 fn mistake_shares(graded: &Graded, groups: &[&GroupBin]) -> Table {
     // A file from elsewhere could name any number of kinds.
     const MAX_KINDS: usize = 13;
