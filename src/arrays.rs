@@ -1,9 +1,9 @@
 //! [`BoardArray`], for many boards of one size that lie one after another in a slice of integers,
 //! as they do in a NumPy array.
 //!
-//! Small boards with small values take a fast path, which stabilizes a whole bit-sliced batch of
-//! them at once. The fast path only accepts or declines. Boards that it declines go through a
-//! [`Solver`] one by one, which is also where a bad cell is found and reported.
+//! Small boards with small values take a fast path, which stabilizes 256 of them at once in a
+//! [`BitSlicedBatch`]. The fast path only accepts or declines. Boards that it declines go through a
+//! [`Solver`] one by one, and only that route reports a cell that is out of range.
 
 #[cfg(test)]
 mod tests;
@@ -75,8 +75,8 @@ impl<'a, T: Integer> BoardArray<'a, T> {
     }
 
     /// Stabilizes every board. Writes the stable boards to `stable`, and each board's number of
-    /// rounds and of crushed candies to `rounds` and `crushed`. With `settle_first`, floating
-    /// candies fall before the first round.
+    /// rounds and of crushed candies to `rounds` and `crushed`. With `settle_first`, candies above
+    /// an empty cell fall before the first round.
     ///
     /// # Errors
     ///
@@ -90,7 +90,7 @@ impl<'a, T: Integer> BoardArray<'a, T> {
         rounds: &mut [i32],
         crushed: &mut [i32],
     ) -> Result<(), ArrayError> {
-        let size = self.rows * self.cols;
+        let area = self.rows * self.cols;
         let count = self.count();
         if [stable.len(), rounds.len(), crushed.len()] != [self.cells.len(), count, count] {
             return Err(ArrayError::Length);
@@ -101,10 +101,10 @@ impl<'a, T: Integer> BoardArray<'a, T> {
             fast_path = BitSlicedPath::new((self.rows, self.cols), self.values, settle_first);
         }
         for first in (0..count).step_by(BitSlicedBatch::CAPACITY) {
-            let stable = &mut stable[first * size..];
+            let stable = &mut stable[first * area..];
             let counts = rounds[first..].iter_mut().zip(&mut crushed[first..]);
             if let Some(fast_path) = &mut fast_path
-                && fast_path.stabilize(&self.cells[first * size..], stable)
+                && fast_path.stabilize(&self.cells[first * area..], stable)
             {
                 fast_path
                     .batch
@@ -114,18 +114,18 @@ impl<'a, T: Integer> BoardArray<'a, T> {
                 continue;
             }
             let boards = first..first + BitSlicedBatch::CAPACITY;
-            for ((board, counts), stable) in boards.zip(counts).zip(stable.chunks_mut(size)) {
-                solver.load_with(|grid| self.read(board, grid))?;
+            for ((board, counts), stable) in boards.zip(counts).zip(stable.chunks_mut(area)) {
+                solver.load_with(|grid| self.read_board(board, grid))?;
                 store_outcome(solver.stabilize(settle_first), counts);
-                self.write(solver.grid(), stable);
+                self.write_board(solver.grid(), stable);
             }
         }
         Ok(())
     }
 
-    /// Tries every swap of every board. For each board in turn and each [action](Swap), writes the
-    /// rounds and crushed candies of stabilizing the board after that swap, or 0 if the swap is
-    /// illegal.
+    /// Tries every swap of every board. For each board in turn and each *action*, the number of a
+    /// [`Swap`], writes the rounds and crushed candies of stabilizing the board after that swap, or
+    /// 0 if the swap is illegal.
     ///
     /// # Errors
     ///
@@ -146,28 +146,28 @@ impl<'a, T: Integer> BoardArray<'a, T> {
         let mut solver = Solver::default();
         let mut finder = SwapFinder::default();
         let mut swap_batch = (self.count() >= MIN_BOARDS_TO_BATCH_SWAPS).then(SwapBatch::default);
-        // This holds the index of the board of each swap that waits in the bit-sliced batch.
-        let mut waiting = Vec::new();
+        // The index of the board of each swap in `swap_batch`.
+        let mut owners = Vec::new();
         let mut write = |(board, (swap, outcome)): (usize, (Swap, Outcome))| {
             let at = board * actions + swap.action(self.rows, self.cols).unwrap_or(0);
             store_outcome(outcome, (&mut rounds[at], &mut crushed[at]));
         };
         for board in 0..self.count() {
-            solver.load_with(|grid| self.read(board, grid))?;
+            solver.load_with(|grid| self.read_board(board, grid))?;
             let swaps = finder.list(&mut solver).unwrap_or_default();
             match &mut swap_batch {
                 Some(swap_batch) if SwapBatch::accepts(&solver, swaps.len()) => {
                     if !swap_batch.has_room_for(swaps.len()) {
-                        waiting.drain(..).zip(swap_batch.finish()).for_each(&mut write);
+                        owners.drain(..).zip(swap_batch.finish()).for_each(&mut write);
                     }
                     swap_batch.add(&solver, swaps);
-                    waiting.resize(waiting.len() + swaps.len(), board);
+                    owners.resize(owners.len() + swaps.len(), board);
                 }
                 _ => finder.try_listed(&solver).iter().for_each(|&tried| write((board, tried))),
             }
         }
         if let Some(swap_batch) = &mut swap_batch {
-            waiting.drain(..).zip(swap_batch.finish()).for_each(write);
+            owners.drain(..).zip(swap_batch.finish()).for_each(write);
         }
         Ok(())
     }
@@ -198,7 +198,7 @@ impl<'a, T: Integer> BoardArray<'a, T> {
         let mut grid = Grid::default();
         let mut fingerprinter = Fingerprinter::default();
         for (board, fingerprint) in fingerprints.iter_mut().enumerate() {
-            self.read(board, &mut grid)?;
+            self.read_board(board, &mut grid)?;
             *fingerprint = fingerprinter.fingerprint(&grid);
         }
         Ok(())
@@ -238,11 +238,11 @@ impl<'a, T: Integer> BoardArray<'a, T> {
             return Err(ArrayError::Length);
         }
         let mut solver = Solver::default();
-        solver.load_with(|grid| self.read(board, grid))?;
+        solver.load_with(|grid| self.read_board(board, grid))?;
         let mut rounds = Rounds::new(&mut solver, settle_first);
         let mut cells = vec![T::default(); self.rows * self.cols];
         while let Some(removed) = rounds.next() {
-            self.write(rounds.solver.grid(), &mut cells);
+            self.write_board(rounds.solver.grid(), &mut cells);
             let flow = each_round(&removed, &cells);
             if flow.is_break() {
                 return Ok(flow);
@@ -252,19 +252,18 @@ impl<'a, T: Integer> BoardArray<'a, T> {
     }
 
     /// Writes the cells of `grid` to `values`, in the caller's numbering.
-    fn write(&self, grid: &Grid, values: &mut [T]) {
+    fn write_board(&self, grid: &Grid, values: &mut [T]) {
         for (value, &cell) in values.iter_mut().zip(&grid.cells) {
             *value = T::wrapping_from(self.values.value(cell));
         }
     }
 
-    /// Returns the number of boards.
     fn count(&self) -> usize {
         self.cells.len() / (self.rows * self.cols)
     }
 
     /// Loads the board at index `board` into `grid`. Fails at its first bad cell.
-    fn read(&self, board: usize, grid: &mut Grid) -> Result<(), ArrayError> {
+    fn read_board(&self, board: usize, grid: &mut Grid) -> Result<(), ArrayError> {
         let values = &self.cells[board * self.rows * self.cols..][..self.rows * self.cols];
         let cell =
             |value: T| i32::try_from(value.into()).ok().and_then(|value| self.values.cell(value));
@@ -287,7 +286,6 @@ impl<'a, T: Integer> BoardArray<'a, T> {
     }
 }
 
-/// Stores an outcome in one entry of each of the two arrays of results.
 #[inline]
 fn store_outcome(outcome: Outcome, (rounds, crushed): (&mut i32, &mut i32)) {
     *rounds = outcome.rounds as i32;
@@ -331,8 +329,7 @@ pub enum ArrayError {
 /// is sealed, so no other type can implement it.
 pub trait Integer: Sealed {}
 
-/// The operations behind [`Integer`]. Other crates cannot name this trait, which is what seals that
-/// one.
+/// The operations behind [`Integer`]. Other crates cannot name this trait, so cannot implement it.
 pub trait Sealed: Copy + Default + Ord + Into<i128> + TryFrom<i32> + BitOr<Output = Self> {
     /// Converts `value` as an `as` cast does, dropping any bits that do not fit.
     fn wrapping_from(value: i32) -> Self;
@@ -389,8 +386,8 @@ struct BitSlicedPath {
 }
 
 impl BitSlicedPath {
-    /// Returns `None` unless the boards fit a bit-sliced batch, and one offset turns both the empty
-    /// value and every candy into its cell.
+    /// Returns `None` unless the boards fit a bit-sliced batch, and one offset turns every value
+    /// into its cell. One does if the empty value is 0, or is -1 while 0 is a colour.
     fn new(size: (usize, usize), values: CellValues, settle_first: bool) -> Option<Self> {
         let offset = values.offset() as u8;
         if size.0.max(size.1) > SIDE || i32::from(offset) != -values.empty {
@@ -406,8 +403,8 @@ impl BitSlicedPath {
     }
 
     /// Stabilizes as many of the first `boards` as a batch holds, and writes them to `stable`.
-    /// Returns `false` to decline, if a cell is too large for a batch. It may overwrite the rest of
-    /// `stable` with anything.
+    /// Returns `false` to decline, if a cell is too large for a batch. The rest of `stable` may be
+    /// overwritten with anything.
     fn stabilize<T: Integer>(&mut self, boards: &[T], stable: &mut [T]) -> bool {
         let Self { size, offset, settle_first, ref mut batch, ref mut bytes } = *self;
         let cells = BitSlicedBatch::CAPACITY * size.0 * size.1;

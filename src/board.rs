@@ -1,6 +1,6 @@
 //! [`Board`], the library's type for a single board.
 //!
-//! It is a thin public wrapper around a [`Solver`], which holds the cells and runs the kernels.
+//! It is a thin public wrapper around a [`Solver`], which stores and stabilizes the cells.
 
 use std::fmt;
 
@@ -50,7 +50,6 @@ impl Board {
         Ok(Self::from_grid(&grid))
     }
 
-    /// Builds a board from a grid that is known to be valid.
     pub(crate) fn from_grid(grid: &Grid) -> Self {
         let mut solver = Solver::default();
         solver.load(grid);
@@ -77,9 +76,10 @@ impl Board {
         self.0.to_grid().to_rows()
     }
 
-    /// Crushes runs and lets candies fall until no run is left, in place and without allocating.
+    /// Crushes runs of three or more equal candies, and lets candies fall, until no run is left. It
+    /// works in place and does not allocate.
     ///
-    /// Candies fall only after a crush, so floating candies that form no run stay where they are.
+    /// Candies fall only after a crush, so on a board without a run, even those above a gap stay.
     pub fn stabilize(&mut self) -> Outcome {
         self.0.stabilize(false)
     }
@@ -112,8 +112,8 @@ impl Board {
         self.0.settle();
     }
 
-    /// Returns the legal swaps in order of action number, each with the outcome of stabilizing the
-    /// board after it. Returns `None` if the board has a side longer than 64.
+    /// Returns the legal swaps in the order of their [numbers](Swap), each with the outcome of
+    /// stabilizing the board after it. Returns `None` if the board has a side longer than 64.
     ///
     /// A swap is legal if both cells hold candies, of different colours, and afterwards at least
     /// one of the two is in a run.
@@ -129,8 +129,7 @@ impl Board {
     }
 }
 
-// Boards are compared by their cells, because equal boards can differ in their number of bit
-// planes.
+// Boards are compared by their cells, because a solver can store equal boards in different ways.
 impl PartialEq for Board {
     fn eq(&self, other: &Self) -> bool {
         self.to_rows() == other.to_rows()

@@ -9,7 +9,7 @@ use std::io;
 use std::ops::{Deref, Range};
 
 /// The number of spare bytes that a [`Buffer`] provides after any space that is asked of it. It is
-/// enough for the text of any small board. The content of those bytes means nothing.
+/// enough for the text of 16 by 16 one-digit cells. The content of those bytes means nothing.
 pub const SLACK: usize = 1152;
 
 /// A growable byte buffer like `Vec<u8>`, except that its spare capacity is initialized. Safe code
@@ -77,10 +77,10 @@ impl Buffer {
         self.push(bytes);
     }
 
-    /// Appends `source[..len]` and the byte `then`. A short prefix of a longer source is copied by
-    /// one fixed-size move, which beats a call to `memcpy`.
+    /// Appends `source[..len]` and the byte `then`. If `len` is small and the source is longer, the
+    /// bytes are copied by one fixed-size move, which beats a call to `memcpy`.
     #[inline(always)]
-    pub fn push_prefix(&mut self, source: &[u8], len: usize, then: u8) {
+    pub fn push_head(&mut self, source: &[u8], len: usize, then: u8) {
         match source.first_chunk::<32>() {
             Some(block) if len < block.len() => {
                 let spare = self.spare(0);
@@ -95,8 +95,7 @@ impl Buffer {
         }
     }
 
-    /// Returns the length of the content, without the bounds check that taking the slice would
-    /// cost.
+    /// Returns the length of the content, without the bounds check of taking the slice.
     #[inline(always)]
     pub fn len(&self) -> usize {
         self.len
@@ -132,8 +131,7 @@ impl Buffer {
         &self.bytes[..self.len + SLACK]
     }
 
-    /// Returns the number of bytes of memory in use. A buffer never shrinks, so this follows the
-    /// most that it ever held.
+    /// Returns the number of bytes of memory in use. A buffer never shrinks, so this is its peak.
     pub fn footprint(&self) -> usize {
         self.bytes.len()
     }
@@ -191,7 +189,6 @@ impl SliceWriter<'_> {
         self.len = self.len.min(len);
     }
 
-    /// Appends `bytes`, or returns `None` if they do not fit.
     #[inline(always)]
     pub fn push(&mut self, bytes: &[u8]) -> Option<()> {
         self.bytes.get_mut(self.len..)?.get_mut(..bytes.len())?.copy_from_slice(bytes);
@@ -199,15 +196,15 @@ impl SliceWriter<'_> {
         Some(())
     }
 
-    /// Appends `source[part]`. A short part is copied by one fixed-size move, which beats a call to
+    /// Appends `source[span]`. A short span is copied by one fixed-size move, which beats a call to
     /// `memcpy`. So this returns `None` unless both the source and the writer have 32 bytes left.
     #[inline(always)]
-    pub fn push_part(&mut self, source: &[u8], part: Range<usize>) -> Option<()> {
+    pub fn push_part(&mut self, source: &[u8], span: Range<usize>) -> Option<()> {
         const BLOCK: usize = 32;
-        *self.window::<BLOCK>()? = *source.get(part.start..)?.first_chunk()?;
-        let len = part.end - part.start;
+        *self.window::<BLOCK>()? = *source.get(span.start..)?.first_chunk()?;
+        let len = span.end - span.start;
         if len > BLOCK {
-            return self.push(source.get(part)?);
+            return self.push(source.get(span)?);
         }
         self.len += len;
         Some(())

@@ -10,9 +10,9 @@ use candymill_board::generate::{BoardGenerator, CorpusSpec};
 
 use crate::{ArrayError, Board};
 
-/// The settings for generating a reproducible set of full boards. Each field is the flag of
-/// `candymill generate` with the same name. Where a field is a range, each board draws its own
-/// value from it.
+/// The settings for generating a reproducible set of boards without empty cells. Each field is the
+/// flag of `candymill generate` with the same name. Where a field is a range, each board draws its
+/// own value from it.
 ///
 /// A board depends only on its id, `seed`, `rows`, `cols`, `colors`, `max_value` and `rounds`, and
 /// is the same on every machine and in every release.
@@ -50,7 +50,7 @@ pub struct Corpus {
     /// The exact number of rounds that a board takes to stabilize. Without it, each cell is drawn
     /// independently.
     pub rounds: Option<RangeInclusive<u32>>,
-    /// Whether to write `expected`, `rounds` and `crushed` with each board.
+    /// Whether to write `expected` (the stabilized board), `rounds` and `crushed` with each board.
     pub answers: bool,
     /// Whether to write a hash of each board that ignores its colours' names and a left-right
     /// mirror.
@@ -131,7 +131,6 @@ impl Corpus {
         Ok(())
     }
 
-    /// Returns the settings that decide which boards are generated.
     pub(crate) fn spec(&self) -> CorpusSpec {
         let Self { count, start, seed, rows, cols, colors, max_value, rounds, .. } = self.clone();
         CorpusSpec { count, start, seed, rows, cols, colors, max_value, rounds }

@@ -31,7 +31,7 @@ pub fn validator(text: &[u8]) {
     assert_eq!(walked.is_ok(), is_valid, "{}", text.escape_ascii());
 }
 
-/// Checks that the fast path agrees with the fallback decoder on every instruction set, and the
+/// Checks that the SIMD decoders agree with the fallback decoder on every instruction set, and the
 /// fallback decoder with serde_json.
 pub fn decoders(text: &[u8]) {
     let foreign = Notation {
@@ -59,8 +59,8 @@ pub fn decoders(text: &[u8]) {
     }
 }
 
-/// Checks that the record `text` gives the same result after `before`, whose key template is tried
-/// on it, as it does alone.
+/// Checks that the record `text` has the same result alone as after the record `before`, whose keys
+/// the parser then expects again (its *key template*).
 pub fn key_templates(before: &[u8], text: &[u8]) {
     let last_of = |lines: &[&[u8]]| {
         let mut layout = Layout::new("board", Notation::default());
@@ -74,6 +74,7 @@ pub fn key_templates(before: &[u8], text: &[u8]) {
             out.clear();
             parsed = layout.parse(record, &mut solver);
             if parsed.is_ok() {
+                // Leaving out `id` makes the rewriter rely on what the layout kept of `before`.
                 let rewriter = Options::default().rewriter(&[("id", true)]).unwrap();
                 rewriter.open(record, &layout, &mut out, |out| layout.encode(&mut solver, out));
             }
@@ -84,12 +85,12 @@ pub fn key_templates(before: &[u8], text: &[u8]) {
     assert_eq!(last_of(&[before, text]), last_of(&[text]), "{}", text.escape_ascii());
 }
 
-/// Checks that `text`, among enough small boards to start a bit-sliced batch, gives the same output
-/// and statistics as with the scalar reference.
+/// Checks that `text`, among enough small boards to start a [`BitSlicedBatch`], gives the same
+/// output and statistics as with the scalar reference.
 pub fn bitsliced_batches(text: &[u8]) {
-    let like =
+    let small_boards =
         "{\"id\":1,\"board\":[[1,1,1],[2,3,4]]}\n".repeat(BitSlicedBatch::MIN_WORTHWHILE_LEN + 2);
-    let input = [like.as_bytes(), text, b"\n", like.as_bytes()].concat();
+    let input = [small_boards.as_bytes(), text, b"\n", small_boards.as_bytes()].concat();
     let results = |engine| {
         let options = Options { engine, skip_bad: true, threads: 1, ..Options::default() };
         let mut output = Vec::new();
@@ -123,9 +124,8 @@ pub(crate) fn decode(text: &[u8], notation: Notation, engine: Engine) -> Result<
 /// is the reply.
 ///
 /// - Any reply can be read without a panic.
-/// - The loose rule finds the same answer as the strict one, whenever that finds any.
-/// - No text can follow a declared answer and leave it standing, unless it is only closing marks or
-///   holds that answer itself.
+/// - Whenever [`Rule::Strict`] finds an answer, [`Rule::Loose`] finds the same one.
+/// - An answer in `<answer>` tags no longer counts once more words or numbers follow it.
 pub fn replies(bytes: &[u8]) {
     let Some((&settings, text)) = bytes.split_first() else { return };
     let values = if (settings & 16) == 0 { CellValues::default() } else { CellValues::FOR_LEVELS };
@@ -150,7 +150,7 @@ pub fn replies(bytes: &[u8]) {
         assert!(!scores(&[declared.as_bytes(), text, said]), "{shown}");
         assert!(!scores(&[declared.as_bytes(), said, text]), "{shown}");
     }
-    // Each start of thinking takes at least a byte, so this many ends of each kind close them all.
+    // An opening tag such as `<think>` takes at least a byte, so this many closing tags are enough.
     let ends =
         "</think></thought></reasoning>[/THINK]<channel|>assistantfinal".repeat(text.len() + 1);
     assert!(scores(&[text, ends.as_bytes(), declared.as_bytes()]), "{shown}");
@@ -158,7 +158,7 @@ pub fn replies(bytes: &[u8]) {
 
 /// Checks that the way in which the input is cut into reads and chunks does not change its records.
 ///
-/// The one exception is how much of a damaged archive comes out before its error, because a
+/// The one exception is how much of a damaged compressed file comes out before its error, because a
 /// decompressor drops the text of the read that fails.
 pub fn framing(bytes: &[u8], read_bytes: usize, limit: usize) {
     let fails_earlier = |early: &Framed, late: &Framed| {
@@ -168,9 +168,9 @@ pub fn framing(bytes: &[u8], read_bytes: usize, limit: usize) {
     };
     for open in [Records::new, Records::for_levels] {
         let whole = frames_with(open, bytes, usize::MAX, 1 << 16, limit);
-        let pieces = frames_with(open, bytes, read_bytes, 1 + 3 * read_bytes, limit);
-        if !fails_earlier(&whole, &pieces) && !fails_earlier(&pieces, &whole) {
-            assert_eq!(pieces, whole, "{}", bytes.escape_ascii());
+        let in_short_reads = frames_with(open, bytes, read_bytes, 1 + 3 * read_bytes, limit);
+        if !fails_earlier(&whole, &in_short_reads) && !fails_earlier(&in_short_reads, &whole) {
+            assert_eq!(in_short_reads, whole, "{}", bytes.escape_ascii());
         }
     }
 }

@@ -1,6 +1,6 @@
-//! The position of a record among the inputs of a run, for error messages and statistics.
+//! The position of a record, one JSON value of a dataset, for error messages and statistics.
 
-/// The position of a record among the inputs of a run. Locations sort in the order of the input.
+/// The position of a record among a command's inputs. Locations sort in input order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Location {
     /// The index of the record's input in the list of inputs.
@@ -13,9 +13,9 @@ pub struct Location {
 
 /// A correction for locations that were counted without some earlier lines of their input.
 ///
-/// When workers read ranges of a file for themselves, nobody knows yet how many lines and records
-/// the earlier ranges have. Whoever takes the results in order adds those up here, and corrects
-/// each location.
+/// A worker thread that reads its own byte range of a file cannot know how many lines and records
+/// the earlier ranges have. The thread that collects the results in order adds those counts up in a
+/// `Shift`, and corrects each location.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Shift {
     input: usize,
@@ -24,8 +24,8 @@ pub struct Shift {
 }
 
 impl Shift {
-    /// Adds the lines and records that lie between two locations of one input. If that is a
-    /// different input from before, the correction starts again from zero.
+    /// Adds the lines and records that lie between two locations of one input. If the last call had
+    /// a different input, the correction starts again from zero.
     pub fn add(&mut self, from: Location, to: Location) {
         if self.input != from.input {
             *self = Self { input: from.input, ..Self::default() };

@@ -1,4 +1,4 @@
-//! The errors of a bad record, and their messages.
+//! The reasons why a record, one JSON value of a dataset, cannot be used, and their messages.
 //!
 //! A message gives the cause, the spot, and the fix where there is one. To suggest a fix, a
 //! [`FormatHint`] guesses which other format the input is in. The file and line are not known here,
@@ -46,8 +46,8 @@ pub enum RecordError {
     },
     /// The named field looks like a model's reply, and the user has not said which field to grade.
     UngradedReply(String),
-    /// A labelled matrix, such as `board = [[1]]`, spans lines in a file that Spark may split at
-    /// any line end.
+    /// A labelled matrix, such as `board = [[1]]`, spans lines in a file that Apache Spark may cut
+    /// at any line end, to share it out among its tasks.
     LabelInSplit,
     /// The board is empty, ragged or too large.
     Shape(BoardError),
@@ -66,8 +66,8 @@ pub enum RecordError {
 }
 
 impl RecordError {
-    /// Whether the JSON itself is broken, so that in a document there is no telling where the next
-    /// record starts.
+    /// Whether the JSON itself is broken, so that, if records span lines, there is no telling where
+    /// the next one starts.
     pub fn breaks_syntax(&self) -> bool {
         matches!(self, Self::Syntax(report) if report.is_broken_json())
     }
@@ -78,11 +78,11 @@ impl RecordError {
         matches!(self, Self::OwnField { .. } | Self::UngradedReply(_) | Self::LabelInSplit)
     }
 
-    /// Whether a run may skip the record and go on.
+    /// Whether a command may skip the record and go on.
     ///
-    /// A record that contradicts its `expected` may not be skipped. That happens when a solution
-    /// changed its input in place, and skipping would leave only the boards that it did not change,
-    /// and so raise its score.
+    /// A record that contradicts its `expected` may not be skipped. Such records come from a
+    /// solution that changed its input in place. Skipping them would leave only the boards that the
+    /// solution did not change, and so raise its score.
     pub fn can_be_skipped(&self) -> bool {
         !self.is_refusal() && !matches!(self, Self::ExpectedMismatch { .. })
     }
@@ -93,8 +93,8 @@ impl RecordError {
         Error::Request(self.describe(name))
     }
 
-    /// Returns the message for the user. `name` turns the name of a setting into the form that they
-    /// know it by, such as a flag.
+    /// Returns the message for the user. `name` turns the name of a setting into the form that the
+    /// user knows, such as `--field` for `field`.
     pub fn describe(&self, name: Naming) -> String {
         match self {
             Self::Syntax(report) => report.to_string(),
@@ -217,11 +217,11 @@ pub enum FormatHint {
 }
 
 impl FormatHint {
-    /// Guesses the format of the valid object at `at`, which has no board under `name`.
+    /// Guesses the format of the valid object at `at`, which has no board under the key `name`.
     pub fn for_record(text: &[u8], at: usize, name: &str) -> Option<Self> {
         let first = fields(text, at).next()?;
-        let is_layout = ["columns", "schema"].iter().any(|key| first.key.is(text, key));
-        if is_layout || is_row_number(text, &first) {
+        let has_table_key = ["columns", "schema"].iter().any(|key| first.key.is(text, key));
+        if has_table_key || is_row_number(text, &first) {
             return Some(Self::PandasTable);
         }
         let mut fields = fields(text, at).take(MAX_FIELDS);
@@ -247,7 +247,6 @@ impl FormatHint {
         is_printed.then_some(Self::PrintedArray)
     }
 
-    /// Returns the part of an error message that says how to fix the input.
     fn advice(&self, name: Naming) -> String {
         match self {
             Self::PandasTable => {

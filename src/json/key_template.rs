@@ -1,10 +1,11 @@
-//! The fast path for a record's keys, which assumes that they are those of the record before.
+//! The fast path for the keys of a JSON record, which expects those of the record before.
 //!
-//! Nearly all records of a file have the same keys, in the same order and with the same spacing. So
-//! the text from the end of one value to the start of the next is compared, in one step, with what
-//! the previous record had there. A match stands in for both validating the key and looking up its
-//! name, which saves up to a tenth of a run. After a mismatch, the caller parses the record in
-//! full, so a template never changes a result.
+//! Nearly all records of a file have the same keys, in the same order and with the same spacing.
+//! The text between two values is a *key prefix*, and a record's prefixes make a *key template*:
+//! `{"id":7,"board":[[1]]}` has the prefixes `{"id":` and `,"board":`. Each prefix of the next
+//! record is compared with the template's in one step. A match stands in for both validating the
+//! key and looking up its name, which saves up to a tenth of a command's time. After a mismatch,
+//! the caller parses the record in full, so a template never changes a result.
 
 use std::ops::Range;
 
@@ -31,7 +32,6 @@ pub struct KeyTemplate {
 }
 
 impl KeyTemplate {
-    /// Discards the template, if there is one, and starts to back off.
     pub fn discard(&mut self) {
         if !self.prefixes.is_empty() {
             self.prefixes.clear();
@@ -57,6 +57,7 @@ impl KeyTemplate {
                 return self.prefixes.clear();
             };
             let mask = std::array::from_fn(|index| if index < len { u8::MAX } else { 0 });
+            // The array starts as all colons, which supplies the one after the key.
             let mut compact = [b':'; MAX_PREFIX_LEN];
             compact[0] = if at == 0 { b'{' } else { b',' };
             compact[1..=key.span.len()].copy_from_slice(&record.text[key.span.clone()]);
@@ -96,6 +97,7 @@ impl KeyTemplate {
             }
             at = walk_value(prefix, at + prefix.len)?;
         }
+        // `at` is still 0 if there is no template.
         (at > 0 && text.get(at) == Some(&b'}')).then_some(at + 1)
     }
 }
@@ -119,7 +121,7 @@ pub struct KeyPrefix {
 }
 
 impl KeyPrefix {
-    /// Returns the span of the key in a record whose value for it starts at `value`.
+    /// Returns the span of this prefix's key in a record, given the start of the value after it.
     #[inline(always)]
     pub fn key_before(&self, value: usize) -> Range<usize> {
         let start = value - self.len;
@@ -130,7 +132,6 @@ impl KeyPrefix {
 /// The bytes of a key prefix as 64-bit words, which are quick to compare.
 type Words = [u64; MAX_PREFIX_LEN / 8];
 
-/// Splits the bytes of a key prefix into words.
 #[inline(always)]
 fn words(bytes: &[u8; MAX_PREFIX_LEN]) -> Words {
     let (words, _) = bytes.as_chunks();

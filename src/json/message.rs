@@ -1,9 +1,12 @@
 //! Finds the text of a model's reply in a chat message, a list of messages or of content parts, or
 //! a whole response as an API's client has stored it.
 //!
-//! All of those are nested from a few kinds of object and list. So instead of a parser for each
-//! API, there is one recursive descent to the text, which gives up at any sign that the reply is
+//! All these forms nest the same few kinds of object and list. So instead of a parser for each API,
+//! there is one recursive descent to the text, which gives up at any sign that the reply is
 //! unfinished or is not the only one. [`crate::grade::reply`] then reads the answer from that text.
+//!
+//! A *part* is one item of a message's content. *Thinking* is a model's reasoning before it
+//! answers.
 
 use std::ops::Range;
 
@@ -58,8 +61,7 @@ pub struct Reply {
     /// The unescaped text. It is bytes because a string that was cut inside a character may have a
     /// lone surrogate.
     pub text: Vec<u8>,
-    /// Whether a server has already removed the thinking from the text, along with the marks around
-    /// it.
+    /// Whether a server has already removed the thinking and its tags from the text.
     pub has_thinking_apart: bool,
 }
 
@@ -87,7 +89,7 @@ impl Reply {
         Ok(reply)
     }
 
-    /// Appends the text that `value` prefixes to.
+    /// Appends the text that `value` leads to.
     fn descend(&mut self, value: &[u8], path: String) -> Result<(), NoReply> {
         match value[0] {
             b'[' => self.descend_list(value, path),
@@ -99,7 +101,7 @@ impl Reply {
         }
     }
 
-    /// Returns the key and the value of the field of `object` that prefixes on to the text.
+    /// Returns the key and the value of the field of `object` that leads on to the text.
     fn content_field<'a>(
         &mut self,
         object: &Object<'a>,
@@ -123,8 +125,7 @@ impl Reply {
         content.ok_or(NoReply::NoText)
     }
 
-    /// Appends the text of a list: that of all its content parts, of its last message, or of its
-    /// only choice.
+    /// Appends the text of a list: all its parts, its last message or its only choice.
     fn descend_list(&mut self, list: &[u8], path: String) -> Result<(), NoReply> {
         let objects = || items(list, 0).map(|item| Object::new(&list[item]));
         let (index, last) = items(list, 0).enumerate().last().ok_or(NoReply::NoText)?;
@@ -178,7 +179,6 @@ impl<'a> Object<'a> {
         Ok(found.or(Err(NoReply::KeyTwice(key)))?.filter(is_given).map(|value| &self.text[value]))
     }
 
-    /// Returns the first of `keys` that the object has, with its value.
     fn first_field(
         &self,
         keys: &[&'static str],

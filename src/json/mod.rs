@@ -1,12 +1,13 @@
-//! Converts the JSON text of a record to a board, and writes records back out. Nothing here knows
-//! about files, and JSON's syntax itself is in [`candymill_base::json`].
+//! Converts a *record*, one JSON value of a dataset, to a board, and writes records back out. This
+//! module reads no files, and JSON's syntax itself is in [`candymill_base::json`].
 //!
 //! A record goes through these steps:
 //!
 //! 1. A [`Layout`] validates it and notes where its fields are. A [`key_template`] skips most of
 //!    that work when the record has the same keys as the one before.
-//! 2. A [`Notation`] hands the board's text to the decoders in [`decode`]. Those on the fast path
-//!    only accept or decline, and the fallback decoder gives a [`RecordError`] for what it refuses.
+//! 2. A [`Notation`] hands the board's text to the decoders in [`decode`]. The SIMD ones, the *fast
+//!    path*, only accept or decline. The fallback decoder reads what they decline, or returns a
+//!    [`RecordError`].
 //! 3. After the command has done its work, [`rewrite`] copies the record's other fields to the
 //!    output, and [`encode`] writes the board and the results.
 //!
@@ -37,8 +38,8 @@ use crate::buffer::Buffer;
 
 /// The way in which a dataset writes its boards. Its methods choose a decoder or an encoder.
 ///
-/// The methods that hold a `vectorized!` are kept out of line, because each caller would otherwise
-/// compile the SIMD code again, for every instruction set.
+/// The methods that contain a `vectorized!` are kept out of line, because each caller would
+/// otherwise compile the SIMD code again, for every instruction set.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Notation {
     /// The numbers that stand for an empty cell and a hole.
@@ -59,12 +60,10 @@ pub enum Form {
     Flat,
 }
 
-/// Reusable buffers that hold a board's text between the stages of the fast path.
+/// Reusable buffers for the output of [`normalize::to_plain_numbers`] and [`normalize::to_codes`].
 #[derive(Default)]
 pub struct Scratch {
-    /// The output of [`normalize::to_plain_numbers`].
     plain: Buffer,
-    /// The output of [`normalize::to_codes`].
     codes: Buffer,
 }
 
@@ -72,8 +71,8 @@ impl Notation {
     /// Tries the fast path on the board at the start of `padded`, and decodes it into `solver`.
     /// Returns the length and form of its text, or `None` to decline.
     ///
-    /// The board must be followed by a buffer's slack, or it may be declined even though it is
-    /// valid.
+    /// The board must be followed by [`SLACK`](crate::buffer::SLACK) bytes, or it may be declined
+    /// even though it is valid.
     #[inline(always)]
     fn decode_fast(
         &self,
@@ -136,6 +135,7 @@ impl Notation {
         solver: &mut Solver,
         codes: &mut Buffer,
     ) -> Option<(usize, Form)> {
+        // This decoder takes each digit for its own cell, which is right only if 0 is empty.
         if self.values.empty == 0 {
             let planes = solver.planes_to_fill(MAX_DIGIT);
             if let Some(len) = vectorized!(cpu, simd => one_digit::decode(simd, padded, planes)) {
@@ -176,20 +176,19 @@ impl Notation {
         Some((len.ok()?, form))
     }
 
-    /// Returns the form in which the list at the start of `text` is to be read.
     fn detect_form(&self, text: &[u8]) -> Form {
         if self.cols.is_some() && fallback::is_flat(text) { Form::Flat } else { Form::Rows }
     }
 
     /// Decodes a valid JSON value into `solver` with the fallback decoder, or fails with the reason
-    /// why it is not a board. `field` is the board's key, which a string may repeat as a label.
+    /// why it is not a board. A board in a string may have `board_key =` before it.
     fn decode_fallback(
         &self,
         value: &[u8],
-        field: &str,
+        board_key: &str,
         solver: &mut Solver,
     ) -> Result<Form, RecordError> {
-        let text = fallback::list_text(value, field)?;
+        let text = fallback::list_text(value, board_key)?;
         let form = self.detect_form(&text);
         solver.load_with(|grid| match self.cols {
             Some(cols) if form == Form::Flat => {
@@ -206,13 +205,13 @@ impl Notation {
         &self,
         record: Record<'_>,
         value: Range<usize>,
-        field: &str,
+        board_key: &str,
         solver: &mut Solver,
         scratch: &mut Scratch,
     ) -> Result<Form, RecordError> {
         match self.decode_fast(&record.padded[value.start..], solver, scratch) {
             Some((_, form)) => Ok(form),
-            None => self.decode_fallback(&record.text[value], field, solver),
+            None => self.decode_fallback(&record.text[value], board_key, solver),
         }
     }
 
@@ -229,7 +228,6 @@ impl Notation {
         }
     }
 
-    /// Writes a board that the one-digit encoder cannot write.
     #[inline(never)]
     fn encode_longer_values(&self, solver: &mut Solver, form: Form, out: &mut Buffer) {
         match solver.planes(MAX_CANDY) {

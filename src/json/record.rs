@@ -1,9 +1,9 @@
 //! Parses a record: validates it, finds its fields, and decodes its board.
 //!
-//! A record is a JSON object with a board in one of its fields, or a bare matrix. Parsing builds no
-//! tree. A [`Layout`] stores only the span of each top-level key and value, so that they can later
-//! be copied to the output as bytes. The board is decoded when the parser reaches it, so on the
-//! fast path its text is not also validated separately.
+//! A record is a JSON object with a board in one of its *fields* (key-value pairs), or a *bare
+//! matrix*, a board on its own. Parsing builds no tree. A [`Layout`] stores only the span of each
+//! top-level key and value, so that they can later be copied to the output as bytes. The board is
+//! decoded when the parser reaches it, so a SIMD decoder's pass also validates the board's text.
 //!
 //! Keys are matched exactly if possible, and otherwise in any letter case. A name with dots in it
 //! may also be a path to a nested value.
@@ -26,18 +26,20 @@ use crate::buffer::{Buffer, SLACK};
 /// are needed, because a span can take ten times the memory of its text.
 const MAX_STORED_FIELDS: usize = 1024;
 
-/// The key under which a line of a move log lists its special candies and blockers.
+/// The nesting depth of a top-level field's value, which lies inside the record's own braces.
+const FIELD_DEPTH: usize = 1;
+
+/// The key under which a line of `play --log` lists its special candies and blockers.
 const PIECES_KEY: &str = "pieces";
 
 /// The text of one record, which has not been validated yet.
 #[derive(Clone, Copy)]
 pub struct Record<'a> {
-    /// The record's own bytes.
     pub text: &'a [u8],
     /// The bytes of `text`, followed by [`SLACK`] more that SIMD code may load.
     pub padded: &'a [u8],
-    /// The line that the record starts on, if it is part of a JSON document, where records may span
-    /// lines. It is `None` in JSON Lines.
+    /// The line that the record starts on, if its input is a *document*, such as a JSON array, in
+    /// which records may span lines. It is `None` in JSON Lines.
     pub document_line: Option<u64>,
 }
 
@@ -57,22 +59,23 @@ impl<'a> Record<'a> {
     }
 }
 
-/// A parser of records, which remembers where the fields and the board of the latest one are.
+/// The layout of the record that was parsed last: where its fields and its board are, and how the
+/// board is written. It parses each record, and can encode a board in that record's style.
 ///
 /// One layout is reused for record after record. It does not borrow the text, so the methods that
 /// take `text` must be given the record that was parsed last.
 pub struct Layout {
-    /// The key of the board, or its dotted path.
-    field: String,
+    /// The key of the board, or a dotted path to it such as `puzzle.board`.
+    board_key: String,
     notation: Notation,
-    /// Whether the latest board was a list of rows or a flat list.
     pub form: Form,
     scratch: Scratch,
-    /// The keys that the next record is expected to have.
+    /// The text between the last record's values, which the next record is expected to repeat.
     template: KeyTemplate,
     /// Whether the record is an object with no whitespace at its top level.
     pub is_compact: bool,
-    /// A bit set of the [lengths](Key::length_bits) of the record's keys.
+    /// A bit for the [length](Key::length_bits) of each of the record's keys. One AND with it shows
+    /// that no key can have a given name, without comparing any.
     pub key_lengths: u64,
     /// Whether one of the record's keys is `pieces`, in any letter case.
     pub has_pieces_key: bool,
@@ -83,11 +86,10 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// Returns a parser for records that have their board under the key or dotted path `field`,
-    /// written in the given `notation`.
-    pub fn new(field: &str, notation: Notation) -> Self {
+    /// Returns a layout for records whose board is under `board_key`, written in `notation`.
+    pub fn new(board_key: &str, notation: Notation) -> Self {
         Self {
-            field: field.into(),
+            board_key: board_key.into(),
             notation,
             form: Form::Rows,
             scratch: Scratch::default(),
@@ -103,10 +105,15 @@ impl Layout {
     /// Validates all of `record`, and decodes its board into `solver`. Fails if the record is not
     /// valid JSON, or does not have exactly one valid board.
     ///
-    /// The fast path assumes that the record has the same keys as the one before. If it does not,
-    /// or if the SIMD decoders decline its board, the record is parsed again from its start.
+    /// The fast path assumes that the record has the same keys and spacing as the one before, which
+    /// [`KeyTemplate`] checks. If not, or if the SIMD decoders decline the board, the record is
+    /// parsed again from its start.
     #[inline(always)]
     pub fn parse(&mut self, record: Record<'_>, solver: &mut Solver) -> Result<(), RecordError> {
+        // Only spans and `form` are updated here. The number of `fields`, `is_compact`,
+        // `key_lengths` and `has_pieces_key` stay valid from the last record, because they depend
+        // only on text that the template has matched. Code that changes them must discard the
+        // template.
         let mut fields = self.fields.iter_mut();
         let matched_len = self.template.walk(
             record.padded,
@@ -120,7 +127,7 @@ impl Layout {
                     self.form = form;
                     start + len
                 } else {
-                    syntax::value(record.text, start, 1).ok()?
+                    syntax::value(record.text, start, FIELD_DEPTH).ok()?
                 };
                 let field = fields.next()?;
                 field.key.span = prefix.key_before(start);
@@ -138,7 +145,7 @@ impl Layout {
     /// last, and returns its length, or `None` if it does not match. [`KeyTemplate::walk`]
     /// describes `walk_value`.
     ///
-    /// If the last record was a bare matrix, `walk_value` is called once, without a key prefix.
+    /// If the last record was a bare matrix, `walk_value` is called once, with no [`KeyPrefix`].
     #[inline(always)]
     pub fn walk_with_template(
         &self,
@@ -172,7 +179,7 @@ impl Layout {
         let mut decoded = false;
 
         if text.get(start) == Some(&b'{') {
-            let mut boards = 0;
+            let mut exact_matches = 0;
             let mut key_lengths = 0;
             let mut compact_len = "{".len();
             let walked = syntax::object(
@@ -180,12 +187,12 @@ impl Layout {
                 start,
                 #[inline(always)]
                 |key, start| {
-                    let end = if key.is(text, &self.field) {
-                        boards += 1;
-                        decoded = self.walk_board(record, start, 1, solver)?;
+                    let end = if key.is(text, &self.board_key) {
+                        exact_matches += 1;
+                        decoded = self.walk_board(record, start, FIELD_DEPTH, solver)?;
                         self.board.end
                     } else {
-                        syntax::value(text, start, 1)?
+                        syntax::value(text, start, FIELD_DEPTH)?
                     };
                     self.has_pieces_key |= key.is_ignoring_case(text, PIECES_KEY);
                     key_lengths |= key.length_bits();
@@ -199,12 +206,13 @@ impl Layout {
             walked.and_then(|end| syntax::end(text, end)).map_err(reported)?;
             self.is_compact = compact_len == text.len();
             self.key_lengths = key_lengths;
-            if boards != 1 {
-                let found = self.find(text, &self.field)?;
-                self.board = found.ok_or_else(|| no_board_error(text, start, &self.field))?;
-                let board = self.board.clone();
-                self.form =
-                    self.notation.decode(record, board, &self.field, solver, &mut self.scratch)?;
+            // With no exact match, the board may still be under a dotted path or a key in another
+            // letter case, which `find` looks up. With several, `find` reports the duplicate.
+            if exact_matches != 1 {
+                let found = self.find(text, &self.board_key)?;
+                self.board = found.ok_or_else(|| no_board_error(text, start, &self.board_key))?;
+                let (board, key) = (self.board.clone(), &self.board_key);
+                self.form = self.notation.decode(record, board, key, solver, &mut self.scratch)?;
                 return Ok(());
             }
             if decoded {
@@ -212,7 +220,7 @@ impl Layout {
             }
         } else {
             self.is_compact = false;
-            let start = label::matrix_start(text, &self.field);
+            let start = label::matrix_start(text, &self.board_key);
             decoded = self.walk_board(record, start, 0, solver).map_err(reported)?;
             syntax::end(text, self.board.end).map_err(reported)?;
             if text[start] != b'[' {
@@ -220,14 +228,14 @@ impl Layout {
             }
         }
         if !decoded {
-            self.form =
-                self.notation.decode_fallback(&text[self.board.clone()], &self.field, solver)?;
+            let board = &text[self.board.clone()];
+            self.form = self.notation.decode_fallback(board, &self.board_key, solver)?;
         }
         Ok(())
     }
 
-    /// Validates all of a record that need not have a board, such as a level, and stores the spans
-    /// of its fields. Fails if it is not valid JSON.
+    /// Validates all of a record that need not have a board, such as a game's level, and stores the
+    /// spans of its fields. Fails if it is not valid JSON.
     pub fn parse_object(&mut self, record: Record<'_>) -> Result<(), RecordError> {
         let text = record.text;
         syntax::validate(text).map_err(|error| syntax_error(record, error))?;
@@ -274,7 +282,6 @@ impl Layout {
         self.fields.is_empty()
     }
 
-    /// Calls `visit` with each of the record's top-level fields, in order.
     #[inline(always)]
     pub fn for_each_field(&self, text: &[u8], mut visit: impl FnMut(&Field)) {
         for field in &self.fields {
@@ -300,7 +307,6 @@ impl Layout {
     }
 }
 
-/// Turns a syntax error in `record` into the error that the user sees.
 #[cold]
 fn syntax_error(record: Record<'_>, mut error: SyntaxError) -> RecordError {
     // Broken JSON ends a document, whereas a record with bad UTF-8 can be skipped. So if a record
@@ -321,7 +327,6 @@ fn visit_fields_after(text: &[u8], last: &Field, visit: &mut dyn FnMut(&Field)) 
     fields(text, last.value.end).for_each(|field| visit(&field));
 }
 
-/// Returns the error for the object at `start`, which has no board under `name`.
 fn no_board_error(text: &[u8], start: usize, name: &str) -> RecordError {
     const MAX_KEYS: usize = 10;
     let fields = fields(text, start).take(MAX_KEYS + 1);
@@ -369,7 +374,7 @@ pub fn find_by_name(
 }
 
 /// Follows a dotted path of keys and list indices, such as `choices.0.text`, from the valid JSON at
-/// `value`, and returns the span that it prefixes to. Fails if two keys match one step.
+/// `value`, and returns the span that it leads to. Fails if two keys match one step.
 fn find_by_path(text: &[u8], mut value: Range<usize>, path: &str) -> Found {
     for step in path.split('.') {
         let inner = match text[value.start] {
@@ -385,23 +390,22 @@ fn find_by_path(text: &[u8], mut value: Range<usize>, path: &str) -> Found {
     Ok(Some(value))
 }
 
-/// Returns the special candies and blockers that a record lists under `pieces`, as a line of a move
-/// log does. The record must have been parsed into `layout` and `board`.
+/// Returns the special candies and blockers that a record lists under `pieces`, as a line of
+/// `play --log` does. The record must have been parsed into `layout` and `solver`.
 ///
 /// The field counts only if it has a string of piece symbols for each row, with something other
 /// than plain candies and holes. Otherwise it is the user's own data, and the result is `None`.
 #[inline(always)]
-pub fn record_pieces(text: &[u8], layout: &Layout, board: &mut Solver) -> Option<PieceGrid> {
+pub fn record_pieces(text: &[u8], layout: &Layout, solver: &mut Solver) -> Option<PieceGrid> {
     if !layout.has_pieces_key {
         return None;
     }
-    parse_pieces(text, layout, board)
+    parse_pieces(text, layout, solver)
 }
 
-/// Does the work of [`record_pieces`] for the rare record that has a `pieces` key.
-fn parse_pieces(text: &[u8], layout: &Layout, board: &mut Solver) -> Option<PieceGrid> {
+fn parse_pieces(text: &[u8], layout: &Layout, solver: &mut Solver) -> Option<PieceGrid> {
     let value = layout.find(text, PIECES_KEY).ok()?.filter(|value| text[value.start] == b'[')?;
-    let (rows, cols) = board.size();
+    let (rows, cols) = solver.size();
     let mut pieces = Vec::new();
     for row in items(text, value.start) {
         let symbols = (text[row.start] == b'"').then(|| unquote(&text[row]))?;
@@ -421,6 +425,6 @@ fn parse_pieces(text: &[u8], layout: &Layout, board: &mut Solver) -> Option<Piec
         color if piece.has_color() => Cell { piece, color },
         _ => Cell::colorless(piece),
     };
-    let cells = pieces.into_iter().zip(&board.grid().cells).map(cell).collect();
+    let cells = pieces.into_iter().zip(&solver.grid().cells).map(cell).collect();
     Some(PieceGrid { rows, cols, cells })
 }

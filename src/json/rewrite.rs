@@ -1,9 +1,9 @@
-//! Writes a record back out with a command's results added to it.
+//! Writes a record, one JSON value of a dataset, back out with a command's results added to it.
 //!
 //! The record's own keys and values are copied byte for byte, so nothing is lost by parsing and
-//! formatting them. Only the board is written afresh. A field that has the name of an added one is
-//! left out, and unless the user asked for that, it is an error if its value differs from the new
-//! one.
+//! formatting them. Only the board is written afresh. A field (a key and its value) is *left out*
+//! if a result has its name. If the two values differ, that is an error unless the user passed
+//! `--replace-fields`.
 
 use std::ops::Range;
 
@@ -15,20 +15,18 @@ use crate::buffer::Buffer;
 
 /// Copies records to the output so that new fields can be added at their end.
 ///
-/// A command calls [`open`](Self::open), writes its fields under their plain names, and closes the
-/// line. Most lines are then done. A line for which [`needs_second_pass`](Self::needs_second_pass) is true
-/// takes a second pass, which adds the prefix and makes sure that none of the record's values is
-/// lost.
+/// A command calls [`open`](Self::open), writes its fields under their names without `--prefix`,
+/// and closes the line. A few lines [need a second pass](Self::needs_second_pass), which adds the
+/// prefix and makes sure that none of the record's values is lost.
 pub struct Rewriter {
     changes: FieldChanges,
-    /// The key under which a bare matrix is written, or `None` if an added field has that name.
+    /// The key for a record that is only a matrix, or `None` if an added field has that name.
     bare_key: Option<String>,
     /// The JSON key of each added field, with its colon.
     added_keys: Vec<String>,
     /// The names of the fields that are not copied, which are the added ones and the dropped ones.
     left_out: Vec<String>,
-    /// A bit set of the lengths of the names in `left_out`, which rules out most keys without
-    /// comparing them.
+    /// Bit `len % 64` for each name in `left_out`, to rule out most keys without comparing them.
     left_out_lengths: u64,
 }
 
@@ -37,10 +35,9 @@ pub struct Rewriter {
 pub struct FieldChanges {
     /// The fields to add, in the order in which they are written.
     pub added: Vec<AddedField>,
-    /// The names of an earlier run's results that are to be removed, although this run does not
-    /// write them.
+    /// The names of results that an earlier command wrote and this one does not. They are removed.
     pub dropped: Vec<String>,
-    /// Whether a prefix makes some added names differ from the plain ones that the command writes.
+    /// Whether `--prefix` makes some added names differ from those that the command writes.
     pub has_prefix: bool,
     /// Whether an added field may replace a field of the record that has a different value.
     pub may_replace: bool,
@@ -51,7 +48,7 @@ pub struct FieldChanges {
 pub struct AddedField {
     /// The field's name, including any `--prefix`.
     pub name: String,
-    /// The setting with which the user chose the name, if they did. Such a name takes no prefix.
+    /// The setting, if any, with which the user chose the name. Such a name takes no prefix.
     pub chosen_by: Option<&'static str>,
 }
 
@@ -60,15 +57,13 @@ pub struct AddedField {
 pub struct OpenLine {
     /// The offset in the output of the comma or brace before the first added field.
     pub added_at: usize,
-    /// Whether any of the record's fields was left out.
     pub has_left_out: bool,
 }
 
 impl Rewriter {
-    /// Returns a rewriter for records that have their board under the key `field`.
-    pub fn new(field: &str, changes: FieldChanges) -> Self {
+    pub fn new(board_key: &str, changes: FieldChanges) -> Self {
         let added = Vec::from_iter(changes.added.iter().map(|added| added.name.clone()));
-        let bare_key = (!added.iter().any(|name| name == field)).then(|| key(field));
+        let bare_key = (!added.iter().any(|name| name == board_key)).then(|| key(board_key));
         let added_keys = added.iter().map(|name| key(name)).collect();
         let left_out = [added, changes.dropped.clone()].concat();
         let left_out_lengths =
@@ -76,30 +71,31 @@ impl Rewriter {
         Self { changes, bare_key, added_keys, left_out, left_out_lengths }
     }
 
-    /// Returns the fields that the command adds, in the order in which they are written.
     pub fn added(&self) -> &[AddedField] {
         &self.changes.added
     }
 
-    /// Writes `{` and each field of `record` with a comma after it, calling `board` to write the
-    /// board. Fields that will be added or are to be dropped are left out.
+    /// Writes `{` and each field of `record` with a comma after it, except those that are left out.
+    /// `write_board` writes the board.
     #[inline(always)]
     pub fn open(
         &self,
         record: Record<'_>,
         layout: &Layout,
         out: &mut Buffer,
-        mut board: impl FnMut(&mut Buffer),
+        mut write_board: impl FnMut(&mut Buffer),
     ) -> OpenLine {
+        // With no whitespace to strip and no field to leave out, the text on each side of the board
+        // is copied whole. A comma takes the place of the closing brace.
         if layout.is_compact
             && record.document_line.is_none()
             && (layout.key_lengths & self.left_out_lengths) == 0
         {
             let before = layout.board.start - 1;
             let after = layout.board.end;
-            out.push_prefix(record.padded, before, record.text[before]);
-            board(out);
-            out.push_prefix(&record.padded[after..], record.text.len() - "}".len() - after, b',');
+            out.push_head(record.padded, before, record.text[before]);
+            write_board(out);
+            out.push_head(&record.padded[after..], record.text.len() - "}".len() - after, b',');
             return OpenLine { added_at: out.len() - 1, has_left_out: false };
         }
         out.push(b"{");
@@ -107,7 +103,7 @@ impl Rewriter {
             && let Some(key) = &self.bare_key
         {
             out.push(key.as_bytes());
-            board(out);
+            write_board(out);
             out.push(b",");
         }
         let mut has_left_out = false;
@@ -121,19 +117,19 @@ impl Rewriter {
                     has_left_out = true;
                     return;
                 }
-                out.push_prefix(&record.padded[field.key.span.start..], field.key.span.len(), b':');
+                out.push_head(&record.padded[field.key.span.start..], field.key.span.len(), b':');
                 if field.value.contains(&layout.board.start) {
                     let is_nested = field.value.start != layout.board.start;
                     if is_nested {
                         copy(record, field.value.start..layout.board.start, out);
                     }
-                    board(out);
+                    write_board(out);
                     if is_nested {
                         copy(record, layout.board.end..field.value.end, out);
                     }
                     out.push(b",");
                 } else if record.document_line.is_none() {
-                    out.push_prefix(&record.padded[field.value.start..], field.value.len(), b',');
+                    out.push_head(&record.padded[field.value.start..], field.value.len(), b',');
                 } else {
                     copy(record, field.value.clone(), out);
                     out.push(b",");
@@ -143,7 +139,6 @@ impl Rewriter {
         OpenLine { added_at: out.len() - 1, has_left_out }
     }
 
-    /// Whether `field` has the name of an added or a dropped field.
     #[inline(never)]
     fn leaves_out(&self, record: Record<'_>, field: &Field) -> bool {
         self.left_out.iter().any(|name| field.key.is(record.text, name))
@@ -174,8 +169,8 @@ impl Rewriter {
     }
 
     /// Fails if an added field replaces a field of the record that has a different value, unless
-    /// the user allowed that. A null counts as no value, and the stable board may replace the input
-    /// board.
+    /// the user allowed that. A null counts as no value, and the stabilized board may always
+    /// replace the input board.
     ///
     /// `added` is the line's text from [`OpenLine::added_at`] on. `for_each_field` must call its
     /// argument with each field of the record in `text`, whose board has the span `board`.
@@ -251,8 +246,8 @@ pub fn key(name: &str) -> String {
     format!("{}:", serde_json::Value::from(name))
 }
 
-/// Copies the span `value` of `record` to `out`, without the line breaks that it may have in a
-/// document.
+/// Copies the span `value` of `record` to `out`, without the line breaks that it may have if
+/// records span lines.
 pub fn copy(record: Record<'_>, value: Range<usize>, out: &mut Buffer) {
     if record.document_line.is_none() {
         return out.push(&record.text[value]);
@@ -266,7 +261,7 @@ pub fn copy(record: Record<'_>, value: Range<usize>, out: &mut Buffer) {
 /// the way numbers are written. A tool that has read and rewritten a file may have changed any of
 /// those.
 ///
-/// The work is bounded by the nesting and the keys of `ours`, whatever `theirs` holds.
+/// Recursion and key lookups follow `ours`, so a hostile `theirs` cannot multiply the work.
 fn values_are_equal(ours: &[u8], theirs: &[u8]) -> bool {
     if ours == theirs {
         return true;

@@ -1,4 +1,5 @@
-//! The error that stops a run, and the report of a bad record.
+//! The error that stops a command, and the report of a *bad record*: one JSON value of the input,
+//! usually a line, that cannot be used.
 
 use std::{fmt, io};
 
@@ -10,8 +11,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// A function that turns the name of a setting's field, such as `max_value`, into the name that the
 /// user knows, such as `--max-value`.
 ///
-/// Messages that advise on a setting take one, so that nothing below the command line knows of
-/// flags.
+/// Functions that write advice on a setting take one, so only the command line knows of flags.
 pub type Naming = fn(&str) -> String;
 
 /// Returns the name of a setting's field in backticks. This is the [`Naming`] of the Rust library.
@@ -26,7 +26,7 @@ pub enum Error {
     /// A record is not a board in any form that is understood, or would lose one of its own fields.
     #[error("{0}")]
     BadRecord(BadRecord),
-    /// Bad records were to be skipped, but every record was bad. The field is their number.
+    /// Bad records were to be skipped, but every record was bad. The number counts them.
     #[error("every record is bad ({0} in all)")]
     AllRecordsBad(u64),
     /// The options contradict each other, or ask for something that cannot be done.
@@ -68,11 +68,10 @@ impl Error {
         move |cause| Self::Write { name: name.to_string(), cause }
     }
 
-    /// Returns a function for `map_err` that makes an [`Error::Write`] for a file that is to be
-    /// kept.
+    /// Returns a function for `map_err` that makes an [`Error::Write`] for a file, not a pipe.
     ///
     /// The error never counts as a [closed pipe](Self::is_closed_pipe). A mount that has lost its
-    /// connection may report a broken pipe, and that must not be taken for a reader that stopped
+    /// connection may report a broken pipe, which must not be taken for a reader that stopped
     /// early.
     #[doc(hidden)]
     pub fn storing(name: impl fmt::Display) -> impl FnOnce(io::Error) -> Self {
@@ -116,7 +115,7 @@ pub struct BadRecord {
     /// the record's number too.
     #[doc(hidden)]
     pub in_document: bool,
-    /// Whether the record itself is valid, so that it is the request that has to change.
+    /// Whether the record itself is valid, and the user's options have to change instead.
     #[doc(hidden)]
     pub is_refusal: bool,
 }

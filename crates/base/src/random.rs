@@ -16,7 +16,7 @@ pub struct Rng(Xoshiro256PlusPlus);
 impl Rng {
     /// Returns the generator for board or game number `id` under `seed`.
     ///
-    /// No two pairs of seed and id share a state, so no corpus is a shifted copy of another.
+    /// No two pairs of seed and id share a state, so no dataset is a shifted copy of another.
     #[inline]
     pub fn new(seed: u64, id: u64) -> Self {
         let splitmix = |state: u64| SplitMix64::from_seed(state.to_le_bytes()).next_u64();

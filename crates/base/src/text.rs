@@ -6,8 +6,8 @@ use indicatif::HumanCount;
 /// The byte order mark of UTF-8.
 pub const BOM: &[u8] = b"\xef\xbb\xbf";
 
-/// Returns the length of the byte order marks that `text` opens with.
-/// Joining files can leave several marks in a row, when one held nothing else.
+/// Returns the length of the byte order marks that `text` opens with. Joining files leaves several
+/// in a row if a file had nothing but its mark.
 #[inline(always)]
 pub fn bom_len(text: &[u8]) -> usize {
     const MAX_MARKS: usize = 64;
@@ -52,8 +52,7 @@ pub fn counted(count: u64, noun: &str) -> String {
     }
 }
 
-/// Formats `part` of `whole` as a percentage with one decimal. It reads 0% or 100% only when that
-/// is exact.
+/// Formats `part` of `whole` as a percentage with one decimal. Only exact shares read 0% or 100%.
 pub fn percent(part: u64, whole: u64) -> String {
     match part {
         0 => "0%".into(),

@@ -40,7 +40,7 @@ impl Cpu {
             choices.push(Self { level, use_pext: true, name: "avx512" });
         }
         if let Some(level) = found.as_avx2().map(Level::Avx2) {
-            // This level includes BMI2. A slow PEXT is still listed, so that tests cover it.
+            // This level includes BMI2. Even a slow PEXT is listed, for tests to cover.
             let with_pext = Self { level, use_pext: true, name: "avx2+pext" };
             let without = Self { level, use_pext: false, name: "avx2" };
             choices.extend(if pext_is_fast() {
@@ -66,7 +66,7 @@ impl Cpu {
     }
 }
 
-/// Whether this CPU runs PEXT quickly. AMD and Hygon parts before Zen 3 have the instruction, but
+/// Whether this CPU runs PEXT quickly. AMD and Hygon CPUs before Zen 3 have the instruction, but
 /// take hundreds of cycles over it.
 #[cfg(target_arch = "x86_64")]
 fn pext_is_fast() -> bool {
@@ -78,9 +78,9 @@ fn pext_is_fast() -> bool {
     is_intel || family >= ZEN_3
 }
 
-/// Runs `$work` as compiled for a [`Cpu`], with `$simd` bound to its token. Everything that it
-/// calls must be `#[inline(always)]`, or that part is compiled for the baseline and runs many times
-/// slower.
+/// Runs `$work` as compiled for a [`Cpu`], with `$simd` bound to its token. Every function that
+/// `$work` calls must be `#[inline(always)]`, or that function is compiled for the baseline and
+/// runs many times slower.
 ///
 /// Each use compiles `$work` once for every instruction set: on x86-64, for AVX-512, AVX2 and SSE2.
 #[macro_export]

@@ -9,11 +9,11 @@ use candymill_base::error::{Error, Naming, field_name};
 /// The most rows, and the most columns, that a board may have.
 pub const MAX_SIDE: usize = 4096;
 
-/// The largest candy. It leaves the top bit of a cell free for marking.
+/// The largest candy. It leaves a cell's top bit free for the scalar kernel to mark runs with.
 pub const MAX_CANDY: u32 = i32::MAX as u32;
 
-/// The cell for a hole, which is not part of the board. Without its top bit, it equals an empty
-/// cell.
+/// The cell for a hole, which is not part of the board. `cell & !HOLE` is 0 for both a hole and an
+/// empty cell.
 pub const HOLE: u32 = 1 << 31;
 
 /// A board as one number a cell. The scalar reference works on this form, as does all code that
@@ -219,7 +219,7 @@ impl CellValues {
         all_known
     }
 
-    /// Returns the value that stands for a cell. If holes have no value, a hole gets that of an
+    /// Returns the value that stands for a cell. If holes have no value, a hole is written as an
     /// empty cell.
     #[doc(hidden)]
     #[inline(always)]
@@ -241,7 +241,7 @@ pub enum ValuesError {
 }
 
 impl ValuesError {
-    /// Converts this into an [`Error::Request`] whose message refers to settings by `name`.
+    /// Converts this into an [`Error::Request`] whose message spells each setting through `name`.
     pub fn into_error(self, name: Naming) -> Error {
         Error::Request(match self {
             Self::Positive { setting, value } => {

@@ -4,13 +4,16 @@
 //! once, and then lets the candies above the gaps fall. To *stabilize* a board is to play rounds
 //! until no run is left, and those rounds are its *cascade*.
 //!
-//! - [`Grid`] is a board as plain numbers, and [`Planes`] is a board as bit planes.
-//! - [`Solver`] stabilizes one board at a time, and [`Rounds`] steps through its cascade. They run
-//!   either the SIMD [`kernel`]s or the [`scalar`] reference, with which tests compare those.
-//! - [`BitSlicedBatch`] stabilizes up to 256 small boards at once, in bit-sliced form.
+//! - [`Grid`] is a board as plain numbers. [`Planes`] is a board as *bit planes*: plane `k` has bit
+//!   `k` of every cell, so that one SIMD instruction works on many cells.
+//! - [`Solver`] stabilizes one board at a time, and [`Rounds`] steps through its cascade. Both call
+//!   a *kernel*, the code that plays the rounds. The SIMD kernels are in [`kernel`], and tests
+//!   compare them with the simple one in [`scalar`].
+//! - [`BitSlicedBatch`] stabilizes up to 256 small boards at once. They are *bit-sliced*: each bit
+//!   of a vector belongs to a different board.
 //! - [`Fingerprinter`] hashes boards, and [`generate`] makes new ones.
 //!
-//! `docs/kernel.md` explains the kernels with examples. Nothing here knows of text or files.
+//! `docs/kernel.md` explains the kernels with examples. This crate reads no text or files.
 //!
 //! This crate is internal. Use the `candymill` crate, which re-exports what is stable.
 

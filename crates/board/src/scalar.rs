@@ -1,16 +1,17 @@
-//! The scalar reference kernel, which visits one cell at a time.
+//! The scalar reference kernel, which stabilizes a board by visiting one cell at a time.
 //!
-//! It is the classic in-place solution: mark every candy in a run by setting its top bit, then
-//! compact each column. It is kept simple, because tests compare every SIMD kernel with it.
+//! It is the classic in-place solution: mark every candy in a run (three or more in line) by
+//! setting its top bit, then compact each column. It is kept simple, because tests compare every
+//! SIMD kernel with it.
 
 use crate::{Grid, HOLE, Outcome};
 
-/// The bit that is set on a candy in a run, between [`mark`] and [`fall`]. A cell with only this
-/// bit is a [`HOLE`], so a marked candy is greater than it.
+/// The bit that is set on a candy in a run, between [`mark`] and [`fall`]. A [`HOLE`] has only this
+/// bit, so `cell > DOOMED` tells a marked candy from a hole.
 const DOOMED: u32 = 1 << 31;
 
-/// Crushes runs and lets candies fall until no run is left. With `settle_first`, floating candies
-/// fall before the first round.
+/// Crushes runs and lets candies fall until no run is left. With `settle_first`, candies above an
+/// empty cell fall before the first round.
 pub fn stabilize(grid: &mut Grid, settle_first: bool) -> Outcome {
     let before = grid.candies() as u64;
     let floating = grid.has_floating_candy();
@@ -57,7 +58,6 @@ pub fn clear_runs(grid: &mut Grid, direction: Direction) -> bool {
     found
 }
 
-/// Marks the runs in the chosen directions, and returns whether there was one.
 #[inline(always)]
 fn mark_along(grid: &mut Grid, in_rows: bool, in_columns: bool) -> bool {
     let (rows, cols) = (grid.rows, grid.cols);

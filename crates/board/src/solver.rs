@@ -1,7 +1,8 @@
-//! Stabilizes one board at a time, either at once or round by round.
+//! Stabilizes one board at a time, by crushing its runs of candies until none is left.
 //!
-//! A [`Solver`] holds the board in the form that its [`Engine`] needs, bit planes or a plain grid,
-//! and hides the difference from its callers. [`Rounds`] steps through the cascade of that board.
+//! A [`Solver`] stores the board in the form that its [`Engine`] needs, [bit planes](Planes) or a
+//! plain [`Grid`], and hides the difference from its callers. [`Rounds`] plays one round at a time:
+//! one crush of all runs, and the fall after it.
 
 use std::fmt;
 
@@ -11,7 +12,7 @@ use crate::{Cpu, Grid, Planes, scalar};
 /// Loads, stabilizes and stores one board at a time, and keeps its buffers for the next.
 ///
 /// With the SIMD engine the board lives in `planes`, and `grid` only passes numbers in and out.
-/// With the scalar engine it lives in `grid`.
+/// With the scalar engine the board lives in `grid`.
 #[derive(Clone, Default)]
 pub struct Solver {
     engine: Engine,
@@ -43,7 +44,7 @@ impl Solver {
     }
 
     /// Replaces the board with the one that `fill` writes into a grid, and returns the result of
-    /// `fill`. If that is an error, the solver holds no valid board.
+    /// `fill`. If `fill` fails, the solver has no valid board.
     #[inline(always)]
     pub fn load_with<T, E>(
         &mut self,
@@ -86,8 +87,8 @@ impl Solver {
         }
     }
 
-    /// Returns an upper bound on the numbers that the bit planes store. These are palette indices
-    /// if the board has a palette, and otherwise candies.
+    /// Returns an upper bound on the numbers that the bit planes store. These are the candies, or
+    /// indices into a palette of candies if the board has one.
     #[inline]
     pub fn largest_number(&self) -> u32 {
         self.planes.palette.as_ref().map_or(self.candy_bound, |palette| palette.colors as u32)
@@ -152,8 +153,8 @@ impl Solver {
 
     /// Crushes runs and lets candies fall until no run is left.
     ///
-    /// With `settle_first`, floating candies fall before the first round. Without it, they fall
-    /// only once something has been crushed.
+    /// With `settle_first`, candies above an empty cell fall before the first round. Otherwise they
+    /// fall only once something has been crushed.
     #[inline(always)]
     pub fn stabilize(&mut self, settle_first: bool) -> Outcome {
         match self.engine {
@@ -171,8 +172,6 @@ impl Solver {
         }
     }
 
-    /// Plays one round, and appends the index in reading order of each removed cell to `removed`.
-    /// `progress` must be `None` before a board's first round.
     fn step(&mut self, progress: &mut Option<Progress>, removed: &mut Vec<u32>) {
         match self.engine {
             Engine::Simd(cpu) => kernel::step(cpu, &mut self.planes, progress, removed),
@@ -182,7 +181,7 @@ impl Solver {
 }
 
 /// The choice between the SIMD code and the scalar reference, for decoding and stabilizing boards.
-/// Both give the same results.
+/// The results are the same.
 #[derive(Clone, Copy, Debug)]
 pub enum Engine {
     /// The JSON fast paths and the bit-plane kernels, with this instruction set.

@@ -8,8 +8,8 @@ use crate::{Grid, HOLE, MAX_CANDY};
 pub const SIDES: [usize; 22] =
     [1, 2, 3, 4, 5, 6, 8, 9, 10, 11, 15, 16, 17, 31, 32, 33, 50, 63, 64, 65, 128, 130];
 
-/// Sets of cells to draw boards from. They have candies that differ in one bit plane only, candies
-/// at each nibble boundary, and in some cases empty cells.
+/// Sets of cells to draw boards from. The sets include candies that differ in one bit plane only,
+/// candies at each nibble boundary, and in some cases empty cells.
 pub const PALETTES: [&[u32]; 16] = [
     &[1],
     &[1, 2],

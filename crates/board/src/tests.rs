@@ -131,15 +131,15 @@ fn a_board_settles_and_reads_back_cell_by_cell() {
     let random = &mut Rng::new(3, 0);
     for _ in 0..150 {
         let mut grid = any_random_grid(&SIDES, random);
-        let mut board = Solver::default();
-        board.load(&grid);
-        board.settle();
+        let mut solver = Solver::default();
+        solver.load(&grid);
+        solver.settle();
         scalar::fall(&mut grid);
         for (index, &cell) in grid.cells.iter().enumerate() {
             let (row, col) = grid.position(index);
-            assert_eq!(board.get(row, col), Some(cell));
+            assert_eq!(solver.get(row, col), Some(cell));
         }
-        assert_eq!((board.get(grid.rows, 0), board.get(0, grid.cols)), (None, None));
+        assert_eq!((solver.get(grid.rows, 0), solver.get(0, grid.cols)), (None, None));
     }
 }
 
@@ -196,11 +196,11 @@ fn boards_with_holes_agree() {
         let sides = if turn % 10 == 0 { &SIDES[..] } else { &SIDES[..13] };
         let start = with_holes(any_random_grid(sides, random), random);
         stabilize_everywhere(&start, random.below(4) == 0);
-        let mut board = Solver::default();
-        board.load(&start);
+        let mut solver = Solver::default();
+        solver.load(&start);
         let index = random.index(start.cells.len());
         let (row, col) = start.position(index);
-        assert_eq!(board.get(row, col), Some(start.cells[index]));
+        assert_eq!(solver.get(row, col), Some(start.cells[index]));
     }
 }
 

@@ -1,8 +1,11 @@
-//! The fallback decoder, which is scalar and gets every board that the fast path declines.
+//! The fallback decoder, which is scalar and reads every board that the SIMD decoders decline.
 //!
-//! It defines what a board is. It accepts every way of writing one that is understood, such as
-//! `3e0` or `" 3 "` for a cell, and for anything else it says what is wrong and where. Its input
-//! has already been validated as JSON. A list of rows is read by a serde_json visitor.
+//! It defines what a board is. It accepts every known way of writing one, such as `3e0` or `" 3 "`
+//! for a cell, and for anything else it says what is wrong and where. [`CellValues`] says which
+//! numbers stand for an empty cell and a hole.
+//!
+//! The input has passed [`syntax::validate`], so it is UTF-8, and the defaults after `from_utf8`
+//! below are never used. "Valid JSON" here is Python's dialect, which has `NaN` and `Infinity`.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -17,16 +20,15 @@ use serde_json::value::RawValue;
 use crate::json::error::{FormatHint, RecordError};
 
 /// Returns the text of the list in a valid JSON value: the value itself, or the content of a string
-/// after any label such as `board =`. `field` is the board's key, which may serve as that label.
-/// Fails if the value holds no list.
-pub fn list_text<'a>(value: &'a [u8], field: &str) -> Result<Cow<'a, [u8]>, RecordError> {
+/// after any label such as `board =`. The label may also be `board_key`. Fails if there is no list.
+pub fn list_text<'a>(value: &'a [u8], board_key: &str) -> Result<Cow<'a, [u8]>, RecordError> {
     let not_a_matrix = |hint| RecordError::NotAMatrix { found: excerpt(value), hint };
     match value.first() {
         Some(b'[') => Ok(value.into()),
         Some(b'{') => Err(not_a_matrix(FormatHint::for_object(value))),
         Some(b'"') => {
             let text: String = serde_json::from_slice(value).map_err(|_| not_a_matrix(None))?;
-            let text = &text.as_bytes()[matrix_start(text.as_bytes(), field)..];
+            let text = &text.as_bytes()[matrix_start(text.as_bytes(), board_key)..];
             match syntax::validate(text) {
                 Ok(()) if text.starts_with(b"[") => Ok(text.to_vec().into()),
                 Ok(()) => Err(not_a_matrix(None)),
@@ -63,8 +65,7 @@ pub fn decode_flat(
     Ok(())
 }
 
-/// Builds a grid from rows that are already numbers. Fails with the error that [`decode_rows`] would
-/// give for their text.
+/// Builds a grid from rows that are already numbers. Fails as [`decode_rows`] would on their text.
 pub fn grid_from_rows<R: AsRef<[i64]>>(
     rows: &[R],
     values: CellValues,
@@ -92,7 +93,8 @@ pub fn decode_rows(text: &[u8], values: CellValues, grid: &mut Grid) -> Result<(
         (_, Some(error)) => Err(error),
         (Ok(()), _) if reader.grid.cols == 0 => Err(RecordError::Shape(BoardError::Empty)),
         (Ok(()), _) => Ok(()),
-        // The text is valid, so serde_json can only have met NaN or a row that is not a list.
+        // The text is valid, so serde_json has refused either NaN or Infinity in a row, which
+        // standard JSON lacks, or a row that is not a list.
         (Err(_), _) if reader.in_row => {
             Err(RecordError::Cell { row, col, found: String::new(), problem: CellError::NotFinite })
         }
@@ -110,7 +112,6 @@ pub fn decode_rows(text: &[u8], values: CellValues, grid: &mut Grid) -> Result<(
 struct MatrixReader<'a> {
     grid: &'a mut Grid,
     values: CellValues,
-    /// Whether a row has been opened and not yet closed.
     in_row: bool,
     /// The error that stopped the visitor, if it was not one of serde_json's own.
     error: Option<RecordError>,
@@ -140,7 +141,6 @@ impl<'de> Visitor<'de> for &mut MatrixReader<'_> {
     }
 }
 
-/// The serde visitor for one row.
 struct RowReader<'a, 'b>(&'a mut MatrixReader<'b>);
 
 impl<'de> DeserializeSeed<'de> for RowReader<'_, '_> {
@@ -177,8 +177,8 @@ fn next_coord(grid: &Grid) -> (usize, usize) {
     (grid.rows, grid.cells.len() - grid.rows * grid.cols)
 }
 
-/// Appends the cell that `number` stands for. Fails if there is none, with the text from `found`,
-/// or if the board would be too large.
+/// Appends the cell that `number` stands for. Fails if the board would be too large, or if `number`
+/// is no valid cell. `found` returns the cell's text, for the error to quote.
 #[inline]
 fn push_cell(
     grid: &mut Grid,
@@ -208,7 +208,6 @@ fn end_row(grid: &mut Grid) -> Result<(), RecordError> {
     Ok(())
 }
 
-/// Returns the cell that `number` stands for, or the reason why it stands for none.
 fn cell(number: i64, values: CellValues) -> Result<u32, CellError> {
     match i32::try_from(number).ok().and_then(|value| values.cell(value)) {
         Some(cell) => Ok(cell),

@@ -12,11 +12,11 @@
 //! | [`fallback`] | every board that is understood | a grid, or an error |
 //!
 //! Two invariants hold for the fast path. Whatever it accepts is valid JSON, so the caller need not
-//! validate that text. And the fallback decoder gives the same board for it, which the tests and
-//! the fuzz targets check.
+//! validate that text. And the fallback decoder reads the same board from that text, which the
+//! tests and the fuzz targets check.
 //!
 //! The fast path loads whole vectors, so it reads past the end of a board. It is given text that is
-//! followed by [`SLACK`](crate::buffer::SLACK) bytes, and declines if a load would run out of text.
+//! followed by [`SLACK`](crate::buffer::SLACK) spare bytes, and declines if a load would overrun.
 
 pub(super) mod fallback;
 pub(super) mod multi_digit;

@@ -14,8 +14,8 @@ const WINDOW: usize = 64;
 /// The bytes of a window, and enough after them to load any number that starts inside it.
 type Window = [u8; WINDOW + 16];
 
-/// Decodes the list of rows at the start of `text`, where each number is its own cell. Returns the
-/// length of its text, or `None` to decline.
+/// Decodes the list of rows at the start of `text`, whose numbers need no converting to cells.
+/// Returns the length of its text, or `None` to decline.
 #[inline(always)]
 pub fn decode_plain<S: Simd>(simd: S, text: &[u8], grid: &mut Grid) -> Option<usize> {
     decode_rows::<S, false>(simd, text, grid)
@@ -36,6 +36,7 @@ pub fn decode_any<S: Simd>(
         None => decode_rows::<S, true>(simd, text, grid)?,
         Some(cols) => {
             grid.reset(0, cols);
+            // A flat list is read as one long row, from just after its `[`.
             let len = decode_row::<S, true>(simd, text, 1, MAX_SIDE * cols, &mut grid.cells)?;
             grid.rows = grid.cells.len() / cols;
             len
@@ -80,16 +81,16 @@ fn decode_rows<S: Simd, const SIGNED: bool>(
 }
 
 /// Appends the cells from `at` to the next closing bracket, and returns the index after that
-/// bracket. Declines if they are malformed, or if there are more than `longest`.
+/// bracket. Declines if they are malformed, or if there are more than `max_len`.
 #[inline(always)]
 fn decode_row<S: Simd, const SIGNED: bool>(
     simd: S,
     text: &[u8],
     mut at: usize,
-    longest: usize,
+    max_len: usize,
     cells: &mut Vec<u32>,
 ) -> Option<usize> {
-    let max_cells = cells.len() + longest;
+    let max_cells = cells.len() + max_len;
     loop {
         let window: &Window = text.get(at..)?.first_chunk()?;
         let bytes = u8x64::from_slice(simd, &window[..WINDOW]);
@@ -109,6 +110,7 @@ fn decode_row<S: Simd, const SIGNED: bool>(
             return None;
         }
 
+        // Values and separators must alternate. A negative value starts at its sign.
         let value_starts = (starts ^ (signs << 1)) | signs;
         let after_separators = (separators << 1) | 1;
         let alternates = if (digits | separators | signs) == taken {
@@ -119,8 +121,8 @@ fn decode_row<S: Simd, const SIGNED: bool>(
                 | bytes.simd_eq(b'\n')
                 | bytes.simd_eq(b'\r'))
             .to_bitmask();
-            // Adding a bit at the start of a run of spaces carries it to the byte after them.
-            let past_spaces = |marks: u64| marks.wrapping_add(spaces) & !spaces & taken;
+            // Adding a bit at the first of some spaces carries it to the byte after them.
+            let past_spaces = |bits: u64| bits.wrapping_add(spaces) & !spaces & taken;
             past_spaces(after_separators) == value_starts && past_spaces(stops) == separators
         };
         let leading_zeros = bytes.simd_eq(b'0').to_bitmask() & starts & (digits >> 1);
@@ -129,6 +131,7 @@ fn decode_row<S: Simd, const SIGNED: bool>(
         }
 
         let first_cell = cells.len();
+        // `twos` and `fives` have a bit wherever that many digits follow in a row.
         let twos = digits & (digits >> 1);
         let fives = twos & (twos >> 2) & (digits >> 4);
         if fives == 0 {
@@ -207,8 +210,7 @@ fn push_medium<S: Simd>(
     cells.truncate(len);
 }
 
-/// Returns the number that each group of four bytes stands for, where a byte is a digit from 0 to
-/// 9.
+/// Returns the number that each four digits stand for: the bytes 1, 2, 3, 4 become 1234.
 #[inline(always)]
 fn join_digits<S: Simd>(digits: u16x16<S>) -> u32x8<S> {
     let twos: i16x16<S> = ((digits * ((10 << 8) | 1)) >> 8).bitcast();
@@ -248,7 +250,6 @@ fn up_to_eight_digits(window: &Window, start: usize, len: usize) -> u64 {
     fours.wrapping_mul((10_000 << 32) | 1) >> 32
 }
 
-/// Returns the `N` bytes of `window` that start at `at`.
 #[inline(always)]
 fn bytes_at<const N: usize>(window: &Window, at: usize) -> [u8; N] {
     debug_assert!(at <= WINDOW, "numbers start inside the window, and spare lanes at its end");

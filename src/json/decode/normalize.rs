@@ -1,10 +1,8 @@
-//! SIMD passes that rewrite a board's text into a simpler form, so that a faster decoder can read
-//! it.
+//! SIMD passes that simplify a board's JSON text, so that a faster decoder can read it.
 //!
-//! - [`to_codes`] turns values of up to two characters, such as `12` or `-1`, into single bytes for
-//!   the one-digit decoder.
-//! - [`to_plain_numbers`] turns cells that are all written `3.0`, or all `"3"`, into plain
-//!   integers.
+//! - [`to_codes`] turns values of up to two characters, such as `12` or `-1`, into single bytes,
+//!   called *codes*, for the one-digit decoder.
+//! - [`to_plain_numbers`] turns cells that are all like `3.0`, or all like `"3"`, into integers.
 //!
 //! Both classify a block of bytes by comparing it with its neighbours, and then compress away the
 //! bytes to drop. Neither checks the board's grammar. Instead they make sure that bad text stays
@@ -41,13 +39,12 @@ pub fn to_codes<S: Simd>(
     codes: &mut Buffer,
 ) -> Option<usize> {
     let all = |byte: u8| u8x32::splat(simd, byte);
-    // This turns the value of an empty cell or a hole into a byte to compare with. If it is absent
-    // or too long, the byte is one that no value of two characters gives.
-    let mark = |value: Option<i32>| {
+    // A value that is absent or too long becomes 0x80, which no value of two characters equals.
+    let as_byte = |value: Option<i32>| {
         all(value.filter(|&value| value > -10).map_or(0x80, |value| value as u8))
     };
-    let empty = mark(Some(values.empty));
-    let hole = mark(values.hole);
+    let empty = as_byte(Some(values.empty));
+    let hole = as_byte(values.hole);
     let offset = values.offset() as u8;
     codes.clear();
     codes.push(text.get(..1)?);
@@ -65,6 +62,7 @@ pub fn to_codes<S: Simd>(
 
         let tens = before.simd_eq(b'1').select(all(10), all(0));
         let value = before.simd_eq(b'-').select(all(0) - digit, digit + tens);
+        // A candy that is too large becomes 0x7f, a bad code.
         let candy = value.simd_le(MAX_CODED_CELL - offset).select(value + offset, all(0x7f));
         let filled = value.simd_eq(hole).select(all(HOLE_NUMBER), candy);
         let cell = value.simd_eq(empty).select(all(0), filled);
@@ -74,11 +72,12 @@ pub fn to_codes<S: Simd>(
         let kept = !(is_first_of_two | (bytes.simd_eq(b' ') & before.simd_eq(b',')));
         coded.compress(kept).store_array(codes.window());
         let ends = (bytes.simd_eq(b']') & before.simd_eq(b']')).to_bitmask();
-        let on_board = ends ^ ends.wrapping_sub(1);
-        if ((is_digit & digit_follows & !is_first_of_two).to_bitmask() & on_board) != 0 {
+        // This selects the bytes up to the first `]]`, or all of them if there is none.
+        let up_to_end = ends ^ ends.wrapping_sub(1);
+        if ((is_digit & digit_follows & !is_first_of_two).to_bitmask() & up_to_end) != 0 {
             return None;
         }
-        codes.advance((kept.to_bitmask() & on_board).count_ones() as usize);
+        codes.advance((kept.to_bitmask() & up_to_end).count_ones() as usize);
         if ends != 0 {
             return Some(start + ends.trailing_zeros() as usize + 1);
         }
@@ -86,12 +85,10 @@ pub fn to_codes<S: Simd>(
     None
 }
 
-/// A way of writing a cell other than as a plain integer.
+/// A way of writing a cell other than as a plain integer: `3.0` or `"3"`.
 #[derive(Clone, Copy, PartialEq)]
 pub enum CellFormat {
-    /// A number with a zero fraction, such as `3.0`.
     Float,
-    /// A number in a string, such as `"3"`.
     Quoted,
 }
 
@@ -143,12 +140,12 @@ pub fn to_plain_numbers<S: Simd>(
         if !is_flat {
             ends &= block.is(-1, b']').to_bitmask();
         }
-        let on_board = ends ^ ends.wrapping_sub(1);
-        if (wrong & on_board) != 0 {
+        let up_to_end = ends ^ ends.wrapping_sub(1);
+        if (wrong & up_to_end) != 0 {
             return None;
         }
         block.bytes(0).compress(!dropped).store_array(plain.window());
-        plain.advance(((!dropped).to_bitmask() & on_board).count_ones() as usize);
+        plain.advance(((!dropped).to_bitmask() & up_to_end).count_ones() as usize);
         if ends != 0 {
             return Some(start + ends.trailing_zeros() as usize + 1);
         }
@@ -162,7 +159,7 @@ const MARGIN: usize = 2;
 /// A block of text with a margin on each side.
 ///
 /// Each method returns a lane for every byte of the block. Where it takes an `offset`, the lane
-/// describes the byte that is so much further on.
+/// describes the byte that lies `offset` bytes further on.
 struct Block<'a, S> {
     simd: S,
     text: &'a [u8; MARGIN + BLOCK + MARGIN],

@@ -1,12 +1,12 @@
-//! The SIMD decoder for boards of one-digit cells, which goes straight from text to bit planes or
-//! to a bit-sliced batch.
+//! The SIMD decoder for boards of one-digit cells, which goes straight from text to bit planes
+//! ([`Planes`]) or to a batch of small boards ([`BitSlicedBatch`]).
 //!
 //! Rows of one-digit cells have a fixed stride, so one XOR against the expected text, a
-//! [`RowPattern`], both checks and decodes sixteen cells. Together with the matching encoder, that
-//! is about five times as fast as the general decoder and encoder.
+//! [`RowPattern`], both checks and decodes sixteen cells. Together with the matching encoder, this
+//! decoder is about five times as fast as the general decoder and encoder.
 //!
-//! A load takes a whole tile's width, so it reaches past the end of a row. The pattern tolerates
-//! any bytes there, and the decoder masks those lanes off.
+//! A load takes the width of a *tile*, sixteen cells, so it reaches past the end of a row. The
+//! pattern tolerates any bytes there, and the decoder masks those lanes off.
 
 use candymill_board::tile::{self, SIDE, Tile};
 use candymill_board::{BitSlicedBatch, HOLE_NUMBER, MAX_SIDE, Planes, SmallBoard, Solver};
@@ -43,7 +43,7 @@ pub fn decode_codes<S: Simd>(simd: S, codes: &[u8], board: &mut Planes) -> Optio
 }
 
 /// Decodes a matrix whose cells are `STRIDE` bytes apart, which is 2 for `1,2` and 3 for `1, 2`.
-/// With `CODED`, the cells are codes instead of digits.
+/// With `CODED`, each cell is a one-byte [code](super::normalize::to_codes) instead of a digit.
 #[inline(always)]
 fn decode_strided<S: Simd, const STRIDE: usize, const CODED: bool>(
     simd: S,
@@ -57,7 +57,6 @@ fn decode_strided<S: Simd, const STRIDE: usize, const CODED: bool>(
     decode_tiles::<S, STRIDE, CODED>(simd, text, width, board)
 }
 
-/// Returns the pattern of codes or of digits, for a row that has `len` bytes left.
 #[inline(always)]
 fn pattern<S: Simd, const STRIDE: usize, const CODED: bool>(
     simd: S,
@@ -69,8 +68,8 @@ fn pattern<S: Simd, const STRIDE: usize, const CODED: bool>(
 /// Decodes a board that fits one tile, and whose rows are each `width` bytes wide.
 ///
 /// The board is read into the top of the tile and then shifted down, so that its rows need not be
-/// counted first. Together with the encoder's case for one tile, this saves a tenth of a run that
-/// cannot use bit-sliced batches.
+/// counted first. Together with the encoder's case for one tile, this saves a tenth of a command's
+/// time where batches cannot be used.
 #[inline(always)]
 fn decode_tile<S: Simd, const STRIDE: usize, const CODED: bool>(
     simd: S,
@@ -89,6 +88,7 @@ fn decode_tile<S: Simd, const STRIDE: usize, const CODED: bool>(
         #[inline(always)]
         |row, cells| {
             let height = SIDE - 1 - row;
+            // This is the packed form of `tile`: nibble `height / 4` of vector `height % 4`.
             packed[height % 4] |= (cells & 15) << (height & 12) as u32;
             if CODED {
                 holes |= ((cells >> HOLE_NUMBER.ilog2()) & 1) << height as u32;
@@ -181,7 +181,6 @@ pub fn into_bitsliced<S: Simd>(simd: S, text: &[u8], batch: &mut BitSlicedBatch)
     }
 }
 
-/// Does the work of [`into_bitsliced`] for cells that are `STRIDE` bytes apart.
 #[inline(always)]
 fn into_bitsliced_strided<S: Simd, const STRIDE: usize>(
     simd: S,
@@ -230,6 +229,7 @@ fn row_width<S: Simd, const STRIDE: usize>(simd: S, text: &[u8]) -> Option<usize
 /// Whether `text` starts with the end of one row and the start of the next: `],[` or `], [`.
 #[inline(always)]
 fn is_between_rows<const STRIDE: usize>(text: &[u8; 4]) -> bool {
+    // Compact text has only three bytes here, so the shift drops the fourth.
     let (between_rows, spare_bits) = if STRIDE == 2 { (*b"],[?", 8) } else { (*b"], [", 0) };
     (u32::from_le_bytes(*text) << spare_bits) == (u32::from_le_bytes(between_rows) << spare_bits)
 }
@@ -268,8 +268,9 @@ fn read_small<S: Simd, const STRIDE: usize>(
 
 /// The text that sixteen one-digit cells must have, with their separators.
 ///
-/// Compact text fits one vector. Spaced text takes two, which are loaded so that each 128-bit half
-/// has the text of the eight cells that belong there, because swizzles cannot cross halves.
+/// Compact text (`1,2`) fits one vector. Spaced text (`1, 2`) takes two, which are loaded so that
+/// each 128-bit half has the text of the eight cells that belong there, because swizzles cannot
+/// cross halves.
 struct RowPattern<S: Simd, const STRIDE: usize> {
     /// The bytes that the text would have if all cells were 0.
     expected: [u8x32<S>; 2],
@@ -306,20 +307,18 @@ impl<S: Simd, const STRIDE: usize> RowPattern<S, STRIDE> {
         bytes
     }
 
-    /// Returns the pattern for cells that are digits, in a row that has `len` bytes left.
     #[inline(always)]
     fn for_digits(simd: S, len: usize) -> Self {
         Self::new(simd, len, b'0', MAX_DIGIT as u8)
     }
 
-    /// Returns the pattern for cells that are [codes](super::normalize::to_codes), in a row that
-    /// has `len` bytes left.
     #[inline(always)]
     fn for_codes(simd: S, len: usize) -> Self {
         Self::new(simd, len, FIRST_CODE, HOLE_NUMBER)
     }
 
-    /// Returns the pattern for cells from 0 to `largest`, where 0 is written as the byte `zero`.
+    /// Returns the pattern for cells from 0 to `largest`, where 0 is written as the byte `zero`, in
+    /// a row that has `len` bytes left.
     #[inline(always)]
     fn new(simd: S, len: usize, zero: u8, largest: u8) -> Self {
         let anything = u8x32::splat(simd, u8::MAX);

@@ -2,8 +2,8 @@
 //!
 //! Numbers are copied from a table of the text of every 16-bit value, so that no branch depends on
 //! how many digits they have. The board encoders in this file work from a [`Grid`] and can write
-//! any board. Those in [`simd`] are faster, and work straight from bit planes or a bit-sliced
-//! batch.
+//! any board. Those in [`simd`] are faster, and work straight from the forms that the SIMD kernels
+//! use.
 //!
 //! A function named `push_*` appends to a [`Buffer`], which grows. One named `put_*` writes into
 //! space that the caller has already reserved.
@@ -37,17 +37,16 @@ static DECIMALS: [u64; 1 << 16] = {
 /// Writes an entry of [`DECIMALS`] at `at`, and returns the index after its comma. It overwrites
 /// eight bytes, however short the number is.
 #[inline(always)]
-fn put(entry: u64, text: &mut [u8], at: usize) -> usize {
+fn put_entry(entry: u64, text: &mut [u8], at: usize) -> usize {
     text[at..at + 8].copy_from_slice(&entry.to_le_bytes());
     // The mask changes nothing, but lets the compiler remove bounds checks.
     at + ((entry >> 56) & 7) as usize
 }
 
-/// Writes `number` in decimal.
 #[inline(always)]
 pub fn push_number(number: u64, out: &mut Buffer) {
     let Ok(short) = u16::try_from(number) else { return push_long_number(number, out) };
-    let with_comma = put(DECIMALS[usize::from(short)], out.spare(0), 0);
+    let with_comma = put_entry(DECIMALS[usize::from(short)], out.spare(0), 0);
     out.advance(with_comma - 1);
 }
 
@@ -58,7 +57,6 @@ fn push_long_number(number: u64, out: &mut Buffer) {
     out.push(&DECIMALS[10_000 + (number % 10_000) as usize].to_le_bytes()[1..5]);
 }
 
-/// Writes `text` in quotes, with JSON's escapes.
 pub fn push_string(text: &str, out: &mut Buffer) {
     serde_json::to_writer(out, text).expect("a buffer takes any bytes");
 }
@@ -74,9 +72,9 @@ pub const MAX_COUNTS_LEN: usize = 40;
 #[inline(always)]
 pub fn put_counts(outcome: &Outcome, text: &mut [u8; MAX_COUNTS_LEN]) -> usize {
     text[..ROUNDS.len()].copy_from_slice(ROUNDS);
-    let at = put(DECIMALS[usize::from(outcome.rounds as u16)], text, ROUNDS.len());
+    let at = put_entry(DECIMALS[usize::from(outcome.rounds as u16)], text, ROUNDS.len());
     text[at..][..CRUSHED.len()].copy_from_slice(CRUSHED);
-    put(DECIMALS[usize::from(outcome.crushed as u16)], text, at + CRUSHED.len()) - ",".len()
+    put_entry(DECIMALS[usize::from(outcome.crushed as u16)], text, at + CRUSHED.len()) - ",".len()
 }
 
 /// Writes the fields `rounds` and `crushed`, with a comma between them.
@@ -99,7 +97,6 @@ pub fn push_fingerprint(fingerprint: u128, out: &mut Buffer) {
     write!(out, r#","fingerprint":"{fingerprint:032x}""#).expect("a buffer takes any bytes");
 }
 
-/// Writes a list of numbers.
 #[inline(always)]
 pub fn push_numbers(numbers: impl IntoIterator<Item = u64>, out: &mut Buffer) {
     out.push(b"[");
@@ -118,7 +115,7 @@ pub fn push_four_numbers(numbers: [u16; 4], out: &mut Buffer) {
     text[0] = b'[';
     let mut len = 1;
     for number in numbers {
-        len = put(DECIMALS[usize::from(number)], text, len);
+        len = put_entry(DECIMALS[usize::from(number)], text, len);
     }
     text[len - 1] = b']';
     out.advance(len);
@@ -193,11 +190,11 @@ fn push_short_row(cells: &[u32], out: &mut Buffer) {
     let (fours, rest) = cells.as_chunks();
     for &[a, b, c, d] in fours {
         for entry in [look_up(a), look_up(b), look_up(c), look_up(d)] {
-            len = put(entry, text, len);
+            len = put_entry(entry, text, len);
         }
     }
     for &cell in rest {
-        len = put(look_up(cell), text, len);
+        len = put_entry(look_up(cell), text, len);
     }
     text[len - 1..len + 1].copy_from_slice(b"],");
     out.advance(len + 1);

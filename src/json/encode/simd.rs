@@ -1,4 +1,5 @@
-//! The SIMD encoders, which write a board straight from its bit planes or from a bit-sliced batch.
+//! The SIMD encoders, which write a board as JSON straight from its bit planes ([`Planes`]) or from
+//! a batch of small boards ([`BitSlicedBatch`]).
 //!
 //! - Rows of one-digit cells have a fixed stride, so one OR with `0,` writes sixteen cells.
 //!   [`push_one_digit`] does that for bit planes, and [`put_bitsliced`] for a batch.
@@ -6,7 +7,7 @@
 //!   value.
 //!
 //! A store has a fixed width, so it reaches past the end of a cell or a row. The text that comes
-//! next overwrites the excess, and the last of it lands in the buffer's slack.
+//! next overwrites the excess, and the last of it lands in the buffer's spare bytes.
 
 use candymill_board::tile::{self, SIDE, Tile};
 use candymill_board::{BitSlicedBatch, CellValues, Cpu, HOLE, HOLE_NUMBER, Planes, vectorized};
@@ -42,6 +43,7 @@ pub fn push_one_digit<S: Simd>(simd: S, board: &Planes, out: &mut Buffer) {
                     let line = &mut text[row * pitch..][..2 * SIDE + 4];
                     put_cells(cells, line);
                     if ends_row {
+                        // Four bytes are one store. The next row overwrites the `0`.
                         line[row_end..][..4].copy_from_slice(b"],[0");
                     }
                 },
@@ -53,8 +55,8 @@ pub fn push_one_digit<S: Simd>(simd: S, board: &Planes, out: &mut Buffer) {
     out.advance(len);
 }
 
-/// Writes a one-digit board that fits one tile. The board is first shifted to the top of the tile,
-/// so that each row comes from a fixed position.
+/// Writes a one-digit board that fits one tile of 16 by 16 cells. The board is first shifted to the
+/// top of the tile, so that each row comes from a fixed position.
 #[inline(always)]
 fn push_one_digit_tile<S: Simd>(simd: S, board: &Planes, out: &mut Buffer) {
     let tile = Tile::whole(board.rows, board.cols);
@@ -72,7 +74,7 @@ fn push_one_digit_tile<S: Simd>(simd: S, board: &Planes, out: &mut Buffer) {
 }
 
 /// Writes the board at `index` of a bit-sliced batch whose cells are all below 10. Returns `None`
-/// if the writer has too little writer.
+/// if the writer has too little room.
 #[inline(always)]
 pub fn put_bitsliced<S: Simd>(
     simd: S,
@@ -142,8 +144,8 @@ fn put_cells<S: Simd>(cells: u16x16<S>, text: &mut [u8]) {
 /// byte.
 const ENTRY_LEN: usize = 16;
 
-/// The factor from a cell's code to the offset of its entry. It is one that a CPU's addressing
-/// modes can apply for free.
+/// The factor from a cell's one-byte *code* to the offset of its entry in a [`ColorTable`]. A CPU's
+/// addressing modes multiply by 4 for free.
 const SCALE: usize = 4;
 
 /// The difference between the codes of neighbouring entries. Each colour has two entries: one for
@@ -151,9 +153,9 @@ const SCALE: usize = 4;
 const STEP: usize = ENTRY_LEN / SCALE;
 
 /// The code of an entry without text, which pads the last block of cells.
-const EMPTY_CODE: u8 = 2 * STEP as u8 * (HOLE_NUMBER + 1);
+const PADDING_CODE: u8 = 2 * STEP as u8 * (HOLE_NUMBER + 1);
 
-/// The text of each colour. It is long enough for any byte to prefix to an entry, which removes the
+/// The text of each colour. It is long enough for any byte to lead to an entry, which removes the
 /// bounds checks.
 type ColorTable = [u8; SCALE * 256 + ENTRY_LEN];
 
@@ -162,7 +164,7 @@ type ColorTable = [u8; SCALE * 256 + ENTRY_LEN];
 type BlockText = [u8; 256 + ENTRY_LEN];
 
 /// Writes a board of up to 15 colours, whatever their values, from a table of their text. `board`
-/// must have four planes, with no colour number over `largest`.
+/// must have four planes, which store no number over `largest`.
 ///
 /// The planes are turned into a one-byte code for each cell, which locates its entry in the table.
 /// A cell then takes one load and one store, with no branch. The first cell of a row uses an entry
@@ -204,8 +206,9 @@ pub fn push_few_colors<S: Simd>(
             if tile.left_col == 0 && !is_flat { codes | row_start } else { codes }
         },
     );
+    // No row ends before the first cell, so it takes the entry with a plain comma.
     codes[0] &= !(STEP as u8);
-    codes[cells..][..SIDE].fill(EMPTY_CODE);
+    codes[cells..][..SIDE].fill(PADDING_CODE);
 
     // The first cell's comma becomes the last of the opening brackets.
     let brackets = if is_flat { 1 } else { 2 };

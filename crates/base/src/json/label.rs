@@ -4,11 +4,11 @@
 use super::syntax::{self, skip_space};
 
 /// Returns the index after any leading whitespace, and after a label `board =` or `Input: board =`
-/// if a matrix follows it. The name `field` is accepted in place of `board`.
-pub fn matrix_start(text: &[u8], field: &str) -> usize {
+/// if a matrix follows it. `board_key` is accepted in place of `board`.
+pub fn matrix_start(text: &[u8], board_key: &str) -> usize {
     let start = skip_space(text, 0);
     let name_start = after_heading(text, start, "input").unwrap_or(start);
-    for name in ["board", field] {
+    for name in ["board", board_key] {
         if let Some(name_end) = after_word(text, name_start, name)
             && let Some(value) = after_word(text, skip_space(text, name_end), "=")
             && text.get(skip_space(text, value)) == Some(&b'[')
@@ -40,8 +40,8 @@ pub fn label_end(text: &[u8]) -> Option<usize> {
     }
 }
 
-/// Whether a record of line-delimited input opens with a label whose matrix does not end on the
-/// label's line. The further lines may be in the record, or may have been split from it.
+/// Whether a record of JSON Lines opens with a label whose matrix does not end on the label's line,
+/// as in `board = [[1,2],`. Only the record's first line is read.
 pub fn reaches_past_its_line(record: &[u8]) -> bool {
     if matches!(record.first(), Some(b'{' | b'[')) {
         return false;
@@ -69,7 +69,6 @@ fn after_heading(text: &[u8], at: usize, word: &str) -> Option<usize> {
     }
 }
 
-/// Returns the index after `word`, if it is at `at` in either case.
 fn after_word(text: &[u8], at: usize, word: &str) -> Option<usize> {
     let end = at + word.len();
     text.get(at..end)?.eq_ignore_ascii_case(word.as_bytes()).then_some(end)

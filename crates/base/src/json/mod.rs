@@ -4,8 +4,9 @@
 //! explains its errors, and [`label`] skips the words around a matrix that was pasted from
 //! LeetCode.
 //!
-//! This file reads text that has passed validation: the fields of an object, the items of an array,
-//! keys and strings, and whole numbers. On invalid text its functions may stop early or panic.
+//! This file reads text that has passed validation: the *fields* (key-value pairs) of an object,
+//! the items of an array, keys and strings, and whole numbers. On invalid text its functions may
+//! stop early or panic.
 
 pub mod label;
 pub mod syntax;
@@ -59,14 +60,14 @@ pub fn is_given(text: &[u8], value: &Range<usize>) -> bool {
     !matches!(&text[value.clone()], b"null" | b"NaN")
 }
 
-/// Returns the start of the field or item that follows the bracket or comma at `at`, or `None` at
-/// the end of the object or array.
+/// Returns the start of the field or item that follows the next bracket or comma from `at` on, or
+/// `None` at the end of the object or array.
 #[inline]
 fn next_member(text: &[u8], at: usize) -> Option<usize> {
-    let mark = skip_space(text, at);
-    let start = skip_space(text, mark + 1);
+    let delimiter = skip_space(text, at);
+    let start = skip_space(text, delimiter + 1);
     let closes = |at: usize| matches!(text.get(at), None | Some(b'}' | b']'));
-    if closes(mark) || closes(start) { None } else { Some(start) }
+    if closes(delimiter) || closes(start) { None } else { Some(start) }
 }
 
 /// The location of an object's key in the JSON text. It can be compared with a name without
@@ -90,8 +91,8 @@ impl Key {
             && text[self.span.start + 1..].starts_with(name.as_bytes())
     }
 
-    /// Returns a mask with bit `len % 64` set for each length that the unescaped key may have.
-    /// Callers use it to rule out names quickly.
+    /// Returns a mask with bit `len % 64` set for each length that the unescaped key may have. An
+    /// escaped key may have any. One AND with the mask rules out names of other lengths.
     #[inline(always)]
     pub fn length_bits(&self) -> u64 {
         if self.escaped { u64::MAX } else { 1 << ((self.span.end - self.span.start - 2) % 64) }
@@ -117,6 +118,7 @@ impl Key {
     /// Returns the unescaped key as UTF-16 code units, in which a lone surrogate needs no special
     /// care. [`unquote`] would allocate for every record that has an escaped key.
     fn units<'a>(&self, text: &'a [u8]) -> impl Iterator<Item = u16> + use<'a> {
+        // The key has been validated, so it is UTF-8.
         let inside = str::from_utf8(&text[self.span.start + 1..self.span.end - 1]);
         let mut units = inside.unwrap_or_default().encode_utf16();
         std::iter::from_fn(move || {
@@ -192,7 +194,8 @@ pub enum CellError {
 }
 
 impl CellError {
-    /// Returns the message for this problem. `found` is the text of the value, ready for quoting.
+    /// Returns the message for this problem. `found` is the text of the value, ready for quoting,
+    /// and `name` spells the settings that the message suggests.
     pub fn describe(self, found: &str, name: Naming) -> String {
         match self {
             Self::NotANumber => format!(
@@ -262,6 +265,7 @@ fn decimal(text: &str) -> Result<i64, CellError> {
     if power < 0 {
         return Err(CellError::Fractional);
     }
+    // Nineteen zeros are enough to saturate an `i64`.
     let all_digits =
         digits.map(|digit| digit - b'0').chain(std::iter::repeat_n(0, power.min(19) as usize));
     let value =

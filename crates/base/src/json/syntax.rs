@@ -83,8 +83,8 @@ pub fn validate(text: &[u8]) -> SyntaxResult {
 /// Validates the value that `text` opens with, without checking that its strings are UTF-8, and
 /// returns its end.
 ///
-/// Splitting input into records needs this, because bad UTF-8 must not hide what the brackets and
-/// quotes say.
+/// Input is split into records with this function, because bad UTF-8 must not hide what the
+/// brackets and quotes say.
 pub fn structure(text: &[u8]) -> SyntaxResult<usize> {
     walk::<false>(text, 0, 0)
 }
@@ -153,8 +153,8 @@ fn nested<const UTF8: bool>(text: &[u8], at: usize, depth: usize) -> SyntaxResul
     }
 }
 
-/// Skips array items such as `1,` or `1, `, two at a time. This is a fast path: half of a record
-/// for `check` is made of them.
+/// Skips array items such as `1,` or `1, `, two at a time. They make up half of a typical record
+/// for `candymill check`, whose answer is a second board.
 #[inline(always)]
 fn skip_one_digit_items(text: &[u8], mut at: usize) -> usize {
     loop {
@@ -168,23 +168,22 @@ fn skip_one_digit_items(text: &[u8], mut at: usize) -> usize {
 
 /// Validates the object that opens at `at`, and returns its end.
 ///
-/// `field` is called with each key and the start of its value. It must validate the value and
+/// `walk_field` is called with each key and the start of its value. It must validate the value and
 /// return the value's end.
 #[inline(always)]
 pub fn object(
     text: &[u8],
     at: usize,
-    field: impl FnMut(Key, usize) -> SyntaxResult<usize>,
+    walk_field: impl FnMut(Key, usize) -> SyntaxResult<usize>,
 ) -> SyntaxResult<usize> {
-    fields::<true>(text, at, field)
+    fields::<true>(text, at, walk_field)
 }
 
-/// Implements [`object`], with or without the check that keys are UTF-8.
 #[inline(always)]
 fn fields<const UTF8: bool>(
     text: &[u8],
     at: usize,
-    mut field: impl FnMut(Key, usize) -> SyntaxResult<usize>,
+    mut walk_field: impl FnMut(Key, usize) -> SyntaxResult<usize>,
 ) -> SyntaxResult<usize> {
     let mut at = skip_space(text, at + 1);
     if text.get(at) == Some(&b'}') {
@@ -199,7 +198,7 @@ fn fields<const UTF8: bool>(
         if text.get(at) != Some(&b':') {
             return expected(at, Token::Colon);
         }
-        at = skip_space(text, field(key, skip_space(text, at + 1))?);
+        at = skip_space(text, walk_field(key, skip_space(text, at + 1))?);
         match text.get(at) {
             Some(b',') => at = skip_space(text, at + 1),
             Some(b'}') => return Ok(at + 1),
@@ -208,7 +207,6 @@ fn fields<const UTF8: bool>(
     }
 }
 
-/// Validates the key whose opening quote is at `at`.
 #[inline]
 pub(super) fn key(text: &[u8], at: usize) -> SyntaxResult<Key> {
     string::<true>(text, at)
@@ -240,6 +238,8 @@ fn string<const UTF8: bool>(text: &[u8], start: usize) -> SyntaxResult<Key> {
 fn skip_plain(text: &[u8], mut at: usize) -> usize {
     while let Some(bytes) = text.get(at..at + 8).and_then(<[u8]>::first_chunk) {
         let word = u64::from_le_bytes(*bytes);
+        // A byte's top bit is set if it is non-ASCII, or if a subtraction wraps it: when it is
+        // below 0x20, or equals `"` or `\`. A borrow spoils only later bytes.
         let equals = |byte: u8| (word ^ (EACH * u64::from(byte))).wrapping_sub(EACH);
         let special =
             (word | word.wrapping_sub(EACH * 0x20) | equals(b'"') | equals(b'\\')) & (EACH * 0x80);
@@ -292,7 +292,6 @@ pub(super) fn number(text: &[u8], at: usize) -> SyntaxResult<usize> {
     Ok(at)
 }
 
-/// Returns the end of the digits at `start`. Fails if there are none.
 #[inline(always)]
 fn digits(text: &[u8], start: usize) -> SyntaxResult<usize> {
     let end = skip_digits(text, start);
@@ -305,6 +304,7 @@ fn digits(text: &[u8], start: usize) -> SyntaxResult<usize> {
 fn skip_digits(text: &[u8], mut at: usize) -> usize {
     while let Some(bytes) = text.get(at..).and_then(<[u8]>::first_chunk) {
         let values = u64::from_le_bytes(*bytes) ^ (EACH * u64::from(b'0'));
+        // Digits are now 0 to 9. Any other byte has its top bit set, or gains it in the sum.
         let others = (values | values.wrapping_add(EACH * (0x80 - 10))) & (EACH * 0x80);
         if others != 0 {
             return at + others.trailing_zeros() as usize / 8;
@@ -317,8 +317,7 @@ fn skip_digits(text: &[u8], mut at: usize) -> usize {
     at
 }
 
-/// Matches a literal such as `true`. If the text ends inside it, the error is at the end of the
-/// text.
+/// Matches a literal such as `true`. If the text ends inside it, the error is at that end.
 #[inline(always)]
 fn literal(text: &[u8], at: usize, word: &[u8]) -> SyntaxResult<usize> {
     let rest = &text[at..];

@@ -1,8 +1,10 @@
-//! Turns a syntax error into a message: where it is, what stands there, and what probably caused
-//! it.
+//! Turns a syntax error into a message: where it is, what stands there, and its likely cause.
 //!
 //! The likely causes are guessed from the bytes around the error. They include a wrong encoding, a
 //! trailing comma, and Python's or NumPy's printed form in place of JSON.
+//!
+//! The text is one *record*: a line of JSON Lines, or a value in a *document*, where records may
+//! span lines.
 
 use std::fmt;
 
@@ -24,7 +26,6 @@ pub struct SyntaxReport {
     hint: Option<&'static str>,
 }
 
-/// The diagnosis of a syntax error.
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Problem {
     TooDeep,
@@ -33,8 +34,7 @@ enum Problem {
     },
     CutOff,
     TrailingComma,
-    /// The record is not JSON at all. The field is the whole message, which says what it is
-    /// instead.
+    /// The record is not JSON at all. The string is the whole message.
     NotJson(&'static str),
     Unexpected {
         token: Token,
@@ -144,7 +144,6 @@ impl fmt::Display for Position {
     }
 }
 
-/// Whether `text` starts with a valid UTF-8 character.
 fn opens_with_character(text: &[u8]) -> bool {
     text[..text.len().min(4)].utf8_chunks().next().is_some_and(|chunk| !chunk.valid().is_empty())
 }
@@ -159,6 +158,7 @@ fn not_json(before: &[u8], rest: &[u8]) -> Option<&'static str> {
     }
     let head = &rest[..rest.len().min(64)];
     let is_control = |byte: &u8| *byte < b' ' && !b"\t\r\n\x1b".contains(byte);
+    // ASCII text in UTF-16 has a zero in every second byte.
     let alternates = matches!(head, [0, 1..128, 0, ..] | [0, 1..128] | [1..128, 0, 1..128, 0, ..]);
     if head.starts_with(b"\xff\xfe") || head.starts_with(b"\xfe\xff") {
         Some(
@@ -181,8 +181,8 @@ fn not_json(before: &[u8], rest: &[u8]) -> Option<&'static str> {
     }
 }
 
-/// Returns advice for a record that ends where more must follow. If the first record of an input
-/// spans several lines and has an error on a later one, it is reported as its first line, cut off.
+/// Returns advice for a record that ends where more must follow. The cause may be further on: an
+/// input whose first record has an error after its first line is read as JSON Lines.
 fn cut_off_hint(text: &[u8]) -> Option<&'static str> {
     match text.trim_ascii_end().last() {
         Some(b'[' | b'{' | b',') => Some("if it goes on over more lines, check their syntax"),

@@ -1,13 +1,14 @@
-//! The bit-sliced kernel, and the bit matrix that it works on.
+//! The bit-sliced kernel, which stabilizes 256 boards at once, and the bit matrix that it works on.
 //!
-//! The kernel applies the rules cell by cell, much as the scalar reference does, but with a mask of
-//! 256 boards wherever that has a `bool`. Two cells are equal in the boards where no plane differs.
-//! A gap is closed by selecting the cell above, in the boards that have the gap. A stable board has
-//! no runs, so further rounds leave it alone. Boards are aligned at the top and need not have the
-//! same height, because nothing under a gap moves.
+//! The kernel applies the rules cell by cell, much as the scalar reference does, but each `bool`
+//! becomes a mask with a bit for each board. A cell is four such masks, its *planes*, one for each
+//! bit of its colour. Two cells are equal in the boards where no plane differs. A gap is closed by
+//! selecting the cell above, in the boards that have the gap. A stable board has no runs, so
+//! further rounds leave it alone. Boards are aligned at the top and need not have the same height,
+//! because nothing under a gap moves.
 //!
 //! Besides its cells, each board has a 64-bit *summary* in the matrix. Before the kernel runs, the
-//! summary says which rows the board has. Afterwards it holds the board's counts.
+//! summary says which rows the board has. Afterwards it counts candies and rounds.
 
 use fearless_simd::prelude::*;
 use fearless_simd::u64x4;
@@ -47,7 +48,7 @@ pub(super) fn initial_summary(rows: usize) -> u64 {
 /// Decodes the summary that the kernel has left for a board.
 #[inline(always)]
 pub(super) fn decode_summary(summary: u64) -> Outcome {
-    let count = |field: usize| (summary >> field) & ((1 << COUNT_BITS) - 1);
+    let count = |first_bit: usize| (summary >> first_bit) & ((1 << COUNT_BITS) - 1);
     let crushed = count(BEFORE) - count(AFTER);
     Outcome::new(count(ROUNDS), crushed, count(AFTER) == 0, ((summary >> FLOATING) & 1) != 0)
 }
@@ -62,16 +63,15 @@ pub(super) fn stabilize(
     settle_first: bool,
 ) {
     vectorized!(cpu, simd => {
-        let mut cells = Kernel::new(simd, matrix, size);
-        let before = cells.count_candies();
-        // Candies up to 7 leave the last plane empty, which saves a quarter of the loads and
-        // stores.
+        let mut kernel = Kernel::new(simd, matrix, size);
+        let before = kernel.count_candies();
+        // Candies up to 7 leave the last plane empty, which saves a quarter of loads and stores.
         let rounds = if before.in_last_plane.any() {
-            cells.cascade::<4>(before.floating, settle_first)
+            kernel.cascade::<4>(before.floating, settle_first)
         } else {
-            cells.cascade::<3>(before.floating, settle_first)
+            kernel.cascade::<3>(before.floating, settle_first)
         };
-        let after = cells.count_candies();
+        let after = kernel.count_candies();
         before.candies.store(matrix, BEFORE);
         after.candies.store(matrix, AFTER);
         rounds.store(matrix, ROUNDS);
@@ -79,7 +79,6 @@ pub(super) fn stabilize(
     });
 }
 
-/// The result of one pass over all cells of all boards.
 struct CandyCount<S: Simd> {
     candies: Counter<S>,
     /// The boards that have a candy above an empty cell.
@@ -130,9 +129,8 @@ impl<'a, S: Simd> Kernel<'a, S> {
             if !crushed.any() {
                 return rounds;
             }
-            rounds.add(crushed);
-            // In a board's first fall, floating candies drop in every column, even without a crush
-            // there.
+            rounds.increment(crushed);
+            // A board's first crush lets its floating candies drop, in every column.
             falling = crushed & unsettled;
         }
     }
@@ -182,7 +180,6 @@ impl<'a, S: Simd> Kernel<'a, S> {
         }
     }
 
-    /// Counts the candies of each board, and finds the boards with floating candies or large ones.
     #[inline(always)]
     fn count_candies(&self) -> CandyCount<S> {
         let none = Boards::empty(self.simd);
@@ -192,7 +189,7 @@ impl<'a, S: Simd> Kernel<'a, S> {
             let mut above = none;
             for (cell, &has_row) in column[..self.rows].iter().zip(&self.has_row) {
                 let candies = candies::<S, 4>(self.simd, cell);
-                count.candies.add(candies);
+                count.candies.increment(candies);
                 count.floating |= above & has_row & !candies;
                 count.in_last_plane |= cell[3].get::<S, Boards<S>>(self.simd);
                 above = candies;
@@ -272,9 +269,8 @@ impl<S: Simd> Counter<S> {
         Self([Boards::empty(simd); COUNT_BITS])
     }
 
-    /// Adds one to the counters of the given boards.
     #[inline(always)]
-    fn add(&mut self, boards: Boards<S>) {
+    fn increment(&mut self, boards: Boards<S>) {
         let mut carry = boards;
         for bit in &mut self.0 {
             let sum = *bit ^ carry;
@@ -283,11 +279,11 @@ impl<S: Simd> Counter<S> {
         }
     }
 
-    /// Writes the counters into the summaries, from bit `field` on.
+    /// Writes the counters into the summaries, from bit `first_bit` on.
     #[inline(always)]
-    fn store(&self, matrix: &mut BitMatrix, field: usize) {
+    fn store(&self, matrix: &mut BitMatrix, first_bit: usize) {
         for (index, &bit) in self.0.iter().enumerate() {
-            matrix.vector_mut(SUMMARY, field + index).set(bit);
+            matrix.vector_mut(SUMMARY, first_bit + index).set(bit);
         }
     }
 }
@@ -317,8 +313,8 @@ pub(super) const SPARE: Patch = (PATCHES, 1);
 /// 64-bit word. The 64 vectors that hold the planes of a patch's cells have room for 256 such
 /// words, and transposing their bits turns one form into the other.
 ///
-/// Before that, board `n` has lane `n % 4` of a patch's vector `n / 4`. Once the patch is
-/// transposed, the board has bit `n / 4` of that lane in every vector.
+/// Before the transposition, board `n` has lane `n % 4` of a patch's vector `n / 4`. Once the patch
+/// is transposed, the board has bit `n / 4` of that lane in every vector.
 #[derive(Default)]
 pub(super) struct BitMatrix(pub(super) [Column; SIDE]);
 
@@ -349,7 +345,7 @@ impl BitMatrix {
         for (vector, words) in words.iter_mut().enumerate() {
             *words = self.vector(patch, vector).0;
         }
-        *words.as_flattened().first_chunk().expect("there are so many")
+        *words.as_flattened().first_chunk().expect("64 vectors have 256 words")
     }
 
     #[inline(always)]
@@ -396,6 +392,7 @@ impl BitMatrix {
 #[inline(always)]
 fn swap_corners<S: Simd, const UNIT: usize, const HALF: usize>(vectors: &mut [u64x4<S>; 8]) {
     let distance = (UNIT * HALF) as u32;
+    // For a distance of 1 this is 0x5555..., for 2 it is 0x3333..., and so on.
     let low_halves = u64::MAX / ((1 << distance) + 1);
     for first in 0..8 {
         if (first & HALF) == 0 {

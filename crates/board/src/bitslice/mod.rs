@@ -4,12 +4,13 @@
 //! a vector instead holds one bit of one cell for 256 boards, so that each instruction works on all
 //! of them.
 //!
-//! Boards are added to a [`BitMatrix`] one by one. Transposing it gives a vector for each bit of
-//! each cell, the [`kernel`] works on those, and a second transposition brings the boards back.
+//! Boards are added to a [`BitMatrix`] one by one. The matrix stores a board as *patches* of 4 by 4
+//! cells, each one 64-bit *word*, and a *summary* word for its counts. Transposing the patches
+//! makes a vector for each bit of each cell. The [`kernel`] works on those vectors, and a second
+//! transposition brings the boards back.
 //!
 //! A board must be at most 16 by 16, with cells up to 15 and no holes. Cells off a board are empty,
-//! so boards of different sizes can share a batch. Each then costs as much as the tallest and
-//! widest would.
+//! so boards of different sizes can share a batch. Each board then costs as much as the largest.
 
 mod kernel;
 #[cfg(test)]
@@ -119,12 +120,12 @@ impl BitSlicedBatch {
         self.cols = 0;
     }
 
-    /// Stabilizes every board in place. With `settle_first`, floating candies fall before the first
-    /// round.
+    /// Stabilizes every board in place. With `settle_first`, candies above an empty cell fall
+    /// before the first round.
     #[inline(never)]
     pub fn stabilize(&mut self, cpu: Cpu, settle_first: bool) {
-        // Unused slots still hold earlier boards. Those affect no other board, and cost little,
-        // because nearly all of them are stable.
+        // Unused slots still hold earlier boards, which affect no other board. They cost little,
+        // because nearly all are stable.
         for patch in self.patches_in_use() {
             self.matrix.transpose(cpu, patch);
         }
@@ -195,8 +196,9 @@ impl BitSlicedBatch {
     /// buffer is too short for the boards and [`Self::BYTE_SLACK`].
     ///
     /// This fast path is about a quarter faster than pushing boards one by one. Any sixteen cells
-    /// in reading order make a word, which is transposed in the spare patch. So a 9x9 board takes
-    /// six transpositions each way in place of nine, and needs no rearranging of its own.
+    /// in reading order make a word, which is transposed in a spare patch that no board uses. So a
+    /// 9x9 board takes six transpositions each way in place of nine, and needs no rearranging of
+    /// its own.
     #[inline(never)]
     pub fn stabilize_bytes(
         &mut self,
@@ -208,15 +210,16 @@ impl BitSlicedBatch {
     ) -> bool {
         self.clear();
         let matrix = &mut *self.matrix;
-        let size = rows * cols;
-        for first in (0..size).step_by(WORD_CELLS) {
-            if !read_words(cpu, &boards[first..], size, matrix) {
+        let area = rows * cols;
+        for first in (0..area).step_by(WORD_CELLS) {
+            if !read_words(cpu, &boards[first..], area, matrix) {
                 return false;
             }
-            prefetch(cpu, prefetch_range(stable, first, size));
+            prefetch(cpu, prefetch_range(stable, first, area));
             matrix.transpose(cpu, SPARE);
             copy_cells(cpu, matrix, places(first, (rows, cols)));
         }
+        // This is `initial_summary` in transposed form: every board has each of these rows.
         for row in 0..rows {
             *matrix.vector_mut(SUMMARY, row) = Plane([u64::MAX; _]);
         }
@@ -224,23 +227,23 @@ impl BitSlicedBatch {
         matrix.transpose(cpu, SUMMARY);
         // The words are written last to first, because a board's last word spills into the next
         // board.
-        for first in (0..size).step_by(WORD_CELLS).rev() {
+        for first in (0..area).step_by(WORD_CELLS).rev() {
             let places = places(first, (rows, cols));
             copy_cells(cpu, matrix, places.map(|(spare, place)| (place, spare)));
-            prefetch(cpu, prefetch_range(&boards[Self::CAPACITY * size..], first, size));
+            prefetch(cpu, prefetch_range(&boards[Self::CAPACITY * area..], first, area));
             matrix.transpose(cpu, SPARE);
-            write_words(cpu, matrix, size, &mut stable[first..]);
+            write_words(cpu, matrix, area, &mut stable[first..]);
         }
         true
     }
 }
 
-/// Returns the part of a batch's `bytes` to prefetch while the word that starts at cell `first` is
-/// converted, or nothing if `bytes` is too short. `size` is the number of cells in a board.
+/// Returns the bytes to prefetch while the word that starts at cell `first` is converted, or
+/// nothing if `bytes` is too short. `area` is the number of cells in a board.
 ///
-/// Memory is then read while the transpositions run, which saves a tenth of the time.
-fn prefetch_range(bytes: &[u8], first: usize, size: usize) -> &[u8] {
-    let end = (first + WORD_CELLS).min(size);
+/// Prefetching reads memory while the transpositions run, which saves a tenth of the time.
+fn prefetch_range(bytes: &[u8], first: usize, area: usize) -> &[u8] {
+    let end = (first + WORD_CELLS).min(area);
     bytes.get(BitSlicedBatch::CAPACITY * first..BitSlicedBatch::CAPACITY * end).unwrap_or_default()
 }
 
@@ -252,6 +255,7 @@ fn places(first: usize, (rows, cols): RowAndCol) -> impl Iterator<Item = (RowAnd
     let mut row = first / cols;
     let mut col = first % cols;
     (0..WORD_CELLS.min(rows * cols - first)).map(move |cell| {
+        // `read_words` puts cells 0 to 7 in the even nibbles, and 8 to 15 in the odd ones.
         let nibble = 2 * (cell % 8) + cell / 8;
         let spare = (SIDE + nibble % PATCH_SIDE, PATCH_SIDE * SPARE.1 + nibble / PATCH_SIDE);
         let place = (row, col);
@@ -275,18 +279,18 @@ fn copy_cells(
 }
 
 /// Fills the spare patch with a word for each board, made of the sixteen bytes at each multiple of
-/// `size`. The first eight become the word's low nibbles, and the others its high nibbles. Returns
+/// `area`. The first eight become the word's low nibbles, and the others its high nibbles. Returns
 /// whether every byte fits a nibble.
 #[inline(never)]
-fn read_words(cpu: Cpu, bytes: &[u8], size: usize, matrix: &mut BitMatrix) -> bool {
+fn read_words(cpu: Cpu, bytes: &[u8], area: usize, matrix: &mut BitMatrix) -> bool {
     vectorized!(cpu, simd => {
         // The limit changes nothing, but lets the compiler drop most bounds checks.
-        let size = size.min(SIDE * SIDE);
+        let area = area.min(SIDE * SIDE);
         let mut bits = u64x4::splat(simd, 0);
         for vector in 0..BitSlicedBatch::CAPACITY / LANES {
-            let boards = &bytes[vector * LANES * size..][..(LANES - 1) * size + WORD_CELLS];
-            let first_two = two_boards(simd, boards, &boards[size..]);
-            let last_two = two_boards(simd, &boards[2 * size..], &boards[3 * size..]);
+            let boards = &bytes[vector * LANES * area..][..(LANES - 1) * area + WORD_CELLS];
+            let first_two = two_boards(simd, boards, &boards[area..]);
+            let last_two = two_boards(simd, &boards[2 * area..], &boards[3 * area..]);
             let (low, high) = first_two.deinterleave(last_two);
             bits |= first_two | last_two;
             matrix.vector_mut(SPARE, vector).set(low | (high << 4));
@@ -295,28 +299,27 @@ fn read_words(cpu: Cpu, bytes: &[u8], size: usize, matrix: &mut BitMatrix) -> bo
     })
 }
 
-/// Loads sixteen bytes of each of two boards into one vector.
 #[inline(always)]
 fn two_boards<S: Simd>(simd: S, one: &[u8], other: &[u8]) -> u64x4<S> {
     let one = u8x16::from_slice(simd, &one[..WORD_CELLS]);
     one.combine(u8x16::from_slice(simd, &other[..WORD_CELLS])).bitcast()
 }
 
-/// Writes each word of the spare patch as sixteen bytes, at each multiple of `size`. This is the
+/// Writes each word of the spare patch as sixteen bytes, at each multiple of `area`. This is the
 /// inverse of [`read_words`].
 #[inline(never)]
-fn write_words(cpu: Cpu, matrix: &BitMatrix, size: usize, bytes: &mut [u8]) {
+fn write_words(cpu: Cpu, matrix: &BitMatrix, area: usize, bytes: &mut [u8]) {
     const LOW_NIBBLES: u64 = 0x0f0f_0f0f_0f0f_0f0f;
     vectorized!(cpu, simd => {
-        let size = size.min(SIDE * SIDE);
+        let area = area.min(SIDE * SIDE);
         for vector in 0..BitSlicedBatch::CAPACITY / LANES {
-            let boards = &mut bytes[vector * LANES * size..][..(LANES - 1) * size + WORD_CELLS];
+            let boards = &mut bytes[vector * LANES * area..][..(LANES - 1) * area + WORD_CELLS];
             let words: u64x4<_> = matrix.vector(SPARE, vector).get(simd);
             let (first_two, last_two) = (words & LOW_NIBBLES).interleave((words >> 4) & LOW_NIBBLES);
             let (a, b) = first_two.bitcast::<u8x32<_>>().split();
             let (c, d) = last_two.bitcast::<u8x32<_>>().split();
             for (lane, cells) in [a, b, c, d].into_iter().enumerate() {
-                cells.store_slice(&mut boards[lane * size..][..WORD_CELLS]);
+                cells.store_slice(&mut boards[lane * area..][..WORD_CELLS]);
             }
         }
     });

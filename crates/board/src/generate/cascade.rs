@@ -1,9 +1,9 @@
-//! Builds a cascade with a chosen number of rounds, backwards from its last round.
+//! Builds a cascade, the rounds in which a board's runs are crushed, backwards from its last round.
 //!
-//! A [`Step`] is the runs that one round removes. Each new step is inserted into the columns so
-//! that it lifts and splits the runs of the step that was added before it, and is then the only
-//! thing on the board that can be crushed. Crushing it lets those runs fall back together, so the
-//! new step is played one round earlier.
+//! A [`Step`] is the runs of candies that one round removes. Each new step is inserted into the
+//! columns so that it lifts and splits the runs of the step before. Only the new step can then be
+//! crushed, which lets the split runs fall back together. So the new step is played one round
+//! earlier. For example, inserting `2 2 2` into the column `1 1 1` makes `1 1 2 2 2 1`.
 //!
 //! The search is random, and backtracks by undoing the latest steps when no new one fits.
 
@@ -48,6 +48,7 @@ impl Cascade {
         random: &mut Rng,
         budget: &mut Budget,
     ) -> Result<Self, GaveUp> {
+        // This is the percentage of the board that the cascade needs, at three cells a round.
         let crowding = 300 * target.rounds as u64 / target.cells() as u64;
         let candidates_per_step = (1 + crowding as usize / 16 + attempt).min(8);
         let columns = vec![Vec::new(); target.cols];
@@ -90,17 +91,17 @@ impl Cascade {
         Ok(reached)
     }
 
-    /// Adds more runs to the first round, in the filler above the cascade, because random boards
-    /// have several too.
+    /// Adds more runs to the first round, in the filler above the cascade, because the first round
+    /// of a random board has several runs too.
     fn add_extra_runs(&mut self, random: &mut Rng, budget: &mut Budget) {
         let Target { rows, cols, .. } = self.target;
         for _ in 0..random.index(cols.min(MAX_EXTRA_RUN_COLS) + 4) {
             let shape = random.pick(&[Shape::Three, Shape::Three, Shape::Three, Shape::Long]);
-            let is_free = |&(col, height): &Cell| {
+            let is_free = |&(col, height): &Position| {
                 height < rows && self.columns.get(col).is_some_and(|column| height >= column.len())
             };
-            let target = (random.index(cols), random.index(rows + 1));
-            if let Some(step) = Step::propose(shape, &[target], random)
+            let spot = (random.index(cols), random.index(rows + 1));
+            if let Some(step) = Step::propose(shape, &[spot], random)
                 && step.cells().iter().all(is_free)
             {
                 self.try_colors(step, random, budget);
@@ -108,7 +109,6 @@ impl Cascade {
         }
     }
 
-    /// Removes the steps that were added last.
     fn undo(&mut self, steps: usize) {
         for _ in 0..steps {
             if let Some(step) = self.steps.pop() {
@@ -172,7 +172,7 @@ impl Cascade {
 
     /// Draws a position for the last round. The cascade cannot use the filler under it, so a
     /// crowded cascade starts low.
-    fn random_position(&self, random: &mut Rng) -> Cell {
+    fn random_position(&self, random: &mut Rng) -> Position {
         let Target { rows, cols, .. } = self.target;
         (random.index(cols), random.index(rows) * self.spare_cells() / self.target.cells())
     }
@@ -196,7 +196,7 @@ impl Cascade {
             return None;
         }
         let padding = growth - step.cells().len();
-        Some(heights / step.cells().len() + 2 * padding + step.lowest())
+        Some(heights / step.cells().len() + 2 * padding + step.lowest_height())
     }
 
     /// Tries a step in up to three colours, and keeps the first that makes no unintended run.
@@ -240,8 +240,9 @@ impl Cascade {
     /// Whether the only runs, now that `step` is inserted, are its own and those of other steps of
     /// the same round. It is also false once the budget is spent.
     fn has_only_runs_of(&self, step: &Step, budget: &mut Budget) -> bool {
+        // Only the first round has several steps, and they are the last in `steps`.
         let same_round = self.steps.get(self.target.rounds - 1..).unwrap_or_default();
-        let is_meant = |cells: [Cell; 3]| {
+        let is_meant = |cells: [Position; 3]| {
             let has_all = |step: &Step| cells.iter().all(|cell| step.cells().contains(cell));
             same_round.iter().any(has_all) || has_all(step)
         };
@@ -261,10 +262,10 @@ impl Cascade {
 pub(super) fn lines_moved_by(
     step: &Step,
     columns: &[Vec<u32>],
-    mut visit: impl FnMut([Cell; 3], [u32; 3]),
+    mut visit: impl FnMut([Position; 3], [u32; 3]),
 ) {
     let (left, right) = step.span();
-    let lowest = step.lowest();
+    let lowest = step.lowest_height();
     let neighbours = columns.windows(3).enumerate();
     for (col, three) in neighbours.take(right + 1).skip(left.saturating_sub(2)) {
         let lines = three[0].iter().zip(&three[1]).zip(&three[2]);
@@ -283,12 +284,11 @@ pub(super) fn lines_moved_by(
 }
 
 /// The position of a cell: its column, and its height above the bottom row.
-type Cell = (usize, usize);
+type Position = (usize, usize);
 
 /// The most cells that a step has: two runs of five.
 const MAX_CELLS: usize = 10;
 
-/// The kinds of [`Step`].
 #[derive(Clone, Copy, PartialEq)]
 enum Shape {
     /// One run of three.
@@ -304,24 +304,29 @@ enum Shape {
 /// A straight line of cells, which goes up or to the right from `start`.
 #[derive(Clone, Copy, Default)]
 struct Run {
-    start: Cell,
+    start: Position,
     len: usize,
     vertical: bool,
 }
 
 impl Run {
-    fn cell(self, offset: usize) -> Cell {
+    fn cell(self, offset: usize) -> Position {
         let (col, height) = self.start;
         if self.vertical { (col, height + offset) } else { (col + offset, height) }
     }
 
-    fn cells(self) -> impl Iterator<Item = Cell> {
+    fn cells(self) -> impl Iterator<Item = Position> {
         (0..self.len).map(move |offset| self.cell(offset))
     }
 
     /// Draws a run that passes through a cell. Returns `None` if it would stick out of the board to
     /// the left or below.
-    fn through((col, height): Cell, len: usize, vertical: bool, random: &mut Rng) -> Option<Self> {
+    fn through(
+        (col, height): Position,
+        len: usize,
+        vertical: bool,
+        random: &mut Rng,
+    ) -> Option<Self> {
         let back = random.index(len);
         let start = if vertical {
             (col, height.checked_sub(back)?)
@@ -333,7 +338,7 @@ impl Run {
 
     /// Draws a run whose insertion lifts a cell: its lowest cell in that column is at the same
     /// height or a little lower.
-    fn under((col, height): Cell, len: usize, random: &mut Rng) -> Option<Self> {
+    fn under((col, height): Position, len: usize, random: &mut Rng) -> Option<Self> {
         let start = (col, height.saturating_sub(random.pick(&[0, 0, 0, 0, 1, 1, 2, 3])));
         if random.below(2) == 0 {
             Some(Self { start, len, vertical: true })
@@ -351,28 +356,28 @@ pub(super) struct Step {
     two_colors: bool,
     /// The positions of the cells just before the round, sorted by column and then by height. The
     /// first `len` are in use.
-    cells: [Cell; MAX_CELLS],
+    cells: [Position; MAX_CELLS],
     len: usize,
 }
 
 impl Step {
-    /// Draws a step that lifts some of `targets`. It may not fit the board. Returns `None` if it
-    /// sticks out to the left or below, or if runs of two colours overlap.
-    fn propose(shape: Shape, targets: &[Cell], random: &mut Rng) -> Option<Self> {
+    /// Draws a step that lifts some of the cells `to_lift`. The step may not fit the board. Returns
+    /// `None` if it sticks out to the left or below, or if runs of two colours overlap.
+    fn propose(shape: Shape, to_lift: &[Position], random: &mut Rng) -> Option<Self> {
         let len = |random: &mut Rng| match shape {
             Shape::Three => 3,
             Shape::Long => random.pick(&[4, 4, 5]),
             Shape::Crossing | Shape::Simultaneous => random.pick(&[3, 3, 3, 3, 3, 3, 4, 5]),
         };
-        let first = Run::under(random.pick(targets), len(random), random)?;
+        let first = Run::under(random.pick(to_lift), len(random), random)?;
         let second = match shape {
             Shape::Three | Shape::Long => Run::default(),
             Shape::Crossing => {
                 let shared = first.cell(random.index(first.len));
                 Run::through(shared, len(random), !first.vertical, random)?
             }
-            // The second run mostly lies across the top of the first. That catches a wrong solver
-            // which lets candies fall after each run, since the fall breaks the second one.
+            // The second run mostly lies across the top of the first. A wrong solver that lets
+            // candies fall after each run breaks the second run, and so is caught.
             Shape::Simultaneous => {
                 let (col, height) = first.cell(random.index(first.len));
                 let over = (col, height + 1 + random.index(2));
@@ -396,12 +401,11 @@ impl Step {
     }
 
     /// Returns the step's cells, sorted by column and then by height.
-    pub(super) fn cells(&self) -> &[Cell] {
+    pub(super) fn cells(&self) -> &[Position] {
         &self.cells[..self.len]
     }
 
-    /// Iterates over the step's cells, one column at a time.
-    fn by_column(&self) -> impl Iterator<Item = &[Cell]> {
+    fn by_column(&self) -> impl Iterator<Item = &[Position]> {
         self.cells().chunk_by(|a, b| a.0 == b.0)
     }
 
@@ -410,20 +414,18 @@ impl Step {
         (self.cells[0].0, self.cells[self.len - 1].0)
     }
 
-    /// Returns the height of the step's lowest cell.
-    fn lowest(&self) -> usize {
+    fn lowest_height(&self) -> usize {
         self.cells().iter().map(|&(_, height)| height).min().unwrap_or(0)
     }
 
-    /// Whether a cell belongs to the second run of a step with two colours.
-    fn takes_second_color(&self, cell: Cell) -> bool {
+    fn takes_second_color(&self, cell: Position) -> bool {
         self.two_colors && self.runs[1].cells().any(|other| other == cell)
     }
 
     /// Whether inserting this step splits all runs of `later`, so that no three of their cells stay
     /// in line.
     fn breaks(&self, later: &Self) -> bool {
-        let lifted = |(col, height): Cell| {
+        let lifted = |(col, height): Position| {
             self.cells().iter().fold(height, |height, &cell| {
                 height + usize::from(cell.0 == col && cell.1 <= height)
             })

@@ -1,10 +1,10 @@
-//! Colours cells at random so that they form no unwanted run: either the cells around a cascade, or
-//! a whole board of depth 0.
+//! Colours cells at random so that they form no unwanted run of three: either the *filler* cells
+//! around a planned [`Cascade`], or a whole board that is to be stable from the start.
 //!
-//! The cells around a cascade must take no part in any of its rounds. Replaying the cascade gives
-//! every line of three cells that ever forms. Each cell then gets a random colour that completes no
-//! run in any of its lines. A cell that has no such colour takes one anyway, and the cells that it
-//! then clashes with are coloured again.
+//! Filler must take no part in any round of the cascade. Replaying the cascade finds every line of
+//! three cells that ever forms. Each cell then gets a random colour that completes no run in any of
+//! its lines. A cell that has no such colour takes one anyway, and the cells that it then clashes
+//! with are coloured again.
 
 use candymill_base::random::Rng;
 
@@ -20,18 +20,16 @@ struct Pair {
     next: u32,
 }
 
-/// A colour that a cell must avoid, and the two cells in line with it that have that colour.
+/// A colour that a cell must avoid, and the two cells of that colour that come into line with it.
 type Clash = (u32, [usize; 2]);
 
 /// The index that ends a list of [`Pair`]s.
 const NO_PAIR: u32 = u32::MAX;
 
-/// The number of clashing colours that the repairs for one cell may force before the attempt is
-/// given up.
+/// The number of times that repairing one cell may force a clashing colour before giving up.
 const MAX_FORCED: usize = 300;
 
-/// The state of colouring the cells around a cascade.
-struct Filler<'a> {
+struct Painter<'a> {
     grid: &'a mut Grid,
     /// For each cell, whether the cascade has fixed its colour.
     in_cascade: Vec<bool>,
@@ -62,20 +60,20 @@ pub(super) fn around_cascade(
         }
     }
     let in_cascade = grid.cells.iter().map(|&cell| cell != FILLER).collect();
-    let mut filler =
-        Filler { grid, in_cascade, first_pair: vec![NO_PAIR; rows * cols], pairs: Vec::new() };
+    let mut painter =
+        Painter { grid, in_cascade, first_pair: vec![NO_PAIR; rows * cols], pairs: Vec::new() };
     for step in cascade.steps.iter().rev() {
         for &(col, height) in step.cells().iter().rev() {
             indices[col].remove(height);
         }
-        let known = filler.pairs.len();
-        lines_moved_by(step, &indices, |_, line| filler.forbid(line));
-        budget.spend(rows + 8 * (filler.pairs.len() - known))?;
+        let known = painter.pairs.len();
+        lines_moved_by(step, &indices, |_, line| painter.forbid(line));
+        budget.spend(rows + 8 * (painter.pairs.len() - known))?;
     }
-    filler.color(colors, random, budget)
+    painter.color(colors, random, budget)
 }
 
-impl Filler<'_> {
+impl Painter<'_> {
     /// Records that three cells come into line, and so must not all get the same colour.
     fn forbid(&mut self, [a, b, c]: [u32; 3]) {
         let color = |cell: u32| self.grid.cells[cell as usize];
@@ -90,16 +88,16 @@ impl Filler<'_> {
 
     /// Colours every filler cell in reading order, and repairs clashes as they arise.
     fn color(&mut self, colors: u32, random: &mut Rng, budget: &mut Budget) -> Result<(), GaveUp> {
-        let mut waiting = Vec::new();
+        let mut uncolored = Vec::new();
         let mut clashes = Vec::new();
         let mut banned = Vec::new();
         for first in 0..self.grid.cells.len() {
             if self.grid.cells[first] != FILLER {
                 continue;
             }
-            waiting.push(first);
+            uncolored.push(first);
             let mut forced = 0;
-            while let Some(cell) = waiting.pop() {
+            while let Some(cell) = uncolored.pop() {
                 budget.spend(self.find_clashes(cell, &mut clashes) / 2)?;
                 banned.clear();
                 banned.extend(clashes.iter().map(|&(color, _)| color));
@@ -121,7 +119,7 @@ impl Filler<'_> {
                         if self.in_cascade[pair[choice]] { pair[1 - choice] } else { pair[choice] };
                     if pair.iter().all(|&other| self.grid.cells[other] == color) {
                         self.grid.cells[rival] = FILLER;
-                        waiting.push(rival);
+                        uncolored.push(rival);
                     }
                 }
             }

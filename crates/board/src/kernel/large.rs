@@ -1,15 +1,16 @@
-//! The kernel for boards larger than 16 by 16.
+//! The kernel that stabilizes boards larger than 16 by 16, stored as [bit planes](Planes).
 //!
 //! A vector holds a *group* of four 64-bit columns, and a taller column is cut into *bands* of 64
 //! rows. Each band falls within itself, and then the bands of a column are joined.
 //!
-//! A round sweeps the groups from left to right. A group's scan reads only itself and the next
-//! group, and remembers the horizontal runs that start in it. So the group can fall at once, and no
-//! marks are stored. Only groups within two columns of a fall are *awake*, and are scanned in the
-//! next round. That makes a cascade of 2,000 rounds on 1000x1000 eight times as fast.
+//! A round sweeps the groups from left to right. Scanning a group for runs of candies reads only
+//! that group and the next, and remembers the horizontal runs that start in the group. So the group
+//! can fall at once, before the rest of the board is scanned. Only groups within two columns of a
+//! fall are *awake*, and are scanned in the next round. Skipping the others makes a cascade of
+//! 2,000 rounds on 1000x1000 eight times as fast.
 //!
 //! Holes first count as gaps, so that a column's candies gather at its bottom. The candies are then
-//! spread out over the column's open cells.
+//! spread out over the column's *open* cells, those that are not holes.
 
 use std::ops::Range;
 
@@ -44,18 +45,16 @@ pub(super) struct LargeBoard<'a, S: Simd, const MAX_BANDS: usize> {
     groups: usize,
     bands: usize,
     nibbles: usize,
-    /// The number of planes in each band that are in use.
-    depth: usize,
-    /// Whether no candy floats, so that there is nothing above an empty cell.
+    /// The number of planes in each band that the kernel reads: four a nibble, or one fewer.
+    used_planes: usize,
+    /// Whether no candy floats, which means that none is above an empty cell.
     settled: bool,
 }
 
 impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
-    /// Returns the view of a board without holes. The kernel is then compiled without the code for
-    /// them.
+    /// Returns the view of a board without holes, for which no code for holes is compiled.
     ///
-    /// `nibbles` must equal the board's own. It is passed so that the caller can make it a
-    /// constant.
+    /// `nibbles` must equal `board.nibbles`. It is passed so that the caller can make it constant.
     #[inline(always)]
     pub(super) fn new(simd: S, cpu: Cpu, board: &'a mut Planes, nibbles: usize) -> Self {
         debug_assert_eq!(board.hole_count, 0);
@@ -80,7 +79,7 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
             groups,
             bands,
             nibbles,
-            depth: 4 * nibbles,
+            used_planes: 4 * nibbles,
             settled: false,
         }
     }
@@ -88,7 +87,7 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
     /// Makes the kernel skip the last plane, which must be empty.
     #[inline(always)]
     pub(super) fn without_last_plane(self) -> Self {
-        Self { depth: self.depth - 1, ..self }
+        Self { used_planes: self.used_planes - 1, ..self }
     }
 
     /// Crushes runs and lets candies fall until no run is left. With `settle_first`, floating
@@ -139,7 +138,6 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
         }
     }
 
-    /// Lets every candy fall, and crushes nothing.
     #[inline(always)]
     pub(super) fn settle(&mut self) {
         for group in 0..self.groups {
@@ -165,12 +163,12 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
         let mut any_fell = false;
         let mut woken_from_left = 0;
         for word in 0..self.groups.div_ceil(64) {
-            let mut waiting = awake[word];
+            let mut unscanned = awake[word];
             let mut left_fell = 0u64;
             let mut right_fell = 0u64;
-            while waiting != 0 {
-                let bit = waiting.trailing_zeros();
-                waiting &= waiting - 1;
+            while unscanned != 0 {
+                let bit = unscanned.trailing_zeros();
+                unscanned &= unscanned - 1;
                 let group = word * 64 + bit as usize;
                 // The empty group after the board can be woken too.
                 if group < self.groups {
@@ -179,6 +177,7 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
                     right_fell |= u64::from((fell & 0b1100) != 0) << bit;
                 }
             }
+            // A fall in a group's left or right two columns also wakes its neighbour on that side.
             awake[word] =
                 (left_fell >> 1) | left_fell | right_fell | (right_fell << 1) | woken_from_left;
             if word > 0 {
@@ -233,8 +232,9 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
     /// that it wrote. The bands above those have no candies.
     ///
     /// `row_starts` holds the starts of the horizontal runs of the group that was scanned last,
-    /// which may be further left than the neighbour. That is harmless: a run that leaves its group
-    /// lies within two columns of a fall, so the group that it enters is awake and is scanned next.
+    /// which need not be the left neighbour. Stale starts do no harm: a run that crosses into the
+    /// next group lies within two columns of a fall, so that next group is awake and is scanned
+    /// next.
     #[inline(always)]
     fn scan(
         &self,
@@ -258,6 +258,7 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
                 }
                 cells.add(plane, below, plane.slide::<1>(next), plane.slide::<2>(next));
             }
+            // Nothing floats, so the bands above an empty one are empty too.
             if MAX_BANDS > 1 && self.settled && !cells.candies.any() && self.is_open(group, band) {
                 return band;
             }
@@ -296,11 +297,11 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
         let first = group * self.bands;
         let holes = self.holes.get(first + bands.start..first + bands.end).unwrap_or_default();
         if MAX_BANDS > 1 {
-            let depth = 4 * self.nibbles;
-            let planes = &mut self.quads.as_flattened_mut()[(first + bands.start) * depth..];
+            let per_band = 4 * self.nibbles;
+            let planes = &mut self.quads.as_flattened_mut()[(first + bands.start) * per_band..];
             for col in (0..GROUP_COLS).filter(|col| (cols >> col) & 1 != 0) {
-                join_bands(planes, col, depth, bands.len());
-                split_into_bands(planes, col, depth, holes);
+                join_bands(planes, col, per_band, bands.len());
+                split_into_bands(planes, col, per_band, holes);
             }
         }
         for (band, holes) in bands.zip(holes) {
@@ -340,7 +341,6 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
         (count.reduce_sum(), floating.any())
     }
 
-    /// Returns the set of all the board's groups.
     #[inline(always)]
     fn all_groups(&self) -> GroupSet {
         let mut all = GroupSet::default();
@@ -350,17 +350,16 @@ impl<'a, S: Simd, const MAX_BANDS: usize> LargeBoard<'a, S, MAX_BANDS> {
         all
     }
 
-    /// Returns the planes in use of one band of a group.
     #[inline(always)]
     fn band(&self, group: usize, band: usize) -> &[Plane] {
         let first = (group * self.bands + band) * self.nibbles;
-        &self.quads[first..][..self.nibbles].as_flattened()[..self.depth]
+        &self.quads[first..][..self.nibbles].as_flattened()[..self.used_planes]
     }
 
     #[inline(always)]
     fn band_mut(&mut self, group: usize, band: usize) -> &mut [Plane] {
         let first = (group * self.bands + band) * self.nibbles;
-        &mut self.quads[first..][..self.nibbles].as_flattened_mut()[..self.depth]
+        &mut self.quads[first..][..self.nibbles].as_flattened_mut()[..self.used_planes]
     }
 }
 
@@ -398,32 +397,33 @@ fn spread_over_holes<S: Simd>(simd: S, use_pext: bool, planes: &mut [Plane], mut
 
 /// Closes the gaps between the bands of one column, each of which has fallen within itself.
 ///
-/// `group` has the planes of a group band by band from the bottom, with `depth` planes to a band.
+/// `group` has a group's planes band by band from the bottom, `per_band` of them to a band.
 #[inline(always)]
-fn join_bands(group: &mut [Plane], col: usize, depth: usize, bands: usize) {
+fn join_bands(group: &mut [Plane], col: usize, per_band: usize, bands: usize) {
     let mut height = 0;
     for band in 0..bands {
-        let planes = &group[band * depth..][..depth];
+        let planes = &group[band * per_band..][..per_band];
         let candies = planes.iter().fold(0, |candies, plane| candies | plane.0[col]);
         let landing = height / BAND_ROWS;
         let shift = height % BAND_ROWS;
         if landing < band {
-            for bit in 0..depth {
-                let cells = std::mem::take(&mut group[band * depth + bit].0[col]);
-                group[landing * depth + bit].0[col] |= cells << shift;
-                group[(landing + 1) * depth + bit].0[col] = cells >> 1 >> (63 - shift);
+            for bit in 0..per_band {
+                let cells = std::mem::take(&mut group[band * per_band + bit].0[col]);
+                group[landing * per_band + bit].0[col] |= cells << shift;
+                // The shift is done in two steps, because one of 64 bits would overflow.
+                group[(landing + 1) * per_band + bit].0[col] = cells >> 1 >> (63 - shift);
             }
         }
         height += candies.count_ones() as usize;
     }
 }
 
-/// Shares out the candies of a joined column among its bands: each band gets, at its bottom, the
-/// candies that do not fit the open cells of the bands under it.
+/// Shares out the candies of a joined column among its bands: each band receives, at its bottom,
+/// the candies that do not fit the open cells of the bands under it.
 ///
 /// `group` is laid out as for [`join_bands`]. `holes` has a plane for each band, or is empty.
 #[inline(always)]
-fn split_into_bands(group: &mut [Plane], col: usize, depth: usize, holes: &[Plane]) {
+fn split_into_bands(group: &mut [Plane], col: usize, per_band: usize, holes: &[Plane]) {
     let open_cells = |holes: &Plane| holes.0[col].count_zeros() as usize;
     let mut height: usize = holes.iter().map(open_cells).sum();
     for (band, holes) in holes.iter().enumerate().rev() {
@@ -431,10 +431,11 @@ fn split_into_bands(group: &mut [Plane], col: usize, depth: usize, holes: &[Plan
         let source = height / BAND_ROWS;
         let shift = height % BAND_ROWS;
         if source < band {
-            for bit in 0..depth {
-                let lower = group[source * depth + bit].0[col];
-                let upper = group[(source + 1) * depth + bit].0[col];
-                group[band * depth + bit].0[col] = (lower >> shift) | (upper << 1 << (63 - shift));
+            for bit in 0..per_band {
+                let lower = group[source * per_band + bit].0[col];
+                let upper = group[(source + 1) * per_band + bit].0[col];
+                group[band * per_band + bit].0[col] =
+                    (lower >> shift) | (upper << 1 << (63 - shift));
             }
         }
     }

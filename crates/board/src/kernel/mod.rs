@@ -1,13 +1,14 @@
-//! The SIMD kernels, which stabilize one board that is stored as bit planes.
+//! The SIMD kernels, which stabilize one board that is stored as [bit planes](Planes).
 //!
-//! There is one kernel for boards up to 16 by 16, in [`small`], and one for all others, in `large`.
-//! This file picks the kernel for a board and the instruction set for a CPU, and holds the bit
-//! operations that both kernels share. No kernel allocates, and each uses a fixed amount of stack.
+//! There is one kernel for boards of one *tile* (up to 16 by 16), in [`small`], and one for all
+//! others, in `large`. This file picks the kernel, and has the bit operations that both share. No
+//! kernel allocates, and each uses a fixed amount of stack.
 //!
 //! A lane of a vector is a column, with its bottom cell in the lowest bit. Two cells are equal if
 //! no plane tells them apart, so XOR with a shifted plane compares all cells at once
-//! ([`Comparison`]). The candies that are in a run are called *doomed*. Once they are removed, the
-//! others fall by closing the lowest gap of every column, again and again.
+//! ([`Comparison`]). The candies in a run, three or more equal ones in line, are called *doomed*.
+//! Once they are removed, the others fall by closing the lowest gap of every column, again and
+//! again.
 
 mod large;
 pub mod small;
@@ -23,11 +24,11 @@ use self::small::{Holes, NoHoles};
 use crate::planes::BAND_ROWS;
 use crate::{Cpu, MAX_SIDE, Outcome, Plane, Planes, vectorized};
 
-/// The number of bands in the tallest board.
+/// The number of bands of 64 rows in the tallest board.
 const MAX_BANDS: usize = MAX_SIDE / BAND_ROWS;
 
-/// Crushes runs and lets candies fall until no run is left. With `settle_first`, floating candies
-/// fall before the first round.
+/// Crushes runs and lets candies fall until no run is left. With `settle_first`, candies above an
+/// empty cell fall before the first round.
 pub(crate) fn stabilize(cpu: Cpu, board: &mut Planes, settle_first: bool) -> Outcome {
     // Each arm has its own dispatch, so that small boards do not pay for the large kernel's stack
     // frame.
@@ -49,11 +50,10 @@ fn holes_of_small<S: Simd>(simd: S, board: &Planes) -> Holes {
     Holes::new(simd, &board.holes().first().copied().unwrap_or_default())
 }
 
-/// Stabilizes a board of one tile that has no holes.
 #[inline(always)]
 fn stabilize_small<S: Simd>(simd: S, board: &mut Planes, settle_first: bool) -> Outcome {
     match &mut board.quads[..] {
-        // A local copy of one nibble stays in registers, which saves a quarter of the time.
+        // A local copy of the four planes stays in registers, which saves a quarter of the time.
         [quad] => {
             let mut local = [*quad];
             let outcome = small::stabilize(simd, &NoHoles, &mut local, settle_first);
@@ -67,7 +67,8 @@ fn stabilize_small<S: Simd>(simd: S, board: &mut Planes, settle_first: bool) -> 
 /// Stabilizes a board of several tiles that has no holes.
 ///
 /// Every arm is the same code, compiled with different constants. Knowing that there is one band
-/// nearly halves the time, one nibble saves a quarter, and three planes save a sixth of the rest.
+/// nearly halves the time, and one nibble (candies up to 15) saves a quarter. Candies up to 7 leave
+/// `quad[3]` empty, and skipping that plane saves a sixth of the rest.
 #[inline(always)]
 fn stabilize_large<S: Simd>(simd: S, cpu: Cpu, board: &mut Planes, settle_first: bool) -> Outcome {
     match (board.bands(), board.nibbles) {
@@ -121,7 +122,7 @@ pub(crate) fn step(
     removed: &mut Vec<u32>,
 ) {
     let Planes { rows, cols, nibbles, .. } = *board;
-    let mut note = |col: usize, floor: usize, mut cells: u64| {
+    let mut report = |col: usize, floor: usize, mut cells: u64| {
         while cells != 0 {
             let row = rows - 1 - floor - cells.trailing_zeros() as usize;
             removed.push((row * cols + col) as u32);
@@ -131,11 +132,11 @@ pub(crate) fn step(
     if board.is_one_tile() {
         let doomed = vectorized!(cpu, simd => small::step(simd, &holes_of_small(simd, board), &mut board.quads));
         for (col, cells) in doomed.into_iter().enumerate() {
-            note(col, 0, cells.into());
+            report(col, 0, cells.into());
         }
     } else {
         vectorized!(cpu, simd => {
-            LargeBoard::<_, MAX_BANDS>::with_holes(simd, cpu, board, nibbles).step(progress, &mut note)
+            LargeBoard::<_, MAX_BANDS>::with_holes(simd, cpu, board, nibbles).step(progress, &mut report)
         });
     }
 }
@@ -155,7 +156,7 @@ pub trait Columns<S: Simd>: SimdInt<S, ByteVector = u8x32<S>, Element: From<u8>>
     }
 
     /// Returns the set bits above each lane's lowest zero, which are the cells over a gap. Adding 1
-    /// clears all the bits under that zero.
+    /// clears the bits under that zero, so `0b1011` becomes `0b1000`.
     #[inline(always)]
     fn floating(self) -> Self {
         self & (self + Self::splat(self.token(), 1.into()))
@@ -165,7 +166,7 @@ pub trait Columns<S: Simd>: SimdInt<S, ByteVector = u8x32<S>, Element: From<u8>>
 impl<S: Simd> Columns<S> for u16x16<S> {}
 impl<S: Simd> Columns<S> for u64x4<S> {}
 
-/// Loads the first `COUNT` of a tile's planes as vectors. Any that `stored` lacks are empty.
+/// Loads the first `COUNT` of a tile's planes as vectors. Planes that `stored` lacks are zero.
 #[inline(always)]
 pub fn load<S: Simd, const COUNT: usize>(simd: S, stored: &[Plane]) -> [u16x16<S>; COUNT] {
     let mut planes = [u16x16::empty(simd); COUNT];

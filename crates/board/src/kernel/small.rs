@@ -1,12 +1,13 @@
-//! The kernel for boards up to 16 by 16, where a whole plane is one vector of 16-bit columns.
+//! The kernel for boards up to 16 by 16, where a whole [bit plane](crate::Planes) is one vector of
+//! 16-bit columns.
 //!
 //! Shifting bits moves a plane up or down, and shifting lanes moves it sideways. A [`scan`]
-//! compares each plane with three shifted copies, which finds every run at once. Cells off the
-//! board are zero in every plane, so they count as empty and need no mask. On such boards this
-//! kernel is three times as fast as the one for large boards.
+//! compares each plane with three shifted copies, which finds every run of candies at once. Cells
+//! off the board are zero in every plane, so they count as empty and need no mask. On small boards
+//! this kernel is three times as fast as the one for large boards.
 //!
-//! Holes are zero in every plane too, so they change only how candies fall. The [`Gravity`] trait
-//! lets the kernel be compiled with and without them.
+//! Holes, the cells that are not part of the board, are zero in every plane too, so they change
+//! only how candies fall. The [`Gravity`] trait lets the kernel be compiled with and without them.
 
 use fearless_simd::prelude::*;
 use fearless_simd::u16x16;
@@ -15,8 +16,8 @@ use super::{Columns, Comparison, compact, occupied};
 use crate::tile::SIDE;
 use crate::{Outcome, Plane, Quad};
 
-/// Crushes runs and lets candies fall until no run is left. With `settle_first`, floating candies
-/// fall before the first round.
+/// Crushes runs and lets candies fall until no run is left. With `settle_first`, candies above an
+/// empty cell fall before the first round.
 #[inline(always)]
 pub(super) fn stabilize<S: Simd>(
     simd: S,
@@ -51,7 +52,6 @@ pub(super) fn step<S: Simd>(simd: S, gravity: &impl Gravity, quads: &mut [Quad])
     doomed.to_array()
 }
 
-/// Lets every candy fall, and crushes nothing.
 #[inline(always)]
 pub(super) fn settle<S: Simd>(simd: S, gravity: &impl Gravity, quads: &mut [Quad]) {
     gravity.fall(simd, quads, occupied(simd, quads.as_flattened()));
@@ -69,6 +69,7 @@ pub fn scan<S: Simd>(simd: S, quads: &[Quad]) -> (u16x16<S>, u16x16<S>) {
         cells.add(plane, plane << 1, plane.slide::<1>(empty), plane.slide::<2>(empty));
     }
     let starts = cells.row_starts();
+    // Sliding in from `empty` by 15 and 14 lanes moves the starts right by one and two columns.
     let in_rows = starts | empty.slide::<15>(starts) | empty.slide::<14>(starts);
     let tops = cells.stacked() & (cells.stacked() << 1);
     (cells.candies, in_rows | tops | (tops >> 1) | (tops >> 2))
@@ -83,7 +84,6 @@ pub trait Gravity {
     fn fall<S: Simd>(&self, simd: S, quads: &mut [Quad], kept: u16x16<S>);
 }
 
-/// The gravity of a board without holes.
 pub(super) struct NoHoles;
 
 impl Gravity for NoHoles {
@@ -100,9 +100,10 @@ impl Gravity for NoHoles {
 
 /// The gravity of a board whose candies fall through holes.
 ///
-/// Each column is first *packed*, so that its open cells are adjacent. It then falls as usual, and
-/// is *spread* out again. A cell over `n` holes is packed down by `n`, one binary digit of `n` at a
-/// time. So at most four masked shifts do it, and their masks are fixed for the board.
+/// Each column is first *packed*, so that its *open* cells, those that are not holes, are adjacent.
+/// The column then falls as usual, and is *spread* out again. A cell over `n` holes is packed down
+/// by `n`, one binary digit of `n` at a time. So packing takes at most four masked shifts, and
+/// their masks are fixed for the board.
 #[derive(Clone, Copy, Default)]
 pub struct Holes {
     holes: Plane,
@@ -144,7 +145,6 @@ impl Holes {
         (plane ^ moving) | (moving >> (1 << step))
     }
 
-    /// Undoes one step of packing.
     #[inline(always)]
     fn spread<S: Simd>(&self, step: usize, plane: u16x16<S>) -> u16x16<S> {
         let moved = plane & (self.moves[step].get::<S, u16x16<S>>(plane.token()) >> (1 << step));

@@ -1,8 +1,8 @@
-//! Converts a board between a [`Grid`] and its bit planes, a tile at a time.
+//! Converts a board between a [`Grid`] and its [`Planes`], a tile of 16 by 16 cells at a time.
 //!
 //! Loading picks the fewest planes that will do. A board with at most 15 colours, whose largest is
-//! from 16 to 65535, gets a [`Palette`] and takes four planes. Any other board takes four planes
-//! for each nibble of its largest candy.
+//! from 16 to 65535, is stored as indices into a [`Palette`], in four planes. Any other board takes
+//! four planes for each nibble of its largest candy.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{u8x16, u16x16, u32x16};
@@ -24,6 +24,7 @@ impl Planes {
     fn load_with<S: Simd>(&mut self, simd: S, grid: &Grid) -> u32 {
         debug_assert_eq!(grid.cells.len(), grid.rows * grid.cols);
         let mut largest = grid.cells.iter().fold(0, |largest, &cell| cell.max(largest));
+        // `HOLE` is larger than any candy, so only a board with holes needs a second pass.
         let has_holes = largest == HOLE;
         if has_holes {
             largest = grid.largest_candy();
@@ -93,7 +94,6 @@ impl Planes {
         );
     }
 
-    /// Records the holes of `grid`, after its candies have been loaded.
     #[inline(always)]
     fn load_holes<S: Simd>(&mut self, simd: S, grid: &Grid) {
         let none = u16x16::splat(simd, 0);
@@ -111,14 +111,12 @@ impl Planes {
                 self.add_holes(tile, tile.lanes_on_board(simd).select(holes, none));
             },
         );
-        // With eight nibbles, the top bit of `HOLE` was loaded into the last plane, which must be
-        // zero.
+        // With eight nibbles, the top bit of `HOLE` was loaded too, but a hole must be all zeros.
         for quad in self.quads.chunks_mut(self.nibbles).filter_map(|quads| quads.get_mut(7)) {
             quad[3] = Plane::default();
         }
     }
 
-    /// Copies the board into `grid`.
     pub(crate) fn store(&self, cpu: Cpu, grid: &mut Grid) {
         (grid.rows, grid.cols) = (self.rows, self.cols);
         grid.cells.resize(self.rows * self.cols + SIDE, 0);
@@ -215,8 +213,8 @@ impl Planes {
 /// A table from four-bit indices to candies, which lets a board of up to 15 colours with large
 /// values take only four planes.
 ///
-/// Together with the two-digit JSON decoder and the encoder's table of each colour's text, this
-/// speeds up a run on values above 9 by about 30%.
+/// Together with the two-digit JSON decoder and the encoder's table of each colour's text, a
+/// palette speeds up `candymill run` on values above 9 by about 30%.
 #[derive(Clone, Copy)]
 pub(crate) struct Palette {
     /// The candy that each index stands for. Index 0 is the empty cell.
@@ -226,9 +224,9 @@ pub(crate) struct Palette {
 }
 
 impl Palette {
-    /// Builds the palette of `cells`, and writes the index of each cell to `numbers`, which is left
-    /// at least 16 bytes longer than that needs. Returns `None` if there are more than 15 colours.
-    /// Only the low 16 bits of a cell count, so a hole gets index 0.
+    /// Builds the palette of `cells`, and writes each cell's index to `numbers`, with at least 16
+    /// spare bytes after the last. Returns `None` if there are more than 15 colours. Only the low
+    /// 16 bits of a cell count, so a hole gets index 0.
     ///
     /// Sixteen cells at a time are compared with each colour so far. A candy that matches none is a
     /// new colour, which is rare after the first few cells.

@@ -4,8 +4,8 @@
 //! bottom cell in the lowest bit. A cell's *height* is its distance from the bottom row.
 //!
 //! Planes come in fours ([`Quad`]), and a board has as many quads as its largest candy has nibbles.
-//! A board of few colours with large values gets a palette instead: the planes then store palette
-//! indices, and one quad is enough.
+//! A board of few colours with large values uses a palette instead, and one quad is enough. A
+//! cell's *number* is what the planes store: its palette index, or else the candy itself.
 //!
 //! There are two layouts:
 //!
@@ -14,8 +14,7 @@
 //!   `quads[(group * bands + band) * nibbles + nibble]`. At least one empty group follows
 //!   the board, so that every column has neighbours to its right.
 //!
-//! Every bit that lies off the board, or on a hole, is zero. The kernels rely on that in place of
-//! masks.
+//! Every bit that lies off the board, or on a hole, is zero. So the kernels need no masks.
 
 mod convert;
 pub mod tile;
@@ -36,8 +35,8 @@ pub(crate) const BAND_ROWS: usize = 64;
 
 /// 256 bits of a bit plane, stored so that they load as one SIMD vector.
 ///
-/// For a board of one tile this is a whole plane, or a bitboard: bit `16 * col + height` stands for
-/// a cell.
+/// For a board of one tile this is a whole plane, or a *bitboard*, a set of cells: bit
+/// `16 * col + height` stands for a cell.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 #[repr(align(32))]
 pub struct Plane(pub [u64; GROUP_COLS]);
@@ -128,8 +127,7 @@ pub struct Planes {
     pub hole_count: usize,
     /// The holes, with one plane for every `nibbles` quads. It is stale while `hole_count` is 0.
     pub(crate) holes: Vec<Plane>,
-    /// The candies that the stored numbers stand for, unless the planes store the candies
-    /// themselves.
+    /// The candies that the stored numbers stand for, if the numbers are palette indices.
     pub(crate) palette: Option<Palette>,
     /// Scratch space for the palette index of each cell, while a board is loaded.
     numbers: Vec<u8>,
@@ -142,14 +140,13 @@ impl Planes {
         self.rows <= SIDE && self.cols <= SIDE
     }
 
-    /// Whether a bit-sliced batch can hold the board: it is at most 16 by 16, stores one nibble a
-    /// cell, and has no holes.
+    /// Whether a [`BitSlicedBatch`](crate::BitSlicedBatch) can hold the board: it is at most 16 by
+    /// 16, stores one nibble a cell, and has no holes.
     #[inline(always)]
     pub fn fits_batch(&self) -> bool {
         self.is_one_tile() && self.nibbles == 1 && self.hole_count == 0
     }
 
-    /// Returns the number of bands of 64 rows.
     #[inline(always)]
     pub(crate) fn bands(&self) -> usize {
         self.rows.div_ceil(BAND_ROWS)
@@ -193,9 +190,9 @@ impl Planes {
         if self.is_one_tile() {
             return self.quads.resize(nibbles, Quad::default());
         }
-        let group = self.bands() * nibbles;
-        let in_tiles = cols.next_multiple_of(SIDE) / GROUP_COLS * group;
-        self.quads.resize(in_tiles + group, Quad::default());
+        let per_group = self.bands() * nibbles;
+        let in_tiles = cols.next_multiple_of(SIDE) / GROUP_COLS * per_group;
+        self.quads.resize(in_tiles + per_group, Quad::default());
         self.quads[in_tiles..].fill(Quad::default());
     }
 
@@ -208,7 +205,7 @@ impl Planes {
     /// Stores one nibble of the cells of a tile. Bits that lie off the board must be zero.
     #[inline(always)]
     pub fn set_tile<S: Simd>(&mut self, simd: S, tile: Tile, nibble: usize, planes: TilePlanes<S>) {
-        debug_assert!(planes.iter().all(|&plane| tile.holds(plane)), "bits lie off the board");
+        debug_assert!(planes.iter().all(|&plane| tile.contains(plane)), "bits lie off the board");
         if self.is_one_tile() {
             for (stored, plane) in self.quads[nibble].iter_mut().zip(planes) {
                 stored.set(plane);
@@ -219,11 +216,11 @@ impl Planes {
         let stride = self.bands() * self.nibbles;
         // The top tile of a band is set first, and clears what the previous board left in the band.
         let is_top = tile.top_row == 0 || (tile.floor + SIDE).is_multiple_of(BAND_ROWS);
-        let above = if is_top { 0 } else { u64::MAX };
+        let kept = if is_top { 0 } else { u64::MAX };
         for (bit, plane) in planes.into_iter().enumerate() {
             for (group, words) in into_band(tile, plane).into_iter().enumerate() {
                 let stored = &mut self.quads[first + group * stride][bit];
-                stored.set((stored.get::<S, u64x4<S>>(simd) & above) | words);
+                stored.set((stored.get::<S, u64x4<S>>(simd) & kept) | words);
             }
         }
     }
@@ -253,7 +250,7 @@ impl Planes {
     /// Records the holes of a tile. It may be called once for each tile after [`Self::reshape`].
     #[inline(always)]
     pub fn add_holes<S: Simd>(&mut self, tile: Tile, holes: u16x16<S>) {
-        debug_assert!(tile.holds(holes), "holes lie off the board");
+        debug_assert!(tile.contains(holes), "holes lie off the board");
         if holes.simd_eq(0).all_true() {
             return;
         }
@@ -272,7 +269,6 @@ impl Planes {
         }
     }
 
-    /// Returns the holes of a tile, a column to a lane.
     #[inline(always)]
     fn holes_of_tile<S: Simd>(&self, simd: S, tile: Tile) -> u16x16<S> {
         if self.hole_count == 0 {
@@ -294,8 +290,7 @@ impl Planes {
         (tile.left_col / GROUP_COLS + group) * self.bands() + tile.floor / BAND_ROWS
     }
 
-    /// Returns the index of a cell's first quad, of its word in each plane, and of its bit in that
-    /// word.
+    /// Returns the indices of a cell's first quad, its word in each plane, and its bit in the word.
     #[inline(always)]
     fn locate(&self, (row, col): (usize, usize)) -> (usize, usize, usize) {
         let height = self.rows - 1 - row;

@@ -1,10 +1,10 @@
-//! Converts rows of cells to bit planes and back, one *tile* of 16 by 16 cells and one nibble of
-//! each cell at a time.
+//! Converts rows of cells to [bit planes](super::Planes) and back, one *tile* of 16 by 16 cells and
+//! one nibble of each cell at a time.
 //!
-//! Sixteen rows of four-bit cells fit four vectors, in *packed* form: the row at height `h` goes to
-//! nibble `h / 4` of vector `h % 4`. Swapping "which vector" with "which bit of the nibble" then
-//! leaves bit `k` of that row at bit `h` of vector `k`, which is plane `k`. That swap is
-//! [`transpose`], and it is its own inverse.
+//! Sixteen rows of four-bit cells fit four vectors, in *packed* form: the row at height `h` above
+//! the tile's bottom goes to nibble `h / 4` of vector `h % 4`. Swapping "which vector" with "which
+//! bit of the nibble" then leaves bit `k` of that row at bit `h` of vector `k`, which is plane `k`.
+//! That swap is [`transpose`], and it is its own inverse.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{mask16x16, u8x16, u16x16};
@@ -45,8 +45,8 @@ pub(crate) fn for_each(rows: usize, cols: usize, mut visit: impl FnMut(Tile)) {
 }
 
 /// Calls `visit` with each tile of a board, from top to bottom and from right to left, without
-/// compiling a separate copy of `visit` for boards of one tile. It is for callers that handle those
-/// boards themselves.
+/// compiling a separate copy of `visit` for boards of one tile. Use it where those boards are
+/// handled apart.
 #[inline(always)]
 pub fn for_each_looped(rows: usize, cols: usize, mut visit: impl FnMut(Tile)) {
     for floor in (0..rows.div_ceil(SIDE)).rev().map(|level| level * SIDE) {
@@ -114,7 +114,7 @@ impl Tile {
     }
 
     /// Whether all of a plane's bits lie on the board.
-    pub(super) fn holds<S: Simd>(self, plane: u16x16<S>) -> bool {
+    pub(super) fn contains<S: Simd>(self, plane: u16x16<S>) -> bool {
         let height = |col: usize| if col < self.cols { self.rows } else { 0 };
         (0..SIDE).all(|col| u32::from(plane[col]) >> height(col) == 0)
     }
@@ -144,7 +144,6 @@ pub fn unrolled_while(mut visit: impl FnMut(usize) -> bool) {
     visit(15);
 }
 
-/// The position of one row of a tile.
 #[derive(Clone, Copy)]
 pub(super) struct Row {
     /// The row's number on the board, counted from the top.
