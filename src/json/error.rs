@@ -185,7 +185,7 @@ impl RecordError {
                 format!("row {row}, column {col}: {}", problem.describe(found, name))
             }
             Self::ExpectedMismatch { difference } => format!(
-                "the board does not prefix to \"expected\" ({difference}); \
+                "the board does not lead to \"expected\" ({difference}); \
                  if a solution changed the board in place, give it a copy"
             ),
             Self::ExpectedNotABoard(error) => {
