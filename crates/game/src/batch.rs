@@ -1,8 +1,8 @@
 //! [`GameBatch`]: many games that step together, and the arrays that a learning agent sees of them.
 //!
-//! The batch starts a new game wherever one has ended. Its `write` methods unpack each game's bit
-//! planes straight into the caller's arrays, a row of cells to a vector, without building a grid
-//! first.
+//! The batch starts a new game wherever one has ended. A game stores its board as *bit planes*,
+//! each with one bit of every cell. The `write` methods unpack those straight into the caller's
+//! arrays, one row of cells at a time, without building a grid first.
 
 use candymill_base::random::Rng;
 use candymill_board::tile::SIDE;
@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::game::Game;
 use crate::goal::GoalProgress;
-use crate::level::error::{LevelError, LevelErrorKind, LevelResult};
+use crate::level::validate::{LevelError, LevelErrorKind, LevelResult};
 use crate::level::{CompiledLevel, Level};
 use crate::piece::Piece;
 use crate::position::Move;
@@ -59,7 +59,6 @@ struct Schedule {
     seed: u64,
     /// The number of games begun so far, which is also the number of the next game.
     begun: u64,
-    /// For each game, the index of its level.
     #[serde(rename = "level_places")]
     level_indices: Vec<usize>,
     step_limit: Option<u32>,
@@ -69,18 +68,18 @@ struct Schedule {
     own_seeds: Vec<(u64, u64)>,
 }
 
-/// Unpacks the number that each cell has in some `$planes` of every game, into the `$part` of that
-/// game's chunk of `$out`. The output has rows of `$cols` cells, and `$fewer_rows` fewer rows than
-/// the board. Holes and padding get the value `$for_hole`.
+/// Unpacks `$planes` of every game into `$range` of that game's chunk of `$out`, one number for
+/// each cell. The output has rows of `$cols` cells, and omits the board's top `$skipped_rows` rows.
+/// Holes and padding are written as `$for_hole`.
 macro_rules! write_cells {
-    ($batch:ident, $out:ident[$part:expr], $fewer_rows:expr, $cols:expr, $for_hole:expr,
+    ($batch:ident, $out:ident[$range:expr], $skipped_rows:expr, $cols:expr, $for_hole:expr,
      |$view:ident, $simd:ident| $planes:expr) => {{
         let mut scratch: Scratch = [0; _];
         for (game, out) in $batch.games.iter().zip($batch.chunks_per_game($out)) {
             let $view = PlaneView::new(&game.state, &game.level().0);
-            let size = (game.level().rows() - $fewer_rows, $cols);
+            let size = (game.level().rows() - $skipped_rows, $cols);
             vectorized_up_to_avx2!($view.cpu, $simd => {
-                unpack($simd, &$planes, size, $for_hole, &mut scratch, &mut out[$part]);
+                unpack($simd, &$planes, size, $for_hole, &mut scratch, &mut out[$range]);
             });
         }
     }};
@@ -107,8 +106,8 @@ impl GameBatch {
         Self::deal(levels, schedule)
     }
 
-    /// Deals a game for each entry of `first`, which is a seed and an index into `levels`. Each
-    /// game is followed by the later games of its own seed, whatever the rest of the batch does.
+    /// Deals a game for each entry of `first`, which is a seed and an index into `levels`. When a
+    /// game ends, the next game of the same seed replaces it, whatever the rest of the batch does.
     ///
     /// # Errors
     ///
@@ -129,7 +128,7 @@ impl GameBatch {
         Ok(Self::from_games(levels, schedule, games))
     }
 
-    /// Reopens a batch from the text that [`save`](Self::save) returned, in this release or an
+    /// Restores a batch from the text that [`save`](Self::save) returned, in this release or an
     /// earlier one.
     ///
     /// # Errors
@@ -139,11 +138,11 @@ impl GameBatch {
         let (schedule, games): (Schedule, Vec<SavedGame>) = saved::from_text(text)?;
         let seeds_fit = schedule.own_seeds.is_empty() || schedule.own_seeds.len() == games.len();
         if schedule.level_indices.len() != games.len() || !seeds_fit {
-            return Err(saved::misfit().into());
+            return Err(saved::mismatch_error().into());
         }
-        let open = |(game, &level_index)| Game::from_saved(level_at(levels, level_index)?, game);
+        let restore = |(game, &level_index)| Game::from_saved(level_at(levels, level_index)?, game);
         let games =
-            games.iter().zip(&schedule.level_indices).map(open).collect::<LevelResult<_>>()?;
+            games.iter().zip(&schedule.level_indices).map(restore).collect::<LevelResult<_>>()?;
         Ok(Self::from_games(levels, schedule, games))
     }
 
@@ -199,8 +198,8 @@ impl GameBatch {
     /// Plays a swap in each game, and returns the outcomes. A game that was over or cut off ignores
     /// its swap and starts anew.
     ///
-    /// With fewer swaps than games, only that many of the first games step, and the result is that
-    /// short. Swaps beyond the last game are ignored.
+    /// With `n` swaps for more than `n` games, only the first `n` games step, and `n` outcomes are
+    /// returned. Swaps beyond the last game are ignored.
     ///
     /// # Errors
     ///
@@ -267,6 +266,7 @@ impl GameBatch {
     /// May panic if `out` is too short.
     pub fn write_pieces(&self, out: &mut [i8]) {
         let (rows, cols) = self.size;
+        // 16 is the index of `x`, the hole.
         write_cells!(self, out[..rows * cols], 0, cols, 16, |view, simd| view.piece_numbers(simd));
     }
 
@@ -292,14 +292,16 @@ impl GameBatch {
         let (rows, cols) = self.size;
         let vertical = (rows - 1) * cols;
         let all = Swap::count(rows, cols);
+        // Plane 0 has each vertical swap on its lower cell, so the top row has none. Plane 1 has
+        // each horizontal swap on its left cell, so the last column has none.
         write_cells!(self, out[..vertical], 1, cols, 0, |view, simd| view.legal.planes[..1]);
         write_cells!(self, out[vertical..all], 0, cols - 1, 0, |view, simd| view.legal.planes[1..]);
     }
 
     /// Writes what each game's goal still needs, as up to 23 numbers: the candies in total, the
     /// candies of each of 15 colours, and then the blockers, locks, chocolate, ingredients, striped
-    /// candies, wrapped candies and bombs. A shorter chunk gets as many of the first numbers as
-    /// fit.
+    /// candies, wrapped candies and bombs. If a game's chunk of `out` is shorter, the last numbers
+    /// are omitted.
     pub fn write_needed(&self, out: &mut [i32]) {
         for (game, out) in self.games.iter().zip(self.chunks_per_game(out)) {
             let counts = PlaneView::new(&game.state, &game.level().0).progress.counts;
@@ -327,7 +329,6 @@ impl Schedule {
         (seed, std::mem::replace(begun, begun.wrapping_add(1)))
     }
 
-    /// Draws a level for the next game at this index, and deals it.
     fn restart(&mut self, levels: &[Level], index: usize) -> Result<Game, LevelError> {
         let (seed, number) = self.next_game(index);
         // The fork keeps the choice of level independent of the game's own draws.
@@ -337,7 +338,6 @@ impl Schedule {
         Ok(game)
     }
 
-    /// Whether `game` has reached the step limit.
     fn cuts_off(&self, game: &Game) -> bool {
         self.step_limit.is_some_and(|limit| game.moves_made() >= limit)
     }
@@ -404,8 +404,8 @@ impl<'a> PlaneView<'a> {
         };
         let pieces = Pieces::<S, 4>::load(simd, stored);
         let mut bits = [pieces.none(); 4];
-        let walls =
-            self.level.planes.open.get::<S, u16x16<S>>(simd) ^ level.open.get::<S, u16x16<S>>(simd);
+        let walls = self.level.planes.non_holes.get::<S, u16x16<S>>(simd)
+            ^ level.open.get::<S, u16x16<S>>(simd);
         set_number(&mut bits, 1, pieces.cells_with(Piece::RowStriped));
         set_number(&mut bits, 2, pieces.cells_with(Piece::ColumnStriped));
         set_number(&mut bits, 3, pieces.cells_with(Piece::Wrapped));
@@ -423,14 +423,14 @@ impl<'a> PlaneView<'a> {
         planes
     }
 
-    /// Returns the holes, and every cell of the tile that lies off the board.
+    /// Returns the holes, and every cell of the 16x16 plane that lies off the board.
     #[inline(always)]
     fn holes(&self) -> Plane {
-        Plane(self.level.planes.open.0.map(|open| !open))
+        Plane(self.level.planes.non_holes.0.map(|cells| !cells))
     }
 }
 
-/// Stores `number` in some cells of bit-sliced planes. Those cells must hold 0.
+/// Stores `number` in `cells` of the four planes `bits`. Those cells must hold 0.
 #[inline(always)]
 fn set_number<S: Simd>(bits: &mut [u16x16<S>; 4], number: u8, cells: u16x16<S>) {
     for (bit, plane) in bits.iter_mut().enumerate() {
@@ -440,7 +440,8 @@ fn set_number<S: Simd>(bits: &mut [u16x16<S>; 4], number: u8, cells: u16x16<S>) 
     }
 }
 
-/// A buffer for one board's numbers, with room for the vector that its last row spills.
+/// A buffer for one board's numbers, with room to store a whole vector at the start of its last
+/// row.
 type Scratch = [u8; SIDE * SIDE + SIDE];
 
 /// Writes the number that each cell has in `planes` to `out`: `rows` rows of `cols` cells, top row
@@ -454,7 +455,7 @@ fn unpack<S: Simd>(
     scratch: &mut Scratch,
     out: &mut [i8],
 ) {
-    // Whole vectors are stored, and each row overwrites what the one before spilled.
+    // Each store writes 16 bytes, however short the row is. The next row overwrites the excess.
     for row in 0..rows {
         let mut numbers = u16x16::splat(simd, 0);
         for plane in planes.iter().rev() {

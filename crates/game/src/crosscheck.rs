@@ -1,24 +1,25 @@
-//! The check that the SIMD rule sets play the same games as the scalar reference, which the tests
-//! share with the fuzz target.
+//! Checks that the SIMD rules play the same games as the scalar reference. The unit tests and the
+//! fuzz target both call this.
 
 use candymill_board::Engine;
 
 use crate::bots::{Bot, Player};
 use crate::level::Level;
-use crate::level::error::LevelErrorKind;
+use crate::level::validate::LevelErrorKind;
 
 /// Reads `bytes` both as a level's JSON and as a compact encoding of a level, and plays each level
 /// that results on the best engine and on the scalar one. Returns the number of moves that were
 /// compared. Panics if the games differ.
 pub fn levels(bytes: &[u8]) -> u64 {
-    let written = str::from_utf8(bytes).ok().and_then(|text| text.parse::<Level>().ok());
+    let from_json = str::from_utf8(bytes).ok().and_then(|text| text.parse::<Level>().ok());
     let mut moves = 0;
-    for level in written.filter(|level| level.moves() <= 30).into_iter().chain(decode_level(bytes))
+    for level in
+        from_json.filter(|level| level.moves() <= 30).into_iter().chain(decode_level(bytes))
     {
         for bot in [Bot::Random, Bot::Greedy] {
             let play = |engine| level.explain_on(engine, Player::new(bot), 0, 0..1);
             let score = play(Engine::default());
-            // The scalar rules take seconds over such cascades.
+            // Skip very long cascades, over which the scalar rules would take seconds.
             let is_long = match &score {
                 Ok(score) => score.rounds > 300,
                 Err(error) => error.0 == LevelErrorKind::EndlessMove,
@@ -35,6 +36,7 @@ pub fn levels(bytes: &[u8]) -> u64 {
 /// Decodes any bytes as a level's size, colours, goal, spawner, exit and pieces. Returns `None` if
 /// that level is invalid.
 fn decode_level(bytes: &[u8]) -> Option<Level> {
+    // The dots make plain candies common enough for a board to have legal swaps.
     const PIECES: &[u8] = b"................-|+*L1237CI#x";
     let (&[size, colors, goal, spawner, exit], cells) = bytes.split_first_chunk()?;
     let [rows, cols] = [size / 16, size % 16].map(|side| u32::from(side) + 1);

@@ -1,19 +1,18 @@
 //! Dealing: filling a board with random candies so that it has no run.
 //!
 //! The dealer visits the cells in reading order, and draws each colour by its weight from those
-//! that complete no run. The rule set then says whether the board has a legal swap; if not, the
-//! dealer tries again. All rule sets share this code, and its order of draws is part of what a seed
-//! promises.
+//! that complete no run. The caller then says whether the board has a legal swap. If it has none,
+//! the board is *dead*, and the dealer tries again. The order of the random draws must never
+//! change, since a seed must deal the same boards in every release.
 
 use candymill_base::random::Rng;
 use candymill_board::HOLE;
 
-use crate::level::error::{LevelErrorKind, LevelResult};
-use crate::level::validate::{LevelSpec, MAX_LEVEL_SIDE};
+use crate::level::validate::{LevelErrorKind, LevelResult, LevelSpec, MAX_LEVEL_SIDE};
 use crate::piece::{Coord, PieceGrid};
 
-/// The most attempts at a first board, or at a dead plain board, before the level counts as
-/// unplayable.
+/// The most attempts at a first board, or at a dead board without mechanics, before the level
+/// counts as unplayable.
 const MAX_DEALS: u32 = 1000;
 
 /// The most attempts at a dead board with mechanics, before the game is stuck.
@@ -80,7 +79,7 @@ impl DealTemplate {
 pub struct Dealer {
     /// The template for a game's first board, which keeps the level's preset colours.
     first: DealTemplate,
-    /// The template that keeps no colour.
+    /// The template that deals every cell, even the preset ones.
     everything: DealTemplate,
     weights: Vec<u32>,
     /// Each colour, repeated as often as its weight.
@@ -112,13 +111,13 @@ impl Dealer {
         random: &mut Rng,
         mut accept: impl FnMut(&Deal) -> bool,
     ) -> LevelResult<()> {
-        let is_whole = self.first.cells.is_empty();
+        let is_fully_preset = self.first.cells.is_empty();
         let is_dealt =
-            self.deal(&self.first, MAX_DEALS, random, |candies| accept(candies) || is_whole);
+            self.deal(&self.first, MAX_DEALS, random, |candies| accept(candies) || is_fully_preset);
         if is_dealt { Ok(()) } else { Err(LevelErrorKind::CannotDeal) }
     }
 
-    /// Deals every cell of a dead plain board again. Fails if no attempt is accepted.
+    /// Deals every cell of a dead board without mechanics again. Fails if no attempt is accepted.
     pub fn redeal_all(
         &self,
         random: &mut Rng,
@@ -138,7 +137,6 @@ impl Dealer {
         self.deal(template, MAX_REDEALS, random, accept)
     }
 
-    /// Makes up to `tries` attempts, and returns whether one was accepted.
     fn deal(
         &self,
         template: &DealTemplate,
@@ -153,14 +151,17 @@ impl Dealer {
     fn fill(&self, template: &DealTemplate, random: &mut Rng) -> Option<Deal> {
         let mut candies = template.kept.clone();
         for at in template.cells.iter().map(|&at| usize::from(at)) {
+            // One slice from two rows above to two rows below, which saves bounds checks.
             let near = &candies.0[at - 2 * STRIDE..][..4 * STRIDE + 1];
-            // Returns a bit for the colour that the cells at two offsets share, if they are equal.
+            // If the cells at two offsets have the same colour, returns that colour's bit. Two
+            // colourless cells set bit 0, which bans nothing.
             let pair = |a: isize, b: isize| {
                 let [a, b] = [a, b].map(|offset| near[(2 * STRIDE).wrapping_add_signed(offset)]);
                 u32::from(a == b) << a
             };
             let down = STRIDE as isize;
             let mut banned = pair(-1, -2) | pair(-down, -2 * down);
+            // Cells to the right and below are still empty, unless the template kept them.
             if template.keeps_any {
                 banned |= pair(-1, 1) | pair(1, 2) | pair(-down, down) | pair(down, 2 * down);
             }

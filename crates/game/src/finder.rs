@@ -1,8 +1,10 @@
-//! Lists the legal swaps of a dataset's board, and what stabilizing the board after each would do.
+//! Lists the legal swaps of a dataset's board, and the outcome of the cascade that each would
+//! start.
 //!
-//! These boards belong to no level: they may be large, may already have runs, and get no refills.
-//! [`SwapFinder`] lists the swaps and tries them one by one. [`SwapBatch`] is the fast path for small
-//! boards, and tries many swaps at once in a bit-sliced batch.
+//! These boards belong to no level: they may be large, may already have runs, and get no new
+//! candies. [`SwapFinder`] lists the swaps and tries them one by one. [`SwapBatch`] is the fast
+//! path for small boards, and tries many swaps at once in a [`BitSlicedBatch`], where each bit of a
+//! vector belongs to a different board.
 
 use candymill_board::{
     BitSlicedBatch, Cpu, MAX_CANDY, Outcome, Plane, Planes, SmallBoard, Solver,
@@ -47,9 +49,10 @@ impl SwapFinder {
         match board.planes(MAX_CANDY) {
             Some((cpu, planes)) if planes.is_one_tile() => {
                 vectorized_up_to_avx2!(cpu, simd => tile_swaps(simd, planes))
-                    .for_each(|swap| add(swap.swap(rows)));
+                    .for_each(|swap| add(swap.to_swap(rows)));
             }
             Some((_, planes)) => for_each_wide_swap(planes, add),
+            // The board is not stored as bit planes, so test its swaps one by one.
             None => {
                 let grid = board.grid();
                 Swap::all(rows, cols).filter(|&swap| is_legal(grid, swap)).for_each(&mut add);
@@ -71,11 +74,11 @@ impl SwapFinder {
     }
 }
 
-/// Returns the legal swaps of a board that fits one 16x16 tile.
 #[inline(always)]
 fn tile_swaps<S: Simd>(simd: S, board: &Planes) -> SwapSet {
     let none = u16x16::splat(simd, 0);
     let stored = board.quads.as_flattened();
+    // A cell is a `u32`, so a board has at most 32 planes.
     let mut planes = [none; 32];
     for (plane, stored) in planes.iter_mut().zip(stored) {
         *plane = stored.get(simd);
@@ -84,7 +87,7 @@ fn tile_swaps<S: Simd>(simd: S, board: &Planes) -> SwapSet {
     SwapSet::new([Plane::from_vector(vertical), Plane::from_vector(horizontal)])
 }
 
-/// Visits the legal swaps of a board that is larger than a tile.
+/// Visits the legal swaps of a board that is larger than 16x16.
 fn for_each_wide_swap(board: &Planes, mut visit: impl FnMut(Swap)) {
     let none = WideMask([0; WIDE_SIDE]);
     let mut planes = vec![none; 4 * board.nibbles];
@@ -109,7 +112,7 @@ fn for_each_wide_swap(board: &Planes, mut visit: impl FnMut(Swap)) {
 }
 
 /// Tries the swaps of several small boards together. Each swap gets its own copy of its board, in
-/// one lane of a bit-sliced [`BitSlicedBatch`].
+/// one lane of a [`BitSlicedBatch`].
 #[derive(Default)]
 pub struct SwapBatch {
     batch: BitSlicedBatch,
@@ -119,8 +122,7 @@ pub struct SwapBatch {
 }
 
 impl SwapBatch {
-    /// Whether [`Self::add`] accepts this board with that many swaps, at least when nothing else
-    /// has been added.
+    /// Whether this board, with this many swaps, fits an empty batch.
     pub fn accepts(board: &Solver, swaps: usize) -> bool {
         let fits = |planes: &Planes| planes.fits_batch() && swaps <= BitSlicedBatch::CAPACITY;
         board.planes(MAX_CANDY).is_some_and(|(_, planes)| fits(planes))

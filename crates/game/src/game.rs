@@ -1,7 +1,8 @@
 //! [`Game`]: one game that the caller plays a move at a time.
 //!
-//! A game pairs a level with the state of one of the two SIMD rule sets. Unlike the code under it,
-//! it accepts any swap, and it can be saved, restored and branched.
+//! A game pairs a level with a [`SimdState`], which has the board and the random number generators.
+//! That inner code trusts its caller to make legal swaps. `Game` accepts any swap, and can also be
+//! saved, restored and branched.
 
 use std::fmt;
 
@@ -10,7 +11,7 @@ use candymill_board::{CellValues, Cpu, Grid};
 
 use crate::bots::Player;
 use crate::level::Level;
-use crate::level::error::{LevelError, LevelResult};
+use crate::level::validate::{LevelError, LevelResult};
 use crate::position::{GameRng, Move, Rules};
 use crate::saved::{self, SavedGame};
 use crate::simd::{SimdState, with_position, with_rules};
@@ -54,7 +55,7 @@ impl Game {
         Ok(Self { level: level.clone(), state, failed: false })
     }
 
-    /// Reopens a game from the text that [`save`](Self::save) returned, in this release or an
+    /// Restores a game from the text that [`save`](Self::save) returned, in this release or an
     /// earlier one.
     ///
     /// # Errors
@@ -92,8 +93,8 @@ impl Game {
 
     /// Returns a copy whose future random draws depend on `seed` alone.
     ///
-    /// A clone gets the same candies as the game itself, so a search that must not see the future
-    /// should try its moves on branches.
+    /// A clone would reveal the very candies that the game is about to get. A search that must not
+    /// see the future should try its moves on branches instead.
     ///
     /// ```
     /// # use candymill_game as candymill;
@@ -109,7 +110,7 @@ impl Game {
     /// ```
     pub fn branch(&self, seed: u64) -> Self {
         let mut branch = self.clone();
-        // Without the fork, the branch would draw the same numbers as one of the seed's own games.
+        // Without the fork, the branch would draw the same numbers as game `u64::MAX` of `seed`.
         let random = Rng::new(seed, u64::MAX).fork();
         with_rules!(&mut branch.state, &self.level.0, rules, _, rng => {
             let fresh = GameRng::new(rules, random);
@@ -126,16 +127,17 @@ impl Game {
         if self.is_over() {
             return None;
         }
-        // The position is hashed in, so that one seed does not give the same draws at every move.
+        // The position is hashed in, so that one seed does not repeat the same draws at every move.
         let legal = with_position!(&self.state, position => position.legal());
         let words = legal.planes.iter().flat_map(|plane| plane.0);
-        let id = words.fold(self.moves_made().into(), |id: u64, word| id.rotate_left(7) ^ word);
-        let random = &mut Rng::new(seed, id).fork();
+        let hash =
+            words.fold(self.moves_made().into(), |hash: u64, word| hash.rotate_left(7) ^ word);
+        let random = &mut Rng::new(seed, hash).fork();
         let policy = self.level.policy(player);
         let swap = with_rules!(&self.state, &self.level.0, rules, position, _ => {
             policy.choose(rules, position, random)
         });
-        Some(swap.swap(self.level.rows()))
+        Some(swap.to_swap(self.level.rows()))
     }
 
     /// Returns the level that is being played.
@@ -172,7 +174,7 @@ impl Game {
         level.spec.goal_or_empty().named_parts_left(&self.state.remaining_goal(level))
     }
 
-    /// Returns the legal swaps, ordered by action number.
+    /// Returns the legal swaps, ordered by [action number](Swap::action).
     pub fn swaps(&self) -> Vec<Swap> {
         with_position!(&self.state, position => position.legal()).to_sorted_swaps(self.level.rows())
     }

@@ -3,8 +3,8 @@
 //! A goal has *parts*: a total of candies, candies of given colours, layers of jelly and, with
 //! mechanics, the [`Objective`]s. The *gain* of a round or a move is how much it takes off all
 //! parts together. [`Goal`] stores the jelly cell by cell, for levels and the scalar rules.
-//! [`GoalProgress`] stores it on bit planes, for the SIMD rule sets. Both keep the rest in
-//! [`GoalCounts`].
+//! [`GoalProgress`] stores the jelly as two bitboards, for the SIMD rules. Both keep the other
+//! parts in [`GoalCounts`].
 
 use std::ops::{Index, IndexMut};
 
@@ -26,11 +26,12 @@ pub struct Goal {
 }
 
 impl Goal {
-    /// Returns the amount of every possible part, in the order of the counts but with the layers of
-    /// jelly after the colours.
+    /// Returns the amount of every possible part: the total, the colours, the jelly, the
+    /// objectives.
     fn amounts(&self) -> [u32; GoalCounts::LEN + 1] {
         let mut amounts = [self.jelly.iter().sum(); _];
         amounts[..GoalCounts::LEN].copy_from_slice(&self.counts.to_array());
+        // The jelly is still in the last slot. Move it in front of the objectives.
         amounts[1 + MAX_COLORS..].rotate_right(1);
         amounts
     }
@@ -45,19 +46,17 @@ impl Goal {
         asked.map(|(name, _)| name).collect()
     }
 
-    /// Returns how much `rest` has of each part that this goal asks for, in the order of their
-    /// names.
+    /// Returns how much is left, in `rest`, of each part that this goal asks for. The order is that
+    /// of [`Self::part_names`].
     pub fn parts_left(&self, rest: &Self) -> impl Iterator<Item = u32> + use<> {
         let both = self.amounts().into_iter().zip(rest.amounts());
         both.filter(|&(asked, _)| asked > 0).map(|(_, left)| left)
     }
 
-    /// Pairs the name of each part that this goal asks for with how much `rest` has of it.
     pub(crate) fn named_parts_left(&self, rest: &Self) -> Vec<(String, u32)> {
         self.part_names().into_iter().zip(self.parts_left(rest)).collect()
     }
 
-    /// Returns the layers of jelly as rows of `cols` cells.
     pub(crate) fn jelly_rows(&self, cols: usize) -> Vec<Vec<u32>> {
         self.jelly.chunks(cols).map(<[_]>::to_vec).collect()
     }
@@ -67,12 +66,10 @@ impl Goal {
         self.jelly.iter().any(|&layers| layers > 0)
     }
 
-    /// Whether the goal asks for nothing.
     pub(crate) fn is_empty(&self) -> bool {
         self.counts == GoalCounts::default() && !self.has_jelly()
     }
 
-    /// Counts one crushed candy towards the goal, and returns the gain.
     pub(crate) fn take_candy(&mut self, color: u32) -> u32 {
         take(&mut self.counts.total, 1) + take(&mut self.counts.collect[color as usize - 1], 1)
     }
@@ -82,7 +79,6 @@ impl Goal {
         take(&mut self.jelly[index], 1)
     }
 
-    /// Counts the pieces in `taken` towards the goal, and returns the gain.
     pub(crate) fn take_objectives(&mut self, taken: &ObjectiveCounts) -> u32 {
         Objective::ALL
             .into_iter()
@@ -91,7 +87,7 @@ impl Goal {
     }
 }
 
-/// The parts of a goal that are plain counts: everything but the jelly.
+/// The parts of a goal that are single numbers: everything but the jelly.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct GoalCounts {
     /// The number of candies to crush, of any colour.
@@ -104,7 +100,7 @@ pub struct GoalCounts {
 impl GoalCounts {
     const LEN: usize = 1 + MAX_COLORS + Objective::ALL.len();
 
-    /// Returns all counts in their one order: the total, the colours, and then the objectives.
+    /// Returns all counts in this order: the total, the colours, and then the objectives.
     pub fn to_array(self) -> [u32; Self::LEN] {
         let mut counts = [self.total; _];
         counts[1..=MAX_COLORS].copy_from_slice(&self.collect);
@@ -163,7 +159,6 @@ impl Objective {
     }
 }
 
-/// A count for each [`Objective`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ObjectiveCounts(pub [u32; Objective::ALL.len()]);
 
@@ -173,7 +168,6 @@ impl ObjectiveCounts {
         self.0.iter().fold(0, |bits, count| bits | count) == 0
     }
 
-    /// Subtracts up to `count` from an objective, and returns how much was subtracted.
     #[inline(always)]
     pub fn take(&mut self, objective: Objective, count: u32) -> u32 {
         take(&mut self[objective], count)
@@ -217,7 +211,6 @@ pub struct GoalProgress {
 }
 
 impl GoalProgress {
-    /// Converts a goal, for a board that has `cols` columns.
     pub fn new(goal: &Goal, cols: usize) -> Self {
         let Goal { counts, ref jelly } = *goal;
         let colors =
@@ -226,7 +219,6 @@ impl GoalProgress {
         Self { counts, colors, jelly: [1, 2].map(plane), jelly_layers: jelly.iter().sum() }
     }
 
-    /// Converts this back to a [`Goal`], for a board of the given size.
     pub fn to_goal(self, rows: usize, cols: usize) -> Goal {
         let mut jelly = vec![0; rows * cols];
         for (plane, layers) in self.jelly.iter().zip([1, 2]) {
@@ -243,7 +235,7 @@ impl GoalProgress {
 
     /// Whether candies of any particular colour are still needed.
     #[inline(always)]
-    pub fn has_colors(&self) -> bool {
+    pub fn needs_colors(&self) -> bool {
         self.colors != 0
     }
 
@@ -308,6 +300,7 @@ impl GoalProgress {
             let [low, high] = &mut self.jelly;
             let low_bits: Bitboard<S> = low.get(hit.token());
             let high_bits: Bitboard<S> = high.get(hit.token());
+            // Subtract 1 from each two-bit count: the high bit flips where the low bit was 0.
             low.set(low_bits ^ hit);
             high.set(high_bits ^ (hit & !low_bits));
             let layers = Plane::from_vector(hit).count();

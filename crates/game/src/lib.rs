@@ -4,8 +4,9 @@
 //! [`GameBatch`] steps many games together, and [`Level::play`] lets a [`Bot`] play whole games and
 //! sums them in a [`Score`].
 //!
-//! All of these make their moves through `position`, which is generic over a rule set. There are
-//! three rule sets, and they must play the same games:
+//! All of these make their moves through `position`, which is generic over a *rule set*: the code
+//! that deals, swaps and crushes on one representation of a board. There are three rule sets, and
+//! they must play the same games:
 //!
 //! - `scalar` applies the rules cell by cell. It is the reference that the others are tested
 //!   against.
@@ -13,8 +14,8 @@
 //! - `simd::mechanics` plays levels with *mechanics* (special candies, blockers, locks, chocolate
 //!   and ingredients) on bitboards.
 //!
-//! A seed gives the same games in every release. Any change to which random numbers are drawn here,
-//! or in which order, changes those games; golden tests guard against that.
+//! A seed produces the same games in every release. Any change to which random numbers are drawn
+//! here, or in which order, changes those games; golden tests guard against that.
 
 mod batch;
 mod bots;
@@ -43,11 +44,10 @@ pub use game::Game;
 pub use goal::Goal;
 pub use level::Level;
 pub use level::builder::LevelBuilder;
-pub use level::error::LevelError;
 pub use level::keys::{ExtraKeys, RESULT_KEYS};
 pub use level::lint::{LevelWarning, lint_scores};
 pub use level::parse::parse_level;
-pub use level::validate::MAX_LEVEL_SIDE;
+pub use level::validate::{LevelError, MAX_LEVEL_SIDE};
 pub use piece::{Cell, Piece, PieceGrid};
 pub use playthrough::{MoveEvent, Playthrough};
 pub use position::{Move, Refill};

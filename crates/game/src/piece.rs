@@ -1,8 +1,8 @@
 //! Pieces, and boards that store them cell by cell.
 //!
 //! A [`Cell`] is a [`Piece`] with its colour, and a [`PieceGrid`] is a board of cells. The scalar
-//! rules play on this form. The SIMD rule sets convert their bit planes to it whenever a board is
-//! shown or saved.
+//! rules play on this form. The SIMD rules have a packed form of their own, and convert it to this
+//! one to show or save a board.
 
 use std::ops::{Index, IndexMut};
 
@@ -26,7 +26,8 @@ pub enum Piece {
     Bomb,
     /// A candy that counts in runs but cannot move until a hit frees it.
     Locked,
-    /// A fixed obstacle with 1 to 7 layers, which loses one in each round that reaches it.
+    /// A fixed obstacle with 1 to 7 layers, which loses one in each round that hits it or has a run
+    /// beside it.
     Blocker(u8),
     /// A fixed obstacle that spreads after every move that removes none of it.
     Chocolate,
@@ -85,12 +86,12 @@ impl Piece {
         matches!(self, Self::Plain | Self::Locked) || (self.is_special() && self != Self::Bomb)
     }
 
-    /// Whether other pieces can ever come to this piece's cell.
+    /// Whether this piece's cell is *open*: not a wall or a hole, so that a candy could ever be
+    /// there.
     pub(crate) fn is_open(self) -> bool {
         !matches!(self, Self::Wall | Self::Hole)
     }
 
-    /// Whether this is a striped candy, a wrapped candy or a colour bomb.
     #[inline]
     pub(crate) fn is_special(self) -> bool {
         matches!(self, Self::RowStriped | Self::ColumnStriped | Self::Wrapped | Self::Bomb)
@@ -148,7 +149,6 @@ pub struct PieceGrid {
 }
 
 impl PieceGrid {
-    /// Converts a board that has only candies and holes.
     pub(crate) fn from_plain(grid: &Grid) -> Self {
         let cell = |&cell: &u32| match cell {
             HOLE => Cell::colorless(Piece::Hole),
@@ -165,7 +165,7 @@ impl PieceGrid {
 
     /// Returns the coordinates of the cells for which `wanted` holds, in reading order.
     pub fn find(&self, wanted: impl Fn(Cell) -> bool) -> Vec<Coord> {
-        // This is instantiated for every caller, and a plain loop compiles fastest.
+        // This function is compiled once for each caller, and a plain loop compiles fastest.
         let mut found = Vec::new();
         for row in 0..self.rows {
             for col in 0..self.cols {
@@ -210,7 +210,7 @@ impl IndexMut<Coord> for PieceGrid {
 }
 
 /// Returns the coordinates `down` rows below and `right` columns to the right, which may be off the
-/// board.
+/// board. A negative coordinate wraps round to a huge one, which is off the board too.
 pub fn offset((row, col): Coord, down: isize, right: isize) -> Coord {
     (row.wrapping_add_signed(down), col.wrapping_add_signed(right))
 }

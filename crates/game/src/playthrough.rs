@@ -1,8 +1,8 @@
 //! [`Playthrough`]: a bot's game, reported one move at a time.
 //!
-//! The fast loop in [`Level::play`] returns only sums. Explanations, logs and drawings need to see
-//! each move, and a log must be able to pause when its buffer is full, so they step through a game
-//! here instead. The games are the same either way, on either engine.
+//! [`Level::play`] is faster, but returns only sums. Code that explains, logs or displays a game
+//! needs to see each move, and a log must be able to pause when its buffer is full. Such code steps
+//! a `Playthrough` instead. The games are the same either way, with SIMD or scalar rules.
 
 use candymill_base::random::Rng;
 use candymill_board::{Engine, Grid};
@@ -10,8 +10,7 @@ use candymill_board::{Engine, Grid};
 use crate::bots::Player;
 use crate::goal::Goal;
 use crate::level::Level;
-use crate::level::error::LevelError;
-use crate::level::validate::LevelSpec;
+use crate::level::validate::{LevelError, LevelSpec};
 use crate::piece::PieceGrid;
 use crate::position::{GameRng, Move, Position, Refill, RngStreams, Rules, Trace};
 use crate::scalar::{ScalarBoard, ScalarRefillRng, ScalarRules};
@@ -25,7 +24,6 @@ pub struct Playthrough {
     level: Level,
     player: Player,
     state: State,
-    /// The details of the latest move.
     trace: Trace,
 }
 
@@ -47,7 +45,7 @@ pub struct MoveEvent<'a> {
     pub is_win: bool,
 }
 
-/// The position and the random numbers of a game on either engine.
+/// The position and the random numbers of a game, under SIMD or scalar rules.
 #[expect(clippy::large_enum_variant, reason = "the large variant is the usual one")]
 enum State {
     Simd(SimdState),
@@ -113,7 +111,7 @@ impl Playthrough {
                 explanation.add_hits(&trace.hits);
             }
             score_ending(rules, &level.0.spec, position, score);
-            let swap = swap.swap(level.rows());
+            let swap = swap.to_swap(level.rows());
             let is_win = position.is_won;
             Ok(MoveEvent { number, follows_redeal, swap, outcome, refill: &trace.refill, is_win })
         })
@@ -189,8 +187,8 @@ fn score_ending<R: Rules>(
     }
 }
 
-/// These let the tests inspect a game on any engine, and choose its swaps as they would for a
-/// `Game`.
+/// These methods let the tests inspect a game on any engine, and choose its swaps as they would for
+/// a `Game`.
 #[cfg(test)]
 impl Playthrough {
     pub(crate) fn play(&mut self, swap: Swap) -> Result<Move, LevelError> {

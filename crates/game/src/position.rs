@@ -1,16 +1,15 @@
 //! The turn logic that bots, games, batches and logs all share.
 //!
 //! A [`Position`] counts moves, keeps the list of legal swaps, deals a dead board (one without a
-//! legal swap) again, and decides when the game is over. It leaves everything that touches cells to
-//! a rule set, which implements [`Rules`]. The game's random numbers are kept apart from the
-//! position, in a [`GameRng`].
+//! legal swap) again, and decides when the game is over. Everything that touches cells is left to a
+//! *rule set*, which implements [`Rules`]. A *plain* level has only candies and holes; any other
+//! has *mechanics*. The game's random numbers are kept apart from the position, in a [`GameRng`].
 
 use candymill_base::random::Rng;
 use candymill_board::{Grid, Plane};
 
 use crate::goal::Goal;
-use crate::level::error::LevelResult;
-use crate::level::validate::{LevelSpec, MAX_LEVEL_SIDE};
+use crate::level::validate::{LevelResult, LevelSpec, MAX_LEVEL_SIDE};
 use crate::piece::PieceGrid;
 use crate::swap::{Swap, SwapBit, SwapSet};
 
@@ -70,7 +69,6 @@ impl<Board> Position<Board> {
         Self { board, legal, moves_left, has_goal, is_won, is_redealt: false, is_stuck }
     }
 
-    /// Returns the legal swaps.
     #[inline(always)]
     pub fn legal(&self) -> &SwapSet {
         &self.legal
@@ -95,6 +93,7 @@ impl<Board> Position<Board> {
         debug_assert!(!self.is_over() && self.legal.contains(swap));
         self.moves_left -= 1;
         let played = rules.play_unchecked(&mut self.board, swap, &mut rng.streams, trace);
+        // A cascade that fails may still have met the goal, so record the win before the `?`.
         self.is_won = self.has_goal && R::is_goal_met(&self.board);
         let mut outcome = played?;
         if !self.has_goal {
@@ -148,15 +147,14 @@ impl<Board> Position<Board> {
     }
 }
 
-/// A rule set: the operations on the boards of one level. An implementation borrows the data that
-/// the level's games share, so that a [`Position`] need not.
+/// A rule set: the operations on the boards of one level. A rule set borrows the data that the
+/// level's games share, which keeps a [`Position`] free of lifetimes.
 pub trait Rules {
     /// The cells of one game, and what its goal still needs.
     type Board: Clone;
     /// The random number generators that only the rules draw from.
     type Streams: Clone;
 
-    /// Seeds the rules' own generators from `random`.
     fn new_streams(&self, random: &mut Rng) -> Self::Streams;
 
     /// Deals a game's first board, which can be dead only if the level presets every cell. Fails if
@@ -187,7 +185,7 @@ pub trait Rules {
     /// Whether the goal needs nothing more. This is also true if the level has no goal.
     fn is_goal_met(board: &Self::Board) -> bool;
 
-    /// Returns the swap that has `rank` others before it in the set.
+    /// Returns the swap at index `rank`, in the order of the set's bits.
     fn nth_swap(&self, swaps: &SwapSet, rank: u32) -> SwapBit {
         swaps.to_vec()[rank as usize]
     }
@@ -195,13 +193,11 @@ pub trait Rules {
     /// Returns the choice of [`Bot::Greedy`](crate::Bot::Greedy), breaking ties with `random`.
     fn greedy_swap(&self, position: &Position<Self::Board>, random: &mut Rng) -> SwapBit;
 
-    /// Returns the board cell by cell.
     fn piece_grid(&self, board: &Self::Board) -> PieceGrid;
 
     /// Overwrites `grid` with the board's colours and holes.
     fn store_colors(&self, board: &Self::Board, grid: &mut Grid);
 
-    /// Returns what is left of the goal.
     fn remaining_goal(&self, board: &Self::Board) -> Goal;
 }
 
@@ -211,7 +207,6 @@ pub trait Rules {
 pub struct GameRng<Streams> {
     /// The generator for the bot's choices, and for the deals of a plain level.
     pub random: Rng,
-    /// The generators that only the rules draw from.
     pub streams: Streams,
 }
 

@@ -1,9 +1,9 @@
 //! The JSON format of saved games.
 //!
-//! Every later release must be able to open this format. So it describes cells and generator
-//! states, never the bit planes that the rule sets happen to use, and its serialized names must
-//! never change. A saved game does not include its level; opening one checks that it fits the level
-//! given.
+//! Every later release must be able to read this format. So it describes cells and generator
+//! states, never the bit planes that the SIMD code happens to use, and its serialized names must
+//! never change. A saved game does not include its level; restoring one checks that it fits the
+//! level given.
 
 use candymill_base::random::Rng;
 use candymill_board::Cpu;
@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::goal::{Goal, GoalCounts, GoalProgress, MAX_COLORS, Objective, ObjectiveCounts};
 use crate::level::CompiledLevel;
-use crate::level::error::{LevelErrorKind, LevelResult};
+use crate::level::validate::{LevelErrorKind, LevelResult};
 use crate::piece::{Cell, Piece, PieceGrid};
 use crate::position::{GameRng, Position, RngStreams};
 use crate::simd::SimdState;
@@ -27,7 +27,6 @@ const VERSION: u32 = 1;
 /// The state of one xoshiro256 generator.
 type RngState = [u64; 4];
 
-/// One game in the form in which it is serialized.
 #[derive(Serialize, Deserialize)]
 pub struct SavedGame {
     /// The colour of each cell in reading order, or 0.
@@ -41,6 +40,7 @@ pub struct SavedGame {
     #[serde(rename = "parts")]
     objectives: [u32; Objective::ALL.len()],
     moves_left: u32,
+    /// Whether a move returned an error, which ended the game.
     pub failed: bool,
     random: RngState,
     refills: [RngState; 4],
@@ -48,14 +48,12 @@ pub struct SavedGame {
     streams: Option<[RngState; 3]>,
 }
 
-/// The outer object, which pairs a saved game or batch with the format's version.
 #[derive(Serialize, Deserialize)]
 struct Versioned<T> {
     version: u32,
     saved: T,
 }
 
-/// Serializes a saved game or batch, with the format's version.
 pub fn to_text(saved: impl Serialize) -> String {
     serde_json::to_string(&Versioned { version: VERSION, saved }).expect("all keys are strings")
 }
@@ -74,7 +72,7 @@ pub fn from_text<T: DeserializeOwned>(text: &str) -> LevelResult<T> {
 }
 
 /// Returns the error for a saved game that parses but does not fit its level.
-pub fn misfit() -> LevelErrorKind {
+pub fn mismatch_error() -> LevelErrorKind {
     LevelErrorKind::BadSave("it is damaged, or belongs to another level".into())
 }
 
@@ -111,10 +109,10 @@ impl SavedGame {
     /// Rebuilds the game's state. Fails if the saved game does not fit `level`.
     pub fn to_state(&self, level: &CompiledLevel) -> LevelResult<SimdState> {
         let spec = &level.spec;
-        let pieces = StoredPieces::from_grid(&self.grid(level).ok_or_else(misfit)?);
-        let goal = self.goal(level).ok_or_else(misfit)?;
+        let pieces = StoredPieces::from_grid(&self.grid(level).ok_or_else(mismatch_error)?);
+        let goal = self.goal(level).ok_or_else(mismatch_error)?;
         if self.moves_left > spec.moves || self.streams.is_some() != spec.mechanics.is_some() {
-            return Err(misfit());
+            return Err(mismatch_error());
         }
         let progress = GoalProgress::new(&goal, spec.board.cols);
         let random = Rng::from_state(self.random);
@@ -145,6 +143,7 @@ impl SavedGame {
             grid.cells.iter_mut().zip(self.pieces.chars()).zip(&self.colors)
         {
             let saved = Cell { piece: Piece::from_symbol(symbol)?, color };
+            // Walls and holes never change, and only with mechanics can a cell stay empty.
             let fits = if !cell.piece.is_open() {
                 saved == *cell
             } else if level.spec.mechanics.is_none() {
@@ -161,7 +160,8 @@ impl SavedGame {
         Some(grid)
     }
 
-    /// Returns what is left of the goal, or `None` if that is more than the level asks for.
+    /// Returns what is left of the goal, or `None` if the saved amounts exceed what the level asks
+    /// for.
     fn goal(&self, level: &CompiledLevel) -> Option<Goal> {
         let whole = level.spec.goal_or_empty();
         let is_within = |left: &[u32], whole: &[u32]| {

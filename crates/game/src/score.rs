@@ -1,5 +1,5 @@
 //! [`Score`]: the sums over a level's games, and the [`Explanation`] of why games were lost and
-//! where on the board they were played.
+//! which cells were hit.
 //!
 //! Every field is an exact integer sum, so scores of separate ranges of games can be merged in any
 //! order with the same result.
@@ -43,13 +43,11 @@ pub struct Score {
 }
 
 impl Score {
-    /// Returns an empty score, ready to have games added.
     pub(crate) fn new(spec: &LevelSpec) -> Self {
         let wins_by_move = vec![0; spec.moves as usize];
         Self { wins_by_move, stuck: spec.mechanics.as_ref().map(|_| 0), ..Self::default() }
     }
 
-    /// Counts a game that has just been dealt.
     #[inline(always)]
     pub(crate) fn add_game<Board>(&mut self, position: &Position<Board>) {
         self.games += 1;
@@ -140,8 +138,8 @@ impl Serialize for Score {
     }
 }
 
-/// Why a level's games were lost, and where on its board they were played. These are the fields
-/// that `candymill play --explain` adds.
+/// Why a level's games were lost, and which cells of its board were hit. These are the fields that
+/// `candymill play --explain` adds.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Explanation {
@@ -160,7 +158,7 @@ pub struct Losses {
     pub games: u64,
     /// The number of lost games that had at most a tenth of the whole goal left.
     pub near: u64,
-    /// An entry for each part of the goal.
+    /// An entry for each part of the goal, such as its total, one colour or its jelly.
     pub unmet: Vec<Unmet>,
     /// For each cell, top row first, the number of lost games that left jelly there.
     pub jelly: Vec<Vec<u64>>,
@@ -184,7 +182,7 @@ pub struct Unmet {
 }
 
 impl Explanation {
-    /// Returns an explanation of no games, with zeros in the shape of the level.
+    /// Returns an empty explanation, with matrices of the level's size.
     pub(crate) fn new(spec: &LevelSpec) -> Self {
         let zeros = vec![vec![0; spec.board.cols]; spec.board.rows];
         let unmet = |part| Unmet { part, games: 0, left: 0 };
@@ -194,7 +192,6 @@ impl Explanation {
         Self { lost, hits: zeros }
     }
 
-    /// Counts the cells that each round of a move hit.
     pub(crate) fn add_hits(&mut self, rounds: &[Plane]) {
         let rows = self.hits.len();
         for round in rounds {
@@ -202,8 +199,8 @@ impl Explanation {
         }
     }
 
-    /// Counts a game that ended with the `rest` of its `goal` unmet. `last_board` is called only if
-    /// ingredients are counted.
+    /// Counts a lost game, in which `rest` is what was left of `goal`. `last_board` is called only
+    /// if ingredients are counted.
     pub(crate) fn add_loss(
         &mut self,
         goal: &Goal,

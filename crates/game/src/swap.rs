@@ -1,8 +1,9 @@
 //! Swaps, in two forms.
 //!
 //! [`Swap`] is the public form: a row, a column and a direction, ordered by action number. Inside a
-//! game, a swap is a [`SwapBit`], the index of a bit in a [`SwapSet`] of two bit planes. That is
-//! the form in which move generation produces swaps, and in which bots pick among them.
+//! game, a swap is a [`SwapBit`], the index of a bit in a [`SwapSet`] of two bit planes. The set
+//! has one bit for each cell and direction, so SIMD code can find all legal swaps at once, and a
+//! bot can pick one without building a list.
 
 use std::hint::select_unpredictable;
 
@@ -69,7 +70,6 @@ impl Swap {
         })
     }
 
-    /// Returns the number of swaps, legal or not, on a board of this size.
     #[doc(hidden)]
     pub fn count(rows: usize, cols: usize) -> usize {
         rows.saturating_sub(1) * cols + rows * cols.saturating_sub(1)
@@ -127,16 +127,15 @@ impl SwapBit {
         (usize::from(self.0) / SIDE % SIDE, usize::from(self.0) % SIDE)
     }
 
-    /// Converts this to the public form, for a board that has `rows` rows.
     #[inline]
-    pub fn swap(self, rows: usize) -> Swap {
+    pub fn to_swap(self, rows: usize) -> Swap {
         let (col, height) = self.col_and_height();
         Swap::from_bit(self.is_horizontal(), col, height, rows)
     }
 }
 
-/// A set of swaps on a board of up to 16x16 cells. Bots pick by rank in the order of its bits, so
-/// that order is part of what a seed promises.
+/// A set of swaps on a board of up to 16x16 cells. Bots pick the nth set bit, so changing the order
+/// of the bits would change every seed's games.
 #[derive(Clone, Copy, Default)]
 pub struct SwapSet {
     /// The vertical swaps, marked on their lower cell, then the horizontal ones, marked on their
@@ -184,10 +183,9 @@ impl SwapSet {
         swaps
     }
 
-    /// Returns the swaps in their public form, ordered by action number.
     pub fn to_sorted_swaps(self, rows: usize) -> Vec<Swap> {
         let mut swaps = Vec::new();
-        self.for_each(|swap| swaps.push(swap.swap(rows)));
+        self.for_each(|swap| swaps.push(swap.to_swap(rows)));
         swaps.sort_unstable();
         swaps
     }
@@ -208,8 +206,8 @@ impl SwapSet {
         }
     }
 
-    /// Picks uniformly among the swaps with the greatest `worth`, which returns a swap's gain and,
-    /// to break ties, the candies that it crushes.
+    /// Picks uniformly among the swaps with the greatest `worth`. That function returns how much a
+    /// swap takes off the goal and, to break ties, how many candies it crushes.
     #[inline(always)]
     pub fn pick_best(&self, random: &mut Rng, worth: impl Fn(SwapBit) -> (u32, u32)) -> SwapBit {
         let mut best = [SwapBit::default(); 2 * SIDE * SIDE];
@@ -219,8 +217,10 @@ impl SwapSet {
             #[inline(always)]
             |swap| {
                 let (gain, candies) = worth(swap);
+                // A board has at most 256 candies, so the packed pair compares as a tuple would.
                 let worth = (gain << 16) | candies;
-                // Which swap is better cannot be predicted, so this has no branch.
+                // Which swap is better cannot be predicted, so this has no branch. Every swap is
+                // stored, but only a best one is counted. The `%` removes a bounds check.
                 ties = select_unpredictable(worth > max_worth, 0, ties);
                 max_worth = max_worth.max(worth);
                 best[ties % best.len()] = swap;
@@ -230,7 +230,7 @@ impl SwapSet {
         random.pick(&best[..ties])
     }
 
-    /// Returns the swap that has `rank` others before it.
+    /// Returns the swap at index `rank`, in the order of the bits.
     #[inline(always)]
     pub fn nth<S: Simd>(&self, simd: S, cpu: Cpu, rank: u32) -> SwapBit {
         SwapBit(nth_set_bit(simd, cpu, &self.planes, rank) as u16)
@@ -258,8 +258,8 @@ pub fn nth_set_bit<S: Simd, const PLANES: usize>(
     64 * index + nth_bit(simd, cpu, word(index), rank - skipped) as usize
 }
 
-/// Returns the index of the set bit of `word` that has `rank` set bits below it, using PDEP where
-/// that is fast.
+/// Returns the index of the set bit of `word` that has `rank` set bits below it, using x86's PDEP
+/// instruction on the CPUs where it is fast.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 fn nth_bit<S: Simd>(simd: S, cpu: Cpu, mut word: u64, rank: u32) -> u32 {

@@ -1,8 +1,8 @@
 //! The features of a board from which the lookahead bot estimates the work that is left.
 //!
-//! They describe what the goal needs, what is on the board, and what the next move could do. The
-//! last comes from the runs that all legal swaps would make, taken together. There are two
-//! implementations, which must agree exactly: one on bitboards, and a scalar reference.
+//! The features describe what the goal needs, what is on the board, and what the next move could
+//! do, judging by the runs that all legal swaps would make. There are two implementations, which
+//! must agree exactly: one on bitboards, and a scalar reference.
 
 use std::collections::BTreeSet;
 
@@ -33,7 +33,7 @@ use crate::swap::Swap;
 pub struct Features {
     /// What the goal still needs, apart from jelly.
     pub needed: GoalCounts,
-    /// For each colour that is needed, the candies that a swap would line up another candy with.
+    /// For each colour that is needed, how many of its candies a swap could complete a run with.
     pub collect_in_reach: [u32; MAX_COLORS],
     /// The weighted sum of the layers of jelly, and of the obstacles that cover them.
     pub jelly: u32,
@@ -46,12 +46,11 @@ pub struct Features {
     /// cells below them that it could put in a run.
     pub in_reach: ObjectiveCounts,
     /// A 1 for each kind of special that some swap would make, if the level makes specials.
-    pub on_offer: ObjectiveCounts,
+    pub makeable: ObjectiveCounts,
     /// The sum of the distances of all ingredients from an exit.
     pub ingredient_distance: u32,
 }
 
-/// A rule set that can also extract the features of its boards.
 pub trait Evaluate: Rules {
     fn features(&self, board: &Self::Board, tables: &EvalTables) -> Features;
 }
@@ -81,12 +80,10 @@ impl Evaluate for ScalarRules<'_> {
     }
 }
 
-/// Extracts the features of a board on bitboards.
 #[inline(always)]
 fn simd_features<S: Simd, const PLANES: usize>(
     pieces: &Pieces<S, PLANES>,
     progress: &GoalProgress,
-
     tables: &EvalTables,
 ) -> Features {
     let mut features = Features { needed: progress.counts, ..Features::default() };
@@ -107,9 +104,9 @@ fn simd_features<S: Simd, const PLANES: usize>(
         features.stock[Objective::Bombs] = count(pieces.cells_with(Piece::Bomb));
     }
     if tables.makes_specials {
-        features.on_offer[Objective::Striped] = potential.fours.any().into();
-        features.on_offer[Objective::Wrapped] = potential.crossings.any().into();
-        features.on_offer[Objective::Bombs] = potential.fives.any().into();
+        features.makeable[Objective::Striped] = potential.fours.any().into();
+        features.makeable[Objective::Wrapped] = potential.crossings.any().into();
+        features.makeable[Objective::Bombs] = potential.fives.any().into();
     }
 
     let crumbling = beside(in_runs) & (pieces.blockers() | pieces.chocolate);
@@ -126,6 +123,7 @@ fn simd_features<S: Simd, const PLANES: usize>(
     if progress.has_jelly() {
         let simd = taken.token();
         let jelly = progress.with_jelly(!pieces.none());
+        // Layers are binary numbers, so the planes of their bits count 1, 2 and 4 times.
         features.jelly = weigh(progress.jelly[0].get(simd), tables)
             + 2 * weigh(progress.jelly[1].get(simd), tables)
             + weigh(jelly & (ones | pieces.locked | pieces.chocolate), tables)
@@ -136,6 +134,7 @@ fn simd_features<S: Simd, const PLANES: usize>(
 
     let ingredients = pieces.cells_with(Piece::Ingredient);
     if ingredients.any() {
+        // Flood down from the ingredients, doubling the distance, to find every cell below one.
         let mut under = ingredients >> 1;
         for distance in [1, 2, 4, 8] {
             under |= under >> distance;
@@ -150,7 +149,6 @@ fn simd_features<S: Simd, const PLANES: usize>(
     features
 }
 
-/// Returns the sum of the difficulties of `cells`.
 #[inline(always)]
 fn weigh<S: Simd>(cells: Bitboard<S>, tables: &EvalTables) -> u32 {
     let mut sum = 0;
@@ -191,7 +189,6 @@ impl<S: Simd> PotentialRuns<S> {
         potential
     }
 
-    /// Adds the runs of the candies that move in one direction.
     #[inline(always)]
     fn add(&mut self, landing: Landing<Bitboard<S>>, loose: Bitboard<S>) {
         let (right, up) = landing.direction;
@@ -214,8 +211,8 @@ impl<S: Simd> PotentialRuns<S> {
     }
 }
 
-/// Moves the marks of some swaps from their lower or left cells to the cells that the moving
-/// candies land on.
+/// Moves the bits of some swaps from their lower or left cells to the cells that the moving candies
+/// land on.
 #[inline(always)]
 fn on_landing_cells<S: Simd>(swaps: Bitboard<S>, (right, up): (i32, i32)) -> Bitboard<S> {
     swaps.at(-right.max(0), -up.max(0))
@@ -227,7 +224,7 @@ fn scalar_features(grid: &PieceGrid, goal: &Goal, tables: &EvalTables) -> Featur
 
     let mut features = Features { needed: goal.counts, ..Features::default() };
     if tables.makes_specials {
-        features.on_offer = potential.specials;
+        features.makeable = potential.specials;
     }
     for color in potential.partners.iter().map(|&coord| grid[coord].color as usize) {
         features.collect_in_reach[color - 1] += u32::from(goal.counts.collect[color - 1] > 0);
@@ -235,25 +232,26 @@ fn scalar_features(grid: &PieceGrid, goal: &Goal, tables: &EvalTables) -> Featur
     for (index, coord @ (row, col)) in grid.coords().enumerate() {
         let piece = grid[coord].piece;
         let is_in_reach = potential.reaches(grid, coord);
-        let covers = match piece {
+        let cover_layers = match piece {
             Piece::Blocker(layers) => layers.into(),
             Piece::Locked | Piece::Chocolate => 1,
             _ => 0,
         };
         if let Some(objective) = Objective::for_piece(piece) {
-            features.stock[objective] += covers.max(1);
-            features.in_reach[objective] += u32::from(covers > 0 && is_in_reach);
+            features.stock[objective] += cover_layers.max(1);
+            features.in_reach[objective] += u32::from(cover_layers > 0 && is_in_reach);
         }
         if goal.jelly[index] > 0 {
-            features.jelly += (goal.jelly[index] + covers) * tables.difficulty[index];
+            features.jelly += (goal.jelly[index] + cover_layers) * tables.difficulty[index];
             features.jelly_in_reach += u32::from(is_in_reach) * tables.difficulty[index];
         }
         if piece == Piece::Ingredient {
             features.stock[Objective::Ingredients] += 1;
             features.ingredient_distance += tables.exit_distances[index];
         }
-        let is_under_one = (0..row).any(|above| grid[(above, col)].piece == Piece::Ingredient);
-        if is_under_one && potential.in_runs.contains(&coord) {
+        let is_under_ingredient =
+            (0..row).any(|above| grid[(above, col)].piece == Piece::Ingredient);
+        if is_under_ingredient && potential.in_runs.contains(&coord) {
             features.in_reach[Objective::Ingredients] += 1;
         }
     }

@@ -1,9 +1,10 @@
-//! The greedy bot's fast path, which ranks all swaps of a plain board at once.
+//! The greedy bot's fast path, which ranks all swaps at once on a board of only candies and holes.
 //!
 //! On a board without runs, a candy that moves crushes at most seven cells: the one where it lands,
-//! two ahead, and two on each side. The masks of move generation say which of those it crushes, so
-//! adding the masks up gives every swap's count as a [`BitSliced`] number. A swap's two candies
-//! have different colours, so the cells that they crush never overlap.
+//! two ahead, and two on each side. A [`Landing`] has a bitboard for each of those cells, with a
+//! bit for every swap. Adding the bitboards counts the crushed cells of all swaps together, as
+//! [`CellNumbers`]. A swap's two candies have different colours, so the cells that they crush never
+//! overlap.
 
 use std::ops::Add;
 
@@ -19,8 +20,8 @@ use crate::swap::SwapSet;
 /// The most cells that one candy of a swap can crush.
 const MAX_CELLS: u32 = 7;
 
-/// Returns the legal swaps with the most gain and, among those, the ones that crush the most
-/// candies.
+/// Returns the legal swaps with the most gain (the amount taken off the goal) and, among those, the
+/// ones that crush the most candies.
 #[inline(always)]
 pub fn best_swaps<S: Simd, const PLANES: usize>(
     simd: S,
@@ -32,24 +33,33 @@ pub fn best_swaps<S: Simd, const PLANES: usize>(
     let planes = load::<S, PLANES>(simd, quad);
     let candies = occupied(simd, &quad[..PLANES]);
     let [up, down, right, left] = landings(none, &planes, candies);
-    let crushed = [count(&up, None), count(&down, None), count(&right, None), count(&left, None)];
+    let crushed = [
+        crushed_by(&up, None),
+        crushed_by(&down, None),
+        crushed_by(&right, None),
+        crushed_by(&left, None),
+    ];
+    // In this and the later pairs, index 0 is the vertical swaps and 1 the horizontal ones.
     let cells = [crushed[0] + crushed[1], crushed[2] + crushed[3]];
     let mut best = load(simd, &legal.planes);
 
     // If only `total` is needed, ranking by gain is the same as ranking by the cells crushed.
-    if progress.has_colors() || progress.has_jelly() {
-        let total = BitSliced::on(!none, progress.counts.total.min(2 * MAX_CELLS));
+    if progress.needs_colors() || progress.has_jelly() {
+        let total = CellNumbers::on(!none, progress.counts.total.min(2 * MAX_CELLS));
         let mut gains = [cells[0].min(total), cells[1].min(total)];
-        if progress.has_colors() {
+        if progress.needs_colors() {
             let needed = needed_of_each_candy(simd, quad, progress);
-            gains[0] = gains[0] + (crushed[0].min(needed) + crushed[1].min(at(needed, 0, 1)));
-            gains[1] = gains[1] + (crushed[2].min(needed) + crushed[3].min(at(needed, 1, 0)));
+            gains[0] =
+                gains[0] + (crushed[0].min(needed) + crushed[1].min(numbers_at(needed, 0, 1)));
+            gains[1] =
+                gains[1] + (crushed[2].min(needed) + crushed[3].min(numbers_at(needed, 1, 0)));
         }
         if progress.has_jelly() {
             let jelly = Some(progress.with_jelly(!none));
-            gains[0] = gains[0] + (count(&up, jelly) + count(&down, jelly));
-            gains[1] = gains[1] + (count(&right, jelly) + count(&left, jelly));
+            gains[0] = gains[0] + (crushed_by(&up, jelly) + crushed_by(&down, jelly));
+            gains[1] = gains[1] + (crushed_by(&right, jelly) + crushed_by(&left, jelly));
         }
+        // Each cell of both candies can count three times: for the total, its colour and jelly.
         keep_largest(&mut best, &gains, 3 * 2 * MAX_CELLS);
     }
     keep_largest(&mut best, &cells, 2 * MAX_CELLS);
@@ -59,7 +69,10 @@ pub fn best_swaps<S: Simd, const PLANES: usize>(
 /// Returns, for every swap, how many cells the candy of `landing` crushes. With `among`, only those
 /// cells are counted.
 #[inline(always)]
-fn count<S: Simd>(landing: &Landing<Bitboard<S>>, among: Option<Bitboard<S>>) -> BitSliced<S> {
+fn crushed_by<S: Simd>(
+    landing: &Landing<Bitboard<S>>,
+    among: Option<Bitboard<S>>,
+) -> CellNumbers<S> {
     let Landing { direction: (right, up), ahead, near, far } = *landing;
     let across = landing.across();
     let mut crushed =
@@ -70,20 +83,22 @@ fn count<S: Simd>(landing: &Landing<Bitboard<S>>, among: Option<Bitboard<S>>) ->
         for (crushed, (ahead, aside)) in crushed.iter_mut().zip(OFFSETS) {
             let seen = among
                 .at((ahead * right) + (aside * up.abs()), (ahead * up) + (aside * right.abs()));
+            // A swap's bit is on its lower or left cell, one step short of a landing up or right.
             *crushed &= seen.at(right.max(0), up.max(0));
         }
     }
-    BitSliced::count(crushed)
+    CellNumbers::count(crushed)
 }
 
 /// Returns, for every cell, how many candies of its colour the goal still needs, capped at
 /// [`MAX_CELLS`].
 #[inline(always)]
-fn needed_of_each_candy<S: Simd>(simd: S, quad: &Quad, progress: &GoalProgress) -> BitSliced<S> {
-    let mut needed = BitSliced::on(Bitboard::empty(simd), 0);
+fn needed_of_each_candy<S: Simd>(simd: S, quad: &Quad, progress: &GoalProgress) -> CellNumbers<S> {
+    let mut needed = CellNumbers::on(Bitboard::empty(simd), 0);
     for color in progress.colors() {
         let cells = with_color(quad, !Bitboard::empty(simd), color);
-        let color_needed = BitSliced::on(cells, progress.counts.collect[color - 1].min(MAX_CELLS));
+        let color_needed =
+            CellNumbers::on(cells, progress.counts.collect[color - 1].min(MAX_CELLS));
         for (plane, color_needed) in needed.0.iter_mut().zip(color_needed.0) {
             *plane |= color_needed;
         }
@@ -91,24 +106,23 @@ fn needed_of_each_candy<S: Simd>(simd: S, quad: &Quad, progress: &GoalProgress) 
     needed
 }
 
-/// Applies [`Mask::at`] to bit-sliced numbers.
 #[inline(always)]
-fn at<S: Simd>(mut numbers: BitSliced<S>, right: i32, up: i32) -> BitSliced<S> {
+fn numbers_at<S: Simd>(mut numbers: CellNumbers<S>, right: i32, up: i32) -> CellNumbers<S> {
     for plane in &mut numbers.0 {
         *plane = plane.at(right, up);
     }
     numbers
 }
 
-/// The width of a [`BitSliced`] number, which is enough for the greatest gain of a swap.
+/// The bits of each number in [`CellNumbers`], which are enough for the greatest gain of a swap.
 const BITS: usize = 6;
 
 /// A small number for each cell, stored as one bitboard for each bit, lowest first. All its methods
 /// are inlined, so bitboards that are known to be empty cost nothing.
 #[derive(Clone, Copy)]
-struct BitSliced<S: Simd>([Bitboard<S>; BITS]);
+struct CellNumbers<S: Simd>([Bitboard<S>; BITS]);
 
-impl<S: Simd> BitSliced<S> {
+impl<S: Simd> CellNumbers<S> {
     /// Returns `number` on `cells`, and 0 elsewhere.
     #[inline(always)]
     fn on(cells: Bitboard<S>, number: u32) -> Self {
@@ -131,7 +145,6 @@ impl<S: Simd> BitSliced<S> {
         Self([ones, twos, fours, none, none, none])
     }
 
-    /// Returns the smaller of the two numbers on each cell.
     #[inline(always)]
     fn min(mut self, other: Self) -> Self {
         let mut is_greater = Bitboard::empty(self.0[0].token());
@@ -146,7 +159,7 @@ impl<S: Simd> BitSliced<S> {
 }
 
 /// Adds the numbers cell by cell. Every sum must fit in [`BITS`] bits.
-impl<S: Simd> Add for BitSliced<S> {
+impl<S: Simd> Add for CellNumbers<S> {
     type Output = Self;
 
     #[inline(always)]
@@ -162,7 +175,7 @@ impl<S: Simd> Add for BitSliced<S> {
 /// Narrows two sets of cells to those that have the largest number in either set. No number may
 /// exceed `max`.
 #[inline(always)]
-fn keep_largest<S: Simd>(cells: &mut [Bitboard<S>; 2], numbers: &[BitSliced<S>; 2], max: u32) {
+fn keep_largest<S: Simd>(cells: &mut [Bitboard<S>; 2], numbers: &[CellNumbers<S>; 2], max: u32) {
     for bit in (0..max.ilog2() as usize + 1).rev() {
         let having = [cells[0] & numbers[0].0[bit], cells[1] & numbers[1].0[bit]];
         // Whether any cell has the bit cannot be predicted, so this has no branch.
@@ -171,7 +184,6 @@ fn keep_largest<S: Simd>(cells: &mut [Bitboard<S>; 2], numbers: &[BitSliced<S>; 
     }
 }
 
-/// Adds three bits on each cell, and returns the sum bit and the carry.
 #[inline(always)]
 fn full_add<S: Simd>(a: Bitboard<S>, b: Bitboard<S>, c: Bitboard<S>) -> (Bitboard<S>, Bitboard<S>) {
     (a ^ b ^ c, (a & b) | ((a ^ b) & c))

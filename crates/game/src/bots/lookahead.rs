@@ -1,19 +1,20 @@
 //! The lookahead bot, which follows each swap's cascade to its end.
 //!
-//! It runs several *rollouts* of each legal swap, on refills that it draws itself. After each one
-//! it extracts the board's [`Features`], from which a heuristic estimates the *work* that is left,
-//! in candies to crush. The swap with the least work wins. All swaps meet the same refills, so that
-//! luck favours none. The bot never sees the game's own random numbers. Nor does it look at the
-//! moves that are left, so a lower move limit only cuts its games short.
+//! The bot runs several *rollouts* of each legal swap: trials on a copy of the board, with new
+//! candies that it draws itself. After each rollout it extracts the board's [`Features`], from
+//! which a heuristic estimates the *work* that is left, in candies to crush. The swap with the
+//! least work wins. All swaps get the same new candies, so that luck favours none. The bot never
+//! sees the game's own random numbers. Nor does it look at the moves that are left, so a lower move
+//! limit only cuts its games short.
 //!
-//! In the heuristic, each thing that the goal needs takes some time, scaled by the level's size and
-//! colours. They are worked on side by side, so the whole is the root of the sum of their squares.
-//! That gives most weight to the part that lags, and to the cell that is hardest to hit. What the
-//! next move could take counts as partly done.
+//! The heuristic estimates the work of each part of the goal, scaled by the level's size and
+//! colours. A move can advance several parts at once, so the total is not their sum but the root of
+//! the sum of their squares. That total is dominated by the part that lags, and by the cell that is
+//! hardest to hit. Whatever the next move could remove is *in reach*, and counts as partly done.
 //!
-//! The constants are round values near those that won soonest on `scripts/random_levels.py 1 96`.
-//! The arithmetic uses only IEEE 754's correctly rounded operations, so every CPU picks the same
-//! swap.
+//! The constants are round values near those that won in the fewest moves on the levels from
+//! `scripts/random_levels.py 1 96`. The arithmetic uses only IEEE 754's correctly rounded
+//! operations, so every CPU picks the same swap.
 
 use candymill_base::random::Rng;
 use candymill_board::Plane;
@@ -45,7 +46,7 @@ pub fn choose<R: Evaluate>(
         for (&swap, sum) in swaps.iter().zip(&mut works) {
             match rollout(rules, position.board.clone(), swap, streams.clone(), tables) {
                 Some(work) => *sum += work,
-                // Further rollouts could take as long, and any swap will do for such a level.
+                // The cascade did not end. More rollouts could be as slow, so stop trying.
                 None => break 'rollouts,
             }
         }
@@ -110,7 +111,7 @@ pub fn work_left(features: &Features, tables: &EvalTables, crushed: u32) -> f64 
             + squared_ingredients(features, tables);
     }
     let mut work = squares.sqrt() + clutter;
-    // Chocolate grows only from chocolate.
+    // Chocolate grows only from chocolate, so once it is gone the goal cannot be met.
     if features.needed.objectives[Objective::Chocolate] > 0
         && features.stock[Objective::Chocolate] == 0
     {
@@ -119,7 +120,7 @@ pub fn work_left(features: &Features, tables: &EvalTables, crushed: u32) -> f64 
     // This is about `work - specials` while much is left, but never below 0, because holding
     // specials does not win a game.
     let with_specials = work * work / (work + specials).max(f64::MIN_POSITIVE);
-    // However long a cascade is, a win stays better.
+    // The floor keeps a win better than any cascade, however long.
     (with_specials - STIRRING * f64::from(crushed)).max(WORK_WHEN_WON / 2.0)
 }
 
@@ -128,7 +129,7 @@ pub fn work_left(features: &Features, tables: &EvalTables, crushed: u32) -> f64 
 #[inline(always)]
 fn worth_of_specials(features: &Features, tables: &EvalTables) -> f64 {
     let held = |objective| {
-        f64::from(features.stock[objective]) + 0.5 * f64::from(features.on_offer[objective])
+        f64::from(features.stock[objective]) + 0.5 * f64::from(features.makeable[objective])
     };
     let side = tables.cells.sqrt();
     let per_color = tables.cells / tables.colors;
@@ -137,10 +138,9 @@ fn worth_of_specials(features: &Features, tables: &EvalTables) -> f64 {
         + 5.0 * per_color * held(Objective::Bombs)
 }
 
-/// Returns the squared work of the candies that are needed, in total and by colour.
 #[inline(always)]
 fn squared_candies(features: &Features, tables: &EvalTables) -> f64 {
-    /// A player who aims at a colour needs this share of the candies that random play would.
+    /// A player who aims at a colour crushes only this share of the candies that random play needs.
     const AIM: f64 = 0.3;
     let mut squares = square(features.needed.total.into());
     for (color, rarity) in tables.rarity.iter().enumerate() {
@@ -151,7 +151,6 @@ fn squared_candies(features: &Features, tables: &EvalTables) -> f64 {
     squares
 }
 
-/// Returns the squared work of the jelly that is left.
 #[inline(always)]
 fn squared_jelly(features: &Features, tables: &EvalTables) -> f64 {
     let layers =
@@ -159,7 +158,6 @@ fn squared_jelly(features: &Features, tables: &EvalTables) -> f64 {
     layers * square(0.25 * tables.cells)
 }
 
-/// Returns the squared work of the blockers, locks and chocolate that are needed.
 #[inline(always)]
 fn squared_obstacles(features: &Features, tables: &EvalTables) -> f64 {
     let left = |objective| {
@@ -178,12 +176,12 @@ fn squared_obstacles(features: &Features, tables: &EvalTables) -> f64 {
 #[inline(always)]
 fn squared_specials(features: &Features, tables: &EvalTables) -> f64 {
     const MADE: f64 = 0.8;
-    const ON_OFFER: f64 = 0.3;
+    const MAKEABLE: f64 = 0.3;
     let left = |objective| {
         let needed = features.needed.objectives[objective];
-        let outcome = features.stock[objective].min(needed);
-        discounted(needed - outcome, ON_OFFER, features.on_offer[objective])
-            + (1.0 - MADE) * f64::from(outcome)
+        let on_board = features.stock[objective].min(needed);
+        discounted(needed - on_board, MAKEABLE, features.makeable[objective])
+            + (1.0 - MADE) * f64::from(on_board)
     };
     square(6.0 * tables.colors * left(Objective::Striped))
         + square(16.0 * tables.colors * left(Objective::Wrapped))
@@ -200,6 +198,7 @@ fn squared_ingredients(features: &Features, tables: &EvalTables) -> f64 {
     let needed = features.needed.objectives[Objective::Ingredients];
     let on_board = features.stock[Objective::Ingredients];
     let falling = features.in_reach[Objective::Ingredients].min(MAX_ROWS_PER_MOVE);
+    // If the board has more ingredients than are needed, count only that share of their rows.
     let wanted_share = f64::from(needed) / f64::from(on_board.max(needed).max(1));
     let rows = wanted_share * discounted(features.ingredient_distance, IN_REACH, falling)
         + f64::from(needed.saturating_sub(on_board)) * f64::from(tables.entry_distance)
@@ -207,10 +206,11 @@ fn squared_ingredients(features: &Features, tables: &EvalTables) -> f64 {
     square(0.7 * tables.cols as f64 * rows)
 }
 
-/// Returns `needed`, less a `share` of as much of it as is `near`.
+/// Returns `needed`, with up to `in_reach` of its units each counted as `share` done. For example,
+/// 10 needed with 4 in reach at a share of 0.5 leaves 8.
 #[inline(always)]
-fn discounted(needed: u32, share: f64, near: u32) -> f64 {
-    f64::from(needed) - share * f64::from(near.min(needed))
+fn discounted(needed: u32, share: f64, in_reach: u32) -> f64 {
+    f64::from(needed) - share * f64::from(in_reach.min(needed))
 }
 
 #[inline(always)]
@@ -220,7 +220,6 @@ fn square(number: f64) -> f64 {
 
 /// The difficulty of a cell that is hit as often as the average cell.
 pub const MEAN_DIFFICULTY: u32 = 4;
-/// The number of bits in a cell's difficulty.
 pub const DIFFICULTY_BITS: usize = 6;
 
 /// What the heuristic knows about a level. It is computed once, before the bot's first move.
@@ -232,7 +231,7 @@ pub struct EvalTables {
     pub colors: f64,
     pub has_goal: bool,
     pub makes_specials: bool,
-    /// The expected number of refills per candy of each colour: 1 / its probability.
+    /// For each colour, the expected number of new candies until one has it: 1 / its probability.
     pub rarity: Vec<f64>,
     /// For each cell in reading order, how hard it is to hit: the square of the expected time until
     /// a hit, relative to [`MEAN_DIFFICULTY`].
@@ -278,7 +277,7 @@ impl EvalTables {
     }
 }
 
-/// Returns each cell's difficulty, given how often it was hit and the number of open cells.
+/// Returns each cell's difficulty, given how often it was hit and how many cells can hold a candy.
 fn difficulty(hits: &[u64], cells: f64) -> Vec<u32> {
     let mean_hits = hits.iter().sum::<u64>() as f64 / cells.max(1.0);
     let cell_difficulty = |&hits: &u64| {

@@ -1,9 +1,9 @@
 //! The bots that come with the game.
 //!
 //! A [`Player`] is a [`Bot`] with its settings, and a [`Policy`] is a player that is bound to a
-//! level and can choose swaps. The random bot needs nothing more. The greedy choice belongs to each
-//! rule set, and [`greedy`] has the fast path for plain levels. [`lookahead`] runs rollouts, and
-//! scores them by their [`features`].
+//! level and can choose swaps. The random bot is all in this file. The greedy bot is
+//! `Rules::greedy_swap`, for which [`greedy`] has a fast path on levels of only candies and holes.
+//! [`lookahead`] tries each swap, and rates the resulting boards by their [`features`].
 
 pub mod features;
 pub mod greedy;
@@ -24,13 +24,13 @@ use crate::swap::SwapBit;
 pub enum Bot {
     /// Picks uniformly among the legal swaps.
     Random,
-    /// Picks by what a swap's first round would remove: the most gain towards the goal, then the
-    /// most candies, and uniformly among the swaps that are still tied.
+    /// Picks by what a swap's first round would remove: the most progress towards the goal, then
+    /// the most candies, and uniformly among the swaps that are still tied.
     #[default]
     Greedy,
-    /// Plays each swap to the end of its cascade, with new candies of its own, and weighs what is
-    /// left to do against what the board then offers. Unlike the other bots, it may play better in
-    /// a later release.
+    /// Plays each swap to the end of its cascade, with new candies that it draws itself, and picks
+    /// the swap that seems to leave the least work. Unlike the other bots, this one may play better
+    /// in a later release.
     Lookahead,
 }
 
@@ -67,10 +67,8 @@ pub struct Player {
 }
 
 impl Player {
-    /// The effort of a new player.
     #[doc(hidden)]
     pub const DEFAULT_EFFORT: u32 = 8;
-    /// The highest effort that a player can have.
     #[doc(hidden)]
     pub const MAX_EFFORT: u32 = 1000;
 
@@ -102,14 +100,13 @@ impl Player {
         (self.bot == Bot::Lookahead).then_some(self.effort)
     }
 
-    /// Returns the player's skill.
     #[doc(hidden)]
     pub fn skill(self) -> f64 {
         self.skill
     }
 
-    /// Estimates how many swaps the player simulates for each move that it makes, which helps to
-    /// cut games into jobs of even size.
+    /// Estimates how many swaps the player simulates for each move that it makes, so that a caller
+    /// can share games evenly among threads.
     #[doc(hidden)]
     pub fn rollouts_per_move(self) -> u32 {
         const TYPICAL_CHOICES: u32 = 15;
@@ -141,7 +138,6 @@ pub struct Policy<'a> {
     skill: f64,
 }
 
-/// A bot, with whatever it needs to choose a swap.
 #[derive(Clone, Copy)]
 enum Method<'a> {
     Random,

@@ -1,12 +1,11 @@
 //! [`LevelBuilder`]: describes a level in Rust.
 //!
 //! Each method stores one value in a [`RawLevel`], as the JSON parser does. Nothing is checked
-//! until `build`, so both ways of describing a level give the same errors.
+//! until `build`, so the builder and the parser report the same errors.
 
 use crate::goal::Objective;
 use crate::level::Level;
-use crate::level::error::LevelError;
-use crate::level::validate::{RawCoords, RawLevel};
+use crate::level::validate::{LevelError, RawCoords, RawLevel};
 
 /// The description of a [`Level`], which [`Level::builder`] starts and [`build`](Self::build)
 /// finishes.
@@ -47,8 +46,9 @@ impl LevelBuilder {
         self
     }
 
-    /// Sets whether long and crossing runs make special candies. Like every method from here to
-    /// [`max_ingredients`](Self::max_ingredients), this gives the level mechanics.
+    /// Sets whether long and crossing runs make special candies. Calling this, or any method from
+    /// here to [`max_ingredients`](Self::max_ingredients), turns on the level's *mechanics*: the
+    /// rules for pieces other than plain candies.
     pub fn specials(mut self, are_made: bool) -> Self {
         self.0.mechanics.get_or_insert_default().specials = are_made;
         self
@@ -152,8 +152,8 @@ impl LevelBuilder {
     ///
     /// # Errors
     ///
-    /// Fails if a number is out of range, a matrix has the wrong size, the preset board has a run,
-    /// or the values contradict each other. The message names the value at fault.
+    /// Fails if a number is out of range, a matrix has the wrong size, the preset board already has
+    /// three in a line, or the values contradict each other. The message names the value at fault.
     pub fn build(&self) -> Result<Level, LevelError> {
         Ok(Level::new(self.0.validate()?))
     }

@@ -1,8 +1,8 @@
 //! The keys that a level's JSON may have, and the advice given for any other key.
 //!
 //! A misspelt or misplaced key would silently describe a different level, so every key has to be
-//! known. The exceptions are keys whose value is null and, at the top level, a designer's own data
-//! and the results of an earlier run.
+//! known. A key whose value is null is ignored. So are two kinds of top-level key: a designer's own
+//! data, and the results that `candymill play` added to the level earlier.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -12,7 +12,7 @@ use candymill_base::text::{excerpt, shell};
 
 use crate::goal::Objective;
 
-/// Every field that `play` can add to a level, in the order in which it writes them.
+/// Every key that `candymill play` can add to a level, in the order in which it writes them.
 pub const RESULT_KEYS: [&str; 16] = [
     "bot",
     "effort",
@@ -41,7 +41,6 @@ pub enum Section {
 }
 
 impl Section {
-    /// Returns the keys that this object may have.
     fn keys(self) -> Vec<&'static str> {
         match self {
             Self::Top => vec![
@@ -71,13 +70,11 @@ impl Section {
         }
     }
 
-    /// Returns the keys of all sections, each with its section.
     fn all_keys() -> impl Iterator<Item = (&'static str, Self)> {
         let sections = [Self::Top, Self::Goal, Self::Mechanics].into_iter();
         sections.flat_map(|section| section.keys().into_iter().map(move |key| (key, section)))
     }
 
-    /// Returns what a message calls this object.
     fn name(self) -> &'static str {
         match self {
             Self::Top => "the level",
@@ -86,7 +83,6 @@ impl Section {
         }
     }
 
-    /// Returns the phrase that tells the user where this object's keys belong.
     fn location(self) -> String {
         if self == Self::Top {
             "at the top level".into()
@@ -96,16 +92,16 @@ impl Section {
     }
 }
 
-/// The top-level keys that a run accepts beside those of every level.
+/// The top-level keys that the caller accepts, beside those that any level may have.
 #[derive(Clone, Copy, Default)]
 pub struct ExtraKeys<'a> {
     /// The keys that the user has declared to be their own data.
     pub keep: &'a [String],
-    /// The text that the run puts before the name of each result.
+    /// The text that the caller puts before each of the [`RESULT_KEYS`].
     pub prefix: &'a str,
 }
 
-/// The values that an object gives to the keys of its section. Nulls are left out.
+/// The known keys of one JSON object, each with the position of its value. Nulls are omitted.
 pub struct Values(Vec<(&'static str, Field)>);
 
 impl Values {
@@ -122,7 +118,7 @@ impl Values {
         let spelling = |field: &Field| excerpt(&text[field.key.span.clone()]);
         let mut values = Self(Vec::new());
         let mut seen = HashSet::new();
-        let mut others = Vec::new();
+        let mut unknown = Vec::new();
         for field in fields(text, start) {
             let key = unquote(&text[field.key.span.clone()]);
             if !seen.insert(key.clone()) {
@@ -136,15 +132,16 @@ impl Values {
                     return Err(KeyError::Twice { section, key: format!("\"{name}\"") });
                 }
                 Some(name) => values.0.push((name, field)),
-                None => others.push((key, field)),
+                None => unknown.push((key, field)),
             }
         }
         if section == Section::Top {
-            remove_own_data(&mut others, text, extra);
+            remove_tolerated(&mut unknown, text, extra);
         }
-        let Some(((key, field), later)) = others.split_first() else { return Ok(values) };
+        let Some(((key, field), later)) = unknown.split_first() else { return Ok(values) };
 
-        // The advice lists all keys that do not look like typos, so that one `--keep` is enough.
+        // The advice lists the later unknown keys too, unless they look like typos, so that one
+        // `--keep` is enough. That flag splits at commas, so it cannot name a key that has one.
         const MAX_ADVISED: usize = 50;
         let later = later.iter().take(MAX_ADVISED).map(|(key, _)| key);
         let to_keep = [key].into_iter().chain(later.filter(|key| nearest_key(key).is_none()));
@@ -162,13 +159,15 @@ impl Values {
     }
 }
 
-/// Removes the top-level fields that are a designer's notes, or the results of an earlier run.
-fn remove_own_data(others: &mut Vec<(String, Field)>, text: &[u8], extra: ExtraKeys<'_>) {
-    // An earlier run's prefix shows in a result whose name no designer would choose.
-    let earlier = others.iter().filter_map(|(key, _)| key.strip_suffix("win_interval"));
+/// Removes the top-level keys that are no error: those that the user keeps, earlier results, and
+/// notes (any unknown key whose value is a string).
+fn remove_tolerated(unknown: &mut Vec<(String, Field)>, text: &[u8], extra: ExtraKeys<'_>) {
+    // Earlier results may have any prefix. No designer would end a key in `win_interval`, so a key
+    // such as `old_win_interval` reveals the prefix `old_`.
+    let earlier = unknown.iter().filter_map(|(key, _)| key.strip_suffix("win_interval"));
     let prefixes: HashSet<String> =
         earlier.chain(["", extra.prefix]).map(str::to_ascii_lowercase).collect();
-    others.retain(|(key, field)| {
+    unknown.retain(|(key, field)| {
         let key = key.to_ascii_lowercase();
         let is_kept = extra.keep.iter().any(|kept| kept.trim().eq_ignore_ascii_case(key.trim()));
         let is_result = RESULT_KEYS
@@ -224,7 +223,9 @@ impl KeyError {
             Some((name, home)) if key.trim_matches('"').eq_ignore_ascii_case(name) => {
                 format!(" (it belongs {})", home.location())
             }
-            Some((name, home)) => format!(" (did you mean \"{name}\", {}?)", home.location()),
+            Some((name, home)) => {
+                format!(" (did you mean \"{name}\", {}?)", home.location())
+            }
         };
         let advice = if section == Section::Top {
             let keep_flag = keep_flag.filter(|_| !to_keep.is_empty());

@@ -3,6 +3,10 @@
 //! Most warnings come from a static analysis of the first board. That analysis is optimistic: it
 //! assumes that anything which might happen will, so a goal is called impossible only if that is
 //! certain. The other warnings come from the scores of games.
+//!
+//! A cell is *open* if it is not a hole or a wall. A blocker's cell is open, since the blocker can
+//! be cleared. A *region* is a group of open cells that are connected by their sides. A board is
+//! *dead* if it has no legal swap; it is then *dealt* again, with new random colours.
 
 use std::collections::BTreeSet;
 
@@ -20,23 +24,23 @@ use crate::swap::Swap;
 pub enum LevelWarning {
     /// The goal asks for more of some piece than the level can ever have.
     #[error(
-        "the goal cannot be met: it asks for {asked} \"{part}\", the level has {found}{reason}"
+        "the goal cannot be met: it asks for {asked} \"{part}\", the level has {found}{suffix}"
     )]
     TooFew {
-        /// The key of the goal's part.
+        /// The key in the level's `goal`, such as `blockers`.
         part: &'static str,
         /// The amount that the goal asks for.
         asked: u32,
         /// The amount that the level starts with.
         found: u32,
-        /// The end of the message, which says why no more can come.
-        reason: &'static str,
+        /// The end of the message: the unit of `found`, or why no more can come, or nothing.
+        suffix: &'static str,
     },
     /// These cells have jelly that nothing can ever hit.
-    #[error("the goal cannot be met: no run or blast can reach the jelly at {}", listed(.0))]
+    #[error("the goal cannot be met: no run or blast can reach the jelly at {}", list_cells(.0))]
     JellyOutOfReach(Vec<Coord>),
     /// An ingredient that starts or enters at one of these cells can never leave.
-    #[error("an ingredient can reach no exit from {}; see \"exits\" and \"pieces\"", listed(.0))]
+    #[error("an ingredient can reach no exit from {}; see \"exits\" and \"pieces\"", list_cells(.0))]
     StrandedIngredients(Vec<Coord>),
     /// The board is preset in full, and has no legal swap.
     #[error("\"board\" is given whole and is dead, so no move is ever made on it as it is")]
@@ -52,7 +56,7 @@ pub enum LevelWarning {
         /// The number of moves made.
         moves: u64,
     },
-    /// More than a tenth of the games got stuck.
+    /// More than a tenth of the games ended on a dead board that no new deal could revive.
     #[error(
         "{} of the games got stuck on a dead board that no deal could mend; see \"pieces\" and \"spawners\"",
         percent(*.stuck, *.games)
@@ -65,8 +69,7 @@ pub enum LevelWarning {
     },
 }
 
-/// Formats the first few cells for a message, and counts the rest.
-fn listed(coords: &[Coord]) -> String {
+fn list_cells(coords: &[Coord]) -> String {
     const MAX_NAMED: usize = 8;
     let named = coords.iter().take(MAX_NAMED).map(|(row, col)| format!("row {row}, column {col}"));
     let mut list = Vec::from_iter(named).join("; ");
@@ -85,7 +88,7 @@ pub fn lint(spec: &LevelSpec) -> Vec<LevelWarning> {
         warnings.extend(
             Objective::ALL.into_iter().filter_map(|objective| supply.shortage(goal, objective)),
         );
-        let mut coords = if goal.has_jelly() { supply.out_of_reach() } else { Vec::new() };
+        let mut coords = if goal.has_jelly() { supply.cells_out_of_reach() } else { Vec::new() };
         coords.retain(|&(row, col)| goal.jelly[row * start.cols + col] > 0);
         if !coords.is_empty() {
             warnings.push(LevelWarning::JellyOutOfReach(coords));
@@ -97,8 +100,9 @@ pub fn lint(spec: &LevelSpec) -> Vec<LevelWarning> {
             warnings.push(LevelWarning::StrandedIngredients(coords));
         }
     }
-    let is_whole = start.cells.iter().all(|cell| cell.color > 0 || !cell.piece.has_color());
-    if is_whole && !Swap::all(start.rows, start.cols).any(|swap| is_legal_with_pieces(&start, swap))
+    let is_fully_preset = start.cells.iter().all(|cell| cell.color > 0 || !cell.piece.has_color());
+    if is_fully_preset
+        && !Swap::all(start.rows, start.cols).any(|swap| is_legal_with_pieces(&start, swap))
     {
         warnings.push(LevelWarning::DeadBoard);
     }
@@ -148,21 +152,21 @@ impl<'a> Supply<'a> {
         let makes_specials = mechanics.is_some_and(|mechanics| mechanics.makes_specials);
         let open =
             if makes_specials { start.find(|cell| cell.piece.is_open()) } else { Vec::new() };
-        let rooms = Vec::from_iter(open.into_iter().map(|coord| room(start, coord)));
+        let spans = Vec::from_iter(open.into_iter().map(|coord| open_spans(start, coord)));
         Self {
             start,
             stock,
             makes_specials,
             lets_ingredients_in: mechanics.is_some_and(|mechanics| mechanics.max_ingredients > 0),
             wants_ingredients: spec.wanted_ingredients() > 0,
-            longest_run: rooms.iter().flatten().copied().max().unwrap_or(0),
-            has_crossing: rooms.iter().any(|&[across, upright]| across >= 3 && upright >= 3),
+            longest_run: spans.iter().flatten().copied().max().unwrap_or(0),
+            has_crossing: spans.iter().any(|&[across, upright]| across >= 3 && upright >= 3),
         }
     }
 
     /// Whether a game can get more of an objective's pieces than the level starts with.
-    fn grows(&self, objective: Objective) -> bool {
-        // A bomb turns plain candies into its partner's kind.
+    fn can_grow(&self, objective: Objective) -> bool {
+        // A bomb that is swapped with a striped or wrapped candy makes copies of that candy.
         let is_copied = self.stock[objective] > 0
             && (self.stock[Objective::Bombs] > 0 || self.longest_run >= 5);
         match objective {
@@ -179,31 +183,29 @@ impl<'a> Supply<'a> {
     fn shortage(&self, goal: &Goal, objective: Objective) -> Option<LevelWarning> {
         let asked = goal.counts.objectives[objective];
         let found = self.stock[objective];
-        if asked <= found || self.grows(objective) {
+        if asked <= found || self.can_grow(objective) {
             return None;
         }
-        let reason = match objective {
+        let suffix = match objective {
             Objective::Blockers => " layers",
             Objective::Locks | Objective::Chocolate => "",
             Objective::Ingredients => ", and \"max_ingredients\" lets none in",
             _ if self.makes_specials => ", and no run that makes such specials fits the board",
             _ => ", and without \"specials\":true none is made",
         };
-        Some(LevelWarning::TooFew { part: objective.name(), asked, found, reason })
+        Some(LevelWarning::TooFew { part: objective.name(), asked, found, suffix })
     }
 
-    /// Whether a game can ever have one of an objective's pieces.
-    fn has(&self, objective: Objective) -> bool {
-        self.stock[objective] > 0 || self.grows(objective)
+    fn can_have(&self, objective: Objective) -> bool {
+        self.stock[objective] > 0 || self.can_grow(objective)
     }
 
-    /// Returns the cells that nothing can ever hit.
-    fn out_of_reach(&self) -> Vec<Coord> {
+    fn cells_out_of_reach(&self) -> Vec<Coord> {
         let mut coords = Vec::new();
         for region in regions(self.start) {
             let is_frozen = self.is_frozen(&region);
             let fits_a_run =
-                |coord| !is_frozen && room(self.start, coord).iter().any(|&cells| cells >= 3);
+                |coord| !is_frozen && open_spans(self.start, coord).iter().any(|&cells| cells >= 3);
             coords.extend(
                 region.iter().filter(|&&coord| !fits_a_run(coord) && !self.can_blast(coord)),
             );
@@ -212,12 +214,18 @@ impl<'a> Supply<'a> {
         coords
     }
 
-    /// Whether a region can never have a run: no swap in it makes one, and nothing else changes it.
+    /// Whether a region can never have a run. Unless a blast reaches it, that is so in two cases:
+    ///
+    /// - Nothing in the region can move, because it has only locks, blockers and chocolate.
+    /// - The region has at most three cells, and never gets a new candy. A run would need all three
+    ///   to match, but they are dealt without a run, and a swap only reorders them.
     fn is_frozen(&self, region: &[Coord]) -> bool {
         let is_fixed = |&coord: &Coord| {
             matches!(self.start[coord].piece, Piece::Locked | Piece::Blocker(_) | Piece::Chocolate)
         };
-        let may_drain = || {
+        // A new candy can enter only after a piece has left without being crushed. Any piece might
+        // fall or slide to a lower region, and an ingredient might leave through an exit.
+        let may_lose_a_piece = || {
             let top = region.iter().map(|&(row, _)| row).min();
             let open = self.start.find(|cell| cell.piece.is_open());
             let is_lower = |other: &Coord| Some(other.0) > top && !region.contains(other);
@@ -225,23 +233,26 @@ impl<'a> Supply<'a> {
                 || self.wants_ingredients
                 || open.iter().any(is_lower)
         };
-        let has_no_run = region.iter().all(is_fixed) || (region.len() <= 3 && !may_drain());
+        let has_no_run = region.iter().all(is_fixed) || (region.len() <= 3 && !may_lose_a_piece());
         has_no_run && !region.iter().any(|&coord| self.can_blast(coord))
     }
 
     /// Whether a blast could ever hit a cell. This assumes that any special can get to any cell,
     /// and can be combined with any other.
     fn can_blast(&self, coord: Coord) -> bool {
-        let has_striped = self.has(Objective::Striped);
-        let has_wrapped = self.has(Objective::Wrapped);
+        let has_striped = self.can_have(Objective::Striped);
+        let has_wrapped = self.can_have(Objective::Wrapped);
+        // Striped candies hit a row or a column. With a wrapped candy, one hits three of each.
+        let cross_radius = if has_wrapped { 1 } else { 0 };
         let blasts_it = |other: Coord| {
-            let rows = other.0.abs_diff(coord.0);
-            let cols = other.1.abs_diff(coord.1);
-            let is_in_shape = (has_striped && rows.min(cols) <= usize::from(has_wrapped))
-                || (has_wrapped && rows.max(cols) <= 2);
-            is_in_shape && other != coord && self.start[other].piece.is_open()
+            let rows_apart = other.0.abs_diff(coord.0);
+            let cols_apart = other.1.abs_diff(coord.1);
+            let is_in_cross = has_striped && rows_apart.min(cols_apart) <= cross_radius;
+            // Two wrapped candies together hit a 5x5 square.
+            let is_in_square = has_wrapped && rows_apart.max(cols_apart) <= 2;
+            (is_in_cross || is_in_square) && other != coord && self.start[other].piece.is_open()
         };
-        self.has(Objective::Bombs) || self.start.coords().any(blasts_it)
+        self.can_have(Objective::Bombs) || self.start.coords().any(blasts_it)
     }
 }
 
@@ -250,6 +261,7 @@ impl<'a> Supply<'a> {
 fn stranded_ingredients(mechanics: &Mechanics, wanted: u32) -> Vec<Coord> {
     let start = &mechanics.start;
     let mut sources = BTreeSet::from_iter(start.find(|cell| cell.piece == Piece::Ingredient));
+    // Ingredients enter only if the goal needs more than the board starts with.
     if wanted as usize > sources.len() && mechanics.max_ingredients > 0 {
         sources.extend(&mechanics.ingredient_spawners);
     }
@@ -267,7 +279,6 @@ fn stranded_ingredients(mechanics: &Mechanics, wanted: u32) -> Vec<Coord> {
     sources.intersection(&unseen).copied().collect()
 }
 
-/// Returns the open cells, in groups that are connected by their sides.
 fn regions(grid: &PieceGrid) -> Vec<Vec<Coord>> {
     let mut unseen = BTreeSet::from_iter(grid.find(|cell| cell.piece.is_open()));
     let mut regions = Vec::new();
@@ -285,10 +296,11 @@ fn regions(grid: &PieceGrid) -> Vec<Vec<Coord>> {
 
 /// Returns the length of the unbroken line of open cells through `coord`, in its row and in its
 /// column.
-fn room(grid: &PieceGrid, coord: Coord) -> [usize; 2] {
+fn open_spans(grid: &PieceGrid, coord: Coord) -> [usize; 2] {
+    // The count stops at the edge, because a `PieceGrid` reads as holes off the board.
     let cells = |down: isize, right: isize| {
         (1..)
-            .take_while(|&far| grid[offset(coord, far * down, far * right)].piece.is_open())
+            .take_while(|&step| grid[offset(coord, step * down, step * right)].piece.is_open())
             .count()
     };
     [cells(0, -1) + 1 + cells(0, 1), cells(-1, 0) + 1 + cells(1, 0)]

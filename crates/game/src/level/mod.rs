@@ -1,13 +1,12 @@
 //! Levels: how one is described and checked, and how a bot plays it.
 //!
 //! A level passes through three forms. [`parse`] (with [`keys`]) or [`builder`] produces a
-//! [`RawLevel`], which holds the values as they were given. [`validate`] turns that into a
-//! [`LevelSpec`], or into an [`error`]. A [`CompiledLevel`] adds what the rule sets precompute, and
-//! the public [`Level`] shares one of those. [`lint`](mod@lint) warns of levels that are valid but
-//! probably not what was meant.
+//! [`RawLevel`], which stores the values as they were given. [`validate`] turns that into a
+//! [`LevelSpec`], or into a [`LevelError`]. A [`CompiledLevel`] adds the tables that the [rule
+//! sets](crate::position::Rules) play with, and the public [`Level`] shares one of those.
+//! [`lint`](mod@lint) warns of levels that are valid but probably not what was meant.
 
 pub mod builder;
-pub mod error;
 pub mod keys;
 pub mod lint;
 pub mod parse;
@@ -27,9 +26,8 @@ use crate::bots::{Bot, Player, Policy};
 use crate::deal::Dealer;
 use crate::goal::Goal;
 use crate::level::builder::LevelBuilder;
-use crate::level::error::{LevelError, LevelResult};
 use crate::level::lint::{LevelWarning, lint, lint_scores};
-use crate::level::validate::{LevelSpec, MAX_MOVES, Mechanics, RawLevel};
+use crate::level::validate::{LevelError, LevelResult, LevelSpec, MAX_MOVES, Mechanics, RawLevel};
 use crate::piece::PieceGrid;
 use crate::playthrough::Playthrough;
 use crate::position::Position;
@@ -89,8 +87,9 @@ impl Level {
         self.0.spec.mechanics.is_some()
     }
 
-    /// Returns a number for each cell, top row first: 1 for a spawner, plus 2 for an ingredient
-    /// spawner, plus 4 for an exit. A level that does not list those cells has the default ones.
+    /// Returns a number for each cell, top row first: 1 for a spawner (where candies enter), plus 2
+    /// for an ingredient spawner, plus 4 for an exit. A level that does not list those cells has
+    /// the default ones.
     ///
     /// ```
     /// # use candymill_game as candymill;
@@ -111,9 +110,9 @@ impl Level {
 
     /// Lets a bot play the games with these numbers, on this thread.
     ///
-    /// A game depends only on the level, the bot, the seed and its number, and except with
-    /// [`Bot::Lookahead`] it is the same in every release. So threads can each take a range, and
-    /// [`merge`](Score::merge) their scores.
+    /// A game depends only on the level, the bot, the seed and its number, so threads can each play
+    /// a range and [`merge`](Score::merge) their scores. Except with [`Bot::Lookahead`], a game is
+    /// also the same in every release.
     ///
     /// # Errors
     ///
@@ -136,7 +135,7 @@ impl Level {
         self.play_on(Engine::default(), player, seed, games)
     }
 
-    /// Plays the games of [`play_as`](Self::play_as) more slowly, and gives the score an
+    /// Plays the games of [`play_as`](Self::play_as) more slowly, so that the score includes an
     /// [`explanation`](Score::explanation).
     ///
     /// ```
@@ -197,8 +196,8 @@ impl Level {
     }
 
     /// Returns the warnings that `candymill play` would print, given the score of some games of the
-    /// level. An empty score is enough for all warnings but those about frequent deals and stuck
-    /// games.
+    /// level. Only the warnings about frequent deals and stuck games use the score, so an empty one
+    /// finds all the others.
     ///
     /// ```
     /// # use candymill_game as candymill;
@@ -211,20 +210,18 @@ impl Level {
         warnings.iter().flatten().map(LevelWarning::to_string).collect()
     }
 
-    /// Returns the warnings that can be found without playing any game.
     #[doc(hidden)]
     pub fn lint(&self) -> Vec<LevelWarning> {
         lint(&self.0.spec)
     }
 
-    /// Returns this level with another move limit, capped at 10,000. Its games begin as this
-    /// level's do.
+    /// Returns this level with another move limit, capped at 10,000. Its games are the same until
+    /// the lower limit.
     #[doc(hidden)]
     pub fn with_moves(&self, moves: u32) -> Self {
         Self::new(LevelSpec { moves: moves.min(MAX_MOVES), ..self.0.spec.clone() })
     }
 
-    /// Plays the games of [`play_as`](Self::play_as) on a chosen engine.
     #[doc(hidden)]
     pub fn play_on(
         &self,
@@ -236,7 +233,6 @@ impl Level {
         Ok(self.0.play(engine, self.policy(player), seed, games, &AtomicBool::new(false))?)
     }
 
-    /// Plays the games of [`explain`](Self::explain) on a chosen engine.
     #[doc(hidden)]
     pub fn explain_on(
         &self,
@@ -248,7 +244,7 @@ impl Level {
         self.explain_unless(&AtomicBool::new(false), engine, player, seed, games)
     }
 
-    /// Plays and explains games. Once `stop` is set, it returns before the next move.
+    /// Once `stop` is set, this returns the score so far, before the next move.
     fn explain_unless(
         &self,
         stop: &AtomicBool,
@@ -270,12 +266,10 @@ impl Level {
         Ok(score)
     }
 
-    /// Binds a player to this level.
     pub(crate) fn policy(&self, player: Player) -> Policy<'_> {
         Policy::new(player, || self.eval_tables())
     }
 
-    /// Returns the lookahead bot's tables for this level, building them on first use.
     pub(crate) fn eval_tables(&self) -> &EvalTables {
         self.0.eval_tables.get_or_init(|| self.make_eval_tables())
     }
@@ -287,7 +281,7 @@ impl Level {
         const MOVES: u32 = 30;
         let spec = &self.0.spec;
         let practice = Self::new(LevelSpec { goal: None, moves: MOVES, ..spec.clone() });
-        // If the level fails here, its real games will say so.
+        // An error can be ignored: the games that the caller asked for will report it.
         let score = practice.explain(Player::new(Bot::Random), 0, 0..GAMES).unwrap_or_default();
         let explanation = score.explanation.unwrap_or_else(|| Explanation::new(spec));
         EvalTables::new(spec, &explanation.hits.concat())
@@ -304,13 +298,11 @@ impl Level {
         Score { explanation: is_explained.then(|| Explanation::new(spec)), ..Score::new(spec) }
     }
 
-    /// Returns the goal, if the level has one.
     #[doc(hidden)]
     pub fn goal(&self) -> Option<&Goal> {
         self.0.spec.goal.as_ref()
     }
 
-    /// Whether the goal asks for any ingredients.
     #[doc(hidden)]
     pub fn wants_ingredients(&self) -> bool {
         self.0.spec.wanted_ingredients() > 0
@@ -334,11 +326,11 @@ pub struct CompiledLevel {
     pub spec: LevelSpec,
     pub dealer: Dealer,
     pub planes: LevelPlanes,
-    /// The further planes of a level with mechanics, or `None` for a plain level.
+    /// The extra bit planes of a level with mechanics. `None` for a *plain* level, which has only
+    /// candies and holes.
     pub mechanics_planes: Option<Box<MechanicsPlanes>>,
     /// The default mechanics of a plain level, built when they are first needed.
     default_mechanics: OnceLock<Mechanics>,
-    /// The lookahead bot's tables, built when they are first needed.
     eval_tables: OnceLock<EvalTables>,
 }
 
@@ -371,8 +363,8 @@ impl CompiledLevel {
         games: Range<u64>,
         stop: &AtomicBool,
     ) -> LevelResult<Score> {
-        // Each operation picks its own instruction set, but the loop between them gains from one
-        // too.
+        // Each method of a SIMD rule set picks its own instruction set. The macro here is for the
+        // loop around those calls, which also runs faster with the newer instructions.
         match engine {
             Engine::Scalar => self.play_with(&ScalarRules::new(self), policy, seed, games, stop),
             Engine::Simd(cpu) if self.spec.mechanics.is_none() => {
@@ -386,7 +378,7 @@ impl CompiledLevel {
         }
     }
 
-    /// Runs the fast loop, which plays whole games with one rule set and records only their sums.
+    /// Plays whole games and records only their sums, which is faster than a [`Playthrough`].
     #[inline(always)]
     fn play_with(
         &self,

@@ -17,12 +17,14 @@ use candymill_base::text::excerpt;
 use crate::goal::Objective;
 use crate::level::Level;
 use crate::level::builder::LevelBuilder;
-use crate::level::error::{LevelError, LevelErrorKind, LevelResult};
 use crate::level::keys::{ExtraKeys, Section, Values};
-use crate::level::validate::{MAX_LEVEL_SIDE, RawGoal, RawLevel, RawMechanics};
+use crate::level::validate::{
+    LevelError, LevelErrorKind, LevelResult, MAX_LEVEL_SIDE, RawGoal, RawLevel, RawMechanics,
+};
 
 /// Parses a level from one JSON object, as `candymill play` does. An unknown key is an error,
-/// unless it is at the top level and holds text. Other data of your own goes under `meta`.
+/// unless it is at the top level and its value is a string. Other data of your own goes under
+/// `meta`.
 ///
 /// # Errors
 ///
@@ -31,6 +33,7 @@ impl FromStr for Level {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
+        // A syntax error names a line only if the text has several.
         let first_line = text.trim_end().contains('\n').then_some(1);
         let text = text.as_bytes();
         if let Err(error) = syntax::validate(text) {
@@ -57,6 +60,7 @@ pub fn parse_level(text: &[u8], extra: ExtraKeys<'_>) -> Result<Level, LevelErro
 
     let board = level.get("board", matrix)?;
     let pieces = mechanics.as_ref().and_then(|mechanics| mechanics.pieces.as_ref());
+    // `rows` and `cols` default to the size of `board`, or else of `pieces`.
     let size = match (&board, pieces) {
         (Some(rows), _) => Some((rows.len(), rows.first().map_or(0, Vec::len))),
         (None, Some(rows)) => Some((rows.len(), rows[0].chars().count())),
@@ -129,7 +133,8 @@ impl<'a> Object<'a> {
         self.values.get(name).map(|value| parse(self.text, value, name)).transpose()
     }
 
-    /// Returns the object under the key `name`. Any other value is refused as not being `wanted`.
+    /// Returns the object under the key `name`. For any other value, the error says that `wanted`
+    /// was expected.
     fn nested(
         &self,
         name: &str,
@@ -138,67 +143,66 @@ impl<'a> Object<'a> {
     ) -> LevelResult<Option<Self>> {
         let Some(value) = self.values.get(name) else { return Ok(None) };
         if self.text[value.start] != b'{' {
-            return Err(wrong_kind(self.text, value, name, wanted));
+            return Err(wrong_type(self.text, value, name, wanted));
         }
         Self::read(self.text, value.start, section, ExtraKeys::default()).map(Some)
     }
 }
 
-fn number(text: &[u8], value: Range<usize>, field: &str) -> LevelResult<i64> {
+fn number(text: &[u8], value: Range<usize>, key: &str) -> LevelResult<i64> {
     let spelled = str::from_utf8(&text[value.clone()]).unwrap_or("null");
-    whole_number(spelled).map_err(|_| wrong_kind(text, value, field, "given in whole numbers"))
+    whole_number(spelled).map_err(|_| wrong_type(text, value, key, "given in whole numbers"))
 }
 
-fn list(text: &[u8], value: Range<usize>, field: &str) -> LevelResult<Vec<i64>> {
-    short_list(text, value, field, "a list of up to 16 numbers")?
-        .map(|item| number(text, item, field))
+fn list(text: &[u8], value: Range<usize>, key: &str) -> LevelResult<Vec<i64>> {
+    short_list(text, value, key, "a list of up to 16 numbers")?
+        .map(|item| number(text, item, key))
         .collect()
 }
 
-fn matrix(text: &[u8], value: Range<usize>, field: &str) -> LevelResult<Vec<Vec<i64>>> {
+fn matrix(text: &[u8], value: Range<usize>, key: &str) -> LevelResult<Vec<Vec<i64>>> {
     const WANTED: &str = "a list of rows, with sides up to 16";
     let row =
-        |row| short_list(text, row, field, WANTED)?.map(|cell| number(text, cell, field)).collect();
-    short_list(text, value, field, WANTED)?.map(row).collect()
+        |row| short_list(text, row, key, WANTED)?.map(|cell| number(text, cell, key)).collect();
+    short_list(text, value, key, WANTED)?.map(row).collect()
 }
 
-fn boolean(text: &[u8], value: Range<usize>, field: &str) -> LevelResult<bool> {
+fn boolean(text: &[u8], value: Range<usize>, key: &str) -> LevelResult<bool> {
     match &text[value.clone()] {
         b"true" => Ok(true),
         b"false" => Ok(false),
-        _ => Err(wrong_kind(text, value, field, "true or false")),
+        _ => Err(wrong_type(text, value, key, "true or false")),
     }
 }
 
 /// Reads the rows of `pieces`. There is at least one, and none is empty.
-fn piece_rows(text: &[u8], value: Range<usize>, field: &str) -> LevelResult<Vec<String>> {
+fn piece_rows(text: &[u8], value: Range<usize>, key: &str) -> LevelResult<Vec<String>> {
     const WANTED: &str = "a list of 1 to 16 strings, each a row of 1 to 16 pieces";
     let mut rows = Vec::new();
-    for row in short_list(text, value.clone(), field, WANTED)? {
+    for row in short_list(text, value.clone(), key, WANTED)? {
         if text[row.start] != b'"' {
-            return Err(wrong_kind(text, value, field, WANTED));
+            return Err(wrong_type(text, value, key, WANTED));
         }
         let symbols = unquote(&text[row.clone()]);
         if !(1..=MAX_LEVEL_SIDE).contains(&symbols.chars().count()) {
-            return Err(wrong_kind(text, row, field, WANTED));
+            return Err(wrong_type(text, row, key, WANTED));
         }
         rows.push(symbols);
     }
-    if rows.is_empty() { Err(wrong_kind(text, value, field, WANTED)) } else { Ok(rows) }
+    if rows.is_empty() { Err(wrong_type(text, value, key, WANTED)) } else { Ok(rows) }
 }
 
-/// Reads a list of `[row, col]` pairs.
-fn cells(text: &[u8], value: Range<usize>, field: &str) -> LevelResult<Vec<[i64; 2]>> {
+fn cells(text: &[u8], value: Range<usize>, key: &str) -> LevelResult<Vec<[i64; 2]>> {
     const WANTED: &str = "a list of cells, each [row,col]";
     if text[value.start] != b'[' {
-        return Err(wrong_kind(text, value, field, WANTED));
+        return Err(wrong_type(text, value, key, WANTED));
     }
     let cell = |cell: Range<usize>| {
-        let pair = Vec::from_iter(short_list(text, cell.clone(), field, WANTED)?);
+        let pair = Vec::from_iter(short_list(text, cell.clone(), key, WANTED)?);
         let Ok([row, col]) = <[_; 2]>::try_from(pair) else {
-            return Err(wrong_kind(text, cell, field, WANTED));
+            return Err(wrong_type(text, cell, key, WANTED));
         };
-        Ok([number(text, row, field)?, number(text, col, field)?])
+        Ok([number(text, row, key)?, number(text, col, key)?])
     };
     items(text, value.start).map(cell).collect()
 }
@@ -208,21 +212,15 @@ fn cells(text: &[u8], value: Range<usize>, field: &str) -> LevelResult<Vec<[i64;
 fn short_list(
     text: &[u8],
     value: Range<usize>,
-    field: &str,
+    key: &str,
     wanted: &'static str,
 ) -> LevelResult<impl Iterator<Item = Range<usize>>> {
     if text[value.start] != b'[' || items(text, value.start).nth(MAX_LEVEL_SIDE).is_some() {
-        return Err(wrong_kind(text, value, field, wanted));
+        return Err(wrong_type(text, value, key, wanted));
     }
     Ok(items(text, value.start))
 }
 
-/// Returns the error for a value that is not of the `wanted` type.
-fn wrong_kind(
-    text: &[u8],
-    value: Range<usize>,
-    field: &str,
-    wanted: &'static str,
-) -> LevelErrorKind {
-    LevelErrorKind::WrongKind { what: format!("\"{field}\""), wanted, found: excerpt(&text[value]) }
+fn wrong_type(text: &[u8], value: Range<usize>, key: &str, wanted: &'static str) -> LevelErrorKind {
+    LevelErrorKind::WrongType { what: format!("\"{key}\""), wanted, found: excerpt(&text[value]) }
 }

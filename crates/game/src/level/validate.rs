@@ -1,21 +1,21 @@
-//! Validates a [`RawLevel`] into a [`LevelSpec`].
+//! What makes a level valid, and the [`LevelError`] for each way in which one can fail.
 //!
-//! A raw level holds numbers as they were given, wide enough to be quoted in an error. Validation
-//! checks their ranges, the sizes of the matrices and that the parts agree with each other, fills
-//! in the defaults, and stops at the first fault. The rest of the crate relies on a `LevelSpec`
-//! being valid.
+//! A [`RawLevel`] stores numbers as they were given, so that an error can quote them. Validation
+//! checks their ranges, the sizes of the matrices and that the values agree with each other. It
+//! stops at the first fault, or fills in the defaults and returns a [`LevelSpec`], which the rest
+//! of the crate trusts. Faults that show only later, such as an endless cascade or a saved game
+//! that does not fit its level, share the same error type.
 
 use candymill_base::text::printable;
 use candymill_board::{CellValues, Grid, HOLE, MAX_CANDY, scalar};
 
 use crate::goal::{Goal, GoalCounts, MAX_COLORS, Objective, ObjectiveCounts};
-use crate::level::error::{LevelErrorKind, LevelResult};
+use crate::level::keys::KeyError;
 use crate::piece::{Cell, Coord, Piece, PieceGrid};
 
-/// The most rows or columns that a level can have, so that its board fits one tile of bit planes.
+/// The most rows or columns that a level can have, so that each cell has a bit in a 256-bit vector.
 pub const MAX_LEVEL_SIDE: usize = 16;
 
-/// The highest move limit that a level can have.
 pub const MAX_MOVES: u32 = 10_000;
 
 /// A level that is known to be valid.
@@ -27,12 +27,11 @@ pub struct LevelSpec {
     pub weights: Vec<u32>,
     pub moves: u32,
     pub goal: Option<Goal>,
-    /// The mechanics, or `None` for a plain level.
+    /// `None` for a *plain* level, which has only candies and holes.
     pub mechanics: Option<Mechanics>,
 }
 
 impl LevelSpec {
-    /// Returns how many ingredients the goal asks for.
     pub fn wanted_ingredients(&self) -> u32 {
         self.goal.as_ref().map_or(0, |goal| goal.counts.objectives[Objective::Ingredients])
     }
@@ -45,15 +44,14 @@ impl LevelSpec {
         }
     }
 
-    /// Returns the goal or, if the level has none, a goal that asks for nothing.
     pub fn goal_or_empty(&self) -> Goal {
         let nothing = || Goal { jelly: vec![0; self.board.cells.len()], ..Goal::default() };
         self.goal.clone().unwrap_or_else(nothing)
     }
 
-    /// Returns each colour's exclusive upper bound among the 16-bit numbers that a refill draws. A
-    /// colour takes the numbers from the previous bound up to its own. A number at or past the last
-    /// bound is drawn again, which keeps the odds exact.
+    /// Returns each colour's exclusive upper bound among the random 16-bit numbers that choose new
+    /// candies. A colour takes the numbers from the previous bound up to its own. A number at or
+    /// past the last bound is drawn again, which keeps the odds exact.
     pub fn refill_bounds(&self) -> Vec<u16> {
         let scale = u32::from(u16::MAX) / self.weights.iter().sum::<u32>();
         let mut bound = 0;
@@ -65,7 +63,6 @@ impl LevelSpec {
     }
 }
 
-/// The validated `mechanics` of a level.
 #[derive(Clone, Debug)]
 pub struct Mechanics {
     /// The first board, with colour 0 wherever a colour is to be dealt.
@@ -77,13 +74,14 @@ pub struct Mechanics {
     pub ingredient_spawners: Vec<Coord>,
     /// The cells from which ingredients leave.
     pub exits: Vec<Coord>,
-    /// The number of ingredients on the board at which no more enter.
+    /// No ingredient enters while this many are on the board.
     pub max_ingredients: u32,
 }
 
 impl Mechanics {
-    /// Returns the mechanics of a level that gives nothing but its first board. Pieces enter at the
-    /// highest open cell of each column, and ingredients leave from the lowest.
+    /// Returns the mechanics of a level that specifies only its first board. Pieces enter at the
+    /// highest open cell (not a hole or a wall) of each column, and ingredients leave from the
+    /// lowest.
     pub fn new(start: PieceGrid) -> Self {
         let open_cells = |col| {
             let column = (0..start.rows).map(move |row| (row, col));
@@ -114,17 +112,14 @@ pub struct RawLevel {
     pub mechanics: Option<RawMechanics>,
 }
 
-/// A level's `goal`, before validation.
 #[derive(Clone, Debug, Default)]
 pub struct RawGoal {
     pub total: i64,
     pub collect: Vec<i64>,
     pub jelly: Option<Vec<Vec<i64>>>,
-    /// The count that was given for each [`Objective`], if any.
     pub objectives: [Option<i64>; Objective::ALL.len()],
 }
 
-/// A level's `mechanics`, before validation.
 #[derive(Clone, Debug, Default)]
 pub struct RawMechanics {
     pub specials: bool,
@@ -139,22 +134,22 @@ pub struct RawMechanics {
 pub type RawCoords = Option<Vec<[i64; 2]>>;
 
 impl RawLevel {
-    /// Returns the valid level, or the first fault in it.
     pub fn validate(&self) -> LevelResult<LevelSpec> {
         let side = 1..=MAX_LEVEL_SIDE as i64;
-        let rows = within(self.rows, side.clone(), || "\"rows\"".into())? as usize;
-        let cols = within(self.cols, side, || "\"cols\"".into())? as usize;
-        let colors = within(self.colors, 3..=MAX_COLORS as i64, || "\"colors\"".into())? as usize;
-        let moves = within(self.moves, 1..=MAX_MOVES.into(), || "\"moves\"".into())?;
+        let rows = in_range(self.rows, side.clone(), || "\"rows\"".into())? as usize;
+        let cols = in_range(self.cols, side, || "\"cols\"".into())? as usize;
+        let colors = in_range(self.colors, 3..=MAX_COLORS as i64, || "\"colors\"".into())? as usize;
+        let moves = in_range(self.moves, 1..=MAX_MOVES.into(), || "\"moves\"".into())?;
 
         let mut board = Grid::default();
         board.reset(rows, cols);
         if let Some(given) = &self.board {
-            board.cells = matrix("board", given, &board, -1..=colors as i64)?;
+            board.cells = check_matrix("board", given, &board, -1..=colors as i64)?;
             CellValues::FOR_LEVELS.to_cells(&mut board.cells);
         }
         let mechanics =
             self.mechanics.as_ref().map(|given| given.validate(&mut board)).transpose()?;
+        // The preset colours must not form a run, so one round on a copy must crush nothing.
         let mut in_runs = Vec::new();
         scalar::step(&mut board.clone(), &mut in_runs);
         if let Some(&index) = in_runs.first() {
@@ -163,7 +158,7 @@ impl RawLevel {
         }
         let weights = match &self.weights {
             None => vec![1; colors],
-            Some(given) if given.len() == colors => list("weights", given, 1..=1000)?,
+            Some(given) if given.len() == colors => check_per_color("weights", given, 1..=1000)?,
             Some(_) => return Err(LevelErrorKind::WeightCount(colors)),
         };
         let goal =
@@ -173,7 +168,6 @@ impl RawLevel {
 }
 
 impl RawGoal {
-    /// Returns the valid goal for a level whose other values have been validated.
     fn validate(
         &self,
         board: &Grid,
@@ -181,18 +175,18 @@ impl RawGoal {
         mechanics: Option<&Mechanics>,
     ) -> LevelResult<Goal> {
         let count = 0..=i64::from(MAX_CANDY);
-        let total = within(self.total, count.clone(), || "\"total\"".into())?;
+        let total = in_range(self.total, count.clone(), || "\"total\"".into())?;
         if self.collect.len() > colors {
             return Err(LevelErrorKind::CollectCount(colors));
         }
         let mut collect = [0; MAX_COLORS];
-        collect[..self.collect.len()].copy_from_slice(&list(
+        collect[..self.collect.len()].copy_from_slice(&check_per_color(
             "collect",
             &self.collect,
             count.clone(),
         )?);
         let jelly = match &self.jelly {
-            Some(layers) => matrix("jelly", layers, board, 0..=3)?,
+            Some(layers) => check_matrix("jelly", layers, board, 0..=3)?,
             None => vec![0; board.cells.len()],
         };
         for index in (0..jelly.len()).filter(|&index| jelly[index] > 0) {
@@ -212,7 +206,7 @@ impl RawGoal {
                 return Err(LevelErrorKind::NeedsMechanics(objective.name()));
             }
             objectives[objective] =
-                within(given, count.clone(), || format!("\"{}\"", objective.name()))?;
+                in_range(given, count.clone(), || format!("\"{}\"", objective.name()))?;
         }
         let goal = Goal { counts: GoalCounts { total, collect, objectives }, jelly };
         if goal.is_empty() { Err(LevelErrorKind::EmptyGoal) } else { Ok(goal) }
@@ -223,12 +217,12 @@ impl RawMechanics {
     /// Returns the valid mechanics, and adds to `board` the holes that only `pieces` has.
     fn validate(&self, board: &mut Grid) -> LevelResult<Mechanics> {
         let pieces = match &self.pieces {
-            Some(rows) => pieces(rows, board)?,
+            Some(rows) => read_pieces(rows, board)?,
             None => vec![Piece::Plain; board.cells.len()],
         };
         let mut start = PieceGrid { rows: board.rows, cols: board.cols, cells: Vec::new() };
         for ((coord, given), piece) in start.coords().zip(&mut board.cells).zip(pieces) {
-            let cell = cell(coord, piece, *given)?;
+            let cell = merge_cell(coord, piece, *given)?;
             if cell.piece == Piece::Hole {
                 *given = HOLE;
             }
@@ -237,23 +231,25 @@ impl RawMechanics {
 
         let default = Mechanics::new(start);
         let start = default.start;
-        let spawners = coords("spawners", &self.spawners, &start)?.unwrap_or(default.spawners);
-        let ingredient_spawners = coords("ingredient_spawners", &self.ingredient_spawners, &start)?;
+        let spawners =
+            check_coords("spawners", &self.spawners, &start)?.unwrap_or(default.spawners);
+        let ingredient_spawners =
+            check_coords("ingredient_spawners", &self.ingredient_spawners, &start)?;
         let max_ingredients = self.max_ingredients.unwrap_or(default.max_ingredients.into());
         Ok(Mechanics {
             makes_specials: self.specials,
             ingredient_spawners: ingredient_spawners.unwrap_or_else(|| spawners.clone()),
             spawners,
-            exits: coords("exits", &self.exits, &start)?.unwrap_or(default.exits),
-            max_ingredients: within(max_ingredients, 0..=256, || "\"max_ingredients\"".into())?,
+            exits: check_coords("exits", &self.exits, &start)?.unwrap_or(default.exits),
+            max_ingredients: in_range(max_ingredients, 0..=256, || "\"max_ingredients\"".into())?,
             start,
         })
     }
 }
 
-/// Reads the symbols of `pieces`, which must have the same size as the grid `like`.
-fn pieces(given: &[String], like: &Grid) -> LevelResult<Vec<Piece>> {
-    let Grid { rows, cols, .. } = *like;
+/// Reads the symbols of `pieces`, which must have the same size as `board`.
+fn read_pieces(given: &[String], board: &Grid) -> LevelResult<Vec<Piece>> {
+    let Grid { rows, cols, .. } = *board;
     let mut pieces = Vec::new();
     for (row, symbols) in given.iter().enumerate() {
         for (col, symbol) in symbols.chars().enumerate() {
@@ -261,7 +257,7 @@ fn pieces(given: &[String], like: &Grid) -> LevelResult<Vec<Piece>> {
             let unknown = || LevelErrorKind::UnknownPiece { row, col, found: found() };
             pieces.push(Piece::from_symbol(symbol).ok_or_else(unknown)?);
         }
-        // Every symbol is one byte.
+        // Every valid symbol is ASCII, so `len` counts cells.
         if symbols.len() != given[0].len() {
             return Err(LevelErrorKind::RaggedPieces {
                 row,
@@ -271,13 +267,13 @@ fn pieces(given: &[String], like: &Grid) -> LevelResult<Vec<Piece>> {
         }
     }
     if given.len() != rows || given[0].len() != cols {
-        return Err(LevelErrorKind::WrongSize { field: "pieces", rows, cols });
+        return Err(LevelErrorKind::WrongSize { key: "pieces", rows, cols });
     }
     Ok(pieces)
 }
 
 /// Combines a piece with the value that `board` has for its cell. Fails if they conflict.
-fn cell((row, col): Coord, piece: Piece, given: u32) -> LevelResult<Cell> {
+fn merge_cell((row, col): Coord, piece: Piece, given: u32) -> LevelResult<Cell> {
     let symbol = piece.symbol();
     match (piece, given) {
         (Piece::Plain | Piece::Hole, HOLE) => Ok(Cell::colorless(Piece::Hole)),
@@ -289,18 +285,18 @@ fn cell((row, col): Coord, piece: Piece, given: u32) -> LevelResult<Cell> {
 
 /// Validates a list of cells, if it was given, and returns it sorted and without repeats. Every
 /// cell must be on the board, and not a hole or a wall.
-fn coords(
-    field: &'static str,
+fn check_coords(
+    key: &'static str,
     given: &RawCoords,
     start: &PieceGrid,
 ) -> LevelResult<Option<Vec<Coord>>> {
     let Some(given) = given else { return Ok(None) };
     if given.is_empty() {
-        return Err(LevelErrorKind::NoCells(field));
+        return Err(LevelErrorKind::NoCells(key));
     }
     let mut coords = Vec::new();
     for &[row, col] in given {
-        let refuse = |which| Err(LevelErrorKind::WrongCell { field, row, col, which });
+        let refuse = |which| Err(LevelErrorKind::WrongCell { key, row, col, which });
         if !(0..start.rows as i64).contains(&row) || !(0..start.cols as i64).contains(&col) {
             return refuse("off the board; rows and columns count from 0");
         }
@@ -318,9 +314,9 @@ fn coords(
 
 type Allowed = std::ops::RangeInclusive<i64>;
 
-/// Checks that a number is in the `allowed` range, and returns its low 32 bits, so that -1 can
-/// still become a hole. `what` names the number for the error.
-fn within(found: i64, allowed: Allowed, what: impl FnOnce() -> String) -> LevelResult<u32> {
+/// Checks that a number is in the `allowed` range, and casts it to `u32`. The -1 of a hole wraps
+/// round, as `CellValues::to_cells` expects. `what` names the number for the error.
+fn in_range(found: i64, allowed: Allowed, what: impl FnOnce() -> String) -> LevelResult<u32> {
     if allowed.contains(&found) {
         return Ok(found as u32);
     }
@@ -328,29 +324,109 @@ fn within(found: i64, allowed: Allowed, what: impl FnOnce() -> String) -> LevelR
     Err(LevelErrorKind::OutOfRange { what: what(), low, high, found })
 }
 
-/// Checks the range of a list that has a number for each colour.
-fn list(field: &str, numbers: &[i64], allowed: Allowed) -> LevelResult<Vec<u32>> {
+fn check_per_color(key: &str, numbers: &[i64], allowed: Allowed) -> LevelResult<Vec<u32>> {
     let check = |(color, &number)| {
-        within(number, allowed.clone(), || format!("\"{field}\" for colour {color}"))
+        in_range(number, allowed.clone(), || format!("\"{key}\" for colour {color}"))
     };
     (1..).zip(numbers).map(check).collect()
 }
 
-/// Checks that a matrix has the size of the grid `like` and numbers in the `allowed` range, and
-/// returns them in reading order.
-fn matrix(
-    field: &'static str,
+/// Checks that a matrix has the size of `board` and numbers in the `allowed` range, and returns
+/// them in reading order.
+fn check_matrix(
+    key: &'static str,
     given: &[Vec<i64>],
-    like: &Grid,
+    board: &Grid,
     allowed: Allowed,
 ) -> LevelResult<Vec<u32>> {
-    let Grid { rows, cols, .. } = *like;
+    let Grid { rows, cols, .. } = *board;
     if given.len() != rows || given.iter().any(|row| row.len() != cols) {
-        return Err(LevelErrorKind::WrongSize { field, rows, cols });
+        return Err(LevelErrorKind::WrongSize { key, rows, cols });
     }
     let check = |(index, &number)| {
-        let (row, col) = like.position(index);
-        within(number, allowed.clone(), || format!("\"{field}\" at row {row}, column {col}"))
+        let (row, col) = board.position(index);
+        in_range(number, allowed.clone(), || format!("\"{key}\" at row {row}, column {col}"))
     };
     given.iter().flatten().enumerate().map(check).collect()
+}
+
+/// The reason that a level is invalid, that it turned out to be unplayable, or that a saved game
+/// cannot be restored.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error(transparent)]
+pub struct LevelError(pub(crate) LevelErrorKind);
+
+impl LevelError {
+    /// Returns the message. For an unknown key, the message also suggests `keep_flag`, the caller's
+    /// option for accepting more keys (such as `--keep`).
+    #[doc(hidden)]
+    pub fn describe(&self, keep_flag: &str) -> String {
+        match &self.0 {
+            LevelErrorKind::Key(error) => error.describe(Some(keep_flag)),
+            kind => kind.to_string(),
+        }
+    }
+}
+
+/// The result of this crate's internal functions. Public ones wrap the error in a [`LevelError`].
+pub type LevelResult<T> = Result<T, LevelErrorKind>;
+
+/// The cases of a [`LevelError`], kept private so that they can change.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum LevelErrorKind {
+    #[error(r#"a level must be an object such as {{"rows":9,"cols":9,"colors":6,"moves":20}}, not `{0}`"#)]
+    NotAnObject(String),
+    #[error("{}", .0.describe(None))]
+    Key(KeyError),
+    #[error("the level has no \"{0}\"")]
+    Missing(&'static str),
+    #[error("{what} must be {wanted}, not `{found}`")]
+    WrongType { what: String, wanted: &'static str, found: String },
+    #[error("{what} must be from {low} to {high}, not {found}")]
+    OutOfRange { what: String, low: i64, high: i64, found: i64 },
+    #[error("\"{key}\" must be {rows}x{cols}, like the level")]
+    WrongSize { key: &'static str, rows: usize, cols: usize },
+    #[error("\"weights\" must have one number for each of the {0} colours")]
+    WeightCount(usize),
+    #[error("\"collect\" has more numbers than the {0} colours")]
+    CollectCount(usize),
+    #[error("\"goal\" asks for \"{0}\", which only a level with \"mechanics\" has")]
+    NeedsMechanics(&'static str),
+    #[error(
+        "\"pieces\" has `{found}` at row {row}, column {col}; a piece is one of `{}`",
+        Piece::SYMBOLS
+    )]
+    UnknownPiece { row: usize, col: usize, found: String },
+    #[error("\"pieces\" is ragged: row {row} is {found} long, and row 0 is {first}")]
+    RaggedPieces { row: usize, found: usize, first: usize },
+    #[error("\"pieces\" has `{symbol}` at row {row}, column {col}, where \"board\" has a hole")]
+    PieceOnHole { row: usize, col: usize, symbol: char },
+    #[error("\"board\" gives a colour to the `{symbol}` at row {row}, column {col}; write 0 there")]
+    ColorOnPiece { row: usize, col: usize, symbol: char },
+    #[error("\"{0}\" lists no cell; leave it out for the default")]
+    NoCells(&'static str),
+    #[error("\"{key}\" has [{row},{col}], which is {which}")]
+    WrongCell { key: &'static str, row: i64, col: i64, which: &'static str },
+    #[error("\"goal\" asks for nothing; leave it out to play to the last move")]
+    EmptyGoal,
+    #[error("\"jelly\" lies on a {what} at row {row}, column {col}; write 0 there")]
+    MisplacedJelly { what: &'static str, row: usize, col: usize },
+    #[error("\"board\" already has a run, at row {row}, column {col}")]
+    PresetRun { row: usize, col: usize },
+    #[error(
+        "1,000 deals in a row had a run or no legal swap; give the level more room, or other colours"
+    )]
+    CannotDeal,
+    #[error("a move passed 10,000 rounds; add colours, or even out their weights")]
+    EndlessMove,
+    #[error("the saved game cannot be opened: {0}")]
+    BadSave(String),
+    #[error("there is no level {index} among {count}, counted from 0")]
+    NoSuchLevel { index: usize, count: usize },
+}
+
+impl From<LevelErrorKind> for LevelError {
+    fn from(kind: LevelErrorKind) -> Self {
+        Self(kind)
+    }
 }

@@ -1,9 +1,10 @@
 //! The first half of a round, in scalar code: what runs and blasts hit, and which special candies
 //! the runs make.
 //!
-//! The hits start from the runs and the sparks, grow by the blast of two swapped pieces that
-//! combine, and then by every special that is hit. Only then does the board change, so each cell is
-//! hit at most once in a round.
+//! The hits start from the runs, and from the *sparks* that wrapped candies left in the round
+//! before. A *combination* (a swap of two specials, or of a bomb and a plain candy) adds its blast,
+//! and so does every special that is hit. Only then does the board change, so each cell is hit at
+//! most once in a round.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -16,7 +17,6 @@ use crate::swap::Swap;
 /// What one round did to a board.
 #[derive(Default)]
 pub struct Round {
-    /// The cells that a run or a blast hit.
     pub(crate) hit: Vec<Coord>,
     /// The cells whose contents changed.
     pub changed: Vec<Coord>,
@@ -28,12 +28,11 @@ pub struct Round {
     pub(crate) taken: ObjectiveCounts,
 }
 
-/// The cells that one round hits.
 #[derive(Default)]
 struct Hits {
     all: BTreeSet<Coord>,
-    /// The cells that are in a run or are hit by a bomb. These also reach the blockers and
-    /// chocolate beside them.
+    /// The cells that are in a run or are hit by a bomb. Unlike other hits, these also damage the
+    /// blockers and chocolate beside them.
     matched: BTreeSet<Coord>,
     /// The specials that a combination has used up, which do not fire.
     spent: Vec<Coord>,
@@ -69,7 +68,7 @@ impl Hits {
         self.matched.extend(coords);
     }
 
-    /// Hits the cells for whose distance from `center`, in rows and columns, `reaches` holds.
+    /// Hits each cell for which `reaches(rows_apart, cols_apart)` is true, measured from `center`.
     fn add_blast(&mut self, grid: &PieceGrid, center: Coord, reaches: fn(usize, usize) -> bool) {
         for (row, col) in grid.find(|cell| cell.piece != Piece::Hole) {
             if reaches(row.abs_diff(center.0), col.abs_diff(center.1)) {
@@ -93,8 +92,8 @@ impl Hits {
         self.spent = vec![a, b];
     }
 
-    /// Hits every candy of the colour of the bomb's partner. The plain ones first become copies of
-    /// the partner.
+    /// Hits every candy of the colour of the bomb's partner. The plain candies of that colour first
+    /// become copies of the partner.
     fn add_bomb_with(&mut self, grid: &mut PieceGrid, bomb: Coord, partner: Cell) {
         for coord in grid.find(|cell| cell == Cell::plain(partner.color)) {
             grid[coord] = partner;
@@ -104,12 +103,11 @@ impl Hits {
         self.spent = vec![bomb];
     }
 
-    /// Fires the specials and sparks that are hit, until none is left.
     fn fire_specials(&mut self, grid: &PieceGrid) {
-        let mut waiting = grid.find(|cell| cell.piece.is_special() || cell.piece == Piece::Spark);
-        waiting.retain(|coord| !self.spent.contains(coord));
-        while let Some(index) = waiting.iter().position(|coord| self.all.contains(coord)) {
-            let coord = waiting.remove(index);
+        let mut unfired = grid.find(|cell| cell.piece.is_special() || cell.piece == Piece::Spark);
+        unfired.retain(|coord| !self.spent.contains(coord));
+        while let Some(index) = unfired.iter().position(|coord| self.all.contains(coord)) {
+            let coord = unfired.remove(index);
             match grid[coord].piece {
                 Piece::RowStriped => self.add_blast(grid, coord, |rows, _| rows == 0),
                 Piece::ColumnStriped => self.add_blast(grid, coord, |_, cols| cols == 0),
@@ -170,10 +168,12 @@ pub fn runs(grid: &PieceGrid) -> Vec<Run> {
     for first in grid.find(|cell| cell.color > 0) {
         for (down, right) in [(0, 1), (1, 0)] {
             let is_alike = |coord: &Coord| grid[*coord].color == grid[first].color;
+            // Count each run once, from its first cell. Cells off the board have no colour.
             if is_alike(&offset(first, -down, -right)) {
                 continue;
             }
-            let line = (0..).map(|far| offset(first, far * down, far * right)).take_while(is_alike);
+            let line =
+                (0..).map(|step| offset(first, step * down, step * right)).take_while(is_alike);
             if line.clone().count() >= 3 {
                 runs.push(line.collect());
             }
@@ -191,6 +191,7 @@ fn new_specials(grid: &PieceGrid, runs: &[Run], swapped: &[Coord]) -> Vec<(Coord
         let preference = |&coord: &Coord| {
             let (row, col) = coord;
             let runs_through = group.iter().filter(|run| run.contains(&coord)).count();
+            // Prefer a swapped cell, then a crossing, then the lowest and leftmost.
             (swapped.contains(&coord), runs_through, row, Reverse(col))
         };
         if let Some(coord) = coords.filter(|&coord| grid[coord].is_plain()).max_by_key(preference) {
@@ -213,7 +214,6 @@ fn groups(runs: &[Run]) -> Vec<Vec<&Run>> {
     groups
 }
 
-/// Returns the special that a group of runs makes, if any.
 fn special_for(group: &[&Run]) -> Option<Piece> {
     let run = group[0];
     let is_in_a_row = run[0].0 == run[1].0;

@@ -1,8 +1,9 @@
-//! The scalar rule set: the reference that the SIMD rule sets are tested against.
+//! The scalar implementation of [`Rules`]: the reference that the SIMD ones are tested against.
 //!
 //! It works cell by cell on a [`PieceGrid`], makes no attempt at speed, and reads like the rules in
 //! `docs/mechanics.md`. It must draw the same random numbers as the SIMD rule sets, in the same
-//! order. A plain level is played as one with the default mechanics; only its deals differ.
+//! order. A *plain* level (only candies and holes) is played as a level with the default mechanics,
+//! except in how its boards are dealt.
 //!
 //! This file has the turn, the legal swaps, settling and refills. [`blasts`] has the runs and the
 //! special candies.
@@ -17,14 +18,12 @@ use rand_xoshiro::rand_core::{Rng as _, SeedableRng};
 use crate::deal::{Deal, DealTemplate};
 use crate::goal::{Goal, Objective};
 use crate::level::CompiledLevel;
-use crate::level::error::{LevelErrorKind, LevelResult};
-use crate::level::validate::{MAX_LEVEL_SIDE, Mechanics};
+use crate::level::validate::{LevelErrorKind, LevelResult, MAX_LEVEL_SIDE, Mechanics};
 use crate::piece::{Cell, Coord, Piece, PieceGrid, beside, offset};
 use crate::position::{GameRng, MAX_ROUNDS, Move, Position, Refill, RngStreams, Rules, Trace};
 use crate::scalar::blasts::{Round, crush, runs};
 use crate::swap::{Swap, SwapBit, SwapSet};
 
-/// The scalar rule set of one level, with or without mechanics.
 pub struct ScalarRules<'a> {
     level: &'a CompiledLevel,
     mechanics: &'a Mechanics,
@@ -55,8 +54,8 @@ impl Rules for ScalarRules<'_> {
 
     fn new_streams(&self, random: &mut Rng) -> Self::Streams {
         let refills = ScalarRefillRng::new(random);
-        // A plain game uses no stream but the refills, and must not advance `random` to seed
-        // others.
+        // The SIMD rules seed only the refills of a plain game. To stay in step with them, seed the
+        // unused streams from a clone, which leaves `random` where it is.
         if self.is_plain() {
             RngStreams::new(refills, &mut random.clone())
         } else {
@@ -67,19 +66,19 @@ impl Rules for ScalarRules<'_> {
     fn deal(&self, rng: &mut GameRng<Self::Streams>) -> LevelResult<ScalarBoard> {
         let mut grid = self.mechanics.start.clone();
         let random = if self.is_plain() { &mut rng.random } else { &mut rng.streams.deals };
-        self.level.dealer.deal_first(random, |deal| accept(deal, &mut grid))?;
+        self.level.dealer.deal_first(random, |deal| try_deal(deal, &mut grid))?;
         Ok(ScalarBoard { grid, goal: self.level.spec.goal_or_empty(), chocolate_spreads: false })
     }
 
     fn redeal(&self, board: &mut ScalarBoard, rng: &mut GameRng<Self::Streams>) -> LevelResult<()> {
         let dealer = &self.level.dealer;
         if self.is_plain() {
-            return dealer.redeal_all(&mut rng.random, |deal| accept(deal, &mut board.grid));
+            return dealer.redeal_all(&mut rng.random, |deal| try_deal(deal, &mut board.grid));
         }
         let template = DealTemplate::for_redeal(&board.grid);
         let mut grid = board.grid.clone();
         let deals = &mut rng.streams.deals;
-        if dealer.redeal_plain_candies(&template, deals, |deal| accept(deal, &mut grid)) {
+        if dealer.redeal_plain_candies(&template, deals, |deal| try_deal(deal, &mut grid)) {
             board.grid = grid;
         }
         Ok(())
@@ -90,14 +89,14 @@ impl Rules for ScalarRules<'_> {
         if *chocolate_spreads {
             let chocolate = grid.find(|cell| cell.piece == Piece::Chocolate);
             let neighbours = Vec::from_iter(chocolate.into_iter().flat_map(beside));
-            turn_one(grid, &neighbours, Piece::Chocolate, &mut streams.chocolate);
+            replace_random_candy(grid, &neighbours, Piece::Chocolate, &mut streams.chocolate);
         }
         let on_board = grid.find(|cell| cell.piece == Piece::Ingredient).len() as u32;
         if on_board
             < goal.counts.objectives[Objective::Ingredients].min(self.mechanics.max_ingredients)
         {
             let spawners = &self.mechanics.ingredient_spawners;
-            turn_one(grid, spawners, Piece::Ingredient, &mut streams.ingredients);
+            replace_random_candy(grid, spawners, Piece::Ingredient, &mut streams.ingredients);
         }
     }
 
@@ -113,7 +112,7 @@ impl Rules for ScalarRules<'_> {
         mut trace: Option<&mut Trace>,
     ) -> LevelResult<Move> {
         let bounds = self.level.spec.refill_bounds();
-        let swap = swap.swap(grid.rows);
+        let swap = swap.to_swap(grid.rows);
         grid.exchange(swap.first(), swap.second());
         *chocolate_spreads = true;
         let mut outcome = Move::default();
@@ -129,7 +128,7 @@ impl Rules for ScalarRules<'_> {
             }
             outcome.rounds += 1;
             outcome.crushed += round.crushed.len() as u32;
-            outcome.gain += take(goal, &round, grid.cols);
+            outcome.gain += take_round(goal, &round, grid.cols);
             if round.taken[Objective::Chocolate] > 0 {
                 *chocolate_spreads = false;
             }
@@ -150,7 +149,7 @@ impl Rules for ScalarRules<'_> {
             let mut grid = grid.clone();
             grid.exchange(swap.first(), swap.second());
             let round = crush(&mut grid, self.mechanics.makes_specials, Some(swap));
-            (take(&mut goal.clone(), &round, grid.cols), round.crushed.len() as u32)
+            (take_round(&mut goal.clone(), &round, grid.cols), round.crushed.len() as u32)
         })
     }
 
@@ -171,7 +170,7 @@ impl Rules for ScalarRules<'_> {
 }
 
 /// Gives the board a deal's colours, and returns whether it then has a legal swap.
-fn accept(deal: &Deal, grid: &mut PieceGrid) -> bool {
+fn try_deal(deal: &Deal, grid: &mut PieceGrid) -> bool {
     for (row, col) in grid.coords() {
         grid[(row, col)].color = deal.row(row)[col].into();
     }
@@ -180,7 +179,7 @@ fn accept(deal: &Deal, grid: &mut PieceGrid) -> bool {
 
 /// Turns one of the plain candies at `coords`, picked uniformly, into `piece`. Does nothing if
 /// there is none.
-fn turn_one(grid: &mut PieceGrid, coords: &[Coord], piece: Piece, random: &mut Rng) {
+fn replace_random_candy(grid: &mut PieceGrid, coords: &[Coord], piece: Piece, random: &mut Rng) {
     // The SIMD rules pick in the order of a plane's bits: by column, from the bottom.
     let mut candies = Vec::new();
     for col in 0..grid.cols {
@@ -195,8 +194,8 @@ fn turn_one(grid: &mut PieceGrid, coords: &[Coord], piece: Piece, random: &mut R
     }
 }
 
-/// Counts a round towards the goal, and returns the gain.
-fn take(goal: &mut Goal, round: &Round, cols: usize) -> u32 {
+/// Counts a round towards the goal, and returns how much it took off.
+fn take_round(goal: &mut Goal, round: &Round, cols: usize) -> u32 {
     let mut gain = goal.take_objectives(&round.taken);
     for &color in &round.crushed {
         gain += goal.take_candy(color);
@@ -220,14 +219,14 @@ fn best_swap(
     worth: impl Fn(Swap) -> (u32, u32),
 ) -> SwapBit {
     let swaps = legal.to_vec();
-    let worths = Vec::from_iter(swaps.iter().map(|swap| worth(swap.swap(rows))));
+    let worths = Vec::from_iter(swaps.iter().map(|swap| worth(swap.to_swap(rows))));
     let most = worths.iter().max();
     let best = swaps.iter().zip(&worths).filter(|&(_, worth)| Some(worth) == most);
     random.pick(&Vec::from_iter(best.map(|(&swap, _)| swap)))
 }
 
-/// Whether a swap is legal on a board of pieces: both pieces are loose, and either they combine or
-/// one of them is in a run afterwards.
+/// Whether a swap is legal on a board of pieces: both pieces can move, and either they combine (two
+/// specials, or a bomb and a plain candy) or one of them is in a run afterwards.
 pub fn is_legal_with_pieces(grid: &PieceGrid, swap: Swap) -> bool {
     let a = grid[swap.first()];
     let b = grid[swap.second()];
@@ -239,6 +238,7 @@ pub fn is_legal_with_pieces(grid: &PieceGrid, swap: Swap) -> bool {
 pub fn is_legal(grid: &Grid, swap: Swap) -> bool {
     let color = |(row, col): Coord| {
         let is_on_board = row < grid.rows && col < grid.cols;
+        // Masking off the `HOLE` bit makes a hole read as 0, like an empty cell.
         if is_on_board { grid.cells[row * grid.cols + col] & !HOLE } else { 0 }
     };
     let a = color(swap.first());
@@ -246,7 +246,6 @@ pub fn is_legal(grid: &Grid, swap: Swap) -> bool {
     a != 0 && b != 0 && a != b && makes_run(swap, color)
 }
 
-/// Whether two swapped pieces combine. Two specials do, and so do a bomb and a plain candy.
 fn combine(a: Cell, b: Cell) -> bool {
     (a.piece.is_special() && b.piece.is_special())
         || (a.piece == Piece::Bomb && b.is_plain())
@@ -266,7 +265,7 @@ fn makes_run(swap: Swap, color: impl Fn(Coord) -> u32) -> bool {
     let is_in_run = |coord: Coord| {
         let streak = |down: isize, right: isize| {
             let is_alike =
-                |&far: &isize| after(offset(coord, far * down, far * right)) == after(coord);
+                |&step: &isize| after(offset(coord, step * down, step * right)) == after(coord);
             (1..3).take_while(is_alike).count()
         };
         after(coord) != 0
@@ -305,8 +304,8 @@ pub fn settle(
     }
 }
 
-/// Drops a column's loose pieces to the bottom of their segments, which are the parts that walls
-/// and obstacles cut it into. Returns the empty cells that a spawner feeds, lowest first.
+/// Drops a column's loose pieces (those that can move) until they rest on a fixed piece, a wall or
+/// the floor. Returns the empty cells that a spawner feeds, lowest first.
 fn fall(grid: &mut PieceGrid, col: usize, spawners: &[Coord]) -> Vec<Coord> {
     let upwards = (0..grid.rows).rev().map(|row| (row, col));
     let column = Vec::from_iter(upwards.filter(|&coord| grid[coord].piece != Piece::Hole));
@@ -345,9 +344,9 @@ impl ScalarRefillRng {
         Self(std::array::from_fn(|_| Xoshiro256Plus::from_seed(seed_bytes(random.fork_state()))))
     }
 
-    /// Returns `counts[col]` new candies for each column, and appends them to `log`. Until all
-    /// columns have theirs, every column uses up a number at each step, needed or not, as the lanes
-    /// of a vector do.
+    /// Returns `counts[col]` new candies for each column, and appends them to `log`. To match the
+    /// lanes of a SIMD vector, every column uses up a random number at each step, even after it has
+    /// all its candies.
     pub fn draw(
         &mut self,
         counts: &[usize],
@@ -358,6 +357,7 @@ impl ScalarRefillRng {
         while columns.iter().zip(counts).any(|(column, &count)| column.len() < count) {
             let words = self.0.each_mut().map(|generator| generator.next_u64());
             for (col, column) in columns.iter_mut().enumerate() {
+                // The SIMD rules read these bits as a signed number; the XOR keeps that order.
                 let number = (words[col / 4] >> (16 * (col % 4))) as u16 ^ 0x8000;
                 if column.len() < counts[col]
                     && let Some(index) = bounds.iter().position(|&bound| number < bound)

@@ -14,11 +14,11 @@ use fearless_simd::u16x16;
 
 use crate::swap::SwapBit;
 
-/// A set of cells of a 16x16 tile, in vector registers.
+/// A set of cells of a board of up to 16x16, in vector registers.
 pub type Bitboard<S> = u16x16<S>;
 
-/// A set of cells with one bit for each, on which move generation can run. Bits off the board are
-/// 0.
+/// A set of cells with one bit for each, of any size that [`movegen`](super::movegen) supports.
+/// Bits off the board are 0.
 pub trait Mask:
     Copy + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self> + Not<Output = Self>
 {
@@ -31,6 +31,7 @@ impl<S: Simd> Mask for Bitboard<S> {
     #[inline(always)]
     fn at(self, right: i32, up: i32) -> Self {
         let none = Bitboard::splat(self.token(), 0);
+        // `a.slide::<N>(b)` is the 16 lanes from lane N of `a` followed by `b`.
         let moved = match right {
             -2 => none.slide::<14>(self),
             -1 => none.slide::<15>(self),
@@ -42,7 +43,6 @@ impl<S: Simd> Mask for Bitboard<S> {
     }
 }
 
-/// Returns the number of cells in the set.
 #[inline(always)]
 pub fn count<S: Simd>(cells: Bitboard<S>) -> u32 {
     Plane::from_vector(cells).count()
@@ -61,13 +61,11 @@ pub fn around<S: Simd>(cells: Bitboard<S>) -> Bitboard<S> {
     wide | wide.at(0, -1) | wide.at(0, 1)
 }
 
-/// Returns every row that contains one of `cells`.
 #[inline(always)]
 pub fn whole_rows<S: Simd>(cells: Bitboard<S>) -> Bitboard<S> {
     Bitboard::splat(cells.token(), heights(cells))
 }
 
-/// Returns every column that contains one of `cells`.
 #[inline(always)]
 pub fn whole_columns<S: Simd>(cells: Bitboard<S>) -> Bitboard<S> {
     !cells.simd_eq(0).to_vector().bitcast::<Bitboard<S>>()
@@ -77,6 +75,7 @@ pub fn whole_columns<S: Simd>(cells: Bitboard<S>) -> Bitboard<S> {
 #[inline(always)]
 pub fn lowest<S: Simd>(cells: Bitboard<S>) -> Bitboard<S> {
     let heights = heights(cells);
+    // `x & -x` keeps the lowest set bit of `x`.
     let in_row = cells & (heights & heights.wrapping_neg());
     let col = (!in_row.simd_eq(0).to_bitmask()).trailing_zeros();
     in_row & column(cells.token(), col as usize)
@@ -97,17 +96,18 @@ fn heights<S: Simd>(cells: Bitboard<S>) -> u16 {
     (two_columns | (two_columns >> 16)) as u16
 }
 
-/// Returns those of `cells` whose colour in `quad` is `color`.
+/// Returns those of `cells` that have `color`. `quad` is the four bit planes of the colours.
 #[inline(always)]
 pub fn with_color<S: Simd>(quad: &Quad, mut cells: Bitboard<S>, color: usize) -> Bitboard<S> {
     for (bit, plane) in quad.iter().enumerate() {
-        let where_clear = ((color >> bit) & 1).wrapping_sub(1) as u16;
-        cells &= plane.get::<S, Bitboard<S>>(cells.token()) ^ where_clear;
+        // All ones if `color` lacks this bit, so that the XOR inverts the plane.
+        let invert = ((color >> bit) & 1).wrapping_sub(1) as u16;
+        cells &= plane.get::<S, Bitboard<S>>(cells.token()) ^ invert;
     }
     cells
 }
 
-/// Returns the number whose bits, lowest first, one cell has in `planes`.
+/// Returns one cell's number, reading one bit from each of `planes`, lowest bit first.
 #[inline]
 pub fn number_at(planes: &[Plane], col: usize, height: usize) -> u8 {
     let bit = |plane: &Plane| (plane.0[col / 4] >> (col % 4 * SIDE + height)) as u8 & 1;

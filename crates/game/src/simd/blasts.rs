@@ -1,10 +1,11 @@
 //! The first half of a round with mechanics: what runs and blasts hit, and which special candies
 //! the runs make.
 //!
-//! [`Runs`] finds the runs. [`Hits`] starts from their cells, adds the blast of two swapped pieces
-//! that combine, and fires every special that is hit until no new one is. Only then does the board
-//! change, so each cell is hit at most once in a round, and the order of the blasts does not
-//! matter. The cells that this empties are filled by [`settling`](super::settling).
+//! [`Runs`] finds the runs. [`Hits`] starts from their cells, and adds the blast of a *combination*
+//! (a swap of two specials, or of a bomb and a plain candy). It then fires each special that is
+//! hit, which may hit more. Only then does the board change, so each cell is hit at most once in a
+//! round, and the order of the blasts does not matter. The cells that this empties are filled by
+//! [`settling`](super::settling).
 
 use candymill_board::kernel::{Columns, Comparison};
 use fearless_simd::prelude::*;
@@ -29,7 +30,7 @@ pub fn crush<S: Simd, const PLANES: usize>(
         Some(swap) => (Hits::after_swap(pieces, runs.cells(), swap), swap.both_cells()),
         None => (Hits::after_fall(pieces, runs.cells()), pieces.none()),
     };
-    let before = std::mem::replace(pieces, hits.outcome());
+    let before = std::mem::replace(pieces, hits.pieces_after());
     if makes_specials {
         runs.make_specials(&before, swapped, pieces);
     }
@@ -42,17 +43,15 @@ pub struct Hits<S: Simd, const PLANES: usize> {
     /// The pieces at the moment when they are hit. A bomb's combination may have turned some into
     /// specials.
     pub pieces: Pieces<S, PLANES>,
-    /// Every cell that is hit.
     pub all: Bitboard<S>,
-    /// The cells that are in a run or are hit by a bomb. These also reach the blockers and
-    /// chocolate beside them.
+    /// The cells that are in a run or are hit by a bomb. Unlike other hits, these also damage the
+    /// blockers and chocolate beside them.
     matched: Bitboard<S>,
     /// The specials that a combination has used up, which do not fire.
     spent: Bitboard<S>,
 }
 
 impl<S: Simd, const PLANES: usize> Hits<S, PLANES> {
-    /// Finds the hits of a move's first round.
     #[inline(always)]
     pub fn after_swap(
         pieces: &Pieces<S, PLANES>,
@@ -60,6 +59,7 @@ impl<S: Simd, const PLANES: usize> Hits<S, PLANES> {
         swap: SwapMasks<S>,
     ) -> Self {
         let mut hits = Self::from_runs(pieces, in_runs);
+        // Every blast starts from a special that is swapped or in a run.
         if ((in_runs | swap.both_cells()) & pieces.explosive()).any() {
             hits.add_combination(swap);
             hits.fire_specials();
@@ -67,7 +67,7 @@ impl<S: Simd, const PLANES: usize> Hits<S, PLANES> {
         hits
     }
 
-    /// Finds the hits of a later round, in which the sparks fire too.
+    /// Finds the hits of a later round, in which the sparks that wrapped candies left fire too.
     #[inline(always)]
     fn after_fall(pieces: &Pieces<S, PLANES>, in_runs: Bitboard<S>) -> Self {
         let mut hits = Self::from_runs(pieces, in_runs);
@@ -96,6 +96,7 @@ impl<S: Simd, const PLANES: usize> Hits<S, PLANES> {
         if bombs.any() {
             let partner = both ^ bombs;
             if !partner.any() {
+                // Two bombs hit the whole board.
                 self.all = !pieces.none();
                 self.spent = both;
             } else if (partner & pieces.colored()).any() {
@@ -103,6 +104,7 @@ impl<S: Simd, const PLANES: usize> Hits<S, PLANES> {
             }
         } else if !(both & !pieces.explosive()).any() {
             let center = swap.upper_or_left_cell();
+            // Two specials: the number of wrapped ones selects a cross, a wide cross or a 5x5.
             self.all |= match count(both & pieces.cells_with(Piece::Wrapped)) {
                 0 => whole_rows(center) | whole_columns(center),
                 1 => whole_rows(around(center)) | whole_columns(around(center)),
@@ -112,8 +114,8 @@ impl<S: Simd, const PLANES: usize> Hits<S, PLANES> {
         }
     }
 
-    /// Hits every candy of the colour of the bomb's partner. If the partner is a special, the plain
-    /// ones first become its kind.
+    /// Hits every candy of the colour of the bomb's partner. If the partner is striped or wrapped,
+    /// the plain candies of that colour first become copies of it.
     #[inline(always)]
     fn add_bomb_with(&mut self, bomb: Bitboard<S>, partner: Bitboard<S>) {
         let mut same_color = !self.pieces.none();
@@ -135,13 +137,13 @@ impl<S: Simd, const PLANES: usize> Hits<S, PLANES> {
     #[inline(always)]
     fn fire_specials(&mut self) {
         let pieces = self.pieces;
-        let mut waiting = pieces.explosive() & !self.spent;
+        let mut unfired = pieces.explosive() & !self.spent;
         loop {
-            let firing = waiting & self.all;
+            let firing = unfired & self.all;
             if !firing.any() {
                 return;
             }
-            waiting ^= firing;
+            unfired ^= firing;
             self.all |= whole_rows(firing & pieces.cells_with(Piece::RowStriped))
                 | whole_columns(firing & pieces.cells_with(Piece::ColumnStriped))
                 | around(
@@ -165,7 +167,6 @@ impl<S: Simd, const PLANES: usize> Hits<S, PLANES> {
         self.all & !(self.pieces.obstacles() | self.pieces.cells_with(Piece::Ingredient))
     }
 
-    /// Returns the cells that count towards an objective.
     #[inline(always)]
     pub fn taken(&self, objective: Objective) -> Bitboard<S> {
         let Self { pieces, all, matched, .. } = *self;
@@ -184,14 +185,14 @@ impl<S: Simd, const PLANES: usize> Hits<S, PLANES> {
         }
     }
 
-    /// Returns the pieces after every hit has taken effect.
     #[inline(always)]
-    fn outcome(&self) -> Pieces<S, PLANES> {
+    fn pieces_after(&self) -> Pieces<S, PLANES> {
         let mut pieces = self.pieces;
         pieces.clear(self.cleared());
-        pieces.mark(self.taken(Objective::Wrapped) & !self.spent, Piece::Spark);
+        pieces.set_kind(self.taken(Objective::Wrapped) & !self.spent, Piece::Spark);
         pieces.locked ^= self.taken(Objective::Locks);
         pieces.chocolate ^= self.taken(Objective::Chocolate);
+        // Subtract 1 from the layers of each damaged blocker, bit by bit.
         let mut borrow = self.taken(Objective::Blockers);
         for bit in &mut pieces.layers {
             *bit ^= borrow;
@@ -216,7 +217,6 @@ fn commonest_color_cells<S: Simd, const PLANES: usize>(pieces: &Pieces<S, PLANES
     pieces.with_color(commonest)
 }
 
-/// The runs of a board.
 #[derive(Clone, Copy)]
 pub struct Runs<S: Simd> {
     /// The leftmost of every three equal candies in a row.
@@ -232,11 +232,11 @@ impl<S: Simd> Runs<S> {
         for plane in pieces.colors {
             cells.add(plane, plane.at(0, -1), plane.at(1, 0), plane.at(2, 0));
         }
+        // `stacked` is the candies that equal the one below them.
         let column_starts = cells.stacked().at(0, 1) & cells.stacked().at(0, 2);
         Self { row_starts: cells.row_starts(), column_starts }
     }
 
-    /// Returns every cell that is in a run.
     #[inline(always)]
     pub fn cells(self) -> Bitboard<S> {
         self.in_rows() | self.in_columns()
@@ -264,9 +264,9 @@ impl<S: Simd> Runs<S> {
         self.linked_up() | self.column_starts.at(0, -2)
     }
 
-    /// Puts the special that each group of connected runs makes on the board `after` the round,
-    /// replacing whatever is there. It takes the cell of a plain candy, preferring a swapped cell,
-    /// then a crossing, then the lowest and leftmost.
+    /// Adds to `after` the special that each group of connected runs makes. The special takes a
+    /// cell that had a plain candy `before` the round, preferring a swapped cell, then a crossing,
+    /// then the lowest and leftmost.
     #[inline(always)]
     pub fn make_specials<const PLANES: usize>(
         self,
@@ -277,27 +277,28 @@ impl<S: Simd> Runs<S> {
         let crossings = self.in_rows() & self.in_columns();
         let fours_in_rows = self.row_starts & self.row_starts.at(1, 0);
         let fours_in_columns = self.column_starts & self.column_starts.at(0, 1);
-        let mut waiting = crossings | fours_in_rows | fours_in_columns;
-        while waiting.any() {
-            let group = self.flood_group(lowest(waiting));
-            waiting &= !group;
+        // A group makes a special only if it has a crossing, or a run of four or more.
+        let mut seeds = crossings | fours_in_rows | fours_in_columns;
+        while seeds.any() {
+            let group = self.flood_group(lowest(seeds));
+            seeds &= !group;
             let target = lowest(narrowed(narrowed(group & before.plain(), swapped), crossings));
             after.clear(target);
             let fives = (fours_in_rows & self.row_starts.at(2, 0))
                 | (fours_in_columns & self.column_starts.at(0, 2));
             if (group & fives).any() {
-                after.mark(target, Piece::Bomb);
+                after.set_kind(target, Piece::Bomb);
                 continue;
             }
             for (plane, color) in after.colors.iter_mut().zip(before.colors) {
                 *plane |= color & target;
             }
             if (group & crossings).any() {
-                after.mark(target, Piece::Wrapped);
+                after.set_kind(target, Piece::Wrapped);
             } else if (group & fours_in_rows).any() {
-                after.mark(target, Piece::ColumnStriped);
+                after.set_kind(target, Piece::ColumnStriped);
             } else {
-                after.mark(target, Piece::RowStriped);
+                after.set_kind(target, Piece::RowStriped);
             }
         }
     }

@@ -1,11 +1,11 @@
-//! The SIMD rule set for levels with mechanics: special candies, blockers, locks, chocolate and
-//! ingredients.
+//! The SIMD implementation of [`Rules`] for levels with mechanics: special candies, blockers,
+//! locks, chocolate and ingredients.
 //!
 //! A move loads the board's [`pieces`](super::pieces) into vector registers, and then plays rounds
-//! until the board has no run and no spark. Each round applies its runs and
-//! [`blasts`](super::blasts), counts them towards the goal, and ends with
-//! [`settling`](super::settling). Most rounds have no special, no slide and no ingredient, and skip
-//! each of those with one test.
+//! until the board has no run and no spark (the second blast of a wrapped candy). Each round
+//! applies its runs and [`blasts`](super::blasts), counts them towards the goal, and ends with
+//! [`settling`](super::settling). Most rounds have no special, no slide and no ingredient, and each
+//! of those steps is skipped after one test.
 
 use candymill_base::random::Rng;
 use candymill_board::kernel::Columns;
@@ -16,8 +16,7 @@ use fearless_simd::prelude::*;
 use crate::deal::{Deal, DealTemplate};
 use crate::goal::{Goal, GoalProgress, Objective, ObjectiveCounts};
 use crate::level::CompiledLevel;
-use crate::level::error::{LevelErrorKind, LevelResult};
-use crate::level::validate::Mechanics;
+use crate::level::validate::{LevelErrorKind, LevelResult, Mechanics};
 use crate::piece::{Coord, Piece, PieceGrid};
 use crate::position::{GameRng, MAX_ROUNDS, Move, Position, RngStreams, Rules, Trace};
 use crate::simd::bitboard::{Bitboard, SwapMasks, beside, cell, count, store_colors};
@@ -28,7 +27,6 @@ use crate::simd::settling::settle;
 use crate::simd::with_planes;
 use crate::swap::{SwapBit, SwapSet, nth_set_bit};
 
-/// The rule set of a level with mechanics, on one instruction set.
 pub struct MechanicsRules<'a> {
     pub cpu: &'a Cpu,
     pub level: &'a CompiledLevel,
@@ -61,7 +59,7 @@ impl Rules for MechanicsRules<'_> {
 
     fn deal(&self, rng: &mut GameRng<Self::Streams>) -> LevelResult<MechanicsBoard> {
         let mut board = MechanicsBoard::new(self.planes.start, self.level.planes.goal);
-        let accept = |deal: &Deal| self.accept(deal, &mut board);
+        let accept = |deal: &Deal| self.try_deal(deal, &mut board);
         self.level.dealer.deal_first(&mut rng.streams.deals, accept)?;
         Ok(board)
     }
@@ -73,7 +71,7 @@ impl Rules for MechanicsRules<'_> {
     ) -> LevelResult<()> {
         let template = DealTemplate::for_redeal(&self.piece_grid(board));
         let mut dealt = *board;
-        let accept = |deal: &Deal| self.accept(deal, &mut dealt);
+        let accept = |deal: &Deal| self.try_deal(deal, &mut dealt);
         if self.level.dealer.redeal_plain_candies(&template, &mut rng.streams.deals, accept) {
             *board = dealt;
         }
@@ -150,7 +148,7 @@ impl<'a> MechanicsRules<'a> {
     }
 
     /// Gives the pieces a deal's colours, and returns whether the board then has a legal swap.
-    fn accept(&self, deal: &Deal, board: &mut MechanicsBoard) -> bool {
+    fn try_deal(&self, deal: &Deal, board: &mut MechanicsBoard) -> bool {
         board.pieces.colors = self.level.planes.pack_deal(self.cpu, deal);
         !self.legal_swaps(board).is_empty()
     }
@@ -181,7 +179,7 @@ impl<'a> MechanicsRules<'a> {
                 board.progress.take(&hits.pieces.quad(), hits.crushed(), candies, hits.cleared());
             outcome.gain += take_objectives(&mut board.progress.counts.objectives, &hits);
             if let Some(trace) = &mut trace {
-                let open: Bitboard<S> = self.level.planes.open.get(simd);
+                let open: Bitboard<S> = self.level.planes.non_holes.get(simd);
                 trace.hits.push(Plane::from_vector(hits.all & open));
             }
             let bounds = &self.level.planes.bounds;
@@ -191,6 +189,7 @@ impl<'a> MechanicsRules<'a> {
 
             runs = Runs::find(&pieces);
             if !(runs.cells() | pieces.cells_with(Piece::Spark)).any() {
+                // Chocolate never moves or grows within a move, so any change is a removal.
                 board.chocolate_spreads = !(pieces.chocolate ^ chocolate_before).any();
                 pieces.store(&mut board.pieces);
                 return Ok(outcome);
@@ -234,26 +233,27 @@ impl<'a> MechanicsRules<'a> {
         board: &mut MechanicsBoard,
         streams: &mut RngStreams<RefillRng>,
     ) {
+        // Four colour planes suit every level, and save compiling a second copy for three.
         let mut pieces = Pieces::<S, 4>::load(simd, &board.pieces);
         if board.chocolate_spreads && pieces.chocolate.any() {
             let neighbours = beside(pieces.chocolate);
-            let taken = self.take_one(&mut pieces, neighbours, &mut streams.chocolate);
+            let taken = self.remove_random_candy(&mut pieces, neighbours, &mut streams.chocolate);
             pieces.chocolate |= taken;
         }
         let needed = board.progress.counts.objectives[Objective::Ingredients];
         let wanted = needed.min(self.mechanics.max_ingredients);
         if wanted > 0 && count(pieces.cells_with(Piece::Ingredient)) < wanted {
             let spawners = self.planes.ingredient_spawners.get(simd);
-            let taken = self.take_one(&mut pieces, spawners, &mut streams.ingredients);
-            pieces.mark(taken, Piece::Ingredient);
+            let taken = self.remove_random_candy(&mut pieces, spawners, &mut streams.ingredients);
+            pieces.set_kind(taken, Piece::Ingredient);
         }
         pieces.store(&mut board.pieces);
     }
 
-    /// Removes one of the plain candies `among` some cells, picked uniformly, and returns its cell.
-    /// Returns the empty set if there is none.
+    /// Removes one plain candy, picked uniformly from the cells `among`, and returns its cell.
+    /// Returns the empty set if those cells have no plain candy.
     #[inline(always)]
-    fn take_one<S: Simd>(
+    fn remove_random_candy<S: Simd>(
         &self,
         pieces: &mut Pieces<S, 4>,
         among: Bitboard<S>,
@@ -270,7 +270,8 @@ impl<'a> MechanicsRules<'a> {
     }
 }
 
-/// Counts a round's hits towards the objectives that are still needed, and returns the gain.
+/// Counts a round's hits towards the objectives that are still needed, and returns how much they
+/// took off the goal.
 #[inline(always)]
 fn take_objectives<S: Simd, const PLANES: usize>(
     needed: &mut ObjectiveCounts,
@@ -296,7 +297,7 @@ pub struct MechanicsPlanes {
     pub open: Plane,
     /// The holes that pieces can fall through.
     pub shafts: Plane,
-    /// The same holes as `shafts`, in the form that makes pieces fall through them.
+    /// The masks that squeeze the `shafts` out of the columns for a fall.
     pub holes: Holes,
     pub spawners: Plane,
     pub ingredient_spawners: Plane,
@@ -321,7 +322,7 @@ impl MechanicsPlanes {
 }
 
 /// Returns the holes that have other cells both above and below them. A hole at the end of a column
-/// can be treated as a wall, which costs a fall nothing.
+/// can be treated as a wall, which makes falls cheaper.
 fn shafts(grid: &PieceGrid) -> Vec<Coord> {
     let mut holes = grid.find(|cell| cell.piece == Piece::Hole);
     holes.retain(|&(row, col)| {

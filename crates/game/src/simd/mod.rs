@@ -1,4 +1,4 @@
-//! The two SIMD rule sets, which play on bitboards.
+//! The two SIMD implementations of the game's [`Rules`], which play on bitboards.
 //!
 //! A board of up to 16x16 cells is stored as *bit planes*: one 256-bit [bitboard] for each bit of a
 //! cell's colour, so that a single operation works on every cell at once. [`plain`] plays levels
@@ -7,10 +7,10 @@
 //!
 //! The instruction set is chosen at run time, inside each method of a rule set, by `with_planes!`
 //! or `vectorized_up_to_avx2!`. Everything that is called under those macros must be
-//! `#[inline(always)]`, or it is compiled for the baseline and runs many times slower. The methods
-//! themselves are `#[inline(never)]`, so that the fast loop, stepped games and rollouts all share
-//! one copy of each. Inlining them into their callers would save about a tenth of the instructions
-//! on AVX2, but makes this crate three times slower to compile.
+//! `#[inline(always)]`, or it is compiled for the oldest CPUs and runs many times slower. The
+//! methods themselves are `#[inline(never)]`, so that `Level::play`, `Game` and the lookahead bot
+//! all share one copy of each. Inlining them into their callers would save about a tenth of the
+//! instructions on AVX2, but makes this crate three times slower to compile.
 
 pub mod bitboard;
 pub mod blasts;
@@ -26,7 +26,7 @@ use candymill_board::Cpu;
 
 use crate::goal::Goal;
 use crate::level::CompiledLevel;
-use crate::level::error::LevelResult;
+use crate::level::validate::LevelResult;
 use crate::piece::PieceGrid;
 use crate::position::{GameRng, Position, RngStreams, Rules};
 use crate::simd::mechanics::{MechanicsBoard, MechanicsRules};
@@ -34,7 +34,7 @@ use crate::simd::plain::{PlainBoard, PlainRules};
 use crate::simd::refill::RefillRng;
 
 /// A game in progress under one of the two SIMD rule sets, with the instruction set that plays it.
-/// It does not hold its level. Games with mechanics are boxed, so that a batch of plain games stays
+/// The caller keeps the level. Games with mechanics are boxed, so that a batch of plain games stays
 /// small.
 #[derive(Clone)]
 #[expect(clippy::large_enum_variant, reason = "plain games are stepped without an indirection")]
@@ -69,8 +69,8 @@ macro_rules! with_rules {
     };
 }
 
-/// Evaluates `$work` as compiled for `$cpu`, with `$simd` bound to its token and the constant
-/// `$planes` set to the number of colour planes that `$level` is played on.
+/// Evaluates `$work` as compiled for `$cpu`, with `$simd` bound to `fearless_simd`'s token for that
+/// CPU, and the constant `$planes` set to the number of colour planes that `$level` is played on.
 ///
 /// Four planes suit every level. Up to seven colours fit in three, which is enough faster to be
 /// worth a second copy of `$work` for each instruction set.
@@ -104,12 +104,10 @@ impl SimdState {
         })
     }
 
-    /// Returns the board cell by cell.
     pub fn piece_grid(&self, level: &CompiledLevel) -> PieceGrid {
         with_rules!(self, level, rules, position, _ => rules.piece_grid(&position.board))
     }
 
-    /// Returns what is left of the goal.
     pub fn remaining_goal(&self, level: &CompiledLevel) -> Goal {
         with_rules!(self, level, rules, position, _ => rules.remaining_goal(&position.board))
     }

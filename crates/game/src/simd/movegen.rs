@@ -1,19 +1,26 @@
 //! Move generation: finds all legal swaps of a board at once, on its bit planes.
 //!
 //! Six masks say which candies equal the cell at an offset: one and two to the right, one and two
-//! up, and on both diagonals to the right. Equality is transitive, so they answer every question. A
-//! candy that moves right makes a run if it equals the cell two to its right, and that equals its
-//! own right neighbour; or if it equals its upper diagonal, and that equals the cell above it;
-//! likewise below; or if it equals both diagonals. The other three directions are the same,
-//! rotated.
+//! up, and on both diagonals to the right. Equality is transitive, so shifted copies of those masks
+//! can find every run that a swap would make. When the candy `X` below moves right, it makes a run
+//! if it equals both `a`s, both `b`s, both `c`s, or the nearer `b` and the nearer `c`. The other
+//! three directions are the same, rotated.
+//!
+//! ```text
+//!   b
+//!   b
+//! X . a a
+//!   c
+//!   c
+//! ```
 
 use std::ops::{BitAnd, BitOr, BitXor, Not};
 
 use crate::simd::bitboard::Mask;
 
 /// Returns the legal vertical swaps, marked on their lower cell, and the horizontal ones, marked on
-/// their left cell. `planes` holds the bits of the colours, and `none` is the empty mask. The board
-/// may already have runs.
+/// their left cell. `planes` are the bit planes of the colours, and `none` is the empty mask. The
+/// board may already have runs.
 #[inline(always)]
 pub fn legal_swaps<M: Mask>(none: M, planes: &[M]) -> [M; 2] {
     let mut candies = none;
@@ -21,7 +28,7 @@ pub fn legal_swaps<M: Mask>(none: M, planes: &[M]) -> [M; 2] {
         candies = candies | plane;
     }
     let [vertical, horizontal] = swaps_into_runs(none, planes, candies, candies);
-    // On a board that already has a run, two equal candies would seem to make one.
+    // On a board that already has a run, swapping two of its candies would seem to make that run.
     let mut differ = [none; 2];
     for &plane in planes {
         differ = [differ[0] | (plane ^ plane.at(0, 1)), differ[1] | (plane ^ plane.at(1, 0))];
@@ -40,8 +47,8 @@ pub fn swaps_into_runs<M: Mask>(none: M, planes: &[M], candies: M, loose: M) -> 
     ]
 }
 
-/// For candies that move in one direction, which of the cells around the one that they land on have
-/// their colour. Every mask is marked on the lower or left cell of the swap.
+/// What the candies that move in one direction would match where they land. Each mask has a bit for
+/// each swap, on the swap's lower or left cell.
 pub struct Landing<M> {
     /// The step that the candies make, to the right and up.
     pub direction: (i32, i32),
@@ -55,6 +62,7 @@ pub struct Landing<M> {
 }
 
 impl<M: Mask> Landing<M> {
+    /// `beyond` says, for each side, whether the new neighbour equals the cell beyond it.
     #[inline(always)]
     fn new(direction: (i32, i32), ahead: M, near: [M; 2], beyond: [M; 2]) -> Self {
         Self { direction, ahead, near, far: [near[0] & beyond[0], near[1] & beyond[1]] }
@@ -114,10 +122,9 @@ pub fn landings<M: Mask>(none: M, planes: &[M], candies: M) -> [Landing<M>; 4] {
     ]
 }
 
-/// The longest side of a [`WideMask`].
 pub const WIDE_SIDE: usize = 64;
 
-/// A mask with a 64-bit word for each column, for boards that are larger than a tile.
+/// A mask with a 64-bit word for each column, for boards that are larger than 16x16.
 #[derive(Clone, Copy)]
 pub struct WideMask(pub [u64; WIDE_SIDE]);
 

@@ -1,9 +1,9 @@
 //! The bit planes of a board with mechanics: [`StoredPieces`] in memory between moves, and
 //! [`Pieces`] in vector registers during one.
 //!
-//! Colours have their usual planes. Two more give each loose piece (one that can be swapped and
-//! that falls) its *kind*, so that a fall moves only two planes more than it does without
-//! mechanics:
+//! A bit plane stores one bit of every cell. Up to four planes store the colours. Two more store
+//! the *kind* of each *loose* piece (one that can be swapped and that falls), so a fall moves only
+//! two planes more than it does without mechanics:
 //!
 //! | kind | with a colour | without a colour |
 //! | --- | --- | --- |
@@ -12,7 +12,8 @@
 //! | 2 | striped candy that hits its column | ingredient |
 //! | 3 | wrapped candy | spark |
 //!
-//! Locks, blockers and chocolate never move, and have planes of their own.
+//! A *spark* is what a wrapped candy leaves behind, to blast again in the next round. The
+//! *obstacles* (locks, blockers and chocolate) never move, and have planes of their own.
 
 use candymill_board::kernel::{Columns, load};
 use candymill_board::{Plane, Quad};
@@ -79,7 +80,6 @@ impl StoredPieces {
     }
 }
 
-/// Returns the number that a piece has in the two planes of kinds.
 #[inline(always)]
 pub fn kind(piece: Piece) -> u8 {
     match piece {
@@ -90,7 +90,6 @@ pub fn kind(piece: Piece) -> u8 {
     }
 }
 
-/// Returns the plane of the cells for which `is_set` holds.
 pub fn plane(grid: &PieceGrid, is_set: impl Fn(Cell) -> bool) -> Plane {
     Plane::from_cells(&grid.cells, grid.cols, is_set)
 }
@@ -132,7 +131,6 @@ impl<S: Simd, const PLANES: usize> Pieces<S, PLANES> {
         stored.chocolate.set(self.chocolate);
     }
 
-    /// Returns the colour planes in their stored form.
     #[inline(always)]
     pub fn quad(&self) -> Quad {
         let mut quad = Quad::default();
@@ -145,13 +143,11 @@ impl<S: Simd, const PLANES: usize> Pieces<S, PLANES> {
         self.colors = load(self.locked.token(), quad);
     }
 
-    /// Returns the empty set of cells.
     #[inline(always)]
     pub fn none(&self) -> Bitboard<S> {
         Bitboard::empty(self.locked.token())
     }
 
-    /// Returns the cells that have a colour.
     #[inline(always)]
     pub fn colored(&self) -> Bitboard<S> {
         let mut colored = self.none();
@@ -161,7 +157,6 @@ impl<S: Simd, const PLANES: usize> Pieces<S, PLANES> {
         colored
     }
 
-    /// Returns the cells that have this colour.
     #[inline(always)]
     pub fn with_color(&self, color: usize) -> Bitboard<S> {
         with_color(&self.quad(), !self.none(), color)
@@ -177,19 +172,17 @@ impl<S: Simd, const PLANES: usize> Pieces<S, PLANES> {
         cells
     }
 
-    /// Returns the cells that hold a plain candy.
     #[inline(always)]
     pub fn plain(&self) -> Bitboard<S> {
         self.colored() & !(self.kinds[0] | self.kinds[1] | self.locked)
     }
 
-    /// Returns the cells whose piece can be swapped and falls.
     #[inline(always)]
     pub fn loose(&self) -> Bitboard<S> {
         (self.colored() & !self.locked) | self.kinds[0] | self.kinds[1]
     }
 
-    /// Returns the cells that hold a special candy or a spark.
+    /// Returns the cells that hold a special candy or a spark: every nonzero kind but ingredients.
     #[inline(always)]
     pub fn explosive(&self) -> Bitboard<S> {
         self.kinds[0] | (self.kinds[1] & self.colored())
@@ -200,7 +193,6 @@ impl<S: Simd, const PLANES: usize> Pieces<S, PLANES> {
         self.layers[0] | self.layers[1] | self.layers[2]
     }
 
-    /// Returns the blockers that have exactly this many layers.
     #[inline(always)]
     pub fn blockers_with(&self, layers: u8) -> Bitboard<S> {
         let mut cells = !self.none();
@@ -210,7 +202,6 @@ impl<S: Simd, const PLANES: usize> Pieces<S, PLANES> {
         cells
     }
 
-    /// Returns the cells that hold a lock, a blocker or chocolate.
     #[inline(always)]
     pub fn obstacles(&self) -> Bitboard<S> {
         self.locked | self.blockers() | self.chocolate
@@ -227,7 +218,7 @@ impl<S: Simd, const PLANES: usize> Pieces<S, PLANES> {
 
     /// Gives `cells` the kind of `piece`. They must have kind 0.
     #[inline(always)]
-    pub fn mark(&mut self, cells: Bitboard<S>, piece: Piece) {
+    pub fn set_kind(&mut self, cells: Bitboard<S>, piece: Piece) {
         for (bit, plane) in self.kinds.iter_mut().enumerate() {
             if (kind(piece) >> bit) & 1 != 0 {
                 *plane |= cells;
@@ -235,7 +226,6 @@ impl<S: Simd, const PLANES: usize> Pieces<S, PLANES> {
         }
     }
 
-    /// Makes a swap.
     #[inline(always)]
     pub fn exchange(&mut self, swap: SwapMasks<S>) {
         self.change_loose_planes(
@@ -264,8 +254,8 @@ impl<S: Simd, const PLANES: usize> Pieces<S, PLANES> {
         SwapSet::new([Plane::from_vector(vertical), Plane::from_vector(horizontal)])
     }
 
-    /// Returns the cells whose piece combines with its neighbour `right` columns to the right and
-    /// `up` rows above.
+    /// Returns the cells whose piece can be swapped without making a run, with the neighbour
+    /// `right` columns to the right and `up` rows above: two specials, or a bomb and a plain candy.
     #[inline(always)]
     fn combinations(&self, right: i32, up: i32) -> Bitboard<S> {
         let specials = self.explosive();

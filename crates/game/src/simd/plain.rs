@@ -1,8 +1,8 @@
-//! The SIMD rule set for plain levels, which have only candies and holes.
+//! The SIMD implementation of [`Rules`] for plain levels, which have only candies and holes.
 //!
 //! A cascade stays in vector registers from the swap to its last round, and allocates nothing. It
-//! finds runs and drops candies with the same code as the kernel that stabilizes small boards.
-//! Between moves, every open cell has a candy and the board has no run.
+//! finds runs and drops candies with the code of `candymill_board`'s kernel for small boards.
+//! Between moves, every cell but the holes has a candy, and the board has no run.
 
 use candymill_base::random::Rng;
 use candymill_board::kernel::small::{Gravity, Holes};
@@ -15,8 +15,7 @@ use crate::bots::greedy::best_swaps;
 use crate::deal::Deal;
 use crate::goal::{Goal, GoalProgress};
 use crate::level::CompiledLevel;
-use crate::level::error::{LevelErrorKind, LevelResult};
-use crate::level::validate::LevelSpec;
+use crate::level::validate::{LevelErrorKind, LevelResult, LevelSpec};
 use crate::piece::PieceGrid;
 use crate::position::{GameRng, MAX_ROUNDS, Move, Position, Rules, Trace};
 use crate::simd::bitboard::{Bitboard, SwapMasks, store_colors};
@@ -25,7 +24,6 @@ use crate::simd::refill::{RefillBounds, RefillRng, log_candies};
 use crate::simd::with_planes;
 use crate::swap::{SwapBit, SwapSet};
 
-/// The rule set of a plain level, on one instruction set.
 pub struct PlainRules<'a> {
     pub cpu: &'a Cpu,
     pub level: &'a CompiledLevel,
@@ -49,12 +47,12 @@ impl Rules for PlainRules<'_> {
 
     fn deal(&self, rng: &mut GameRng<RefillRng>) -> LevelResult<PlainBoard> {
         let mut board = PlainBoard { quad: Quad::default(), progress: self.level.planes.goal };
-        self.level.dealer.deal_first(&mut rng.random, |deal| self.accept(deal, &mut board))?;
+        self.level.dealer.deal_first(&mut rng.random, |deal| self.try_deal(deal, &mut board))?;
         Ok(board)
     }
 
     fn redeal(&self, board: &mut PlainBoard, rng: &mut GameRng<RefillRng>) -> LevelResult<()> {
-        self.level.dealer.redeal_all(&mut rng.random, |deal| self.accept(deal, board))
+        self.level.dealer.redeal_all(&mut rng.random, |deal| self.try_deal(deal, board))
     }
 
     #[inline(never)]
@@ -120,7 +118,7 @@ impl<'a> PlainRules<'a> {
     }
 
     /// Puts a deal on the board, and returns whether the board then has a legal swap.
-    fn accept(&self, deal: &Deal, board: &mut PlainBoard) -> bool {
+    fn try_deal(&self, deal: &Deal, board: &mut PlainBoard) -> bool {
         board.quad = self.level.planes.pack_deal(self.cpu, deal);
         !self.legal_swaps(board).is_empty()
     }
@@ -136,7 +134,7 @@ impl<'a> PlainRules<'a> {
         mut trace: Option<&mut Trace>,
     ) -> LevelResult<Move> {
         let level = &self.level.planes;
-        let open: Bitboard<S> = level.open.get(simd);
+        let non_holes: Bitboard<S> = level.non_holes.get(simd);
         let mut quads = [swapped::<S, PLANES>(simd, &board.quad, swap)];
         let mut outcome = Move::default();
         let (_, mut removed) = small::scan(simd, &quads);
@@ -144,10 +142,12 @@ impl<'a> PlainRules<'a> {
             let count = Plane::from_vector(removed).count();
             outcome.rounds += 1;
             outcome.crushed += count;
+            // Nothing shields jelly here, so the cells that lose a layer are the `removed` ones.
             outcome.gain += board.progress.take(&quads[0], removed, count, removed);
-            level.holes.fall(simd, &mut quads, open & !removed);
+            level.holes.fall(simd, &mut quads, non_holes & !removed);
+            // The unused plane is already empty. Saying so lets the compiler drop its work.
             quads[0][PLANES..].fill(Plane::default());
-            let empty = open & !occupied::<S, Bitboard<S>>(simd, quads.as_flattened());
+            let empty = non_holes & !occupied::<S, Bitboard<S>>(simd, quads.as_flattened());
             refills.fill::<S, PLANES>(&level.bounds, &mut quads[0], empty);
             if let Some(trace) = &mut trace {
                 trace.hits.push(Plane::from_vector(removed));
@@ -168,11 +168,11 @@ impl<'a> PlainRules<'a> {
 fn find_swaps<S: Simd, const PLANES: usize>(simd: S, quad: &Quad) -> SwapSet {
     let planes = load::<S, PLANES>(simd, quad);
     let candies = occupied(simd, &quad[..PLANES]);
+    // Every candy of a plain level can be swapped, so `candies` are also the loose cells.
     let [vertical, horizontal] = swaps_into_runs(Bitboard::empty(simd), &planes, candies, candies);
     SwapSet::new([Plane::from_vector(vertical), Plane::from_vector(horizontal)])
 }
 
-/// Returns the colour planes after a swap.
 #[inline(always)]
 fn swapped<S: Simd, const PLANES: usize>(simd: S, before: &Quad, swap: SwapBit) -> Quad {
     let masks = SwapMasks::new(simd, swap);
@@ -188,8 +188,7 @@ pub struct LevelPlanes {
     tile: Tile,
     /// Whether the level has at most seven colours, which leaves the fourth colour plane empty.
     pub fits_three_planes: bool,
-    /// The cells that are not holes.
-    pub open: Plane,
+    pub non_holes: Plane,
     /// The holes, in the form that lets candies fall through them.
     holes: Holes,
     pub bounds: RefillBounds,
@@ -203,7 +202,7 @@ impl LevelPlanes {
         let holes = Plane::from_cells(&board.cells, board.cols, |cell| cell == HOLE);
         Self {
             tile: Tile::whole(board.rows, board.cols),
-            open: Plane::from_cells(&board.cells, board.cols, |cell| cell != HOLE),
+            non_holes: Plane::from_cells(&board.cells, board.cols, |cell| cell != HOLE),
             holes: vectorized_up_to_avx2!(Cpu::best(), simd => Holes::new(simd, &holes)),
             bounds: RefillBounds::new(spec),
             goal: GoalProgress::new(&spec.goal_or_empty(), board.cols),
@@ -211,7 +210,6 @@ impl LevelPlanes {
         }
     }
 
-    /// Packs the colours of a deal into bit planes.
     #[inline(never)]
     pub fn pack_deal(&self, cpu: &Cpu, deal: &Deal) -> Quad {
         vectorized_up_to_avx2!(cpu, simd => {

@@ -1,9 +1,9 @@
 //! Refills: fills the empty cells of a board with new candies, directly on its bit planes.
 //!
-//! Four xoshiro256+ generators run side by side in one vector, which gives each column a 16-bit
-//! number at every step. Comparing that number with the colours' bounds gives the colour's bits
-//! directly: passing a bound flips the bits in which that colour differs from the next. Each step
-//! fills the lowest empty cell of every column.
+//! Four xoshiro256+ generators run side by side in one vector, and produce for each column a 16-bit
+//! number at every step. The colours divide those numbers into ranges, at *bounds* that follow
+//! their odds. A column starts at colour 1, and each bound that its number passes flips the bits in
+//! which one colour differs from the next. Each step fills the lowest empty cell of every column.
 
 use candymill_base::random::Rng;
 use candymill_board::kernel::Columns;
@@ -16,9 +16,8 @@ use crate::level::validate::LevelSpec;
 use crate::position::Refill;
 use crate::simd::bitboard::{Bitboard, number_at};
 
-/// A level's [refill bounds](LevelSpec::refill_bounds), each less one and repeated in every lane.
-/// They are stored as signed numbers, because that is the comparison that the instruction sets
-/// have.
+/// A level's [refill bounds](LevelSpec::refill_bounds), repeated in every lane. SSE2 and AVX2 have
+/// only a signed "greater than", so each bound is stored less one, with its top bit flipped.
 pub struct RefillBounds {
     /// The bound between each colour and the next. Those beyond the level's colours are never
     /// passed.
@@ -51,13 +50,11 @@ impl RefillRng {
         Self::from_states(std::array::from_fn(|_| random.fork_state()))
     }
 
-    /// Builds the generators from the state of each.
     #[inline(always)]
     pub fn from_states(states: [[u64; 4]; 4]) -> Self {
         Self(std::array::from_fn(|word| Plane(states.map(|state| state[word]))))
     }
 
-    /// Returns the state of each generator.
     pub fn states(&self) -> [[u64; 4]; 4] {
         std::array::from_fn(|generator| self.0.map(|word| word.0[generator]))
     }
@@ -89,11 +86,11 @@ impl RefillRng {
         loop {
             let numbers = self.next(simd);
             let lowest_empty = empty & (none - empty);
-            let filled = lowest_empty & !above(numbers, &bounds.last);
-            // Every column starts at colour 1, and moves up a colour for each bound that it passes.
+            let filled = lowest_empty & !has_passed(numbers, &bounds.last);
+            // `color` has a mask for each bit of the colour, and starts at 1 in every column.
             let mut color = [!none, none, none, none];
             for lower in 1..(1 << PLANES) - 1 {
-                let passed = above(numbers, &bounds.inner[lower - 1]);
+                let passed = has_passed(numbers, &bounds.inner[lower - 1]);
                 for (bit, plane) in color.iter_mut().enumerate() {
                     if ((lower ^ (lower + 1)) >> bit) & 1 != 0 {
                         *plane ^= passed;
@@ -113,7 +110,7 @@ impl RefillRng {
 
 /// Returns all ones in the lanes whose number has passed `bound`, and zeros in the others.
 #[inline(always)]
-fn above<S: Simd>(numbers: i16x16<S>, bound: &Plane) -> Bitboard<S> {
+fn has_passed<S: Simd>(numbers: i16x16<S>, bound: &Plane) -> Bitboard<S> {
     numbers.simd_gt(bound.get::<S, i16x16<S>>(numbers.token())).to_vector().bitcast()
 }
 

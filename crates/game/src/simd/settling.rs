@@ -1,10 +1,10 @@
 //! The second half of a round with mechanics: pieces fall, new candies enter, pieces slide, and
 //! ingredients leave.
 //!
-//! Walls and obstacles cut each column into *segments*; holes do not. Loose pieces drop to the
-//! bottom of their segment, and an empty cell gets a new candy if its segment has a spawner at or
-//! above it. Any other empty cell takes a loose piece from diagonally above. These steps repeat
-//! until nothing moves.
+//! Walls and obstacles (locks, blockers and chocolate) cut each column into *segments*; holes do
+//! not. The other pieces are *loose*, and drop to the bottom of their segment. An empty cell is
+//! *fed* a new candy if its segment has a spawner at or above it. Any other empty cell takes a
+//! loose piece from diagonally above. These steps repeat until nothing moves.
 
 use candymill_board::Plane;
 use candymill_board::kernel::{Columns, lower};
@@ -29,7 +29,7 @@ pub fn settle<S: Simd, const PLANES: usize>(
 ) -> u32 {
     let simd = pieces.none().token();
     let segments = level.open.get::<S, Bitboard<S>>(simd) & !pieces.obstacles();
-    let fed = under_spawners(level, segments);
+    let fed = fed_cells(level, segments);
     let mut exited = 0;
     loop {
         let empty = fall(pieces, level, segments);
@@ -42,6 +42,7 @@ pub fn settle<S: Simd, const PLANES: usize>(
             }
         }
         let empty = empty & !fed;
+        // Slides from the right go first, and after any slide the pieces fall again.
         if empty.any() && (slide_from(pieces, empty, 1) || slide_from(pieces, empty, -1)) {
             continue;
         }
@@ -55,12 +56,12 @@ pub fn settle<S: Simd, const PLANES: usize>(
     }
 }
 
-/// Returns the cells that have a spawner at or above them in their segment.
 #[inline(always)]
-fn under_spawners<S: Simd>(level: &MechanicsPlanes, segments: Bitboard<S>) -> Bitboard<S> {
+fn fed_cells<S: Simd>(level: &MechanicsPlanes, segments: Bitboard<S>) -> Bitboard<S> {
     let simd = segments.token();
     let mut fed = segments & level.spawners.get::<S, Bitboard<S>>(simd);
     let mut clear_above = segments | level.shafts.get::<S, Bitboard<S>>(simd);
+    // Flood downwards, doubling the distance, so that four steps cover 16 rows.
     for distance in [1, 2, 4, 8] {
         fed |= clear_above & (fed >> distance);
         clear_above &= clear_above >> distance;
@@ -82,8 +83,8 @@ fn fall<S: Simd, const PLANES: usize>(
     level.holes.pack_all(&mut pieces.kinds);
     let [packed_segments, mut loose] = masks;
     loop {
-        // A vertical run leaves three gaps, so close three before testing. A test after each would
-        // be mispredicted.
+        // A vertical run leaves three gaps, so drop three times before testing for the end. A test
+        // after each drop would often be mispredicted.
         for _ in 0..3 {
             let moving = floating(packed_segments, loose);
             loose = lower(loose, moving);
@@ -103,9 +104,9 @@ fn fall<S: Simd, const PLANES: usize>(
     empty[0]
 }
 
-/// Returns the loose pieces that have an empty cell anywhere below them in their segment. Adding
-/// the empty cells to the segments starts a carry at each, which clears the pieces' bits up to the
-/// segment's end.
+/// Returns the loose pieces that have an empty cell anywhere below them in their segment.
+/// `segments ^ loose` is the empty cells. Adding them to `segments` starts a carry at each empty
+/// cell, and the carry clears the bit of every piece above it in the segment.
 #[inline(always)]
 fn floating<S: Simd>(segments: Bitboard<S>, loose: Bitboard<S>) -> Bitboard<S> {
     loose & !(segments + (segments ^ loose))

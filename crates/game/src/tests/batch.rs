@@ -10,7 +10,7 @@ use crate::level::Level;
 use crate::piece::Piece;
 use crate::playthrough::Playthrough;
 use crate::swap::Swap;
-use crate::tests::{any_levels, start};
+use crate::tests::{random_levels, start};
 
 /// Flattens a matrix, and pads it to the size of a batch's boards.
 fn padded(rows: Vec<Vec<i32>>, (all_rows, cols): (usize, usize), padding: i32) -> Vec<i32> {
@@ -60,12 +60,13 @@ fn written(batch: &GameBatch) -> [Vec<i32>; 5] {
 
 #[test]
 fn a_batch_writes_what_its_games_say_and_starts_them_anew() {
-    let all = any_levels(60, &mut Rng::new(3, 0));
+    let all = random_levels(60, &mut Rng::new(3, 0));
     let mut later_levels = Vec::new();
     for levels in all.chunks(1).chain(all.chunks_exact(3)) {
         let Ok(mut batch) = GameBatch::from_levels(levels, 5, &[0, levels.len() - 1, 0]) else {
             continue;
         };
+        // A twin is the same game under the scalar rules, stepped alongside the batch.
         let twin_of =
             |index: usize, number| start(Engine::Scalar, &levels[index], Bot::Random, 5, number);
         let mut twins = [0, 1, 2].map(|index| twin_of(batch.level_indices()[index], index as u64));

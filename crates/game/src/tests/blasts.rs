@@ -1,4 +1,4 @@
-//! What runs and blasts hit, and which specials runs make.
+//! What runs and blasts hit, and which specials runs make. `diagram.rs` explains the notation.
 
 use crate::goal::Objective;
 use crate::tests::diagram::{assert_round, assert_round_with};

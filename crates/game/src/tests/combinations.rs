@@ -1,5 +1,5 @@
 //! The six combinations of two swapped pieces. Each blast is centred on the swap's upper or left
-//! cell.
+//! cell. `diagram.rs` explains the notation.
 
 use crate::goal::Objective;
 use crate::tests::diagram::assert_round;

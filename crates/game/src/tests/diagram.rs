@@ -2,7 +2,8 @@
 //!
 //! A diagram has a board before and after, side by side with `=>` between them. `a` to `f` are
 //! plain candies, and a piece with a colour follows its letter: `a+`, `bL`. `.` is an empty cell,
-//! `o` a spark and `?` a new candy. The two cells in brackets are swapped first.
+//! `o` the spark that a wrapped candy leaves, and `?` a new candy. Other symbols are those of
+//! [`LevelBuilder::pieces`]. The two cells in brackets are swapped first.
 
 use candymill_base::random::Rng;
 use candymill_board::{Cpu, Plane, vectorized_up_to_avx2};
@@ -121,7 +122,7 @@ pub fn assert_settles(with: fn(LevelBuilder) -> LevelBuilder, diagram: &str) -> 
     let mut grid = before.clone();
     let mut refills = ScalarRefillRng::new(&mut Rng::new(0, 0));
     let draw = |counts: &[usize]| refills.draw(counts, &spec.refill_bounds(), None);
-    let left = scalar::settle(&mut grid, mechanics, draw);
+    let exited = scalar::settle(&mut grid, mechanics, draw);
 
     let (mut expected, _) = read(diagram, 1);
     for (expected, &found) in expected.cells.iter_mut().zip(&grid.cells) {
@@ -138,10 +139,10 @@ pub fn assert_settles(with: fn(LevelBuilder) -> LevelBuilder, diagram: &str) -> 
         let mut refills = RefillRng::new(&mut Rng::new(0, 0));
         vectorized_up_to_avx2!(cpu, simd => {
             let mut pieces = Pieces::<_, 3>::load(simd, &stored);
-            assert_eq!(settling::settle(&mut pieces, &level, &bounds, &mut refills, None), left);
+            assert_eq!(settling::settle(&mut pieces, &level, &bounds, &mut refills, None), exited);
             pieces.store(&mut stored);
         });
         assert_eq!(stored.to_grid(&before), grid, "{}", cpu.name());
     }
-    left
+    exited
 }

@@ -7,12 +7,12 @@ use candymill_board::{Engine, Solver};
 use crate::bots::{Bot, Player};
 use crate::finder::SwapFinder;
 use crate::level::Level;
-use crate::level::error::LevelError;
+use crate::level::validate::LevelError;
 use crate::playthrough::{MoveEvent, Playthrough};
 use crate::position::{Move, Trace};
 use crate::score::Score;
 use crate::swap::Swap;
-use crate::tests::{any_level, any_level_with_mechanics, engines};
+use crate::tests::{engines, random_level_with_mechanics, random_plain_level};
 
 #[test]
 fn simd_movegen_finds_the_swaps_that_the_scalar_code_does() {
@@ -64,11 +64,11 @@ fn log(engine: Engine, level: &Level, player: Player) -> Result<(Vec<Logged>, Sc
 /// sum of their scores.
 fn compare_engines(
     tries: usize,
-    any_level: fn(&mut Rng) -> Option<Level>,
+    make_level: fn(&mut Rng) -> Option<Level>,
     random: &mut Rng,
 ) -> Score {
     let mut total = Score::default();
-    for level in Vec::from_iter((0..tries).filter_map(|_| any_level(random))) {
+    for level in Vec::from_iter((0..tries).filter_map(|_| make_level(random))) {
         let player = Player::new(random.pick(&[Bot::Random, Bot::Greedy]));
         let expected = log(Engine::Scalar, &level, player);
         let score = expected.clone().map(|(_, score)| score);
@@ -86,7 +86,7 @@ fn compare_engines(
 
 #[test]
 fn every_instruction_set_plays_the_scalar_games_of_plain_levels() {
-    let total = compare_engines(250, any_level, &mut Rng::new(2, 0));
+    let total = compare_engines(250, random_plain_level, &mut Rng::new(2, 0));
     assert!(total.wins > 30 && total.redeals > 30 && total.moves_made > 2000, "{total:?}");
 }
 
@@ -103,7 +103,7 @@ fn levels_decoded_from_random_bytes_play_alike_on_both_engines() {
 
 #[test]
 fn every_instruction_set_plays_the_scalar_games_with_mechanics() {
-    let total = compare_engines(700, any_level_with_mechanics, &mut Rng::new(5, 0));
+    let total = compare_engines(700, random_level_with_mechanics, &mut Rng::new(5, 0));
     let is_varied = total.wins > 100 && total.redeals > 100 && total.stuck > Some(100);
     assert!(is_varied && total.moves_made > 8000, "{total:?}");
 }

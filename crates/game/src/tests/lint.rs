@@ -9,6 +9,7 @@ fn warnings(level: LevelBuilder) -> String {
     level.build().unwrap().warnings(&Score::default()).join("\n")
 }
 
+/// Describes a level of plain candies whose bottom row has the pieces `floor`.
 fn with_floor(floor: &str) -> LevelBuilder {
     Level::builder(4, 5, 4, 9).pieces(&[".....", ".....", ".....", floor])
 }

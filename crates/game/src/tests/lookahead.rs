@@ -11,7 +11,7 @@ use crate::goal::Objective;
 use crate::level::Level;
 use crate::playthrough::Playthrough;
 use crate::swap::Swap;
-use crate::tests::{any_levels, engines};
+use crate::tests::{engines, random_levels};
 
 fn lookahead(effort: u32) -> Player {
     Player::new(Bot::Lookahead).with_effort(effort).unwrap()
@@ -35,7 +35,7 @@ fn all_features(engine: Engine, level: &Level) -> Vec<Features> {
 #[test]
 fn every_instruction_set_extracts_the_scalar_features() {
     let mut all = Vec::new();
-    for level in any_levels(80, &mut Rng::new(7, 0)) {
+    for level in random_levels(80, &mut Rng::new(7, 0)) {
         let expected = all_features(Engine::Scalar, &level);
         for engine in engines() {
             assert_eq!(all_features(engine, &level), expected, "{} on {level:?}", engine.name());
@@ -43,7 +43,7 @@ fn every_instruction_set_extracts_the_scalar_features() {
         all.extend(expected);
     }
     for part in Objective::ALL {
-        assert!(all.iter().any(|seen| seen.in_reach[part] + seen.on_offer[part] > 0), "{part:?}");
+        assert!(all.iter().any(|seen| seen.in_reach[part] + seen.makeable[part] > 0), "{part:?}");
     }
     assert!(all.iter().any(|seen| seen.jelly_in_reach > 0 && seen.collect_in_reach[1] > 0));
 }
@@ -52,7 +52,7 @@ fn every_instruction_set_extracts_the_scalar_features() {
 fn every_instruction_set_makes_the_scalar_choices() {
     let player = lookahead(2).with_skill(0.8).unwrap();
     let mut moves = 0;
-    let levels = any_levels(40, &mut Rng::new(8, 0));
+    let levels = random_levels(40, &mut Rng::new(8, 0));
     for level in levels.iter().filter(|level| level.rows() * level.cols() < 50) {
         let expected = level.explain_on(Engine::Scalar, player, 3, 0..2);
         for engine in engines() {
@@ -64,7 +64,7 @@ fn every_instruction_set_makes_the_scalar_choices() {
 }
 
 #[test]
-fn its_choice_does_not_follow_the_games_own_draws() {
+fn lookaheads_choice_does_not_follow_the_games_own_draws() {
     // Every game has this board. A bot that saw the refills would crush more than its swap
     // deserves.
     let board = [[1, 2, 1, 3], [2, 1, 3, 1], [3, 2, 1, 2], [1, 3, 2, 3]];
@@ -89,7 +89,7 @@ fn no_board_is_better_than_a_win() {
 }
 
 #[test]
-fn a_lower_limit_only_cuts_its_games_short() {
+fn a_lower_limit_only_cuts_lookaheads_games_short() {
     let wins = |moves| {
         let level = Level::builder(6, 6, 4, moves).specials(true).striped(3).build().unwrap();
         level.play_as(lookahead(2), 0, 0..60).unwrap().wins_by_move
@@ -99,7 +99,7 @@ fn a_lower_limit_only_cuts_its_games_short() {
 }
 
 #[test]
-fn it_wins_sooner_than_greedy_whatever_the_goal() {
+fn lookahead_wins_sooner_than_greedy_whatever_the_goal() {
     let mut corners = [[0; 7]; 7];
     corners[6] = [1, 0, 0, 0, 0, 0, 1];
     let plain = || Level::builder(7, 7, 5, 100);

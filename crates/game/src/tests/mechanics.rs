@@ -6,7 +6,7 @@ use crate::bots::{Bot, Player};
 use crate::game::Game;
 use crate::level::Level;
 use crate::level::builder::LevelBuilder;
-use crate::level::error::LevelErrorKind;
+use crate::level::validate::LevelErrorKind;
 use crate::playthrough::Playthrough;
 use crate::position::Move;
 use crate::swap::Swap;

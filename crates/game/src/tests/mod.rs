@@ -30,9 +30,10 @@ pub fn engines() -> impl Iterator<Item = Engine> {
     Cpu::available().into_iter().map(Engine::Simd)
 }
 
-/// Draws a plain level, or returns `None` if what was drawn is invalid.
-fn any_level(random: &mut Rng) -> Option<Level> {
+/// Returns a random level of only candies and holes, or `None` if it came out invalid.
+fn random_plain_level(random: &mut Rng) -> Option<Level> {
     let [rows, cols] = [0; 2].map(|_| random.pick(&[1, 3, 4, 5, 8, 9, 16]));
+    // A large board with few colours would have very long cascades.
     let colors = random.pick(&[3, 4, 5, 7, 8, 15]).max(if rows * cols > 100 { 5 } else { 3 });
     let mut builder = Level::builder(rows, cols, colors, 1 + random.below(12));
     let mut matrix = |choices: &[i32]| -> Vec<Vec<i32>> {
@@ -64,25 +65,24 @@ pub fn start(engine: Engine, level: &Level, bot: Bot, seed: u64, number: u64) ->
     Playthrough::start(engine, level, Player::new(bot), seed, number, score).unwrap()
 }
 
-/// Makes the bot's next move, and counts it in `score`.
 pub fn bot_move(game: &mut Playthrough, score: &mut Score) -> (Swap, Move) {
     let event = game.step(score).unwrap();
     (event.swap, event.outcome)
 }
 
 /// Returns the valid levels among `tries` random plain ones and as many with mechanics.
-pub fn any_levels(tries: usize, random: &mut Rng) -> Vec<Level> {
-    let makers = [any_level, any_level_with_mechanics].repeat(tries);
-    makers.iter().filter_map(|any_level| any_level(random)).collect()
+pub fn random_levels(tries: usize, random: &mut Rng) -> Vec<Level> {
+    let makers = [random_plain_level, random_level_with_mechanics].repeat(tries);
+    makers.iter().filter_map(|make| make(random)).collect()
 }
 
-/// Asserts that `one` makes up about `share` of `drawn`, within four standard deviations.
+/// Asserts that `value` makes up about `share` of `drawn`, within four standard deviations.
 #[track_caller]
-pub fn assert_share<T: PartialEq + std::fmt::Debug>(drawn: &[T], one: T, share: f64) {
+pub fn assert_share<T: PartialEq + std::fmt::Debug>(drawn: &[T], value: T, share: f64) {
     let expected = drawn.len() as f64 * share;
-    let count = drawn.iter().filter(|&other| *other == one).count() as f64;
+    let count = drawn.iter().filter(|&other| *other == value).count() as f64;
     let deviation = (expected * (1.0 - share)).sqrt();
-    assert!((count - expected).abs() <= 4.0 * deviation, "{count} of {one:?}, not {expected}");
+    assert!((count - expected).abs() <= 4.0 * deviation, "{count} of {value:?}, not {expected}");
 }
 
 /// The sets of symbols from which the pieces of a random level are drawn.
@@ -96,8 +96,8 @@ const MIXES: [&str; 7] = [
     "...-|+*LCI#x1",
 ];
 
-/// Draws a level with mechanics, or returns `None` if what was drawn is invalid.
-fn any_level_with_mechanics(random: &mut Rng) -> Option<Level> {
+/// Returns a random level with mechanics, or `None` if it came out invalid.
+fn random_level_with_mechanics(random: &mut Rng) -> Option<Level> {
     let [rows, cols] = [0; 2].map(|_| random.pick(&[1, 2, 3, 4, 5, 6, 8, 9, 15, 16]));
     let colors = random.pick(&[3, 4, 5, 7, 8, 15]).max(if rows * cols > 50 { 5 } else { 3 });
     let mix = random.pick(&MIXES).as_bytes();

@@ -1,4 +1,4 @@
-//! Swaps, deals, refills, bots and scores, mostly on plain levels.
+//! Swaps, deals, refills, bots and scores, mostly on levels of only candies and holes.
 
 use candymill_base::random::Rng;
 use candymill_board::Engine;

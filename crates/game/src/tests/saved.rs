@@ -1,4 +1,4 @@
-//! Branches, the swaps that bots advise, and saved games.
+//! `Game::branch`, `Game::bot_swap` (called *advice* here), and saved games.
 
 use std::collections::BTreeSet;
 
@@ -7,7 +7,7 @@ use candymill_base::random::Rng;
 use crate::bots::{Bot, Player};
 use crate::game::Game;
 use crate::level::Level;
-use crate::tests::{any_levels, assert_share};
+use crate::tests::{assert_share, random_levels};
 
 fn levels() -> [Level; 2] {
     let plain = Level::builder(9, 9, 6, 5);
@@ -60,7 +60,7 @@ fn random_advice_under_one_seed_is_even_over_a_game() {
 #[test]
 fn a_restored_game_goes_on_as_it_would_have() {
     let mut endings = BTreeSet::new();
-    for level in any_levels(150, &mut Rng::new(5, 0)) {
+    for level in random_levels(150, &mut Rng::new(5, 0)) {
         let Ok(mut game) = Game::new(&level, 1, 2) else { continue };
         loop {
             let mut twin = Game::restore(&level, &game.save()).unwrap();

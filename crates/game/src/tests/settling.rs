@@ -1,4 +1,4 @@
-//! Falls, spawners, slides and exits.
+//! Falls, spawners, slides and exits. `diagram.rs` explains the notation.
 
 use std::convert::identity;
 
@@ -92,18 +92,18 @@ fn a_slide_from_the_left_waits_while_any_from_the_right_is_possible() {
 
 #[test]
 fn ingredients_leave_once_they_rest_on_an_exit() {
-    let left = assert_settles(
+    let exited = assert_settles(
         identity,
         "I I => ? ?
          I . => ? I
          . a => ? a",
     );
-    assert_eq!(left, 2);
-    let left = assert_settles(
+    assert_eq!(exited, 2);
+    let exited = assert_settles(
         |level| level.exits(&[[1, 0]]),
         "I => ?
          . => ?
          . => I",
     );
-    assert_eq!(left, 0);
+    assert_eq!(exited, 0);
 }
