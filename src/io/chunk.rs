@@ -1,8 +1,9 @@
-//! The pieces of input that the reader hands to workers.
+//! The chunks of input that the [`Reader`](super::Reader) hands to worker threads.
 //!
 //! A [`Chunk`] holds only whole records, and yields a [`Frame`] for each, which says where the
-//! record is. Either the reader has already framed the records, or the chunk is a [`LineRange`] of
-//! a file, which the worker reads and frames for itself. A worker uses the same methods for both.
+//! record is. To *frame* a record is to find its start and end. Either the reader has already done
+//! so, or the chunk is a [`LineRange`] of a file, which the worker reads and frames for itself. A
+//! worker uses the same methods for both.
 
 use std::collections::VecDeque;
 use std::io;
@@ -17,12 +18,11 @@ use crate::buffer::{Buffer, SLACK};
 use crate::json::{Record, RecordError};
 use crate::location::Location;
 
-/// A sequence of whole records, with their text. It is the unit of input that a worker gets.
+/// A sequence of whole records, with their text.
 #[derive(Default)]
 pub struct Chunk {
     pub content: Content,
-    /// The number of bytes, as they are stored, that had been taken from all inputs when this chunk
-    /// was made.
+    /// How many bytes had been read from all inputs, before decompression, when the chunk was made.
     pub stored_bytes: u64,
     /// The records' text. For a [`LineRange`] it is empty until [`Self::load`] is called.
     pub bytes: Buffer,
@@ -39,8 +39,7 @@ impl Chunk {
         }
     }
 
-    /// Returns the number of the line that follows the chunk, by the reader's count, which leaves
-    /// out the lines of every [`LineRange`].
+    /// Returns the number of the line after the chunk. Lines in any [`LineRange`] are not counted.
     pub fn next_line(&self) -> u64 {
         match &self.content {
             Content::Framed(frames) => frames.next_line,
@@ -65,7 +64,6 @@ impl Chunk {
         }
     }
 
-    /// Whether any frames or unframed text remain.
     pub fn has_more(&self) -> bool {
         match &self.content {
             Content::Framed(frames) => !frames.waiting.is_empty(),
@@ -73,7 +71,6 @@ impl Chunk {
         }
     }
 
-    /// Returns the next record's frame, and advances past it.
     #[inline(always)]
     pub fn next_frame(&mut self) -> Option<Frame> {
         match &mut self.content {
@@ -109,8 +106,8 @@ impl Chunk {
     }
 
     /// Advances past the next record if it is exactly the next `len` bytes and is within the limit,
-    /// and returns whether it did. Those bytes must hold no line end, unless they are in a
-    /// document.
+    /// and returns whether it did. Those bytes must hold no line end, unless the input is a
+    /// multi-line JSON document.
     #[inline(always)]
     pub fn consume_record(&mut self, len: usize) -> bool {
         match &mut self.content {
@@ -146,7 +143,6 @@ impl Chunk {
     }
 }
 
-/// The two ways in which a chunk can hold its records.
 pub enum Content {
     /// The reader has read and framed the records.
     Framed(Frames),
@@ -160,7 +156,6 @@ impl Default for Content {
     }
 }
 
-/// The records that the reader has framed for a chunk.
 #[derive(Default)]
 pub struct Frames {
     /// The frames that have not been handed out yet.
@@ -181,13 +176,10 @@ pub struct Frame {
     pub(super) framing: Framing,
     /// Whether the record is longer than the limit, in which case `text` covers only its start.
     pub(super) oversized: bool,
-    /// The record's range in the chunk's bytes.
     pub(super) text: Range<usize>,
 }
 
 impl Frame {
-    /// Returns the report that this record, of the input named `file`, is bad for the given
-    /// `cause`.
     pub(super) fn bad_record(&self, file: &str, cause: String) -> BadRecord {
         let Location { line, record, .. } = self.location;
         BadRecord {
@@ -208,8 +200,8 @@ impl Frame {
         }
     }
 
-    /// Whether `error` in this record ends the run even when bad records are skipped. In a
-    /// document, broken syntax leaves no next record to go on from.
+    /// Whether `error` in this record ends the run even under `--skip-bad`. In a multi-line JSON
+    /// document, broken syntax leaves no way to find the next record.
     pub fn is_fatal(&self, error: &RecordError) -> bool {
         !error.can_be_skipped() || (self.framing == Framing::Document && error.breaks_syntax())
     }
@@ -219,12 +211,11 @@ impl Frame {
 ///
 /// The reader only looks for where the range may end, so it does not learn how many lines the range
 /// has. Locations in the range, and after it, are therefore counted as if all earlier ranges had no
-/// lines. Whoever collects the chunks in order adds what is missing, with a
+/// lines. The collector, which sees the chunks in order, corrects the locations, with a
 /// [`Shift`](crate::location::Shift).
 pub struct LineRange {
-    /// The bytes of the file, until they have been read. The file stays open no longer than that.
+    /// The bytes of the file, until they have been read. Dropping this lets the file close.
     unread: Option<FileRange>,
-    /// The length of the range in bytes.
     len: usize,
     /// The range's first line, with the number of the record before its first.
     pub start: Location,
@@ -233,7 +224,7 @@ pub struct LineRange {
     pub next: Location,
     /// The offset at which the unframed text starts.
     framed: usize,
-    /// The offset of the end of the latest line that holds several records.
+    /// Where the latest line with several records ends. The fast path must not start before there.
     joined_end: usize,
 }
 

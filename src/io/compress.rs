@@ -1,7 +1,7 @@
 //! Compresses results with gzip or zstd, a batch at a time.
 //!
-//! Each batch becomes a gzip member or a zstd frame of its own, so workers can compress in
-//! parallel. Both formats define a file as any number of those in a row.
+//! Each batch becomes a gzip member or a zstd frame of its own, so worker threads can compress in
+//! parallel. Both formats define a file as any number of members or frames in a row.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -13,7 +13,6 @@ use zstd::zstd_safe::{CParameter, compress_bound};
 
 use crate::buffer::Buffer;
 
-/// The compression format of a file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Codec {
     #[default]
@@ -42,8 +41,7 @@ pub fn uncompressed_name(path: &Path) -> PathBuf {
     }
 }
 
-/// Compresses each piece of text into a complete gzip member or zstd frame, and reuses its buffers
-/// from one piece to the next.
+/// Compresses each text into a complete gzip member or zstd frame, and reuses its buffers.
 #[derive(Default)]
 pub struct Compressor {
     pub codec: Codec,
@@ -68,8 +66,7 @@ impl Compressor {
         Ok(())
     }
 
-    /// Returns `text` as one gzip member or zstd frame, or unchanged for [`Codec::Plain`]. Fails if
-    /// the compression library does.
+    /// Returns `text` as one gzip member or zstd frame, or unchanged for [`Codec::Plain`].
     pub fn compress<'a>(&'a mut self, text: &'a [u8]) -> io::Result<&'a [u8]> {
         self.compressed.clear();
         match self.codec {

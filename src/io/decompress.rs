@@ -1,8 +1,9 @@
-//! Turns an input's stored bytes into UTF-8 text.
+//! Turns an input's bytes, as they are on the disk or in the pipe, into UTF-8 text.
 //!
 //! The [`Format`] is detected from the first bytes, never from the file's name. gzip and zstd are
-//! decompressed as streams, and UTF-16 is converted, also inside an archive. Many other formats are
-//! recognized only so that the error can say how to convert them.
+//! decompressed as streams, and UTF-16 is converted, even inside an *archive*, which here means a
+//! gzip or zstd file. Many other formats are recognized only so that the error can say how to
+//! convert them.
 
 use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
 
@@ -12,20 +13,16 @@ use flate2::bufread::GzDecoder;
 
 use super::source::STDIN_NAME;
 
-/// Any source of bytes that can be sent to another thread.
 type Stream = Box<dyn Read + Send>;
 
 /// The size of the input buffers of the gzip and UTF-16 decoders.
 const READ_BYTES: usize = 64 << 10;
 
-/// How an input's text is stored.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Storage {
     /// The input is the text itself, so offsets in the text are offsets in the input.
     Plain,
-    /// The input is uncompressed UTF-16.
     Utf16,
-    /// The input is compressed with gzip or zstd.
     Archive,
 }
 
@@ -41,6 +38,7 @@ pub fn decoded(raw: Stream, name: &str) -> io::Result<(Stream, Storage)> {
         Format::Gzip => sniff(Box::new(NamedDecoder("gzip", GzipReader::new(stream))))?,
         Format::Zstd => {
             let mut frames = zstd::Decoder::new(stream)?;
+            // Accept the largest windows, which `zstd --long` uses.
             frames.window_log_max(if cfg!(target_pointer_width = "64") { 31 } else { 30 })?;
             sniff(Box::new(NamedDecoder("zstd", frames)))?
         }
@@ -129,6 +127,7 @@ impl Read for GzipReader {
                     let padding = rest.iter().take_while(|&&byte| byte == 0).count();
                     source.consume(padding);
                 }
+                // 0x1f opens the next member. A new decoder takes over the source.
                 Some(0x1f) => {
                     let nothing = BufReader::with_capacity(0, Box::new(io::empty()) as Stream);
                     self.0 = GzDecoder::new(std::mem::replace(source, nothing));
@@ -180,6 +179,7 @@ impl Read for Utf16Reader {
             let units = self.source.fill_buf()?;
             self.at_eof = units.is_empty();
             let text = self.text.get_mut();
+            // Two bytes become at most three. The extra is for a character that spanned two reads.
             text.resize(2 * units.len() + 8, 0);
             let (state, read, written) =
                 self.decoder.decode_to_utf8_without_replacement(units, text, self.at_eof);
@@ -192,8 +192,7 @@ impl Read for Utf16Reader {
     }
 }
 
-/// The number of bytes that is enough to recognize any format. The last signature to end is that of
-/// tar, which follows the first member's name.
+/// The number of bytes that is enough to recognize any format. tar's `ustar` ends last.
 const HEAD_BYTES: usize = 262;
 
 /// The format of an input, as its first bytes show it.
@@ -215,10 +214,8 @@ pub struct Unsupported {
     advice: Advice,
 }
 
-/// What the user should do with a file in an unsupported format.
 #[derive(Clone, Copy)]
 enum Advice {
-    /// Advice that is the same for every file.
     Fixed(&'static str),
     /// A function that words a command for the file of the given name. It returns `None` if the
     /// name cannot be quoted for a shell.
@@ -256,8 +253,8 @@ const NUMPY: Format = convertible("a NumPy file", |file| {
     ))
 });
 
-/// The magic numbers of formats. Each entry has a prefix, the bytes of which any one may follow
-/// that prefix, and the format. The first entry that matches wins.
+/// The magic numbers of formats, as a prefix, the choices for the byte after it, and the format.
+/// For example, bzip2 is `BZh` and then a digit from 1 to 9. The first entry that matches wins.
 const SIGNATURES: [(&[u8], &[u8], Format); 27] = [
     (b"\x1f", b"\x8b", Format::Gzip),
     (b"\x28\xb5\x2f", b"\xfd", Format::Zstd),
@@ -314,7 +311,7 @@ impl Format {
             None | Some(b'{' | b'[') => return Some(Self::Text),
             Some(&first) => first,
         };
-        // To a zstd decoder, any of sixteen first bytes can open a skippable frame.
+        // A zstd file may open with a skippable frame, whose first byte is any of 0x50 to 0x5f.
         let skippable_frame = (&[0x50 | first & 15, 0x2a, 0x4d][..], &b"\x18"[..], Self::Zstd);
         for (start, last_bytes, format) in SIGNATURES.into_iter().chain([skippable_frame]) {
             if head.starts_with(start)

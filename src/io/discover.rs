@@ -1,8 +1,15 @@
 //! Turns the paths on the command line into a list of inputs, before any work starts.
 //!
-//! The list must hold every record exactly once. So a file that is reached twice is refused, and so
-//! is one that looks like data but would not be read. The Spark job lists its storage for itself,
-//! and has that listing judged here by the same rules.
+//! The list must cover every record exactly once, so a file that is reached twice is refused. A
+//! file in an input folder meets one of these fates, decided by its name:
+//!
+//! - It is *skipped* in silence if it is hidden, matches `--exclude`, or is a README or the like.
+//! - It is read if it is a *data file*, such as `a.ndjson` or `a.jsonl.gz`.
+//! - It is an error, [`PathError::Unread`], if it only looks like data, as `a.jsonl.xz` does.
+//! - Otherwise it is *left out*, and counted so that the user can be warned.
+//!
+//! The Spark job (the PySpark program in `spark/`) reads storage that only Spark can list. It sends
+//! its listings to [`discover_listed`], which applies the same rules.
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
@@ -18,8 +25,8 @@ use walkdir::WalkDir;
 
 use super::compress::uncompressed_name;
 use super::paths::{
-    PathError, Resolver, are_case_aliases, hash_ignoring_case, is_dataset, is_hidden, is_job_state,
-    is_usual_extra, looks_like_data, resolved,
+    PathError, Resolver, are_case_aliases, hash_ignoring_case, is_data_file, is_hidden,
+    is_readme_or_marker, is_spark_job_state, looks_like_data, resolved,
 };
 use super::platform::{Identity, folder_identity};
 use super::source::Input;
@@ -30,7 +37,7 @@ pub struct Discovery {
     pub inputs: Vec<Input>,
     /// The first file that was left out because of its name, and the number of such files.
     pub left_out: Option<(PathBuf, u64)>,
-    excluded: Vec<Exclusion>,
+    exclusions: Vec<Exclusion>,
     /// Every folder that was searched, including those that were reached through a link.
     folders: Vec<SearchedFolder>,
     /// The index into `folders` for each folder's identity.
@@ -39,7 +46,6 @@ pub struct Discovery {
     folder_by_spelling: HashMap<u64, usize>,
 }
 
-/// An input folder, or one of its subfolders.
 struct SearchedFolder {
     path: PathBuf,
     /// The path relative to the folder that the user named, which is what exclusions match.
@@ -55,7 +61,7 @@ pub struct ListedEntry {
     /// The path relative to the input folder. It is empty for an entry that the user named.
     within: PathBuf,
     is_folder: bool,
-    /// The full URL, with the links to folders followed.
+    /// The absolute URL, with links to folders followed. The Spark job's JSON calls it `place`.
     #[serde(rename = "place")]
     real_path: PathBuf,
     /// A value that all links to the same file share, if the storage has links.
@@ -65,13 +71,13 @@ pub struct ListedEntry {
     is_loop: bool,
 }
 
-/// Returns the inputs that `paths` name, with each folder expanded into its datasets. An empty list
-/// means standard input.
+/// Returns the inputs that `paths` name, with each folder expanded into its data files. An empty
+/// list means standard input.
 ///
-/// Fails if a path is missing or unreadable, if a folder holds no dataset, if a file would be read
-/// twice, or if a file that looks like data would be left out.
-pub fn discover(paths: &[PathBuf], excluded: &[Exclusion]) -> Result<Discovery> {
-    let mut discovery = Discovery { excluded: excluded.into(), ..Discovery::default() };
+/// Fails if a path is missing or unreadable, if a folder holds no data file, if a file would be
+/// read twice, or if a file that looks like data would not be read.
+pub fn discover(paths: &[PathBuf], exclusions: &[Exclusion]) -> Result<Discovery> {
+    let mut discovery = Discovery { exclusions: exclusions.into(), ..Discovery::default() };
     let mut seen = SeenFiles::default();
     let mut resolver = Resolver::default();
     let stdin = [PathBuf::from("-")];
@@ -97,17 +103,20 @@ pub fn discover(paths: &[PathBuf], excluded: &[Exclusion]) -> Result<Discovery> 
 /// path order.
 pub fn discover_listed(
     listings: Vec<Vec<ListedEntry>>,
-    excluded: &[Exclusion],
+    exclusions: &[Exclusion],
 ) -> Result<(Vec<PathBuf>, Discovery)> {
-    let mut discovery = Discovery { excluded: excluded.into(), ..Discovery::default() };
+    let mut discovery = Discovery { exclusions: exclusions.into(), ..Discovery::default() };
     let mut seen = SeenFiles::default();
     let mut files = Vec::new();
     for listing in listings {
         let Some(named) = listing.first().map(|entry| entry.path.clone()) else { continue };
         let files_before = files.len();
         for ListedEntry { path, within, is_folder, real_path, inode, is_loop } in listing {
+            // The entry that the user named is used whatever it is called.
             if within != Path::new("") {
-                if discovery.skips(&within) || !discovery.wants(&path, &within, is_folder)? {
+                if discovery.is_skipped(&within)
+                    || !discovery.should_visit(&path, &within, is_folder)?
+                {
                     continue;
                 }
                 if within.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"_"))
@@ -124,6 +133,8 @@ pub fn discover_listed(
             } else if is_folder {
                 discovery.add_folder(SearchedFolder { path, within, real_path });
             } else {
+                // The listed inode is only a string to compare, so it is wrapped as if it were a
+                // path.
                 seen.add(&path, &real_path, inode.map(|inode| Identity::Path(inode.into())))?;
                 files.push(path);
             }
@@ -136,14 +147,14 @@ pub fn discover_listed(
 }
 
 impl Discovery {
-    /// Returns the datasets in a folder, in path order. Fails if it has none.
+    /// Returns the data files in a folder, in path order. Fails if it has none.
     fn search(&mut self, folder: &Path) -> Result<Vec<PathBuf>> {
         let searched = |path: &Path, within: &Path| SearchedFolder {
             path: path.into(),
             within: within.into(),
             real_path: resolved(path),
         };
-        let mut datasets = Vec::new();
+        let mut data_files = Vec::new();
         self.add_folder(searched(folder, Path::new("")));
         // Links are followed because dataset hubs lay out their downloads as links.
         let walk = WalkDir::new(folder).follow_links(true).min_depth(1).sort_by_file_name();
@@ -155,7 +166,7 @@ impl Discovery {
             let within = within.map(PathBuf::from).unwrap_or_default();
             // Errors of skipped entries are ignored, since one such as `lost+found` may be
             // unreadable.
-            if self.skips(&within) {
+            if self.is_skipped(&within) {
                 if is_folder {
                     walk.skip_current_dir();
                 }
@@ -165,32 +176,32 @@ impl Discovery {
                 Ok(entry) => entry.into_path(),
                 Err(error) => dangling_link(error, folder)?,
             };
-            match self.wants(&path, &within, is_folder)? {
+            match self.should_visit(&path, &within, is_folder)? {
                 true if is_folder => self.add_folder(searched(&path, &within)),
-                true => datasets.push(path),
+                true => data_files.push(path),
                 false => {}
             }
         }
-        if datasets.is_empty() {
+        if data_files.is_empty() {
             return Err(self.no_dataset(folder));
         }
-        Ok(datasets)
+        Ok(data_files)
     }
 
     /// Whether a path within an input folder is hidden or excluded, or lies in a folder that is.
-    fn skips(&self, within: &Path) -> bool {
+    fn is_skipped(&self, within: &Path) -> bool {
         let mut paths = within.ancestors().filter(|path| *path != "");
-        paths.any(|path| is_hidden(path) || self.excluded.iter().any(|glob| glob.matches(path)))
+        paths.any(|path| is_hidden(path) || self.exclusions.iter().any(|glob| glob.matches(path)))
     }
 
-    /// Whether to search this folder, or to read this file. Fails if leaving it out could lose
+    /// Whether to search this folder, or to read this file. Fails if ignoring it could lose
     /// records.
-    fn wants(&mut self, path: &Path, within: &Path, is_folder: bool) -> Result<bool> {
-        if is_folder && is_job_state(path) {
+    fn should_visit(&mut self, path: &Path, within: &Path, is_folder: bool) -> Result<bool> {
+        if is_folder && is_spark_job_state(path) {
             let why = "a Spark job may still be writing there, or may have left unfinished files";
             return Err(unread_error(path, within, why));
         }
-        if is_folder || is_dataset(path) {
+        if is_folder || is_data_file(path) {
             return Ok(true);
         }
         if looks_like_data(path) {
@@ -198,7 +209,7 @@ impl Discovery {
                        part-*.txt files, plain or with gzip or zstd";
             return Err(unread_error(path, within, why));
         }
-        if !is_usual_extra(path) {
+        if !is_readme_or_marker(path) {
             self.left_out.get_or_insert_with(|| (path.into(), 0)).1 += 1;
         }
         Ok(false)
@@ -206,7 +217,7 @@ impl Discovery {
 
     fn no_dataset(&self, folder: &Path) -> Error {
         let folder = folder.display().to_string();
-        PathError::NoDataset { folder, has_exclusions: !self.excluded.is_empty() }.into()
+        PathError::NoDataset { folder, has_exclusions: !self.exclusions.is_empty() }.into()
     }
 
     fn add_folder(&mut self, folder: SearchedFolder) {
@@ -224,21 +235,21 @@ impl Discovery {
         if let Some(&index) = identity.and_then(|identity| self.folder_by_identity.get(&identity)) {
             return Some(&self.folders[index]);
         }
-        let alias = &self.folders[*self.folder_by_spelling.get(&hash_ignoring_case(real_path))?];
-        (alias.real_path == real_path || are_case_aliases(&alias.real_path, real_path))
-            .then_some(alias)
+        let candidate =
+            &self.folders[*self.folder_by_spelling.get(&hash_ignoring_case(real_path))?];
+        (candidate.real_path == real_path || are_case_aliases(&candidate.real_path, real_path))
+            .then_some(candidate)
     }
 
-    /// Whether any input was a folder.
     pub fn has_folders(&self) -> bool {
         !self.folders.is_empty()
     }
 
-    /// Fails if an output lies in an input folder, where the next run would take it for data.
+    /// Fails if an output lies in an input folder, where the next run would take it for input.
     /// `real_path` is where `output` leads, and `is_folder` says that the output is a folder of
     /// results.
     pub fn refuse_output(&self, output: &Path, real_path: &Path, is_folder: bool) -> Result<()> {
-        if !(is_folder || is_dataset(real_path) || looks_like_data(real_path)) {
+        if !(is_folder || is_data_file(real_path) || looks_like_data(real_path)) {
             return Ok(());
         }
         let nearest = real_path.ancestors().find_map(|ancestor| {
@@ -246,7 +257,7 @@ impl Discovery {
             Some((folder, folder.within.join(real_path.strip_prefix(ancestor).ok()?)))
         });
         match nearest {
-            Some((folder, within)) if !self.skips(&within) => Err(PathError::InsideInput {
+            Some((folder, within)) if !self.is_skipped(&within) => Err(PathError::InsideInput {
                 output: output.display().to_string(),
                 input: folder.path.display().to_string(),
                 exclusion: (within != Path::new("")).then(|| Exclusion::flag_for(&within)),
@@ -270,16 +281,17 @@ struct SeenFiles {
 }
 
 impl SeenFiles {
-    /// Adds a file. Fails if it has been reached before, or if its name differs from that of an
-    /// earlier file only in its compression.
+    /// Adds a file. Fails if the file has been reached before, or if it is the *twin* of an earlier
+    /// one, as `a.jsonl.gz` is of `a.jsonl`.
     fn add(&mut self, path: &Path, real_path: &Path, identity: Option<Identity>) -> Result<()> {
-        let same = identity.and_then(|identity| self.by_identity.insert(identity, path.into()));
-        let alias = self.by_spelling.insert(hash_ignoring_case(real_path), path.into());
-        let same = same.or(alias.filter(|alias| are_case_aliases(alias, path)));
+        let same_file = identity.and_then(|key| self.by_identity.insert(key, path.into()));
+        let other_case = self.by_spelling.insert(hash_ignoring_case(real_path), path.into());
+        let same_file = same_file.or(other_case.filter(|other| are_case_aliases(other, path)));
         let twin = self.by_uncompressed_path.insert(uncompressed_name(real_path), path.into());
-        let (first, are_twins) = match (same, twin) {
-            (Some(same), _) => (same, false),
+        let (first, are_twins) = match (same_file, twin) {
+            (Some(same_file), _) => (same_file, false),
             (None, Some(twin)) => {
+                // Equal names mean that one path was given twice, and has no identity to show it.
                 let are_twins = twin.file_name() != path.file_name();
                 (twin, are_twins)
             }
@@ -290,7 +302,6 @@ impl SeenFiles {
     }
 }
 
-/// Returns the error for a file or folder that may hold records but would not be read.
 fn unread_error(path: &Path, within: &Path, why: &'static str) -> Error {
     let exclusion = Exclusion::flag_for(within);
     PathError::Unread { path: path.display().to_string(), why, exclusion }.into()
@@ -310,8 +321,7 @@ fn link_loop() -> io::Error {
     io::Error::other("it links to a folder above it")
 }
 
-/// A glob of `--exclude`, which leaves files and folders out of input folders. It matches either a
-/// file name or a whole path within an input folder.
+/// A glob of `--exclude`. It matches either a file name or a whole path within an input folder.
 #[derive(Clone)]
 pub struct Exclusion {
     pattern: Pattern,
@@ -330,8 +340,8 @@ impl Exclusion {
     /// Whether the glob matches `path`, which is relative to an input folder.
     fn matches(&self, path: &Path) -> bool {
         let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
-        let fits = |text: &OsStr| self.pattern.matches_with(&text.to_string_lossy(), options);
-        fits(path.as_os_str()) || (!self.is_anchored && path.file_name().is_some_and(fits))
+        let is_match = |text: &OsStr| self.pattern.matches_with(&text.to_string_lossy(), options);
+        is_match(path.as_os_str()) || (!self.is_anchored && path.file_name().is_some_and(is_match))
     }
 }
 

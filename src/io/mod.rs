@@ -7,7 +7,7 @@
 //! - [`source`] opens an input, and notices if its file changes during the run.
 //! - [`decompress`] detects gzip, zstd and UTF-16, and yields UTF-8 text.
 //! - [`framing`] finds where each record starts and ends in that text.
-//! - [`reader`] drives the three steps above, and fills the [`Chunk`]s that workers get.
+//! - [`reader`] drives the three steps above, and fills [`Chunk`]s for the worker threads.
 //!
 //! On the way out, workers [`compress`] their own results, and [`output`] writes them to files that
 //! appear whole or not at all. Both directions use [`paths`] and [`platform`].
@@ -31,8 +31,8 @@ pub use decompress::decoded;
 pub use discover::{Discovery, Exclusion, ListedEntry, discover, discover_listed};
 pub use framing::can_split;
 pub use paths::{
-    OutputFormat, PathError, Resolver, are_case_aliases, folder_of, hash_ignoring_case, is_dataset,
-    is_hidden, resolved,
+    OutputFormat, PathError, Resolver, are_case_aliases, folder_of, hash_ignoring_case,
+    is_data_file, is_hidden, resolved,
 };
 pub use reader::{CHUNK_BYTES, Progress, Reader, open_line_file};
 pub use source::{FileVersion, Input, Part, RegularFile, STDIN_NAME};

@@ -1,8 +1,8 @@
 //! What can be learnt from a path without opening its file.
 //!
 //! The functions here say where a path leads even if it does not exist yet, whether two paths are
-//! one file on a file system that ignores letter case, and what a file's name says about its
-//! content. [`PathError`] lists the ways in which the paths of a run can be wrong.
+//! one file on a file system that ignores case, and what a file's name says about its content.
+//! [`PathError`] lists the ways in which the paths of a run can be wrong.
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
@@ -98,8 +98,8 @@ pub fn are_case_aliases(first: &Path, second: &Path) -> bool {
             .any(|(one, other)| are_both_listed(one, other))
 }
 
-/// Whether the folder that holds `file` ignores letter case. The folder must not also hold a
-/// separate file whose name is that of `file` in upper case.
+/// Whether the folder of `file` ignores letter case, which is tested by looking `file` up in upper
+/// case. No other file may have that upper-case name.
 pub fn folder_ignores_case(file: &Path) -> bool {
     file.with_file_name(file.file_name().unwrap_or_default().to_ascii_uppercase()).exists()
 }
@@ -136,43 +136,42 @@ const OTHER_EXTENSIONS: [&str; 44] = [
     "cbor", "bson", "html", "htm", "svg", "svgz", "pdf", "png", "jpg", "jpeg", "gif", "webp", "bmp",
 ];
 
-/// Whether the file name starts with a dot.
 pub fn is_hidden(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
-/// Whether a file of this name is read when it is found in an input folder. That holds for JSON and
-/// for the `part-*.txt` that Spark writes, either plain or with gzip or zstd.
-pub fn is_dataset(path: &Path) -> bool {
+/// Whether a file of this name is read when it is found in an input folder. That is true of JSON
+/// and of the `part-*.txt` that Spark writes, either plain or with gzip or zstd.
+pub fn is_data_file(path: &Path) -> bool {
     let extension = lowercase_extension(&uncompressed_name(path));
     JSON_EXTENSIONS.contains(&&*extension)
         || (extension == "txt" && lowercase_name(path).starts_with("part-"))
 }
 
-/// Whether a file whose name fails [`is_dataset`] probably holds records all the same.
+/// Whether a file whose name fails [`is_data_file`] probably holds records all the same.
 ///
-/// That holds for a dataset's name with something after it (`b.jsonl.xz`, `b.jsonl.1`), an archive
+/// Examples are a data file's name with something after it (`b.jsonl.xz`, `b.jsonl.1`), an archive
 /// whose name does not say that it holds something else (`day2.gz`), and Hadoop's `part-00000`.
 pub fn looks_like_data(path: &Path) -> bool {
     let name = lowercase_name(path);
     let mut separators = name.match_indices(|character: char| !character.is_alphanumeric());
-    let extends_dataset = separators.any(|(end, _)| is_dataset(Path::new(&name[..end])));
-    let inner = lowercase_extension(&path.with_extension(""));
-    let holds_other =
-        OTHER_EXTENSIONS.contains(&&*inner) || ["txt", "md", "log"].contains(&&*inner);
-    let is_bare_archive = ARCHIVE_EXTENSIONS.contains(&&*lowercase_extension(path)) && !holds_other;
-    extends_dataset || is_bare_archive || (name.starts_with("part-") && !name.contains('.'))
+    let extends_data_file_name = separators.any(|(end, _)| is_data_file(Path::new(&name[..end])));
+    let inner_extension = lowercase_extension(&path.with_extension(""));
+    let is_other_format = OTHER_EXTENSIONS.contains(&&*inner_extension)
+        || ["txt", "md", "log"].contains(&&*inner_extension);
+    let is_bare_archive =
+        ARCHIVE_EXTENSIONS.contains(&&*lowercase_extension(path)) && !is_other_format;
+    extends_data_file_name || is_bare_archive || (name.starts_with("part-") && !name.contains('.'))
 }
 
-/// Whether `path` names a folder in which Spark keeps unfinished copies, or the list of the files
-/// that a streaming job has committed. The files beside such a folder may be incomplete or
-/// repeated.
-pub fn is_job_state(path: &Path) -> bool {
+/// Whether `path` names a folder in which Spark keeps unfinished files, or a streaming job's list
+/// of finished ones. The files beside such a folder may be incomplete or repeated.
+pub fn is_spark_job_state(path: &Path) -> bool {
     ["_temporary", "_spark_metadata"].contains(&&*lowercase_name(path))
 }
 
 /// Whether `path` names a file such as `README.md` or `_SUCCESS`, which nobody expects to be read.
-pub fn is_usual_extra(path: &Path) -> bool {
+pub fn is_readme_or_marker(path: &Path) -> bool {
     ["_", "readme", "license"].iter().any(|start| lowercase_name(path).starts_with(start))
 }
 
@@ -184,7 +183,6 @@ fn lowercase_extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
 }
 
-/// The format that is written to an output.
 #[derive(Clone, Copy)]
 pub enum OutputFormat {
     Ndjson,
@@ -263,7 +261,7 @@ impl OutputFormat {
 /// any work starts.
 ///
 /// *Twins* are files whose names differ only in their compression, such as `a.jsonl` and
-/// `a.jsonl.gz`.
+/// `a.jsonl.gz`. A *shard* is one input's own output file in an output folder.
 #[derive(Debug, thiserror::Error)]
 pub enum PathError {
     #[error("{folder} holds no .ndjson, .jsonl, .json or part-*.txt file, plain or with .gz or .zst{}", if *has_exclusions { ", that is not excluded" } else { "" })]

@@ -23,9 +23,8 @@ pub const STDIN: i32 = 0;
 pub const STDOUT: i32 = 1;
 pub const STDERR: i32 = 2;
 
-/// Returns the identity of a regular file, or of a FIFO that is named by `path`. Anything else,
-/// such as a terminal or `/dev/null`, gives `None`, because several inputs and outputs may share
-/// it.
+/// Returns the identity of a regular file, or of a FIFO that is named by `path`. Returns `None` for
+/// anything else, such as a terminal or `/dev/null`, which inputs and outputs may share.
 #[cfg(unix)]
 pub fn identity(path: Option<&Path>, metadata: &Metadata) -> Option<Identity> {
     let exclusive = metadata.is_file() || (path.is_some() && metadata.file_type().is_fifo());
@@ -98,9 +97,9 @@ pub fn close(file: File) -> io::Result<()> {
     Ok(())
 }
 
-/// Enlarges a pipe to hold a couple of batches, so that the thread that writes one is soon back at
-/// work. That makes a run into `cat` 1.5 times as fast. Nothing happens if `file` is not a pipe, or
-/// if the system refuses.
+/// Enlarges a pipe to hold a couple of batches of output, so that a thread seldom blocks on writing
+/// one. A run into `cat` becomes 1.5 times as fast. Does nothing if `file` is not a pipe, or if the
+/// system refuses.
 #[cfg(target_os = "linux")]
 pub fn widen_pipe(file: &File) {
     const BYTES: usize = 512 << 10;
@@ -146,7 +145,7 @@ pub fn read_at(file: &File, into: &mut [u8], offset: u64) -> io::Result<usize> {
 pub fn peek_at(file: &File, into: &mut [u8], offset: u64) -> io::Result<()> {
     #[cfg(windows)]
     let cursor = io::Seek::stream_position(&mut &*file)?;
-    // There is always one read, so that a file that cannot seek says so.
+    // Read at least once, even into an empty buffer, so that a file that cannot seek fails.
     let mut filled = read_at(file, into, offset)?;
     while filled < into.len() {
         match read_at(file, &mut into[filled..], offset + filled as u64)? {
@@ -170,10 +169,10 @@ pub fn create_new(path: &Path, is_private: bool) -> io::Result<File> {
 }
 
 /// Copies the owner, group and permissions of the file at `path` to the private `file`, as far as
-/// that is allowed, and never grants more than the old file did. `ours` and `replaced` are the
-/// metadata of the new and the old file.
+/// that is allowed, and never grants more than the old file did. `ours` is the metadata of `file`,
+/// and `replaced` is that of the old file.
 ///
-/// A step that fails leaves the file more private, which is no reason to throw work away.
+/// Errors are ignored: a failed step only leaves the file more private than it need be.
 #[cfg(unix)]
 pub fn inherit_permissions(file: &File, ours: &Metadata, path: &Path, replaced: &Metadata) {
     use xattr::FileExt;

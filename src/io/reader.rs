@@ -1,9 +1,10 @@
 //! Reads inputs, one after another, into chunks of whole records.
 //!
 //! Only one thread can use the [`Reader`] at a time, so it does as little as it can. Pipes,
-//! archives and documents have to be read and framed in order, and the reader does that itself. In
-//! a plain file of lines it only finds a line boundary about a chunk ahead, and leaves the text up
-//! to there to a worker, as a [`LineRange`].
+//! compressed files and multi-line JSON documents must be read in order, so the reader reads them
+//! and *frames* their records, that is, finds where each starts and ends. In a plain file of lines
+//! it only finds a line boundary about a chunk ahead, and leaves that [`LineRange`] to a worker
+//! thread.
 
 use std::collections::VecDeque;
 use std::io::{self, Read};
@@ -25,10 +26,9 @@ use crate::location::Location;
 /// to stay in a core's cache.
 pub const CHUNK_BYTES: usize = 256 << 10;
 
-/// Reads a list of inputs, one after another, into [`Chunk`]s of whole records.
 pub struct Reader {
-    /// The inputs that have not been opened yet, each with its index.
-    waiting: Peekable<Enumerate<std::vec::IntoIter<Input>>>,
+    /// The remaining inputs, each with its index.
+    unopened: Peekable<Enumerate<std::vec::IntoIter<Input>>>,
     current: Option<OpenInput>,
     /// The length of the longest record that is accepted, in bytes.
     limit: usize,
@@ -36,12 +36,11 @@ pub struct Reader {
     /// Whether the lines of plain files are left for the workers to read and frame, as
     /// [`LineRange`]s.
     pub makes_line_ranges: bool,
-    /// Whether the inputs are framed as level files, in which each record may take one line or
-    /// many.
+    /// Whether the inputs are level files, in which each record may take one line or many.
     pub reads_levels: bool,
     /// The text that was read after the last record of the previous chunk.
     carry: Vec<u8>,
-    /// An error that came after some records, and is to be returned once those have been passed on.
+    /// An error to return once the records before it have been passed on.
     error: Option<Error>,
     pub progress: Progress,
 }
@@ -51,7 +50,7 @@ impl Reader {
     /// than `limit` bytes as oversized.
     pub fn new(inputs: Vec<Input>, limit: usize, chunk_bytes: usize) -> Self {
         Self {
-            waiting: inputs.into_iter().enumerate().peekable(),
+            unopened: inputs.into_iter().enumerate().peekable(),
             current: None,
             limit,
             chunk_bytes,
@@ -82,7 +81,7 @@ impl Reader {
         if let Some(line_range) = self.next_line_range()? {
             chunk.content = Content::LineRange(line_range);
         } else {
-            self.error = self.gather(&mut chunk.bytes, &mut frames).err();
+            self.error = self.read_and_frame(&mut chunk.bytes, &mut frames).err();
             frames.input = frames.waiting.front().map_or(0, |frame| frame.location.input);
             chunk.content = Content::Framed(frames);
         }
@@ -96,7 +95,6 @@ impl Reader {
         }
     }
 
-    /// Returns the next range of lines for a worker to read, if the current input allows that.
     fn next_line_range(&mut self) -> Result<Option<LineRange>> {
         let Some(open) = self.current.as_mut().filter(|_| self.makes_line_ranges) else {
             return Ok(None);
@@ -111,19 +109,20 @@ impl Reader {
 
     /// Reads text into `bytes` and frames it, until the chunk is full, the inputs have ended, or
     /// the chunk has a record and the next read could block.
-    fn gather(&mut self, bytes: &mut Buffer, frames: &mut Frames) -> Result<()> {
+    fn read_and_frame(&mut self, bytes: &mut Buffer, frames: &mut Frames) -> Result<()> {
         bytes.push(&self.carry);
         let mut framed = 0;
         loop {
             if let Some(open) = &mut self.current {
                 open.frame(bytes, frames, &mut framed)?;
+                // A full chunk may have stopped the framing before the input's last records.
                 if open.at_eof && frames.waiting.len() < MAX_CHUNK_RECORDS {
                     self.current = None;
                 }
             }
             let may_block = match &self.current {
                 Some(open) => open.may_block,
-                None => self.waiting.peek().is_none_or(|(_, next)| next.size.is_none()),
+                None => self.unopened.peek().is_none_or(|(_, next)| next.size.is_none()),
             };
             let is_full = frames.waiting.len() == MAX_CHUNK_RECORDS;
             if let Some(last) = frames.waiting.back()
@@ -134,11 +133,12 @@ impl Reader {
                 bytes.truncate(last.text.end);
                 return Ok(());
             }
+            // Drop skipped text, such as blank lines, so that memory stays bounded.
             if frames.waiting.is_empty() && framed > 0 {
                 bytes.discard(std::mem::take(&mut framed));
             }
             let Some(open) = &mut self.current else {
-                let Some((index, input)) = self.waiting.next() else { return Ok(()) };
+                let Some((index, input)) = self.unopened.next() else { return Ok(()) };
                 let open =
                     self.current.insert(OpenInput::new(index, input, self.limit, &self.progress)?);
                 if self.reads_levels {
@@ -146,26 +146,27 @@ impl Reader {
                 }
                 continue;
             };
+            // Read up to the next multiple of the chunk size, since one record may exceed it.
             let wanted = self.chunk_bytes - bytes.len() % self.chunk_bytes;
             open.read(bytes, wanted, &self.progress)?;
         }
     }
 
-    /// Keeps the text after a chunk's last record for the next chunk. `unseen` says that the framer
-    /// has not begun on that text.
-    fn keep_for_later(&mut self, text: &[u8], unseen: bool) {
+    /// Keeps the text after a chunk's last record for the next chunk. `is_unscanned` says that the
+    /// framer has not begun on that text.
+    fn keep_for_later(&mut self, text: &[u8], is_unscanned: bool) {
         self.carry.clear();
         match &mut self.current {
-            // Deciding on the framing can read megabytes ahead. Carrying those from chunk to chunk
-            // would take quadratic time.
-            Some(open) if unseen && text.len() > self.chunk_bytes => open.put_back(text),
+            // Telling lines from a document can read megabytes ahead. Carrying those from chunk to
+            // chunk would take quadratic time.
+            Some(open) if is_unscanned && text.len() > self.chunk_bytes => open.put_back(text),
             _ => self.carry.extend_from_slice(text),
         }
     }
 }
 
-/// Opens an input and returns its file, if that can seek and is plain text with a record on each
-/// line. To find out, this reads the first record. Fails if the input cannot be read.
+/// Opens an input and returns its file, if the file can seek and is plain text with a record on
+/// each line. The first record is read to find out. Fails if the input cannot be read.
 pub fn open_line_file(input: Input, limit: usize) -> Result<Option<FileRange>> {
     const READ_BYTES: usize = 16 << 10;
     let progress = Progress::default();
@@ -193,7 +194,6 @@ const MAX_RANGE_OVERSHOOT: u64 = 64 << 10;
 
 /// An input while it is being read and framed.
 struct OpenInput {
-    /// The input's index in the reader's list.
     index: usize,
     name: String,
     /// The input's text, after any decompression.
@@ -224,7 +224,7 @@ impl OpenInput {
             RawInput::File(file_range) => Some(file_range.clone()),
             RawInput::Stream(_) => None,
         };
-        let stored = progress.count(opened.into_stream());
+        let stored = progress.count_stored(opened.into_stream());
         let (stream, storage) = if is_part {
             (stored, Storage::Plain)
         } else {
@@ -301,7 +301,7 @@ impl OpenInput {
         progress.add_skipped(end - unread.range.start);
         unread.range.start = end;
         let line = self.framer.line();
-        self.stream = progress.count(Box::new(unread.clone()));
+        self.stream = progress.count_stored(Box::new(unread.clone()));
         self.framer = Framer::for_lines(limit, line);
         Ok(Some(LineRange::new(
             unread.with_range(start..end),
@@ -326,6 +326,7 @@ impl OpenInput {
                     *framed += consumed;
                 }
                 Err(error) => {
+                    // This frame has no text, and serves only to locate the error.
                     let frame = self.next_frame(0..0, self.framer.line(), false);
                     return Err(Error::BadRecord(frame.bad_record(&self.name, error.to_string())));
                 }
@@ -353,7 +354,7 @@ impl OpenInput {
 /// share the counters.
 #[derive(Clone, Default)]
 pub struct Progress {
-    /// The number of bytes as they are stored, counted as the decoders consume them.
+    /// The number of *stored* bytes, which are those on the disk or in the pipe.
     stored: Arc<AtomicU64>,
     /// The number of bytes after decompression and conversion to UTF-8.
     text: Arc<AtomicU64>,
@@ -378,13 +379,11 @@ impl Progress {
         self.add_text(bytes);
     }
 
-    /// Wraps `stream` so that what is read from it counts as stored bytes.
-    fn count(&self, stream: Box<dyn Read + Send>) -> Box<dyn Read + Send> {
+    fn count_stored(&self, stream: Box<dyn Read + Send>) -> Box<dyn Read + Send> {
         Box::new(Counted { stream, bytes: Arc::clone(&self.stored) })
     }
 }
 
-/// A stream that adds the length of each read to a shared counter.
 struct Counted {
     stream: Box<dyn Read + Send>,
     bytes: Arc<AtomicU64>,

@@ -1,4 +1,5 @@
-//! The sources of input bytes: regular files, parts of files, and streams.
+//! The sources of input bytes: regular files, the parts into which `--parts` cuts a file, and
+//! streams.
 //!
 //! An [`Input`] describes a source, and opening it gives a [`RawInput`]. A regular file is read by
 //! offset, as a [`FileRange`], so that many threads can read it at once. Every read of a regular
@@ -21,25 +22,21 @@ use twox_hash::XxHash3_128;
 use super::compress::Codec;
 use super::platform::{self, Identity};
 
-/// The name of standard input in messages.
 pub const STDIN_NAME: &str = "<stdin>";
 
 /// One input of a run, which has not been opened for reading yet.
 pub struct Input {
-    /// The name that messages use for the input.
     pub name: String,
     /// The size in bytes, if the input is a regular file. A read of any other input may block.
     pub size: Option<u64>,
-    /// The identity of the underlying file, by which duplicate inputs and clashing outputs are
-    /// found.
+    /// The file's identity, which reveals duplicate inputs and outputs that clash with them.
     pub identity: Option<Identity>,
     /// Whether the input is a [`Part`] of a file. A part is known to be plain lines, so its first
-    /// bytes are not used to detect a format or a framing.
+    /// bytes are not examined for compression or for a multi-line JSON document.
     pub is_part: bool,
     source: Source,
 }
 
-/// Where an input's bytes come from.
 enum Source {
     File(RegularFile),
     /// A FIFO or a device.
@@ -49,7 +46,6 @@ enum Source {
 }
 
 impl Input {
-    /// Returns an input that reads from `stream`, and is called `name` in messages.
     pub fn from_stream(name: &str, stream: impl Read + Send + 'static) -> Self {
         let source = Source::Stream(Box::new(stream));
         Self { name: name.into(), size: None, identity: None, is_part: false, source }
@@ -82,7 +78,6 @@ impl Input {
         Ok(Self::from_metadata(path.display().to_string(), Some(path), source, &metadata))
     }
 
-    /// Returns the input for a regular file, or for a part of one, that has `size` bytes.
     pub fn from_file(name: &str, file: RegularFile, size: u64) -> Self {
         let is_part = file.part.is_some();
         let source = Source::File(file);
@@ -120,8 +115,8 @@ impl Input {
     }
 
     /// Opens the input. Fails if it cannot be opened, if it has shrunk since it was discovered, if
-    /// it is a part of a file that has been replaced, or if it is named as an archive but has no
-    /// bytes.
+    /// it is a part of a file that has been replaced, or if it is named like a compressed file but
+    /// is empty.
     pub fn open(self) -> io::Result<RawInput> {
         match self.source {
             Source::Stream(stream) => Ok(RawInput::Stream(stream)),
@@ -138,9 +133,7 @@ pub struct RegularFile {
     /// The number of trailing components of `path` that lie within the input folder in which the
     /// file was found. It is 1 for a file that the user named.
     pub depth: usize,
-    /// The identity that the file had when it was discovered.
     pub identity: Option<Identity>,
-    /// The size and modification time that the file had when it was discovered.
     pub version: FileVersion,
     /// The part of the file to read, or `None` to read all of it.
     pub part: Option<Part>,
@@ -155,9 +148,9 @@ pub struct Part {
 }
 
 impl RegularFile {
-    /// Returns a value that differs once the file has been changed, even by a program that keeps
-    /// its size and modification time. Returns `None` if the file is no longer as it was
-    /// discovered.
+    /// Returns a value for `--resume` to compare, which differs once the file has been changed,
+    /// even by a program that keeps its size and modification time. Returns `None` if the file is
+    /// no longer as it was discovered.
     ///
     /// The value includes the file's change time, which no program can set back. For file systems
     /// that do not keep that time, it also includes a hash of the file's first and last bytes.
@@ -176,7 +169,7 @@ impl RegularFile {
         let file = File::open(&self.path)?;
         let metadata = file.metadata()?;
         let identity = platform::identity(Some(&self.path), &metadata);
-        // A file that has replaced the discovered one is accepted, as long as all of it is read.
+        // Only the same file can shrink. One that has replaced it is simply read instead.
         if identity == self.identity && metadata.len() < self.version.size {
             return Err(shrunk_error());
         }
@@ -227,20 +220,21 @@ impl FileRange {
         Self { file: Arc::clone(&self.file), range }
     }
 
-    /// Finds a line boundary after `from` at which framing can start afresh, and returns its
-    /// offset. Returns `None` if none shows within `max_distance` bytes, and fails if the file
-    /// cannot be read.
+    /// Finds a line boundary after `from` that cannot lie inside a record, and returns its offset.
+    /// Returns `None` if none shows within `max_distance` bytes, and fails if the file cannot be
+    /// read.
     ///
     /// The line before such a boundary ends in `}` or `]`, and the next line that is not blank
     /// starts with neither of those, nor with a comma. So the boundary cannot lie between a label
-    /// and its matrix, or inside a matrix that spans lines.
+    /// such as `board =` and its matrix, or inside a matrix that spans lines.
     pub fn next_boundary(&self, from: u64, max_distance: u64) -> io::Result<Option<u64>> {
         const FIRST_READ_BYTES: u64 = 1 << 10;
         const MAX_READ_BYTES: u64 = 64 << 10;
         let mut rest = self.with_range(from..from.saturating_add(max_distance).min(self.range.end));
         let mut text = Vec::new();
         let mut read_bytes = FIRST_READ_BYTES;
-        let mut is_closed = false;
+        let mut ends_in_bracket = false;
+        // The offset just after a line that ends in a bracket, until the next line confirms it.
         let mut candidate = None;
         loop {
             let mut offset = rest.range.start;
@@ -257,10 +251,10 @@ impl FileRange {
                         return Ok(candidate);
                     }
                     candidate = None;
-                    is_closed = matches!(line.last(), Some(b'}' | b']'));
+                    ends_in_bracket = matches!(line.last(), Some(b'}' | b']'));
                 }
                 offset += (end + 1 - start) as u64;
-                if is_closed && end < text.len() {
+                if ends_in_bracket && end < text.len() {
                     candidate.get_or_insert(offset);
                 }
                 start = end + 1;
@@ -286,8 +280,8 @@ impl Read for FileRange {
 /// rewritten.
 ///
 /// After each read, the file's size and modification time are compared with the [`Snapshot`]. If
-/// the file has grown, the first and last bytes of its old content tell an append from a rewrite.
-/// So no text of another version is passed on.
+/// the file has grown, the first and last bytes of its old content tell an append from a rewrite. A
+/// read therefore never returns text from a rewritten file.
 pub struct CheckedFile {
     file: File,
     pub snapshot: Snapshot,
@@ -336,7 +330,7 @@ impl CheckedFile {
             return Ok(());
         }
         if now.size == version.size {
-            // An append sets the time first, and the size a moment later.
+            // An append sets the time first and the size a moment later, so wait and look again.
             thread::sleep(Duration::from_millis(100));
             now = FileVersion::from_metadata(&self.file.metadata()?);
         }
@@ -370,22 +364,20 @@ pub struct Snapshot {
     ends_hash: Option<u128>,
 }
 
-/// The number of bytes that are hashed at each end of a file.
-const END_BYTES: u64 = 1024;
+const HASHED_END_BYTES: u64 = 1024;
 
-/// Returns the error for a file that has become shorter during the run.
 pub fn shrunk_error() -> io::Error {
     io::Error::other("it shrank during the run")
 }
 
 /// Hashes both ends of the first `size` bytes of `file`. Fails if the file cannot seek.
 fn hash_ends(file: &File, size: u64) -> io::Result<u128> {
-    let mut ends = [0; 2 * END_BYTES as usize];
-    if size <= 2 * END_BYTES {
+    let mut ends = [0; 2 * HASHED_END_BYTES as usize];
+    if size <= 2 * HASHED_END_BYTES {
         platform::peek_at(file, &mut ends[..size as usize], 0)?;
     } else {
-        let (first, last) = ends.split_at_mut(END_BYTES as usize);
-        platform::peek_at(file, last, size - END_BYTES)?;
+        let (first, last) = ends.split_at_mut(HASHED_END_BYTES as usize);
+        platform::peek_at(file, last, size - HASHED_END_BYTES)?;
         platform::peek_at(file, first, 0)?;
     }
     Ok(XxHash3_128::oneshot(&ends))
@@ -393,7 +385,7 @@ fn hash_ends(file: &File, size: u64) -> io::Result<u128> {
 
 /// A file's size and modification time, which tell whether it has changed without reading it.
 ///
-/// The notes that let a run resume store this type, and a hash of its `Debug` form.
+/// The files that `--resume` keeps store this type, and a hash of its `Debug` form.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct FileVersion {
     pub size: u64,

@@ -159,7 +159,7 @@ fn a_labelled_matrix_past_the_limit_is_one_bad_record() {
 }
 
 #[test]
-fn text_that_was_read_far_ahead_is_carried_in_pieces() {
+fn text_that_was_read_far_ahead_is_carried_a_chunk_at_a_time() {
     let text = format!("{{\"a\":[\n{}", "1,\n".repeat(50_000));
     let input = Input::from_stream("input", std::io::Cursor::new(text));
     let mut reader = Reader::new(vec![input], LIMIT, 20_000);

@@ -1,8 +1,9 @@
-//! The task of `check`, which compares each record's answer with its stable board.
+//! The task of `check`, which compares each record's answer with its *stable board*: the record's
+//! board after every run of candies has been crushed.
 //!
 //! A [`Grader`] does the grading. This file finds the answer in the record, counts the verdict
-//! overall and in the record's group, and writes it. A wrong, missing or unreadable answer is a
-//! verdict, and does not make the record bad.
+//! overall and in the record's group, and writes it. A wrong, missing or unreadable answer is just
+//! a verdict. Only a *bad record*, such as one without a valid board, is an error.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -47,7 +48,6 @@ const REPLY_FIELDS: [&str; 17] = [
     "messages",
 ];
 
-/// The task that grades each record's answer against the record's stable board.
 pub struct Check {
     options: Options,
     answer_field: String,
@@ -56,11 +56,10 @@ pub struct Check {
     /// If set, the key or path by whose value records are grouped, with a score for each group.
     pub group_field: Option<String>,
     /// Whether to refuse a record that has one of the [`REPLY_FIELDS`]. This is set when the user
-    /// has named no answer field, since the default may then grade something other than the reply.
+    /// has named no answer field, and may not have noticed that the reply is not what gets graded.
     pub refuses_ungraded_replies: bool,
 }
 
-/// The result of grading one record.
 pub struct GradedRecord {
     outcome: Outcome,
     pub verdict: Verdict,
@@ -71,6 +70,7 @@ pub struct GradedRecord {
 impl Check {
     /// Fails if the answer field is the board's field, or if an option names an added field.
     pub fn new(options: &Options, answer_field: &str, grading: Grading) -> Result<Self> {
+        // Each field that `check` can add, and whether this run writes it.
         let rewriter = options.rewriter(&[
             ("rounds", true),
             ("correct", true),
@@ -103,10 +103,11 @@ impl Check {
         let ParsedRecord { record, layout, .. } = *parsed;
         let outcome = grader.solve(parsed.solver, layout, options, *grading);
         let found = layout.find(record.text, answer_field);
+        // A record that is only a matrix has no answer: the board must not be graded as one.
         let answer = found.clone().unwrap_or_default().filter(|value| *value != layout.board);
         self.verify_expected(grader, parsed, answer.as_ref())?;
-        let verdict = if let Err(twice) = found {
-            Verdict::new(Reason::Unreadable, twice.describe(options.naming))
+        let verdict = if let Err(repeated_key) = found {
+            Verdict::new(Reason::Unreadable, repeated_key.describe(options.naming))
         } else if let Some(value) = answer.clone() {
             grader.grade(record, value, answer_field, parsed.solver, options, *grading)
         } else {
@@ -115,8 +116,8 @@ impl Check {
         Ok(GradedRecord { outcome, verdict, answer })
     }
 
-    /// Fails if the record's `expected` field is not its stable board, unless that field holds the
-    /// board or the answer.
+    /// Fails if the record's `expected` field differs from its stable board. The field is not
+    /// checked if the input board or the answer is read from it, or from a path inside it.
     fn verify_expected(
         &self,
         grader: &mut Grader,
@@ -128,8 +129,9 @@ impl Check {
         }
         let ParsedRecord { record, layout, .. } = *parsed;
         let Some(value) = layout.find(record.text, EXPECTED)? else { return Ok(()) };
-        let holds = |inner: &Range<usize>| value.contains(&inner.start);
-        if !is_given(record.text, &value) || holds(&layout.board) || answer.is_some_and(holds) {
+        let encloses = |inner: &Range<usize>| value.contains(&inner.start);
+        if !is_given(record.text, &value) || encloses(&layout.board) || answer.is_some_and(encloses)
+        {
             return Ok(());
         }
         match grader.compare(record, value, EXPECTED, parsed.solver, &self.options) {
@@ -185,7 +187,7 @@ impl Task for Check {
             settings += &format!(" by {field:?}");
         }
         if self.refuses_ungraded_replies {
-            settings += " in doubt";
+            settings += " refusing ungraded replies";
         }
         settings
     }
@@ -209,25 +211,28 @@ impl Task for Check {
         let line = self
             .rewriter
             .open(record, layout, out, |out| rewrite::copy(record, layout.board.clone(), out));
+        // The copy omits any field that has the name of a result. That must not lose the board or
+        // the answer, and no result stands in for either (hence `None`).
         if line.has_left_out {
             self.rewriter.check_not_left_out(record, layout, "field", &layout.board, None)?;
             if let Some(answer) = &answer {
                 self.rewriter.check_not_left_out(record, layout, "answer_field", answer, None)?;
             }
         }
-        // A skipped record must not be counted anywhere. So the counting starts here, with the last
-        // step that can fail without ending the run.
+        // A skipped record must not be counted anywhere, so nothing is counted until no skippable
+        // error can follow. `count_in_group` can raise the last one, and does so before it counts.
         self.count_in_group(&parsed, outcome.rounds, &verdict, tally)?;
         tally.graded.all.count(outcome.rounds, verdict.label());
-        let has_settled = self.options.settle_first && outcome.floating;
-        tally.extras.unchanged += u64::from(outcome.rounds == 0 && !has_settled);
-        // The summary says how the loose rule would grade the unreadable replies, so that nobody
-        // mistakes a formatting problem for a bad model.
+        let candies_fell_first = self.options.settle_first && outcome.floating;
+        tally.extras.unchanged += u64::from(outcome.rounds == 0 && !candies_fell_first);
+        // The summary says how `--extract=loose`, which takes a reply's last matrix, would grade
+        // the unreadable replies. That keeps a formatting problem from being blamed on the model.
         if verdict.reason == Reason::Unreadable
             && self.grading.extract != Some(Rule::Loose)
             && let Some(answer) = answer
         {
             let loosely = Grading { extract: Some(Rule::Loose), explain: false };
+            // The field's name (`""`) would appear only in the verdict's detail, which is dropped.
             let Verdict { reason, .. } =
                 grader.grade(record, answer, "", parsed.solver, &self.options, loosely);
             tally.extras.loosely_read += u64::from(reason != Reason::Unreadable);

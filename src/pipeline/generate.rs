@@ -1,7 +1,7 @@
-//! The work of `generate`, which writes a [`Corpus`] on all cores.
+//! The work of `generate`, which writes a [`Corpus`], a reproducible set of boards, on all cores.
 //!
 //! A board depends only on the corpus's settings and on its own id. So a batch is just a range of
-//! board numbers, and the lines do not depend on how those are divided.
+//! board numbers, and the lines do not depend on how the numbers are divided.
 
 use std::io::Write;
 use std::ops::Range;
@@ -14,7 +14,7 @@ use candymill_board::{
     BitSlicedBatch, CellValues, Cpu, Fingerprinter, Outcome, SmallBoard, Solver, vectorized,
 };
 
-use super::scheduler::{Batch, Collect, Work, Worker, run_one, thread_count};
+use super::scheduler::{Batch, Collect, Processor, Work, run_one, thread_count};
 use super::sink::{Sink, with_channel_sink};
 use crate::Corpus;
 use crate::buffer::Buffer;
@@ -39,9 +39,9 @@ impl Corpus {
 /// Writes a corpus, which must have been validated, on a pool of threads. Returns the sink, even
 /// after a failure, and the number of uncompressed bytes written.
 pub fn write<S: Sink + 'static>(corpus: &Corpus, naming: Naming, sink: S) -> (S, Result<u64>) {
-    // A board with a given number of rounds has to be searched for, so fewer of those make a batch.
-    let effort = corpus.rounds.as_ref().map_or(0, |rounds| *rounds.end() as usize * 1000);
-    let per_batch = (CHUNK_BYTES / longest_line(corpus).saturating_add(effort)).max(1) as u64;
+    // A board with a given number of rounds is slow to find, so it counts as a longer line.
+    let search_cost = corpus.rounds.as_ref().map_or(0, |rounds| *rounds.end() as usize * 1000);
+    let per_batch = (CHUNK_BYTES / longest_line(corpus).saturating_add(search_cost)).max(1) as u64;
     let source = CorpusSource { numbers: 0..corpus.count, per_batch };
     let work = Arc::new(Generate { corpus: corpus.clone(), codec: sink.codec(), naming });
     let collector = Collector { sink, text_bytes: 0 };
@@ -51,6 +51,7 @@ pub fn write<S: Sink + 'static>(corpus: &Corpus, naming: Naming, sink: S) -> (S,
 
 /// Estimates the length of the corpus's longest line, for sizing batches.
 fn longest_line(corpus: &Corpus) -> usize {
+    // A cell takes its digits and a comma, a row two brackets, and the rest of a line about 32.
     let cell_bytes = corpus.max_value.unwrap_or(*corpus.colors.end()).ilog10() as usize + 2;
     let matrix = *corpus.rows.end() as usize * (*corpus.cols.end() as usize * cell_bytes + 2);
     (32 + matrix) * (1 + usize::from(corpus.answers))
@@ -62,7 +63,6 @@ struct CorpusSource {
     per_batch: u64,
 }
 
-/// A range of board numbers, and the lines that a worker has written for them.
 #[derive(Default)]
 struct CorpusBatch {
     numbers: Range<u64>,
@@ -84,7 +84,6 @@ impl Batch for CorpusBatch {
     }
 }
 
-/// Generates the boards of a batch, and compresses their lines.
 struct Generate {
     corpus: Corpus,
     codec: Codec,
@@ -92,7 +91,7 @@ struct Generate {
 }
 
 impl Work<CorpusBatch> for Generate {
-    fn worker(&self) -> Worker<'_, CorpusBatch> {
+    fn processor(&self) -> Processor<'_, CorpusBatch> {
         let mut writer = LineWriter::new(&self.corpus);
         let mut compressor = Compressor::new(self.codec);
         Box::new(move |CorpusBatch { numbers, out, uncompressed_len }| {
@@ -104,7 +103,6 @@ impl Work<CorpusBatch> for Generate {
     }
 }
 
-/// Passes finished batches to the sink, and counts their uncompressed bytes.
 struct Collector<S> {
     sink: S,
     text_bytes: u64,
@@ -113,6 +111,7 @@ struct Collector<S> {
 impl<S: Sink> Collect<CorpusBatch> for Collector<S> {
     fn collect(&mut self, batch: &mut CorpusBatch) -> Result<()> {
         self.sink.results(&batch.out)?;
+        // There is no input, so boards stand in for its bytes.
         self.sink.progress(batch.numbers.end, batch.numbers.end);
         self.text_bytes += batch.uncompressed_len as u64;
         Ok(())
@@ -156,8 +155,8 @@ impl<'a> LineWriter<'a> {
         numbers.try_for_each(|number| self.write_one(self.corpus.start + number, out))
     }
 
-    /// Whether the bit-sliced fast path applies: it needs small boards of one-digit cells, whose
-    /// lines have answers and no fingerprints.
+    /// Whether many boards can be stabilized at once, in a [`BitSlicedBatch`]. That needs small
+    /// boards of one-digit cells, whose lines have answers and no fingerprints.
     fn can_bit_slice(&self) -> bool {
         let Corpus { rows, cols, colors, max_value, answers, fingerprint, .. } = self.corpus;
         let is_small = *rows.end().max(cols.end()) as usize <= SIDE;
@@ -212,14 +211,12 @@ impl<'a> LineWriter<'a> {
     }
 }
 
-/// Writes the start of a line, up to where the board goes.
 fn open_line(id: u64, out: &mut Buffer) {
     out.push(b"{\"id\":");
     push_number(id, out);
     out.push(b",\"board\":");
 }
 
-/// Writes the fields `expected`, `rounds` and `crushed`.
 fn push_answer(outcome: &Outcome, out: &mut Buffer, push_stable: impl FnOnce(&mut Buffer)) {
     out.push(b",\"expected\":");
     push_stable(out);

@@ -1,5 +1,6 @@
-//! Grades one answer to one board. [`grade`] and [`grade_json`] are the library's entry points, and
-//! share the [`Grader`] with `check` and `show`.
+//! Grades one answer to one board. The right answer is the *stable* board, in which no run of
+//! candies is left. [`grade`] and [`grade_json`] are the library's entry points, and share the
+//! [`Grader`] with `check` and `show`.
 //!
 //! The rules for finding the answer in a reply and for naming a mistake are in
 //! [`mod@crate::grade`]. This file applies them to JSON values and [`Options`].
@@ -106,6 +107,7 @@ fn grade_with<R: AsRef<[i64]>>(
     if options.answer_after.as_deref() == Some("") {
         return Err(options.refuse(Conflict::EmptyAnswerAfter));
     }
+    // The board is given as rows, so the answer must be too.
     let options = &Options { cols: None, ..options.clone() };
     let grid =
         grid_from_rows(board, options.values).map_err(|error| error.into_error(options.naming))?;
@@ -123,7 +125,6 @@ fn grade_with<R: AsRef<[i64]>>(
     })
 }
 
-/// The settings for reading and grading answers.
 #[derive(Clone, Copy, Debug)]
 pub struct Grading {
     /// If set, an answer that is not a list of cells is treated as a model's reply, and its board
@@ -133,7 +134,6 @@ pub struct Grading {
     pub explain: bool,
 }
 
-/// The result of grading one answer.
 pub struct Verdict {
     pub reason: Reason,
     /// What is wrong, in words. It is empty for a right answer.
@@ -160,7 +160,7 @@ impl Verdict {
 /// before grading the answers to it.
 #[derive(Default)]
 pub struct Grader {
-    /// The latest answer, if that was a board but not the right one.
+    /// The latest answer, if it was a board but not the right one.
     pub answer: Solver,
     /// How the board in `answer` was written.
     pub answer_form: Form,
@@ -231,7 +231,6 @@ impl Grader {
         }
     }
 
-    /// Extracts the board from a model's reply, and grades it.
     fn grade_reply(
         &mut self,
         reply: &Reply,
@@ -241,7 +240,7 @@ impl Grader {
     ) -> Verdict {
         let reader = Reader {
             rule: grading.extract.unwrap_or_default(),
-            // A server that takes the thinking out of the text also takes the marker that ends it.
+            // A server that moves the thinking to a field of its own also removes its end marker.
             answer_after: options.answer_after.as_deref().filter(|_| !reply.has_thinking_apart),
             values: options.values,
             flat_cols: options.cols,

@@ -1,15 +1,15 @@
 //! Runs a command over a stream of input on all cores, and keeps its output in input order.
 //!
-//! The [`scheduler`] hands *batches* of work to threads, and passes the finished ones to a
-//! collector in order. The collector writes to a [`Sink`]. Each command supplies its own work:
+//! The [`scheduler`] hands *batches* of work to worker threads, and passes the finished ones in
+//! order to a *collector*, which writes them to a [`Sink`]. Each command supplies its own work:
 //!
 //! - `run`, `check` and `swaps` turn each input record into one output line. They share the
 //!   machinery in [`records`], and each is a [`Task`]: see [`stabilize`], [`check`] and [`swaps`].
 //! - [`generate`] has no input, and its batches are ranges of board numbers.
 //! - [`play`] reads levels, and its batches are ranges of games.
 //!
-//! No output, message or count depends on the number of threads. Nothing here prints. A run into a
-//! folder uses the same tasks, through [`crate::shards`].
+//! No output, message or count depends on the number of threads. Nothing here prints. When the
+//! output is a folder, [`crate::shards`] runs the same tasks.
 
 pub mod check;
 pub mod generate;

@@ -72,15 +72,14 @@ pub struct Options {
     pub threads: usize,
     /// If set, the input's name is added under this key.
     pub(crate) source_field: Option<String>,
-    /// Whether the input is a split of a file, which Spark may have cut at any line end.
+    /// Whether the input is a Spark *split*: a range of a file, cut at any line end.
     pub(crate) is_split: bool,
     /// The top-level keys of a level that `play` treats as the user's own data.
     pub(crate) keep: Vec<String>,
-    /// The number of records before this input, when Spark runs one part of a larger `play`.
+    /// The number of records before this input, when Spark divides a `play` among its tasks.
     pub(crate) levels_before: u64,
     /// If set, `play` plays only the records with these numbers, counted from 1.
     pub(crate) only_levels: Option<std::ops::Range<u64>>,
-    /// The kernel that stabilizes boards.
     pub(crate) engine: Engine,
     /// The approximate size of a batch's input.
     pub(crate) chunk_bytes: usize,
@@ -138,12 +137,11 @@ impl Options {
         Layout::new(&self.field, self.notation())
     }
 
-    /// Returns how boards are written in the input and the output.
     pub(crate) fn notation(&self) -> Notation {
         Notation { values: self.values, cols: self.cols }
     }
 
-    /// Returns the error that describes a conflict, with the settings spelt for the front end.
+    /// Returns the error that describes a conflict, with the settings spelt by `naming`.
     pub(crate) fn refuse(&self, conflict: Conflict) -> Error {
         let name = self.naming;
         Error::Request(match conflict {
@@ -164,9 +162,9 @@ impl Options {
         })
     }
 
-    /// Returns the rewriter for a command. `results` names every field that the command can add, in
-    /// the order in which it writes them, each with whether this run writes it. Those fields come
-    /// after any `output_field`, and before any `source_field`.
+    /// Returns the rewriter, which copies a record's own fields to its output line. `results` lists
+    /// every field that the command can add, in output order, each with whether this run writes it.
+    /// Those fields come after any `output_field`, and before any `source_field`.
     ///
     /// Fails if two added fields would have one name, or if one would hide the board.
     pub(crate) fn rewriter(&self, results: &[(&str, bool)]) -> Result<Rewriter, Error> {
@@ -181,24 +179,24 @@ impl Options {
                 changes.dropped.push(name);
             }
         }
-        let chosen = |setting, name: &str, added: &[AddedField]| {
+        let user_named = |setting, name: &str, added: &[AddedField]| {
             self.refuse_added(setting, name, added)?;
             Ok::<_, Error>(AddedField { name: name.into(), chosen_by: Some(setting) })
         };
         if let Some(name) = &self.source_field {
-            changes.added.push(chosen("source_field", name, &changes.added)?);
+            changes.added.push(user_named("source_field", name, &changes.added)?);
         }
         if !self.bare {
             self.refuse_added("field", &self.field, &changes.added)?;
         }
         if let Some(name) = &self.output_field {
-            changes.added.insert(0, chosen("output_field", name, &changes.added)?);
+            changes.added.insert(0, user_named("output_field", name, &changes.added)?);
         }
         Ok(Rewriter::new(&self.field, changes))
     }
 
-    /// Returns, as text, every option that a shard's output can depend on. `--resume` skips a shard
-    /// only if this text has not changed.
+    /// Returns, as text, every option that the output can depend on. `--resume` keeps an earlier
+    /// run's output file only if this text has not changed.
     pub(crate) fn settings(&self) -> String {
         let Self {
             field,

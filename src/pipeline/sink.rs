@@ -1,8 +1,9 @@
 //! Where a run's output and diagnostics go.
 //!
 //! The pipeline never prints or opens an output itself: it calls a [`Sink`]. The command line's
-//! sink writes files and messages, a shard has a sink of its own, and the library uses a
-//! [`ChannelSink`].
+//! sink writes files and messages, each file of an output folder (a *shard*) has a sink of its own,
+//! and the library uses a [`ChannelSink`]. A *bad record* is one that cannot be used, and is
+//! skipped under `--skip-bad`.
 
 use std::io::{self, Write};
 use std::mem::{Discriminant, discriminant};
@@ -38,14 +39,14 @@ pub trait Sink: Send {
     fn warn(&mut self, _file: &str, _line: u64, _warning: &Warning) {}
     /// Reports that a shard has failed, in a run that goes on with the others.
     fn failed(&mut self, _error: &Error) {}
-    /// Reports the total progress so far, in stored bytes of input and in records.
+    /// Reports the total progress so far, in bytes of input before decompression, and in records.
     fn progress(&mut self, _stored_bytes: u64, _records: u64) {}
 }
 
-/// Something about a good record that the user should know.
+/// Something about a usable record that the user should know.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Warning {
-    /// A candy came in above an empty cell. A run reports this only once.
+    /// An input board has a candy above an empty cell. A run reports this only once.
     Floating,
     /// The text of a level warning. These are reported for every level.
     Level(String),
@@ -56,7 +57,6 @@ pub enum Warning {
 pub struct Diagnostics {
     /// The names of the inputs, which a [`Location`] refers to by index.
     pub names: Arc<[String]>,
-    /// The number of records that have been skipped.
     pub rejected: u64,
     naming: Naming,
     seen_warnings: SeenWarnings,
@@ -86,13 +86,11 @@ impl Diagnostics {
         sink.skipped(&self.bad_record(frame, error), text)
     }
 
-    /// Returns the description of a bad record, with its file name and location.
     pub fn bad_record(&self, frame: &Frame, error: &RecordError) -> BadRecord {
         frame.report_error(&self.names[frame.location.input], error, self.naming)
     }
 }
 
-/// The kinds of warning that a run has reported.
 #[derive(Default)]
 pub struct SeenWarnings(Vec<Discriminant<Warning>>);
 
@@ -118,8 +116,8 @@ pub fn refuse_all_bad(good: u64, rejected: u64) -> Result<()> {
 /// What error messages call the library user's writer.
 const OUTPUT_NAME: &str = "<output>";
 
-/// A sink that sends the output to another thread and waits until that has written it. It ignores
-/// warnings, bad records and progress.
+/// A sink that sends the output to another thread, and waits until that thread has written it. It
+/// ignores warnings, bad records and progress.
 pub struct ChannelSink {
     requests: Sender<Vec<u8>>,
     answers: Receiver<io::Result<()>>,

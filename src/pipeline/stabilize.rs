@@ -1,5 +1,5 @@
-//! The task of `run`, which writes each record with its stable board, and [`process`], which is
-//! `run` for the library.
+//! The task of `run`, which crushes each record's board until it is *stable*, with no run of
+//! candies left. [`process`] is the same command for the library.
 
 use std::io::{Read, Write};
 
@@ -51,7 +51,6 @@ pub fn process(
     with_channel_sink(output, |sink| run(task, inputs, options, sink, &mut Totals::default()).1)
 }
 
-/// The task that writes each record with its stable board and its counts.
 pub struct Stabilize {
     options: Options,
     rewriter: Rewriter,
@@ -85,6 +84,7 @@ impl Stabilize {
                 return Err(options.refuse(Conflict::Bare(setting)));
             }
         }
+        // Each field that `run` can add, and whether this run writes it.
         let results = [
             ("rounds", true),
             ("crushed", true),
@@ -110,8 +110,7 @@ impl Stabilize {
         out.push(b",\"trace\":");
         let start = out.len();
         let limit = self.options.max_record_bytes;
-        // The closing bracket is still to come, so a trace that reaches the limit here will exceed
-        // it.
+        // `>=` allows for the closing bracket, which is still to come.
         let check_limit = |out: &Buffer| {
             if out.len() - start >= limit {
                 return Err(RecordError::TooLong { what: "trace", limit });
@@ -187,6 +186,8 @@ impl Task for Stabilize {
             outcome = solver.stabilize(settle_first);
             line = self.rewriter.open(record, layout, out, |out| layout.encode(solver, out));
         }
+        // The copy omits any field that has the name of a result. That must not lose the board,
+        // unless `output_field` is meant to replace it.
         if line.has_left_out {
             let stand_in = self.options.output_field.as_deref();
             self.rewriter.check_not_left_out(record, layout, "field", &layout.board, stand_in)?;

@@ -1,8 +1,8 @@
 //! The task of `swaps`, which labels each board with its legal swaps and what each would crush.
 //!
-//! Every swap needs a cascade of its own. Where the boards allow it, the swaps of many records are
-//! stabilized together in bit-sliced batches, and their lines are written with a gap that is filled
-//! afterwards.
+//! A swap is legal if it makes a run of candies, and each swapped board has to be stabilized. Where
+//! the boards allow it, the swaps of many records are stabilized together in a [`SwapBatch`], and
+//! their lines are written with a gap that is filled afterwards.
 
 use candymill_base::error::Result;
 use candymill_board::Outcome;
@@ -16,7 +16,6 @@ use crate::json::encode::{push_counts, push_four_numbers};
 use crate::json::rewrite::Rewriter;
 use crate::stats::Tally;
 
-/// The task that adds to each record its legal swaps, the outcome of each, and the best of them.
 pub struct LabelSwaps {
     rewriter: Rewriter,
 }
@@ -50,6 +49,7 @@ impl Task for LabelSwaps {
     ) -> Result<TaskOutput, RecordError> {
         let swaps = scratch.finder.list(solver).ok_or(RecordError::TooLargeForSwaps)?;
         let line = self.rewriter.open(record, layout, out, |out| layout.encode(solver, out));
+        // The copy omits any field named `swaps` or `best`, so the board must not be inside one.
         if line.has_left_out {
             self.rewriter.check_not_left_out(record, layout, "field", &layout.board, None)?;
         }
@@ -68,7 +68,7 @@ impl Task for LabelSwaps {
             push_labels(scratch.finder.try_listed(solver).iter().copied(), out);
         }
         out.push(b"}\n");
-        // The outcome tells whether the board came in with a run, or with floating candies.
+        // The statistics count the input board's own cascade. `false` is for `settle_first`.
         Ok(TaskOutput { outcome: solver.stabilize(false), line })
     }
 
@@ -77,7 +77,6 @@ impl Task for LabelSwaps {
     }
 }
 
-/// The buffers that a thread reuses to find and evaluate swaps.
 #[derive(Default)]
 pub struct Scratch {
     finder: SwapFinder,

@@ -1,8 +1,10 @@
-//! The workers' side of a run into a folder: each shard is a job of the scheduler.
+//! The worker threads' side of a run into a folder. Each *shard* (one output file) is a job of the
+//! scheduler.
 //!
 //! The thread that opens a job gives it a [`ShardSink`]. The thread that ends it writes the shard's
-//! note to the spool, closes the temporary output, and sends a [`ShardReport`] to the coordinator.
-//! Workers never commit an output, and never call the run's own sink.
+//! [`Note`] (its counts, warnings and skipped records) to the [`Spool`], closes the temporary
+//! output, and sends a [`ShardReport`] to the coordinator. Workers never give an output its real
+//! name, and never call the run's own sink.
 
 use std::io::{self, BufWriter, Write};
 use std::sync::atomic::Ordering::Relaxed;
@@ -20,7 +22,6 @@ use crate::pipeline::records::{Collector, RecordBatch, RecordSource};
 use crate::pipeline::scheduler::{Jobs, catch_panic};
 use crate::pipeline::{Options, Sink, Totals, Warning};
 
-/// Presents each shard to the scheduler as a job.
 pub struct ShardJobs<'a> {
     pub folder: &'a Folder,
     pub options: &'a Options,
@@ -28,8 +29,7 @@ pub struct ShardJobs<'a> {
     pub wanted_skips: Option<u64>,
     pub progress: &'a Progress,
     pub weights: Weights,
-    /// The channel to the coordinator, for the index and the report of each shard that was worked
-    /// on.
+    /// Takes each shard's index and report to the coordinator.
     pub reports: SyncSender<(usize, ShardReport)>,
 }
 
@@ -42,7 +42,8 @@ impl<'a> Jobs for ShardJobs<'a> {
     }
 
     fn open(&self, index: usize) -> Option<(RecordSource, Self::Collector)> {
-        if index >= self.progress.end.load(Relaxed) || self.folder.journal.earlier[index].is_some()
+        if index >= self.progress.cancelled_from.load(Relaxed)
+            || self.folder.journal.earlier[index].is_some()
         {
             return None;
         }
@@ -72,7 +73,7 @@ impl<'a> ShardJobs<'a> {
         let weight = self.weights.get(shard.codec());
         let mut sink =
             ShardSink::new(index, output, &journal.spool, self.wanted_skips, self.progress, weight);
-        sink.work = journal.work_hash(shard);
+        sink.work_hash = journal.work_hash(shard);
         let collector = Collector::new(&source, self.options, sink);
         Ok((source, collector))
     }
@@ -89,9 +90,10 @@ impl<'a> ShardJobs<'a> {
         let Folder { plan, journal, .. } = self.folder;
         let result = collector.final_result(result);
         let (mut sink, totals, stats) = collector.finish();
-        // The bar counts the whole shard as done, even if it failed part of the way through.
+        // The progress bar counts the whole shard as done, even if it failed part of the way
+        // through.
         sink.progress(plan.shards[index].size(), totals.records);
-        report.work = sink.work;
+        report.work_hash = sink.work_hash;
         report.has_good_record = stats.has_good_record();
 
         let (output, events) = sink.finish().map_err(Error::storing(&journal.name))?;
@@ -112,7 +114,7 @@ impl<'a> ShardJobs<'a> {
             let shard = &self.folder.plan.shards[index];
             let mut failure = ShardFailure { error, lines: 0, records: 0 };
             if !self.folder.keeps_going {
-                self.progress.end.fetch_min(index + 1, Relaxed);
+                self.progress.cancelled_from.fetch_min(index + 1, Relaxed);
             } else if shard.part.is_some() {
                 failure.count_lines_and_records(shard, self.options);
             }
@@ -131,19 +133,19 @@ pub struct ShardReport {
     pub note: Option<Vec<SpoolRange>>,
     /// Whether some record had every field that the task looks for.
     pub has_good_record: bool,
-    /// The shard's work hash from before its input was read, if a later run may skip the shard.
-    pub work: Option<u128>,
+    /// The shard's `Journal::work_hash` from before its input was read, if a later run may skip the
+    /// shard.
+    pub work_hash: Option<u128>,
     /// The closed, uncommitted output. It is `None` if the shard failed, or if its output was
     /// written directly.
     pub output: Option<Box<StagedFile>>,
     pub failure: Option<Box<ShardFailure>>,
 }
 
-/// Why a shard failed.
 pub struct ShardFailure {
     pub error: Error,
     /// The number of lines in the whole shard. It is counted only if the run goes on with later
-    /// parts of the same input, whose messages need it.
+    /// parts of the same input, whose line numbers depend on it.
     pub lines: u64,
     /// The number of records in the whole shard, which is counted whenever `lines` is.
     pub records: u64,
@@ -170,8 +172,7 @@ impl ShardFailure {
 pub struct ShardSink<'a> {
     index: usize,
     output: Output,
-    /// The value for [`ShardReport::work`].
-    work: Option<u128>,
+    work_hash: Option<u128>,
     events: BufWriter<SpoolWriter<'a>>,
     /// How many more skipped records to spool, or `None` for all of them with their text.
     wanted_skips: Option<u64>,
@@ -199,7 +200,7 @@ impl<'a> ShardSink<'a> {
         Self {
             index,
             output,
-            work: None,
+            work_hash: None,
             events,
             wanted_skips,
             progress,
@@ -231,7 +232,8 @@ impl<'a> ShardSink<'a> {
 
 impl Sink for ShardSink<'_> {
     fn results(&mut self, bytes: &[u8]) -> Result<()> {
-        if self.failure.is_some() || self.index >= self.progress.end.load(Relaxed) {
+        if self.failure.is_some() || self.index >= self.progress.cancelled_from.load(Relaxed) {
+            // This only stops the job. The error that the user sees is the earlier one.
             return Err(Error::Internal("the shard was given up".into()));
         }
         self.output.write_compressed(bytes)
@@ -269,14 +271,14 @@ impl Sink for ShardSink<'_> {
 
 /// The progress of all shards that this run works on, which the workers and the coordinator share.
 pub struct Progress {
-    /// The stored bytes that have been processed, each multiplied by its shard's [weight](Weights).
+    /// The input bytes that have been processed, each multiplied by its shard's [weight](Weights).
     pub weighted_bytes: AtomicU64,
     pub records: AtomicU64,
     /// The index from which shards are cancelled. It is the number of shards until one fails.
-    pub end: AtomicUsize,
+    pub cancelled_from: AtomicUsize,
 }
 
-/// What a stored byte of each codec counts for in the progress bar.
+/// What a *stored* byte, which is one before decompression, counts for in the progress bar.
 ///
 /// A stored byte of gzip takes dozens of times as long as one of plain text, so a bar that counted
 /// them alike would give a useless estimate for a mix. The weights are scaled so that the weighted
@@ -287,7 +289,7 @@ pub struct Weights {
 }
 
 impl Weights {
-    /// Returns the weights for a run, given the codec and the stored size of each shard.
+    /// `shards` yields the codec and the stored size of each shard.
     pub fn new(shards: impl Iterator<Item = (Codec, u64)>) -> Self {
         let (mut bytes, mut cost) = (0.0, 0.0);
         for (codec, size) in shards {

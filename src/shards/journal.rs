@@ -1,13 +1,15 @@
-//! Keeps what a run learns of each shard, in memory that does not grow with the number of shards.
+//! Keeps what a run learns of each *shard* (one output file in a folder), in bounded memory.
 //!
-//! A worker writes a [`Note`] with its shard's counts and events, and that waits in the [`Spool`]
-//! until the coordinator replays it. A run that resumes also stores each note in a hidden folder
-//! among the outputs, behind a [`NoteHeader`] that says when the note may stand in for the work.
-//! Where the file system cannot store a shard's [origin](crate::io::output::read_origin) with the output, every run stores a
-//! header for that purpose.
+//! A worker thread writes a [`Note`] with its shard's counts, warnings and skipped records. The
+//! note waits in the [`Spool`] until the coordinator reports it, in input order. Under `--resume`,
+//! each note is also stored in a hidden folder among the outputs, after a [`NoteHeader`] that says
+//! when a later run may use the note instead of redoing the shard.
 //!
-//! A note can hold the text of rejected records. So each is in a file of its own that only its
-//! owner can read, and that is removed as soon as the shard is replaced.
+//! A shard's *origin* is the path of its input, and is normally an extended attribute of the shard.
+//! On a file system without those, every run stores a header just to record the origin.
+//!
+//! A note can contain the text of skipped records. So each note has a file of its own, which only
+//! its owner can read, and which is removed as soon as the shard is replaced.
 
 use std::collections::HashMap;
 use std::fs::{self, File};
@@ -37,13 +39,11 @@ pub struct Journal {
     pub name: String,
     /// For each shard, what an earlier run recorded of it, if this run can skip the shard.
     pub earlier: Vec<Option<Resumable>>,
-    /// The notes of this run's shards.
     pub spool: Spool,
     folder: PathBuf,
     /// All that the outputs depend on besides their inputs, or `None` if this run does not resume.
     settings: Option<String>,
-    /// This is the last field, so that it is dropped after the spool has removed its temporary
-    /// files.
+    /// Declared last, so that the lock is released only after the spool has removed its files.
     lock: FolderLock,
 }
 
@@ -59,12 +59,10 @@ pub struct Resumable {
 /// The first line of a shard's note file, which says what the note is valid for.
 #[derive(Serialize, Deserialize)]
 struct NoteHeader {
-    /// The shard's path within the output folder.
     output: String,
     /// The version of the output when it was committed.
-    #[serde(rename = "stamp")]
     version: FileVersion,
-    /// The shard's origin, for a file system that cannot store that with the output.
+    /// The shard's origin, in case the output itself could not record it.
     origin: Vec<u8>,
     /// If a note follows this line, the conditions for skipping the shard and the note's checksum.
     resumable: Option<(Resumable, u128)>,
@@ -99,13 +97,14 @@ impl Journal {
             }
             let resumable = header.and_then(|header| header.resumable);
             journal.earlier[index] = resumable
-                .filter(|&(resumable, sum)| journal.is_still_valid(shard, resumable, sum))
+                .filter(|&(resumable, note_checksum)| {
+                    journal.is_still_valid(shard, resumable, note_checksum)
+                })
                 .map(|(resumable, _)| resumable);
         }
         Ok(journal)
     }
 
-    /// Returns the creator of this run's temporary files.
     pub fn staging(&self) -> &Arc<Staging> {
         &self.lock.staging
     }
@@ -117,14 +116,15 @@ impl Journal {
         for entry in fs::read_dir(self.folder.join(HIDDEN_FOLDER)).into_iter().flatten().flatten() {
             let path = entry.path();
             let Ok((mut header, _)) = open_note(&path) else {
-                // Version 0.2.0 left its notes in logs that anyone could read, so those are
-                // removed.
+                // Remove the logs in which version 0.2.0 kept its notes, since anyone can read
+                // them.
                 if path.extension().is_some_and(|ending| ending == "log") {
                     fs::remove_file(path).ok();
                 }
                 continue;
             };
             let version = FileVersion::for_path(&self.folder.join(&header.output));
+            // A changed output cannot be resumed, but its header still gives this run its origin.
             let is_outdated = version != Some(header.version) && header.resumable.take().is_some();
             if version.is_none() || is_outdated {
                 fs::remove_file(&path).ok();
@@ -137,9 +137,9 @@ impl Journal {
     }
 
     /// Whether a stored note is intact, and describes exactly the work that this run would do.
-    fn is_still_valid(&self, shard: &Shard, resumable: Resumable, sum: u128) -> bool {
+    fn is_still_valid(&self, shard: &Shard, resumable: Resumable, note_checksum: u128) -> bool {
         self.work_hash(shard) == Some(resumable.work)
-            && self.stored_note(shard).and_then(checksum).is_ok_and(|found| found == sum)
+            && self.stored_note(shard).and_then(checksum).is_ok_and(|found| found == note_checksum)
     }
 
     /// Returns a hash of all that a shard's output depends on, including its input's present state.
@@ -176,7 +176,7 @@ impl Journal {
             return Ok(());
         }
         match self.write_note(&path, shard, note) {
-            // Another run is doing the very same work.
+            // Another run with the same inputs and settings has just written this note.
             Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
             written => written.map_err(Error::storing(path.display())),
         }
@@ -194,14 +194,15 @@ impl Journal {
             return Ok(());
         };
         let ranges = note.map_or(&[][..], |(_, ranges)| ranges);
-        let sum = checksum(self.spool.reader(ranges))?;
+        let note_checksum = checksum(self.spool.reader(ranges))?;
         let header = NoteHeader {
             output: output.to_string_lossy().into(),
             version,
             origin: shard.origin.to_vec(),
-            resumable: note.map(|(resumable, _)| (resumable, sum)),
+            resumable: note.map(|(resumable, _)| (resumable, note_checksum)),
         };
         fs::create_dir_all(self.folder.join(HIDDEN_FOLDER))?;
+        // `true` makes the file private.
         let mut file = BufWriter::new(platform::create_new(path, true)?);
         serde_json::to_writer(&mut file, &header)?;
         file.write_all(b"\n")?;
@@ -262,9 +263,9 @@ pub type SpoolRange = Range<u64>;
 /// An append-only store that threads share, and that is read back later in the run. It takes
 /// bounded memory.
 ///
-/// A mount of a bucket may write a file only once, from start to end, and shows it only once it is
-/// closed. So the latest bytes are kept in memory, and whenever there are enough of them they go to
-/// a private temporary file of their own, a *segment*.
+/// A mounted cloud bucket may write a file only once, from start to end, and shows it only once it
+/// is closed. So the latest bytes are kept in memory, and whenever there are enough of them they go
+/// to a private temporary file of their own, a *segment*.
 pub struct Spool {
     folder: PathBuf,
     staging: Arc<Staging>,
@@ -366,9 +367,9 @@ pub struct SpoolWriter<'a> {
 
 impl Write for SpoolWriter<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let piece = &bytes[..bytes.len().min(MAX_APPEND_BYTES)];
-        self.ranges.push(self.spool.append(piece)?);
-        Ok(piece.len())
+        let block = &bytes[..bytes.len().min(MAX_APPEND_BYTES)];
+        self.ranges.push(self.spool.append(block)?);
+        Ok(block.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -407,14 +408,14 @@ mod tests {
     fn bytes_come_back_in_any_order_and_leave_no_file() {
         let folder = tempfile::tempdir().unwrap();
         let spool = Spool::new(folder.path(), &Staging::new());
-        let mut pieces = Vec::from_iter((0..50).map(|byte| vec![byte; usize::from(byte) * 1000]));
-        let mut ranges = Vec::from_iter(pieces.iter().map(|piece| spool.append(piece).unwrap()));
+        let mut blocks = Vec::from_iter((0..50).map(|byte| vec![byte; usize::from(byte) * 1000]));
+        let mut ranges = Vec::from_iter(blocks.iter().map(|block| spool.append(block).unwrap()));
         assert!(fs::read_dir(&folder).unwrap().count() > 3);
         for _ in 0..2 {
             let mut bytes = Vec::new();
             spool.reader(&ranges).read_to_end(&mut bytes).unwrap();
-            assert!(bytes == pieces.concat());
-            pieces.reverse();
+            assert!(bytes == blocks.concat());
+            blocks.reverse();
             ranges.reverse();
         }
         drop(spool);

@@ -1,8 +1,9 @@
 //! Keeps apart the runs that share an output folder.
 //!
-//! Each run leaves a *lock file* there that lists its outputs, and holds a lock on that file while
-//! it lives. Runs with no output in common ignore each other. They must: on a mount that several
-//! machines share, a lock may not be seen, and a live run then looks like one that was killed.
+//! Each run puts a *lock file* in the folder, lists its outputs in the file, and keeps it locked
+//! until the run ends. Runs with no output in common must ignore each other: on a mount that
+//! several machines share, a lock may be invisible, so a live run can look like a killed one whose
+//! temporary files should be removed.
 //!
 //! No run ever waits for another. Each locks its own file first, then looks at the other lock
 //! files, and only then at the results in the folder. So of two runs that conflict, the one that
@@ -27,7 +28,7 @@ use crate::io::output::staging::{
 use crate::io::{PathError, platform, uncompressed_name};
 
 /// The label that marks a temporary file's name as that of a lock file.
-const LABEL: &str = "claim";
+const LOCK_LABEL: &str = "claim";
 
 /// A run's lock on its outputs in a folder. Dropping it releases the lock and removes the lock
 /// file.
@@ -42,9 +43,8 @@ pub struct FolderLock {
 #[derive(Serialize, Deserialize)]
 struct Manifest {
     /// A map from a hash of each output's relative path to a hash of all that determines its
-    /// content. The path is taken as if the input were neither cut nor compressed.
+    /// content. The path has no part number and no compression extension.
     outputs: BTreeMap<u64, u64>,
-    /// Whether the run has `--resume`.
     resumes: bool,
     /// The folders that the run's temporary files go in.
     folders: BTreeSet<OsString>,
@@ -54,15 +54,15 @@ impl FolderLock {
     /// Locks the plan's outputs. A run that `resumes` also removes the temporary files of killed
     /// runs that had any of those outputs.
     ///
-    /// Fails if a live run writes different content to one of the outputs, or if both runs resume
-    /// it.
+    /// Fails if a live run writes different content to one of the outputs, or if both runs share an
+    /// output and have `--resume`.
     pub fn acquire(plan: &Plan, settings: &str, resumes: bool) -> Result<Self> {
         let manifest = Manifest::new(plan, settings, resumes);
         // A run's name starts with a hash of its outputs, so that it can be recognized even if it
         // is killed before it has listed them in its lock file.
-        let name_start =
+        let outputs_hash =
             format!("{:08x}", manifest.outputs.keys().fold(0, |all, one| all ^ *one as u32));
-        let run = format!("{name_start}{}", random_name());
+        let run = format!("{outputs_hash}{}", random_name());
         let busy = || PathError::Busy { folder: plan.folder.display().to_string() }.into();
         let lock = match Self::write(&plan.folder, &run, &manifest) {
             // Another run on these inputs removed the file before it was locked, taking it for a
@@ -77,7 +77,7 @@ impl FolderLock {
                 Some(theirs) => {
                     theirs.outputs.keys().any(|output| manifest.outputs.contains_key(output))
                 }
-                None => other.starts_with(&name_start),
+                None => other.starts_with(&outputs_hash),
             };
             if !overlaps {
                 continue;
@@ -99,11 +99,10 @@ impl FolderLock {
     fn write(folder: &Path, run: &str, manifest: &Manifest) -> io::Result<Self> {
         let (mut file, temporary) = TempFile::create(lock_path(folder, run))?;
         file.write_all(&serde_json::to_vec(manifest)?)?;
-        // On a mount of a bucket, nobody can read the file until it is closed.
+        // On a mounted cloud bucket, nobody can read the file until it is closed.
         platform::close(file)?;
         let lock = File::open(&temporary.0)?;
-        // On a file system without locks, the check after the work still finds an input that was
-        // cut differently.
+        // The file system may have no locks. `run_shards` checks the folder again after the work.
         lock.lock_shared().ok();
         Ok(Self { staging: Staging::for_run(run.into()), _lock: lock, _file: temporary })
     }
@@ -136,22 +135,20 @@ impl Manifest {
     }
 }
 
-/// Returns the path of a run's lock file.
 fn lock_path(folder: &Path, run: &str) -> PathBuf {
-    folder.join(temporary_name(run, LABEL))
+    folder.join(temporary_name(run, LOCK_LABEL))
 }
 
-/// Returns the names of the runs that have a lock file in `folder`.
 fn runs_with_locks(folder: &Path) -> impl Iterator<Item = String> {
     fs::read_dir(folder).into_iter().flatten().flatten().filter_map(|entry| {
         match parse_temporary_name(&entry.file_name()) {
-            Some((run, LABEL)) => Some(run.into()),
+            Some((run, LOCK_LABEL)) => Some(run.into()),
             _ => None,
         }
     })
 }
 
-/// Whether a live run holds the lock on this file. If that cannot be told, it counts as unlocked.
+/// Whether a live run holds the lock on this file. If in doubt, returns `false`.
 fn is_locked(path: &Path) -> bool {
     let Ok(file) = File::open(path) else { return false };
     let tried = match file.try_lock() {
@@ -165,13 +162,13 @@ fn is_locked(path: &Path) -> bool {
     matches!(tried, Err(TryLockError::WouldBlock))
 }
 
-/// Removes a killed run's temporary files, except its lock file. If this run is killed meanwhile
-/// too, the next one can then still find the rest.
+/// Removes a killed run's temporary files. Its lock file is spared, so that if this run is killed
+/// midway too, the next one can still find the remaining files.
 fn remove_temporaries(run: &str, folders: BTreeSet<&OsString>) {
     for entry in folders.into_iter().flat_map(fs::read_dir).flatten().flatten() {
         if let Some((owner, label)) = parse_temporary_name(&entry.file_name())
             && owner == run
-            && label != LABEL
+            && label != LOCK_LABEL
         {
             fs::remove_file(entry.path()).ok();
         }

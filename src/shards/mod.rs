@@ -1,4 +1,5 @@
-//! Runs a task into a folder, with one output file, or *shard*, for each input or part of an input.
+//! Runs a task into a folder, with one output file, or *shard*, for each input, or for each *part*
+//! if `--parts` cuts the inputs up.
 //!
 //! A run goes through these steps:
 //!
@@ -6,15 +7,15 @@
 //!   lose data.
 //! - Opening the [`Journal`] takes the folder's [`lock`], and finds the shards that `--resume` can
 //!   skip.
-//! - Each remaining shard is a [`job`] of the scheduler. Workers write its lines to a temporary
-//!   file, and its counts, warnings and bad records to a *note* in the journal.
-//! - On the calling thread, the [`coordinator`] has the [`committer`] rename each finished file,
-//!   and replays the notes in input order.
+//! - Each remaining shard is a [`job`] of the scheduler. Worker threads write its lines to a
+//!   temporary file, and its counts, warnings and *bad* (unusable) records to a *note* in the
+//!   journal.
+//! - On the calling thread, the [`coordinator`] *commits* each finished file by renaming it, and
+//!   *replays* the notes: it reports what they hold, in input order.
 //!
 //! Because of that replay, the statistics, warnings, rejects and first error are those of a run
-//! into one file. To resume is to replay an earlier run's note in place of the work.
+//! into one file. `--resume` replays an earlier run's note instead of redoing the shard.
 
-mod committer;
 mod coordinator;
 mod job;
 mod journal;
@@ -45,7 +46,6 @@ pub struct Folder {
 }
 
 impl Folder {
-    /// Returns the shards that no earlier run has finished.
     pub fn unfinished_shards(&self) -> impl Iterator<Item = &Shard> {
         let shards = self.plan.shards.iter().zip(&self.journal.earlier);
         shards.filter(|(_, earlier)| earlier.is_none()).map(|(shard, _)| shard)
@@ -57,8 +57,8 @@ const MAX_REPORTS: usize = 1024;
 
 /// The result of a run that got through all its shards.
 pub enum Ending {
-    /// No shard failed. If the run met no good record, `withheld` names the first existing output
-    /// that was therefore not replaced.
+    /// No shard failed. A run that finds no usable record replaces no existing output, and
+    /// `withheld` then names the first output that was kept.
     Whole { stats: Box<Stats>, withheld: Option<String> },
     /// The shards with these indices failed, and the run kept going. The sink has been told of each
     /// error, including `first`, the earliest in input order.
@@ -81,26 +81,29 @@ pub fn run_shards(
     let work = RecordWork::new(task, options);
     let weights =
         Weights::new(folder.unfinished_shards().map(|shard| (shard.codec(), shard.size())));
-    let progress =
-        &Progress { weighted_bytes: 0.into(), records: 0.into(), end: plan.shards.len().into() };
+    let progress = &Progress {
+        weighted_bytes: 0.into(),
+        records: 0.into(),
+        cancelled_from: plan.shards.len().into(),
+    };
     let (reports, reported) = sync_channel(MAX_REPORTS);
     let wanted_skips = sink.wanted_skips();
     let jobs = ShardJobs { folder, options, wanted_skips, progress, weights, reports };
     let mut coordinator = Coordinator::new(folder, progress, sink, totals);
     let coordinated =
         run_many(jobs, &work, thread_count(options.threads), || coordinator.run(reported))?;
-    let stored = plan.sync();
+    let synced = plan.sync();
 
     let Coordinator { committer, replay, failures, .. } = coordinator;
     let withheld = committer.into_first_withheld();
     coordinated?;
     match failures.first {
         Some((_, first)) if !keeps_going => Err(first),
-        Some((_, first)) => stored.map(|()| Ending::Partial { failed: failures.all, first }),
+        Some((_, first)) => synced.map(|()| Ending::Partial { failed: failures.all, first }),
         None => {
-            stored?;
-            // A run whose lock could not be seen may have written an input in another form
-            // meanwhile.
+            synced?;
+            // Locks may not work across machines, so check again that no other run has written the
+            // same results with another compression or number of parts.
             refuse_other_forms(plan)?;
             let stats = add_run_info(replay.into_stats(), totals, options, started)?;
             Ok(Ending::Whole { stats: stats.into(), withheld })

@@ -1,8 +1,9 @@
 //! Gives each input its output in a folder, and checks that writing those outputs is safe.
 //!
-//! An output has its input's path within the input folder, with a number added if the input is cut
-//! into parts. The `refuse_*` functions reject outputs that would overwrite an input, each other or
-//! the results of another input, or that would double records.
+//! A *shard* is an input file with its own output, or one *part* of a file that `--parts` has cut
+//! at line ends. The output has the input's path within the input folder, plus any part number. The
+//! `refuse_*` functions reject outputs that would overwrite an input, each other or the results of
+//! another input, or that would put the same records in the folder twice.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ffi::OsString;
@@ -17,18 +18,17 @@ use crate::io::output::{Staging, future_identity, relative_origin, sync_together
 use crate::io::platform::{self, Identity};
 use crate::io::{
     Codec, Discovery, Input, OutputFormat, Part, PathError, RegularFile, Resolver,
-    are_case_aliases, folder_of, hash_ignoring_case, is_dataset, is_hidden, open_line_file,
+    are_case_aliases, folder_of, hash_ignoring_case, is_data_file, is_hidden, open_line_file,
     resolved, uncompressed_name,
 };
 
-/// The shards that a run will write to an output folder.
 pub struct Plan {
     pub folder: PathBuf,
     /// The shards, in input order.
     pub shards: Vec<Shard>,
     /// The number of parts that each input is cut into, if it is cut.
     pub parts: Option<u32>,
-    /// The run's other outputs: its statistics and its rejects.
+    /// The run's other outputs: the files of `--stats` and `--rejects`.
     side_files: Vec<PathBuf>,
 }
 
@@ -64,7 +64,6 @@ impl Plan {
         self.shards.iter().filter_map(|shard| shard.whole_output().parent()).collect()
     }
 
-    /// Creates the folders that outputs go in.
     pub fn make_folders(&self) -> Result<()> {
         for subfolder in self.subfolders() {
             let path = self.folder.join(subfolder);
@@ -92,20 +91,18 @@ impl Plan {
     }
 }
 
-/// An input file, or a part of one, that gets an output file of its own.
 pub struct Shard {
     /// The name of the whole input, for messages.
     pub name: String,
     pub(super) file: RegularFile,
-    /// The input's path relative to the output, which is stored with the output. See [origin](crate::io::output::read_origin).
+    /// The input's path [relative to the output](relative_origin), which is stored with the output.
     pub origin: Arc<[u8]>,
     /// The index of this part and the number of parts, if the input is cut.
     pub part: Option<(u32, u32)>,
 }
 
 impl Shard {
-    /// Returns the shard of a whole input, whose output goes in `folder`. Fails unless the input is a
-    /// regular file.
+    /// Returns the shard of an uncut input. Fails unless the input is a regular file.
     fn whole(input: Input, folder: &Path, resolver: &mut Resolver) -> Result<Self> {
         let (name, file) = input.into_file();
         let Some(file) = file else { return Err(PathError::Unnamed { input: name }.into()) };
@@ -121,12 +118,11 @@ impl Shard {
         self.part.is_none_or(|(index, _)| index == 0)
     }
 
-    /// Returns an input that reads only this shard's bytes.
     pub fn input(&self) -> Input {
         Input::from_file(&self.name, self.file.clone(), self.size())
     }
 
-    /// Returns the number of stored bytes in the shard's input.
+    /// Returns the size of the shard's input, before decompression.
     pub fn size(&self) -> u64 {
         let file_size = self.file.version.size;
         match &self.file.part {
@@ -173,8 +169,7 @@ impl Shard {
             } else if even_end <= start {
                 start
             } else {
-                // The search starts just before the even cut, so that a line that ends right there
-                // counts.
+                // Start two bytes early, to see the `}` and line break of a line that ends there.
                 let from = even_end.saturating_sub(2).max(start);
                 let cut =
                     whole.next_boundary(from, u64::MAX).map_err(Error::reading(&self.name))?;
@@ -203,8 +198,8 @@ fn part_path(whole: &Path, index: u32, parts: u32) -> PathBuf {
 /// Reverses [`part_path`]: returns the path of the whole and the number of parts, or `None` if
 /// `part` is not named like a part.
 fn parse_part_path(part: &Path) -> Option<(PathBuf, u32)> {
-    let unpacked = uncompressed_name(part);
-    let stem = unpacked.file_stem()?.to_str()?;
+    let uncompressed = uncompressed_name(part);
+    let stem = uncompressed.file_stem()?.to_str()?;
     let (stem, numbers) = stem.split_at_checked(stem.len().checked_sub(PART_SUFFIX.len())?)?;
     let (index, parts) = numbers.strip_prefix('-')?.split_once("-of-")?;
     let parts = parts.parse().ok()?;
@@ -214,9 +209,9 @@ fn parse_part_path(part: &Path) -> Option<(PathBuf, u32)> {
 
 /// Replaces the stem of a file name, and keeps both its extension and any compression extension.
 fn with_stem(path: &Path, mut name: OsString) -> PathBuf {
-    let unpacked = uncompressed_name(path);
-    let codec_extension = path.extension().filter(|_| unpacked != path);
-    for extension in unpacked.extension().into_iter().chain(codec_extension) {
+    let uncompressed = uncompressed_name(path);
+    let codec_extension = path.extension().filter(|_| uncompressed != path);
+    for extension in uncompressed.extension().into_iter().chain(codec_extension) {
         name.push(".");
         name.push(extension);
     }
@@ -228,17 +223,18 @@ fn with_stem(path: &Path, mut name: OsString) -> PathBuf {
 ///
 /// Paths are never compared as they are spelt. Files and folders that exist are compared by their
 /// identity, and the others by the resolved path that they will have.
-pub fn refuse_clashes(plan: &Plan, found: &Discovery) -> Result<()> {
+pub fn refuse_clashes(plan: &Plan, discovery: &Discovery) -> Result<()> {
     let subfolders = plan.subfolders().into_iter().map(|subfolder| plan.folder.join(subfolder));
     for folder in [plan.folder.clone()].into_iter().chain(subfolders) {
-        found.refuse_output(&folder, &resolved(&folder), true)?;
+        let is_folder = true;
+        discovery.refuse_output(&folder, &resolved(&folder), is_folder)?;
     }
     refuse_shared_files(plan)?;
-    let mut by_unpacked_name = HashMap::new();
+    let mut by_uncompressed_name = HashMap::new();
     for shard in &plan.shards {
         let output = plan.path_of(shard);
         OutputFormat::Ndjson.refuse_misnamed(&output)?;
-        if let Some(twin) = by_unpacked_name.insert(uncompressed_name(&output), shard) {
+        if let Some(twin) = by_uncompressed_name.insert(uncompressed_name(&output), shard) {
             let [output, twin] =
                 [output, plan.path_of(twin)].map(|path| path.display().to_string());
             return Err(PathError::BesideTwin { output, twin }.into());
@@ -290,9 +286,10 @@ impl FileRoles<'_> {
     /// Records a file's role, and returns the role that it already had, if any. A file without an
     /// identity may have several roles, and is not recorded.
     fn add(&mut self, role: Role, identity: Option<Identity>, path: &Path) -> Option<Role> {
-        let same = self.by_identity.insert(identity?, role);
-        let namesake = self.by_spelling.insert(hash_ignoring_case(path), role);
-        same.or_else(|| namesake.filter(|&other| are_case_aliases(&self.path_of(other), path)))
+        let same_file = self.by_identity.insert(identity?, role);
+        let other_case = self.by_spelling.insert(hash_ignoring_case(path), role);
+        same_file
+            .or_else(|| other_case.filter(|&other| are_case_aliases(&self.path_of(other), path)))
     }
 
     /// Records an output, and fails if the file already has a role.
@@ -320,8 +317,8 @@ impl FileRoles<'_> {
     }
 }
 
-/// Fails if the shard's existing output, whose stored origin is `origin`, was made from another
-/// input.
+/// Fails if the shard's existing output, which records `origin` as its input, was made from another
+/// input than the shard's.
 pub fn refuse_other_origin(plan: &Plan, shard: &Shard, origin: &[u8]) -> Result<()> {
     if *origin == *shard.origin {
         return Ok(());
@@ -336,11 +333,10 @@ pub fn refuse_other_origin(plan: &Plan, shard: &Shard, origin: &[u8]) -> Result<
 /// with another compression, or in another number of parts.
 pub fn refuse_other_forms(plan: &Plan) -> Result<()> {
     let Plan { folder, shards, parts, .. } = plan;
-    // Parts are recognized by their names as text, which must work for names that are not UTF-8
-    // too.
+    // Part names are parsed as text, so convert any name that is not UTF-8 on both sides.
     let as_text = |path: &Path| PathBuf::from(&*path.to_string_lossy());
     let firsts = shards.iter().filter(|shard| shard.is_first());
-    let by_unpacked_name: HashMap<PathBuf, &Shard> =
+    let by_uncompressed_name: HashMap<PathBuf, &Shard> =
         firsts.map(|shard| (uncompressed_name(&as_text(shard.whole_output())), shard)).collect();
     for subfolder in plan.subfolders() {
         let listing = fs::read_dir(resolved(&folder.join(subfolder)));
@@ -350,7 +346,7 @@ pub fn refuse_other_forms(plan: &Plan) -> Result<()> {
             let as_part = parse_part_path(&file).map(|(whole, parts)| (whole, Some(parts)));
             let readings = [Some((file.clone(), None)), as_part].into_iter().flatten();
             let matches = Vec::from_iter(readings.filter_map(|(whole, cut)| {
-                let shard = by_unpacked_name.get(&uncompressed_name(&whole))?;
+                let shard = by_uncompressed_name.get(&uncompressed_name(&whole))?;
                 Some((shard, cut == *parts, whole == as_text(shard.whole_output())))
             }));
             let is_ours = matches.iter().any(|&(_, same_cut, same_name)| same_cut && same_name);
@@ -386,7 +382,7 @@ pub fn leftovers(plan: &Plan, failed: &[usize], staging: &Staging) -> Vec<PathBu
     let walk = WalkDir::new(&plan.folder).follow_links(true).min_depth(1).into_iter();
     let mut leftovers = Vec::new();
     for entry in walk.filter_entry(|entry| !is_hidden(entry.path())).flatten() {
-        if entry.file_type().is_file() && is_dataset(entry.path()) && !is_ours(entry.path()) {
+        if entry.file_type().is_file() && is_data_file(entry.path()) && !is_ours(entry.path()) {
             leftovers.push(entry.into_path());
         }
     }

@@ -1,9 +1,10 @@
-//! Framing for input that is not line-delimited: arrays of records, records that span lines, and
-//! records with nothing between them.
+//! Framing (finding where records start and end) for *documents*, which are inputs that are not
+//! line-delimited: arrays of records, records that span lines, and records joined as in `}{`.
 //!
-//! A record's end is found by counting brackets, which can resume wherever a read left off. The
-//! workers check the syntax. A [`DocumentFramer`] checks it only while a record stays open, so that
-//! a missing bracket is reported soon instead of swallowing the rest of the input.
+//! A record's end is found by counting brackets, which can resume wherever a read left off. Worker
+//! threads check the syntax later. A [`DocumentFramer`] checks it only while a record stays open,
+//! so that a missing bracket is reported soon instead of swallowing the rest of the input.
+//! [`super`] defines *pending text* and *oversized*.
 
 use candymill_base::json::syntax::{self, SyntaxErrorKind, is_space, skip_space};
 use candymill_base::json::syntax_report::SyntaxReport;
@@ -21,8 +22,7 @@ pub struct DocumentFramer {
     record: Option<BracketScanner>,
     /// Whether the framer is inside an oversized record, whose start has already been emitted.
     skipping: bool,
-    /// Whether broken syntax in a record is a framing error, instead of being left for the workers
-    /// to find.
+    /// Whether to check each record's syntax here, instead of leaving that to the workers.
     checks_syntax: bool,
 }
 
@@ -36,11 +36,11 @@ enum Position {
 }
 
 impl DocumentFramer {
-    pub fn new(line: u64, checks_syntax: bool) -> Self {
-        Self { line, position: Position::TopLevel, record: None, skipping: false, checks_syntax }
+    pub fn new(line: u64) -> Self {
+        let position = Position::TopLevel;
+        Self { line, position, record: None, skipping: false, checks_syntax: false }
     }
 
-    /// Whether the pending text is outside any array or record.
     pub fn is_at_top_level(&self) -> bool {
         self.position == Position::TopLevel && self.record.is_none()
     }
@@ -112,6 +112,7 @@ impl DocumentFramer {
             end = Some(text.len());
         }
         let seen = &text[..end.unwrap_or(text.len())];
+        // Under a low limit, wait for more of an open record, in case it has a syntax error.
         let oversized = seen.len() > limit && (end.is_some() || seen.len() > LOOKAHEAD_BYTES);
         let has_unclosed_string = scanner.has_unclosed_string(seen);
         let must_be_valid = self.checks_syntax && end.is_some() && !self.skipping;
@@ -120,6 +121,8 @@ impl DocumentFramer {
         {
             return Err(FramingError::Syntax(SyntaxReport::new(seen, error, Some(line))));
         }
+        // The workers will never parse a record that is oversized or does not end, so check it
+        // here.
         let must_check = oversized || has_unclosed_string;
         if !self.skipping
             && (end.is_none() || must_check)
@@ -156,8 +159,9 @@ impl DocumentFramer {
 
 /// The framer for records that were written without line breaks between them, as in `}{`.
 ///
-/// Such an input is a document, but usually one of lines that a careless writer joined. So broken
-/// syntax spoils only the rest of its record's first line, which is emitted as one bad record.
+/// Such an input is a document, but usually one of lines that a careless writer joined. So after
+/// broken syntax, the text from the record's start to the end of that line is emitted as one record
+/// for the parser to reject, and framing goes on.
 pub struct ConcatenatedFramer {
     pub document: DocumentFramer,
     /// The framer that takes over after broken syntax, until the end of that line.
@@ -166,7 +170,8 @@ pub struct ConcatenatedFramer {
 
 impl ConcatenatedFramer {
     pub fn new(line: u64) -> Self {
-        Self { document: DocumentFramer::new(line, true), rest_of_line: None }
+        let document = DocumentFramer { checks_syntax: true, ..DocumentFramer::new(line) };
+        Self { document, rest_of_line: None }
     }
 
     /// Says what to do with the front of the pending `text`. Fails only if the input ends inside an
@@ -193,16 +198,14 @@ impl ConcatenatedFramer {
 
 /// What a top-level JSON value is, as far as its first bytes show.
 pub enum ValueKind {
-    /// The value is an array whose items are records.
     ArrayOfRecords,
     /// The value is one record, such as an object or a bare matrix.
     Record,
-    /// More text is needed to tell.
     NeedMore,
 }
 
-/// Tells an array of records, which starts with `[{`, `[[[` or `[]`, from a bare matrix or any
-/// other value.
+/// Tells an array of records, which starts with `[{`, `[[[` or `[]`, from a bare matrix (`[[1,2]]`)
+/// or any other value.
 pub fn classify_value(text: &[u8], at_eof: bool) -> ValueKind {
     let mut bytes = text.iter().take(LOOKAHEAD_BYTES).filter(|&&byte| !is_space(byte));
     match [bytes.next(), bytes.next(), bytes.next()] {

@@ -1,9 +1,9 @@
-//! Framing for level files, which people type by hand.
+//! Framing (finding where records start and end) for level files, which people type by hand.
 //!
 //! Each level may take one line or many, whatever the others do. A valid level ends at its closing
-//! brace. The brackets of a broken level cannot be trusted, so it reaches to the next line that
-//! starts a level and is indented no further. It is emitted as one record, whose parser then names
-//! the line of the error.
+//! brace. The brackets of a broken level cannot be trusted, so it is taken to end before the next
+//! line that starts a level and is indented no further. All of it is emitted as one record, and the
+//! parser then names the line of the error. [`super`] defines *pending text* and *oversized*.
 
 use candymill_base::json::syntax::{self, skip_space};
 use candymill_base::text::BOM;
@@ -15,7 +15,6 @@ use super::{BracketScanner, Framing, FramingError, LOOKAHEAD_BYTES, Step};
 /// The most spaces that are skipped in looking for the next character on a line.
 const MAX_SPACES: usize = 256;
 
-/// The framer for level files.
 pub struct LevelFramer {
     /// The number of the line on which the pending text starts.
     pub line: u64,
@@ -27,19 +26,17 @@ pub struct LevelFramer {
 }
 
 enum State {
-    /// The framer is between two records.
+    /// Between two records.
     Between,
-    /// The framer is in a level that is valid so far. It has a scanner once a read has ended inside
-    /// the level.
+    /// In a level that is valid so far. The scanner is created once a read ends inside the level.
     Level(Option<BracketScanner>),
-    /// The framer is in a broken level, and no other level starts in its first `searched` bytes.
+    /// In a broken level. No other level starts in its first `searched` bytes.
     Broken { searched: usize },
-    /// The framer is in an oversized level, which started at the column `indent` and has already
-    /// been emitted.
+    /// In an oversized level that started at the column `indent`, and has already been emitted.
     Oversized { indent: usize },
-    /// The framer is in an array of levels.
+    /// In an array of levels.
     Array(DocumentFramer),
-    /// The framer is on a line that holds no level, and is emitted as a bad record.
+    /// On a line that is not a level. The line is emitted, for the parser to reject.
     OtherLine(LineFramer),
 }
 
@@ -50,7 +47,7 @@ impl LevelFramer {
 
     /// Says what to do with the front of the pending `text`. Fails if an array of levels is broken.
     pub fn step(&mut self, text: &[u8], at_eof: bool, limit: usize) -> Result<Step, FramingError> {
-        // Only so much of a level is looked at, however the input is cut into reads.
+        // Look at a fixed amount of a level, so that the result does not depend on the read sizes.
         let window = limit.max(LOOKAHEAD_BYTES).saturating_add(2 * MAX_SPACES);
         let seen = &text[..text.len().min(window)];
         let sees_eof = at_eof && seen.len() == text.len();
@@ -61,6 +58,7 @@ impl LevelFramer {
                 let step = document.step(text, at_eof, limit)?;
                 self.line = document.line;
                 if document.is_at_top_level() {
+                    // The array's `]` comes before the pending text, so the column is not 0.
                     self.column = 1;
                     self.state = State::Between;
                 }
@@ -110,6 +108,7 @@ impl LevelFramer {
             }
             None if is_full => {
                 self.state = State::Oversized { indent: self.column };
+                // This much is still over the limit, so the record is marked as oversized.
                 self.record(&seen[..window - MAX_SPACES], limit)
             }
             None => Step::NeedMore,
@@ -131,7 +130,7 @@ impl LevelFramer {
         (self.state, self.framing) = match classify_value(text, at_eof) {
             ValueKind::NeedMore => return Step::NeedMore,
             ValueKind::ArrayOfRecords => {
-                (State::Array(DocumentFramer::new(self.line, false)), Framing::Document)
+                (State::Array(DocumentFramer::new(self.line)), Framing::Document)
             }
             ValueKind::Record if text[0] == b'{' => (State::Level(None), Framing::Lines),
             ValueKind::Record => (State::OtherLine(LineFramer::new(self.line)), Framing::Lines),
@@ -160,11 +159,9 @@ impl LevelFramer {
     }
 }
 
-/// The result of checking a level's syntax.
 enum Check {
     /// The level ends at this offset. It is either valid, or broken but only one line long.
     EndsAt(usize),
-    /// More text is needed to tell.
     Unfinished,
     /// The level is broken, and may go on past the line of its error.
     Broken,
@@ -178,7 +175,7 @@ fn check_level(
     sees_eof: bool,
     is_last_look: bool,
 ) -> Check {
-    // The bracket count resumes from the last read, whereas the syntax check would start over.
+    // Try the bracket count first: it resumes after a read, whereas the syntax check starts over.
     if let Some(scanner) = unfinished
         && !(sees_eof || is_last_look)
         && scanner.find_end(text).is_none()
@@ -192,6 +189,7 @@ fn check_level(
         Ok(end) => {
             match text[end..].iter().take(MAX_SPACES).find(|byte| !b" \t\r".contains(byte)) {
                 None if !sees_eof && text.len() < end + MAX_SPACES => return Check::Unfinished,
+                // Only a line end, another level or a byte order mark (0xEF) may follow.
                 Some(byte) if !b"\n{[\xef".contains(byte) => end,
                 _ => return Check::EndsAt(end),
             }

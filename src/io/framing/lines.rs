@@ -1,4 +1,5 @@
-//! Framing for line-delimited input, such as NDJSON.
+//! Framing (finding where records start and end) for line-delimited input, such as NDJSON.
+//! [`super`] defines *pending text* and *oversized*.
 //!
 //! A record is normally one line, and blank lines are skipped. There are two exceptions. A line may
 //! hold several records, which is what `cat` makes of files without a final newline. And a record
@@ -14,7 +15,6 @@ use candymill_base::text::bom_len;
 
 use super::{BracketScanner, LOOKAHEAD_BYTES, OVERSIZED_PREFIX_BYTES, Step};
 
-/// The framer for line-delimited input.
 #[derive(Default)]
 pub struct LineFramer {
     /// The number of the line on which the pending text starts.
@@ -29,7 +29,7 @@ pub struct LineFramer {
     label_scanner: LabelScanner,
     /// Whether the pending text is the rest of a line from which a record has been split off.
     is_mid_line: bool,
-    /// The length that an unfinished line had when it was last found to have no split point.
+    /// The length that an unfinished line had when [`split_point`] last found no second record.
     unsplit_len: usize,
 }
 
@@ -64,7 +64,7 @@ impl LineFramer {
     #[inline(always)]
     pub fn step(&mut self, text: &[u8], at_eof: bool, limit: usize) -> Step {
         let line = self.line;
-        // The reader may put back the rest of a long line, and offer it again in pieces.
+        // The reader may put back the rest of a long line, and offer it again a little at a time.
         self.searched = self.searched.min(text.len());
         let (end, consumed) = match memchr::memchr(b'\n', &text[self.searched..]) {
             Some(found) => (self.searched + found, self.searched + found + 1),
@@ -101,7 +101,7 @@ impl LineFramer {
         if self.skipping || self.label_breaks > 0 {
             return None;
         }
-        // Only so much of a line is sure to be seen at once, however the input is cut into reads.
+        // Look at a fixed amount of the line, so that the result does not depend on the read sizes.
         let Range { start, end } = content(line);
         let seen = (end - start).min(limit.max(OVERSIZED_PREFIX_BYTES).saturating_add(1));
         let (len, next) = split_point(&line[start..start + seen])?;
@@ -120,7 +120,8 @@ impl LineFramer {
         at_eof: bool,
         limit: usize,
     ) -> Option<Step> {
-        // A line past the limit may have been emitted before its end came.
+        // An oversized line is never joined: with smaller reads, it would already have been
+        // emitted.
         let is_oversized = line.len() > limit.max(OVERSIZED_PREFIX_BYTES);
         if self.skipping || self.label_breaks > 0 || is_oversized {
             return None;
@@ -193,10 +194,10 @@ fn split_point(line: &[u8]) -> Option<(usize, usize)> {
 pub fn may_be_joined(line: &[u8]) -> bool {
     match line {
         [b'{', inside @ .., _] => {
+            // `inside` starts at offset 1 of `line`, so `brace + 2` is just past the brace.
             memchr::memchr_iter(b'}', inside).any(|brace| next_record(line, brace + 2).is_some())
         }
-        // A matrix has too many brackets to visit each, so blocks of it are tested without
-        // branches.
+        // A matrix has too many `]` to visit each, so test blocks of it without branches.
         [b'[', after @ ..] => line.chunks(64).zip(after.chunks(64)).any(|(bytes, next_bytes)| {
             bytes.iter().zip(next_bytes).fold(false, |found, (&byte, &next)| {
                 found | ((byte == b']') & (next != b',') & (next != b']'))
@@ -208,8 +209,8 @@ pub fn may_be_joined(line: &[u8]) -> bool {
 
 /// Returns the start of an object or array that follows `at`, past whitespace and byte order marks.
 fn next_record(line: &[u8], at: usize) -> Option<usize> {
-    let marks = skip_space(line, at);
-    let start = skip_space(line, marks + bom_len(&line[marks..]));
+    let bom_start = skip_space(line, at);
+    let start = skip_space(line, bom_start + bom_len(&line[bom_start..]));
     matches!(line.get(start), Some(b'{' | b'[')).then_some(start)
 }
 
@@ -239,7 +240,7 @@ impl LabelScanner {
             _ => return Some(0),
         }
         let matrix = &text[start..text.len().min(start.saturating_add(max_len))];
-        // Most matrices are on the label's line, and need no second walk.
+        // Most matrices are on the label's line, and need no syntax check here.
         let first_line = &text[..memchr::memchr(b'\n', text).unwrap_or(text.len())];
         if first_line.trim_ascii_end().ends_with(b"]]") {
             return Some(0);

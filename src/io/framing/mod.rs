@@ -1,12 +1,13 @@
-//! Framing: finds where records start and end, in text that arrives piece by piece.
+//! Framing: finds where records start and end, in text that arrives a little at a time.
 //!
 //! A [`Framer`] does no I/O and holds no text. Its caller keeps the *pending text*, which has been
 //! read but not yet consumed, and passes all of it to [`Framer::step`]. The [`Step`] that comes
 //! back emits a record, skips some bytes, or asks for more text. The records are the same however
 //! the input is divided into reads.
 //!
-//! The first record decides, once, whether an input is line-delimited ([`lines`]) or a JSON
-//! document ([`document`]). Level files have a framing of their own ([`levels`]).
+//! The first record decides, once, whether an input is line-delimited ([`lines`]) or a *document*,
+//! whose JSON values may have any layout ([`document`]). Level files have a framing of their own
+//! ([`levels`]).
 //!
 //! A record that is longer than the limit is *oversized*. Only its start is emitted, and the rest
 //! is skipped as it arrives, so that memory stays bounded.
@@ -28,7 +29,7 @@ pub use lines::{LineFramer, may_be_joined};
 use super::MAX_RECORD_BYTES;
 use super::decompress::Format;
 
-/// The number of bytes that are kept of an oversized record, for the rejects file.
+/// The number of bytes that are kept of an oversized record, to show in the `--rejects` file.
 const OVERSIZED_PREFIX_BYTES: usize = 1024;
 
 /// The number of bytes that a framer may look ahead to decide something, however low the record
@@ -36,7 +37,7 @@ const OVERSIZED_PREFIX_BYTES: usize = 1024;
 const LOOKAHEAD_BYTES: usize = 1 << 20;
 
 /// The state machine that finds the records of one input. It detects the input's framing, and then
-/// delegates to the framer for that.
+/// delegates to the matching framer.
 pub struct Framer {
     /// The length of the longest record that is accepted, in bytes.
     limit: usize,
@@ -58,13 +59,11 @@ impl Framer {
         Self { limit, state: State::Undecided { line: 1, first: FirstRecord::default() } }
     }
 
-    /// Returns a framer for text that is known to be line-delimited, and starts on the given
-    /// `line`.
+    /// Returns a framer for text that is known to be line-delimited, and starts on `line`.
     pub fn for_lines(limit: usize, line: u64) -> Self {
         Self { limit, state: State::Lines(LineFramer::new(line)) }
     }
 
-    /// Returns a framer for a level file.
     pub fn for_levels(limit: usize) -> Self {
         Self { limit, state: State::Levels(LevelFramer::new()) }
     }
@@ -79,8 +78,7 @@ impl Framer {
         matches!(&self.state, State::Lines(lines) if lines.is_between_lines())
     }
 
-    /// Returns how records are being told apart. Until that is decided, it returns
-    /// [`Framing::Lines`].
+    /// Returns how records are being told apart, which is [`Framing::Lines`] until that is decided.
     #[inline(always)]
     pub fn framing(&self) -> Framing {
         match self.state {
@@ -133,7 +131,7 @@ impl Framer {
                     max_len,
                 ) {
                     None => return Ok(Step::NeedMore),
-                    Some(Framing::Document) => State::Document(DocumentFramer::new(*line, false)),
+                    Some(Framing::Document) => State::Document(DocumentFramer::new(*line)),
                     Some(Framing::Concatenated) => {
                         State::Concatenated(ConcatenatedFramer::new(*line))
                     }
@@ -205,19 +203,20 @@ pub enum FramingError {
     UnclosedRecord,
 }
 
-/// Whether an input can be cut at any line end, as far as its first record shows. Fails if the
-/// input cannot be read.
+/// Whether Spark may cut an input at any line end and process the splits separately, as far as the
+/// first record shows. Fails if the input cannot be read.
 pub fn can_split(mut stored: impl Read) -> io::Result<bool> {
-    let mut read_on = |text: &mut Vec<u8>| stored.by_ref().take(64 << 10).read_to_end(text);
+    let mut read_more = |text: &mut Vec<u8>| stored.by_ref().take(64 << 10).read_to_end(text);
     let mut text = Vec::new();
-    let mut at_eof = read_on(&mut text)? == 0;
+    let mut at_eof = read_more(&mut text)? == 0;
+    // An unsupported format counts as plain, and is reported when it is read.
     let is_plain =
         matches!(Format::detect(&text, true), Some(Format::Text | Format::Unsupported(_)));
     let mut framer = Framer::new(MAX_RECORD_BYTES);
     while is_plain && framer.framing() == Framing::Lines {
         match framer.step(&text, at_eof) {
             Ok(Step::Skip(consumed)) => drop(text.drain(..consumed)),
-            Ok(Step::NeedMore) if !at_eof => at_eof = read_on(&mut text)? == 0,
+            Ok(Step::NeedMore) if !at_eof => at_eof = read_more(&mut text)? == 0,
             Ok(Step::Record { text: range, .. }) => {
                 let record = text[range].trim_ascii_start();
                 let is_json = matches!(record, [b'{' | b'[', ..]);
@@ -274,6 +273,7 @@ fn detect_framing(
     let seen = &text[..end.unwrap_or(text.len())];
     let syntax_error = scanner.syntax_error(seen, end.is_some() || is_too_long);
     let is_broken = syntax_error.is_some_and(|error| error.kind != SyntaxErrorKind::TooDeep);
+    // A first value that breaks is taken for one bad line, so that the lines after it still count.
     if is_broken || scanner.has_unclosed_string(seen) || (at_eof && end.is_none()) {
         return Some(Framing::Lines);
     }
@@ -290,12 +290,10 @@ fn is_pretty_printed(text: &[u8]) -> bool {
 /// strings, and checks no other syntax.
 #[derive(Default)]
 struct BracketScanner {
-    /// The number of line breaks that have been scanned.
     line_breaks: u64,
-    /// The offset from which the scan goes on.
-    scanned: usize,
+    scanned_len: usize,
     /// The length that the text had when its syntax was last checked.
-    checked: usize,
+    checked_len: usize,
     depth: u64,
     in_string: bool,
     escaped: bool,
@@ -305,9 +303,9 @@ impl BracketScanner {
     /// Goes on scanning `text`, which starts with the value, and returns the value's length once
     /// that is known.
     fn find_end(&mut self, text: &[u8]) -> Option<usize> {
-        while let Some(&byte) = text.get(self.scanned) {
-            let at = self.scanned;
-            self.scanned += 1;
+        while let Some(&byte) = text.get(self.scanned_len) {
+            let at = self.scanned_len;
+            self.scanned_len += 1;
             match byte {
                 // No string holds a line break, so a missing quote shows here.
                 b'\n' if self.in_string => {
@@ -321,7 +319,7 @@ impl BracketScanner {
                 _ if self.in_string => {}
                 b'[' | b'{' => {
                     self.depth += 1;
-                    self.scanned += cells_len(&text[self.scanned..]);
+                    self.scanned_len += row_blocks_len(&text[self.scanned_len..]);
                 }
                 b']' | b'}' | b',' | b' ' | b'\t' | b'\r' | b'\n' if self.depth == 0 => {
                     return Some(at);
@@ -348,17 +346,17 @@ impl BracketScanner {
     /// Notes that the caller has dropped the text scanned so far, so that the next text continues
     /// the value.
     fn forget_text(&mut self) {
-        self.scanned = 0;
+        self.scanned_len = 0;
     }
 
     /// Returns a syntax error in `text` that more text cannot mend, if it finds one. Unless `force`
     /// is set, a long value is checked only each time that it has doubled, which keeps the total
     /// work linear.
     fn syntax_error(&mut self, text: &[u8], force: bool) -> Option<SyntaxError> {
-        if !force && text.len() > (16 << 10) && text.len() < 2 * self.checked {
+        if !force && text.len() > (16 << 10) && text.len() < 2 * self.checked_len {
             return None;
         }
-        self.checked = text.len();
+        self.checked_len = text.len();
         let walked = syntax::structure(text).and_then(|end| syntax::end(text, end));
         walked.err().filter(|error| error.at < text.len())
     }
@@ -367,8 +365,9 @@ impl BracketScanner {
 /// Returns the length of the 16-byte blocks at the start of `text` that hold only digits, commas
 /// and spaces, as most of a long row does. Skipping them makes a run on an array of huge boards
 /// three times as fast.
-fn cells_len(text: &[u8]) -> usize {
+fn row_blocks_len(text: &[u8]) -> usize {
     let is_in_row = |byte: u8| byte.is_ascii_digit() | (byte == b',') | (byte == b' ');
-    let is_cells = |block: &&[u8; 16]| block.iter().fold(true, |all, &byte| all & is_in_row(byte));
-    16 * text.as_chunks().0.iter().take_while(is_cells).count()
+    let is_row_block =
+        |block: &&[u8; 16]| block.iter().fold(true, |all, &byte| all & is_in_row(byte));
+    16 * text.as_chunks().0.iter().take_while(is_row_block).count()
 }

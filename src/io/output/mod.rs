@@ -4,8 +4,9 @@
 //! hidden name beside its destination, and [`commit`] syncs and renames it. Pipes, devices and
 //! inherited descriptors cannot be replaced, so they are written directly.
 //!
-//! A run's results arrive already compressed by the workers. A *side file* is any other output,
-//! such as the rejects or the statistics, and is compressed here.
+//! A run's results arrive already compressed by the worker threads. A *side file* is any other
+//! output, such as that of `--rejects` or `--stats`, and is compressed here. A *shard* is one
+//! input's own results file in an output folder.
 
 pub mod signals;
 pub mod staging;
@@ -24,8 +25,7 @@ use super::paths::{MAX_LINKS, PathError, are_case_aliases, folder_of, resolved};
 use super::platform::{self, Identity, STDERR, STDOUT};
 use super::source::Input;
 
-/// The number of bytes of a side file's text that are compressed at a time.
-const SIDE_FILE_BYTES: usize = 256 << 10;
+const SIDE_FILE_BUFFER_BYTES: usize = 256 << 10;
 
 /// The size under which a shard is not synced on its own, but with others by [`sync_together`].
 /// Waiting for the disk would take far longer than making such a shard.
@@ -33,7 +33,6 @@ const SMALL_SHARD_BYTES: u64 = 1 << 20;
 
 /// An open output: a regular file under a temporary name, or a stream that is written directly.
 pub struct Output {
-    /// The name that messages use for the output.
     pub name: String,
     pub codec: Codec,
     pub is_stdout: bool,
@@ -43,8 +42,7 @@ pub struct Output {
     compressor: Compressor,
     /// The number of bytes that have been written, after compression.
     len: u64,
-    /// Whether the run counts as a success if the output's reader closes the pipe, having had all
-    /// that it wants.
+    /// Whether the run still succeeds if a reader such as `head` closes the pipe early.
     allows_broken_pipe: bool,
     is_shard: bool,
 }
@@ -83,9 +81,8 @@ impl Output {
         })
     }
 
-    /// Opens a shard, which is one of the outputs in an output folder, and records its `origin`.
-    /// The caller must have checked `path` against the inputs and the other outputs. Fails if it
-    /// cannot be written.
+    /// Opens a shard, and records its [`origin`](relative_origin). The caller must have checked
+    /// `path` against the inputs and the other outputs. Fails if the shard cannot be written.
     pub fn for_shard(path: &Path, origin: &[u8], staging: &Arc<Staging>) -> Result<Self> {
         let mut output = Self::create(Destination::resolve(path)?, staging)?;
         if let Some(staged) = &mut output.staged
@@ -112,31 +109,28 @@ impl Output {
         self.staged.is_some()
     }
 
-    /// Writes bytes that a worker has already compressed with this output's codec. Fails if the
-    /// write does.
+    /// Writes bytes that a worker has already compressed with this output's codec.
     pub fn write_compressed(&mut self, bytes: &[u8]) -> Result<()> {
         self.len += bytes.len() as u64;
         self.file.write_all(bytes).map_err(|cause| self.write_error(cause))
     }
 
-    /// Calls `write` with a writer that compresses its text piece by piece into this output. Fails
-    /// if `write` or a write to the file does.
+    /// Calls `write` with a buffered writer that compresses its text into this output.
     pub fn write_side_file(
         &mut self,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
-        let mut pieces = BufWriter::with_capacity(SIDE_FILE_BYTES, &mut *self);
-        let written = write(&mut pieces).and_then(|()| pieces.flush());
-        drop(pieces);
+        let mut buffered = BufWriter::with_capacity(SIDE_FILE_BUFFER_BYTES, &mut *self);
+        let written = write(&mut buffered).and_then(|()| buffered.flush());
+        drop(buffered);
         written.map_err(|cause| self.write_error(cause))
     }
 
-    /// Returns a buffered writer that compresses its text piece by piece into this output.
+    /// Returns a buffered writer that compresses its text into this output.
     pub fn into_side_file(self) -> BufWriter<Self> {
-        BufWriter::with_capacity(SIDE_FILE_BYTES, self)
+        BufWriter::with_capacity(SIDE_FILE_BUFFER_BYTES, self)
     }
 
-    /// Turns the `cause` of a failed write into the error that the run reports.
     pub fn write_error(&self, cause: io::Error) -> Error {
         if self.allows_broken_pipe {
             Error::writing(&self.name)(cause)
@@ -181,9 +175,9 @@ impl Output {
 /// Compresses each write on its own, so side files use this only behind a buffer.
 impl Write for Output {
     fn write(&mut self, text: &[u8]) -> io::Result<usize> {
-        let piece = &text[..text.len().min(SIDE_FILE_BYTES)];
-        self.compress_and_write(piece)?;
-        Ok(piece.len())
+        let block = &text[..text.len().min(SIDE_FILE_BUFFER_BYTES)];
+        self.compress_and_write(block)?;
+        Ok(block.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -208,8 +202,8 @@ pub fn open<const N: usize>(
     let wanted = outputs.iter_mut().zip(paths).filter(|(_, path)| path.is_some());
     for ((output, _), destination) in wanted.zip(destinations) {
         let created = Output::create(destination, staging)?;
-        // Shards skip this check and fail at the rename instead. The check would slow a rerun, and
-        // save little work.
+        // Shards skip this check, and fail at the rename instead. Making it for each of them would
+        // slow a rerun, and a failure wastes only one shard's work.
         if let Some(staged) = &created.staged {
             staged.refuse_mount_point().map_err(Error::storing(&created.name))?;
         }
@@ -219,7 +213,7 @@ pub fn open<const N: usize>(
 }
 
 /// Makes sure that every byte has been stored, and only then gives the files their real names. If
-/// that fails for one file, none is committed.
+/// either step fails for one file, none is committed.
 pub fn commit(outputs: impl IntoIterator<Item = Option<Output>>) -> Result<()> {
     commit_all(&close_all(outputs)?)
 }
@@ -235,7 +229,6 @@ pub fn commit_empty(outputs: impl IntoIterator<Item = Option<Output>>) -> Result
     }
 }
 
-/// Closes the outputs, and returns those that still have to be renamed.
 fn close_all(outputs: impl IntoIterator<Item = Option<Output>>) -> Result<Vec<StagedFile>> {
     outputs.into_iter().flatten().filter_map(|output| output.close().transpose()).collect()
 }
@@ -266,8 +259,7 @@ pub fn sync_together<'a>(_: impl Iterator<Item = &'a Path>) -> Result<()> {
     Ok(())
 }
 
-/// Ignores the error of a file system that cannot sync, since that does not make a file any less
-/// complete.
+/// Ignores the error of a file system that cannot sync, since the file is complete all the same.
 fn ignore_unsupported(synced: io::Result<()>) -> io::Result<()> {
     match synced {
         Err(error) if platform::is_unsupported(&error) => Ok(()),
@@ -283,7 +275,6 @@ struct Destination {
     identity: Option<Identity>,
 }
 
-/// The kinds of destination, which are opened in different ways.
 enum DestinationKind {
     /// An inherited file descriptor, which is written at its current offset.
     Descriptor(i32),
@@ -308,17 +299,19 @@ impl Destination {
             return Ok(());
         }
         let output = self.name.clone();
-        let is_self = |identity: &Option<Identity>, name: &str| match &self.kind {
+        let is_same_file = |identity: &Option<Identity>, name: &str| match &self.kind {
             _ if *identity == self.identity => true,
             DestinationKind::File { path, replaced: Some(_) } => {
                 are_case_aliases(path, Path::new(name))
             }
             _ => false,
         };
-        if let Some(input) = inputs.iter().find(|input| is_self(&input.identity, &input.name)) {
+        if let Some(input) = inputs.iter().find(|input| is_same_file(&input.identity, &input.name))
+        {
             return Err(PathError::OutputIsInput { output, input: input.name.clone() }.into());
         }
-        if let Some(other) = others.iter().find(|other| is_self(&other.identity, &other.name)) {
+        if let Some(other) = others.iter().find(|other| is_same_file(&other.identity, &other.name))
+        {
             return Err(PathError::SameOutput { output, other: other.name.clone() }.into());
         }
         Ok(())
@@ -368,10 +361,11 @@ fn follow(path: &Path) -> io::Result<(DestinationKind, Option<Identity>)> {
                 return Ok((kind, identity));
             }
             Err(missing) if missing.kind() == ErrorKind::NotFound => {
-                let is_whole_ending = |name: &&std::ffi::OsStr| {
+                // `new/` and `new/.` name a folder, although their `file_name` is `new`.
+                let ends_path = |name: &&std::ffi::OsStr| {
                     path.as_os_str().as_encoded_bytes().ends_with(name.as_encoded_bytes())
                 };
-                let name = path.file_name().filter(is_whole_ending).ok_or(missing)?;
+                let name = path.file_name().filter(ends_path).ok_or(missing)?;
                 let path = folder_of(&path).canonicalize()?.join(name);
                 return Ok((
                     DestinationKind::File { path: path.clone(), replaced: None },

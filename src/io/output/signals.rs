@@ -21,9 +21,9 @@ static RECEIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 /// Locks and returns the set of temporary files. While it is locked, a signal cannot end the
 /// process.
 ///
-/// If a signal has already arrived, this removes the files and ends the process instead. Ctrl-C
-/// also ends the producer of a pipe, which looks like the end of the input, so a run may get here
-/// before the watching thread does.
+/// If a signal has already arrived, this removes the files and ends the process instead. A run can
+/// get here before the watching thread does: Ctrl-C also kills the program that feeds the run's
+/// pipe, so the run sees a normal end of input and tries to commit its outputs.
 pub fn hold() -> Temporaries {
     let temporaries = TEMPORARIES.lock().unwrap_or_else(PoisonError::into_inner);
     let signal = RECEIVED.load(Ordering::SeqCst) as i32;
@@ -48,7 +48,7 @@ pub fn watch() -> io::Result<()> {
     if *watching {
         return Ok(());
     }
-    // Once SIGXFSZ is caught, the write that caused it fails like any other.
+    // Once SIGXFSZ (file too large) is caught, the write that caused it fails like any other.
     flag::register(libc::SIGXFSZ, Arc::default())?;
     let mut signals = Signals::new([0; 0])?;
     for signal in fatal_signals() {
@@ -58,6 +58,7 @@ pub fn watch() -> io::Result<()> {
         }
     }
     std::thread::Builder::new().name("signals".into()).spawn(move || {
+        // `hold` sees the signal, removes the files and ends the process.
         signals.forever().for_each(|_| drop(hold()));
     })?;
     *watching = true;
@@ -76,8 +77,8 @@ fn fatal_signals() -> Vec<i32> {
     #[cfg(target_os = "linux")]
     signals
         .extend([libc::SIGIO, libc::SIGPWR].into_iter().chain(libc::SIGRTMIN()..=libc::SIGRTMAX()));
-    // Catching a signal that the parent ignores would undo `nohup`. Only Linux tells which
-    // those are, so elsewhere SIGHUP is assumed to be ignored.
+    // Catching a signal that the parent ignores would undo `nohup`. Only Linux lists the ignored
+    // signals, so elsewhere SIGHUP is assumed to be ignored.
     let ignored = ignored_signals().unwrap_or(1 << (SIGHUP - 1));
     signals.retain(|signal| (ignored & (1 << (signal - 1))) == 0);
     signals

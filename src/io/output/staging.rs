@@ -1,9 +1,9 @@
 //! Files that are written under a hidden temporary name, and then committed by an atomic rename.
 //!
-//! A [`StagedFile`] file lies in the folder of its destination, so the rename never crosses file
-//! systems. Until then the destination is untouched, and an error or a signal removes the
-//! [`TempFile`] file. The outputs of one run share a [`Staging`], which keeps one of them from
-//! replacing another.
+//! A [`StagedFile`] lies in the folder of its destination, so the rename never crosses file
+//! systems. Until the rename the destination is untouched, and an error or a signal removes the
+//! [`TempFile`]. The outputs of one run share a [`Staging`], which keeps one of them from replacing
+//! another. A *shard* is one input's own output file in an output folder.
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
@@ -24,7 +24,6 @@ use crate::io::source::FileVersion;
 /// An output under its temporary name. Dropping it removes the temporary file, and leaves the
 /// destination as it was.
 pub struct StagedFile {
-    /// The name that messages use for the output.
     pub name: String,
     temporary: TempFile,
     /// The path that the file gets when it is committed.
@@ -70,13 +69,12 @@ impl StagedFile {
         Ok((file, staged))
     }
 
-    /// Returns the folder that holds both the temporary file and its destination.
     pub fn folder(&self) -> &Path {
         folder_of(&self.path)
     }
 
-    /// Whether committing this closed file would replace different content. An empty archive has
-    /// some bytes, so a short file at the destination is compared with this one.
+    /// Whether committing this closed file, which has no records, would replace other content. Even
+    /// an empty gzip or zstd file has some bytes, so a short destination is compared with it.
     pub fn would_replace_content(&self) -> bool {
         const MAX_COMPARED_BYTES: u64 = 64 << 10;
         let Ok(old) = self.path.metadata() else { return false };
@@ -105,6 +103,7 @@ impl StagedFile {
             return Ok(());
         }
         let _no_signal_while_linked = signals::hold();
+        // A hard link cannot cross mounts, so trying one reveals a mount point.
         if self.link_to_replaced().is_err_and(|error| error.kind() == ErrorKind::CrossesDevices) {
             return Err(io::Error::other(
                 "it is a mount point, so it cannot be replaced whole; mount its folder, or redirect standard output to it",
@@ -131,8 +130,6 @@ impl StagedFile {
         Ok(())
     }
 
-    /// Renames the file, unless that would replace another output of this run or the results of
-    /// another input.
     fn rename(&self) -> io::Result<()> {
         // Only the file system knows which names it treats as equal, and only once a file exists.
         let ignores_case = || folder_ignores_case(&self.temporary.0);
@@ -143,7 +140,7 @@ impl StagedFile {
                 "it is the same file as another output of this run, as happens where letter case is folded; rename one",
             ));
         }
-        // A run whose lock this one could not see may have written here since the last check.
+        // Locks may not work across machines, so another run may have written here meanwhile.
         if let Some(ours) = &self.origin
             && read_origin(&self.path).is_some_and(|theirs| *theirs != **ours)
         {
@@ -163,6 +160,7 @@ pub(super) fn commit_all(files: &[StagedFile]) -> Result<()> {
     let mut temporaries = signals::hold();
     let mut renamed: Vec<(&StagedFile, Option<NamedTempFile<()>>)> = Vec::new();
     for (index, file) in files.iter().enumerate() {
+        // A hard link keeps the old file for the undo. Nothing can fail after the last rename.
         let may_need_undoing = file.replaces && index + 1 < files.len();
         let old = if may_need_undoing { file.link_to_replaced().ok() } else { None };
         if let Err(error) = file.rename() {
@@ -188,11 +186,10 @@ const SUFFIX: &str = ".tmp";
 /// have been committed.
 pub struct Staging {
     /// The run's name, which tells its temporary files from those of any other run.
-    run: String,
+    run_name: String,
     committed: Mutex<Committed>,
 }
 
-/// The outputs that have been committed.
 #[derive(Default)]
 struct Committed {
     /// A hash of each file's identity and version.
@@ -202,14 +199,12 @@ struct Committed {
 }
 
 impl Staging {
-    /// Returns the shared state for a new run with a random name.
     pub fn new() -> Arc<Self> {
         Self::for_run(random_name())
     }
 
-    /// Returns the shared state for the run of the given name.
-    pub fn for_run(run: String) -> Arc<Self> {
-        Arc::new(Self { run, committed: Mutex::default() })
+    pub fn for_run(run_name: String) -> Arc<Self> {
+        Arc::new(Self { run_name, committed: Mutex::default() })
     }
 
     /// Creates a temporary file in `folder`, which only its owner may use if `is_private` is set.
@@ -226,7 +221,7 @@ impl Staging {
         folder: &Path,
         make: impl FnMut(&Path) -> io::Result<T>,
     ) -> io::Result<NamedTempFile<T>> {
-        Builder::new().prefix(&run_prefix(&self.run)).suffix(SUFFIX).make_in(folder, make)
+        Builder::new().prefix(&run_prefix(&self.run_name)).suffix(SUFFIX).make_in(folder, make)
     }
 
     /// Whether the file at `path` is one that this run has committed, under whatever name.
@@ -267,13 +262,13 @@ pub fn random_name() -> String {
     format!("{:016x}", RandomState::new().hash_one(std::process::id()))
 }
 
-fn run_prefix(run: &str) -> String {
-    format!("{PREFIX}{run}-")
+fn run_prefix(run_name: &str) -> String {
+    format!("{PREFIX}{run_name}-")
 }
 
-/// Returns the name of a run's temporary file that is to be found again by its `label`.
-pub fn temporary_name(run: &str, label: &str) -> String {
-    format!("{}{label}{SUFFIX}", run_prefix(run))
+/// Returns a fixed name for a temporary file, so that other runs can find it by its `label`.
+pub fn temporary_name(run_name: &str, label: &str) -> String {
+    format!("{}{label}{SUFFIX}", run_prefix(run_name))
 }
 
 /// Splits the name of a temporary file into its run and its label. Returns `None` for any other
@@ -318,8 +313,8 @@ const ORIGIN_ATTRIBUTE: &str = "user.candymill.origin";
 /// Returns the origin of a shard in `folder` that is made from `input`. Both must be real paths.
 ///
 /// A shard's *origin* is the path of its input, relative to the shard's folder, so it still holds
-/// when inputs and outputs are moved together. It is kept in an extended attribute, which is part
-/// of the file from before it has its real name.
+/// when inputs and outputs are moved together. It is kept in an extended attribute, which is set
+/// before the file is renamed, so that no shard ever appears without it.
 pub fn relative_origin(folder: &Path, input: &Path) -> Vec<u8> {
     let shared = folder.iter().zip(input).take_while(|(one, other)| one == other).count();
     let way_up = folder.components().skip(shared).map(|_| Component::ParentDir);

@@ -1,7 +1,9 @@
 //! Adds up the played games of each level, and writes the level's result lines.
 //!
-//! Game ranges arrive in input order: level by level, and within a level player by player. So only
-//! one level is being added up at any time.
+//! A level's games are played in [`GameRange`]s, which arrive in input order: level by level, and
+//! within a level player by player. So only one level is being added up at any time. *Reported*
+//! players get result lines. Any others come last, and play only for *the page*, the HTML report. A
+//! level is *bad* if it cannot be parsed, or if a reported player's game of it fails.
 
 use std::borrow::Cow;
 use std::io;
@@ -14,7 +16,7 @@ use candymill_game::{Level, LevelWarning, Player, RESULT_KEYS, Score, lint_score
 use serde::Serialize;
 use serde_json::ser::Formatter;
 
-use super::job::{GameRange, LevelRecord, PlayBatch};
+use super::batch::{GameRange, LevelRecord, PlayBatch};
 use super::{LevelResults, PlayResults, PlaySettings, WinCurve};
 use crate::buffer::Buffer;
 use crate::io::Compressor;
@@ -24,11 +26,10 @@ use crate::pipeline::options::Options;
 use crate::pipeline::scheduler::Collect;
 use crate::pipeline::sink::{Diagnostics, Sink, Warning};
 
-/// The units of progress for each stored byte of input. Whole bytes would be too coarse, since a
-/// level of 50 bytes may take all day.
+/// The units of progress for each byte of input, before decompression. Whole bytes would be too
+/// coarse, since a level of 50 bytes may take all day.
 pub const PROGRESS_SCALE: u64 = 1000;
 
-/// Receives played batches in input order, adds up each level's scores, and writes its lines.
 pub struct Collector<S> {
     pub sink: S,
     pub played: PlayResults,
@@ -39,7 +40,7 @@ pub struct Collector<S> {
     compressor: Compressor,
     /// The scores of the current level so far, one for each player that has begun.
     sums: Vec<ScoreSum>,
-    /// The progress so far, in stored bytes of input.
+    /// The progress so far, in bytes of input before decompression.
     stored_bytes: f64,
 }
 
@@ -67,11 +68,11 @@ impl<S: Sink> Collector<S> {
     /// Adds a game range to its level's totals, and finishes the level after its last range. Fails
     /// if the level is bad and may not be skipped.
     fn add_range(&mut self, range: &GameRange, out: &mut Buffer) -> Result<()> {
-        let input @ LevelRecord { frame, .. } = &*range.input;
+        let record @ LevelRecord { frame, .. } = &*range.record;
         let games = self.settings.games_of(range.player);
-        let part = (range.games.end - range.games.start) as f64 / games as f64;
-        self.stored_bytes += input.stored_bytes * part / input.players as f64;
-        if input.has_failed.load(Ordering::Relaxed) {
+        let fraction = (range.games.end - range.games.start) as f64 / games as f64;
+        self.stored_bytes += record.stored_bytes * fraction / record.players as f64;
+        if record.is_rejected.load(Ordering::Relaxed) {
             return Ok(());
         }
         if let Some(error) =
@@ -80,71 +81,74 @@ impl<S: Sink> Collector<S> {
             if !self.skip_bad || frame.is_fatal(error) {
                 return Err(Error::BadRecord(self.diagnostics.bad_record(frame, error)));
             }
-            input.has_failed.store(true, Ordering::Relaxed);
+            record.is_rejected.store(true, Ordering::Relaxed);
             self.sums.clear();
             self.played.rejected += 1;
-            return self.diagnostics.skip(frame, error, &input.text, &mut self.sink);
+            return self.diagnostics.skip(frame, error, &record.text, &mut self.sink);
         }
         if range.games.start == 0 {
             if range.player == 0 {
-                self.warn(input, &input.warnings);
+                self.warn(record, &record.warnings);
             }
             self.sums.push(ScoreSum {
                 score: Score::default(),
-                longer_score: Some(Score::default()),
-                has_failed: false,
+                extended_score: Some(Score::default()),
+                has_failed_game: false,
             });
         }
         let sum = &mut self.sums[range.player];
         sum.add(range);
-        if range.games.end == games && range.player + 1 == input.players {
-            let level = input.level.as_ref().expect("a bad level's game ranges have its error");
-            self.finish(input, level, out)?;
+        if range.games.end == games && range.player + 1 == record.players {
+            let level = record.level.as_ref().expect("a bad level's game ranges have its error");
+            self.finish(record, level, out)?;
         } else if !self.settings.log {
-            // The planner sizes later batches by this. It is not done for a log, which is
-            // compressed batch by batch, so that its bytes would then depend on timing.
+            // The `Planner` sizes later batches by this mean, which makes batch sizes depend on
+            // timing. A log must not use it: each batch is compressed on its own, so the file's
+            // bytes would vary from run to run.
             let mean_moves = sum.score.moves_made.div_ceil(sum.score.games.max(1));
-            input.mean_moves.store(mean_moves, Ordering::Relaxed);
+            record.mean_moves.store(mean_moves, Ordering::Relaxed);
         }
         Ok(())
     }
 
-    /// Reports some warnings about a level.
-    fn warn(&mut self, input: &LevelRecord, warnings: &[LevelWarning]) {
+    fn warn(&mut self, record: &LevelRecord, warnings: &[LevelWarning]) {
         for warning in warnings {
             let warning = Warning::Level(warning.to_string());
-            self.diagnostics.warn(input.frame.location, &warning, &mut self.sink);
+            self.diagnostics.warn(record.frame.location, &warning, &mut self.sink);
         }
     }
 
     /// Writes a level's result lines, and keeps what the summary and the page need. No line is
     /// written before all players are through, since any of them may find the level bad.
-    fn finish(&mut self, input: &LevelRecord, level: &Level, out: &mut Buffer) -> Result<()> {
-        let sums = self.sums.drain(..).take_while(|sum| !sum.has_failed);
-        let (scores, longer_scores): (Vec<_>, Vec<_>) =
-            sums.map(|sum| (sum.score, sum.longer_score)).unzip();
+    fn finish(&mut self, record: &LevelRecord, level: &Level, out: &mut Buffer) -> Result<()> {
+        // Only an unreported player can have failed here. Cutting the list there keeps each score
+        // at its player's index.
+        let sums = self.sums.drain(..).take_while(|sum| !sum.has_failed_game);
+        let (scores, extended_scores): (Vec<_>, Vec<_>) =
+            sums.map(|sum| (sum.score, sum.extended_score)).unzip();
         let game_warnings = lint_scores(&scores[..self.settings.reported]);
-        self.warn(input, &game_warnings);
+        self.warn(record, &game_warnings);
         if !self.settings.log {
-            let pushed = self.lines.push(&self.settings, input, level, &scores, out);
+            let pushed = self.lines.push(&self.settings, record, level, &scores, out);
             pushed.map_err(|error| {
-                Error::BadRecord(self.diagnostics.bad_record(&input.frame, &error))
+                Error::BadRecord(self.diagnostics.bad_record(&record.frame, &error))
             })?;
         }
         self.played.count(&scores);
         if !self.played.wants_level(self.settings.has_page) {
             return Ok(());
         }
-        let curve = |(score, longer): (_, &Option<_>)| {
-            WinCurve::from_score(longer.as_ref().unwrap_or(score))
+        let curve = |(score, extended): (_, &Option<_>)| {
+            WinCurve::from_score(extended.as_ref().unwrap_or(score))
         };
-        let curves = scores.iter().zip(&longer_scores).map(curve).collect();
-        let name = match &input.label[..] {
+        let curves = scores.iter().zip(&extended_scores).map(curve).collect();
+        let name = match &record.id_json[..] {
+            // An empty id keeps its quotes, so that the name is not blank.
             string @ [b'"', _, _, ..] => unquote(string),
             other => String::from_utf8_lossy(other).into(),
         };
         let warnings =
-            input.warnings.iter().chain(&game_warnings).map(LevelWarning::to_string).collect();
+            record.warnings.iter().chain(&game_warnings).map(LevelWarning::to_string).collect();
         let listed = LevelResults { name, level: level.clone(), scores, curves, warnings };
         self.played.keep(listed, self.settings.has_page);
         Ok(())
@@ -153,8 +157,9 @@ impl<S: Sink> Collector<S> {
 
 impl<S: Sink> Collect<PlayBatch> for Collector<S> {
     fn collect(&mut self, PlayBatch { ranges, finished, out }: &mut PlayBatch) -> Result<()> {
+        // Drop the remaining batches of a level that has been rejected, and their logs with them.
         if let [only] = &ranges[..]
-            && only.input.has_failed.load(Ordering::Relaxed)
+            && only.record.is_rejected.load(Ordering::Relaxed)
         {
             return Ok(());
         }
@@ -176,19 +181,19 @@ impl<S: Sink> Collect<PlayBatch> for Collector<S> {
 /// The running total of one player's games of one level.
 struct ScoreSum {
     score: Score,
-    /// The total under the higher move limit, if every game range has had such a score.
-    longer_score: Option<Score>,
-    /// Whether a game failed. That makes the level bad unless only the page shows this player.
-    has_failed: bool,
+    /// The total under the higher move limit that the page tries, if every range has had one.
+    extended_score: Option<Score>,
+    /// Whether a game of this unreported player failed, which drops the score but not the level.
+    has_failed_game: bool,
 }
 
 impl ScoreSum {
     fn add(&mut self, range: &GameRange) {
-        self.has_failed |= range.error.is_some();
+        self.has_failed_game |= range.error.is_some();
         self.score.merge(&range.score);
-        match (&mut self.longer_score, &range.longer_score) {
+        match (&mut self.extended_score, &range.extended_score) {
             (Some(sum), Some(score)) => sum.merge(score),
-            _ => self.longer_score = None,
+            _ => self.extended_score = None,
         }
     }
 }
@@ -217,7 +222,6 @@ impl LevelLines {
         Ok(Self { rewriters })
     }
 
-    /// Returns the rewriter of each reported player for this level.
     fn rewriters(&self, level: &Level) -> impl Iterator<Item = &Rewriter> {
         self.rewriters.iter().map(|both| &both[usize::from(level.has_mechanics())])
     }
@@ -226,8 +230,9 @@ impl LevelLines {
     pub fn start(&self, level: &Level, record: Record<'_>, layout: &Layout) -> Vec<LineStart> {
         let start = |rewriter: &Rewriter| {
             let mut text = Buffer::default();
+            // A level has no board to write, so the callback does nothing.
             let line = rewriter.open(record, layout, &mut text, |_| {});
-            LineStart { text: text.to_vec(), has_left_out: line.has_left_out }
+            LineStart { text: text.to_vec(), omits_field: line.has_left_out }
         };
         self.rewriters(level).map(start).collect()
     }
@@ -237,21 +242,23 @@ impl LevelLines {
     fn push(
         &self,
         settings: &PlaySettings,
-        input: &LevelRecord,
+        record: &LevelRecord,
         level: &Level,
         scores: &[Score],
         out: &mut Buffer,
     ) -> Result<(), RecordError> {
-        let LevelRecord { text, line_starts, .. } = input;
+        let LevelRecord { text, line_starts, .. } = record;
         let first_line = out.len();
         for (player, (rewriter, start)) in self.rewriters(level).zip(line_starts).enumerate() {
             out.push(&start.text);
+            // The added fields are measured from the comma or brace that ends `start`.
             let added_at = out.len() - 1;
             push_results(settings, settings.players[player], &scores[player], out);
             rewriter.add_prefix(added_at, out, &mut Buffer::default());
-            if start.has_left_out {
+            if start.omits_field {
+                let no_board = 0..0;
                 let checked =
-                    rewriter.check_no_value_lost(&out[added_at..], text, &(0..0), |visit| {
+                    rewriter.check_no_value_lost(&out[added_at..], text, &no_board, |visit| {
                         fields(text, 0).for_each(|field| visit(&field))
                     });
                 checked.inspect_err(|_| out.truncate(first_line))?;
@@ -264,11 +271,10 @@ impl LevelLines {
 /// The start of a result line: the level's own fields, up to the comma after the last.
 pub struct LineStart {
     text: Vec<u8>,
-    /// Whether a field was left out, to make way for a result.
-    has_left_out: bool,
+    /// Whether a field of the level was omitted because a result has the same name.
+    omits_field: bool,
 }
 
-/// The fields that a result line adds to its level.
 #[derive(Serialize)]
 struct Results<'a> {
     #[serde(flatten)]
@@ -280,11 +286,13 @@ struct Results<'a> {
 /// Writes the added fields, and closes the line.
 fn push_results(settings: &PlaySettings, player: Player, score: &Score, out: &mut Buffer) {
     let mut score = Cow::Borrowed(score);
+    // Losses were explained only for the page, so the line does not show them.
     if settings.has_page && !settings.explain {
         score.to_mut().explanation = None;
     }
     let mut added = serde_json::Serializer::with_formatter(Vec::new(), PlainRates);
     Results { player, score: &score }.serialize(&mut added).expect("a Vec takes any bytes");
+    // Skip the opening brace, because the line is already open.
     out.push(&added.into_inner()[1..]);
     out.push(b"\n");
 }

@@ -3,19 +3,20 @@
 //!
 //! A batch is a range of one level's games, or all games of a few small levels, so even a single
 //! level uses every core. Scores are sums of integers, so how the games are divided changes
-//! nothing. [`job`] makes and plays the batches, and [`collector`] adds them up. This file has the
-//! run's settings, and the results that the summary and the HTML page show.
+//! nothing. [`batch`] makes and plays the batches, and [`collector`] adds them up. This file has
+//! the run's settings, and the results that the terminal summary and *the page* (the HTML report)
+//! show. A *reported* player is one that gets result lines; any other plays only for the page.
 
+mod batch;
 mod collector;
-mod job;
 
 use std::sync::Arc;
 
+use batch::{Planner, PlayWork};
 use candymill_base::error::Result;
 use candymill_game::{Level, Player, Score};
 pub use collector::PROGRESS_SCALE;
 use collector::{Collector, LevelLines};
-use job::{Planner, PlayWork};
 
 use super::options::Options;
 use super::records::Records;
@@ -51,17 +52,16 @@ pub fn play<S: Sink + 'static>(
     (sink, result.map(|()| played))
 }
 
-/// The cost of a batch, in moves of a simple bot. It comes to a few milliseconds of play.
-const BATCH_WORK: u64 = 30_000;
+/// The cost of a batch, counted in moves of a simple bot. It comes to a few milliseconds of play.
+const BATCH_COST: u64 = 30_000;
 
 /// The least cost of a logged move, which keeps a batch's log to a few hundred kilobytes.
-const LOGGED_MOVE_WORK: u64 = 33;
+const LOGGED_MOVE_COST: u64 = 33;
 
-/// The limit on the games of a player that only the page shows. That player is the slowest bot, and
-/// would otherwise turn a run of seconds into one of hours.
+/// The most games that an unreported player plays. Such a player is the slowest bot, and would
+/// otherwise turn a run of seconds into one of hours.
 const MAX_PAGE_GAMES: u64 = 1000;
 
-/// The settings of a run of `play`.
 #[derive(Clone)]
 pub struct PlaySettings {
     /// The number of games of each level that each reported player plays.
@@ -85,19 +85,17 @@ impl PlaySettings {
         self.explain || self.has_page
     }
 
-    /// Whether the player with this index gets result lines.
     pub fn is_reported(&self, player: usize) -> bool {
         player < self.reported
     }
 
-    /// Returns how many games of each level the player with this index plays.
     pub fn games_of(&self, player: usize) -> u64 {
         if self.is_reported(player) { self.games } else { self.games.min(MAX_PAGE_GAMES) }
     }
 
-    /// Returns the cost of one move by the player with this index, in the units of [`BATCH_WORK`].
-    pub fn move_work(&self, player: usize) -> u64 {
-        let min = if self.log { LOGGED_MOVE_WORK } else { 1 };
+    /// Returns the cost of one move by the player with this index, in the units of [`BATCH_COST`].
+    pub fn move_cost(&self, player: usize) -> u64 {
+        let min = if self.log { LOGGED_MOVE_COST } else { 1 };
         u64::from(self.players[player].rollouts_per_move()).max(min)
     }
 }
@@ -111,7 +109,7 @@ const PAGE_LEVELS: usize = 200;
 #[derive(Default)]
 pub struct PlayResults {
     pub levels: u64,
-    /// The number of bad levels that were skipped.
+    /// The number of unusable levels that `--skip-bad` skipped.
     pub rejected: u64,
     pub games: u64,
     pub moves: u64,
@@ -122,7 +120,6 @@ pub struct PlayResults {
 }
 
 impl PlayResults {
-    /// Adds one level to the totals, given the score of each player.
     fn count(&mut self, scores: &[Score]) {
         self.levels += 1;
         for score in scores {
@@ -147,13 +144,12 @@ impl PlayResults {
     }
 }
 
-/// The full results of one level.
 pub struct LevelResults {
     /// The level's id or number.
     pub name: String,
     pub level: Level,
-    /// The score of each player. A player that only the page shows has none if the level has no
-    /// goal, or if one of that player's games failed.
+    /// The score of each player. An unreported player has none if the level has no goal, or if one
+    /// of that player's games failed.
     pub scores: Vec<Score>,
     /// The win curve of each score. For a page, it goes past the level's move limit.
     pub curves: Vec<WinCurve>,
@@ -194,7 +190,6 @@ pub struct WinCurve {
 }
 
 impl WinCurve {
-    /// Returns the curve of the games that `score` sums up.
     pub fn from_score(score: &Score) -> Self {
         Self { games: score.games, wins_by_move: score.wins_by_move.clone() }
     }
@@ -220,17 +215,14 @@ impl WinCurve {
 pub struct LevelSummary {
     /// The level's id or number.
     pub name: String,
-    /// The level's move limit.
     pub moves: u32,
     /// The win rate of each score. It is empty if the level has no goal.
     pub rates: Vec<WinRate>,
     /// The objective that lost games most often left unmet.
     pub most_unmet: Option<String>,
-    /// The number of level warnings.
     pub warnings: u64,
 }
 
-/// How often one player won a level.
 pub struct WinRate {
     pub wins: u64,
     pub games: u64,
@@ -240,7 +232,6 @@ pub struct WinRate {
 }
 
 impl WinRate {
-    /// Returns the fraction of the games that were won, from 0 to 1.
     pub fn fraction(&self) -> f64 {
         self.wins as f64 / self.games as f64
     }

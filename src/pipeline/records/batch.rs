@@ -1,8 +1,9 @@
 //! A batch of records, the source that fills it, and the collector that empties it.
 //!
-//! In a plain file, the source only picks a line range, and the worker reads it. The worker cannot
-//! know how many lines came before, so its locations count from the start of the range. The
-//! collector sees the batches in order, and corrects each location before it is reported.
+//! In a plain file, the source only picks a range of lines, and a worker thread reads it. The
+//! worker cannot know how many lines the earlier ranges have, so its locations are too low. The
+//! collector sees the batches in order, and corrects each location before it reports a warning or a
+//! *bad* (unusable) record.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -18,7 +19,8 @@ use crate::pipeline::scheduler::{Batch, Collect, PAUSE_BYTES};
 use crate::pipeline::sink::{Diagnostics, Sink, Warning};
 use crate::stats::{Stats, Tally};
 
-/// A chunk of input records, with the results of the latest pass over it.
+/// A chunk of input records, with the results of the latest pass over it. A batch takes several
+/// passes if its output or its events grow large.
 ///
 /// A worker only adds to `events` and `tally`, so the collector must empty them.
 #[derive(Default)]
@@ -30,7 +32,6 @@ pub struct RecordBatch {
     pub codec: Codec,
     /// The output lines of the latest pass.
     pub out: Buffer,
-    /// The length that `out` had before it was compressed.
     pub uncompressed_len: usize,
     /// The warnings and bad records of the latest pass, in input order.
     pub events: Vec<RecordEvent>,
@@ -40,7 +41,6 @@ pub struct RecordBatch {
 }
 
 impl RecordBatch {
-    /// Discards the batch's counts and events, and the records that have not been processed.
     fn abandon(&mut self) {
         self.tally = Tally::default();
         self.events.clear();
@@ -92,7 +92,6 @@ impl RecordEvent {
 /// The source of a job over records: a reader of its inputs, and the compression of its output.
 pub struct RecordSource {
     reader: Reader,
-    /// The names of the inputs.
     names: Arc<[String]>,
     codec: Codec,
 }
@@ -100,8 +99,7 @@ pub struct RecordSource {
 impl RecordSource {
     pub fn new(inputs: Vec<Input>, options: &Options, codec: Codec) -> Self {
         let names = inputs.iter().map(|input| input.name.clone()).collect();
-        // A trace is hundreds of times as long as its input, so a batch with traces gets less
-        // input.
+        // A trace is hundreds of times as long as its input, so take less input at a time.
         let chunk_bytes =
             if options.trace { options.chunk_bytes.div_ceil(32) } else { options.chunk_bytes };
         let mut reader = Reader::new(inputs, options.max_record_bytes, chunk_bytes);
@@ -121,7 +119,7 @@ pub struct Collector<S> {
     totals: Totals,
     diagnostics: Diagnostics,
     progress: Progress,
-    /// Turns locations that count from the start of a line range into locations in the whole input.
+    /// Adds the lines and records of the earlier line ranges to a location.
     shift: Shift,
     fatal: Option<FatalRecord>,
 }
@@ -129,7 +127,6 @@ pub struct Collector<S> {
 /// The bad record that will end the run, unless its input proves corrupt before the deadline.
 struct FatalRecord {
     bad: BadRecord,
-    /// The index of the record's input.
     input: usize,
     deadline: Instant,
 }
@@ -194,6 +191,8 @@ impl<S: Sink> Collector<S> {
 
 impl<S: Sink> Collect<RecordBatch> for Collector<S> {
     fn collect(&mut self, batch: &mut RecordBatch) -> Result<()> {
+        // After a fatal record, batches are read only to find out whether its input is corrupt.
+        // Reaching the next input shows that it is not.
         if let Some(fatal) = &mut self.fatal {
             if batch.chunk.input() != fatal.input {
                 fatal.deadline = Instant::now();
@@ -217,8 +216,7 @@ impl<S: Sink> Collect<RecordBatch> for Collector<S> {
         self.sink.progress(chunk.stored_bytes, self.totals.records);
         let collected =
             self.sink.results(&batch.out).and(self.totals.tally.graded.groups.refuse_too_many());
-        // These lines come before the bad record, so an error in collecting them takes precedence
-        // over it.
+        // These lines precede any fatal record, so an error in collecting them is reported instead.
         if collected.is_err() {
             self.fatal = None;
         }
@@ -239,11 +237,12 @@ pub struct Totals {
     pub records: u64,
     /// The number of lines in the latest input, up to its latest record.
     pub lines: u64,
-    /// The uncompressed bytes that this run has read, which leaves out resumed shards.
+    /// The uncompressed bytes that this run has read, not counting inputs that `--resume` skipped.
     pub text_bytes: u64,
 }
 
-/// The work that this run skipped because an earlier run had done it.
+/// The output files (*shards*) and boards that `--resume` skipped, because an earlier run had done
+/// them.
 #[derive(Clone, Copy, Default)]
 pub struct Resumed {
     pub shards: u64,

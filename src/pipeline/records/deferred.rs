@@ -1,10 +1,11 @@
 //! The fast path of `run`, for series of records with the same keys and small boards of one-digit
 //! cells.
 //!
-//! Such boards are stabilized fastest many at a time, in a bit-sliced batch. So each record's line
-//! is written at once, but *deferred*: it has gaps for the stable board and the counts. Lines from
-//! the general path are kept in their places between the deferred ones. When the bit-sliced batch
-//! is full, or the pass ends, its boards are stabilized together and the gaps are filled.
+//! Such boards are stabilized fastest many at a time, in a [`BitSlicedBatch`], where each bit of a
+//! vector belongs to a different board. So each record's line is written at once, but *deferred*:
+//! it has gaps for the stable board and the counts. Lines from the *general path*, which handles
+//! one record at a time, are kept in their places between the deferred ones. When the bit-sliced
+//! batch is full, or the pass ends, its boards are stabilized together and the gaps are filled.
 //!
 //! The fast path only accepts or declines a record. A declined record takes the general path, so
 //! every error comes from there.
@@ -36,7 +37,7 @@ pub struct DeferredLines {
     lines: Box<[DeferredLine; BitSlicedBatch::CAPACITY]>,
     /// The deferred lines without their results, and any finished lines that come between them.
     text: Buffer,
-    /// The length of the output that comes before `text`.
+    /// The length of the batch's output before the first deferred line.
     written: usize,
 }
 
@@ -82,7 +83,7 @@ impl DeferredLines {
     /// Defers the batch's next records, for as long as there is space and they have the same keys
     /// as the record that `layout` parsed last.
     ///
-    /// That record must have had no `pieces`, and no field that the output leaves out.
+    /// That record must have had no `pieces` key, and no field that the output omits.
     #[inline(never)]
     pub fn add(&mut self, batch: &mut RecordBatch, layout: &Layout) {
         self.take_other_lines(&mut batch.out);
@@ -101,7 +102,6 @@ impl DeferredLines {
         out.truncate(self.written);
     }
 
-    /// Runs the loop of [`Self::add`] with one SIMD instruction set.
     #[inline(always)]
     fn add_with<S: Simd>(&mut self, simd: S, batch: &mut RecordBatch, layout: &Layout) {
         let Self { format, sliced, lines, text, .. } = self;
@@ -114,6 +114,8 @@ impl DeferredLines {
             line.location = location;
             let len = format.write_line(simd, ahead, layout, sliced, line, &mut writer);
             if !len.is_some_and(|len| batch.chunk.consume_record(len)) {
+                // Undo the declined record. Its text is dropped too, as it lies past
+                // `accepted_len`.
                 sliced.truncate(boards);
                 break;
             }
@@ -123,7 +125,7 @@ impl DeferredLines {
     }
 
     /// Stabilizes and counts the boards, and appends the completed lines to `out`. Returns the
-    /// location of the first board that came in with floating candies.
+    /// location of the first board that had a candy above an empty cell.
     #[inline(never)]
     pub fn finish(&mut self, out: &mut Buffer, tally: &mut Tally) -> Option<Location> {
         if self.sliced.is_empty() {
@@ -136,6 +138,7 @@ impl DeferredLines {
         let mut first_floating = None;
         for (index, line) in self.lines[..self.sliced.len()].iter().enumerate() {
             let outcome = self.sliced.outcome(index);
+            // The 0 is the number of holes, which the fast path never accepts.
             tally.add(self.sliced.size(index), 0, &outcome, &line.location);
             if first_floating.is_none() && outcome.floating {
                 first_floating = Some(line.location);
@@ -181,9 +184,8 @@ impl DeferredLines {
 #[derive(Clone, Copy, Default)]
 struct DeferredLine {
     location: Location,
-    /// The offset at which the stable board goes.
     board_gap: usize,
-    /// The offset at which `rounds` and `crushed` go. A bare line does not use it.
+    /// The offset at which `rounds` and `crushed` go. It is unused with `--bare`.
     counts_gap: usize,
 }
 
@@ -201,7 +203,8 @@ impl LineFormat {
     /// Writes the line, with gaps, of the record at the start of `text`, and adds its board to the
     /// bit-sliced batch. Returns the record's length, or `None` to decline it.
     ///
-    /// An accepted record has no line break that the record before it lacked.
+    /// A record is declined if a value has a line break, or if the text between its values differs
+    /// from that of the last parsed record. `Chunk::consume_record` relies on this.
     #[inline(always)]
     fn write_line<S: Simd>(
         &self,
@@ -218,17 +221,20 @@ impl LineFormat {
             text,
             #[inline(always)]
             |prefix, start| {
+                // `prefix` is the text before a value, with its key. A bare matrix has none.
                 match prefix {
                     Some(prefix) => writer.push_part(&prefix.compact, 0..prefix.compact_len)?,
                     None => writer.push(self.matrix_opening.as_bytes())?,
                 }
                 if prefix.is_some_and(|prefix| !prefix.is_board) {
+                    // The value lies at depth 1, inside the record's braces.
                     let end = syntax::value_on_one_line(text, start, 1)?;
                     writer.push_part(text, start..end)?;
                     return Some(end);
                 }
                 let end = start + decode::into_bitsliced(simd, text.get(start..)?, sliced)?;
                 line.board_gap = writer.len();
+                // The input board is kept here, and the gap moves to the output field below.
                 if self.output_prefix.is_some() {
                     encode::put_bitsliced(simd, sliced, index, writer)?;
                 }

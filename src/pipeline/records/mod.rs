@@ -1,9 +1,9 @@
 //! Applies a [`Task`] to every record of some inputs. `run`, `check` and `swaps` all work this way.
 //!
-//! A [`RecordSource`] cuts the inputs into chunks, one for each [`RecordBatch`]. A worker parses
-//! each record of its batch, lets the task write a line for it, and compresses the lines. It
-//! reports nothing itself: warnings and bad records are stored in the batch, and the [`Collector`]
-//! passes them on in input order.
+//! A [`RecordSource`] cuts the inputs into chunks, one for each [`RecordBatch`]. A worker thread
+//! parses each record of its batch, lets the task write a line for it, and compresses the lines. It
+//! reports nothing itself: warnings and *bad* (unusable) records are stored in the batch, and the
+//! [`Collector`] passes them on in input order.
 //!
 //! Every record can take this *general path*. For `run`, series of similar records take the fast
 //! path in [`deferred`] instead. [`Records`] reads the same inputs without any threads.
@@ -24,7 +24,7 @@ use deferred::DeferredLines;
 pub use reader::Records;
 
 use super::options::Options;
-use super::scheduler::{PAUSE_BYTES, Work, Worker, run_one, thread_count};
+use super::scheduler::{PAUSE_BYTES, Processor, Work, run_one, thread_count};
 use super::sink::{Sink, Warning, refuse_all_bad};
 use crate::buffer::Buffer;
 use crate::io::{Compressor, Frame, Input};
@@ -48,8 +48,8 @@ pub trait Task: Send + Sync + 'static {
     /// Returns the rewriter that copies a record's own fields to its output line.
     fn rewriter(&self) -> &Rewriter;
 
-    /// Returns the task's name and its own settings as text. `--resume` skips a shard only if this
-    /// text has not changed.
+    /// Returns the task's name and its own settings as text. `--resume` keeps an earlier run's
+    /// output file only if this text has not changed.
     fn settings(&self) -> String;
 
     /// Works on the record's board, and appends the record's output line to `out`. An error marks
@@ -78,7 +78,7 @@ pub struct ParsedRecord<'a> {
 }
 
 impl ParsedRecord<'_> {
-    /// Fails if the record has special candies or blockers, which no task knows the rules of.
+    /// Fails if the record has special candies or blockers, since no task knows their rules.
     #[inline(always)]
     pub fn refuse_pieces(&mut self) -> Result<(), RecordError> {
         match record_pieces(self.record.text, self.layout, self.solver) {
@@ -88,11 +88,9 @@ impl ParsedRecord<'_> {
     }
 }
 
-/// What [`Task::apply`] returns for a good record.
 pub struct TaskOutput {
-    /// The outcome of stabilizing the record's board.
     pub outcome: Outcome,
-    /// Where the line's added fields start, and whether a field of the record was left out.
+    /// Where the line's added fields start, and whether the line omits one of the record's fields.
     pub line: OpenLine,
 }
 
@@ -144,19 +142,19 @@ const PAUSE_EVENTS: usize = 4096;
 pub struct RecordWork<T> {
     task: T,
     options: Options,
-    source: Option<SourceField>,
+    source_field: Option<SourceField>,
 }
 
 impl<T: Task> RecordWork<T> {
     pub fn new(task: T, options: &Options) -> Self {
-        let source = options.source_field.as_deref().map(SourceField::new);
-        Self { task, options: options.clone(), source }
+        let source_field = options.source_field.as_deref().map(SourceField::new);
+        Self { task, options: options.clone(), source_field }
     }
 }
 
 impl<T: Task> Work<RecordBatch> for RecordWork<T> {
-    fn worker(&self) -> Worker<'_, RecordBatch> {
-        let mut worker = RecordWorker {
+    fn processor(&self) -> Processor<'_, RecordBatch> {
+        let mut processor = RecordProcessor {
             work: self,
             state: T::State::default(),
             layout: self.options.layout(),
@@ -169,7 +167,7 @@ impl<T: Task> Work<RecordBatch> for RecordWork<T> {
         let mut compressor = Compressor::default();
         Box::new(move |batch| {
             batch.chunk.load().map_err(Error::reading(&batch.names[batch.chunk.input()]))?;
-            worker.run_pass(batch);
+            processor.run_pass(batch);
             batch.uncompressed_len = batch.out.len();
             compressor.codec = batch.codec;
             compressor.compress_in_place(&mut batch.out)
@@ -178,27 +176,27 @@ impl<T: Task> Work<RecordBatch> for RecordWork<T> {
 }
 
 /// One thread's state for a [`RecordWork`].
-struct RecordWorker<'a, T: Task> {
+struct RecordProcessor<'a, T: Task> {
     work: &'a RecordWork<T>,
     state: T::State,
     layout: Layout,
     solver: Solver,
     /// The fast path, if the task and the options allow it.
     deferred: Option<DeferredLines>,
-    /// The length of the latest record of this pass, if the fast path could have handled it. The
-    /// records after it are then offered to the fast path.
+    /// The length of this pass's latest record, if the fast path could have handled that record.
+    /// While it is set, the following records are offered to the fast path.
     deferrable_len: Option<usize>,
-    /// The first board of this pass that came in with floating candies. Later ones need no event,
+    /// The first board of this pass that has a candy above an empty cell. Later ones need no event,
     /// because a run gives only the first warning of each kind.
     first_floating: Option<Location>,
     scratch: Buffer,
 }
 
-impl<T: Task> RecordWorker<'_, T> {
+impl<T: Task> RecordProcessor<'_, T> {
     /// Processes the batch's records until they end, or until the batch has to pause.
     fn run_pass(&mut self, batch: &mut RecordBatch) {
-        // A key template from another chunk may be that of a JSON document, and its line breaks
-        // would make the fast path join lines.
+        // The fast path expects the text between values to match the last parsed record. A record
+        // of another chunk may have spanned lines, and matching it could join two lines here.
         self.deferrable_len = None;
         self.first_floating = None;
         batch.out.clear();
@@ -252,6 +250,7 @@ impl<T: Task> RecordWorker<'_, T> {
         let location = frame.location;
         self.deferrable_len = None;
         let record = chunk.record(frame)?;
+        // Spark may have cut the file between a label, such as `board =`, and its matrix.
         if work.options.is_split && label::reaches_past_its_line(record.text) {
             return Err(RecordError::LabelInSplit);
         }
@@ -259,13 +258,14 @@ impl<T: Task> RecordWorker<'_, T> {
         let mut parsed = ParsedRecord { record, layout, solver };
         parsed.refuse_pieces()?;
         let TaskOutput { outcome, line } = work.task.apply(state, parsed, out, tally)?;
-        if let Some(source) = &work.source {
-            source.add(&names[location.input], out);
+        if let Some(source_field) = &work.source_field {
+            source_field.add(&names[location.input], out);
         }
         let rewriter = work.task.rewriter();
         if rewriter.needs_second_pass(line) {
             rewriter.add_prefix(line.added_at, out, scratch);
         }
+        // An added field has displaced one of the record's own, so their values must agree.
         if line.has_left_out {
             rewriter.check_no_value_lost(
                 &out[line.added_at..],
@@ -288,7 +288,6 @@ impl<T: Task> RecordWorker<'_, T> {
         Ok(())
     }
 
-    /// Completes the deferred lines, and appends them to the batch's output.
     fn finish_deferred(&mut self, batch: &mut RecordBatch) {
         if let Some(deferred) = &mut self.deferred
             && let Some(location) = deferred.finish(&mut batch.out, &mut batch.tally)
@@ -299,8 +298,8 @@ impl<T: Task> RecordWorker<'_, T> {
 
     /// Adds a warning about floating candies, unless an earlier board of this pass has one.
     ///
-    /// It is inserted in input order, because a deferred board is examined only after later records
-    /// have added their events.
+    /// The warning is inserted in input order, because a deferred board is examined only after
+    /// later records have added their events.
     fn warn_of_floating(&mut self, location: Location, events: &mut Vec<RecordEvent>) {
         if self.first_floating.is_none_or(|first| location < first) {
             let index = events.partition_point(|event| event.location() < location);
@@ -321,7 +320,6 @@ impl SourceField {
         Self { key: format!(",{}", rewrite::key(field)) }
     }
 
-    /// Adds the field to the last line of `out`.
     #[inline(never)]
     fn add(&self, name: &str, out: &mut Buffer) {
         out.truncate(out.len() - "}\n".len());

@@ -10,9 +10,7 @@ use crate::io::{Chunk, Frame, Input, Reader};
 use crate::json::{Layout, Record, RecordError};
 use crate::pipeline::options::Options;
 
-/// A sequential reader and parser of records.
 pub struct Records {
-    /// The names of the inputs.
     names: Vec<String>,
     pub options: Options,
     reader: Reader,
@@ -59,7 +57,7 @@ impl Records {
         self.chunk.has_more()
     }
 
-    /// Returns the ratio of stored bytes to uncompressed bytes in what has been read so far.
+    /// Returns the ratio of bytes before decompression to bytes after, in what has been read.
     pub fn stored_ratio(&self) -> f64 {
         let progress = &self.reader.progress;
         progress.stored_bytes() as f64 / progress.text_bytes().max(1) as f64
@@ -82,14 +80,13 @@ impl Records {
         self.chunk.text(frame)
     }
 
-    /// Validates a record and loads its board into `solver`. Fails if the record is bad.
+    /// Validates a record and loads its board into `solver`. Fails if the record is unusable.
     pub fn parse(&mut self, frame: &Frame) -> Result<(), RecordError> {
         let record: Record<'_> = self.chunk.record(frame)?;
         self.layout.parse(record, &mut self.solver)
     }
 
-    /// Returns the record of the latest call of [`Self::parse`], which must have had the same
-    /// frame.
+    /// Returns the record that [`Self::parse`] parsed last. `frame` must be that record's frame.
     pub fn parsed(&mut self, frame: &Frame) -> Result<ParsedRecord<'_>, RecordError> {
         Ok(ParsedRecord {
             record: self.chunk.record(frame)?,
@@ -98,7 +95,7 @@ impl Records {
         })
     }
 
-    /// Returns the error that ends a run at this bad record, with its file name and location.
+    /// Returns the error that ends a run at this record, with its file name and location.
     pub fn error_at(&self, frame: &Frame, error: &RecordError) -> Error {
         let name = &self.names[frame.location.input];
         Error::BadRecord(frame.report_error(name, error, self.options.naming))

@@ -1,13 +1,13 @@
 //! Spreads jobs over a pool of threads, and keeps the results of each job in input order.
 //!
-//! A *job* is a source of [batches](Batch) and a [collector](Collect) for them: a run into one
-//! file, or one shard. Each thread fills a batch from a source, works on it, and hands it to the
-//! collector if all earlier batches have been collected. If they have not, it *parks* the batch for
-//! whichever thread finishes the one before, and goes on. So text usually stays in one core's cache
-//! from read to write. Errors wait for their turn as results do, so a job's first error does not
-//! depend on timing.
+//! A *job* is a source of [batches](Batch) and a [collector](Collect) for them, and makes one
+//! output file. Each *worker* thread fills a batch from a source, processes it, and hands it to the
+//! collector if all earlier batches have been collected. Otherwise the worker *parks* the batch and
+//! goes on; the worker that finishes the batch before it will collect both. So text usually stays
+//! in one core's cache from read to write. Errors are queued as results are, so a job's first error
+//! does not depend on timing.
 //!
-//! Memory is bounded in two ways. While parked batches hold too much, no thread starts a batch that
+//! Memory is bounded in two ways. While parked batches hold too much, no worker starts a batch that
 //! might have to be parked too. And a worker may *pause* a batch whose output has grown large. The
 //! batch then gets further *passes*, each of which is collected before the next begins.
 
@@ -25,7 +25,6 @@ use std::time::Duration;
 use candymill_base::error::{Error, Result};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-/// The largest number of threads that a run may use.
 pub const MAX_THREADS: usize = 1024;
 
 /// The size of output at which a worker pauses a batch to have that output written.
@@ -39,11 +38,10 @@ pub trait Batch: Default + Send {
     /// The input of a job. Only one thread at a time reads from it.
     type Source: Send;
 
-    /// Replaces the batch's input with the next part of `source`. Returns `false` if the source has
-    /// ended. An error ends the job.
+    /// Replaces the batch's input with more from `source`. Returns `false` if the source has ended.
+    /// An error ends the job.
     fn fill(&mut self, source: &mut Self::Source) -> Result<bool>;
 
-    /// Returns the number of bytes of memory that the batch holds.
     fn footprint(&self) -> usize;
 
     /// Whether the worker stopped early to have its results collected, so that the batch needs
@@ -59,14 +57,13 @@ pub trait Batch: Default + Send {
     }
 }
 
-/// A function that makes one pass over a batch of any job. It owns the buffers that its thread
-/// reuses from one batch to the next.
-pub type Worker<'a, B> = Box<dyn FnMut(&mut B) -> Result<()> + 'a>;
+/// A function that makes one pass over a batch of any job. Each worker has its own, which owns the
+/// buffers that the worker reuses from batch to batch.
+pub type Processor<'a, B> = Box<dyn FnMut(&mut B) -> Result<()> + 'a>;
 
-/// The processing that is applied to every batch, shared by all threads.
+/// The processing that is applied to every batch. All workers share it.
 pub trait Work<B>: Send + Sync {
-    /// Creates the worker of one thread.
-    fn worker(&self) -> Worker<'_, B>;
+    fn processor(&self) -> Processor<'_, B>;
 }
 
 /// The output of a job. It receives the job's batches in input order, from one thread at a time.
@@ -157,8 +154,7 @@ pub fn run_one<B: Batch + 'static, C: Collect<B> + 'static>(
     }
 }
 
-/// The single job of [`run_one`], which sends its collector back to the calling thread when it
-/// ends.
+/// The job of [`run_one`], which sends its collector back to the calling thread when it ends.
 struct SingleJob<B: Batch, C> {
     unopened: Mutex<Option<(B::Source, C)>>,
     report: Sender<(C, Result<()>)>,
@@ -186,7 +182,10 @@ impl<B: Batch, C: Collect<B>> Jobs for SingleJob<B, C> {
 struct Scheduler<J: Jobs> {
     jobs: J,
     state: Mutex<State<J::Batch, J::Collector>>,
-    /// Wakes one thread whenever there may be a batch to take. That thread wakes the next.
+    /// Signals that there may be a step to take. A missed signal cannot stall the run: a worker
+    /// chooses its step and falls asleep under one hold of the lock, and a worker that makes a step
+    /// possible comes back to look for one itself. `notify_one` only recruits a helper, which
+    /// recruits the next when it returns the source. Closing a job wakes all, so they can exit.
     changed: Condvar,
 }
 
@@ -202,7 +201,7 @@ impl<J: Jobs> Scheduler<J> {
 
     /// Runs the loop of one thread, and returns once every job is closed.
     fn serve(&self, work: &dyn Work<J::Batch>) {
-        let mut worker = work.worker();
+        let mut process = work.processor();
         loop {
             let mut state = self.state();
             match state.next_step() {
@@ -212,8 +211,8 @@ impl<J: Jobs> Scheduler<J> {
                 }
                 Step::Fill(ticket, source, batch) => {
                     drop(state);
-                    let processed = self.fill_and_work(ticket, source, batch, &mut worker);
-                    self.hand_over(ticket, processed, &mut worker);
+                    let processed = self.fill_and_process(ticket, source, batch, &mut process);
+                    self.hand_over(ticket, processed, &mut process);
                 }
                 Step::Wait => drop(self.changed.wait(state)),
                 Step::Stop => return,
@@ -230,26 +229,27 @@ impl<J: Jobs> Scheduler<J> {
 
     /// Fills a batch, gives the source back so that another thread can read on, and makes the first
     /// pass over the batch.
-    fn fill_and_work(
+    fn fill_and_process(
         &self,
         ticket: Ticket,
         mut source: Source<J>,
         mut batch: J::Batch,
-        worker: &mut Worker<'_, J::Batch>,
+        process: &mut Processor<'_, J::Batch>,
     ) -> ProcessedBatch<J::Batch> {
-        let is_filled = catch_panic(|| {
+        let first_pass = catch_panic(|| {
             if !batch.fill(&mut source)? {
                 return Ok(false);
             }
+            // The job is gone if an earlier batch ended it while this one was being filled.
             match self.state().job(ticket.job) {
                 Some(job) => job.return_source(source),
                 None => return Ok(false),
             }
             self.changed.notify_one();
-            worker(&mut batch)?;
+            process(&mut batch)?;
             Ok(true)
         });
-        ProcessedBatch { batch, is_filled }
+        ProcessedBatch { batch, first_pass }
     }
 
     /// Parks a batch with its job, and then collects every batch of the job that is next in order.
@@ -258,7 +258,7 @@ impl<J: Jobs> Scheduler<J> {
         &self,
         ticket: Ticket,
         processed: ProcessedBatch<J::Batch>,
-        worker: &mut Worker<'_, J::Batch>,
+        process: &mut Processor<'_, J::Batch>,
     ) {
         let mut state = self.state();
         let Some(job) = state.job(ticket.job) else { return };
@@ -266,9 +266,9 @@ impl<J: Jobs> Scheduler<J> {
         while let Some((processed, mut collector)) = state.job(ticket.job).and_then(Job::take_turn)
         {
             drop(state);
-            let ProcessedBatch { mut batch, is_filled } = processed;
+            let ProcessedBatch { mut batch, first_pass } = processed;
             let goes_on = catch_panic(|| {
-                Ok(is_filled? && collect_all_passes(&mut batch, worker, &mut collector)?)
+                Ok(first_pass? && collect_all_passes(&mut batch, process, &mut collector)?)
             });
             state = self.state();
             // After an error, a batch may be in any state, so it is not reused.
@@ -297,9 +297,9 @@ impl<J: Jobs> Scheduler<J> {
     }
 
     fn end(&self, index: usize, collector: J::Collector, result: Result<()>) {
-        let leftovers = self.state().remove_job(index);
+        let ended_job = self.state().remove_job(index);
         // Closing an input can take a while, so that is done outside the lock.
-        drop(leftovers);
+        drop(ended_job);
         self.jobs.close(index, collector, result);
         self.count_closed();
     }
@@ -314,18 +314,18 @@ impl<J: Jobs> Scheduler<J> {
 /// whether the collector wants another batch.
 fn collect_all_passes<B: Batch>(
     batch: &mut B,
-    worker: &mut Worker<'_, B>,
+    process: &mut Processor<'_, B>,
     collector: &mut impl Collect<B>,
 ) -> Result<bool> {
     collector.collect(batch)?;
     while batch.is_paused() {
-        worker(batch)?;
+        process(batch)?;
         collector.collect(batch)?;
     }
     Ok(!collector.wants_to_stop())
 }
 
-/// Calls `work`, and turns a panic into an internal error.
+/// Turns a panic in `work` into an internal error.
 pub fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(Error::thread_panicked()))
 }
@@ -334,23 +334,20 @@ pub fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 /// only 1,024 open files.
 const MAX_OPEN_JOBS: usize = 256;
 
-/// The memory that parked batches may hold for each thread. Beyond it, no thread joins a job that
-/// already has a batch in flight.
-const WAITING_BYTES_PER_THREAD: usize = 1 << 20;
+/// The memory that parked batches may hold for each thread. Beyond it, no worker takes a batch from
+/// a job that already has one in flight.
+const PARKED_BYTES_PER_THREAD: usize = 1 << 20;
 
-/// The least that a parked batch is charged against that memory, which bounds the number of small
-/// batches.
+/// The least memory that a parked batch counts for, which bounds the number of small ones.
 const MIN_CHARGED_BYTES: usize = 256 << 10;
 
-/// The jobs that are under way. It decides what a free thread does next, and none of its methods
-/// blocks.
+/// The jobs under way, from which a free worker's next step is chosen. No method blocks.
 struct State<B: Batch, C> {
-    /// The indices of the jobs that no thread has opened yet.
     unopened: Range<usize>,
     /// The number of jobs under way, including those that are being opened or closed.
     open_jobs: usize,
-    jobs: Vec<Job<B, C>>,
-    max_waiting_bytes: usize,
+    running: Vec<Job<B, C>>,
+    max_parked_bytes: usize,
     /// A stack of batches to reuse. The top one is the likeliest to be in a CPU cache.
     spare_batches: Vec<B>,
 }
@@ -362,13 +359,12 @@ struct Job<B: Batch, C> {
     source: Option<B::Source>,
     /// The job's output. It is `None` while a thread writes to it.
     collector: Option<C>,
-    /// The number of batches that have been collected.
     collected: usize,
     /// A slot for each batch that has not been collected, in input order. A slot is empty while a
     /// thread has its batch.
     in_flight: VecDeque<Option<ProcessedBatch<B>>>,
     /// The memory that the batches parked in `in_flight` are charged for.
-    waiting_bytes: usize,
+    parked_bytes: usize,
 }
 
 /// Identifies a batch by the index of its job and by its sequence number in that job.
@@ -380,7 +376,6 @@ struct Ticket {
 
 /// What a free thread should do next.
 enum Step<B: Batch> {
-    /// Open the job with this index.
     Open(usize),
     /// Fill this batch from this source, and process it.
     Fill(Ticket, B::Source, B),
@@ -393,8 +388,9 @@ enum Step<B: Batch> {
 /// A batch after its first pass.
 struct ProcessedBatch<B> {
     batch: B,
-    /// `Ok(false)` at the end of the input, and an error if reading or processing failed.
-    is_filled: Result<bool>,
+    /// `Ok(true)` if the batch has results, `Ok(false)` if the input had ended, or the error of
+    /// filling or processing the batch.
+    first_pass: Result<bool>,
 }
 
 impl<B: Batch> ProcessedBatch<B> {
@@ -404,12 +400,12 @@ impl<B: Batch> ProcessedBatch<B> {
 }
 
 impl<B: Batch, C: Collect<B>> State<B, C> {
-    fn new(jobs: usize, threads: usize) -> Self {
+    fn new(job_count: usize, threads: usize) -> Self {
         Self {
-            unopened: 0..jobs,
+            unopened: 0..job_count,
             open_jobs: 0,
-            jobs: Vec::new(),
-            max_waiting_bytes: threads * WAITING_BYTES_PER_THREAD,
+            running: Vec::new(),
+            max_parked_bytes: threads * PARKED_BYTES_PER_THREAD,
             spare_batches: Vec::new(),
         }
     }
@@ -420,12 +416,12 @@ impl<B: Batch, C: Collect<B>> State<B, C> {
     /// thread has just written to. The second is a new job, and the last is to share a job with
     /// other threads.
     fn next_step(&mut self) -> Step<B> {
-        let waiting_bytes: usize = self.jobs.iter().map(|job| job.waiting_bytes).sum();
+        let parked_bytes: usize = self.running.iter().map(|job| job.parked_bytes).sum();
         let may_open = !self.unopened.is_empty() && self.open_jobs < MAX_OPEN_JOBS;
-        let may_join = !may_open && waiting_bytes < self.max_waiting_bytes;
-        let readable = self.jobs.iter_mut().filter(|job| job.source.is_some());
-        if let Some(job) = readable.min_by_key(|job| job.in_flight.len())
-            && (job.in_flight.is_empty() || may_join)
+        let may_share = !may_open && parked_bytes < self.max_parked_bytes;
+        let with_idle_source = self.running.iter_mut().filter(|job| job.source.is_some());
+        if let Some(job) = with_idle_source.min_by_key(|job| job.in_flight.len())
+            && (job.in_flight.is_empty() || may_share)
             && let Some(source) = job.source.take()
         {
             let ticket = Ticket { job: job.index, number: job.collected + job.in_flight.len() };
@@ -440,24 +436,24 @@ impl<B: Batch, C: Collect<B>> State<B, C> {
     }
 
     fn add_job(&mut self, index: usize, source: B::Source, collector: C) {
-        self.jobs.push(Job {
+        self.running.push(Job {
             index,
             source: Some(source),
             collector: Some(collector),
             collected: 0,
             in_flight: VecDeque::new(),
-            waiting_bytes: 0,
+            parked_bytes: 0,
         });
     }
 
     /// Returns the job with this index, or `None` if it has ended.
     fn job(&mut self, index: usize) -> Option<&mut Job<B, C>> {
-        self.jobs.iter_mut().find(|job| job.index == index)
+        self.running.iter_mut().find(|job| job.index == index)
     }
 
     fn remove_job(&mut self, index: usize) -> Option<Job<B, C>> {
-        let position = self.jobs.iter().position(|job| job.index == index)?;
-        Some(self.jobs.remove(position))
+        let position = self.running.iter().position(|job| job.index == index)?;
+        Some(self.running.remove(position))
     }
 
     /// Records that a job is closed. This must be called once for each [`Step::Open`], when nothing
@@ -480,7 +476,7 @@ impl<B: Batch, C: Collect<B>> Job<B, C> {
 
     /// Puts a batch in its slot, where it waits for its turn to be collected.
     fn park(&mut self, ticket: Ticket, processed: ProcessedBatch<B>) {
-        self.waiting_bytes += processed.charged_bytes();
+        self.parked_bytes += processed.charged_bytes();
         self.in_flight[ticket.number - self.collected] = Some(processed);
     }
 
@@ -490,7 +486,7 @@ impl<B: Batch, C: Collect<B>> Job<B, C> {
         let first = self.in_flight.front_mut()?;
         let collector = self.collector.take_if(|_| first.is_some())?;
         let processed = first.take()?;
-        self.waiting_bytes -= processed.charged_bytes();
+        self.parked_bytes -= processed.charged_bytes();
         Some((processed, collector))
     }
 

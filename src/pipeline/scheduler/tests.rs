@@ -33,7 +33,7 @@ impl Batch for Numbered {
 struct Apply<F>(F);
 
 impl<F: Fn(usize) + Send + Sync> Work<Numbered> for Apply<F> {
-    fn worker(&self) -> Worker<'_, Numbered> {
+    fn processor(&self) -> Processor<'_, Numbered> {
         Box::new(|batch| {
             self.0(batch.number);
             batch.threads.push(thread::current().id());
@@ -115,7 +115,7 @@ fn a_slow_batch_lets_the_others_get_only_a_little_ahead() {
     static READ: AtomicUsize = AtomicUsize::new(0);
     let hold_up = |number| {
         if number == 0 {
-            // Two threads may leave 2 MiB waiting, which is four batches.
+            // Two threads may leave 2 MiB parked, which is four batches.
             while READ.load(SeqCst) < 5 {
                 thread::yield_now();
             }

@@ -1,9 +1,9 @@
-//! Batches of games: how the [`Planner`] cuts levels into them, and how a worker plays them.
+//! Batches of games: how the [`Planner`] cuts levels into them, and how a worker thread plays them.
 //!
 //! Each input record becomes a [`LevelRecord`], and its games become one or more [`GameRange`]s for
-//! each player. A bad record gets ranges too, which carry its error to the collector in input
-//! order. With `--log`, the worker also writes a line for each move, and may pause in the middle of
-//! a game.
+//! each player. A *bad* record, which is no valid level, gets ranges too, to carry its error to the
+//! collector in input order. With `--log`, the worker also writes a line for each move, and may
+//! pause in the middle of a game. [`super`] defines *the page* and *reported* players.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -15,35 +15,35 @@ use candymill_board::{CellValues, Engine, Grid};
 use candymill_game::{Level, LevelError, LevelWarning, MoveEvent, PieceGrid, Playthrough, Score};
 
 use super::collector::{LevelLines, LineStart};
-use super::{BATCH_WORK, PlaySettings};
+use super::{BATCH_COST, PlaySettings};
 use crate::buffer::Buffer;
 use crate::io::{Codec, Compressor, Frame};
 use crate::json::encode::{push_grid, push_number, push_numbers};
 use crate::json::{RecordError, rewrite};
 use crate::pipeline::records::Records;
-use crate::pipeline::scheduler::{Batch, PAUSE_BYTES, Work, Worker};
+use crate::pipeline::scheduler::{Batch, PAUSE_BYTES, Processor, Work};
 use crate::pipeline::swaps::push_swap;
 
 /// One input record, which should hold a level. All game ranges of the level share it.
 pub struct LevelRecord {
     pub frame: Frame,
     pub text: Vec<u8>,
-    /// The record's estimated part of the inputs' stored size, for the progress bar.
+    /// The record's estimated size before decompression, for the progress bar.
     pub stored_bytes: f64,
     /// The level, or the reason why the record is bad.
     pub level: Result<Level, RecordError>,
     /// The level's id as JSON, or its number if it has no id.
-    pub label: Vec<u8>,
+    pub id_json: Vec<u8>,
     /// The start of the result line of each reported player.
     pub line_starts: Vec<LineStart>,
     /// How many players, from the start of the run's list, play this level.
     pub players: usize,
     /// The level warnings that can be found without playing.
     pub warnings: Vec<LevelWarning>,
-    /// The level with a higher move limit, from which a page shows how many moves it would need.
-    pub longer: Option<Level>,
+    /// The level with a higher move limit, so that the page can show how many moves a win takes.
+    pub extended: Option<Level>,
     /// Whether the level has been reported as bad, so that its remaining games can be dropped.
-    pub has_failed: AtomicBool,
+    pub is_rejected: AtomicBool,
     /// The average number of moves in the level's games so far, or 0 if that is not known.
     pub mean_moves: AtomicU64,
 }
@@ -66,31 +66,30 @@ impl LevelRecord {
 
 /// A range of one level's games by one player, with their score once they have been played.
 pub struct GameRange {
-    pub input: Arc<LevelRecord>,
+    pub record: Arc<LevelRecord>,
     /// The player's index in the run's list.
     pub player: usize,
     pub games: Range<u64>,
     pub score: Score,
-    /// The score of the same games under the higher move limit, unless the level has no such limit
-    /// or a game failed.
-    pub longer_score: Option<Score>,
+    /// The score of the same games on the extended level, if there is one and no game failed.
+    pub extended_score: Option<Score>,
     /// Why the level is bad, if it could not be parsed or one of these games failed.
     pub error: Option<RecordError>,
-    /// The game at which a log has paused.
-    current: Option<Playthrough>,
+    /// The game in which the worker paused to have its log written.
+    paused_game: Option<Playthrough>,
 }
 
 impl GameRange {
-    fn new(input: Arc<LevelRecord>, player: usize, games: Range<u64>) -> Self {
-        let error = input.level.as_ref().err().cloned();
+    fn new(record: Arc<LevelRecord>, player: usize, games: Range<u64>) -> Self {
+        let error = record.level.as_ref().err().cloned();
         Self {
-            input,
+            record,
             player,
             games,
             score: Score::default(),
-            longer_score: None,
+            extended_score: None,
             error,
-            current: None,
+            paused_game: None,
         }
     }
 }
@@ -113,7 +112,7 @@ impl Batch for PlayBatch {
     }
 
     fn footprint(&self) -> usize {
-        let levels: usize = self.ranges.iter().map(|range| range.input.text.len()).sum();
+        let levels: usize = self.ranges.iter().map(|range| range.record.text.len()).sum();
         levels + self.out.footprint()
     }
 
@@ -122,8 +121,7 @@ impl Batch for PlayBatch {
     }
 }
 
-/// The number of game ranges at which a batch is full. It bounds the memory of a batch of small
-/// levels.
+/// The number of game ranges at which a batch is full, which bounds the memory of small levels.
 const MAX_RANGES: usize = 32;
 
 /// The source of the job: it reads levels, and cuts their games into batches of similar cost.
@@ -131,24 +129,30 @@ pub struct Planner {
     records: Records,
     lines: Arc<LevelLines>,
     settings: PlaySettings,
-    /// The number of records read so far, bad ones included.
-    count: u64,
+    /// The number of the latest record, bad ones included.
+    records_read: u64,
     unfinished: Option<Unfinished>,
 }
 
 impl Planner {
     pub fn new(records: Records, settings: PlaySettings, lines: Arc<LevelLines>) -> Self {
-        Self { count: records.options.levels_before, records, lines, settings, unfinished: None }
+        Self {
+            records_read: records.options.levels_before,
+            records,
+            lines,
+            settings,
+            unfinished: None,
+        }
     }
 
     /// Fills a batch, and returns `false` if no games are left.
     ///
-    /// A batch holds some games of one level, or all games of several. So a level that fails spoils
-    /// either whole batches or only its own ranges in one batch.
+    /// A batch holds some games of one level, or all games of several. So once a level has failed,
+    /// the collector can drop that level's later batches whole, without losing another level's log.
     fn fill(&mut self, batch: &mut PlayBatch) -> Result<bool> {
         batch.ranges.clear();
         batch.finished = 0..0;
-        let mut work = 0;
+        let mut cost = 0;
         loop {
             if let Some(unfinished) = &mut self.unfinished {
                 if !batch.ranges.is_empty() {
@@ -161,27 +165,27 @@ impl Planner {
                 self.unfinished = None;
             }
             // A batch that already has levels must not wait on a pipe for more.
-            let is_full = work >= BATCH_WORK || batch.ranges.len() >= MAX_RANGES;
+            let is_full = cost >= BATCH_COST || batch.ranges.len() >= MAX_RANGES;
             if !batch.ranges.is_empty() && (is_full || !self.records.has_read_ahead()) {
                 return Ok(true);
             }
             let Some(frame) = self.records.next_frame()? else { return Ok(false) };
-            self.count = self.count.saturating_add(1);
+            self.records_read = self.records_read.saturating_add(1);
             let wanted = self.records.options.only_levels.as_ref();
-            if wanted.is_some_and(|wanted| !wanted.contains(&self.count)) {
+            if wanted.is_some_and(|wanted| !wanted.contains(&self.records_read)) {
                 continue;
             }
-            let input = Arc::new(self.read_level(frame));
-            let players = 0..input.players;
-            let move_work: u64 =
-                players.clone().map(|player| self.settings.move_work(player)).sum();
-            let level_work = (input.moves() * move_work).saturating_mul(self.settings.games);
-            if level_work > BATCH_WORK {
-                self.unfinished = Some(Unfinished { input, player: 0, game: 0 });
+            let record = Arc::new(self.read_level(frame));
+            let players = 0..record.players;
+            let move_cost: u64 =
+                players.clone().map(|player| self.settings.move_cost(player)).sum();
+            let level_cost = (record.moves() * move_cost).saturating_mul(self.settings.games);
+            if level_cost > BATCH_COST {
+                self.unfinished = Some(Unfinished { record, player: 0, game: 0 });
             } else {
-                work += level_work;
+                cost += level_cost;
                 let range = |player| {
-                    GameRange::new(Arc::clone(&input), player, 0..self.settings.games_of(player))
+                    GameRange::new(Arc::clone(&record), player, 0..self.settings.games_of(player))
                 };
                 batch.ranges.extend(players.map(range));
             }
@@ -192,12 +196,12 @@ impl Planner {
     fn read_level(&mut self, frame: Frame) -> LevelRecord {
         let text = self.records.text(&frame).to_vec();
         let stored_bytes = (text.len() + 1) as f64 * self.records.stored_ratio();
-        let mut label = Buffer::default();
+        let mut id_json = Buffer::default();
         let mut line_starts = Vec::new();
         let level = self.records.parse_level(&frame).and_then(|(level, record, layout)| {
             match layout.find(record.text, "id")?.filter(|id| is_given(record.text, id)) {
-                Some(id) => rewrite::copy(record, id, &mut label),
-                None => label.push(self.count.to_string().as_bytes()),
+                Some(id) => rewrite::copy(record, id, &mut id_json),
+                None => id_json.push(self.records_read.to_string().as_bytes()),
             }
             line_starts = self.lines.start(&level, record, layout);
             Ok(level)
@@ -212,27 +216,26 @@ impl Planner {
                 self.settings.reported
             },
             warnings: level.as_ref().map(Level::lint).unwrap_or_default(),
-            longer: rated.map(|level| level.with_moves(longer_limit(level.moves()))),
+            extended: rated.map(|level| level.with_moves(extended_limit(level.moves()))),
             frame,
             text,
             stored_bytes,
             level,
-            label: label.to_vec(),
+            id_json: id_json.to_vec(),
             line_starts,
-            has_failed: AtomicBool::new(false),
+            is_rejected: AtomicBool::new(false),
             mean_moves: AtomicU64::new(0),
         }
     }
 }
 
-/// Returns the higher move limit that a page tries for a level with this limit.
-fn longer_limit(moves: u32) -> u32 {
+fn extended_limit(moves: u32) -> u32 {
     (3 * moves).max(moves + 20)
 }
 
 /// A level that takes several batches, with the first of its games that is not yet in one.
 struct Unfinished {
-    input: Arc<LevelRecord>,
+    record: Arc<LevelRecord>,
     player: usize,
     game: u64,
 }
@@ -245,17 +248,16 @@ impl Unfinished {
             self.player += 1;
             self.game = 0;
         }
-        if self.player == self.input.players || self.input.has_failed.load(Ordering::Relaxed) {
+        if self.player == self.record.players || self.record.is_rejected.load(Ordering::Relaxed) {
             return None;
         }
-        let game_work = self.input.expected_moves() * settings.move_work(self.player);
+        let game_cost = self.record.expected_moves() * settings.move_cost(self.player);
         let first = self.game;
-        self.game += (BATCH_WORK / game_work).clamp(1, settings.games_of(self.player) - first);
-        Some(GameRange::new(Arc::clone(&self.input), self.player, first..self.game))
+        self.game += (BATCH_COST / game_cost).clamp(1, settings.games_of(self.player) - first);
+        Some(GameRange::new(Arc::clone(&self.record), self.player, first..self.game))
     }
 }
 
-/// Plays the games of a batch.
 pub struct PlayWork {
     pub settings: PlaySettings,
     pub engine: Engine,
@@ -263,7 +265,7 @@ pub struct PlayWork {
 }
 
 impl Work<PlayBatch> for PlayWork {
-    fn worker(&self) -> Worker<'_, PlayBatch> {
+    fn processor(&self) -> Processor<'_, PlayBatch> {
         let mut board = Grid::default();
         let mut compressor = Compressor::new(self.codec);
         Box::new(move |batch| {
@@ -277,10 +279,11 @@ impl PlayWork {
     /// Plays the batch's game ranges until they end, or until the batch has to pause.
     fn run_pass(&self, PlayBatch { ranges, finished, out }: &mut PlayBatch, board: &mut Grid) {
         out.clear();
+        // Go on from where the last pass stopped.
         *finished = finished.end..finished.end;
         for range in &mut ranges[finished.start..] {
             let log = self.settings.log && self.settings.is_reported(range.player);
-            if let Ok(level) = range.input.level.clone() {
+            if let Ok(level) = range.record.level.clone() {
                 let played = if log {
                     self.log(&level, range, board, out)
                 } else {
@@ -288,10 +291,10 @@ impl PlayWork {
                 };
                 range.error = played.err().map(RecordError::Level);
             }
-            if range.current.is_some() {
+            if range.paused_game.is_some() {
                 break;
             }
-            range.longer_score = self.play_longer(range);
+            range.extended_score = self.play_extended(range);
             finished.end += 1;
             // The collector decides whether the run goes on past a bad level.
             if log && range.error.is_some() {
@@ -300,7 +303,6 @@ impl PlayWork {
         }
     }
 
-    /// Plays a range of games without logging them, and stores their score.
     fn play(&self, level: &Level, range: &mut GameRange) -> Result<(), LevelError> {
         let play = if self.settings.is_explained() { Level::explain_on } else { Level::play_on };
         let player = self.settings.players[range.player];
@@ -308,17 +310,18 @@ impl PlayWork {
         Ok(())
     }
 
-    /// Returns the score of a range's games under the level's higher move limit, if it has one. A
-    /// game that fails past the level's own limit gives `None`, and does not make the level bad.
-    fn play_longer(&self, range: &GameRange) -> Option<Score> {
-        let longer = range.input.longer.as_ref().filter(|_| range.error.is_none())?;
+    /// Returns the score of a range's games on the extended level, if there is one. If a game fails
+    /// past the level's own move limit, this returns `None`, and the level is not bad.
+    fn play_extended(&self, range: &GameRange) -> Option<Score> {
+        let extended = range.record.extended.as_ref().filter(|_| range.error.is_none())?;
+        // If every game was won, more moves would change nothing.
         if range.score.wins == range.score.games {
             let mut score = range.score.clone();
             score.explanation = None;
             return Some(score);
         }
         let player = self.settings.players[range.player];
-        longer.play_on(self.engine, player, self.settings.seed, range.games.clone()).ok()
+        extended.play_on(self.engine, player, self.settings.seed, range.games.clone()).ok()
     }
 
     /// Plays a range of games and writes a line for each move, until they end or the batch has to
@@ -335,24 +338,25 @@ impl PlayWork {
         if range.score.games == 0 {
             range.score = level.empty_score(self.settings.is_explained());
         }
-        let GameRange { input, games, score, current, .. } = range;
+        let GameRange { record, games, score, paused_game, .. } = range;
         loop {
             let next = games.start + score.games;
-            let mut game = match current.take() {
+            let mut game = match paused_game.take() {
                 Some(paused) => paused,
                 None if next == games.end => return Ok(()),
                 None => Playthrough::start(self.engine, level, player, seed, next, score)?,
             };
             while !game.is_over() {
                 if out.len() >= PAUSE_BYTES {
-                    *current = Some(game);
+                    *paused_game = Some(game);
                     return Ok(());
                 }
                 game.store_colors(board);
                 let pieces = level.has_mechanics().then(|| game.board());
                 let event = game.step(score)?;
+                // `score` has counted this game since its start.
                 let game = games.start + score.games - 1;
-                LoggedMove { level: &input.label, game, board, pieces, event }.push(out);
+                LoggedMove { level: &record.id_json, game, board, pieces, event }.push(out);
             }
         }
     }
