@@ -15,7 +15,7 @@ use super::flags::{ReplyFlags, SettleFlags, StatsFlags};
 use super::{EXIT_SUCCESS, Failure};
 use crate::grade::Reason;
 use crate::grade::reply::Rule;
-use crate::pipeline::{Grading, Options, Totals, check};
+use crate::pipeline::{DynTask, Grading, Options, Totals, check};
 use crate::render::summary;
 use crate::stats::{Graded, Stats};
 
@@ -79,7 +79,13 @@ impl CheckArgs {
         task.refuses_ungraded_replies = self.answer_field.is_none();
         let stats_path = self.stats.stats.as_deref();
         let accept = |stats: &Stats, totals: &Totals| self.validate(stats, totals);
-        let ran = self.dataset.run(task, &options, stats_path, &mut totals, accept);
+        let ran = self.dataset.run(
+            DynTask::new(task, &options),
+            &options,
+            stats_path,
+            &mut totals,
+            &accept,
+        );
         let stats = match ran {
             Err(Failure::Error(error)) if error.is_closed_pipe() => {
                 let refusal = "the reader closed the pipe before every answer was graded; \

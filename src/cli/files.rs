@@ -28,7 +28,7 @@ use super::reporter::Reporter;
 use super::spark::SparkSplit;
 use crate::io::output::{self, Output, Staging};
 use crate::io::{Discovery, Exclusion, OutputFormat, PathError, resolved};
-use crate::pipeline::{self, Options, Resumed, Task, Totals};
+use crate::pipeline::{self, DynTask, Options, Resumed, Totals};
 use crate::render::list_first_few;
 use crate::shards::{Ending, Folder, Journal, Plan, Shard, leftovers, refuse_clashes, run_shards};
 use crate::stats::Stats;
@@ -174,13 +174,13 @@ impl DatasetFlags {
     ///
     /// `accept` sees the statistics when all records are done. The output files are committed only
     /// if it returns `Ok`.
-    pub fn run<T: Task>(
+    pub fn run(
         &self,
-        task: T,
+        task: DynTask,
         options: &Options,
         stats_path: Option<&Path>,
         totals: &mut Totals,
-        accept: impl FnOnce(&Stats, &Totals) -> Result<()>,
+        accept: &dyn Fn(&Stats, &Totals) -> Result<()>,
     ) -> Result<Stats, Failure> {
         if self.stream.results.is_folder() {
             return self.run_to_folder(task, options, stats_path, totals, accept);
@@ -195,7 +195,7 @@ impl DatasetFlags {
         let stats_file = (stats_path, OutputFormat::Ndjson);
         let mut reporter =
             self.stream.open_reporter(&found, stats_file, ProgressUnit::Bytes, total_bytes)?;
-        reporter.mentions_settle_first = T::CAN_SETTLE_FIRST && !options.settle_first;
+        reporter.mentions_settle_first = task.can_settle_first && !options.settle_first;
         let (reporter, ran) = pipeline::run(task, found.inputs, options, reporter, totals);
         let stats = ran.map_err(|error| reporter.explain_failure(error))?;
         accept(&stats, totals)?;
@@ -205,13 +205,13 @@ impl DatasetFlags {
 
     /// Runs a task as [`Self::run`] does, but into a folder of shards. `accept` can hold back only
     /// the side files, since the shards have been committed by then.
-    fn run_to_folder<T: Task>(
+    fn run_to_folder(
         &self,
-        task: T,
+        task: DynTask,
         options: &Options,
         stats_path: Option<&Path>,
         totals: &mut Totals,
-        accept: impl FnOnce(&Stats, &Totals) -> Result<()>,
+        accept: &dyn Fn(&Stats, &Totals) -> Result<()>,
     ) -> Result<Stats, Failure> {
         let StreamFlags { inputs, results, rejects, workers, .. } = &self.stream;
         let side_paths =
@@ -226,7 +226,7 @@ impl DatasetFlags {
         check_output_names(&side_files.map(|path| (path, OutputFormat::Ndjson)), &found)?;
         // A run can resume only from one with the same settings. They include `--rejects`, because
         // only then does the journal keep the text of bad records.
-        let settings = format!("{} {} {}", task.settings(), options.settings(), rejects.is_some());
+        let settings = format!("{} {} {}", task.settings, options.settings(), rejects.is_some());
         let journal = Journal::open(&plan, settings, self.resume)?;
         plan.make_folders()?;
         let folder = Folder { plan, journal, keeps_going: self.keep_going };
@@ -236,7 +236,7 @@ impl DatasetFlags {
         let total_bytes = folder.unfinished_shards().map(Shard::size).sum();
         let bar = console::progress_bar(ProgressUnit::Bytes, Some(total_bytes), workers.quiet);
         let mut reporter = Reporter::new([None, rejects, stats], ProgressUnit::Bytes, bar);
-        reporter.mentions_settle_first = T::CAN_SETTLE_FIRST && !options.settle_first;
+        reporter.mentions_settle_first = task.can_settle_first && !options.settle_first;
         reporter.named_inputs = inputs.clone();
         let ending = run_shards(task, &folder, options, &mut reporter, totals)
             .map_err(|error| reporter.explain_failure(error))?;

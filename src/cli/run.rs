@@ -9,7 +9,7 @@ use super::console::{BOLD, eprint_line, run_throughput};
 use super::files::DatasetFlags;
 use super::flags::{KernelFlags, SettleFlags, StatsFlags};
 use crate::pipeline::stabilize::Stabilize;
-use crate::pipeline::{Options, Totals};
+use crate::pipeline::{DynTask, Options, Totals};
 use crate::stats::Stats;
 
 /// Stabilize every board in a dataset
@@ -66,7 +66,13 @@ impl RunArgs {
         let task = Stabilize::new(&options)?;
         let mut totals = Totals::default();
         let stats_path = self.stats.stats.as_deref();
-        let stats = self.dataset.run(task, &options, stats_path, &mut totals, |_, _| Ok(()))?;
+        let stats = self.dataset.run(
+            DynTask::new(task, &options),
+            &options,
+            stats_path,
+            &mut totals,
+            &|_, _| Ok(()),
+        )?;
         if !self.dataset.stream.workers.quiet {
             eprint_summary(&stats, &totals);
             self.dataset.eprint_skipped(&stats, totals.resumed);

@@ -9,7 +9,7 @@ use super::console::{BOLD, eprint_line, run_throughput};
 use super::files::DatasetFlags;
 use super::flags::KernelFlags;
 use crate::pipeline::swaps::LabelSwaps;
-use crate::pipeline::{Options, Totals};
+use crate::pipeline::{DynTask, Options, Totals};
 use crate::stats::Stats;
 
 /// Label every board with its legal swaps
@@ -34,7 +34,13 @@ impl SwapsArgs {
         let options = Options { engine: self.kernel.engine(), ..self.dataset.options()? };
         let task = LabelSwaps::new(&options)?;
         let mut totals = Totals::default();
-        let stats = self.dataset.run(task, &options, None, &mut totals, |_, _| Ok(()))?;
+        let stats = self.dataset.run(
+            DynTask::new(task, &options),
+            &options,
+            None,
+            &mut totals,
+            &|_, _| Ok(()),
+        )?;
         if !self.dataset.stream.workers.quiet {
             eprint_summary(&stats, &totals);
             self.dataset.eprint_skipped(&stats, totals.resumed);

@@ -4,7 +4,7 @@
 //! order to a *collector*, which writes them to a [`Sink`]. Each command supplies its own work:
 //!
 //! - `run`, `check` and `swaps` turn each input record into one output line. They share the
-//!   machinery in [`records`], and each is a [`Task`]: see [`stabilize`], [`check`] and [`swaps`].
+//!   machinery in [`records`], and each is a [`Task`](records::Task): see [`stabilize`], [`check`] and [`swaps`].
 //! - [`generate`] has no input, and its batches are ranges of board numbers.
 //! - [`play`] reads levels, and its batches are ranges of games.
 //!
@@ -26,6 +26,6 @@ mod tests;
 
 pub use grade::{Grade, Grader, Grading, Verdict, grade, grade_json};
 pub use options::Options;
-pub use records::{Records, Resumed, Task, Totals, run};
+pub use records::{DynTask, Records, Resumed, Totals, run};
 pub use sink::{Sink, Warning};
 pub use stabilize::process;

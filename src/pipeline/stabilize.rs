@@ -6,6 +6,7 @@ use std::io::{Read, Write};
 use candymill_base::error::{Error, Result};
 use candymill_board::{Fingerprinter, MAX_SIDE, Rounds, Solver};
 
+use super::DynTask;
 use super::options::{Conflict, Options};
 use super::records::{ParsedRecord, Task, TaskOutput, Totals, run};
 use super::sink::with_channel_sink;
@@ -48,6 +49,7 @@ pub fn process(
 ) -> Result<Stats, Error> {
     let task = Stabilize::new(options)?;
     let inputs = vec![Input::from_stream("<input>", input)];
+    let task = DynTask::new(task, options);
     with_channel_sink(output, |sink| run(task, inputs, options, sink, &mut Totals::default()).1)
 }
 

@@ -7,6 +7,7 @@ use candymill_base::random::Rng;
 use candymill_board::testing::{any_random_grid, damage, random_grid};
 use candymill_board::{CellValues, Cpu, Engine};
 
+use super::records::Task;
 use super::*;
 use crate::io::Input;
 use crate::stats::Stats;
@@ -52,7 +53,7 @@ fn transcribe_task(
         input
     };
     let (transcript, ran) = run(
-        task,
+        DynTask::new(task, options),
         files.iter().enumerate().map(input).collect(),
         options,
         Transcript::default(),
@@ -158,7 +159,7 @@ fn transcribe_file(
         file.as_file().try_clone().unwrap(),
     );
     let (sink, ran) = run(
-        stabilize::Stabilize::new(options).unwrap(),
+        DynTask::new(stabilize::Stabilize::new(options).unwrap(), options),
         vec![input],
         options,
         sink,

@@ -235,12 +235,18 @@ pub fn score_headline(graded: &Graded) -> String {
     format!("{correct} of {answers} correct ({})", percent(graded.correct, graded.boards))
 }
 
+/// Returns up to `max_count` kinds of mistake, the commonest first.
+pub fn commonest_mistakes(graded: &Graded, max_count: usize) -> Vec<&MistakeBin> {
+    let mut bins = Vec::from_iter(&graded.by_mistake);
+    bins.sort_by_key(|bin| Reverse(bin.boards));
+    bins.truncate(max_count);
+    bins
+}
+
 /// Returns a row for each kind of mistake, the commonest first: its name, its number of answers,
 /// their share and its meaning. All are safe to print.
 pub fn mistake_rows(graded: &Graded) -> impl Iterator<Item = [String; 4]> {
-    let mut bins: Vec<_> = graded.by_mistake.iter().collect();
-    bins.sort_by_key(|bin| Reverse(bin.boards));
-    bins.into_iter().take(MAX_MISTAKES).map(|MistakeBin { mistake, boards }| {
+    commonest_mistakes(graded, MAX_MISTAKES).into_iter().map(|MistakeBin { mistake, boards }| {
         [
             excerpt(mistake.as_bytes()),
             HumanCount(*boards).to_string(),

@@ -32,9 +32,9 @@ pub use journal::Journal;
 use plan::refuse_other_forms;
 pub use plan::{Plan, Shard, leftovers, refuse_clashes};
 
-use crate::pipeline::records::{RecordWork, add_run_info};
+use crate::pipeline::records::add_run_info;
 use crate::pipeline::scheduler::{run_many, thread_count};
-use crate::pipeline::{Options, Sink, Task, Totals};
+use crate::pipeline::{DynTask, Options, Sink, Totals};
 use crate::stats::Stats;
 
 /// An output folder that is ready for a run: its shards are planned, and its journal is open.
@@ -70,7 +70,7 @@ pub enum Ending {
 ///
 /// Fails with the first failed shard's error, unless the folder `keeps_going`.
 pub fn run_shards(
-    task: impl Task,
+    task: DynTask,
     folder: &Folder,
     options: &Options,
     sink: &mut dyn Sink,
@@ -78,7 +78,6 @@ pub fn run_shards(
 ) -> Result<Ending> {
     let Folder { plan, keeps_going, .. } = folder;
     let started = Instant::now();
-    let work = RecordWork::new(task, options);
     let weights =
         Weights::new(folder.unfinished_shards().map(|shard| (shard.codec(), shard.size())));
     let progress = &Progress {
@@ -91,7 +90,7 @@ pub fn run_shards(
     let jobs = ShardJobs { folder, options, wanted_skips, progress, weights, reports };
     let mut coordinator = Coordinator::new(folder, progress, sink, totals);
     let coordinated =
-        run_many(jobs, &work, thread_count(options.threads), || coordinator.run(reported))?;
+        run_many(jobs, &*task.work, thread_count(options.threads), || coordinator.run(reported))?;
     let synced = plan.sync();
 
     let Coordinator { committer, replay, failures, .. } = coordinator;

@@ -194,7 +194,8 @@ pub fn time_pipeline(
 /// Times the stabilization of an input, done in the way that `candymill run` does it.
 fn time_run(input: Input, sink: impl Sink + 'static, options: &Options) -> Result<Duration> {
     let started = Instant::now();
-    pipeline::run(Stabilize::new(options)?, vec![input], options, sink, &mut Totals::default()).1?;
+    let task = pipeline::DynTask::new(Stabilize::new(options)?, options);
+    pipeline::run(task, vec![input], options, sink, &mut Totals::default()).1?;
     Ok(started.elapsed())
 }
 

@@ -94,11 +94,30 @@ pub struct TaskOutput {
     pub line: OpenLine,
 }
 
+/// A [`Task`] with its type erased, so that the code that runs tasks is compiled only once. The
+/// loop over records stays specific to each task.
+pub struct DynTask {
+    pub work: Arc<dyn Work<RecordBatch>>,
+    /// The task's [`Task::settings`].
+    pub settings: String,
+    /// The task's [`Task::CAN_SETTLE_FIRST`].
+    pub can_settle_first: bool,
+}
+
+impl DynTask {
+    pub fn new<T: Task>(task: T, options: &Options) -> Self {
+        let settings = task.settings();
+        let source_field = options.source_field.as_deref().map(SourceField::new);
+        let work = Arc::new(RecordWork { task, options: options.clone(), source_field });
+        Self { work, settings, can_settle_first: T::CAN_SETTLE_FIRST }
+    }
+}
+
 /// Runs a task over all records of `inputs` on a pool of threads, and writes to one sink.
 ///
 /// The sink is returned, and `totals` is filled in, even if the run fails.
 pub fn run<S: Sink + 'static>(
-    task: impl Task,
+    task: DynTask,
     inputs: Vec<Input>,
     options: &Options,
     sink: S,
@@ -107,8 +126,8 @@ pub fn run<S: Sink + 'static>(
     let started = Instant::now();
     let source = RecordSource::new(inputs, options, sink.codec());
     let collector = Collector::new(&source, options, sink);
-    let work = Arc::new(RecordWork::new(task, options));
-    let (mut collector, result) = run_one(source, work, collector, thread_count(options.threads));
+    let (mut collector, result) =
+        run_one(source, task.work, collector, thread_count(options.threads));
     let result = collector.final_result(result);
     let (sink, counted, stats) = collector.finish();
     *totals = counted;
@@ -139,17 +158,10 @@ const PAUSE_EVENTS: usize = 4096;
 
 /// Adapts a [`Task`] to the scheduler: for each batch, it reads the records, applies the task to
 /// each, and compresses the output.
-pub struct RecordWork<T> {
+struct RecordWork<T> {
     task: T,
     options: Options,
     source_field: Option<SourceField>,
-}
-
-impl<T: Task> RecordWork<T> {
-    pub fn new(task: T, options: &Options) -> Self {
-        let source_field = options.source_field.as_deref().map(SourceField::new);
-        Self { task, options: options.clone(), source_field }
-    }
 }
 
 impl<T: Task> Work<RecordBatch> for RecordWork<T> {

@@ -4,7 +4,6 @@
 //! If the statistics come from `check`, the page starts with the scores: by the groups of
 //! `--group-by`, by depth (the number of rounds that a board takes) and by mistake.
 
-use std::cmp::Reverse;
 use std::io::{self, Write};
 
 use askama::Template;
@@ -154,9 +153,7 @@ fn depth_chart(graded: &Graded, groups: &[&GroupBin]) -> (Legend, ResponsiveChar
 fn mistake_shares(graded: &Graded, groups: &[&GroupBin]) -> Table {
     // A file from elsewhere could name any number of kinds.
     const MAX_KINDS: usize = 13;
-    let mut kinds = Vec::from_iter(&graded.by_mistake);
-    kinds.sort_by_key(|kind| Reverse(kind.boards));
-    kinds.truncate(MAX_KINDS);
+    let kinds = summary::commonest_mistakes(graded, MAX_KINDS);
     // With spaces for underscores, a long name wraps between its words.
     let names = kinds.iter().map(|kind| excerpt(kind.mistake.as_bytes()).replace('_', " "));
     let mut table = Table::new("shares", ["group".into()].into_iter().chain(names));
