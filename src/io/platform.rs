@@ -31,7 +31,7 @@ pub fn identity(path: Option<&Path>, metadata: &Metadata) -> Option<Identity> {
     exclusive.then(|| Identity::Inode(metadata.dev(), metadata.ino()))
 }
 
-/// Returns the identity of a regular file that is named by `path`, which is its canonical path.
+/// Returns the canonical form of a regular file's `path` as its identity.
 #[cfg(windows)]
 pub fn identity(path: Option<&Path>, metadata: &Metadata) -> Option<Identity> {
     path.filter(|_| metadata.is_file())?.canonicalize().ok().map(Identity::Path)
@@ -183,7 +183,14 @@ pub fn inherit_permissions(file: &File, ours: &Metadata, path: &Path, replaced: 
     let mut mode = replaced.mode() & 0o7777;
     // A folder's default access control list would let in users that the old file kept out.
     file.remove_xattr(ACL).ok();
-    if let Ok(Some(list)) = xattr::get(path, ACL) {
+    let old_list = match xattr::get(path, ACL) {
+        Err(error) if error.kind() == ErrorKind::Unsupported => Ok(None),
+        read => read,
+    };
+    if old_list.is_err() || matches!(file.get_xattr(ACL), Ok(Some(_))) {
+        // There is no telling whom the group bits would let in.
+        mode &= 0o700;
+    } else if let Ok(Some(list)) = old_list {
         // With an access control list, the mode's group bits are its mask, not the group's rights.
         if !same_group || file.set_xattr(ACL, &list).is_err() {
             mode &= 0o700;
