@@ -191,7 +191,7 @@ def forms(bench: Bench) -> None:
 
     measure("`--empty -1`", bench.input, "--empty=-1")
     other.write_bytes(text.replace(b",6,", b",-1,"))
-    measure("`--hole -1`, for most cells of one colour", other, "--hole=-1")
+    measure("`--hole -1`, with most cells of one colour as holes", other, "--hole=-1")
     for name, pattern, replacement in [
         ("Python's spacing", rb"([,:])", rb"\1 "),
         ("cells written `3.0`", rb"(?<=[\[,])(\d)", rb"\1.0"),

@@ -17,8 +17,8 @@ use crate::{Corpus, pipeline};
 /// Write a reproducible corpus of full boards
 #[derive(Args)]
 #[command(after_help = "\
-R, C, K and --rounds take a number, or a range such as 3-50 from which each board picks at random.
-A board depends only on its id, the seed and the shape flags.
+--rows, --cols, --colors and --rounds take a number, or a range such as 3-50 from which each board
+picks at random. A board depends only on its id, the seed, those flags and --max-value.
 
 Examples:
   candymill generate -n 1000000 -o boards.ndjson.zst
@@ -68,7 +68,7 @@ pub struct CorpusFlags {
     max_value: Option<u32>,
 
     /// Make boards that take exactly this many rounds
-    #[arg(long, value_name = "R", value_parser = parse_range::<u32>)]
+    #[arg(long, value_name = "N", value_parser = parse_range::<u32>)]
     rounds: Option<RangeInclusive<u32>>,
 
     /// Add `expected`, `rounds` and `crushed`

@@ -188,8 +188,8 @@ impl Task for Stabilize {
             outcome = solver.stabilize(settle_first);
             line = self.rewriter.open(record, layout, out, |out| layout.encode(solver, out));
         }
-        // The copy omits any field that has the name of a result. That must not lose the board,
-        // unless `output_field` is meant to replace it.
+        // The output line omits any input field that has the name of a result. That must not lose
+        // the board, unless `output_field` is meant to replace it.
         if line.has_left_out {
             let stand_in = self.options.output_field.as_deref();
             self.rewriter.check_not_left_out(record, layout, "field", &layout.board, stand_in)?;

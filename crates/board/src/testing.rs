@@ -4,7 +4,7 @@ use candymill_base::random::Rng;
 
 use crate::{Grid, HOLE, MAX_CANDY};
 
-/// Side lengths just under, at and just over each vector, tile, group and word boundary.
+/// Side lengths at or near the vector, tile, group and word boundaries.
 pub const SIDES: [usize; 22] =
     [1, 2, 3, 4, 5, 6, 8, 9, 10, 11, 15, 16, 17, 31, 32, 33, 50, 63, 64, 65, 128, 130];
 
@@ -19,7 +19,7 @@ pub const PALETTES: [&[u32]; 16] = [
     &[1, 2, 3, 4, 5, 6],
     &[1, 2, 3, 4, 5, 6, 7, 8, 9],
     &[7, 8, 15],
-    // These two have the most colours that a `Palette` holds, and one more.
+    // The first has 15 colours, the most that a `Palette` holds, and the second has 16.
     &[0, 65_535, 256, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14],
     &[1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16],
     &[1, 16, 17, 10],

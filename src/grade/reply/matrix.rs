@@ -2,7 +2,8 @@
 //!
 //! The numbers are the cells, and what matters is the *gap* between each number and the next: it
 //! separates two cells, separates two rows, or shows that this is not a matrix. Rows are either all
-//! in brackets of their own, where line breaks mean nothing, or all on lines of their own.
+//! in brackets of their own, where line breaks mean nothing, or all ended by a line break or a mark
+//! such as `;`.
 
 use candymill_board::{BoardError, CellValues, Grid, MAX_SIDE};
 
@@ -15,7 +16,7 @@ use super::{Answer, NoAnswer};
 /// A rectangle of numbers from a reply, which have not yet been checked to be cells.
 pub struct Matrix {
     pub cols: usize,
-    /// The value of each number in reading order, or `None` where it is no `i32`.
+    /// The value of each number in reading order, or `None` where it is not a valid `i32`.
     pub cells: Vec<Option<i32>>,
     /// Whether the matrix was written as one flat list.
     is_flat: bool,

@@ -125,7 +125,7 @@ impl Panel {
 /// One cell of a board, as it is drawn.
 #[derive(Clone, Copy)]
 pub struct Tile {
-    /// The candy's colour, which is 0 if the cell has none, or [`HOLE`].
+    /// The candy's colour, 0 for no colour, or [`HOLE`] for a hole.
     pub candy: u32,
     pub piece: Piece,
     /// The number of layers of jelly under the piece, from 0 to 3.

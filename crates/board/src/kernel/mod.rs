@@ -44,7 +44,7 @@ pub(crate) fn stabilize(cpu: Cpu, board: &mut Planes, settle_first: bool) -> Out
     }
 }
 
-/// Returns the gravity for the holes of a board of one tile, which may have none.
+/// Returns the masks by which candies fall past the holes of a one-tile board, if it has any.
 #[inline(always)]
 fn holes_of_small<S: Simd>(simd: S, board: &Planes) -> Holes {
     Holes::new(simd, &board.holes().first().copied().unwrap_or_default())
@@ -155,8 +155,8 @@ pub trait Columns<S: Simd>: SimdInt<S, ByteVector = u8x32<S>, Element: From<u8>>
         self.simd_eq(Self::empty(self.token())).any_false()
     }
 
-    /// Returns the set bits above each lane's lowest zero, which are the cells over a gap. Adding 1
-    /// clears the bits under that zero, so `0b1011` becomes `0b1000`.
+    /// Returns the set bits above each lane's lowest zero, which are the cells over a gap.
+    /// `x & (x + 1)` clears the bits under that zero, so `0b1011` becomes `0b1000`.
     #[inline(always)]
     fn floating(self) -> Self {
         self & (self + Self::splat(self.token(), 1.into()))

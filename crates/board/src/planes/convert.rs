@@ -213,8 +213,8 @@ impl Planes {
 /// A table from four-bit indices to candies, which lets a board of up to 15 colours with large
 /// values take only four planes.
 ///
-/// Together with the two-digit JSON decoder and the encoder's table of each colour's text, a
-/// palette speeds up `candymill run` on values above 9 by about 30%.
+/// It is one of three fast paths for cells of several digits. The others, which decode and encode
+/// such cells, are in the root crate. Together they speed up `candymill run` by about 30%.
 #[derive(Clone, Copy)]
 pub(crate) struct Palette {
     /// The candy that each index stands for. Index 0 is the empty cell.

@@ -371,7 +371,7 @@ impl LevelError {
 /// The result of this crate's internal functions. Public ones wrap the error in a [`LevelError`].
 pub type LevelResult<T> = Result<T, LevelErrorKind>;
 
-/// The cases of a [`LevelError`], kept private so that they can change.
+/// The cases of a [`LevelError`], which are no part of the public API, so that they can change.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum LevelErrorKind {
     #[error(r#"a level must be an object such as {{"rows":9,"cols":9,"colors":6,"moves":20}}, not `{0}`"#)]
