@@ -13,14 +13,9 @@ pub const JOB_MOVES: u32 = 30_000;
 
 /// Returns the player for a bot's name and effort, or a `ValueError` if either is invalid.
 pub fn player(bot: &str, effort: u32) -> PyResult<Player> {
-    let bot = match bot {
-        "random" => Bot::Random,
-        "greedy" => Bot::Greedy,
-        "lookahead" => Bot::Lookahead,
-        _ => {
-            let bots = r#""random", "greedy" or "lookahead""#;
-            return Err(value_error(format!("`bot` must be {bots}, not {bot:?}")));
-        }
+    let Some(bot) = Bot::ALL.into_iter().find(|known| known.name() == bot) else {
+        let bots = r#""random", "greedy" or "lookahead""#;
+        return Err(value_error(format!("`bot` must be {bots}, not {bot:?}")));
     };
     let refusal = || value_error(format!("`effort` must be from 1 to 1000, not {effort}"));
     Player::new(bot).with_effort(effort).ok_or_else(refusal)

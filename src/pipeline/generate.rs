@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use candymill_base::error::{Error, Naming, Result, field_name};
-use candymill_board::generate::{BoardGenerator, CorpusError};
+use candymill_board::generate::{BoardGenerator, CorpusError, CorpusSpec};
 use candymill_board::tile::SIDE;
 use candymill_board::{
     BitSlicedBatch, CellValues, Cpu, Fingerprinter, Outcome, SmallBoard, Solver, vectorized,
@@ -121,6 +121,7 @@ impl<S: Sink> Collect<CorpusBatch> for Collector<S> {
 /// Generates boards and writes their lines. It reuses its buffers from batch to batch.
 struct LineWriter<'a> {
     corpus: &'a Corpus,
+    spec: CorpusSpec,
     generator: BoardGenerator,
     solver: Solver,
     fingerprinter: Fingerprinter,
@@ -134,6 +135,7 @@ impl<'a> LineWriter<'a> {
     fn new(corpus: &'a Corpus) -> Self {
         Self {
             corpus,
+            spec: corpus.spec(),
             generator: BoardGenerator::default(),
             solver: Solver::default(),
             fingerprinter: Fingerprinter::default(),
@@ -164,7 +166,7 @@ impl<'a> LineWriter<'a> {
     }
 
     fn write_one(&mut self, id: u64, out: &mut Buffer) -> Result<(), CorpusError> {
-        let board = self.generator.generate(&self.corpus.spec(), id)?;
+        let board = self.generator.generate(&self.spec, id)?;
         open_line(id, out);
         push_grid(board, CellValues::default(), out);
         if self.corpus.answers {
@@ -192,7 +194,7 @@ impl<'a> LineWriter<'a> {
         self.boards.clear();
         self.stable.clear();
         for index in 0..count {
-            let grid = self.generator.generate(&self.corpus.spec(), first_id + index)?;
+            let grid = self.generator.generate(&self.spec, first_id + index)?;
             vectorized!(cpu, simd => {
                 let board = SmallBoard::from_grid(simd, grid);
                 self.boards.push(&board);

@@ -37,7 +37,7 @@ impl Goal {
     }
 
     /// Returns the name of each part that this goal asks for, such as `collect 2`.
-    pub fn part_names(&self) -> Vec<String> {
+    pub(crate) fn part_names(&self) -> Vec<String> {
         let mut names = vec!["total".to_owned()];
         names.extend((1..=MAX_COLORS).map(|color| format!("collect {color}")));
         names.push("jelly".into());
@@ -48,12 +48,13 @@ impl Goal {
 
     /// Returns how much is left, in `rest`, of each part that this goal asks for. The order is that
     /// of [`Self::part_names`].
-    pub fn parts_left(&self, rest: &Self) -> impl Iterator<Item = u32> + use<> {
+    pub(crate) fn parts_left(&self, rest: &Self) -> impl Iterator<Item = u32> + use<> {
         let both = self.amounts().into_iter().zip(rest.amounts());
         both.filter(|&(asked, _)| asked > 0).map(|(_, left)| left)
     }
 
-    pub(crate) fn named_parts_left(&self, rest: &Self) -> Vec<(String, u32)> {
+    /// Returns the name of each part that this goal asks for, and how much of it `rest` has.
+    pub fn named_parts_left(&self, rest: &Self) -> Vec<(String, u32)> {
         self.part_names().into_iter().zip(self.parts_left(rest)).collect()
     }
 

@@ -206,8 +206,7 @@ impl<'a> LevelDetails<'a> {
 
     /// Returns the name and the amount of each objective of the level's goal.
     fn objectives(&self) -> Vec<(String, u32)> {
-        let Some(goal) = self.results.level.goal() else { return Vec::new() };
-        goal.part_names().into_iter().zip(goal.parts_left(goal)).collect()
+        self.results.level.goal().map(|goal| goal.named_parts_left(goal)).unwrap_or_default()
     }
 
     /// Chooses the bot whose games the heat maps show: the best that loses at least 5% of them, or

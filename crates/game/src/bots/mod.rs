@@ -35,6 +35,10 @@ pub enum Bot {
 }
 
 impl Bot {
+    /// Every bot, from the weakest to the strongest.
+    #[doc(hidden)]
+    pub const ALL: [Self; 3] = [Self::Random, Self::Greedy, Self::Lookahead];
+
     /// Returns the name that the command line and the results use.
     #[doc(hidden)]
     pub fn name(self) -> &'static str {
