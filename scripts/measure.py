@@ -91,30 +91,37 @@ def workloads(bench: Bench) -> None:
     table(header, rows)
 
 
-def watch(command: Command) -> tuple[dict[int, float], int]:
-    """Runs `command`, and returns each thread's CPU seconds and the peak memory in MiB.
-
-    Both come from Linux's /proc.
-    """
-    seconds = {}
+def peak_mib(command: Command) -> int:
+    """Runs `command`, and returns its peak memory in MiB, as Linux's /proc shows it."""
     peak = 0
     with subprocess.Popen(command) as process:
         while process.poll() is None:
-            # Threads can end while they are being read.
+            # The process can end while it is being read.
             with suppress(OSError, IndexError):
-                for task in Path(f"/proc/{process.pid}/task").iterdir():
-                    seconds[int(task.name)] = int((task / "schedstat").read_text().split()[0]) / 1e9
                 status = Path(f"/proc/{process.pid}/status").read_text()
                 peak = int(status.split("VmHWM:")[1].split()[0]) // 1024
             time.sleep(0.005)
-    return seconds, peak
+    return peak
+
+
+def archives(bench: Bench) -> None:
+    """Times `run` from archive to archive, beside `dd` on the plain text."""
+    flags = "-n 1000000"
+    bench.generate(f"{flags} -o {bench.input}")
+    size = bench.input.stat().st_size
+    copy: Command = ["dd", f"if={bench.input}", f"of={bench.output}", "bs=256K"]
+    rows = []
+    for name, ending in ("zstd", "zst"), ("gzip", "gz"):
+        source, target = (bench.folder / f"{stem}.ndjson.{ending}" for stem in ("in", "out"))
+        bench.generate(f"{flags} -o {source}")
+        seconds, dd = bench.compare([bench.binary, "run", "-q", source, "-o", target], copy)
+        rates = [f"{size / seconds / 1e6:,.0f}", f"{1e6 / seconds:,.0f}", f"{1 / dd:.1f}"]
+        rows.append([f"{name} to {name}", *rates, f"{source.stat().st_size / size:.1%}"])
+    table(["9x9 boards", "MB/s", "boards/s", "time ÷ `dd`", "size ÷ plain"], rows)
 
 
 def cores(bench: Bench) -> None:
-    """Estimates how many cores each job could keep busy.
-
-    The estimate is all CPU time divided by the busiest thread's, with far more threads than cores.
-    """
+    """Measures how much faster each job is on all cores than on one."""
     bench.write_workload("-n 100000")
     for ending in ("", ".gz", ".zst"):
         shard = bench.folder / f"shards{ending}" / f"0.ndjson{ending}"
@@ -122,10 +129,13 @@ def cores(bench: Bench) -> None:
         bench.generate(f"-n 40000 -o {shard}")
         for number in range(1, 64):
             shutil.copy(shard, shard.with_name(f"{number}.ndjson{ending}"))
+        bench.generate(f"-n 1000000 -o {bench.folder}/whole.ndjson{ending}")
     out = bench.folder / "out"
     jobs: dict[str, Command] = {
         "one file to one file": [bench.input, "-o", bench.output],
         "one file to `/dev/null`": [bench.input, "-o", "/dev/null"],
+        "one gzip file to `/dev/null`": [bench.folder / "whole.ndjson.gz", "-o", "/dev/null"],
+        "one zstd file to `/dev/null`": [bench.folder / "whole.ndjson.zst", "-o", "/dev/null"],
         "one file to 64 parts": [bench.input, "-o", f"{out}/", "--parts", "64"],
         "64 plain shards": [bench.folder / "shards", "-o", f"{out}/"],
         "64 gzip shards": [bench.folder / "shards.gz", "-o", f"{out}/"],
@@ -135,11 +145,8 @@ def cores(bench: Bench) -> None:
     for name, job in jobs.items():
         run: Command = [bench.binary, "run", "-q", *job]
         _, one_core = bench.compare(run, ["taskset", "-c", "0", *run])
-        shutil.rmtree(out, ignore_errors=True)
-        busy = watch([*run, "-j", "32"])[0].values()
-        shutil.rmtree(out, ignore_errors=True)
-        rows.append([name, f"{one_core:.2f}", f"{sum(busy) / max(busy):.0f}"])
-    table(["job", "× one core", "cores it could feed"], rows)
+        rows.append([name, f"{one_core:.2f}"])
+    table(["job", "× one core"], rows)
 
 
 def games(bench: Bench) -> None:
@@ -219,7 +226,7 @@ def memory(bench: Bench) -> None:
     rows = []
     for millions in (1, 10):
         bench.input.write_bytes(text * millions)
-        peaks = [watch(bench.run("-j", threads))[1] for threads in ("2", "32")]
+        peaks = [peak_mib(bench.run("-j", threads)) for threads in ("2", "32")]
         rows.append([f"{millions} million", *(f"{peak} MiB" for peak in peaks)])
     table(["9x9 boards", "`-j 2`", "`-j 32`"], rows)
 
@@ -268,7 +275,7 @@ def generating(bench: Bench) -> None:
 
 
 def main() -> None:
-    makers = workloads, forms, cores, memory, small_shards, generating, games, bots
+    makers = workloads, archives, forms, cores, memory, small_shards, generating, games, bots
     tables = {make.__name__: make for make in makers}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)

@@ -17,6 +17,7 @@ use super::console::{self, BOLD, ProgressUnit, megabytes};
 use super::files::discover_inputs;
 use super::flags::{BoardFlags, ExcludeFlags, FlatBoardFlags, WorkerFlags};
 use super::measure::{self, BOTS, BuiltInWorkload, FilesRate, Stage, Workload, on_threads};
+use crate::io::Codec;
 use crate::pipeline::Options;
 use crate::pipeline::scheduler::thread_count;
 use crate::render::text_table;
@@ -114,8 +115,17 @@ impl BenchArgs {
                 // that a run takes about `time`.
                 let rate = measured.results.last().map_or(0.0, |rate| rate.boards_per_second);
                 let passes = rate * time.as_secs_f64() / boards as f64;
-                match measure::files_rate(&workload, max_threads, passes, &folder) {
-                    Ok(rate) => measured.files.push(rate),
+                let mut runs = vec![(Codec::Plain, passes)];
+                // Compression takes several times as long, and only the first workload gets it.
+                if measured.workloads.is_empty() {
+                    runs.extend([Codec::Zstd, Codec::Gzip].map(|codec| (codec, passes / 4.0)));
+                }
+                let timed = runs.into_iter().try_for_each(|(codec, passes)| {
+                    measure::files_rate(&workload, codec, max_threads, passes, &folder)
+                        .map(|rate| measured.files.push(rate))
+                });
+                match timed {
+                    Ok(()) => {}
                     // Only a folder that the user chose has to be writable.
                     Err(error) if self.dir.is_some() => return Err(error),
                     Err(error) => {
@@ -282,8 +292,9 @@ fn files_table(rates: &[FilesRate], folder: &Path) -> String {
         return String::new();
     }
     let rows = rates.iter().map(|rate| {
+        let compression = rate.compression.map(|name| format!(", {name} to {name}"));
         [
-            printable(&rate.workload),
+            printable(&rate.workload) + &compression.unwrap_or_default(),
             rate.threads.to_string(),
             compact(rate.boards_per_second),
             megabytes(rate.megabytes_per_second * 1e6),

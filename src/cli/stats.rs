@@ -52,7 +52,7 @@ impl StatsArgs {
         let names: Vec<String> = inputs.iter().map(|input| input.name.clone()).collect();
         let mut sum = Sum::default();
         for (input, name) in inputs.into_iter().zip(&names) {
-            let text = input.open().and_then(|raw| decoded(raw.into_stream(), name));
+            let text = input.open().and_then(|raw| decoded(raw.into_stream(), name, None));
             let stats =
                 text.and_then(|(text, _)| Stats::read(text)).map_err(Error::reading(name))?;
             sum.add(&stats)

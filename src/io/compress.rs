@@ -1,17 +1,24 @@
 //! Compresses results with gzip or zstd, a batch at a time.
 //!
-//! Each batch becomes a gzip member or a zstd frame of its own, so worker threads can compress in
-//! parallel. Both formats define a file as any number of members or frames in a row.
+//! Each batch becomes a zstd frame or a few gzip members of its own, so worker threads can compress
+//! in parallel. Both formats define a file as any number of frames or members in a row. The members
+//! are those of BGZF, which state their own length, so that they can also be read in parallel.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use candymill_base::error::{Error, Result};
-use flate2::Compression;
-use flate2::write::GzEncoder;
+use libdeflater::{CompressionLvl, crc32};
 use zstd::zstd_safe::{CParameter, compress_bound};
 
+use super::archive::BGZF_HEADER;
 use crate::buffer::Buffer;
+
+/// The most text in a BGZF member. Even text that does not compress then fits in its 64 KiB.
+const MAX_MEMBER_TEXT_BYTES: usize = 0xff00;
+
+/// The empty member that marks the end of a BGZF file. `bgzip` warns if it is missing.
+const BGZF_END: &[u8] = b"\x1f\x8b\x08\x04\0\0\0\0\0\xff\x06\0BC\x02\0\x1b\0\x03\0\0\0\0\0\0\0\0\0";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Codec {
@@ -41,10 +48,11 @@ pub fn uncompressed_name(path: &Path) -> PathBuf {
     }
 }
 
-/// Compresses each text into a complete gzip member or zstd frame, and reuses its buffers.
+/// Compresses each text into complete gzip members or a zstd frame, and reuses its buffers.
 #[derive(Default)]
 pub struct Compressor {
     pub codec: Codec,
+    gzip: Option<libdeflater::Compressor>,
     zstd: Option<zstd::bulk::Compressor<'static>>,
     compressed: Vec<u8>,
 }
@@ -66,16 +74,17 @@ impl Compressor {
         Ok(())
     }
 
-    /// Returns `text` as one gzip member or zstd frame, or unchanged for [`Codec::Plain`].
+    /// Returns `text` as gzip members or one zstd frame, or unchanged for [`Codec::Plain`].
     pub fn compress<'a>(&'a mut self, text: &'a [u8]) -> io::Result<&'a [u8]> {
         self.compressed.clear();
         match self.codec {
             Codec::Plain => return Ok(text),
             Codec::Gzip => {
-                // On boards, higher levels take several times as long to save a few percent.
-                let mut member = GzEncoder::new(&mut self.compressed, Compression::new(3));
-                member.write_all(text)?;
-                member.finish()?;
+                // Members of equal size compress better than full ones and a short rest.
+                let members = text.len().div_ceil(MAX_MEMBER_TEXT_BYTES).max(1);
+                for member_text in text.chunks(text.len().div_ceil(members).max(1)) {
+                    self.push_bgzf_member(member_text)?;
+                }
             }
             Codec::Zstd => {
                 let zstd = self.zstd.get_or_insert_default();
@@ -87,5 +96,33 @@ impl Compressor {
             }
         }
         Ok(&self.compressed)
+    }
+
+    /// Returns the bytes that must end an output. `is_empty` says that it has no other bytes.
+    pub fn ending(&mut self, is_empty: bool) -> io::Result<&[u8]> {
+        match self.codec {
+            Codec::Gzip => Ok(BGZF_END),
+            // A valid zstd file has at least one frame.
+            Codec::Zstd if is_empty => self.compress(b""),
+            _ => Ok(b""),
+        }
+    }
+
+    fn push_bgzf_member(&mut self, text: &[u8]) -> io::Result<()> {
+        // On boards, the next level takes twice as long or more, to save a tenth.
+        let level = CompressionLvl::new(1).expect("libdeflate has this level");
+        let gzip = self.gzip.get_or_insert_with(|| libdeflater::Compressor::new(level));
+        let out = &mut self.compressed;
+        let start = out.len();
+        out.extend(BGZF_HEADER);
+        let length_at = out.len();
+        let deflated_at = length_at + 2;
+        out.resize(deflated_at + gzip.deflate_compress_bound(text.len()), 0);
+        let len = gzip.deflate_compress(text, &mut out[deflated_at..]).map_err(io::Error::other)?;
+        out.truncate(deflated_at + len);
+        out.extend([crc32(text), text.len() as u32].map(u32::to_le_bytes).as_flattened());
+        let length_less_one = u16::try_from(out.len() - start - 1).map_err(io::Error::other)?;
+        out[length_at..deflated_at].copy_from_slice(&length_less_one.to_le_bytes());
+        Ok(())
     }
 }

@@ -1,22 +1,22 @@
 //! Turns an input's bytes, as they are on the disk or in the pipe, into UTF-8 text.
 //!
-//! The [`Format`] is detected from the first bytes, never from the file's name. gzip and zstd are
-//! decompressed as streams, and UTF-16 is converted, even inside an *archive*, which here means a
-//! gzip or zstd file. Many other formats are recognized only so that the error can say how to
-//! convert them.
+//! The [`Format`] is detected from the first bytes, never from the file's name. An [`Archive`] (a
+//! gzip or zstd file) is decompressed, and UTF-16 is converted, even inside one. Many other formats
+//! are recognized only so that the error can say how to convert them.
 
 use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
+use std::sync::Arc;
 
 use candymill_base::text::shell;
 use encoding_rs::{DecoderResult, Encoding, UTF_16BE, UTF_16LE};
-use flate2::bufread::GzDecoder;
 
+use super::archive::{Archive, Compression, ReadAhead};
 use super::source::STDIN_NAME;
 
-type Stream = Box<dyn Read + Send>;
+pub type Stream = Box<dyn Read + Send>;
 
-/// The size of the input buffers of the gzip and UTF-16 decoders.
-const READ_BYTES: usize = 64 << 10;
+/// How many bytes a decoder reads from its input at a time.
+pub const READ_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Storage {
@@ -27,20 +27,20 @@ pub enum Storage {
 }
 
 /// Returns a stream of the text in `raw`, decompressed and converted from UTF-16 as needed, and
-/// says how the text was stored.
+/// says how the text was stored. `read_ahead` is passed on to an [`Archive`].
 ///
 /// Fails if the first bytes cannot be read, or if they show a format that is not supported. The
 /// error's advice refers to the input as `name`. Later damage is reported by the stream's reads.
-pub fn decoded(raw: Stream, name: &str) -> io::Result<(Stream, Storage)> {
+pub fn decoded(
+    raw: Stream,
+    name: &str,
+    read_ahead: Option<Arc<ReadAhead>>,
+) -> io::Result<(Stream, Storage)> {
     let (outer, stream) = sniff(raw)?;
-    let is_archive = matches!(outer, Format::Gzip | Format::Zstd);
+    let is_archive = matches!(outer, Format::Archive(_));
     let (inner, stream) = match outer {
-        Format::Gzip => sniff(Box::new(NamedDecoder("gzip", GzipReader::new(stream))))?,
-        Format::Zstd => {
-            let mut frames = zstd::Decoder::new(stream)?;
-            // Accept the largest windows, which `zstd --long` uses.
-            frames.window_log_max(if cfg!(target_pointer_width = "64") { 31 } else { 30 })?;
-            sniff(Box::new(NamedDecoder("zstd", frames)))?
+        Format::Archive(compression) => {
+            sniff(Box::new(Archive::new(compression, stream, read_ahead)?))?
         }
         _ => (outer, stream),
     };
@@ -50,7 +50,7 @@ pub fn decoded(raw: Stream, name: &str) -> io::Result<(Stream, Storage)> {
         Format::Utf16(encoding) => {
             Ok((Box::new(Utf16Reader::new(encoding, stream)), storage(Storage::Utf16)))
         }
-        Format::Gzip | Format::Zstd => {
+        Format::Archive(_) => {
             Err(io::Error::other("this is compressed twice; unpack it once first"))
         }
         Format::Unsupported(unsupported) => {
@@ -79,61 +79,6 @@ pub fn read_some(stream: &mut impl Read, into: &mut [u8]) -> io::Result<usize> {
         match stream.read(into) {
             Err(error) if error.kind() == ErrorKind::Interrupted => {}
             result => return result,
-        }
-    }
-}
-
-/// The name of a compression format and its decoder, whose errors this wrapper puts in plain words.
-struct NamedDecoder<R>(&'static str, R);
-
-impl<R: Read> Read for NamedDecoder<R> {
-    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        self.1.read(into).map_err(|error| match error.kind() {
-            _ if error.raw_os_error().is_some() => error,
-            ErrorKind::Interrupted => error,
-            ErrorKind::UnexpectedEof => {
-                io::Error::other(format!("the {} archive is cut short", self.0))
-            }
-            _ if error.to_string().contains("Dictionary mismatch") => io::Error::other(
-                "the zstd archive needs a dictionary; pipe it through `zstd -dc -D DICTIONARY`",
-            ),
-            _ => io::Error::other(format!("the {} archive is damaged: {error}", self.0)),
-        })
-    }
-}
-
-/// A decoder for all the members of a gzip file, which skips zero padding after each. flate2's
-/// `MultiGzDecoder` takes such padding for a bad header.
-struct GzipReader(GzDecoder<BufReader<Stream>>);
-
-impl GzipReader {
-    fn new(stream: Stream) -> Self {
-        Self(GzDecoder::new(BufReader::with_capacity(READ_BYTES, stream)))
-    }
-}
-
-impl Read for GzipReader {
-    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        loop {
-            let read = self.0.read(into)?;
-            if read > 0 || into.is_empty() {
-                return Ok(read);
-            }
-            let source = self.0.get_mut();
-            let rest = source.fill_buf()?;
-            match rest.first() {
-                None => return Ok(0),
-                Some(0) => {
-                    let padding = rest.iter().take_while(|&&byte| byte == 0).count();
-                    source.consume(padding);
-                }
-                // 0x1f opens the next member. A new decoder takes over the source.
-                Some(0x1f) => {
-                    let nothing = BufReader::with_capacity(0, Box::new(io::empty()) as Stream);
-                    self.0 = GzDecoder::new(std::mem::replace(source, nothing));
-                }
-                Some(_) => return Err(io::Error::other("other data follows its end")),
-            }
         }
     }
 }
@@ -201,8 +146,7 @@ pub enum Format {
     /// UTF-8, or anything else that has no known signature.
     Text,
     Utf16(&'static Encoding),
-    Gzip,
-    Zstd,
+    Archive(Compression),
     Unsupported(Unsupported),
 }
 
@@ -230,6 +174,7 @@ const fn convertible(what: &'static str, command: fn(&str) -> Option<String>) ->
     Format::Unsupported(Unsupported { what, advice: Advice::Command(command) })
 }
 
+const ZSTD: Format = Format::Archive(Compression::Zstd);
 const TAR: Format = convertible("a tar archive", |file| {
     // Without `--force-local`, GNU tar takes what comes before a colon for a host.
     let local = if file.contains(':') { " --force-local" } else { "" };
@@ -256,8 +201,8 @@ const NUMPY: Format = convertible("a NumPy file", |file| {
 /// The magic numbers of formats, as a prefix, the choices for the byte after it, and the format.
 /// For example, bzip2 is `BZh` and then a digit from 1 to 9. The first entry that matches wins.
 const SIGNATURES: [(&[u8], &[u8], Format); 27] = [
-    (b"\x1f", b"\x8b", Format::Gzip),
-    (b"\x28\xb5\x2f", b"\xfd", Format::Zstd),
+    (b"\x1f", b"\x8b", Format::Archive(Compression::Gzip)),
+    (b"\x28\xb5\x2f", b"\xfd", ZSTD),
     (b"\xff\xfe\0", b"\0", UTF_32),
     (b"\0\0\xfe", b"\xff", UTF_32),
     (b"\xff", b"\xfe", Format::Utf16(UTF_16LE)),
@@ -312,7 +257,7 @@ impl Format {
             Some(&first) => first,
         };
         // A zstd file may open with a skippable frame, whose first byte is any of 0x50 to 0x5f.
-        let skippable_frame = (&[0x50 | first & 15, 0x2a, 0x4d][..], &b"\x18"[..], Self::Zstd);
+        let skippable_frame = (&[0x50 | first & 15, 0x2a, 0x4d][..], &b"\x18"[..], ZSTD);
         for (start, last_bytes, format) in SIGNATURES.into_iter().chain([skippable_frame]) {
             if head.starts_with(start)
                 && head.get(start.len()).is_some_and(|last| last_bytes.contains(last))
@@ -322,7 +267,7 @@ impl Format {
             if start.starts_with(head) && !is_complete {
                 return None;
             }
-            if start.starts_with(head) && matches!(format, Self::Gzip | Self::Zstd) {
+            if start.starts_with(head) && matches!(format, Self::Archive(_)) {
                 // The decoder will say that the archive is cut short.
                 return Some(format);
             }

@@ -5,13 +5,15 @@
 //!
 //! - [`mod@discover`] expands the paths into a list of [`Input`]s.
 //! - [`source`] opens an input, and notices if its file changes during the run.
-//! - [`decompress`] detects gzip, zstd and UTF-16, and yields UTF-8 text.
+//! - [`decompress`] detects the format, and yields UTF-8 text. For gzip and zstd it uses
+//!   [`archive`].
 //! - [`framing`] finds where each record starts and ends in that text.
 //! - [`reader`] drives the three steps above, and fills [`Chunk`]s for the worker threads.
 //!
 //! On the way out, workers [`compress`] their own results, and [`output`] writes them to files that
 //! appear whole or not at all. Both directions use [`paths`] and [`platform`].
 
+mod archive;
 mod chunk;
 mod compress;
 mod decompress;
@@ -25,6 +27,7 @@ mod source;
 #[cfg(test)]
 mod tests;
 
+pub use archive::{ReadAhead, WindowBudget};
 pub use chunk::{Chunk, Content, Frame};
 pub use compress::{Codec, Compressor, uncompressed_name};
 pub use decompress::decoded;

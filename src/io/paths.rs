@@ -313,6 +313,12 @@ pub enum PathError {
     )]
     OtherOrigin { output: String, earlier: String, input: String },
     #[error(
+        "{part} belongs to a corpus that this command did not write; remove that corpus, or write to another folder"
+    )]
+    OtherCorpus { part: String },
+    #[error("the output {output} is named like a part of the corpus; give it another name")]
+    NamedLikePart { output: String },
+    #[error(
         "another run is at work on the same outputs in {folder}; wait for it, or write somewhere else"
     )]
     Busy { folder: String },

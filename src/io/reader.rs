@@ -4,7 +4,7 @@
 //! compressed files and multi-line JSON documents must be read in order, so the reader reads them
 //! and *frames* their records, that is, finds where each starts and ends. In a plain file of lines
 //! it only finds a line boundary about a chunk ahead, and leaves that [`LineRange`] to a worker
-//! thread.
+//! thread. In a compressed file, other threads may decompress the text ahead of the reader.
 
 use std::collections::VecDeque;
 use std::io::{self, Read};
@@ -15,6 +15,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use candymill_base::error::{Error, Result};
 
+use super::archive::ReadAhead;
 use super::chunk::{Chunk, Content, Frame, Frames, LineRange};
 use super::decompress::{Storage, decoded, read_some};
 use super::framing::{Framer, Framing, Step};
@@ -36,6 +37,8 @@ pub struct Reader {
     /// Whether the lines of plain files are left for the workers to read and frame, as
     /// [`LineRange`]s.
     pub makes_line_ranges: bool,
+    /// If set, other threads can help to decompress the inputs through this.
+    pub read_ahead: Option<Arc<ReadAhead>>,
     /// Whether the inputs are level files, in which each record may take one line or many.
     pub reads_levels: bool,
     /// The text that was read after the last record of the previous chunk.
@@ -55,6 +58,7 @@ impl Reader {
             limit,
             chunk_bytes,
             makes_line_ranges: false,
+            read_ahead: None,
             reads_levels: false,
             carry: Vec::new(),
             error: None,
@@ -139,8 +143,9 @@ impl Reader {
             }
             let Some(open) = &mut self.current else {
                 let Some((index, input)) = self.unopened.next() else { return Ok(()) };
-                let open =
-                    self.current.insert(OpenInput::new(index, input, self.limit, &self.progress)?);
+                let read_ahead = self.read_ahead.clone();
+                let open = OpenInput::new(index, input, self.limit, &self.progress, read_ahead)?;
+                let open = self.current.insert(open);
                 if self.reads_levels {
                     open.framer = Framer::for_levels(self.limit);
                 }
@@ -172,7 +177,7 @@ pub fn open_line_file(input: Input, limit: usize) -> Result<Option<FileRange>> {
     let progress = Progress::default();
     let mut bytes = Buffer::default();
     let mut frames = Frames::default();
-    let mut open = OpenInput::new(0, input, limit, &progress)?;
+    let mut open = OpenInput::new(0, input, limit, &progress, None)?;
     while open.line_file().is_some() && open.framer.is_undecided() && !open.at_eof {
         open.read(&mut bytes, READ_BYTES, &progress)?;
         let mut framed = 0;
@@ -215,7 +220,13 @@ struct OpenInput {
 
 impl OpenInput {
     /// Opens an input and detects its format. Fails if it cannot be read or is not supported.
-    fn new(index: usize, input: Input, limit: usize, progress: &Progress) -> Result<Self> {
+    fn new(
+        index: usize,
+        input: Input,
+        limit: usize,
+        progress: &Progress,
+        read_ahead: Option<Arc<ReadAhead>>,
+    ) -> Result<Self> {
         let name = input.name.clone();
         let may_block = input.size.is_none();
         let is_part = input.is_part;
@@ -228,7 +239,9 @@ impl OpenInput {
         let (stream, storage) = if is_part {
             (stored, Storage::Plain)
         } else {
-            decoded(stored, &name).map_err(Error::reading(&name))?
+            // Reading ahead in a pipe could hold back records that have already arrived.
+            decoded(stored, &name, read_ahead.filter(|_| !may_block))
+                .map_err(Error::reading(&name))?
         };
         let framer = if is_part { Framer::for_lines(limit, 1) } else { Framer::new(limit) };
         Ok(Self {

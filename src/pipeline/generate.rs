@@ -14,6 +14,7 @@ use candymill_board::{
     BitSlicedBatch, CellValues, Cpu, Fingerprinter, Outcome, SmallBoard, Solver, vectorized,
 };
 
+use super::Totals;
 use super::scheduler::{Batch, Collect, Processor, Work, run_one, thread_count};
 use super::sink::{Sink, with_channel_sink};
 use crate::Corpus;
@@ -21,6 +22,8 @@ use crate::buffer::Buffer;
 use crate::io::{CHUNK_BYTES, Codec, Compressor};
 use crate::json::encode::{push_counts, push_fingerprint, push_grid, push_number};
 use crate::json::{Form, MAX_DIGIT, Notation, encode};
+use crate::location::Location;
+use crate::stats::Tally;
 
 impl Corpus {
     /// Writes one line of JSON for each board.
@@ -31,22 +34,57 @@ impl Corpus {
     /// be found, or if `output` cannot be written.
     pub fn write(&self, output: impl Write) -> Result<(), Error> {
         self.spec().validate().map_err(|error| error.into_error(field_name))?;
-        with_channel_sink(output, |sink| write(self, field_name, sink).1)?;
-        Ok(())
+        let work = Generate {
+            corpus: self.clone(),
+            codec: Codec::Plain,
+            naming: field_name,
+            counts_boards: false,
+        };
+        with_channel_sink(output, |sink| work.write(sink).1)
     }
 }
 
-/// Writes a corpus, which must have been validated, on a pool of threads. Returns the sink, even
-/// after a failure, and the number of uncompressed bytes written.
-pub fn write<S: Sink + 'static>(corpus: &Corpus, naming: Naming, sink: S) -> (S, Result<u64>) {
-    // A board with a given number of rounds is slow to find, so it counts as a longer line.
-    let search_cost = corpus.rounds.as_ref().map_or(0, |rounds| *rounds.end() as usize * 1000);
-    let per_batch = (CHUNK_BYTES / longest_line(corpus).saturating_add(search_cost)).max(1) as u64;
-    let source = CorpusSource { numbers: 0..corpus.count, per_batch };
-    let work = Arc::new(Generate { corpus: corpus.clone(), codec: sink.codec(), naming });
-    let collector = Collector { sink, text_bytes: 0 };
-    let (collector, result) = run_one(source, work, collector, thread_count(corpus.threads));
-    (collector.sink, result.map(|()| collector.text_bytes))
+/// The work on each batch of a corpus, which must have been validated.
+pub struct Generate {
+    pub corpus: Corpus,
+    pub codec: Codec,
+    pub naming: Naming,
+    /// Whether every board is stabilized and counted, for statistics.
+    pub counts_boards: bool,
+}
+
+impl Generate {
+    /// Writes the whole corpus to one sink, on a pool of threads. The collector, which has the sink
+    /// and the counts, is returned even after a failure.
+    pub fn write<S: Sink + 'static>(self, sink: S) -> (Collector<S>, Result<()>) {
+        let source = self.source(0..self.corpus.count);
+        let threads = thread_count(self.corpus.threads);
+        run_one(source, Arc::new(self), Collector { sink, totals: Totals::default() }, threads)
+    }
+
+    /// Returns the source of the boards with these numbers, which count from the first board.
+    pub fn source(&self, numbers: Range<u64>) -> CorpusSource {
+        let corpus = &self.corpus;
+        // A board with a given number of rounds is slow to find, so it counts as a longer line.
+        let search_cost = corpus.rounds.as_ref().map_or(0, |rounds| *rounds.end() as usize * 1000);
+        let per_batch = (CHUNK_BYTES / longest_line(corpus).saturating_add(search_cost)).max(1);
+        CorpusSource { numbers, per_batch: per_batch as u64 }
+    }
+}
+
+impl Work<CorpusBatch> for Generate {
+    fn processor(&self) -> Processor<'_, CorpusBatch> {
+        let mut writer = LineWriter::new(&self.corpus);
+        let mut compressor = Compressor::new(self.codec);
+        Box::new(move |CorpusBatch { numbers, out, uncompressed_len, tally }| {
+            out.clear();
+            let tally = self.counts_boards.then_some(tally);
+            let written = writer.write(numbers.clone(), out, tally);
+            written.map_err(|error| error.into_error(self.naming))?;
+            *uncompressed_len = out.len();
+            compressor.compress_in_place(out)
+        })
+    }
 }
 
 /// Estimates the length of the corpus's longest line, for sizing batches.
@@ -58,16 +96,17 @@ fn longest_line(corpus: &Corpus) -> usize {
 }
 
 /// The boards that are not yet in a batch, numbered from the corpus's first board.
-struct CorpusSource {
+pub struct CorpusSource {
     numbers: Range<u64>,
     per_batch: u64,
 }
 
 #[derive(Default)]
-struct CorpusBatch {
+pub struct CorpusBatch {
     numbers: Range<u64>,
     out: Buffer,
     uncompressed_len: usize,
+    tally: Tally,
 }
 
 impl Batch for CorpusBatch {
@@ -84,36 +123,21 @@ impl Batch for CorpusBatch {
     }
 }
 
-struct Generate {
-    corpus: Corpus,
-    codec: Codec,
-    naming: Naming,
-}
-
-impl Work<CorpusBatch> for Generate {
-    fn processor(&self) -> Processor<'_, CorpusBatch> {
-        let mut writer = LineWriter::new(&self.corpus);
-        let mut compressor = Compressor::new(self.codec);
-        Box::new(move |CorpusBatch { numbers, out, uncompressed_len }| {
-            out.clear();
-            writer.write(numbers.clone(), out).map_err(|error| error.into_error(self.naming))?;
-            *uncompressed_len = out.len();
-            compressor.compress_in_place(out)
-        })
-    }
-}
-
-struct Collector<S> {
-    sink: S,
-    text_bytes: u64,
+/// Passes a job's batches to a sink, and adds up their counts.
+pub struct Collector<S> {
+    pub sink: S,
+    pub totals: Totals,
 }
 
 impl<S: Sink> Collect<CorpusBatch> for Collector<S> {
     fn collect(&mut self, batch: &mut CorpusBatch) -> Result<()> {
+        let Totals { tally, records, text_bytes, .. } = &mut self.totals;
+        tally.merge_from(&mut batch.tally);
+        *records += batch.numbers.end - batch.numbers.start;
+        *text_bytes += batch.uncompressed_len as u64;
         self.sink.results(&batch.out)?;
         // There is no input, so boards stand in for its bytes.
-        self.sink.progress(batch.numbers.end, batch.numbers.end);
-        self.text_bytes += batch.uncompressed_len as u64;
+        self.sink.progress(*records, *records);
         Ok(())
     }
 }
@@ -144,37 +168,51 @@ impl<'a> LineWriter<'a> {
         }
     }
 
-    /// Writes the boards with these numbers, which count from the corpus's first board. Fails if
-    /// one of them cannot be generated.
-    fn write(&mut self, mut numbers: Range<u64>, out: &mut Buffer) -> Result<(), CorpusError> {
-        while self.can_bit_slice()
+    /// Writes the boards with these numbers, which count from the corpus's first board, and adds
+    /// them to any `tally`. Fails if one of them cannot be generated.
+    fn write(
+        &mut self,
+        mut numbers: Range<u64>,
+        out: &mut Buffer,
+        mut tally: Option<&mut Tally>,
+    ) -> Result<(), CorpusError> {
+        while (self.corpus.answers || tally.is_some())
+            && self.can_bit_slice()
             && numbers.end - numbers.start >= BitSlicedBatch::MIN_WORTHWHILE_LEN as u64
         {
             let count = (numbers.end - numbers.start).min(BitSlicedBatch::CAPACITY as u64);
-            self.write_bit_sliced(self.corpus.start + numbers.start, count, out)?;
+            self.write_bit_sliced(numbers.start..numbers.start + count, out, tally.as_deref_mut())?;
             numbers.start += count;
         }
-        numbers.try_for_each(|number| self.write_one(self.corpus.start + number, out))
+        numbers.try_for_each(|number| self.write_one(number, out, tally.as_deref_mut()))
     }
 
     /// Whether many boards can be stabilized at once, in a [`BitSlicedBatch`]. That needs small
-    /// boards of one-digit cells, whose lines have answers and no fingerprints.
+    /// boards of one-digit cells, whose lines have no fingerprints.
     fn can_bit_slice(&self) -> bool {
-        let Corpus { rows, cols, colors, max_value, answers, fingerprint, .. } = self.corpus;
+        let Corpus { rows, cols, colors, max_value, fingerprint, .. } = self.corpus;
         let is_small = *rows.end().max(cols.end()) as usize <= SIDE;
-        is_small && max_value.unwrap_or(*colors.end()) <= MAX_DIGIT && *answers && !fingerprint
+        is_small && max_value.unwrap_or(*colors.end()) <= MAX_DIGIT && !fingerprint
     }
 
-    fn write_one(&mut self, id: u64, out: &mut Buffer) -> Result<(), CorpusError> {
-        let board = self.generator.generate(&self.spec, id)?;
-        open_line(id, out);
+    fn write_one(
+        &mut self,
+        number: u64,
+        out: &mut Buffer,
+        tally: Option<&mut Tally>,
+    ) -> Result<(), CorpusError> {
+        let board = self.generator.generate(&self.spec, self.corpus.start + number)?;
+        open_line(self.corpus.start + number, out);
         push_grid(board, CellValues::default(), out);
-        if self.corpus.answers {
+        if self.corpus.answers || tally.is_some() {
             self.solver.load(board);
             let outcome = self.solver.stabilize(false);
-            push_answer(&outcome, out, |out| {
-                Notation::default().encode(&mut self.solver, Form::Rows, out)
-            });
+            count(tally, number, self.solver.size(), &outcome);
+            if self.corpus.answers {
+                push_answer(&outcome, out, |out| {
+                    Notation::default().encode(&mut self.solver, Form::Rows, out)
+                });
+            }
         }
         if self.corpus.fingerprint {
             push_fingerprint(self.fingerprinter.fingerprint(board), out);
@@ -183,18 +221,18 @@ impl<'a> LineWriter<'a> {
         Ok(())
     }
 
-    /// Generates `count` boards, stabilizes them in one bit-sliced batch, and writes their lines.
+    /// Generates some boards, stabilizes them in one bit-sliced batch, and writes their lines.
     fn write_bit_sliced(
         &mut self,
-        first_id: u64,
-        count: u64,
+        numbers: Range<u64>,
         out: &mut Buffer,
+        mut tally: Option<&mut Tally>,
     ) -> Result<(), CorpusError> {
         let cpu = Cpu::best();
         self.boards.clear();
         self.stable.clear();
-        for index in 0..count {
-            let grid = self.generator.generate(&self.spec, first_id + index)?;
+        for number in numbers.clone() {
+            let grid = self.generator.generate(&self.spec, self.corpus.start + number)?;
             vectorized!(cpu, simd => {
                 let board = SmallBoard::from_grid(simd, grid);
                 self.boards.push(&board);
@@ -202,14 +240,32 @@ impl<'a> LineWriter<'a> {
             });
         }
         self.stable.stabilize(cpu, false);
-        for index in 0..self.boards.len() {
-            open_line(first_id + index as u64, out);
+        for (index, number) in numbers.enumerate() {
+            open_line(self.corpus.start + number, out);
             encode::push_bitsliced(cpu, &self.boards, index, out);
             let outcome = self.stable.outcome(index);
-            push_answer(&outcome, out, |out| encode::push_bitsliced(cpu, &self.stable, index, out));
+            count(tally.as_deref_mut(), number, self.boards.size(index), &outcome);
+            if self.corpus.answers {
+                push_answer(&outcome, out, |out| {
+                    encode::push_bitsliced(cpu, &self.stable, index, out)
+                });
+            }
             out.push(b"}\n");
         }
         Ok(())
+    }
+}
+
+/// Counts the board with this number, if there is a tally.
+fn count(tally: Option<&mut Tally>, number: u64, size: (usize, usize), outcome: &Outcome) {
+    if let Some(tally) = tally {
+        let holes = 0;
+        tally.add(
+            size,
+            holes,
+            outcome,
+            &Location { input: 0, record: number + 1, line: number + 1 },
+        );
     }
 }
 

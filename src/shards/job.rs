@@ -7,6 +7,7 @@
 //! name, and never call the run's own sink.
 
 use std::io::{self, BufWriter, Write};
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::sync::mpsc::SyncSender;
@@ -17,7 +18,7 @@ use super::Folder;
 use super::journal::{Event, MAX_APPEND_BYTES, Note, Spool, SpoolRange, SpoolWriter};
 use super::plan::Shard;
 use crate::io::output::{Output, StagedFile};
-use crate::io::{Chunk, Codec, Reader};
+use crate::io::{Chunk, Codec, Reader, WindowBudget};
 use crate::pipeline::records::{Collector, RecordBatch, RecordSource};
 use crate::pipeline::scheduler::{Jobs, catch_panic};
 use crate::pipeline::{Options, Sink, Totals, Warning};
@@ -29,6 +30,7 @@ pub struct ShardJobs<'a> {
     pub wanted_skips: Option<u64>,
     pub progress: &'a Progress,
     pub weights: Weights,
+    pub windows: Arc<WindowBudget>,
     /// Takes each shard's index and report to the coordinator.
     pub reports: SyncSender<(usize, ShardReport)>,
 }
@@ -69,7 +71,8 @@ impl<'a> ShardJobs<'a> {
         let Folder { plan, journal, .. } = self.folder;
         let shard = &plan.shards[index];
         let output = Output::for_shard(&plan.path_of(shard), &shard.origin, journal.staging())?;
-        let source = RecordSource::new(vec![shard.input()], self.options, output.codec);
+        let windows = Arc::clone(&self.windows);
+        let source = RecordSource::new(vec![shard.input()], self.options, output.codec, windows);
         let weight = self.weights.get(shard.codec());
         let mut sink =
             ShardSink::new(index, output, &journal.spool, self.wanted_skips, self.progress, weight);

@@ -15,8 +15,11 @@
 //!
 //! Because of that replay, the statistics, warnings, rejects and first error are those of a run
 //! into one file. `--resume` replays an earlier run's note instead of redoing the shard.
+//!
+//! `generate` has no inputs, and writes its folder through [`corpus`] alone.
 
 mod coordinator;
+mod corpus;
 mod job;
 mod journal;
 mod lock;
@@ -27,11 +30,13 @@ use std::time::Instant;
 
 use candymill_base::error::{Error, Result};
 use coordinator::Coordinator;
+pub use corpus::CorpusParts;
 use job::{Progress, ShardJobs, Weights};
 pub use journal::Journal;
 use plan::refuse_other_forms;
 pub use plan::{Plan, Shard, leftovers, refuse_clashes};
 
+use crate::io::WindowBudget;
 use crate::pipeline::records::add_run_info;
 use crate::pipeline::scheduler::{run_many, thread_count};
 use crate::pipeline::{DynTask, Options, Sink, Totals};
@@ -87,10 +92,11 @@ pub fn run_shards(
     };
     let (reports, reported) = sync_channel(MAX_REPORTS);
     let wanted_skips = sink.wanted_skips();
-    let jobs = ShardJobs { folder, options, wanted_skips, progress, weights, reports };
+    let threads = thread_count(options.threads);
+    let windows = WindowBudget::new(threads);
+    let jobs = ShardJobs { folder, options, wanted_skips, progress, weights, windows, reports };
     let mut coordinator = Coordinator::new(folder, progress, sink, totals);
-    let coordinated =
-        run_many(jobs, &*task.work, thread_count(options.threads), || coordinator.run(reported))?;
+    let coordinated = run_many(jobs, &*task.work, threads, || coordinator.run(reported))?;
     let synced = plan.sync();
 
     let Coordinator { committer, replay, failures, .. } = coordinator;

@@ -189,7 +189,7 @@ impl Shard {
 const PART_SUFFIX: &str = "-00000-of-00000";
 
 /// Returns the path of one part of `whole`, such as `a-00000-of-00016.ndjson` for `a.ndjson`.
-fn part_path(whole: &Path, index: u32, parts: u32) -> PathBuf {
+pub(super) fn part_path(whole: &Path, index: u32, parts: u32) -> PathBuf {
     let mut stem = OsString::from(uncompressed_name(whole).file_stem().unwrap_or_default());
     stem.push(format!("-{index:05}-of-{parts:05}"));
     with_stem(whole, stem)
@@ -197,7 +197,7 @@ fn part_path(whole: &Path, index: u32, parts: u32) -> PathBuf {
 
 /// Reverses [`part_path`]: returns the path of the whole and the number of parts, or `None` if
 /// `part` is not named like a part.
-fn parse_part_path(part: &Path) -> Option<(PathBuf, u32)> {
+pub(super) fn parse_part_path(part: &Path) -> Option<(PathBuf, u32)> {
     let uncompressed = uncompressed_name(part);
     let stem = uncompressed.file_stem()?.to_str()?;
     let (stem, numbers) = stem.split_at_checked(stem.len().checked_sub(PART_SUFFIX.len())?)?;

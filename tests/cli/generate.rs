@@ -230,3 +230,54 @@ fn batched_answers_match_the_scalar_kernel() {
     let reference = exits(0, "run --kernel reference --output-field expected", generate(flags)).out;
     assert_eq!(generate(&format!("{flags} --answers")), reference);
 }
+
+#[test]
+fn parts_hold_the_corpus_in_order_and_statistics_are_those_of_a_run() {
+    for flags in ["-n 1001", "-n 1001 --answers", "-n 50 --rows 3-30 --fingerprint", "-n 2"] {
+        let sandbox = Sandbox::new();
+        let whole = generate(&format!("{flags} --start 7"));
+        for output in ["one.ndjson", "parts/ --parts 3", "packed/ --parts 2 --format ndjson.zst"] {
+            sandbox.exits(0, &format!("generate {flags} --start 7 -o {output} --stats made"), "");
+            let path = output.split(' ').next().unwrap();
+            sandbox.exits(0, &format!("run {path} -o /dev/null --stats ran"), "");
+            let [mut made, mut ran] = ["made", "ran"].map(|name| sandbox.json(name));
+            assert_eq!(made["run"].take()["input_bytes"], ran["run"].take()["input_bytes"]);
+            assert_eq!(made, ran);
+        }
+        let parts = sandbox.tree("parts");
+        let names = [0, 1, 2].map(|part| format!("boards-0000{part}-of-00003.ndjson"));
+        assert!(parts.keys().eq(&names));
+        assert!(String::from_iter(parts.into_values()) == whole);
+        assert!(sandbox.read("one.ndjson") == whole);
+    }
+}
+
+#[test]
+fn a_folder_holds_one_corpus_whole_or_not_at_all() {
+    let sandbox = Sandbox::new();
+    sandbox.write("out/notes.json", "mine").exits(0, "generate -n 9 -o out --parts 2", "");
+    let written = sandbox.tree("out");
+    for flags in ["--parts 3", "--parts 2 --start 9", "--parts 2 --format ndjson.gz"] {
+        let printed = sandbox.exits(2, &format!("generate -n 9 -o out {flags}"), "");
+        assert_says(&printed.err, &["boards-00000-of-00002.ndjson belongs to a corpus that"]);
+    }
+    #[cfg(target_os = "linux")]
+    sandbox.exits(0, "generate -n 9 -o out/ --parts 2 -j 1", "");
+    assert_eq!(sandbox.tree("out"), written);
+
+    sandbox.exits(2, "generate -o new/ --stats new/boards-00000-of-00001.ndjson", "");
+    for flag in ["--parts 2", "--format ndjson"] {
+        assert_says(&sandbox.exits(2, &format!("generate {flag}"), "").err, &["-o FOLDER/"]);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn no_part_appears_if_one_fails() {
+    let sandbox = Sandbox::new();
+    // The first part has two boards and outgrows the limit, and the second has one and does not.
+    let script = "ulimit -f 8; trap '' XFSZ; exec \"$0\" generate -n 3 --rows 40 --cols 40 -o out/ --parts 2";
+    let printed = crate::sandbox::finish(sandbox.shell(script), 2, "");
+    assert_says(&printed.err, &["cannot write out/boards-00000-of-00002.ndjson"]);
+    assert!(sandbox.tree("out").is_empty());
+}

@@ -88,6 +88,52 @@ fn compressed_outputs_are_valid_archives_even_when_empty() {
 }
 
 #[test]
+fn gzip_output_is_bgzf_with_its_end_marker() {
+    let noise =
+        exits(0, "generate -n 1 --rows 200 --cols 200 --colors 9 --max-value 2000000000", "");
+    let sandbox = Sandbox::new();
+    sandbox.exits(0, "run -o out.gz", noise.out);
+    let stored = fs::read(sandbox.path("out.gz")).unwrap();
+    let mut lengths = Vec::new();
+    let mut rest = &stored[..];
+    while !rest.is_empty() {
+        assert_eq!((&rest[..4], &rest[10..16]), (&b"\x1f\x8b\x08\x04"[..], &b"\x06\0BC\x02\0"[..]));
+        let len = usize::from(u16::from_le_bytes([rest[16], rest[17]])) + 1;
+        lengths.push(len);
+        rest = &rest[len..];
+    }
+    assert!(lengths.len() > 5 && lengths.ends_with(&[28]), "{lengths:?}");
+}
+
+#[test]
+fn frames_that_end_within_lines_give_the_plain_results_and_line_numbers() {
+    let text = format!("{}oops\n{}", GOOD.repeat(60_000), GOOD.repeat(9_000));
+    let frames = text.as_bytes().chunks(100_003).flat_map(|it| zstd::encode_all(it, 1).unwrap());
+    let stored = Vec::from_iter(frames);
+    let sandbox = Sandbox::new();
+    sandbox.write("in.zst", &stored).write("cut.zst", &stored[..stored.len() - 1]);
+    for threads in [1, 5] {
+        let printed = sandbox.exits(0, &format!("run in.zst --skip-bad -j {threads}"), "");
+        assert!(printed.out == GOOD_OUT.repeat(69_000));
+        assert_says(&printed.err, &["in.zst:60001:"]);
+        let printed = sandbox.exits(2, &format!("run cut.zst --skip-bad -j {threads}"), "");
+        assert_says(&printed.err, &["the zstd archive is cut short"]);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_window_that_does_not_fit_in_memory_is_not_called_damage() {
+    let mut frame = zstd::Encoder::new(Vec::new(), 1).unwrap();
+    frame.window_log(31).unwrap();
+    frame.write_all(GOOD.as_bytes()).unwrap();
+    let sandbox = Sandbox::new();
+    let command = sandbox.shell("ulimit -v 1000000; exec \"$0\" run -j 1");
+    let printed = crate::sandbox::finish(command, 2, frame.finish().unwrap());
+    assert_says(&printed.err, &["not enough memory for the zstd archive's window"]);
+}
+
+#[test]
 fn a_damaged_archive_is_reported_as_such_and_not_as_bad_records() {
     let sandbox = Sandbox::new();
     let mut stored = gzip(&GOOD.repeat(20_000), Compression::none());

@@ -27,8 +27,8 @@ use serde::{Deserialize, Serialize};
 use super::flags::flag_name;
 use super::generate::CorpusFlags;
 use crate::buffer::{Buffer, SLACK};
-use crate::io::output::Staging;
-use crate::io::{CHUNK_BYTES, Input};
+use crate::io::output::staging::{Staging, TempFile};
+use crate::io::{CHUNK_BYTES, Codec, Compressor, Input};
 use crate::json::{Record, RecordError};
 use crate::pipeline::stabilize::Stabilize;
 use crate::pipeline::{self, Options, Records, Sink, Totals};
@@ -249,6 +249,9 @@ impl Read for RepeatReader {
 #[derive(Serialize)]
 pub struct FilesRate {
     pub workload: String,
+    /// The compression of both the input and the output, or `None` for plain text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub compression: Option<&'static str>,
     pub threads: usize,
     pub boards_per_second: f64,
     pub megabytes_per_second: f64,
@@ -266,10 +269,12 @@ const MAX_FILE_BOARDS: usize = 1 << 20;
 /// Times `run` from file to file, and a plain copy of the same file for comparison. Neither waits
 /// for the disk.
 ///
-/// The input is about `passes` copies of the workload. Fails if temporary files cannot be written
-/// in `folder`.
+/// The input is about `passes` copies of the workload. `codec` compresses the run's input and
+/// output, but the copy is always of the plain text. Fails if temporary files cannot be written in
+/// `folder`.
 pub fn files_rate(
     workload: &Workload,
+    codec: Codec,
     threads: usize,
     passes: f64,
     folder: &Path,
@@ -277,23 +282,30 @@ pub fn files_rate(
     let name = folder.display().to_string();
     let max_passes = (MAX_FILE_BYTES / workload.bytes()).min(MAX_FILE_BOARDS / workload.boards());
     let passes = (passes as usize).min(max_passes).max(1);
-    let is_private = true;
-    let (file, input) = Staging::new().create(folder, is_private).map_err(Error::writing(&name))?;
-    write_copies(workload, passes, file).map_err(Error::writing(&name))?;
+    let write =
+        |codec| write_copies(workload, passes, codec, folder).map_err(Error::writing(&name));
+    let plain = write(Codec::Plain)?;
+    let compressed = (codec != Codec::Plain).then(|| write(codec)).transpose()?;
+    let input = compressed.as_ref().unwrap_or(&plain);
 
     let options = Options { threads, ..workload.options.clone() };
     let new_output = || tempfile::tempfile_in(folder).map_err(Error::writing(&name));
     let mut run_time = Duration::MAX;
     let mut copy_time = Duration::MAX;
     for _ in 0..TURNS {
-        let sink = FileSink { file: new_output()?, name: name.clone() };
+        let sink = FileSink { file: new_output()?, name: name.clone(), codec };
         run_time = run_time.min(time_run(Input::from_path(&input.0)?, sink, &options)?);
         copy_time =
-            copy_time.min(time_copy(&input.0, new_output()?).map_err(Error::writing(&name))?);
+            copy_time.min(time_copy(&plain.0, new_output()?).map_err(Error::writing(&name))?);
     }
     let megabytes = (passes * workload.bytes()) as f64 / 1e6;
     Ok(FilesRate {
         workload: workload.name.clone(),
+        compression: match codec {
+            Codec::Plain => None,
+            Codec::Gzip => Some("gzip"),
+            Codec::Zstd => Some("zstd"),
+        },
         threads,
         boards_per_second: (passes * workload.boards()) as f64 / run_time.as_secs_f64(),
         megabytes_per_second: megabytes / run_time.as_secs_f64(),
@@ -301,12 +313,25 @@ pub fn files_rate(
     })
 }
 
-fn write_copies(workload: &Workload, copies: usize, file: File) -> io::Result<()> {
+/// Writes copies of the workload to a temporary file, compressed a chunk at a time as `run` does.
+fn write_copies(
+    workload: &Workload,
+    copies: usize,
+    codec: Codec,
+    folder: &Path,
+) -> io::Result<TempFile> {
+    let mut compressor = Compressor::new(codec);
+    let mut one_copy = Vec::new();
+    for chunk in workload.padded[..workload.bytes()].chunks(CHUNK_BYTES) {
+        one_copy.extend(compressor.compress(chunk)?);
+    }
+    let is_private = true;
+    let (file, path) = Staging::new().create(folder, is_private)?;
     let mut file = io::BufWriter::new(file);
     for _ in 0..copies {
-        file.write_all(&workload.padded[..workload.bytes()])?;
+        file.write_all(&one_copy)?;
     }
-    file.flush()
+    file.flush().map(|()| path)
 }
 
 /// Times a copy that reads and writes blocks, as `dd` does. `io::copy` might only ask the file
@@ -326,9 +351,14 @@ fn time_copy(input: &Path, mut output: File) -> io::Result<Duration> {
 struct FileSink {
     file: File,
     name: String,
+    codec: Codec,
 }
 
 impl Sink for FileSink {
+    fn codec(&self) -> Codec {
+        self.codec
+    }
+
     fn results(&mut self, bytes: &[u8]) -> Result<()> {
         self.file.write_all(bytes).map_err(Error::writing(&self.name))
     }

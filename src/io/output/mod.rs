@@ -17,8 +17,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use candymill_base::error::{Error, Result};
-pub use staging::{StagedFile, Staging, read_origin, relative_origin};
-use staging::{commit_all, write_origin};
+use staging::write_origin;
+pub use staging::{StagedFile, Staging, commit_all, read_origin, relative_origin};
 
 use super::compress::{Codec, Compressor};
 use super::paths::{MAX_LINKS, PathError, are_case_aliases, folder_of, resolved};
@@ -153,10 +153,7 @@ impl Output {
 
     /// Writes the last bytes and syncs a staged file, unless it is a small shard.
     fn finish(&mut self) -> io::Result<()> {
-        // A valid archive of no text still needs one empty member or frame.
-        if self.len == 0 {
-            self.compress_and_write(b"")?;
-        }
+        self.file.write_all(self.compressor.ending(self.len == 0)?)?;
         let Some(staged) = &mut self.staged else { return Ok(()) };
         if cfg!(target_os = "linux") && self.is_shard && self.len < SMALL_SHARD_BYTES {
             return Ok(());
@@ -164,19 +161,15 @@ impl Output {
         staged.is_synced = true;
         ignore_unsupported(self.file.sync_all())
     }
-
-    fn compress_and_write(&mut self, text: &[u8]) -> io::Result<()> {
-        let compressed = self.compressor.compress(text)?;
-        self.len += compressed.len() as u64;
-        self.file.write_all(compressed)
-    }
 }
 
 /// Compresses each write on its own, so side files use this only behind a buffer.
 impl Write for Output {
     fn write(&mut self, text: &[u8]) -> io::Result<usize> {
         let block = &text[..text.len().min(SIDE_FILE_BUFFER_BYTES)];
-        self.compress_and_write(block)?;
+        let compressed = self.compressor.compress(block)?;
+        self.len += compressed.len() as u64;
+        self.file.write_all(compressed)?;
         Ok(block.len())
     }
 

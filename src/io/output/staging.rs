@@ -156,7 +156,7 @@ impl StagedFile {
 
 /// Gives all the files their real names, while signals wait. If one rename fails, the earlier ones
 /// are undone.
-pub(super) fn commit_all(files: &[StagedFile]) -> Result<()> {
+pub fn commit_all(files: &[StagedFile]) -> Result<()> {
     let mut temporaries = signals::hold();
     let mut renamed: Vec<(&StagedFile, Option<NamedTempFile<()>>)> = Vec::new();
     for (index, file) in files.iter().enumerate() {

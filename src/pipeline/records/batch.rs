@@ -11,11 +11,11 @@ use std::time::{Duration, Instant};
 use candymill_base::error::{BadRecord, Error, Result};
 
 use crate::buffer::Buffer;
-use crate::io::{Chunk, Codec, Content, Frame, Input, Progress, Reader};
+use crate::io::{Chunk, Codec, Content, Frame, Input, Progress, ReadAhead, Reader, WindowBudget};
 use crate::json::RecordError;
 use crate::location::{Location, Shift};
 use crate::pipeline::options::Options;
-use crate::pipeline::scheduler::{Batch, Collect, PAUSE_BYTES};
+use crate::pipeline::scheduler::{Batch, Collect, Helper, PAUSE_BYTES};
 use crate::pipeline::sink::{Diagnostics, Sink, Warning};
 use crate::stats::{Stats, Tally};
 
@@ -55,6 +55,11 @@ impl Batch for RecordBatch {
         self.names = Arc::clone(&source.names);
         self.codec = source.codec;
         source.reader.fill(&mut self.chunk)
+    }
+
+    fn helper(source: &RecordSource) -> Option<Helper> {
+        let read_ahead = source.reader.read_ahead.clone()?;
+        Some(Arc::new(move |max_groups| read_ahead.help(max_groups)))
     }
 
     fn footprint(&self) -> usize {
@@ -97,13 +102,20 @@ pub struct RecordSource {
 }
 
 impl RecordSource {
-    pub fn new(inputs: Vec<Input>, options: &Options, codec: Codec) -> Self {
+    /// All the sources of a run must share `windows`.
+    pub fn new(
+        inputs: Vec<Input>,
+        options: &Options,
+        codec: Codec,
+        windows: Arc<WindowBudget>,
+    ) -> Self {
         let names = inputs.iter().map(|input| input.name.clone()).collect();
         // A trace is hundreds of times as long as its input, so take less input at a time.
         let chunk_bytes =
             if options.trace { options.chunk_bytes.div_ceil(32) } else { options.chunk_bytes };
         let mut reader = Reader::new(inputs, options.max_record_bytes, chunk_bytes);
         reader.makes_line_ranges = true;
+        reader.read_ahead = Some(Arc::new(ReadAhead::new(windows)));
         Self { reader, names, codec }
     }
 }

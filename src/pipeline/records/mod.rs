@@ -27,7 +27,7 @@ use super::options::Options;
 use super::scheduler::{PAUSE_BYTES, Processor, Work, run_one, thread_count};
 use super::sink::{Sink, Warning, refuse_all_bad};
 use crate::buffer::Buffer;
-use crate::io::{Compressor, Frame, Input};
+use crate::io::{Compressor, Frame, Input, WindowBudget};
 use crate::json::encode::push_string;
 use crate::json::rewrite::{self, OpenLine, Rewriter};
 use crate::json::{Layout, Record, RecordError, decode, record_pieces};
@@ -124,10 +124,10 @@ pub fn run<S: Sink + 'static>(
     totals: &mut Totals,
 ) -> (S, Result<Stats>) {
     let started = Instant::now();
-    let source = RecordSource::new(inputs, options, sink.codec());
+    let threads = thread_count(options.threads);
+    let source = RecordSource::new(inputs, options, sink.codec(), WindowBudget::new(threads));
     let collector = Collector::new(&source, options, sink);
-    let (mut collector, result) =
-        run_one(source, task.work, collector, thread_count(options.threads));
+    let (mut collector, result) = run_one(source, task.work, collector, threads);
     let result = collector.final_result(result);
     let (sink, counted, stats) = collector.finish();
     *totals = counted;

@@ -7,6 +7,8 @@
 //! in one core's cache from read to write. Errors are queued as results are, so a job's first error
 //! does not depend on timing.
 //!
+//! A worker that would have to wait for a source may be able to [help](Helper) it instead.
+//!
 //! Memory is bounded in two ways. While parked batches hold too much, no worker starts a batch that
 //! might have to be parked too. And a worker may *pause* a batch whose output has grown large. The
 //! batch then gets further *passes*, each of which is collected before the next begins.
@@ -15,6 +17,7 @@
 mod tests;
 
 use std::collections::VecDeque;
+use std::mem::replace;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{Sender, channel};
@@ -42,6 +45,11 @@ pub trait Batch: Default + Send {
     /// An error ends the job.
     fn fill(&mut self, source: &mut Self::Source) -> Result<bool>;
 
+    /// Returns the means by which other threads can help the one that reads from `source`.
+    fn helper(_source: &Self::Source) -> Option<Helper> {
+        None
+    }
+
     fn footprint(&self) -> usize;
 
     /// Whether the worker stopped early to have its results collected, so that the batch needs
@@ -56,6 +64,10 @@ pub trait Batch: Default + Send {
         false
     }
 }
+
+/// A function that prepares a piece of a source's input ahead of time, unless the given number of
+/// pieces are already waiting to be read. It returns whether it did.
+pub type Helper = Arc<dyn Fn(usize) -> bool + Send + Sync>;
 
 /// A function that makes one pass over a batch of any job. Each worker has its own, which owns the
 /// buffers that the worker reuses from batch to batch.
@@ -202,9 +214,11 @@ impl<J: Jobs> Scheduler<J> {
     /// Runs the loop of one thread, and returns once every job is closed.
     fn serve(&self, work: &dyn Work<J::Batch>) {
         let mut process = work.processor();
+        // This is cleared when there was nothing to help with, so that the next step may be to wait.
+        let mut may_help = true;
         loop {
             let mut state = self.state();
-            match state.next_step() {
+            match state.next_step(replace(&mut may_help, true)) {
                 Step::Open(index) => {
                     drop(state);
                     self.open(index);
@@ -213,6 +227,12 @@ impl<J: Jobs> Scheduler<J> {
                     drop(state);
                     let processed = self.fill_and_process(ticket, source, batch, &mut process);
                     self.hand_over(ticket, processed, &mut process);
+                }
+                Step::Help(helpers, max_pieces) => {
+                    drop(state);
+                    // After a panic, the source's own thread finds a piece missing and fails.
+                    let helped = catch_panic(|| Ok(helpers.iter().any(|help| help(max_pieces))));
+                    may_help = helped.unwrap_or(false);
                 }
                 Step::Wait => drop(self.changed.wait(state)),
                 Step::Stop => return,
@@ -347,7 +367,7 @@ struct State<B: Batch, C> {
     /// The number of jobs under way, including those that are being opened or closed.
     open_jobs: usize,
     running: Vec<Job<B, C>>,
-    max_parked_bytes: usize,
+    threads: usize,
     /// A stack of batches to reuse. The top one is the likeliest to be in a CPU cache.
     spare_batches: Vec<B>,
 }
@@ -357,6 +377,7 @@ struct Job<B: Batch, C> {
     index: usize,
     /// The job's input. It is `None` while a thread reads from it, and after its end.
     source: Option<B::Source>,
+    helper: Option<Helper>,
     /// The job's output. It is `None` while a thread writes to it.
     collector: Option<C>,
     collected: usize,
@@ -379,6 +400,8 @@ enum Step<B: Batch> {
     Open(usize),
     /// Fill this batch from this source, and process it.
     Fill(Ticket, B::Source, B),
+    /// Call one of these helpers, with this limit on the pieces that wait for its source.
+    Help(Vec<Helper>, usize),
     /// Sleep until another thread has changed the state.
     Wait,
     /// Exit, because every job is closed.
@@ -405,7 +428,7 @@ impl<B: Batch, C: Collect<B>> State<B, C> {
             unopened: 0..job_count,
             open_jobs: 0,
             running: Vec::new(),
-            max_parked_bytes: threads * PARKED_BYTES_PER_THREAD,
+            threads,
             spare_batches: Vec::new(),
         }
     }
@@ -413,12 +436,12 @@ impl<B: Batch, C: Collect<B>> State<B, C> {
     /// Chooses a free thread's next step.
     ///
     /// The first choice is a job that no thread is working on, which is usually the one that this
-    /// thread has just written to. The second is a new job, and the last is to share a job with
-    /// other threads.
-    fn next_step(&mut self) -> Step<B> {
+    /// thread has just written to. The second is a new job, the third is to share a job with other
+    /// threads, and the last is to help a source that another thread is reading from.
+    fn next_step(&mut self, may_help: bool) -> Step<B> {
         let parked_bytes: usize = self.running.iter().map(|job| job.parked_bytes).sum();
         let may_open = !self.unopened.is_empty() && self.open_jobs < MAX_OPEN_JOBS;
-        let may_share = !may_open && parked_bytes < self.max_parked_bytes;
+        let may_share = !may_open && parked_bytes < self.threads * PARKED_BYTES_PER_THREAD;
         let with_idle_source = self.running.iter_mut().filter(|job| job.source.is_some());
         if let Some(job) = with_idle_source.min_by_key(|job| job.in_flight.len())
             && (job.in_flight.is_empty() || may_share)
@@ -432,12 +455,19 @@ impl<B: Batch, C: Collect<B>> State<B, C> {
             self.open_jobs += 1;
             return Step::Open(index);
         }
+        let with_busy_source = self.running.iter().filter(|job| may_help && job.source.is_none());
+        let helpers = Vec::from_iter(with_busy_source.filter_map(|job| job.helper.clone()));
+        if !helpers.is_empty() {
+            // The jobs share one piece for each thread, so memory does not grow with their number.
+            return Step::Help(helpers, self.threads.div_ceil(self.running.len()));
+        }
         if self.open_jobs == 0 { Step::Stop } else { Step::Wait }
     }
 
     fn add_job(&mut self, index: usize, source: B::Source, collector: C) {
         self.running.push(Job {
             index,
+            helper: B::helper(&source),
             source: Some(source),
             collector: Some(collector),
             collected: 0,

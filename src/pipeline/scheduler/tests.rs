@@ -2,6 +2,7 @@
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
+use std::sync::mpsc::Receiver;
 use std::thread::ThreadId;
 
 use super::*;
@@ -172,4 +173,49 @@ fn each_of_many_jobs_keeps_its_order_and_fails_alone() {
         assert_eq!(closed, expected);
         assert!(jobs.max_open.into_inner() <= threads);
     }
+}
+
+/// A batch whose source gives one batch, and then blocks until another thread has helped it.
+#[derive(Default)]
+struct NeedsHelp;
+
+impl Batch for NeedsHelp {
+    type Source = (bool, (Sender<usize>, Receiver<usize>));
+
+    fn fill(&mut self, (is_first, (_, helped)): &mut Self::Source) -> Result<bool> {
+        if replace(is_first, false) {
+            return Ok(true);
+        }
+        assert_eq!(helped.recv_timeout(Duration::from_secs(60)), Ok(3));
+        Ok(false)
+    }
+
+    fn helper((_, (help, _)): &Self::Source) -> Option<Helper> {
+        let help = help.clone();
+        Some(Arc::new(move |max_pieces| {
+            help.send(max_pieces).ok();
+            false
+        }))
+    }
+
+    fn footprint(&self) -> usize {
+        0
+    }
+}
+
+impl Work<NeedsHelp> for () {
+    fn processor(&self) -> Processor<'_, NeedsHelp> {
+        Box::new(|_| Ok(()))
+    }
+}
+
+impl Collect<NeedsHelp> for () {
+    fn collect(&mut self, _: &mut NeedsHelp) -> Result<()> {
+        Ok(())
+    }
+}
+
+#[test]
+fn idle_threads_help_a_busy_source() {
+    assert!(run_one::<NeedsHelp, ()>((true, channel()), Arc::new(()), (), 3).1.is_ok());
 }
