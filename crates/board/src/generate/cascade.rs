@@ -8,8 +8,11 @@
 //! The search is random, and backtracks by undoing the latest steps when no new one fits.
 
 use candymill_base::random::Rng;
+use fearless_simd::Simd;
 
+use super::step::{Position, Shape, Step, StepLanes};
 use super::{Budget, GaveUp, Target};
+use crate::{Cpu, vectorized_up_to_avx2};
 
 /// The placeholder for a cell that the cascade does not need. It is coloured last, and matches
 /// nothing until then.
@@ -146,16 +149,26 @@ impl Cascade {
     /// Tries to add a step of this shape that splits the runs of the step added last. Returns
     /// whether it added one.
     fn try_shape(&mut self, shape: Shape, random: &mut Rng, budget: &mut Budget) -> bool {
-        let later = self.steps.last().copied();
+        vectorized_up_to_avx2!(Cpu::best(), simd => self.try_shape_with(simd, shape, random, budget))
+    }
+
+    #[inline(always)]
+    fn try_shape_with<S: Simd>(
+        &mut self,
+        simd: S,
+        shape: Shape,
+        random: &mut Rng,
+        budget: &mut Budget,
+    ) -> bool {
+        // Before the first step, `later` has no cells, and so nothing needs splitting.
+        let later = self.steps.last().copied().unwrap_or_default();
+        let (to_lift, to_split) = (later.cells(), StepLanes::new(simd, &later));
         let mut candidates = Vec::new();
         for proposal in 1..=PROPOSALS {
-            let step = match &later {
-                Some(later) => {
-                    Step::propose(shape, later.cells(), random).filter(|step| step.breaks(later))
-                }
-                None => Step::propose(shape, &[self.random_position(random)], random),
-            };
-            if let Some(step) = step
+            let to_lift =
+                if to_lift.is_empty() { &[self.random_position(random)] } else { &*to_lift };
+            if let Some(step) = Step::propose(shape, to_lift, random)
+                && step.breaks(&to_split)
                 && let Some(cost) = self.cost(&step)
             {
                 candidates.push((cost, step));
@@ -179,36 +192,40 @@ impl Cascade {
 
     /// Returns how much a step crowds the board, or `None` if it does not fit. Low steps in short
     /// columns are cheap.
+    #[inline(always)]
     fn cost(&self, step: &Step) -> Option<usize> {
         let mut growth = 0;
         let mut heights = 0;
-        for cells in step.by_column() {
-            let (col, top) = cells[cells.len() - 1];
+        let mut cells = 0;
+        for col in step.cols() {
             let len = self.columns.get(col)?.len();
-            let grown = (len + cells.len()).max(top + 1);
+            let added = step.count(col);
+            let grown = (len + added).max(step.heights(col).end);
             if grown > self.target.rows {
                 return None;
             }
+            cells += added;
             growth += grown - len;
-            heights += cells.len() * (len + grown);
+            heights += added * (len + grown);
         }
         if growth > self.spare_cells() + 3 {
             return None;
         }
-        let padding = growth - step.cells().len();
-        Some(heights / step.cells().len() + 2 * padding + step.lowest_height())
+        let padding = growth - cells;
+        Some(heights / cells + 2 * padding + step.lowest_height())
     }
 
     /// Tries a step in up to three colours, and keeps the first that makes no unintended run.
     /// Returns whether the step was added.
     fn try_colors(&mut self, step: Step, random: &mut Rng, budget: &mut Budget) -> bool {
         let colors = self.target.colors;
+        let cells = step.cells();
         let first_tried = random.below(colors);
         for tried in 0..colors.min(3) {
             let color = 1 + (first_tried + tried) % colors;
             let second =
-                if step.two_colors { random.color_except(colors, &[color]) } else { color };
-            for &(col, height) in step.cells() {
+                if step.has_two_colors() { random.color_except(colors, &[color]) } else { color };
+            for &(col, height) in cells.iter() {
                 let column = &mut self.columns[col];
                 self.used += height.saturating_sub(column.len()) + 1;
                 column.resize(column.len().max(height), FILLER);
@@ -230,7 +247,7 @@ impl Cascade {
             self.columns[col].remove(height);
             self.used -= 1;
         }
-        for &(col, _) in step.cells() {
+        for col in step.cols() {
             while self.columns[col].pop_if(|top| *top == FILLER).is_some() {
                 self.used -= 1;
             }
@@ -242,16 +259,22 @@ impl Cascade {
     fn has_only_runs_of(&self, step: &Step, budget: &mut Budget) -> bool {
         // Only the first round has several steps, and they are the last in `steps`.
         let same_round = self.steps.get(self.target.rounds - 1..).unwrap_or_default();
-        let is_meant = |cells: [Position; 3]| {
-            let has_all = |step: &Step| cells.iter().all(|cell| step.cells().contains(cell));
-            same_round.iter().any(has_all) || has_all(step)
-        };
+        let is_meant =
+            |cells| step.has_all(cells) || same_round.iter().any(|step| step.has_all(cells));
         let mut lines = 0;
         let mut only = true;
-        lines_moved_by(step, &self.columns, |cells, [a, b, c]| {
-            lines += 1;
-            only &= a == FILLER || a != b || b != c || is_meant(cells);
-        });
+        lines_moved_by(
+            step,
+            &self.columns,
+            #[inline(always)]
+            |cells, [a, b, c]| {
+                lines += 1;
+                // Runs are rare, so one branch on all three tests is easy to predict.
+                if (a != FILLER) & (a == b) & (b == c) {
+                    only &= is_meant(cells);
+                }
+            },
+        );
         budget.spend(20 + lines / 4).is_ok() && only
     }
 }
@@ -264,177 +287,20 @@ pub(super) fn lines_moved_by(
     columns: &[Vec<u32>],
     mut visit: impl FnMut([Position; 3], [u32; 3]),
 ) {
-    let (left, right) = step.span();
+    let cols = step.cols();
     let lowest = step.lowest_height();
     let neighbours = columns.windows(3).enumerate();
-    for (col, three) in neighbours.take(right + 1).skip(left.saturating_sub(2)) {
+    for (col, three) in neighbours.take(cols.end).skip(cols.start.saturating_sub(2)) {
         let lines = three[0].iter().zip(&three[1]).zip(&three[2]);
         for (height, ((&a, &b), &c)) in lines.enumerate().skip(lowest) {
             visit([(col, height), (col + 1, height), (col + 2, height)], [a, b, c]);
         }
     }
-    for cells in step.by_column() {
-        let (col, bottom) = cells[0];
-        let (_, top) = cells[cells.len() - 1];
+    for col in cols {
+        let heights = step.heights(col);
         let lines = columns[col].array_windows().enumerate();
-        for (height, &line) in lines.take(top + 1).skip(bottom.saturating_sub(2)) {
+        for (height, &line) in lines.take(heights.end).skip(heights.start.saturating_sub(2)) {
             visit([(col, height), (col, height + 1), (col, height + 2)], line);
         }
-    }
-}
-
-/// The position of a cell: its column, and its height above the bottom row.
-type Position = (usize, usize);
-
-/// The most cells that a step has: two runs of five.
-const MAX_CELLS: usize = 10;
-
-#[derive(Clone, Copy, PartialEq)]
-enum Shape {
-    /// One run of three.
-    Three,
-    /// One run of four or five.
-    Long,
-    /// Two runs of one colour that share a cell: an L, a T or a cross.
-    Crossing,
-    /// Two runs of different colours, close together.
-    Simultaneous,
-}
-
-/// A straight line of cells, which goes up or to the right from `start`.
-#[derive(Clone, Copy, Default)]
-struct Run {
-    start: Position,
-    len: usize,
-    vertical: bool,
-}
-
-impl Run {
-    fn cell(self, offset: usize) -> Position {
-        let (col, height) = self.start;
-        if self.vertical { (col, height + offset) } else { (col + offset, height) }
-    }
-
-    fn cells(self) -> impl Iterator<Item = Position> {
-        (0..self.len).map(move |offset| self.cell(offset))
-    }
-
-    /// Draws a run that passes through a cell. Returns `None` if it would stick out of the board to
-    /// the left or below.
-    fn through(
-        (col, height): Position,
-        len: usize,
-        vertical: bool,
-        random: &mut Rng,
-    ) -> Option<Self> {
-        let back = random.index(len);
-        let start = if vertical {
-            (col, height.checked_sub(back)?)
-        } else {
-            (col.checked_sub(back)?, height)
-        };
-        Some(Self { start, len, vertical })
-    }
-
-    /// Draws a run whose insertion lifts a cell: its lowest cell in that column is at the same
-    /// height or a little lower.
-    fn under((col, height): Position, len: usize, random: &mut Rng) -> Option<Self> {
-        let start = (col, height.saturating_sub(random.pick(&[0, 0, 0, 0, 1, 1, 2, 3])));
-        if random.below(2) == 0 {
-            Some(Self { start, len, vertical: true })
-        } else {
-            Self::through(start, len, false, random)
-        }
-    }
-}
-
-/// The one or two runs that a round of the cascade removes.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Step {
-    /// The runs. The second has length 0 if there is only one.
-    runs: [Run; 2],
-    two_colors: bool,
-    /// The positions of the cells just before the round, sorted by column and then by height. The
-    /// first `len` are in use.
-    cells: [Position; MAX_CELLS],
-    len: usize,
-}
-
-impl Step {
-    /// Draws a step that lifts some of the cells `to_lift`. The step may not fit the board. Returns
-    /// `None` if it sticks out to the left or below, or if runs of two colours overlap.
-    fn propose(shape: Shape, to_lift: &[Position], random: &mut Rng) -> Option<Self> {
-        let len = |random: &mut Rng| match shape {
-            Shape::Three => 3,
-            Shape::Long => random.pick(&[4, 4, 5]),
-            Shape::Crossing | Shape::Simultaneous => random.pick(&[3, 3, 3, 3, 3, 3, 4, 5]),
-        };
-        let first = Run::under(random.pick(to_lift), len(random), random)?;
-        let second = match shape {
-            Shape::Three | Shape::Long => Run::default(),
-            Shape::Crossing => {
-                let shared = first.cell(random.index(first.len));
-                Run::through(shared, len(random), !first.vertical, random)?
-            }
-            // The second run mostly lies across the top of the first. A wrong solver that lets
-            // candies fall after each run breaks the second run, and so is caught.
-            Shape::Simultaneous => {
-                let (col, height) = first.cell(random.index(first.len));
-                let over = (col, height + 1 + random.index(2));
-                Run::through(over, len(random), random.below(4) == 0, random)?
-            }
-        };
-        let two_colors = shape == Shape::Simultaneous;
-        let mut step = Self { runs: [first, second], two_colors, ..Self::default() };
-        for cell in first.cells().chain(second.cells()) {
-            match step.cells().binary_search(&cell) {
-                Ok(_) if two_colors => return None,
-                Ok(_) => {}
-                Err(place) => {
-                    step.cells.copy_within(place..step.len, place + 1);
-                    step.cells[place] = cell;
-                    step.len += 1;
-                }
-            }
-        }
-        Some(step)
-    }
-
-    /// Returns the step's cells, sorted by column and then by height.
-    pub(super) fn cells(&self) -> &[Position] {
-        &self.cells[..self.len]
-    }
-
-    fn by_column(&self) -> impl Iterator<Item = &[Position]> {
-        self.cells().chunk_by(|a, b| a.0 == b.0)
-    }
-
-    /// Returns the step's first and last column.
-    fn span(&self) -> (usize, usize) {
-        (self.cells[0].0, self.cells[self.len - 1].0)
-    }
-
-    fn lowest_height(&self) -> usize {
-        self.cells().iter().map(|&(_, height)| height).min().unwrap_or(0)
-    }
-
-    fn takes_second_color(&self, cell: Position) -> bool {
-        self.two_colors && self.runs[1].cells().any(|other| other == cell)
-    }
-
-    /// Whether inserting this step splits all runs of `later`, so that no three of their cells stay
-    /// in line.
-    fn breaks(&self, later: &Self) -> bool {
-        let lifted = |(col, height): Position| {
-            self.cells().iter().fold(height, |height, &cell| {
-                height + usize::from(cell.0 == col && cell.1 <= height)
-            })
-        };
-        later.runs.iter().all(|run| {
-            (2..run.len).all(|last| {
-                let [a, b, c] = [last - 2, last - 1, last].map(|offset| lifted(run.cell(offset)));
-                if run.vertical { c - a > 2 } else { a != b || b != c }
-            })
-        })
     }
 }

@@ -4,13 +4,15 @@
 //! A [`CorpusSpec`] describes a dataset of boards, or *corpus*. A [`BoardGenerator`] generates any
 //! one of them from the seed and the board's id alone. For a given depth it first tries some random
 //! boards. If none fits, it builds the rounds, the *cascade*, backwards from the last one
-//! (`cascade.rs`), and colours the other cells so that they take no part in it (`fill.rs`).
+//! (`cascade.rs` and `step.rs`), and colours the other cells so that they take no part in it
+//! (`fill.rs`).
 //!
 //! A seed must give the same corpus in every release. Any change to which random numbers are drawn,
 //! or in what order, changes the boards. Golden tests catch such a change.
 
 mod cascade;
 mod fill;
+mod step;
 
 use std::ops::RangeInclusive;
 
