@@ -19,7 +19,7 @@ use super::sink::{Sink, with_channel_sink};
 use crate::Corpus;
 use crate::buffer::Buffer;
 use crate::io::{CHUNK_BYTES, Codec, Compressor};
-use crate::json::encode::{push_counts, push_fingerprint, push_grid, push_number};
+use crate::json::encode::{fingerprint_field, push_counts, push_grid, push_number};
 use crate::json::{Form, MAX_DIGIT, Notation, encode};
 
 impl Corpus {
@@ -177,7 +177,7 @@ impl<'a> LineWriter<'a> {
             });
         }
         if self.corpus.fingerprint {
-            push_fingerprint(self.fingerprinter.fingerprint(board), out);
+            out.push(&fingerprint_field(self.fingerprinter.fingerprint(board)));
         }
         out.push(b"}\n");
         Ok(())

@@ -12,7 +12,7 @@ use super::records::{ParsedRecord, Task, TaskOutput, Totals, run};
 use super::sink::with_channel_sink;
 use crate::buffer::Buffer;
 use crate::io::Input;
-use crate::json::encode::{push_counts, push_fingerprint, push_number};
+use crate::json::encode::{fingerprint_field, push_counts, push_number};
 use crate::json::rewrite::{self, OpenLine, Rewriter};
 use crate::json::{Layout, RecordError};
 use crate::stats::{Stats, Tally};
@@ -199,7 +199,7 @@ impl Task for Stabilize {
             self.write_trace(layout, &mut scratch.traced, out)?;
         }
         if let Some(fingerprint) = fingerprint {
-            push_fingerprint(fingerprint, out);
+            out.push(&fingerprint_field(fingerprint));
         }
         out.push(b"}\n");
         Ok(TaskOutput { outcome, line })

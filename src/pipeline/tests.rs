@@ -278,6 +278,7 @@ fn deferred_lines_change_no_result_message_or_count() {
             1 => scalar.output_field = Some(random.pick(&["stable", "board", "id"]).into()),
             2 => scalar.source_field = Some("from".into()),
             3 => scalar.values = CellValues::new(0, Some(-1)).unwrap(),
+            4 => scalar.fingerprint = true,
             _ => {}
         }
         let files = match random.below(4) {

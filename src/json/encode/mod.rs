@@ -10,8 +10,6 @@
 
 pub(super) mod simd;
 
-use std::io::Write;
-
 use candymill_board::{CellValues, Grid, Outcome};
 pub use simd::{max_bitsliced_len, push_bitsliced, put_bitsliced};
 
@@ -92,9 +90,14 @@ pub fn push_counts(outcome: &Outcome, out: &mut Buffer) {
     push_number(outcome.crushed, out);
 }
 
-/// Writes a comma and the field `fingerprint`.
-pub fn push_fingerprint(fingerprint: u128, out: &mut Buffer) {
-    write!(out, r#","fingerprint":"{fingerprint:032x}""#).expect("a buffer takes any bytes");
+/// Returns a comma and the field `fingerprint`.
+#[inline(always)]
+pub fn fingerprint_field(fingerprint: u128) -> [u8; 49] {
+    let mut text = *br#","fingerprint":"00000000000000000000000000000000""#;
+    for (digits, byte) in text[16..].as_chunks_mut().0.iter_mut().zip(fingerprint.to_be_bytes()) {
+        *digits = [byte >> 4, byte & 15].map(|digit| b"0123456789abcdef"[usize::from(digit)]);
+    }
+    text
 }
 
 #[inline(always)]

@@ -11,13 +11,13 @@
 //! every error comes from there.
 
 use candymill_base::json::syntax;
-use candymill_board::{BitSlicedBatch, Cpu, Engine, vectorized};
+use candymill_board::{BitSlicedBatch, Cpu, Engine, Fingerprinter, vectorized};
 use fearless_simd::Simd;
 
 use super::batch::RecordBatch;
 use crate::buffer::{Buffer, SliceWriter};
 use crate::io::CHUNK_BYTES;
-use crate::json::encode::{MAX_COUNTS_LEN, put_counts};
+use crate::json::encode::{MAX_COUNTS_LEN, fingerprint_field, put_counts};
 use crate::json::{Layout, decode, encode, rewrite};
 use crate::location::Location;
 use crate::pipeline::options::Options;
@@ -46,10 +46,8 @@ impl DeferredLines {
     pub fn new(options: &Options) -> Option<Self> {
         let Engine::Simd(cpu) = options.engine else { return None };
         let digits_are_cells = options.values.empty == 0;
-        let adds_more = options.trace
-            || options.fingerprint
-            || options.source_field.is_some()
-            || !options.prefix.is_empty();
+        let adds_more =
+            options.trace || options.source_field.is_some() || !options.prefix.is_empty();
         if !digits_are_cells || adds_more || options.output_field.as_ref() == Some(&options.field) {
             return None;
         }
@@ -58,6 +56,7 @@ impl DeferredLines {
             bare: options.bare,
             matrix_opening: format!("{{{}", rewrite::key(&options.field)),
             output_prefix: output_key.map(|key| format!(",{key}")),
+            fingerprinter: options.fingerprint.then(|| (cpu, Fingerprinter::default())),
         };
         Some(Self {
             cpu,
@@ -197,6 +196,8 @@ struct LineFormat {
     matrix_opening: String,
     /// A comma and the key of the stable board, if the input board is kept as well.
     output_prefix: Option<String>,
+    /// The instruction set and the buffers for fingerprints, if lines end with one.
+    fingerprinter: Option<(Cpu, Fingerprinter)>,
 }
 
 impl LineFormat {
@@ -207,7 +208,7 @@ impl LineFormat {
     /// from that of the last parsed record. `Chunk::consume_record` relies on this.
     #[inline(always)]
     fn write_line<S: Simd>(
-        &self,
+        &mut self,
         simd: S,
         text: &[u8],
         layout: &Layout,
@@ -252,6 +253,11 @@ impl LineFormat {
             line.board_gap = writer.len();
         }
         line.counts_gap = writer.len();
+        if let Some((cpu, fingerprinter)) = &mut self.fingerprinter {
+            writer.push(&fingerprint_field(
+                fingerprinter.fingerprint_in_batch(*cpu, sliced, index),
+            ))?;
+        }
         writer.push(b"}\n")?;
         Some(len)
     }
