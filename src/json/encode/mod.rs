@@ -10,7 +10,7 @@
 
 pub(super) mod simd;
 
-use std::io::Write;
+use std::io::{Cursor, Write};
 
 use candymill_board::{CellValues, Grid, Outcome};
 pub use simd::{max_bitsliced_len, push_bitsliced, put_bitsliced};
@@ -144,24 +144,19 @@ fn push_rows(grid: &Grid, len: usize, values: CellValues, out: &mut Buffer) {
     }
 }
 
-/// Returns the decimal text of `value` as little-endian bytes, and its length. This is meant for
-/// building tables: on long values it takes twice the time of [`push_number`].
+/// Writes `value` at the start of `text`, and returns its length. It may overwrite eleven bytes.
 #[inline(always)]
-fn format_value(value: i32) -> (u128, usize) {
-    if let Ok(short) = u16::try_from(value) {
-        let entry = DECIMALS[usize::from(short)];
-        let len = (entry >> 56) as usize - ",".len();
-        return ((entry & !(u64::MAX << (8 * len))).into(), len);
-    }
-    let mut text = 0;
-    let mut len = 0;
-    let mut rest = value.unsigned_abs();
-    while rest > 0 {
-        text = (text << 8) | u128::from(b'0' + (rest % 10) as u8);
-        len += 1;
-        rest /= 10;
-    }
-    if value < 0 { ((text << 8) | u128::from(b'-'), len + 1) } else { (text, len) }
+fn put_value(value: i32, text: &mut [u8]) -> usize {
+    let Ok(short) = u16::try_from(value.unsigned_abs()) else { return put_long_value(value, text) };
+    text[0] = b'-';
+    put_entry(DECIMALS[usize::from(short)], text, usize::from(value < 0)) - ",".len()
+}
+
+#[cold]
+fn put_long_value(value: i32, text: &mut [u8]) -> usize {
+    let mut cursor = Cursor::new(text);
+    write!(cursor, "{value}").expect("the text has room");
+    cursor.position() as usize
 }
 
 /// Writes the values of any cells as a list, with a comma after it.
@@ -202,7 +197,40 @@ fn push_short_row(cells: &[u32], out: &mut Buffer) {
 
 #[cfg(test)]
 mod tests {
+    use candymill_base::random::Rng;
+    use candymill_board::testing::{SIDES, random_grid, with_holes};
+    use candymill_board::{Cpu, Engine, Solver};
+
     use super::*;
+    use crate::json::{Form, Notation};
+
+    #[test]
+    fn boards_of_few_colours_are_written_as_their_grids_are() {
+        let random = &mut Rng::new(1, 0);
+        let up_to_fifteen = Vec::from_iter(0..=15);
+        let palettes = [&up_to_fifteen[..], &[10, 15], &[0, 7, 2, 2000], &[0, 65_535]];
+        for _ in 0..300 {
+            let (rows, cols) = (random.pick(&SIDES), random.pick(&SIDES));
+            let mut grid = random_grid(rows, cols, random.pick(&palettes), random);
+            let empty = random.pick(&[0, 0, -1, -9_999, -10_000, i32::MIN]);
+            let values = CellValues::new(empty, Some(-2)).unwrap();
+            if random.below(4) == 0 {
+                grid = with_holes(grid, random);
+            }
+            let (mut as_rows, mut as_flat) = Default::default();
+            push_grid(&grid, values, &mut as_rows);
+            push_flat(&grid, values, &mut as_flat);
+            for cpu in Cpu::available() {
+                let mut solver = Solver::new(Engine::Simd(cpu));
+                solver.load(&grid);
+                for (form, expected) in [(Form::Rows, &as_rows), (Form::Flat, &as_flat)] {
+                    let mut text = Buffer::default();
+                    Notation { values, cols: None }.encode(&mut solver, form, &mut text);
+                    assert!(*text == **expected, "{} on {grid:?}", cpu.name());
+                }
+            }
+        }
+    }
 
     #[test]
     fn numbers_around_every_power_of_ten_are_written_as_std_writes_them() {

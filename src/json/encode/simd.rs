@@ -3,6 +3,7 @@
 //!
 //! - Rows of one-digit cells have a fixed stride, so one OR with `0,` writes sixteen cells.
 //!   [`push_one_digit`] does that for bit planes, and [`put_bitsliced`] for a batch.
+//! - [`push_up_to_fifteen`] writes that same text, and then inserts the tens digits of 10 to 15.
 //! - [`push_few_colors`] copies the text of each cell from a table, for up to 15 colours of any
 //!   value.
 //!
@@ -12,22 +13,39 @@
 use candymill_board::tile::{self, SIDE, Tile};
 use candymill_board::{BitSlicedBatch, CellValues, Cpu, HOLE, HOLE_NUMBER, Planes, vectorized};
 use fearless_simd::prelude::*;
-use fearless_simd::u16x16;
+use fearless_simd::{u8x16, u8x32, u16x16, u64x2};
 
-use super::format_value;
-use crate::buffer::{Buffer, SliceWriter};
+use super::put_value;
+use crate::buffer::{Buffer, SLACK, SliceWriter};
 use crate::json::decode::one_digit::{OPENING, Window};
 
 /// Writes a board whose cells are all below 10, as a list of rows.
 #[inline(always)]
 pub fn push_one_digit<S: Simd>(simd: S, board: &Planes, out: &mut Buffer) {
+    let len = put_one_digit(simd, board, out.spare(one_digit_len(board)));
+    out.advance(len);
+}
+
+/// Returns the length of a board's text if each cell takes one byte.
+#[inline(always)]
+fn one_digit_len(board: &Planes) -> usize {
+    board.rows * (2 * board.cols + "],".len()) + "[".len()
+}
+
+/// Writes a board of four planes with the byte `b'0' + cell` for each cell, and returns the length
+/// of its text. `text` must have room for that and [`SLACK`] bytes more.
+#[inline(always)]
+fn put_one_digit<S: Simd>(simd: S, board: &Planes, text: &mut [u8]) -> usize {
     debug_assert_eq!(board.nibbles, 1);
     if board.is_one_tile() {
-        return push_one_digit_tile(simd, board, out);
+        return put_one_digit_tile(
+            simd,
+            board,
+            text.first_chunk_mut().expect("the slack is enough"),
+        );
     }
     let pitch = 2 * board.cols + 2;
-    let len = board.rows * pitch + 1;
-    let text = out.spare(len);
+    let len = one_digit_len(board);
     tile::for_each_looped(
         board.rows,
         board.cols,
@@ -52,25 +70,24 @@ pub fn push_one_digit<S: Simd>(simd: S, board: &Planes, out: &mut Buffer) {
     );
     text[..OPENING].copy_from_slice(b"[[");
     text[len - 1] = b']';
-    out.advance(len);
+    len
 }
 
 /// Writes a one-digit board that fits one tile of 16 by 16 cells. The board is first shifted to the
 /// top of the tile, so that each row comes from a fixed position.
 #[inline(always)]
-fn push_one_digit_tile<S: Simd>(simd: S, board: &Planes, out: &mut Buffer) {
+fn put_one_digit_tile<S: Simd>(simd: S, board: &Planes, window: &mut Window) -> usize {
     let tile = Tile::whole(board.rows, board.cols);
     let packed = tile.top_aligned_rows(board.tile(simd, tile, 0));
-    let len = write_small(
+    write_small(
         (board.rows, board.cols),
-        out.window(),
+        window,
         #[inline(always)]
         |row| {
             let height = SIDE - 1 - row;
             (packed[height % 4] >> (height & 12) as u32) & 15
         },
-    );
-    out.advance(len);
+    )
 }
 
 /// Writes the board at `index` of a bit-sliced batch whose cells are all below 10. Returns `None`
@@ -140,8 +157,51 @@ fn put_cells<S: Simd>(cells: u16x16<S>, text: &mut [u8]) {
     (cells | u16::from_le_bytes(*b"0,")).to_bytes().store_slice(&mut text[..2 * SIDE]);
 }
 
-/// The size of an entry of a [`ColorTable`]. An entry is some text, with its length in the last
-/// byte.
+/// The swizzles that spread sixteen bytes out, to leave a gap before some of the even ones. The
+/// index has a bit for each even byte. In a gap, the swizzle holds the digit that belongs there.
+static TENS_SWIZZLES: [[u8; 32]; 256] = {
+    let mut table = [[b'1'; 32]; 256];
+    let mut step = 0;
+    while step < 16 * table.len() {
+        let (index, byte) = (step / 16, step % 16);
+        let gaps = (index % (2 << (byte / 2))).count_ones() as usize;
+        table[index][byte + gaps] = byte as u8;
+        step += 1;
+    }
+    table
+};
+
+/// Writes a board whose planes hold the values themselves, from 0 to 15, as a list of rows. This
+/// takes half the time of copying each cell from a table.
+///
+/// The board is first written with one byte a cell, which puts every cell at an even offset. One
+/// swizzle for each sixteen bytes of that text then inserts the tens digits.
+#[inline(always)]
+fn push_up_to_fifteen<S: Simd>(simd: S, board: &Planes, out: &mut Buffer) {
+    let short_len = one_digit_len(board);
+    let max_text = short_len + board.rows * board.cols + SLACK;
+    let (text, short) = out.spare(max_text + short_len).split_at_mut(max_text);
+    put_one_digit(simd, board, short);
+    short[short_len..][..32].fill(0);
+
+    let padded_len = short_len.next_multiple_of(32);
+    let mut len = 0;
+    for block in short[..padded_len].as_chunks().0 {
+        let pairs: u16x16<S> = u8x32::load_array_ref(simd, block).bitcast();
+        let has_tens = ((pairs & 0xff) - u16::from(b'0' + 10)).simd_le(5);
+        let (low, high) = has_tens.select(pairs - 10, pairs).to_bytes().split();
+        let indices = (has_tens.to_bitmask() as u16).to_le_bytes();
+        for (units, index) in [low, high].into_iter().zip(indices) {
+            let swizzle = u8x32::load_array_ref(simd, &TENS_SWIZZLES[usize::from(index)]);
+            let spread = u8x32::block_splat(units).swizzle_dyn_within_blocks(swizzle);
+            swizzle.simd_eq(b'1').select(swizzle, spread).store_slice(&mut text[len..][..32]);
+            len += 16 + index.count_ones() as usize;
+        }
+    }
+    out.advance(len - (padded_len - short_len));
+}
+
+/// The size of an entry of a [`ColorTable`], which is the text of a separator and a value.
 const ENTRY_LEN: usize = 16;
 
 /// The factor from a cell's one-byte *code* to the offset of its entry in a [`ColorTable`]. A CPU's
@@ -159,8 +219,8 @@ const PADDING_CODE: u8 = 2 * STEP as u8 * (HOLE_NUMBER + 1);
 /// bounds checks.
 type ColorTable = [u8; SCALE * 256 + ENTRY_LEN];
 
-/// The output for a block of sixteen cells. Their text is shorter than 256 bytes, so a byte can be
-/// the offset into this.
+/// The output for eight cells. Their text is shorter than 256 bytes, so a byte can be the offset
+/// into this.
 type BlockText = [u8; 256 + ENTRY_LEN];
 
 /// Writes a board of up to 15 colours, whatever their values, from a table of their text. `board`
@@ -178,20 +238,23 @@ pub fn push_few_colors<S: Simd>(
     is_flat: bool,
     out: &mut Buffer,
 ) {
+    if values.empty == 0 && board.hole_count == 0 && !board.has_palette() && !is_flat {
+        return push_up_to_fifteen(simd, board, out);
+    }
     let mut table: ColorTable = [0; _];
-    let mut longest = 0;
-    for number in 0..=largest {
+    let mut lens = [0; 32];
+    for number in 0..largest + 1 {
         let value = values.value(board.candy(number));
-        longest = longest.max(add_entries(&mut table, number as usize, value));
+        lens[number as usize] = add_entries(&mut table, number as usize, value);
     }
     if board.hole_count > 0 {
-        longest = longest.max(add_entries(&mut table, HOLE_NUMBER.into(), values.value(HOLE)));
+        let number = HOLE_NUMBER.into();
+        lens[number] = add_entries(&mut table, number, values.value(HOLE));
     }
+    let lens = u8x32::load_array(simd, lens);
+    let longest = usize::from(lens.reduce_max());
     let cells = board.rows * board.cols;
-    let max_text = cells * (longest + ",".len())
-        + board.rows * "][".len()
-        + size_of::<BlockText>()
-        + ENTRY_LEN;
+    let max_text = cells * longest + board.rows * "][".len() + size_of::<BlockText>() + ENTRY_LEN;
     let (text, codes) = out.spare(max_text + cells).split_at_mut(max_text);
 
     let row_start = tile::lane_numbers(simd)
@@ -212,32 +275,57 @@ pub fn push_few_colors<S: Simd>(
 
     // The first cell's comma becomes the last of the opening brackets.
     let brackets = if is_flat { 1 } else { 2 };
-    let mut len = brackets - 1;
-    for block in codes[..cells.next_multiple_of(SIDE)].as_chunks::<SIDE>().0 {
-        let window: &mut BlockText = text[len..].first_chunk_mut().expect("the text has room");
-        let mut at = 0u8;
-        for &code in block {
-            let entry = &table[SCALE * usize::from(code)..][..ENTRY_LEN];
-            window[at.into()..][..ENTRY_LEN].copy_from_slice(entry);
-            at += entry[ENTRY_LEN - 1];
-        }
-        len += usize::from(at);
-    }
+    let blocks = codes[..cells.next_multiple_of(SIDE)].as_chunks().0;
+    let len = if longest + "][".len() <= 8 {
+        copy_entries::<S, 8>(blocks, &table, lens, text, brackets - 1)
+    } else {
+        copy_entries::<S, ENTRY_LEN>(blocks, &table, lens, text, brackets - 1)
+    };
     text[..brackets].fill(b'[');
     text[len..][..2].copy_from_slice(b"]]");
     out.advance(len + brackets);
 }
 
-/// Fills in the two entries for the colour `number`, and returns the length of the text of its
-/// `value`.
+/// Copies the entry of each code to `text`, from `len` on, and returns the index after the last.
+/// `lens` has the length of each colour's first entry. No entry may be longer than `WIDTH`.
+///
+/// The offsets of eight cells are found before any of them is copied. If each came from the entry
+/// before, a CPU that does not let loads pass stores would take twice the time.
 #[inline(always)]
-fn add_entries(table: &mut ColorTable, number: usize, value: i32) -> usize {
-    let (text, len) = format_value(value);
-    let after_comma = u128::from(b',') | (text << 8) | ((len as u128 + 1) << 120);
-    let row_break = u128::from(u32::from_le_bytes(*b"],[\0"));
-    let after_row = row_break | (text << 24) | ((len as u128 + 3) << 120);
-    let entries = &mut table[2 * ENTRY_LEN * number..][..2 * ENTRY_LEN];
-    entries[..ENTRY_LEN].copy_from_slice(&after_comma.to_le_bytes());
-    entries[ENTRY_LEN..].copy_from_slice(&after_row.to_le_bytes());
+fn copy_entries<S: Simd, const WIDTH: usize>(
+    blocks: &[[u8; SIDE]],
+    table: &ColorTable,
+    lens: u8x32<S>,
+    text: &mut [u8],
+    mut len: usize,
+) -> usize {
+    let (low, high) = lens.split();
+    for block in blocks {
+        let codes = u8x16::load_array_ref(lens.token(), block);
+        // The break between rows is two bytes longer than a comma.
+        let breaks = (codes & STEP as u8) >> (STEP / 2).ilog2();
+        let lens = low.concat_swizzle_dyn(high, codes >> (2 * STEP).ilog2()) + breaks;
+        for (codes, lens) in block.chunks_exact(8).zip(lens.bitcast::<u64x2<S>>().to_array()) {
+            let window: &mut BlockText = text[len..].first_chunk_mut().expect("the text has room");
+            // The multiplication gives the prefix sums of the eight bytes.
+            let ends = lens.wrapping_mul(0x0101_0101_0101_0101);
+            for (&code, at) in codes.iter().zip((ends << 8).to_le_bytes()) {
+                let entry = &table[SCALE * usize::from(code)..][..WIDTH];
+                window[at.into()..][..WIDTH].copy_from_slice(entry);
+            }
+            len += (ends >> 56) as usize;
+        }
+    }
     len
+}
+
+/// Fills in the two entries for the colour `number`, and returns the length of the first.
+#[inline(always)]
+fn add_entries(table: &mut ColorTable, number: usize, value: i32) -> u8 {
+    let entries = &mut table[2 * ENTRY_LEN * number..][..2 * ENTRY_LEN];
+    let (after_comma, after_row) = entries.split_at_mut(ENTRY_LEN);
+    after_row[..3].copy_from_slice(b"],[");
+    put_value(value, &mut after_row[3..]);
+    after_comma[0] = b',';
+    1 + put_value(value, &mut after_comma[1..]) as u8
 }

@@ -173,10 +173,11 @@ impl Planes {
         bytes: &mut [u8],
         code: impl Fn(Tile, u16x16<S>) -> u16x16<S>,
     ) {
-        debug_assert!(self.nibbles == 1 && bytes.len() >= self.rows * self.cols + SIDE);
+        let Self { rows, cols, .. } = *self;
+        debug_assert!(self.nibbles == 1 && bytes.len() >= rows * cols + SIDE);
         tile::for_each(
-            self.rows,
-            self.cols,
+            rows,
+            cols,
             #[inline(always)]
             |tile| {
                 // The shift puts the holes of the tile's top row in the top bit of each lane.
@@ -189,8 +190,8 @@ impl Planes {
                         let numbers = cells | ((holes >> 15) << HOLE_NUMBER.ilog2());
                         holes <<= 1;
                         let (left, right) = code(tile, numbers).split();
-                        let coded: u8x16<S> = left.narrow(right);
-                        coded.store_slice(&mut bytes[row * self.cols..][..SIDE]);
+                        let coded: u8x16<S> = left.relaxed_narrow(right);
+                        coded.store_slice(&mut bytes[row * cols..][..SIDE]);
                     },
                 );
             },

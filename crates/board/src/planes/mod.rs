@@ -313,6 +313,12 @@ impl Planes {
         self.candy(planes.iter().rfold(0, |cell, plane| (cell << 1) | bit_of(plane)))
     }
 
+    /// Whether the planes store palette indices instead of the candies themselves.
+    #[inline(always)]
+    pub fn has_palette(&self) -> bool {
+        self.palette.is_some()
+    }
+
     /// Returns the cell that a number in the planes stands for, by looking it up in the palette if
     /// there is one.
     #[inline(always)]
