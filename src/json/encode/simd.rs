@@ -201,6 +201,16 @@ fn push_up_to_fifteen<S: Simd>(simd: S, board: &Planes, out: &mut Buffer) {
     out.advance(len - (padded_len - short_len));
 }
 
+/// Whether a swizzle of bytes is one instruction. With SSE2 it is a scalar loop.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+fn has_swizzle<S: Simd>(simd: S) -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return simd.level().as_avx2().is_some();
+    #[cfg(not(target_arch = "x86_64"))]
+    cfg!(target_arch = "aarch64")
+}
+
 /// The size of an entry of a [`ColorTable`], which is the text of a separator and a value.
 const ENTRY_LEN: usize = 16;
 
@@ -238,7 +248,8 @@ pub fn push_few_colors<S: Simd>(
     is_flat: bool,
     out: &mut Buffer,
 ) {
-    if values.empty == 0 && board.hole_count == 0 && !board.has_palette() && !is_flat {
+    let stores_values = values.empty == 0 && board.hole_count == 0 && !board.has_palette();
+    if stores_values && !is_flat && has_swizzle(simd) {
         return push_up_to_fifteen(simd, board, out);
     }
     let mut table: ColorTable = [0; _];
