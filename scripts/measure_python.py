@@ -1,8 +1,13 @@
 #!/usr/bin/env python3
-"""Measures the installed Python package, and prints the table of docs/performance.md."""
+"""Measures the installed Python package, and prints its tables of docs/performance.md.
+
+The table for Parquet times the package's `candymill` command, and needs polars.
+"""
 
 import json
 import statistics
+import subprocess
+import tempfile
 import time
 import timeit
 from collections.abc import Callable
@@ -11,6 +16,7 @@ from pathlib import Path
 
 import gymnasium
 import numpy as np
+import polars
 
 import candymill
 import candymill.gym
@@ -35,7 +41,34 @@ def steps_per_second(count: int, name: str, level: object = None) -> float:
     return 310 * count / spent
 
 
+def parquet(folder: Path) -> None:
+    """Prints the speed of `run` on a Parquet file, beside polars reading and writing that file."""
+    source, target = folder / "in.parquet", folder / "out.parquet"
+    boards = polars.Series(candymill.generate(1_000_000)).cast(polars.List(polars.List(int)))
+    table = polars.DataFrame({"board": boards}).with_row_index("id")
+    table.write_parquet(source, compression="snappy", row_group_size=125_000)
+
+    def run(output: Path) -> None:
+        subprocess.run(["candymill", "run", "-q", source, "-o", output], check=True)
+
+    def copy() -> None:
+        polars.read_parquet(source).write_parquet(target, compression="snappy")
+
+    jobs: dict[str, Callable[[], None]] = {
+        "`run` to Parquet": partial(run, target),
+        "`run` to NDJSON": partial(run, folder / "out.ndjson"),
+        "polars, only reading and writing": copy,
+    }
+    turns = [[timeit.timeit(job, number=1) for job in jobs.values()] for _ in range(7)]
+    print("| a million 9x9 boards | boards/s |\n| --- | ---: |")
+    for name, times in zip(jobs, zip(*turns, strict=True), strict=True):
+        print(f"| {name} | {round(1e6 / statistics.median(times), -4):,.0f} |")
+    print()
+
+
 def main() -> None:
+    with tempfile.TemporaryDirectory(dir="/dev/shm" if Path("/dev/shm").is_dir() else None) as name:
+        parquet(Path(name))
     wide = candymill.generate(1_000_000).astype(np.int64)
     narrow, stable = wide.astype(np.uint8), candymill.generate(100_000, rounds=0)
     one, reply = narrow[0], "Let me think. " * 70 + f"<answer>{stable[0].tolist()}</answer>"

@@ -453,3 +453,19 @@ def test_wrong_usage_is_refused_before_any_work(folder, exits):
     with pytest.raises(SystemExit, match="2"):
         exits(2, "run", source, *out, "-j", 4)
     assert not (folder / "out").exists()
+
+
+@pytest.mark.parametrize("is_legacy", [False, True])
+def test_spark_sees_the_columns_that_the_command_adds_to_its_parquet(folder, cluster, is_legacy):
+    query = "SELECT array(array(1, 2, 3), array(4, 4, 4)) AS board, timestamp '2020-01-02' AS at"
+    cluster.conf.set("spark.sql.parquet.writeLegacyFormat", is_legacy)
+    cluster.sql(query).write.parquet(str(folder / "table"))
+    cluster.conf.unset("spark.sql.parquet.writeLegacyFormat")
+    candymill("run", folder / "table", "-o", f"{folder}/out/", "--output-field", "stable")
+    [before], [after] = (
+        cluster.read.parquet(f"{folder}/{it}").collect() for it in ("table", "out")
+    )
+    results = {"stable": [[0, 0, 0], [1, 2, 3]], "rounds": 1, "crushed": 3}
+    assert after.asDict() == before.asDict() | results
+    [record] = records(candymill("run", folder / "table", "--output-field", "stable"))
+    assert record == after.asDict() | {"at": record["at"]}

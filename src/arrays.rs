@@ -374,12 +374,12 @@ integers! {
 
 /// The fast path of [`BoardArray::stabilize`], which passes small boards through a bit-sliced batch
 /// as one byte per cell.
-struct BitSlicedPath {
+pub struct BitSlicedPath {
     size: (usize, usize),
     /// The amount that is added to a value to get its cell.
     offset: u8,
     settle_first: bool,
-    batch: BitSlicedBatch,
+    pub batch: BitSlicedBatch,
     /// Space for a batch of boards followed by their stable boards. It is used when the caller's
     /// cells are not bytes, or are too few to be read in place.
     bytes: Vec<u8>,
@@ -388,7 +388,7 @@ struct BitSlicedPath {
 impl BitSlicedPath {
     /// Returns `None` unless the boards fit a bit-sliced batch, and one offset turns every value
     /// into its cell. One does if the empty value is 0, or is -1 while 0 is a colour.
-    fn new(size: (usize, usize), values: CellValues, settle_first: bool) -> Option<Self> {
+    pub fn new(size: (usize, usize), values: CellValues, settle_first: bool) -> Option<Self> {
         let offset = values.offset() as u8;
         if size.0.max(size.1) > SIDE || i32::from(offset) != -values.empty {
             return None;
@@ -405,7 +405,7 @@ impl BitSlicedPath {
     /// Stabilizes as many of the first `boards` as a batch holds, and writes them to `stable`.
     /// Returns `false` to decline, if a cell is too large for a batch. The rest of `stable` may be
     /// overwritten with anything.
-    fn stabilize<T: Integer>(&mut self, boards: &[T], stable: &mut [T]) -> bool {
+    pub fn stabilize<T: Integer>(&mut self, boards: &[T], stable: &mut [T]) -> bool {
         let Self { size, offset, settle_first, ref mut batch, ref mut bytes } = *self;
         let cells = BitSlicedBatch::CAPACITY * size.0 * size.1;
         let padded_len = cells + BitSlicedBatch::BYTE_SLACK;

@@ -26,6 +26,7 @@ mod grade;
 mod io;
 mod json;
 mod location;
+mod parquet;
 mod pipeline;
 mod render;
 mod shards;

@@ -14,6 +14,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from candymill._arrow import view_column
+
 Index = tuple[int, ...]
 Types = set[np.dtype[Any]]
 
@@ -33,6 +35,8 @@ def to_array(boards: object) -> tuple[NDArray[Any], Types]:
     """
     if type(boards) is np.ndarray and boards.dtype.kind in "iuf":
         return boards, {boards.dtype}
+    if type(boards) not in _PLAIN and (cells := view_column(boards)) is not None:
+        return cells, {cells.dtype}
     items: list[Any] = [boards]
     shape: Index = ()
     while len(shape) <= _MAX_DIMENSIONS:

@@ -70,6 +70,33 @@ def test_a_column_is_read_as_its_boards(columns):
         assert (stable.tolist(), stable.dtype) == (expected.tolist(), expected.dtype)
 
 
+@pytest.mark.parametrize("wrap", [lambda column: column, pl.from_arrow], ids=["arrow", "polars"])
+def test_an_arrow_column_is_read_without_an_object_for_each_board(wrap):
+    boards = candymill.generate(20_000, rows=4, cols=6).astype("i2")
+    lists = pa.array([[[0]], None, *boards.tolist()], pa.list_(pa.list_(pa.int16())))[2:]
+    by_columns = np.ascontiguousarray(boards.transpose(0, 2, 1)).transpose(0, 2, 1)
+    for column in [
+        lists,
+        pa.chunked_array([lists[:7], lists[7:7], lists[7:]]),
+        pa.array(boards.tolist(), pa.list_(pa.list_(pa.int16(), 6), 4)),
+        *map(pa.FixedShapeTensorArray.from_numpy_ndarray, [boards, by_columns]),
+    ]:
+        given = wrap(column)[3:]
+        tracemalloc.start()
+        stable = candymill.stabilize(given).boards
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert np.array_equal(stable, candymill.stabilize(boards[3:]).boards)
+        assert stable.dtype == boards.dtype and peak < 4 * boards.nbytes
+
+
+@pytest.mark.parametrize("wrap", [pa.array, pl.Series], ids=["arrow", "polars"])
+def test_an_arrow_column_that_is_ragged_or_has_a_null_is_refused(wrap):
+    for other in [[1], [2, 3, 4]], [[1, 2, 3, 4]], [[1, 2], None], [[1, 2], [3, None]], None:
+        with pytest.raises((ValueError, TypeError), match=r"\[1"):
+            candymill.stabilize(wrap([[[1, 2], [3, 4]], other]))
+
+
 @every_call
 def test_one_item_of_a_column_is_read_as_its_board(call, columns):
     for column in columns:

@@ -27,7 +27,7 @@ use super::flags::{
 use super::reporter::Reporter;
 use super::spark::SparkSplit;
 use crate::io::output::{self, Output, Staging};
-use crate::io::{Discovery, Exclusion, OutputFormat, PathError, resolved};
+use crate::io::{Codec, Discovery, Exclusion, Input, OutputFormat, PathError, resolved};
 use crate::pipeline::{self, DynTask, Options, Resumed, Totals};
 use crate::render::list_first_few;
 use crate::shards::{Ending, Folder, Journal, Plan, Shard, leftovers, refuse_clashes, run_shards};
@@ -101,15 +101,17 @@ impl StreamFlags {
     }
 
     /// Opens the outputs, starts a progress bar that counts to `total`, and returns the reporter
-    /// that owns them. `report_file` is the path and format of the statistics or the HTML page.
+    /// that owns them. `format` is that of the results, and `report_file` is the path and format of
+    /// the statistics or the HTML page.
     pub fn open_reporter(
         &self,
         found: &Discovery,
+        format: OutputFormat,
         report_file: (Option<&Path>, OutputFormat),
         unit: ProgressUnit,
         total: Option<u64>,
     ) -> Result<Reporter> {
-        let results = (Some(&*self.results.output), OutputFormat::Ndjson);
+        let results = (Some(&*self.results.output), format);
         let rejects = (self.rejects.as_deref(), OutputFormat::Ndjson);
         let outputs = open_outputs([results, rejects, report_file], found)?;
         let hidden = self.workers.quiet || self.results.is_terminal();
@@ -135,7 +137,7 @@ impl StreamFlags {
 #[derive(Args)]
 #[command(mut_arg("output", |output| output.value_name("FILE|FOLDER/").help(
     "Write to FILE, or each input to a file of its own in FOLDER/. Each file appears whole or not \
-     at all; .gz and .zst compress [default: standard output]"
+     at all; .gz and .zst compress, and `run` keeps Parquet as .parquet [default: standard output]"
 )))]
 pub struct DatasetFlags {
     #[command(flatten)]
@@ -193,8 +195,22 @@ impl DatasetFlags {
         let found = self.stream.discover()?;
         let total_bytes = found.inputs.iter().map(|input| input.size).sum();
         let stats_file = (stats_path, OutputFormat::Ndjson);
-        let mut reporter =
-            self.stream.open_reporter(&found, stats_file, ProgressUnit::Bytes, total_bytes)?;
+        // Parquet is written only from Parquet, since the types of JSON's fields would be a guess.
+        let mut format = OutputFormat::Ndjson;
+        if task.can_write_parquet
+            && Codec::from_extension(&self.stream.results.output) == Codec::Parquet
+            && found.inputs.iter().all(Input::is_parquet)
+        {
+            options.refuse_for_parquet()?;
+            format = OutputFormat::NdjsonOrParquet;
+        }
+        let mut reporter = self.stream.open_reporter(
+            &found,
+            format,
+            stats_file,
+            ProgressUnit::Bytes,
+            total_bytes,
+        )?;
         reporter.mentions_settle_first = task.can_settle_first && !options.settle_first;
         let (reporter, ran) = pipeline::run(task, found.inputs, options, reporter, totals);
         let stats = ran.map_err(|error| reporter.explain_failure(error))?;
@@ -219,8 +235,12 @@ impl DatasetFlags {
         let mut found = self.stream.discover()?;
         let limit = options.max_record_bytes;
         // The plan says which input goes to which shard.
+        let (found_inputs, keeps_parquet) = (take(&mut found.inputs), task.can_write_parquet);
         let plan =
-            Plan::new(take(&mut found.inputs), &results.output, side_paths, self.parts, limit)?;
+            Plan::new(found_inputs, &results.output, side_paths, self.parts, limit, keeps_parquet)?;
+        if keeps_parquet && plan.shards.iter().any(|shard| shard.codec() == Codec::Parquet) {
+            options.refuse_for_parquet()?;
+        }
         let side_files = [rejects.as_deref(), stats_path];
         refuse_clashes(&plan, &found)?;
         check_output_names(&side_files.map(|path| (path, OutputFormat::Ndjson)), &found)?;
@@ -335,8 +355,8 @@ pub fn left_out_warning(first: &Path, count: u64) -> String {
         files += &format!(" (and {} more like it)", HumanCount(count - 1));
     }
     format!(
-        "left out {files}: a folder gives its .ndjson, .jsonl, .json and part-*.txt files, plain or \
-         with gzip or zstd; name any other file directly"
+        "left out {files}: a folder gives its .parquet files, or its .ndjson, .jsonl, .json and \
+         part-*.txt files, plain or with gzip or zstd; name any other file directly"
     )
 }
 

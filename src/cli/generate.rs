@@ -13,7 +13,7 @@ use super::flags::{OutputFlags, StatsFlags, WorkerFlags, flag_name, parse_range}
 use super::reporter::Reporter;
 use crate::Corpus;
 use crate::io::{Discovery, OutputFormat};
-use crate::pipeline::generate::{Collector, Generate};
+use crate::pipeline::generate::Generate;
 use crate::pipeline::records::add_run_info;
 use crate::pipeline::{Options, Sink, Totals};
 use crate::shards::CorpusParts;
@@ -32,7 +32,7 @@ Examples:
   candymill generate --start 1000000 -n 1000000 --seed 7 -o part-1.ndjson")]
 #[command(mut_arg("output", |output| output.value_name("FILE|FOLDER/").help(
     "Write to FILE, or in parts to FOLDER/. The files appear whole or not at all; .gz and .zst \
-     compress [default: standard output]"
+     compress, and .parquet is Parquet [default: standard output]"
 )))]
 pub struct GenerateArgs {
     #[command(flatten)]
@@ -46,7 +46,7 @@ pub struct GenerateArgs {
     parts: Option<u32>,
 
     /// With -o FOLDER/: the extension of the files [default: ndjson]
-    #[arg(long, value_parser = ["ndjson", "ndjson.gz", "ndjson.zst"])]
+    #[arg(long, value_parser = ["ndjson", "ndjson.gz", "ndjson.zst", "parquet"])]
     format: Option<String>,
 
     #[command(flatten)]
@@ -136,7 +136,8 @@ impl GenerateArgs {
             None
         };
         let file = folder.is_none().then_some(&*results.output);
-        let paths = [file, None, stats_path].map(|path| (path, OutputFormat::Ndjson));
+        let [rejects, stats_file] = [None, stats_path].map(|path| (path, OutputFormat::Ndjson));
+        let paths = [(file, OutputFormat::NdjsonOrParquet), rejects, stats_file];
         let outputs = open_outputs(paths, &Discovery::default())?;
         let names = Vec::from_iter(outputs[0].as_ref().map(|output| output.name.clone()));
         let is_hidden = workers.quiet || results.is_terminal();
@@ -152,9 +153,7 @@ impl GenerateArgs {
             folder.write(&work, &mut reporter, &mut totals)?;
             folder.stats(&totals)
         } else {
-            let (collector, written) = work.write(reporter);
-            written?;
-            Collector { sink: reporter, totals } = collector;
+            (reporter, totals) = work.write(reporter)?;
             totals.tally.to_stats(&names)
         };
         let options = Options { threads: workers.threads, ..Options::default() };

@@ -181,8 +181,13 @@ impl PlayArgs {
             found.inputs.iter().map(|input| Some(input.size? * PROGRESS_SCALE)).sum();
         let names = Vec::from_iter(found.inputs.iter().map(|input| input.name.clone()));
         let html = (self.html.as_deref(), OutputFormat::Html);
-        let reporter =
-            self.stream.open_reporter(&found, html, ProgressUnit::Games, progress_total)?;
+        let reporter = self.stream.open_reporter(
+            &found,
+            OutputFormat::Ndjson,
+            html,
+            ProgressUnit::Games,
+            progress_total,
+        )?;
         let started = Instant::now();
         let (reporter, played) =
             pipeline::play::play(settings.clone(), found.inputs, &options, reporter);

@@ -18,7 +18,9 @@ use serde_json::{Value, json};
 
 use super::console;
 use super::files::left_out_warning;
-use crate::io::{Exclusion, ListedEntry, OutputFormat, STDIN_NAME, can_split, discover_listed};
+use crate::io::{
+    Exclusion, ListedEntry, OutputFormat, STDIN_NAME, can_split, discover_listed, has_parquet_name,
+};
 
 /// The value of `--spark-piece`, which describes the split that this process gets on standard
 /// input.
@@ -89,6 +91,13 @@ fn search() -> Result<()> {
     };
     let excluded: Vec<Exclusion> = exclude.iter().map(parse).collect::<Result<_>>()?;
     let (files, found) = discover_listed(listings, &excluded)?;
+    if let Some(file) = files.iter().find(|file| has_parquet_name(file)) {
+        return Err(Error::Request(printable(&format!(
+            "{} is Parquet, which the Spark job does not read; write it as JSON with Spark, or \
+             leave it out with --exclude",
+            file.display()
+        ))));
+    }
     for PlannedOutput { path, real_path, is_folder } in outputs {
         OutputFormat::Ndjson.refuse_misnamed(&path)?;
         found.refuse_output(&path, &real_path, is_folder)?;

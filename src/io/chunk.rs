@@ -31,6 +31,25 @@ pub struct Chunk {
 }
 
 impl Chunk {
+    /// Empties the chunk, so that records of the input with this index can be added. `limit` is the
+    /// size limit of a record.
+    pub fn reset(&mut self, input: usize, limit: usize) {
+        self.content = Content::Framed(Frames { input, ..Frames::default() });
+        self.bytes.clear();
+        self.limit = limit;
+    }
+
+    /// Makes a record of the text from `start` to its end, and returns the record's frame.
+    pub fn frame_last(&mut self, start: usize, location: Location) -> Frame {
+        let text = start..self.bytes.len();
+        let oversized = text.len() > self.limit;
+        let frame = Frame { location, in_archive: false, framing: Framing::Lines, oversized, text };
+        if let Content::Framed(frames) = &mut self.content {
+            frames.waiting.push_back(frame.clone());
+        }
+        frame
+    }
+
     /// Returns the index of the input in which the chunk starts.
     pub fn input(&self) -> usize {
         match &self.content {

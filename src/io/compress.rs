@@ -26,6 +26,8 @@ pub enum Codec {
     Plain,
     Gzip,
     Zstd,
+    /// The output is a Parquet file, whose writer does its own compressing.
+    Parquet,
 }
 
 impl Codec {
@@ -35,6 +37,7 @@ impl Codec {
         match extension.to_str() {
             Some("gz" | "gzip") => Self::Gzip,
             Some("zst" | "zstd") => Self::Zstd,
+            Some("parquet" | "pq") => Self::Parquet,
             _ => Self::Plain,
         }
     }
@@ -43,8 +46,8 @@ impl Codec {
 /// Returns `path` without its gzip or zstd extension, or unchanged if it has neither.
 pub fn uncompressed_name(path: &Path) -> PathBuf {
     match Codec::from_extension(path) {
-        Codec::Plain => path.to_owned(),
-        _ => path.with_extension(""),
+        Codec::Gzip | Codec::Zstd => path.with_extension(""),
+        Codec::Plain | Codec::Parquet => path.to_owned(),
     }
 }
 
@@ -54,7 +57,7 @@ pub struct Compressor {
     pub codec: Codec,
     gzip: Option<libdeflater::Compressor>,
     zstd: Option<zstd::bulk::Compressor<'static>>,
-    compressed: Vec<u8>,
+    compressed: Buffer,
 }
 
 impl Compressor {
@@ -65,7 +68,7 @@ impl Compressor {
     /// Replaces a batch's text with its compressed form. Empty text stays empty. Fails with an
     /// internal error if the compression library does.
     pub fn compress_in_place(&mut self, text: &mut Buffer) -> Result<()> {
-        if self.codec != Codec::Plain && !text.is_empty() {
+        if matches!(self.codec, Codec::Gzip | Codec::Zstd) && !text.is_empty() {
             self.compress(text)
                 .map_err(|cause| Error::Internal(format!("cannot compress: {cause}")))?;
             text.clear();
@@ -74,11 +77,11 @@ impl Compressor {
         Ok(())
     }
 
-    /// Returns `text` as gzip members or one zstd frame, or unchanged for [`Codec::Plain`].
+    /// Returns `text` as gzip members or one zstd frame, or unchanged for any other codec.
     pub fn compress<'a>(&'a mut self, text: &'a [u8]) -> io::Result<&'a [u8]> {
         self.compressed.clear();
         match self.codec {
-            Codec::Plain => return Ok(text),
+            Codec::Plain | Codec::Parquet => return Ok(text),
             Codec::Gzip => {
                 // Members of equal size compress better than full ones and a short rest.
                 let members = text.len().div_ceil(MAX_MEMBER_TEXT_BYTES).max(1);
@@ -91,8 +94,9 @@ impl Compressor {
                 // On boards, the default level takes a third longer or more, to save 1 to 4%.
                 zstd.set_parameter(CParameter::CompressionLevel(1))?;
                 zstd.set_parameter(CParameter::ChecksumFlag(true))?;
-                self.compressed.reserve(compress_bound(text.len()));
-                zstd.compress_to_buffer(text, &mut self.compressed)?;
+                let frame = self.compressed.spare(compress_bound(text.len()));
+                let len = zstd.compress_to_buffer(text, frame)?;
+                self.compressed.advance(len);
             }
         }
         Ok(&self.compressed)
@@ -109,20 +113,20 @@ impl Compressor {
     }
 
     fn push_bgzf_member(&mut self, text: &[u8]) -> io::Result<()> {
-        // On boards, the next level takes twice as long or more, to save a tenth.
+        // On boards, the next level takes twice as long, to save 3%.
         let level = CompressionLvl::new(1).expect("libdeflate has this level");
         let gzip = self.gzip.get_or_insert_with(|| libdeflater::Compressor::new(level));
-        let out = &mut self.compressed;
-        let start = out.len();
-        out.extend(BGZF_HEADER);
-        let length_at = out.len();
-        let deflated_at = length_at + 2;
-        out.resize(deflated_at + gzip.deflate_compress_bound(text.len()), 0);
-        let len = gzip.deflate_compress(text, &mut out[deflated_at..]).map_err(io::Error::other)?;
-        out.truncate(deflated_at + len);
-        out.extend([crc32(text), text.len() as u32].map(u32::to_le_bytes).as_flattened());
-        let length_less_one = u16::try_from(out.len() - start - 1).map_err(io::Error::other)?;
-        out[length_at..deflated_at].copy_from_slice(&length_less_one.to_le_bytes());
+        let deflated_at = BGZF_HEADER.len() + 2;
+        let member = self.compressed.spare(deflated_at + gzip.deflate_compress_bound(text.len()));
+        let len =
+            gzip.deflate_compress(text, &mut member[deflated_at..]).map_err(io::Error::other)?;
+        let trailer = [crc32(text), text.len() as u32].map(u32::to_le_bytes);
+        let length_less_one = deflated_at + len + size_of_val(&trailer) - 1;
+        let length_less_one = u16::try_from(length_less_one).map_err(io::Error::other)?;
+        member[..BGZF_HEADER.len()].copy_from_slice(&BGZF_HEADER);
+        member[BGZF_HEADER.len()..deflated_at].copy_from_slice(&length_less_one.to_le_bytes());
+        self.compressed.advance(deflated_at + len);
+        self.compressed.push(trailer.as_flattened());
         Ok(())
     }
 }

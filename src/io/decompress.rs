@@ -1,16 +1,18 @@
 //! Turns an input's bytes, as they are on the disk or in the pipe, into UTF-8 text.
 //!
-//! The [`Format`] is detected from the first bytes, never from the file's name. An [`Archive`] (a
+//! The [`Format`] is detected from the first bytes, and not from the file's name. An [`Archive`] (a
 //! gzip or zstd file) is decompressed, and UTF-16 is converted, even inside one. Many other formats
 //! are recognized only so that the error can say how to convert them.
 
 use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
+use std::path::Path;
 use std::sync::Arc;
 
 use candymill_base::text::shell;
 use encoding_rs::{DecoderResult, Encoding, UTF_16BE, UTF_16LE};
 
 use super::archive::{Archive, Compression, ReadAhead};
+use super::paths::has_parquet_name;
 use super::source::STDIN_NAME;
 
 pub type Stream = Box<dyn Read + Send>;
@@ -24,6 +26,8 @@ pub enum Storage {
     Plain,
     Utf16,
     Archive,
+    /// The input has no text. The stream yields its bytes as they are.
+    Parquet,
 }
 
 /// Returns a stream of the text in `raw`, decompressed and converted from UTF-16 as needed, and
@@ -36,11 +40,11 @@ pub fn decoded(
     name: &str,
     read_ahead: Option<Arc<ReadAhead>>,
 ) -> io::Result<(Stream, Storage)> {
-    let (outer, stream) = sniff(raw)?;
+    let (outer, stream) = sniff(raw, has_parquet_name(Path::new(name)))?;
     let is_archive = matches!(outer, Format::Archive(_));
     let (inner, stream) = match outer {
         Format::Archive(compression) => {
-            sniff(Box::new(Archive::new(compression, stream, read_ahead)?))?
+            sniff(Box::new(Archive::new(compression, stream, read_ahead)?), false)?
         }
         _ => (outer, stream),
     };
@@ -50,6 +54,10 @@ pub fn decoded(
         Format::Utf16(encoding) => {
             Ok((Box::new(Utf16Reader::new(encoding, stream)), storage(Storage::Utf16)))
         }
+        Format::Parquet if is_archive => {
+            Err(io::Error::other("this unpacks to a Parquet file; unpack it first"))
+        }
+        Format::Parquet => Ok((stream, Storage::Parquet)),
         Format::Archive(_) => {
             Err(io::Error::other("this is compressed twice; unpack it once first"))
         }
@@ -60,14 +68,19 @@ pub fn decoded(
 }
 
 /// Reads just enough of `stream` to detect its format. Returns the format, and a stream that starts
-/// again from the first byte.
-fn sniff(mut stream: Stream) -> io::Result<(Format, Stream)> {
+/// again from the first byte. With `is_named_parquet`, unknown bytes count as damaged Parquet.
+fn sniff(mut stream: Stream, is_named_parquet: bool) -> io::Result<(Format, Stream)> {
     let mut head = [0; HEAD_BYTES];
     let mut len = 0;
     loop {
         let read = read_some(&mut stream, &mut head[len..])?;
         len += read;
         if let Some(format) = Format::detect(&head[..len], read == 0 || len == HEAD_BYTES) {
+            let is_json = matches!(head[0], b'{' | b'[');
+            let format = match format {
+                Format::Text if is_named_parquet && !is_json => Format::Parquet,
+                format => format,
+            };
             return Ok((format, Box::new(Cursor::new(head).take(len as u64).chain(stream))));
         }
     }
@@ -147,6 +160,7 @@ pub enum Format {
     Text,
     Utf16(&'static Encoding),
     Archive(Compression),
+    Parquet,
     Unsupported(Unsupported),
 }
 
@@ -185,11 +199,6 @@ const BZIP2: Format = unsupported("a bzip2 archive", "pipe it through `bzip2 -dc
 const ZLIB: Format = unsupported("zlib data", "pipe it through `pigz -dz`");
 const PICKLE: Format = unsupported("a Python pickle", "write each record with `json.dumps`");
 const ARROW: Format = unsupported("an Arrow file", "export it as JSON lines");
-const PARQUET: Format = convertible("a Parquet file", |file| {
-    let file = file.replace('\'', "''");
-    let query = format!("COPY (FROM read_parquet('{file}')) TO 'boards.ndjson'");
-    Some(format!("convert it: duckdb -c {}", shell::word(&query)?))
-});
 const NUMPY: Format = convertible("a NumPy file", |file| {
     Some(format!(
         "convert it: python -c \"import numpy, sys; [print(board.tolist()) for board in \
@@ -200,7 +209,7 @@ const NUMPY: Format = convertible("a NumPy file", |file| {
 
 /// The magic numbers of formats, as a prefix, the choices for the byte after it, and the format.
 /// For example, bzip2 is `BZh` and then a digit from 1 to 9. The first entry that matches wins.
-const SIGNATURES: [(&[u8], &[u8], Format); 27] = [
+const SIGNATURES: [(&[u8], &[u8], Format); 28] = [
     (b"\x1f", b"\x8b", Format::Archive(Compression::Gzip)),
     (b"\x28\xb5\x2f", b"\xfd", ZSTD),
     (b"\xff\xfe\0", b"\0", UTF_32),
@@ -221,7 +230,8 @@ const SIGNATURES: [(&[u8], &[u8], Format); 27] = [
     ),
     (b"7z\xbc\xaf\x27", b"\x1c", unsupported("a 7z archive", "unpack it first")),
     (b"Rar!\x1a", b"\x07", unsupported("a RAR archive", "unpack it first")),
-    (b"PAR1", b"\x15", PARQUET),
+    (b"PAR", b"1", Format::Parquet),
+    (b"PAR", b"E", unsupported("an encrypted Parquet file", "decrypt it first")),
     (b"\x93NUMP", b"Y", NUMPY),
     (b"ARROW1", b"\0", ARROW),
     (b"\xff\xff\xff", b"\xff", ARROW),

@@ -4,7 +4,7 @@
 //! file in an input folder meets one of these fates, decided by its name:
 //!
 //! - It is *skipped* in silence if it is hidden, matches `--exclude`, or is a README or the like.
-//! - It is read if it is a *data file*, such as `a.ndjson` or `a.jsonl.gz`.
+//! - It is read if it is a *data file*, such as `a.ndjson`, `a.jsonl.gz` or `a.parquet`.
 //! - It is an error, [`PathError::Unread`], if it only looks like data, as `a.jsonl.xz` does.
 //! - Otherwise it is *left out*, and counted so that the user can be warned.
 //!
@@ -25,8 +25,8 @@ use walkdir::WalkDir;
 
 use super::compress::uncompressed_name;
 use super::paths::{
-    PathError, Resolver, are_case_aliases, hash_ignoring_case, is_data_file, is_hidden,
-    is_readme_or_marker, is_spark_job_state, looks_like_data, resolved,
+    PathError, Resolver, are_case_aliases, has_parquet_name, hash_ignoring_case, is_data_file,
+    is_hidden, is_readme_or_marker, is_spark_job_state, looks_like_data, resolved,
 };
 use super::platform::{Identity, folder_identity};
 use super::source::Input;
@@ -185,6 +185,7 @@ impl Discovery {
         if data_files.is_empty() {
             return Err(self.no_dataset(folder));
         }
+        refuse_mixed_formats(&data_files)?;
         Ok(data_files)
     }
 
@@ -205,8 +206,8 @@ impl Discovery {
             return Ok(true);
         }
         if looks_like_data(path) {
-            let why = "it looks like data, and a folder gives only its .ndjson, .jsonl, .json and \
-                       part-*.txt files, plain or with gzip or zstd";
+            let why = "it looks like data, and a folder gives only its .parquet files, or its \
+                       .ndjson, .jsonl, .json and part-*.txt files, plain or with gzip or zstd";
             return Err(unread_error(path, within, why));
         }
         if !is_readme_or_marker(path) {
@@ -300,6 +301,19 @@ impl SeenFiles {
         let [first, second] = [&first, path].map(|path| path.display().to_string());
         Err(PathError::ReadTwice { first, second, are_twins }.into())
     }
+}
+
+/// Fails if a folder's data files are both Parquet and JSON.
+fn refuse_mixed_formats(files: &[PathBuf]) -> Result<()> {
+    let first = |is_parquet| files.iter().find(|file| has_parquet_name(file) == is_parquet);
+    let (Some(parquet), Some(json)) = (first(true), first(false)) else { return Ok(()) };
+    let flag = |file: &Path| {
+        let glob = format!("*.{}", file.extension().unwrap_or_default().to_string_lossy());
+        shell::flag("--exclude", &glob).unwrap_or("--exclude".into())
+    };
+    let exclusions = format!("{} or {}", flag(parquet), flag(json));
+    let [parquet, json] = [parquet, json].map(|path| path.display().to_string());
+    Err(PathError::MixedFormats { parquet, json, exclusions }.into())
 }
 
 fn unread_error(path: &Path, within: &Path, why: &'static str) -> Error {

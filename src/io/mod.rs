@@ -34,11 +34,11 @@ pub use decompress::decoded;
 pub use discover::{Discovery, Exclusion, ListedEntry, discover, discover_listed};
 pub use framing::can_split;
 pub use paths::{
-    OutputFormat, PathError, Resolver, are_case_aliases, folder_of, hash_ignoring_case,
-    is_data_file, is_hidden, resolved,
+    OutputFormat, PathError, Resolver, are_case_aliases, folder_of, has_parquet_name,
+    hash_ignoring_case, is_data_file, is_hidden, resolved,
 };
 pub use reader::{CHUNK_BYTES, Progress, Reader, open_line_file};
-pub use source::{FileVersion, Input, Part, RegularFile, STDIN_NAME};
+pub use source::{FileRange, FileVersion, Input, Part, RawInput, RegularFile, STDIN_NAME};
 
 /// The length in bytes of the longest record that is accepted, unless the user sets another limit.
 pub const MAX_RECORD_BYTES: usize = 64 << 20;

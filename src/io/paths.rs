@@ -13,7 +13,7 @@ use std::path::{Component, Path, PathBuf};
 use candymill_base::error::Error;
 use candymill_base::text::printable;
 
-use super::compress::uncompressed_name;
+use super::compress::{Codec, uncompressed_name};
 
 /// The most symbolic links that are followed in one path. Linux has the same limit.
 pub const MAX_LINKS: usize = 40;
@@ -140,12 +140,19 @@ pub fn is_hidden(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
-/// Whether a file of this name is read when it is found in an input folder. That is true of JSON
-/// and of the `part-*.txt` that Spark writes, either plain or with gzip or zstd.
+/// Whether a file of this name is read when it is found in an input folder. That is true of
+/// Parquet, and of JSON and the `part-*.txt` that Spark writes, either plain or with gzip or zstd.
 pub fn is_data_file(path: &Path) -> bool {
     let extension = lowercase_extension(&uncompressed_name(path));
     JSON_EXTENSIONS.contains(&&*extension)
         || (extension == "txt" && lowercase_name(path).starts_with("part-"))
+        || has_parquet_name(path)
+}
+
+/// Whether a file is named like Parquet. pandas's users often name it `a.parquet.gzip`, although
+/// the compression is within the file.
+pub fn has_parquet_name(path: &Path) -> bool {
+    Codec::from_extension(&uncompressed_name(path)) == Codec::Parquet
 }
 
 /// Whether a file whose name fails [`is_data_file`] probably holds records all the same.
@@ -186,6 +193,8 @@ fn lowercase_extension(path: &Path) -> String {
 #[derive(Clone, Copy)]
 pub enum OutputFormat {
     Ndjson,
+    /// Parquet if the name says so, and otherwise NDJSON.
+    NdjsonOrParquet,
     Svg,
     Html,
 }
@@ -196,7 +205,8 @@ impl OutputFormat {
     pub fn refuse_misnamed(self, path: &Path) -> Result<(), PathError> {
         let extension = lowercase_extension(&uncompressed_name(path));
         let (format, extensions) = match self {
-            Self::Ndjson => ("NDJSON", &JSON_EXTENSIONS[..]),
+            Self::NdjsonOrParquet if Codec::from_extension(path) == Codec::Parquet => return Ok(()),
+            Self::Ndjson | Self::NdjsonOrParquet => ("NDJSON", &JSON_EXTENSIONS[..]),
             Self::Svg => ("SVG", &["svg", "xml"][..]),
             Self::Html => ("HTML", &["html", "htm"][..]),
         };
@@ -264,7 +274,7 @@ impl OutputFormat {
 /// `a.jsonl.gz`. A *shard* is one input's own output file in an output folder.
 #[derive(Debug, thiserror::Error)]
 pub enum PathError {
-    #[error("{folder} holds no .ndjson, .jsonl, .json or part-*.txt file, plain or with .gz or .zst{}", if *has_exclusions { ", that is not excluded" } else { "" })]
+    #[error("{folder} holds no .ndjson, .jsonl, .json or part-*.txt file, plain or with .gz or .zst, and no .parquet file{}", if *has_exclusions { ", that is not excluded" } else { "" })]
     NoDataset { folder: String, has_exclusions: bool },
     #[error(
         "{first} and {second} {}, so its records would count twice; give only one, or leave one out with --exclude",
@@ -275,6 +285,10 @@ pub enum PathError {
         "{path} would not be read: {why}; mend that, or leave it out on purpose with {exclusion}"
     )]
     Unread { path: String, why: &'static str, exclusion: String },
+    #[error(
+        "{parquet} and {json} lie in one input folder, and may be the same records in two formats; leave one kind out, as with {exclusions}"
+    )]
+    MixedFormats { parquet: String, json: String, exclusions: String },
     #[error("{output} would hold {format}, which is not what its name says; {fix}")]
     Misnamed { output: String, format: &'static str, fix: String },
     #[error("there is no record to write, so {output} was kept; if it is to go, remove it")]

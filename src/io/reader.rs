@@ -22,6 +22,7 @@ use super::framing::{Framer, Framing, Step};
 use super::source::{FileRange, Input, RawInput};
 use crate::buffer::Buffer;
 use crate::location::Location;
+use crate::parquet::JsonRows;
 
 /// The usual size of a chunk's text: large enough to hide the cost of scheduling, and small enough
 /// to stay in a core's cache.
@@ -32,7 +33,7 @@ pub struct Reader {
     unopened: Peekable<Enumerate<std::vec::IntoIter<Input>>>,
     current: Option<OpenInput>,
     /// The length of the longest record that is accepted, in bytes.
-    limit: usize,
+    pub limit: usize,
     chunk_bytes: usize,
     /// Whether the lines of plain files are left for the workers to read and frame, as
     /// [`LineRange`]s.
@@ -111,8 +112,9 @@ impl Reader {
         Ok(line_range)
     }
 
-    /// Reads text into `bytes` and frames it, until the chunk is full, the inputs have ended, or
-    /// the chunk has a record and the next read could block.
+    /// Reads text into `bytes` and frames it, until the chunk is full or the inputs have ended.
+    /// A chunk that has a record also ends if the next read could block, or, unless it is tiny, where
+    /// a group of an archive's frames does.
     fn read_and_frame(&mut self, bytes: &mut Buffer, frames: &mut Frames) -> Result<()> {
         bytes.push(&self.carry);
         let mut framed = 0;
@@ -129,8 +131,10 @@ impl Reader {
                 None => self.unopened.peek().is_none_or(|(_, next)| next.size.is_none()),
             };
             let is_full = frames.waiting.len() == MAX_CHUNK_RECORDS;
+            let ends_group = bytes.len() >= self.chunk_bytes / 16
+                && self.read_ahead.as_ref().is_some_and(|it| it.is_between_groups());
             if let Some(last) = frames.waiting.back()
-                && (is_full || may_block || bytes.len() >= self.chunk_bytes)
+                && (is_full || may_block || ends_group || bytes.len() >= self.chunk_bytes)
             {
                 self.keep_for_later(&bytes[framed..], is_full);
                 // What was skipped after the last record need not be held.
@@ -242,6 +246,13 @@ impl OpenInput {
             // Reading ahead in a pipe could hold back records that have already arrived.
             decoded(stored, &name, read_ahead.filter(|_| !may_block))
                 .map_err(Error::reading(&name))?
+        };
+        let stream = if storage == Storage::Parquet {
+            let raw = file_range.clone().map_or(RawInput::Stream(stream), RawInput::File);
+            let rows = raw.into_parquet().and_then(|file| JsonRows::new(file, progress.clone()));
+            Box::new(rows.map_err(Error::reading(&name))?)
+        } else {
+            stream
         };
         let framer = if is_part { Framer::for_lines(limit, 1) } else { Framer::new(limit) };
         Ok(Self {
@@ -386,9 +397,13 @@ impl Progress {
         self.text.fetch_add(bytes, Ordering::Relaxed);
     }
 
-    /// Counts plain text that the reader skips and leaves to a worker.
-    fn add_skipped(&self, bytes: u64) {
+    pub fn add_stored(&self, bytes: u64) {
         self.stored.fetch_add(bytes, Ordering::Relaxed);
+    }
+
+    /// Counts bytes that are left for a worker to read, as both stored bytes and text.
+    pub fn add_skipped(&self, bytes: u64) {
+        self.add_stored(bytes);
         self.add_text(bytes);
     }
 

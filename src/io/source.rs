@@ -20,7 +20,9 @@ use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_128;
 
 use super::compress::Codec;
+use super::paths::has_parquet_name;
 use super::platform::{self, Identity};
+use crate::parquet::ParquetFile;
 
 pub const STDIN_NAME: &str = "<stdin>";
 
@@ -106,6 +108,15 @@ impl Input {
         Self { name, size, identity, is_part: false, source }
     }
 
+    /// Whether the input is a regular file whose name or first bytes say that it is Parquet.
+    pub fn is_parquet(&self) -> bool {
+        let Source::File(RegularFile { path, .. }) = &self.source else { return false };
+        let mut magic = [0; 4];
+        has_parquet_name(path)
+            || (File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
+                && magic == *b"PAR1")
+    }
+
     /// Returns the input's name, and its file if it is a regular file with a path.
     pub fn into_file(self) -> (String, Option<RegularFile>) {
         match self.source {
@@ -178,7 +189,8 @@ impl RegularFile {
             let file = Arc::new(file.with_snapshot(&cut_from)?);
             return Ok(RawInput::File(FileRange { file, range }));
         }
-        if Codec::from_extension(&self.path) != Codec::Plain && metadata.len() == 0 {
+        let codec = Codec::from_extension(&self.path);
+        if matches!(codec, Codec::Gzip | Codec::Zstd) && metadata.len() == 0 {
             return Err(io::Error::other("the archive is cut short: it has no bytes at all"));
         }
         if !file.can_seek() {
@@ -197,6 +209,17 @@ pub enum RawInput {
 }
 
 impl RawInput {
+    /// Opens the input as a Parquet file. Fails if it is not a sound one, or cannot seek.
+    pub fn into_parquet(self) -> io::Result<ParquetFile> {
+        match self {
+            Self::File(file_range) => ParquetFile::open(file_range),
+            Self::Stream(_) => Err(io::Error::other(
+                "this is a Parquet file, which is read from its end and so not through a pipe or \
+                 standard input; name the file",
+            )),
+        }
+    }
+
     pub fn into_stream(self) -> Box<dyn Read + Send> {
         match self {
             Self::File(file_range) => Box::new(file_range),

@@ -49,6 +49,8 @@ pub enum RecordError {
     /// A labelled matrix, such as `board = [[1]]`, spans lines in a file that Apache Spark may cut
     /// at any line end, to share it out among its tasks.
     LabelInSplit,
+    /// The board is valid, but its Parquet column has a type to which no board can be written.
+    NoParquetForm,
     /// The board is empty, ragged or too large.
     Shape(BoardError),
     /// The board has a side longer than [`MAX_SWAPS_SIDE`], so its swaps cannot be listed.
@@ -75,7 +77,13 @@ impl RecordError {
     /// Whether the record itself is valid, and the fault lies with a request that would lose data
     /// or give a wrong result.
     pub fn is_refusal(&self) -> bool {
-        matches!(self, Self::OwnField { .. } | Self::UngradedReply(_) | Self::LabelInSplit)
+        matches!(
+            self,
+            Self::OwnField { .. }
+                | Self::UngradedReply(_)
+                | Self::LabelInSplit
+                | Self::NoParquetForm
+        )
     }
 
     /// Whether a command may skip the record and go on.
@@ -179,6 +187,11 @@ impl RecordError {
                  put each record on one line, or compress the file to keep it in one piece"
                     .into()
             }
+            Self::NoParquetForm => format!(
+                "the stable board does not fit this Parquet column, which must hold text, or lists \
+                 of integers or floats whose type has the value of {}; cast it, or write NDJSON",
+                name("empty")
+            ),
             Self::Level(error) => error.describe(&name("keep")),
             Self::Shape(error) => error.to_string(),
             Self::Cell { row, col, found, problem } => {

@@ -30,7 +30,7 @@ use candymill_board::{CellValues, Cpu, Engine, MAX_CANDY, Solver, vectorized};
 pub use decode::fallback::grid_from_rows;
 pub use decode::one_digit::MAX_DIGIT;
 pub use error::RecordError;
-pub use record::{Layout, Record, record_pieces};
+pub use record::{Layout, PIECES_KEY, Record, record_pieces};
 
 use self::decode::normalize::{self, CellFormat};
 use self::decode::{fallback, multi_digit, one_digit};

@@ -30,7 +30,7 @@ const MAX_STORED_FIELDS: usize = 1024;
 const FIELD_DEPTH: usize = 1;
 
 /// The key under which a line of `play --log` lists its special candies and blockers.
-const PIECES_KEY: &str = "pieces";
+pub const PIECES_KEY: &str = "pieces";
 
 /// The text of one record, which has not been validated yet.
 #[derive(Clone, Copy)]

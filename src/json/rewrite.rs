@@ -19,7 +19,7 @@ use crate::buffer::Buffer;
 /// and closes the line. A few lines [need a second pass](Self::needs_second_pass), which adds the
 /// prefix and makes sure that none of the record's values is lost.
 pub struct Rewriter {
-    changes: FieldChanges,
+    pub changes: FieldChanges,
     /// The key for a record that is only a matrix, or `None` if an added field has that name.
     bare_key: Option<String>,
     /// The JSON key of each added field, with its colon.

@@ -126,6 +126,8 @@ pub(crate) enum Conflict {
         setting: &'static str,
         field: String,
     },
+    /// What this setting writes has no Parquet form.
+    NoParquetForm(&'static str),
     AnswerIsBoard,
     EmptyAnswerAfter,
     ColsOutOfRange,
@@ -141,6 +143,14 @@ impl Options {
         Notation { values: self.values, cols: self.cols }
     }
 
+    /// Fails if an option cannot go with a Parquet output.
+    pub(crate) fn refuse_for_parquet(&self) -> Result<(), Error> {
+        match [("trace", self.trace), ("bare", self.bare)].into_iter().find(|&(_, is_set)| is_set) {
+            Some((setting, _)) => Err(self.refuse(Conflict::NoParquetForm(setting))),
+            None => Ok(()),
+        }
+    }
+
     /// Returns the error that describes a conflict, with the settings spelt by `naming`.
     pub(crate) fn refuse(&self, conflict: Conflict) -> Error {
         let name = self.naming;
@@ -153,6 +163,10 @@ impl Options {
                 let setting = name(setting);
                 format!("{setting} cannot be `{field}`: the output adds a field of that name")
             }
+            Conflict::NoParquetForm(setting) => format!(
+                "{} has no Parquet form; leave it out, or write one file such as out.ndjson",
+                name(setting)
+            ),
             Conflict::ColsOutOfRange => format!("{} must be from 1 to {MAX_SIDE}", name("cols")),
             Conflict::EmptyAnswerAfter => format!("{} must not be empty", name("answer_after")),
             Conflict::AnswerIsBoard => {

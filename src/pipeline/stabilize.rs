@@ -148,6 +148,7 @@ impl Task for Stabilize {
     type State = Scratch;
 
     const CAN_DEFER: bool = true;
+    const CAN_WRITE_PARQUET: bool = true;
 
     fn settings(&self) -> String {
         "run".into()

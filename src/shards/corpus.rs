@@ -169,20 +169,23 @@ impl<'a, 'b> Jobs for PartJobs<'a, 'b> {
         if lock(gathered).has_failed_before(part) {
             return None;
         }
-        let opened = Output::for_shard(&plan.path(part), plan.origin.as_bytes(), staging);
-        let output = opened.map_err(|error| lock(gathered).fail(part, error)).ok()?;
-        let sink = PartSink { part, output, boards: 0, gathered };
-        Some((work.source(plan.numbers(part)), Collector { sink, totals: Totals::default() }))
+        let output = Output::for_shard(&plan.path(part), plan.origin.as_bytes(), staging);
+        let collector = output
+            .and_then(|output| work.collector(PartSink { part, output, boards: 0, gathered }));
+        let collector = collector.map_err(|error| lock(gathered).fail(part, error)).ok()?;
+        Some((work.source(plan.numbers(part)), collector))
     }
 
     fn close(&self, part: usize, collector: Self::Collector, result: Result<()>) {
-        let Collector { sink, mut totals } = collector;
-        let closed = result.and_then(|()| sink.output.close());
+        let finished = result.and_then(|()| collector.finish());
+        let closed = finished.and_then(|(sink, totals)| Ok((sink.output.close()?, totals)));
         let mut gathered = lock(self.gathered);
-        gathered.totals.tally.merge_from(&mut totals.tally);
-        gathered.totals.text_bytes += totals.text_bytes;
         match closed {
-            Ok(file) => gathered.files.extend(file),
+            Ok((file, mut totals)) => {
+                gathered.files.extend(file);
+                gathered.totals.tally.merge_from(&mut totals.tally);
+                gathered.totals.text_bytes += totals.text_bytes;
+            }
             Err(error) => gathered.fail(part, error),
         }
     }

@@ -313,6 +313,7 @@ impl Weights {
             Codec::Plain => 1.0,
             Codec::Gzip => 35.0,
             Codec::Zstd => 18.0,
+            Codec::Parquet => 30.0,
         }
     }
 }

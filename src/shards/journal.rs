@@ -147,7 +147,7 @@ impl Journal {
     /// it.
     pub fn work_hash(&self, shard: &Shard) -> Option<u128> {
         let release = env!("CARGO_PKG_VERSION");
-        let Shard { name, origin, part, file } = shard;
+        let Shard { name, origin, part, file, whole_output: _ } = shard;
         let range = file.part.as_ref().map(|part| &part.range);
         let work =
             (release, self.settings.as_ref()?, name, origin, part, range, file.change_key()?);
@@ -390,7 +390,8 @@ mod tests {
             let input = top.path().join(day).join("a.json");
             fs::create_dir(input.parent().unwrap()).unwrap();
             fs::write(&input, "").unwrap();
-            Plan::new(vec![Input::from_path(&input).unwrap()], &out, Vec::new(), None, 0).unwrap()
+            Plan::new(vec![Input::from_path(&input).unwrap()], &out, Vec::new(), None, 0, true)
+                .unwrap()
         });
         let open = |plan| Journal::open(plan, String::new(), false);
         let journal = open(&monday).unwrap();

@@ -113,7 +113,7 @@ impl Manifest {
         let hash = |bytes: &[u8]| XxHash3_128::oneshot(bytes) as u64;
         let entry = |shard: &Shard| {
             let content = format!("{:?}", (settings, &shard.name, &shard.origin, plan.parts));
-            let output = uncompressed_name(shard.whole_output());
+            let output = uncompressed_name(&shard.whole_output);
             (hash(output.as_os_str().as_encoded_bytes()), hash(content.as_bytes()))
         };
         Self {

@@ -18,8 +18,8 @@ use crate::io::output::{Staging, future_identity, relative_origin, sync_together
 use crate::io::platform::{self, Identity};
 use crate::io::{
     Codec, Discovery, Input, OutputFormat, Part, PathError, RegularFile, Resolver,
-    are_case_aliases, folder_of, hash_ignoring_case, is_data_file, is_hidden, open_line_file,
-    resolved, uncompressed_name,
+    are_case_aliases, folder_of, has_parquet_name, hash_ignoring_case, is_data_file, is_hidden,
+    open_line_file, resolved, uncompressed_name,
 };
 
 pub struct Plan {
@@ -33,19 +33,22 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Plans the shards without writing anything. `limit` is the size limit of a record. Fails if
-    /// an input is not a regular file, or if it should be cut and cannot be.
+    /// Plans the shards without writing anything. `limit` is the size limit of a record. A Parquet
+    /// input gets a Parquet output if `keeps_parquet` is set, and otherwise one of NDJSON.
+    ///
+    /// Fails if an input is not a regular file, or if it should be cut and cannot be.
     pub fn new(
         inputs: Vec<Input>,
         folder: &Path,
         side_files: Vec<PathBuf>,
         parts: Option<u32>,
         limit: usize,
+        keeps_parquet: bool,
     ) -> Result<Self> {
         let mut shards = Vec::with_capacity(inputs.len());
         let mut resolver = Resolver::default();
         for input in inputs {
-            let shard = Shard::whole(input, folder, &mut resolver)?;
+            let shard = Shard::whole(input, folder, keeps_parquet, &mut resolver)?;
             match parts {
                 Some(parts) => shard.cut(parts, limit, &mut shards)?,
                 None => shards.push(shard),
@@ -61,7 +64,7 @@ impl Plan {
 
     /// Returns the folders that outputs go in, relative to the output folder.
     fn subfolders(&self) -> BTreeSet<&Path> {
-        self.shards.iter().filter_map(|shard| shard.whole_output().parent()).collect()
+        self.shards.iter().filter_map(|shard| shard.whole_output.parent()).collect()
     }
 
     pub fn make_folders(&self) -> Result<()> {
@@ -95,6 +98,8 @@ pub struct Shard {
     /// The name of the whole input, for messages.
     pub name: String,
     pub(super) file: RegularFile,
+    /// The path within the output folder that the output would have if the input were not cut.
+    pub(super) whole_output: Arc<Path>,
     /// The input's path [relative to the output](relative_origin), which is stored with the output.
     pub origin: Arc<[u8]>,
     /// The index of this part and the number of parts, if the input is cut.
@@ -103,13 +108,28 @@ pub struct Shard {
 
 impl Shard {
     /// Returns the shard of an uncut input. Fails unless the input is a regular file.
-    fn whole(input: Input, folder: &Path, resolver: &mut Resolver) -> Result<Self> {
+    fn whole(
+        input: Input,
+        folder: &Path,
+        keeps_parquet: bool,
+        resolver: &mut Resolver,
+    ) -> Result<Self> {
         let (name, file) = input.into_file();
         let Some(file) = file else { return Err(PathError::Unnamed { input: name }.into()) };
-        let shard = Self { name, file, origin: Arc::default(), part: None };
+        let mut whole_output = PathBuf::from_iter(
+            file.path.iter().skip(file.path.iter().count().saturating_sub(file.depth)),
+        );
+        if has_parquet_name(&whole_output) {
+            whole_output = uncompressed_name(&whole_output);
+            if !keeps_parquet {
+                whole_output.set_extension("ndjson");
+            }
+        }
+        let whole_output = whole_output.into();
+        let shard = Self { name, file, whole_output, origin: Arc::default(), part: None };
         let path = &shard.file.path;
         let input = if path.is_symlink() { resolved(path) } else { resolver.resolve_parent(path) };
-        let output = resolver.resolve_parent(&folder.join(shard.whole_output()));
+        let output = resolver.resolve_parent(&folder.join(&shard.whole_output));
         Ok(Self { origin: relative_origin(folder_of(&output), &input).into(), ..shard })
     }
 
@@ -131,26 +151,17 @@ impl Shard {
         }
     }
 
-    /// Returns the compression that the input's name implies, which the output gets too.
+    /// Returns the output's compression, which follows from the input's name.
     pub fn codec(&self) -> Codec {
-        Codec::from_extension(&self.file.path)
+        Codec::from_extension(&self.whole_output)
     }
 
     /// Returns the path of the shard's output, relative to the output folder.
     pub fn output(&self) -> PathBuf {
         match self.part {
-            Some((index, parts)) => part_path(self.whole_output(), index, parts),
-            None => self.whole_output().into(),
+            Some((index, parts)) => part_path(&self.whole_output, index, parts),
+            None => self.whole_output.to_path_buf(),
         }
-    }
-
-    /// Returns the relative path that the output would have if the input were not cut.
-    pub(super) fn whole_output(&self) -> &Path {
-        let mut components = self.file.path.components();
-        for _ in self.file.depth..self.file.path.iter().count() {
-            components.next();
-        }
-        components.as_path()
     }
 
     /// Cuts a whole input at line ends into `parts` nearly equal shards, and appends them to
@@ -178,7 +189,8 @@ impl Shard {
             let mut file = self.file.clone();
             file.part = Some(Part { range: start..end, cut_from: Arc::clone(&cut_from) });
             let origin = Arc::clone(&self.origin);
-            into.push(Self { name: self.name.clone(), file, origin, part: Some((index, parts)) });
+            let (name, whole_output) = (self.name.clone(), Arc::clone(&self.whole_output));
+            into.push(Self { name, file, whole_output, origin, part: Some((index, parts)) });
             start = end;
         }
         Ok(())
@@ -233,7 +245,7 @@ pub fn refuse_clashes(plan: &Plan, discovery: &Discovery) -> Result<()> {
     let mut by_uncompressed_name = HashMap::new();
     for shard in &plan.shards {
         let output = plan.path_of(shard);
-        OutputFormat::Ndjson.refuse_misnamed(&output)?;
+        OutputFormat::NdjsonOrParquet.refuse_misnamed(&output)?;
         if let Some(twin) = by_uncompressed_name.insert(uncompressed_name(&output), shard) {
             let [output, twin] =
                 [output, plan.path_of(twin)].map(|path| path.display().to_string());
@@ -337,7 +349,7 @@ pub fn refuse_other_forms(plan: &Plan) -> Result<()> {
     let as_text = |path: &Path| PathBuf::from(&*path.to_string_lossy());
     let firsts = shards.iter().filter(|shard| shard.is_first());
     let by_uncompressed_name: HashMap<PathBuf, &Shard> =
-        firsts.map(|shard| (uncompressed_name(&as_text(shard.whole_output())), shard)).collect();
+        firsts.map(|shard| (uncompressed_name(&as_text(&shard.whole_output)), shard)).collect();
     for subfolder in plan.subfolders() {
         let listing = fs::read_dir(resolved(&folder.join(subfolder)));
         for entry in listing.into_iter().flatten().flatten() {
@@ -347,7 +359,7 @@ pub fn refuse_other_forms(plan: &Plan) -> Result<()> {
             let readings = [Some((file.clone(), None)), as_part].into_iter().flatten();
             let matches = Vec::from_iter(readings.filter_map(|(whole, cut)| {
                 let shard = by_uncompressed_name.get(&uncompressed_name(&whole))?;
-                Some((shard, cut == *parts, whole == as_text(shard.whole_output())))
+                Some((shard, cut == *parts, whole == as_text(&shard.whole_output)))
             }));
             let is_ours = matches.iter().any(|&(_, same_cut, same_name)| same_cut && same_name);
             let Some(&(shard, same_cut, _)) = matches.first().filter(|_| !is_ours) else {

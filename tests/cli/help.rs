@@ -114,12 +114,6 @@ mod advice {
                 run.arg(name);
                 finish(run, 2, "").err
             };
-            let query = words(after(&error_for(b"PAR1\x15\x04"), "duckdb -c "));
-            let literal = name.replace('\'', "''");
-            assert_eq!(
-                query,
-                [format!("COPY (FROM read_parquet('{literal}')) TO 'boards.ndjson'")]
-            );
             let script = error_for(b"\x93NUMPY\x01").replace(" > boards.ndjson", "");
             assert_eq!(words(after(&script, "python -c "))[1..], [name]);
         }

@@ -195,7 +195,6 @@ fn an_unsupported_format_is_named_even_when_skipping_bad_records() {
         (b"\x78\x9c\xab\x56", "zlib"),
         (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
         (b"\x1e[[1]]\n", "RS"),
-        (b"PAR1\x15\x04", "read_parquet('FILE')"),
         (b"\x93NUMPY\x01", "\" FILE > boards.ndjson"),
         // A frame whose header names dictionary 7.
         (b"\x28\xb5\x2f\xfd\x01\x58\x07\x01\0\0", "needs a dictionary"),

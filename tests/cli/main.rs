@@ -20,6 +20,8 @@ mod levels;
 mod manual;
 #[cfg(unix)]
 mod path_aliases;
+
+mod parquet;
 mod pictures;
 mod play;
 mod reruns;

@@ -63,6 +63,7 @@ fn a_remote_listing_is_checked_as_a_local_folder_is() {
         ("_temporary/", "s3://out", "unfinished files"),
         ("a.json.gz", "s3://out", "look like one file"),
         ("b.json.1", "s3://out", "looks like data"),
+        ("b.parquet", "s3://out", "the Spark job does not read"),
         ("b.json", "s3://b/new/out", "lies in the input folder"),
         ("b.json", "s3://c/out.parquet", "would hold NDJSON"),
     ] {

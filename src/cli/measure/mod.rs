@@ -302,7 +302,7 @@ pub fn files_rate(
     Ok(FilesRate {
         workload: workload.name.clone(),
         compression: match codec {
-            Codec::Plain => None,
+            Codec::Plain | Codec::Parquet => None,
             Codec::Gzip => Some("gzip"),
             Codec::Zstd => Some("zstd"),
         },

@@ -50,6 +50,8 @@ enum Source {
     },
     /// Frames that have been decompressed whole. The read-ahead has the bytes after them.
     Group(Group),
+    /// A group has been read to its end and given back.
+    BetweenGroups,
     Ended,
 }
 
@@ -64,7 +66,7 @@ impl Archive {
         let mut stored = StoredBytes::new(compression, stream);
         // The first frame may be the only one, so it is streamed, unless that takes more memory.
         let started = if archive.read_ahead.is_some() && large_window_bytes(&mut stored) > 0 {
-            archive.go_on(Frames::Stored(stored))
+            archive.next_source(Some(stored))
         } else {
             archive.stream(stored)
         };
@@ -72,14 +74,16 @@ impl Archive {
         Ok(archive)
     }
 
-    /// Returns the source of the next text. `left` is what the previous source has left: the rest
-    /// of the archive, or a group that has been read.
-    fn go_on(&self, left: Frames) -> io::Result<Source> {
-        let next = match &self.read_ahead {
-            Some(read_ahead) => read_ahead.next(left),
-            None => left,
+    /// Returns the source of the next text. `rest` is the rest of the archive, unless the read-ahead
+    /// has that.
+    fn next_source(&self, rest: Option<StoredBytes>) -> io::Result<Source> {
+        let Some(read_ahead) = &self.read_ahead else {
+            return rest.map_or(Ok(Source::Ended), |rest| self.stream(rest));
         };
-        match next {
+        if let Some(rest) = rest {
+            read_ahead.resume(rest);
+        }
+        match read_ahead.next() {
             Frames::Decompressed(group) => Ok(Source::Group(group)),
             Frames::Stored(stored) => self.stream(stored),
         }
@@ -121,19 +125,28 @@ impl Archive {
             let read = match &mut self.source {
                 Source::Gzip(decoder) => decoder.read(into)?,
                 Source::Zstd { decoder, .. } => decoder.read(into)?,
-                Source::Group(group) => group.text.read(into)?,
-                Source::Ended => 0,
+                Source::Group(group) => {
+                    let read = group.text.read(into)?;
+                    if let Some(read_ahead) =
+                        self.read_ahead.as_ref().filter(|_| group.is_all_read())
+                    {
+                        read_ahead.recycle(take(group));
+                        self.source = Source::BetweenGroups;
+                    }
+                    read
+                }
+                Source::BetweenGroups => 0,
+                Source::Ended => return Ok(0),
             };
             if read > 0 || into.is_empty() {
                 return Ok(read);
             }
-            let left = match replace(&mut self.source, Source::Ended) {
-                Source::Gzip(decoder) => Frames::Stored(decoder.into_inner()),
-                Source::Zstd { decoder, .. } => Frames::Stored(decoder.into_inner()),
-                Source::Group(group) => Frames::Decompressed(group),
-                Source::Ended => return Ok(0),
+            let rest = match replace(&mut self.source, Source::Ended) {
+                Source::Gzip(decoder) => Some(decoder.into_inner()),
+                Source::Zstd { decoder, .. } => Some(decoder.into_inner()),
+                _ => None,
             };
-            self.source = self.go_on(left)?;
+            self.source = self.next_source(rest)?;
         }
     }
 

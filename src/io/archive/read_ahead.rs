@@ -4,11 +4,18 @@
 //! group itself, unless a *helper* has already taken it. A helper is any worker thread that would
 //! otherwise wait for the reader. So a file that has only one thread keeps nothing in memory ahead
 //! of time. The reader sees one stream of text, and so a frame may end anywhere in a line.
+//!
+//! A reader that waits for a helper would hold up every other thread too. So a chunk [ends with its
+//! group](ReadAhead::is_between_groups), and while [the next group is
+//! unfinished](ReadAhead::would_wait), the scheduler has threads help rather than read. Each group
+//! is then usually read by the thread that decompressed it.
 
 use std::collections::VecDeque;
 use std::io::{BufRead, Cursor, Read};
 use std::mem::take;
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::{Receiver, sync_channel};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 use super::StoredBytes;
@@ -18,6 +25,7 @@ use crate::io::CHUNK_BYTES;
 /// What a reader shares with its helpers. It serves one archive after another.
 pub struct ReadAhead {
     queue: Mutex<Queue>,
+    is_between_groups: AtomicBool,
     pub(super) windows: Arc<WindowBudget>,
 }
 
@@ -26,21 +34,33 @@ struct Queue {
     /// The archive from the first frame that is in no group. This is `None` while the reader
     /// streams a frame.
     stored: Option<StoredBytes>,
-    /// The groups that helpers have taken, in order. Each arrives when it has been decompressed.
-    taken: VecDeque<Receiver<Group>>,
+    /// The groups that have been taken and not yet read, in order.
+    taken: VecDeque<TakenGroup>,
     spare: Vec<Group>,
 }
 
-/// Some of an archive's frames, in the form in which the reader gets them and gives them back.
+struct TakenGroup {
+    /// Yields the group once it has been decompressed.
+    receiver: Receiver<Group>,
+    is_finished: Arc<AtomicBool>,
+}
+
+impl TakenGroup {
+    fn wait(&self) -> Group {
+        self.receiver.recv().expect("a helper sends its group unless it panics")
+    }
+}
+
+/// What comes next in an archive.
 pub(super) enum Frames {
     Decompressed(Group),
-    /// All the remaining frames, if there are any.
+    /// All the remaining frames, if there are any. The first has to be streamed.
     Stored(StoredBytes),
 }
 
 impl ReadAhead {
     pub fn new(windows: Arc<WindowBudget>) -> Self {
-        Self { queue: Mutex::default(), windows }
+        Self { queue: Mutex::default(), is_between_groups: false.into(), windows }
     }
 
     fn queue(&self) -> MutexGuard<'_, Queue> {
@@ -54,30 +74,55 @@ impl ReadAhead {
         if queue.taken.len() >= max_groups {
             return false;
         }
-        let Some((mut group, sender)) = queue.take_group() else { return false };
+        let Some(mut group) = queue.take_group() else { return false };
+        let (sender, receiver) = sync_channel(1);
+        let is_finished = Arc::new(AtomicBool::new(false));
+        queue.taken.push_back(TakenGroup { receiver, is_finished: Arc::clone(&is_finished) });
         drop(queue);
         group.decompress();
         sender.send(group).ok();
+        is_finished.store(true, Relaxed);
         true
     }
 
-    /// Takes back what the reader has `left`, and returns the next group. If there is none, returns
-    /// the rest of the archive, whose first frame the reader has to stream.
-    pub(super) fn next(&self, left: Frames) -> Frames {
-        const GIVEN_BACK: &str = "the reader gives the archive back after streaming a frame";
-        const SENT: &str = "a helper sends its group unless it panics";
-        match left {
-            Frames::Decompressed(group) => self.queue().spare.push(group),
-            Frames::Stored(stored) => self.queue().stored = Some(stored),
-        }
+    /// Whether the latest read took the last text of a group.
+    pub fn is_between_groups(&self) -> bool {
+        self.is_between_groups.load(Relaxed)
+    }
+
+    /// Whether a read would have to wait for a helper. This is only a hint, and never blocks.
+    pub fn would_wait(&self) -> bool {
+        let is_unfinished = |first: &TakenGroup| !first.is_finished.load(Relaxed);
+        self.is_between_groups()
+            && self
+                .queue
+                .try_lock()
+                .is_ok_and(|queue| queue.taken.front().is_some_and(is_unfinished))
+    }
+
+    /// Takes back a group whose text has all been read.
+    pub(super) fn recycle(&self, group: Group) {
+        self.queue().spare.push(group);
+        self.is_between_groups.store(true, Relaxed);
+    }
+
+    /// Takes back the rest of the archive, after the reader has streamed a frame of it.
+    pub(super) fn resume(&self, stored: StoredBytes) {
+        self.queue().stored = Some(stored);
+    }
+
+    /// Returns the next group or, if there is none, the rest of the archive.
+    pub(super) fn next(&self) -> Frames {
+        const RESUMED: &str = "the reader gives the archive back after streaming a frame";
+        self.is_between_groups.store(false, Relaxed);
         // Unless a helper has taken the next group, the reader does so now.
         self.help(1);
         let mut queue = self.queue();
         let Some(first) = queue.taken.pop_front() else {
-            return Frames::Stored(queue.stored.take().expect(GIVEN_BACK));
+            return Frames::Stored(queue.stored.take().expect(RESUMED));
         };
         drop(queue);
-        let group = first.recv().expect(SENT);
+        let group = first.wait();
         if group.is_sound {
             return Frames::Decompressed(group);
         }
@@ -85,8 +130,8 @@ impl ReadAhead {
         // Put the archive together again. The number of later groups depends on timing, so they
         // are kept out of the failed group's reads. The same text then always precedes the error.
         let Queue { stored, taken, .. } = take(&mut *self.queue());
-        let later = Vec::from_iter(taken.iter().flat_map(|it| it.recv().expect(SENT).stored));
-        let rest = stored.expect(GIVEN_BACK);
+        let later = Vec::from_iter(taken.iter().flat_map(|later| later.wait().stored));
+        let rest = stored.expect(RESUMED);
         let compression = rest.compression;
         let whole = Cursor::new(group.stored).chain(Cursor::new(later)).chain(rest);
         let stored = StoredBytes::new(compression, Box::new(whole));
@@ -95,9 +140,8 @@ impl ReadAhead {
 }
 
 impl Queue {
-    /// Moves the next frames into a group, and reserves its place in `taken`. Returns the group
-    /// with the sender that fills that place, or `None` if the next frame has to be streamed.
-    fn take_group(&mut self) -> Option<(Group, SyncSender<Group>)> {
+    /// Moves the next frames into a group. Returns `None` if the next frame has to be streamed.
+    fn take_group(&mut self) -> Option<Group> {
         let stored = self.stored.as_mut().filter(|stored| !stored.must_stream)?;
         let mut next = Some(next_frame_size(stored)?);
         let mut group = self.spare.pop().unwrap_or_default();
@@ -112,9 +156,7 @@ impl Queue {
             let is_full = text_bytes.max(group.stored.len()) >= MIN_GROUP_BYTES;
             next = if is_full { None } else { next_frame_size(stored) };
         }
-        let (sender, receiver) = sync_channel(1);
-        self.taken.push_back(receiver);
-        Some((group, sender))
+        Some(group)
     }
 }
 
@@ -134,6 +176,10 @@ pub(super) struct Group {
 }
 
 impl Group {
+    pub fn is_all_read(&self) -> bool {
+        self.text.position() == self.text.get_ref().len() as u64
+    }
+
     fn decompress(&mut self) {
         self.text.set_position(0);
         let text = self.text.get_mut();

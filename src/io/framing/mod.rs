@@ -210,8 +210,10 @@ pub fn can_split(mut stored: impl Read) -> io::Result<bool> {
     let mut text = Vec::new();
     let mut at_eof = read_more(&mut text)? == 0;
     // An unsupported format counts as plain, and is reported when it is read.
-    let is_plain =
-        matches!(Format::detect(&text, true), Some(Format::Text | Format::Unsupported(_)));
+    let is_plain = matches!(
+        Format::detect(&text, true),
+        Some(Format::Text | Format::Parquet | Format::Unsupported(_))
+    );
     let mut framer = Framer::new(MAX_RECORD_BYTES);
     while is_plain && framer.framing() == Framing::Lines {
         match framer.step(&text, at_eof) {

@@ -5,17 +5,21 @@
 //! collector sees the batches in order, and corrects each location before it reports a warning or a
 //! *bad* (unusable) record.
 
+use std::mem::take;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use candymill_base::error::{BadRecord, Error, Result};
+use candymill_base::text::printable;
 
+use super::row_groups::{InputGroup, RowGroupSource};
 use crate::buffer::Buffer;
 use crate::io::{Chunk, Codec, Content, Frame, Input, Progress, ReadAhead, Reader, WindowBudget};
 use crate::json::RecordError;
 use crate::location::{Location, Shift};
+use crate::parquet::{RowGroup, Writer, guarded};
 use crate::pipeline::options::Options;
-use crate::pipeline::scheduler::{Batch, Collect, Helper, PAUSE_BYTES};
+use crate::pipeline::scheduler::{Batch, Collect, Helper, PARKED_BYTES_PER_THREAD, PAUSE_BYTES};
 use crate::pipeline::sink::{Diagnostics, Sink, Warning};
 use crate::stats::{Stats, Tally};
 
@@ -38,12 +42,17 @@ pub struct RecordBatch {
     pub tally: Tally,
     /// The number of records in the latest pass, bad ones included.
     pub records: u64,
+    /// If the output is Parquet, the batch is this row group, and `chunk` gets only its bad rows.
+    pub input_group: Option<InputGroup>,
+    /// The results of `input_group`, which take the place of `out`.
+    pub output_group: Option<RowGroup>,
 }
 
 impl RecordBatch {
     fn abandon(&mut self) {
         self.tally = Tally::default();
         self.events.clear();
+        self.output_group = None;
         self.chunk.skip_rest();
     }
 }
@@ -54,16 +63,25 @@ impl Batch for RecordBatch {
     fn fill(&mut self, source: &mut RecordSource) -> Result<bool> {
         self.names = Arc::clone(&source.names);
         self.codec = source.codec;
-        source.reader.fill(&mut self.chunk)
+        let Some(row_groups) = &mut source.row_groups else {
+            return source.reader.fill(&mut self.chunk);
+        };
+        let Reader { progress, limit, .. } = &source.reader;
+        self.input_group = row_groups.next(progress)?;
+        let Some(group) = &self.input_group else { return Ok(false) };
+        self.chunk.reset(group.before.input, *limit);
+        self.chunk.stored_bytes = progress.stored_bytes();
+        Ok(true)
     }
 
-    fn helper(source: &RecordSource) -> Option<Helper> {
-        let read_ahead = source.reader.read_ahead.clone()?;
-        Some(Arc::new(move |max_groups| read_ahead.help(max_groups)))
+    fn helper(source: &RecordSource) -> Option<Arc<dyn Helper>> {
+        Some(source.reader.read_ahead.clone()?)
     }
 
     fn footprint(&self) -> usize {
-        self.chunk.bytes.footprint() + self.out.footprint()
+        // A row group counts as a thread's whole allowance, so that each thread may park just one.
+        let row_group = if self.output_group.is_some() { PARKED_BYTES_PER_THREAD } else { 0 };
+        self.chunk.bytes.footprint() + self.out.footprint() + row_group
     }
 
     fn is_paused(&self) -> bool {
@@ -72,6 +90,16 @@ impl Batch for RecordBatch {
 
     fn is_oversized(&self) -> bool {
         self.footprint() > 2 * (self.chunk.len() + self.uncompressed_len + PAUSE_BYTES)
+    }
+}
+
+impl Helper for ReadAhead {
+    fn help(&self, max_groups: usize) -> bool {
+        self.help(max_groups)
+    }
+
+    fn would_wait(&self) -> bool {
+        self.would_wait()
     }
 }
 
@@ -97,6 +125,8 @@ impl RecordEvent {
 /// The source of a job over records: a reader of its inputs, and the compression of its output.
 pub struct RecordSource {
     reader: Reader,
+    /// If the output is Parquet, this has the inputs, and `reader` has none.
+    row_groups: Option<RowGroupSource>,
     names: Arc<[String]>,
     codec: Codec,
 }
@@ -104,7 +134,7 @@ pub struct RecordSource {
 impl RecordSource {
     /// All the sources of a run must share `windows`.
     pub fn new(
-        inputs: Vec<Input>,
+        mut inputs: Vec<Input>,
         options: &Options,
         codec: Codec,
         windows: Arc<WindowBudget>,
@@ -113,10 +143,11 @@ impl RecordSource {
         // A trace is hundreds of times as long as its input, so take less input at a time.
         let chunk_bytes =
             if options.trace { options.chunk_bytes.div_ceil(32) } else { options.chunk_bytes };
+        let row_groups = (codec == Codec::Parquet).then(|| RowGroupSource::new(take(&mut inputs)));
         let mut reader = Reader::new(inputs, options.max_record_bytes, chunk_bytes);
         reader.makes_line_ranges = true;
         reader.read_ahead = Some(Arc::new(ReadAhead::new(windows)));
-        Self { reader, names, codec }
+        Self { reader, row_groups, names, codec }
     }
 }
 
@@ -134,6 +165,8 @@ pub struct Collector<S> {
     /// Adds the lines and records of the earlier line ranges to a location.
     shift: Shift,
     fatal: Option<FatalRecord>,
+    /// The writer of a Parquet output, from its first row group on.
+    parquet: Option<Writer>,
 }
 
 /// The bad record that will end the run, unless its input proves corrupt before the deadline.
@@ -152,6 +185,7 @@ impl<S: Sink> Collector<S> {
             progress: source.reader.progress.clone(),
             shift: Shift::default(),
             fatal: None,
+            parquet: None,
         }
     }
 
@@ -183,10 +217,35 @@ impl<S: Sink> Collector<S> {
         Ok(())
     }
 
-    /// Returns the result of the run, given that of its job. A fatal bad record takes precedence
-    /// over every error but a failure to read that record's own input.
+    /// Writes a batch's results to the sink. Fails if that does, or if the results are a row group
+    /// that cannot be copied into the output.
+    fn write_results(&mut self, batch: &mut RecordBatch) -> Result<()> {
+        let Some(group) = batch.output_group.take() else { return self.sink.results(&batch.out) };
+        let name = &batch.names[batch.chunk.input()];
+        if self.parquet.as_ref().is_some_and(|writer| !writer.accepts(&group)) {
+            return Err(Error::Request(printable(&format!(
+                "{name} has other columns or types than {}, so one Parquet file cannot hold both; \
+                 write each to a file of its own, with -o FOLDER/",
+                batch.names[0]
+            ))));
+        }
+        let bytes = guarded(|| match &mut self.parquet {
+            Some(writer) => writer.append(group),
+            None => self.parquet.insert(Writer::new(&group.schema)?).append(group),
+        });
+        self.sink.results(&bytes.map_err(Error::reading(name))?)
+    }
+
+    /// Ends the output, and returns the result of the run, given that of its job. A fatal bad record
+    /// takes precedence over every error but a failure to read that record's own input.
     pub fn final_result(&mut self, result: Result<()>) -> Result<()> {
-        let Some(FatalRecord { bad, .. }) = self.fatal.take() else { return result };
+        let Some(FatalRecord { bad, .. }) = self.fatal.take() else {
+            result?;
+            return self
+                .parquet
+                .take()
+                .map_or(Ok(()), |writer| self.sink.results(&writer.finish()?));
+        };
         match &result {
             Err(Error::Read { name, .. }) if *name == bad.file => result,
             _ => Err(Error::BadRecord(bad)),
@@ -227,7 +286,7 @@ impl<S: Sink> Collect<RecordBatch> for Collector<S> {
         self.totals.lines = self.shift.apply(next).line.saturating_sub(1);
         self.sink.progress(chunk.stored_bytes, self.totals.records);
         let collected =
-            self.sink.results(&batch.out).and(self.totals.tally.graded.groups.refuse_too_many());
+            self.write_results(batch).and(self.totals.tally.graded.groups.refuse_too_many());
         // These lines precede any fatal record, so an error in collecting them is reported instead.
         if collected.is_err() {
             self.fatal = None;

@@ -6,11 +6,13 @@
 //! [`Collector`] passes them on in input order.
 //!
 //! Every record can take this *general path*. For `run`, series of similar records take the fast
-//! path in [`deferred`] instead. [`Records`] reads the same inputs without any threads.
+//! path in [`deferred`] instead. [`Records`] reads the same inputs without any threads. When
+//! `run` writes Parquet, its batches are [`row_groups`].
 
 mod batch;
 mod deferred;
 mod reader;
+mod row_groups;
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -22,6 +24,7 @@ use candymill_base::json::label;
 use candymill_board::{Outcome, Solver};
 use deferred::DeferredLines;
 pub use reader::Records;
+use row_groups::RowGroupWork;
 
 use super::options::Options;
 use super::scheduler::{PAUSE_BYTES, Processor, Work, run_one, thread_count};
@@ -44,6 +47,9 @@ pub trait Task: Send + Sync + 'static {
 
     /// Whether [`DeferredLines`] writes the same lines as this task, and so may be its fast path.
     const CAN_DEFER: bool = false;
+
+    /// Whether [`RowGroupWork`] gives the same results as this task, and so can write its Parquet.
+    const CAN_WRITE_PARQUET: bool = false;
 
     /// Returns the rewriter that copies a record's own fields to its output line.
     fn rewriter(&self) -> &Rewriter;
@@ -102,14 +108,26 @@ pub struct DynTask {
     pub settings: String,
     /// The task's [`Task::CAN_SETTLE_FIRST`].
     pub can_settle_first: bool,
+    /// The task's [`Task::CAN_WRITE_PARQUET`].
+    pub can_write_parquet: bool,
 }
 
 impl DynTask {
     pub fn new<T: Task>(task: T, options: &Options) -> Self {
         let settings = task.settings();
         let source_field = options.source_field.as_deref().map(SourceField::new);
-        let work = Arc::new(RecordWork { task, options: options.clone(), source_field });
-        Self { work, settings, can_settle_first: T::CAN_SETTLE_FIRST }
+        let changes = task.rewriter().changes.clone();
+        let mut work: Arc<dyn Work<RecordBatch>> =
+            Arc::new(RecordWork { task, options: options.clone(), source_field });
+        if T::CAN_WRITE_PARQUET {
+            work = Arc::new(RowGroupWork::new(work, options, changes));
+        }
+        Self {
+            work,
+            settings,
+            can_settle_first: T::CAN_SETTLE_FIRST,
+            can_write_parquet: T::CAN_WRITE_PARQUET,
+        }
     }
 }
 

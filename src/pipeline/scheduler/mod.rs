@@ -46,7 +46,7 @@ pub trait Batch: Default + Send {
     fn fill(&mut self, source: &mut Self::Source) -> Result<bool>;
 
     /// Returns the means by which other threads can help the one that reads from `source`.
-    fn helper(_source: &Self::Source) -> Option<Helper> {
+    fn helper(_source: &Self::Source) -> Option<Arc<dyn Helper>> {
         None
     }
 
@@ -65,9 +65,15 @@ pub trait Batch: Default + Send {
     }
 }
 
-/// A function that prepares a piece of a source's input ahead of time, unless the given number of
-/// pieces are already waiting to be read. It returns whether it did.
-pub type Helper = Arc<dyn Fn(usize) -> bool + Send + Sync>;
+/// Work that idle threads can do for a source, to prepare pieces of its input ahead of time.
+pub trait Helper: Send + Sync {
+    /// Prepares one more piece, unless `max_pieces` are already waiting to be read. Returns whether
+    /// it did.
+    fn help(&self, max_pieces: usize) -> bool;
+
+    /// Whether the source's next piece is still being prepared. This must not block.
+    fn would_wait(&self) -> bool;
+}
 
 /// A function that makes one pass over a batch of any job. Each worker has its own, which owns the
 /// buffers that the worker reuses from batch to batch.
@@ -231,7 +237,7 @@ impl<J: Jobs> Scheduler<J> {
                 Step::Help(helpers, max_pieces) => {
                     drop(state);
                     // After a panic, the source's own thread finds a piece missing and fails.
-                    let helped = catch_panic(|| Ok(helpers.iter().any(|help| help(max_pieces))));
+                    let helped = catch_panic(|| Ok(helpers.iter().any(|it| it.help(max_pieces))));
                     may_help = helped.unwrap_or(false);
                 }
                 Step::Wait => drop(self.changed.wait(state)),
@@ -356,7 +362,7 @@ const MAX_OPEN_JOBS: usize = 256;
 
 /// The memory that parked batches may hold for each thread. Beyond it, no worker takes a batch from
 /// a job that already has one in flight.
-const PARKED_BYTES_PER_THREAD: usize = 1 << 20;
+pub const PARKED_BYTES_PER_THREAD: usize = 1 << 20;
 
 /// The least memory that a parked batch counts for, which bounds the number of small ones.
 const MIN_CHARGED_BYTES: usize = 256 << 10;
@@ -377,7 +383,7 @@ struct Job<B: Batch, C> {
     index: usize,
     /// The job's input. It is `None` while a thread reads from it, and after its end.
     source: Option<B::Source>,
-    helper: Option<Helper>,
+    helper: Option<Arc<dyn Helper>>,
     /// The job's output. It is `None` while a thread writes to it.
     collector: Option<C>,
     collected: usize,
@@ -401,7 +407,7 @@ enum Step<B: Batch> {
     /// Fill this batch from this source, and process it.
     Fill(Ticket, B::Source, B),
     /// Call one of these helpers, with this limit on the pieces that wait for its source.
-    Help(Vec<Helper>, usize),
+    Help(Vec<Arc<dyn Helper>>, usize),
     /// Sleep until another thread has changed the state.
     Wait,
     /// Exit, because every job is closed.
@@ -437,12 +443,16 @@ impl<B: Batch, C: Collect<B>> State<B, C> {
     ///
     /// The first choice is a job that no thread is working on, which is usually the one that this
     /// thread has just written to. The second is a new job, the third is to share a job with other
-    /// threads, and the last is to help a source that another thread is reading from.
+    /// threads, and the last is to help a source that would keep this thread waiting.
     fn next_step(&mut self, may_help: bool) -> Step<B> {
         let parked_bytes: usize = self.running.iter().map(|job| job.parked_bytes).sum();
         let may_open = !self.unopened.is_empty() && self.open_jobs < MAX_OPEN_JOBS;
         let may_share = !may_open && parked_bytes < self.threads * PARKED_BYTES_PER_THREAD;
-        let with_idle_source = self.running.iter_mut().filter(|job| job.source.is_some());
+        let is_ready = |job: &Job<B, C>| {
+            job.source.is_some()
+                && !(may_help && job.helper.as_ref().is_some_and(|it| it.would_wait()))
+        };
+        let with_idle_source = self.running.iter_mut().filter(|job| is_ready(job));
         if let Some(job) = with_idle_source.min_by_key(|job| job.in_flight.len())
             && (job.in_flight.is_empty() || may_share)
             && let Some(source) = job.source.take()
@@ -455,7 +465,7 @@ impl<B: Batch, C: Collect<B>> State<B, C> {
             self.open_jobs += 1;
             return Step::Open(index);
         }
-        let with_busy_source = self.running.iter().filter(|job| may_help && job.source.is_none());
+        let with_busy_source = self.running.iter().filter(|job| may_help && !is_ready(job));
         let helpers = Vec::from_iter(with_busy_source.filter_map(|job| job.helper.clone()));
         if !helpers.is_empty() {
             // The jobs share one piece for each thread, so memory does not grow with their number.

@@ -190,16 +190,23 @@ impl Batch for NeedsHelp {
         Ok(false)
     }
 
-    fn helper((_, (help, _)): &Self::Source) -> Option<Helper> {
-        let help = help.clone();
-        Some(Arc::new(move |max_pieces| {
-            help.send(max_pieces).ok();
-            false
-        }))
+    fn helper((_, (help, _)): &Self::Source) -> Option<Arc<dyn Helper>> {
+        Some(Arc::new(help.clone()))
     }
 
     fn footprint(&self) -> usize {
         0
+    }
+}
+
+impl Helper for Sender<usize> {
+    fn help(&self, max_pieces: usize) -> bool {
+        self.send(max_pieces).ok();
+        false
+    }
+
+    fn would_wait(&self) -> bool {
+        false
     }
 }
 

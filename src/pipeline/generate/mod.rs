@@ -3,6 +3,8 @@
 //! A board depends only on the corpus's settings and on its own id. So a batch is just a range of
 //! board numbers, and the lines do not depend on how the numbers are divided.
 
+mod row_groups;
+
 use std::io::Write;
 use std::ops::Range;
 use std::sync::Arc;
@@ -23,6 +25,7 @@ use crate::io::{CHUNK_BYTES, Codec, Compressor};
 use crate::json::encode::{fingerprint_field, push_counts, push_grid, push_number};
 use crate::json::{Form, MAX_DIGIT, Notation, encode};
 use crate::location::Location;
+use crate::parquet::{RowGroup, Writer, internal_error};
 use crate::stats::Tally;
 
 impl Corpus {
@@ -40,7 +43,7 @@ impl Corpus {
             naming: field_name,
             counts_boards: false,
         };
-        with_channel_sink(output, |sink| work.write(sink).1)
+        with_channel_sink(output, |sink| work.write(sink).map(drop))
     }
 }
 
@@ -54,17 +57,31 @@ pub struct Generate {
 }
 
 impl Generate {
-    /// Writes the whole corpus to one sink, on a pool of threads. The collector, which has the sink
-    /// and the counts, is returned even after a failure.
-    pub fn write<S: Sink + 'static>(self, sink: S) -> (Collector<S>, Result<()>) {
+    /// Writes the whole corpus to one sink, on a pool of threads. Returns the sink with the counts.
+    pub fn write<S: Sink + 'static>(self, sink: S) -> Result<(S, Totals)> {
         let source = self.source(0..self.corpus.count);
+        let collector = self.collector(sink)?;
         let threads = thread_count(self.corpus.threads);
-        run_one(source, Arc::new(self), Collector { sink, totals: Totals::default() }, threads)
+        let (collector, result) = run_one(source, Arc::new(self), collector, threads);
+        result.and_then(|()| collector.finish())
+    }
+
+    /// Returns the collector that writes one output to `sink`.
+    pub fn collector<S>(&self, sink: S) -> Result<Collector<S>> {
+        let mut parquet = None;
+        if self.codec == Codec::Parquet {
+            parquet =
+                Some(Writer::new(&row_groups::schema(&self.corpus)?).map_err(internal_error)?);
+        }
+        Ok(Collector { sink, totals: Totals::default(), parquet })
     }
 
     /// Returns the source of the boards with these numbers, which count from the first board.
     pub fn source(&self, numbers: Range<u64>) -> CorpusSource {
         let corpus = &self.corpus;
+        if self.codec == Codec::Parquet {
+            return CorpusSource { numbers, per_batch: row_groups::boards_per_group(corpus) };
+        }
         // A board with a given number of rounds is slow to find, so it counts as a longer line.
         let search_cost = corpus.rounds.as_ref().map_or(0, |rounds| *rounds.end() as usize * 1000);
         let per_batch = (CHUNK_BYTES / longest_line(corpus).saturating_add(search_cost)).max(1);
@@ -76,9 +93,13 @@ impl Work<CorpusBatch> for Generate {
     fn processor(&self) -> Processor<'_, CorpusBatch> {
         let mut writer = LineWriter::new(&self.corpus);
         let mut compressor = Compressor::new(self.codec);
-        Box::new(move |CorpusBatch { numbers, out, uncompressed_len, tally }| {
+        Box::new(move |CorpusBatch { numbers, out, uncompressed_len, tally, row_group }| {
             out.clear();
             let tally = self.counts_boards.then_some(tally);
+            if self.codec == Codec::Parquet {
+                *row_group = Some(row_groups::encode(self, &mut writer, numbers.clone(), tally)?);
+                return Ok(());
+            }
             let written = writer.write(numbers.clone(), out, tally);
             written.map_err(|error| error.into_error(self.naming))?;
             *uncompressed_len = out.len();
@@ -107,6 +128,8 @@ pub struct CorpusBatch {
     out: Buffer,
     uncompressed_len: usize,
     tally: Tally,
+    /// If the output is Parquet, this takes the place of `out`.
+    row_group: Option<RowGroup>,
 }
 
 impl Batch for CorpusBatch {
@@ -125,8 +148,19 @@ impl Batch for CorpusBatch {
 
 /// Passes a job's batches to a sink, and adds up their counts.
 pub struct Collector<S> {
-    pub sink: S,
-    pub totals: Totals,
+    sink: S,
+    totals: Totals,
+    parquet: Option<Writer>,
+}
+
+impl<S: Sink> Collector<S> {
+    /// Ends the output, and returns the sink with the counts.
+    pub fn finish(mut self) -> Result<(S, Totals)> {
+        if let Some(writer) = self.parquet {
+            self.sink.results(&writer.finish()?)?;
+        }
+        Ok((self.sink, self.totals))
+    }
 }
 
 impl<S: Sink> Collect<CorpusBatch> for Collector<S> {
@@ -134,8 +168,14 @@ impl<S: Sink> Collect<CorpusBatch> for Collector<S> {
         let Totals { tally, records, text_bytes, .. } = &mut self.totals;
         tally.merge_from(&mut batch.tally);
         *records += batch.numbers.end - batch.numbers.start;
-        *text_bytes += batch.uncompressed_len as u64;
-        self.sink.results(&batch.out)?;
+        if let Some((writer, group)) = self.parquet.as_mut().zip(batch.row_group.take()) {
+            let bytes = writer.append(group).map_err(internal_error)?;
+            *text_bytes += bytes.len() as u64;
+            self.sink.results(&bytes)?;
+        } else {
+            *text_bytes += batch.uncompressed_len as u64;
+            self.sink.results(&batch.out)?;
+        }
         // There is no input, so boards stand in for its bytes.
         self.sink.progress(*records, *records);
         Ok(())

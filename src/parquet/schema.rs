@@ -1,0 +1,100 @@
+//! The schema of a Parquet output.
+
+use std::sync::Arc;
+
+use parquet::basic::{LogicalType, Repetition, Type as PhysicalType};
+use parquet::errors::Result;
+use parquet::file::metadata::KeyValue;
+use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor, Type, TypePtr};
+
+use super::boards::BoardColumn;
+use super::file::ParquetFile;
+use super::metadata::Changes;
+
+/// What a new column holds. Any of them may hold nulls, as the columns of most writers may.
+#[derive(Clone, Copy)]
+pub enum Content<'a> {
+    Integer,
+    /// An unsigned integer of 64 bits.
+    Unsigned,
+    Text,
+    /// A list of rows of 32-bit integers.
+    Matrix,
+    /// The same type as the input's boards.
+    Like(&'a BoardColumn),
+}
+
+impl Content<'_> {
+    fn to_parquet(self, name: &str) -> Result<TypePtr> {
+        let leaf = |name, physical, logical| {
+            let leaf = Type::primitive_type_builder(name, physical).with_logical_type(logical);
+            leaf.with_repetition(Repetition::OPTIONAL).build().map(Arc::new)
+        };
+        match self {
+            Self::Integer => leaf(name, PhysicalType::INT64, None),
+            Self::Unsigned => {
+                leaf(name, PhysicalType::INT64, Some(LogicalType::integer(64, false)))
+            }
+            Self::Text => leaf(name, PhysicalType::BYTE_ARRAY, Some(LogicalType::String)),
+            Self::Matrix => {
+                let row =
+                    list("element", item_group(leaf("element", PhysicalType::INT32, None)?)?)?;
+                list(name, item_group(row)?)
+            }
+            Self::Like(BoardColumn { node, .. }) if node.is_group() => {
+                list(name, Arc::clone(&node.get_fields()[0]))
+            }
+            Self::Like(BoardColumn { node, .. }) => {
+                let logical = node.get_basic_info().logical_type_ref().cloned();
+                leaf(name, PhysicalType::BYTE_ARRAY, logical.or(Some(LogicalType::String)))
+            }
+        }
+    }
+}
+
+/// Returns the type of a list. Parquet's lists have three levels, and `repeated` is the middle one.
+fn list(name: &str, repeated: TypePtr) -> Result<TypePtr> {
+    let list = Type::group_type_builder(name).with_logical_type(Some(LogicalType::List));
+    Ok(list.with_repetition(Repetition::OPTIONAL).with_fields(vec![repeated]).build()?.into())
+}
+
+fn item_group(item: TypePtr) -> Result<TypePtr> {
+    let group = Type::group_type_builder("list").with_repetition(Repetition::REPEATED);
+    Ok(group.with_fields(vec![item]).build()?.into())
+}
+
+/// The columns of an output, which are some of an input's and then the new ones.
+pub struct Schema {
+    pub(super) descriptor: SchemaDescriptor,
+    pub(super) metadata: Option<Vec<KeyValue>>,
+    /// The number of new columns. Each has one leaf.
+    added: usize,
+}
+
+impl Schema {
+    /// Returns the schema of an output with the `added` columns. If it has an input, it first has
+    /// that file's columns with the given indices, and it keeps that file's metadata.
+    pub fn new(
+        input: Option<(&ParquetFile, &[usize])>,
+        added: &[(&str, Content<'_>)],
+    ) -> Result<Self> {
+        let (mut columns, mut metadata) = (Vec::new(), None);
+        if let Some((file, kept)) = input {
+            let own = file.schema().root_schema().get_fields();
+            columns.extend(kept.iter().map(|&index| Arc::clone(&own[index])));
+            let entries = file.metadata().file_metadata().key_value_metadata();
+            metadata = entries.map(|entries| Changes { own, kept, added }.apply(entries));
+        }
+        for (name, content) in added {
+            columns.push(content.to_parquet(name)?);
+        }
+        let root = Type::group_type_builder("schema").with_fields(columns).build()?;
+        Ok(Self { descriptor: SchemaDescriptor::new(root.into()), metadata, added: added.len() })
+    }
+
+    /// Returns the leaf of each new column, in order.
+    pub fn added_leaves(&self) -> &[ColumnDescPtr] {
+        let leaves = self.descriptor.columns();
+        &leaves[leaves.len() - self.added..]
+    }
+}
