@@ -12,6 +12,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from datasets import ClassLabel, Dataset
 
 BOARDS = [[[1, 2, 3], [4, 4, 4]], [[7], [7], [7], [100]], [[1, 1, 2], [0, 0, 1]]] * 100
 MATRIX = pa.list_(pa.list_(pa.int64()))
@@ -117,9 +118,9 @@ def test_a_board_keeps_its_cell_type(cell, command):
         ("int64", 2**32 + 1, "", 1, "row 0, column 0"),
         ("float32", 1.5, "", 1, "row 0, column 0"),
         ("float64", float("nan"), "", 1, "row 0, column 0"),
-        ("uint8", 1, "--empty -1 --skip-bad", 2, "does not fit"),
-        ("int8", 1, "--empty -200", 2, "does not fit"),
-        ("string", "1", "", 2, "does not fit"),
+        ("uint8", 1, "--empty -1 --skip-bad", 2, "no board can be written"),
+        ("int8", 1, "--empty -200", 2, "no board can be written"),
+        ("string", "1", "", 2, "no board can be written"),
     ],
 )
 def test_no_cell_is_misread_or_miswritten(cell, value, flags, status, message):
@@ -172,12 +173,13 @@ def test_a_row_loses_nothing_as_json(command):
         "id": pa.array([key.bytes], pa.uuid()),
         "at": [datetime.datetime(2020, 1, 2, 3, 4, 5, 678901)],
         "map": pa.array([[(2, "b"), (1, None)]], pa.map_(pa.int8(), pa.string())),
+        "price": [decimal.Decimal(120)],
         "big": pa.array([2**64 - 1], pa.uint64()),
     }
     pq.write_table(pa.table(row), "in.parquet", use_deprecated_int96_timestamps=True)
     [record] = command("run", "in.parquet")
     at = "2020-01-02 03:04:05.678901 +00:00"
-    expected = [float("inf"), [[1]], str(key), at, {"2": "b", "1": None}, 2**64 - 1, 0, 0]
+    expected = [float("inf"), [[1]], str(key), at, {"2": "b", "1": None}, "120", 2**64 - 1, 0, 0]
     assert list(record.values()) == expected
 
 
@@ -196,13 +198,53 @@ def test_lists_of_numbers_are_read_as_pyarrow_reads_them(command):
     assert command("run", "in.parquet") == [row | results for row in pa.table(columns).to_pylist()]
 
 
-def test_damage_in_a_column_that_is_only_copied_is_found():
+@pytest.mark.parametrize(("has_checksums", "offset"), [(True, 0), (False, -4)])
+def test_damage_in_a_column_that_is_only_copied_is_found(has_checksums, offset):
     table = pa.table({"note": ["a note"] * 3, "board": BOARDS[:3]})
-    pq.write_table(table, "in.parquet", compression="none", write_page_checksum=True)
+    pq.write_table(table, "in.parquet", compression="none", write_page_checksum=has_checksums)
     with open("in.parquet", "r+b") as file:
-        file.seek(file.read().index(b"a note"))
+        file.seek(file.read().index(b"a note") + offset)
         file.write(b"A")
     assert "damaged" in run("--skip-bad", 2)
+
+
+def test_files_whose_types_differ_only_in_their_metadata_are_not_joined():
+    def write_duration(path, unit):
+        pq.write_table(pa.table({"board": BOARDS[:1], "x": pa.array([5], pa.duration(unit))}), path)
+
+    def write_label(path, names):
+        dataset = Dataset.from_dict({"board": BOARDS[:1], "x": [0]})
+        dataset.cast_column("x", ClassLabel(names=list(names))).to_parquet(path)
+
+    for write, one, other in (write_duration, "s", "ms"), (write_label, "ab", "ba"):
+        write("in.parquet", one)
+        write("same.parquet", one)
+        write("other.parquet", other)
+        assert len(run("same.parquet")) == 2
+        assert "the column `x` has another type" in run("same.parquet other.parquet", 2)
+
+
+def test_an_index_that_pandas_keeps_in_the_metadata_is_not_lost(command):
+    frame = pd.DataFrame({"board": [*BOARDS[:2], None]}, pd.RangeIndex(100, 106, 2, name="id"))
+    frame.to_parquet("in.parquet", row_group_size=1)
+    assert [record["id"] for record in command("run", "in.parquet", "--skip-bad")] == [100, 102]
+    assert "in.parquet:3: skipping this row would lose the pandas index" in run("--skip-bad", 2)
+    frame[:2].to_parquet("in.parquet")
+    frame[:2].to_parquet("more.parquet")
+    assert run().to_pandas().index.equals(frame.index[:2])
+    assert "the pandas index `id` would be lost" in run("more.parquet", 2)
+
+
+def test_skipping_a_row_does_not_reorder_categories():
+    boards, levels, names = [None, *BOARDS[:2]], ["low", "high", "low"], ["low", "high"]
+    frame = pd.DataFrame({"board": boards, "x": pd.Categorical(levels, names, ordered=True)})
+    frame.to_parquet("in.parquet")
+    assert "the order of the categories of `x`" in run("--skip-bad", 2)
+    pl.DataFrame({"board": boards, "x": pl.Series(levels, dtype=pl.Enum(names))}).write_parquet(
+        "in.parquet"
+    )
+    run("--skip-bad")
+    assert pl.read_parquet("out.parquet")["x"].sort().to_list() == names
 
 
 def test_another_compression_is_named():

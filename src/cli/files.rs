@@ -27,7 +27,9 @@ use super::flags::{
 use super::reporter::Reporter;
 use super::spark::SparkSplit;
 use crate::io::output::{self, Output, Staging};
-use crate::io::{Codec, Discovery, Exclusion, Input, OutputFormat, PathError, resolved};
+use crate::io::{
+    Codec, Discovery, Exclusion, Input, OutputFormat, PathError, has_parquet_name, resolved,
+};
 use crate::pipeline::{self, DynTask, Options, Resumed, Totals};
 use crate::render::list_first_few;
 use crate::shards::{Ending, Folder, Journal, Plan, Shard, leftovers, refuse_clashes, run_shards};
@@ -198,7 +200,7 @@ impl DatasetFlags {
         // Parquet is written only from Parquet, since the types of JSON's fields would be a guess.
         let mut format = OutputFormat::Ndjson;
         if task.can_write_parquet
-            && Codec::from_extension(&self.stream.results.output) == Codec::Parquet
+            && has_parquet_name(&self.stream.results.output)
             && found.inputs.iter().all(Input::is_parquet)
         {
             options.refuse_for_parquet()?;

@@ -206,6 +206,11 @@ impl OutputFormat {
         let extension = lowercase_extension(&uncompressed_name(path));
         let (format, extensions) = match self {
             Self::NdjsonOrParquet if Codec::from_extension(path) == Codec::Parquet => return Ok(()),
+            Self::NdjsonOrParquet if has_parquet_name(path) => {
+                let output = path.display().to_string();
+                let fix = "Parquet is compressed within, so end the name with .parquet".into();
+                return Err(PathError::Misnamed { output, format: "Parquet", fix });
+            }
             Self::Ndjson | Self::NdjsonOrParquet => ("NDJSON", &JSON_EXTENSIONS[..]),
             Self::Svg => ("SVG", &["svg", "xml"][..]),
             Self::Html => ("HTML", &["html", "htm"][..]),

@@ -112,8 +112,8 @@ impl Reader {
         Ok(line_range)
     }
 
-    /// Reads text into `bytes` and frames it, until the chunk is full or the inputs have ended.
-    /// A chunk that has a record also ends if the next read could block, or, unless it is tiny, where
+    /// Reads text into `bytes` and frames it, until the chunk is full or the inputs have ended. A
+    /// chunk that has a record also ends if the next read could block, or, unless it is tiny, where
     /// a group of an archive's frames does.
     fn read_and_frame(&mut self, bytes: &mut Buffer, frames: &mut Frames) -> Result<()> {
         bytes.push(&self.carry);

@@ -51,6 +51,8 @@ pub enum RecordError {
     LabelInSplit,
     /// The board is valid, but its Parquet column has a type to which no board can be written.
     NoParquetForm,
+    /// A Parquet row is bad for this `cause`, and the output would lose something without it.
+    CannotDropRow { cause: Box<Self>, lost: String },
     /// The board is empty, ragged or too large.
     Shape(BoardError),
     /// The board has a side longer than [`MAX_SWAPS_SIDE`], so its swaps cannot be listed.
@@ -83,6 +85,7 @@ impl RecordError {
                 | Self::UngradedReply(_)
                 | Self::LabelInSplit
                 | Self::NoParquetForm
+                | Self::CannotDropRow { .. }
         )
     }
 
@@ -188,9 +191,14 @@ impl RecordError {
                     .into()
             }
             Self::NoParquetForm => format!(
-                "the stable board does not fit this Parquet column, which must hold text, or lists \
-                 of integers or floats whose type has the value of {}; cast it, or write NDJSON",
+                "no board can be written to a Parquet column of this type; cast it to text or to \
+                 lists of integers (signed ones, for a negative {}), or write NDJSON",
                 name("empty")
+            ),
+            Self::CannotDropRow { cause, lost } => format!(
+                "skipping this row would lose {lost}, so remove the bad rows first, or write \
+                 NDJSON. The row is bad: {}",
+                cause.describe(name)
             ),
             Self::Level(error) => error.describe(&name("keep")),
             Self::Shape(error) => error.to_string(),

@@ -146,7 +146,8 @@ impl BoardColumn {
         }
     }
 
-    /// Returns the size of the board with these repetition levels, unless it is ragged or too large.
+    /// Returns the size of the board with these repetition levels, unless it is ragged or too
+    /// large.
     fn size_of(&self, levels: &[i16], form: Form) -> Option<(usize, usize)> {
         let row_lengths = levels.chunk_by(|_, &next| next == 2).map(<[i16]>::len);
         let cols = match form {
@@ -222,7 +223,8 @@ impl Column {
     }
 }
 
-/// Appends `numbers` to `cells` if all of them are from 0 to `i32::MAX`, and returns whether it did.
+/// Appends `numbers` to `cells` if all of them are from 0 to `i32::MAX`, and returns whether it
+/// did.
 fn copy_plain<T: Copy + Into<i64>>(numbers: &[T], cells: &mut Vec<u32>) -> bool {
     // The loops have no early exit, so that the compiler vectorizes them.
     let fits = (numbers.iter().fold(0, |bits, &number| bits | number.into()) >> 31) == 0;

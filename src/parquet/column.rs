@@ -111,6 +111,15 @@ impl Column {
         Ok(())
     }
 
+    /// Empties the rows, and fails unless the reader has no more.
+    pub fn read_end(&mut self, reader: &mut ColumnReader) -> Result<()> {
+        self.clear();
+        match self.append(reader, 1)? {
+            0 => Ok(()),
+            _ => Err(damage("a column has more rows than its row group")),
+        }
+    }
+
     /// Adds a row to a leaf of 64-bit integers that is in no list.
     pub fn push_integer(&mut self, number: u64) {
         let Values::Int64(values) = &mut self.values else { unreachable!("not an integer column") };
@@ -166,7 +175,7 @@ pub struct Chunk {
 
 impl Chunk {
     /// Returns the chunk for those rows of a leaf whose entries in `keep` are true. If that is all
-    /// of them, the leaf is not decoded.
+    /// of them, the chunk is copied as it is, and is decoded only to find any damage.
     pub fn from_input(
         file: &ParquetFile,
         group: usize,
@@ -174,29 +183,34 @@ impl Chunk {
         keep: &[bool],
     ) -> Result<Self> {
         let metadata = file.metadata().row_group(group).column(leaf);
-        if !keep.contains(&false) {
-            file.verify_pages(group, leaf)?;
-            let summary = ColumnCloseResult {
-                bytes_written: metadata.compressed_size() as u64,
-                rows_written: keep.len() as u64,
-                metadata: metadata.clone(),
-                bloom_filter: None,
-                column_index: None,
-                offset_index: None,
-            };
-            return Ok(Self { bytes: None, summary });
-        }
+        let is_copied = !keep.contains(&false);
         let mut reader = file.column_reader(group, leaf)?;
         let mut writer = ChunkWriter::new(metadata.column_descr_ptr(), metadata.compression());
+        let mut entries = 0;
         for keep in keep.chunks(file.slice_rows(group)) {
             writer.column.read(&mut reader, keep.len())?;
-            writer.column.retain(keep);
-            if keep.contains(&true) {
+            entries += keep.len().max(writer.column.repetitions.len());
+            if !is_copied {
+                writer.column.retain(keep);
                 writer.flush()?;
             }
         }
-        writer.column.clear();
-        writer.finish()
+        writer.column.read_end(&mut reader)?;
+        if entries as i64 != metadata.num_values() {
+            return Err(damage("a column's pages do not add up to its values"));
+        }
+        if !is_copied {
+            return writer.finish();
+        }
+        let summary = ColumnCloseResult {
+            bytes_written: metadata.compressed_size() as u64,
+            rows_written: keep.len() as u64,
+            metadata: metadata.clone(),
+            bloom_filter: None,
+            column_index: None,
+            offset_index: None,
+        };
+        Ok(Self { bytes: None, summary })
     }
 }
 
@@ -234,7 +248,7 @@ impl ChunkWriter {
 
     /// Encodes the rows of `column`, and empties it.
     pub fn flush(&mut self) -> Result<()> {
-        // The crate takes no rows for a lack of levels.
+        // The crate would take an empty list of levels for a missing one.
         let leaf = &self.column.leaf;
         if leaf.max_def_level() == 0 || !self.column.definitions.is_empty() {
             self.column.write(&mut self.writer)?;

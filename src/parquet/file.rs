@@ -15,6 +15,7 @@ use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
 use parquet::file::reader::{ChunkReader, FileReader, Length, SerializedFileReader};
 use parquet::schema::types::SchemaDescriptor;
 
+use super::metadata::Notes;
 use crate::io::FileRange;
 
 /// About how many values of a leaf are decoded at a time. This keeps them in a core's cache.
@@ -23,12 +24,13 @@ const SLICE_VALUES: i64 = 64 << 10;
 /// An open Parquet file, which many threads may read at once. Call its methods under [`guarded`].
 pub struct ParquetFile {
     pub(super) bytes: FileBytes,
-    pub(super) reader: SerializedFileReader<FileBytes>,
+    reader: SerializedFileReader<FileBytes>,
+    pub notes: Notes,
 }
 
 impl ParquetFile {
-    /// Reads the file's footer. Fails if that is damaged, names an unsupported compression, or gives
-    /// two columns one name.
+    /// Reads the file's footer. Fails if that is damaged, names an unsupported compression, or
+    /// gives two columns one name.
     pub fn open(file: FileRange) -> io::Result<Self> {
         let bytes = FileBytes(file);
         let reader = guarded(|| {
@@ -59,7 +61,9 @@ impl ParquetFile {
             let name = printable(&twin.path().string());
             return Err(io::Error::other(format!("two columns are named `{name}`; rename one")));
         }
-        Ok(Self { bytes, reader })
+        let notes =
+            guarded(|| Ok(Notes::new(reader.metadata().file_metadata().key_value_metadata())))?;
+        Ok(Self { bytes, reader, notes })
     }
 
     pub fn metadata(&self) -> &ParquetMetaData {
@@ -86,21 +90,6 @@ impl ParquetFile {
 
     pub fn column_reader(&self, group: usize, leaf: usize) -> Result<ColumnReader> {
         self.reader.get_row_group(group)?.get_column_reader(leaf)
-    }
-
-    /// Fails unless every page of a column chunk can be decompressed, matches any checksum that it
-    /// has, and is accounted for. This finds damage in a chunk that is copied and not decoded.
-    pub fn verify_pages(&self, group: usize, leaf: usize) -> Result<()> {
-        let group = self.reader.get_row_group(group)?;
-        let mut values = 0;
-        for page in group.get_column_page_reader(leaf)? {
-            let page = page?;
-            values += if page.is_data_page() { i64::from(page.num_values()) } else { 0 };
-        }
-        if values != group.metadata().column(leaf).num_values() {
-            return Err(damage("a column's pages do not add up to its values"));
-        }
-        Ok(())
     }
 }
 

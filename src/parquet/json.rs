@@ -2,10 +2,11 @@
 //!
 //! The `parquet` crate assembles each row, and spells its dates, decimals and binary values. This
 //! module keeps what the crate's own JSON would lose: the order of the columns, `NaN` and
-//! `Infinity`, UUIDs, and the microseconds of Spark's timestamps. The crate takes over 100 ns for each
-//! item of a list, so columns of lists of numbers, such as boards, have a fast path.
+//! `Infinity`, UUIDs, and the microseconds of Spark's timestamps. The crate takes over 100 ns for
+//! each item of a list, so columns of lists of numbers, such as boards, have a fast path.
 
 use std::io::{self, Read};
+use std::mem::replace;
 use std::sync::Arc;
 
 use parquet::basic::{ConvertedType, LogicalType, Type as PhysicalType};
@@ -20,6 +21,7 @@ use parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
 use super::boards::{can_hold, count_leaves, list_depth, list_item};
 use super::column::{Column, Values};
 use super::file::{FileBytes, ParquetFile, damage, guarded};
+use super::metadata::RangeIndex;
 use crate::buffer::Buffer;
 use crate::io::Progress;
 use crate::json::encode::{push_number, push_string};
@@ -63,6 +65,8 @@ pub struct RowWriter {
     columns: Vec<(String, Option<NumberLists>)>,
     /// The columns that have no fast path.
     others: ReaderIter,
+    /// If pandas has an index without a column: its key, its next value and its step.
+    index: Option<(String, i64, i64)>,
 }
 
 impl RowWriter {
@@ -74,7 +78,13 @@ impl RowWriter {
             leaf += count_leaves(node);
         }
         let others = rows.in_group(file, group, |index| columns[index].1.is_none())?;
-        Ok(Self { columns, others })
+        let index = file.notes.range_index.as_ref().map(|RangeIndex { name, start, step }| {
+            let earlier = file.metadata().row_groups()[..group].iter().map(|it| it.num_rows());
+            let first = step.wrapping_mul(earlier.fold(0, i64::wrapping_add)).wrapping_add(*start);
+            (rewrite::key(name), first, *step)
+        });
+        let index = index.filter(|(key, ..)| columns.iter().all(|(other, _)| other != key));
+        Ok(Self { columns, others, index })
     }
 
     /// Appends the next row as an object, and returns whether there was one.
@@ -82,8 +92,12 @@ impl RowWriter {
         let Some(others) = self.others.next().transpose()? else { return Ok(false) };
         let mut others = others.get_column_iter();
         out.push(b"{");
-        for (index, (key, lists)) in self.columns.iter_mut().enumerate() {
-            out.push(if index == 0 { b"" } else { b"," });
+        if let Some((key, next, step)) = &mut self.index {
+            out.push(key.as_bytes());
+            push_value(&Field::Long(replace(next, next.wrapping_add(*step))), out);
+        }
+        for (position, (key, lists)) in self.columns.iter_mut().enumerate() {
+            out.push(if position == 0 && self.index.is_none() { b"" } else { b"," });
             out.push(key.as_bytes());
             match lists {
                 Some(lists) => lists.push_next(out)?,
@@ -195,7 +209,8 @@ impl NumberLists {
 }
 
 // Two precisions that no real decimal has. A decimal is the only kind of value for which the crate
-// passes on both the bytes and a number from the schema, so `readable` disguises other types as one.
+// passes on both the bytes and a number from the schema, so `readable` disguises other types as
+// one.
 const INT96_PRECISION: i32 = -1;
 const UUID_PRECISION: i32 = -2;
 
@@ -269,6 +284,8 @@ fn push_value(value: &Field, out: &mut Buffer) {
             [20, 16, 12, 8].into_iter().for_each(|at| text.insert(at, '-'));
             push_string(&text, out);
         }
+        // The crate ends a whole decimal with a point.
+        Field::Decimal(_) => push_string(value.to_string().trim_end_matches('.'), out),
         _ => serde_json::to_writer(out, &value.to_json_value()).expect("a buffer takes any bytes"),
     }
 }

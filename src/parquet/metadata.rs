@@ -1,9 +1,9 @@
-//! Carries an input's metadata over to its output.
+//! Reads a file's metadata, and carries it over to an output.
 //!
-//! Arrow, Spark and pandas each keep a schema of their own there, with the types that Parquet lacks,
-//! such as time zones and categories. Those must follow the output's columns. Otherwise Spark would
-//! hide the added columns, pyarrow would ignore its whole schema, and pandas would cast a replaced
-//! column to its old type.
+//! Arrow, Spark, pandas and `datasets` each keep a schema of their own there, with the types that
+//! Parquet lacks, such as time zones and categories. Those must follow the output's columns.
+//! Otherwise Spark would hide the added columns, pyarrow would ignore its whole schema, and pandas
+//! would cast a replaced column to its old type.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -14,6 +14,78 @@ use polars_arrow_format::ipc::{self as arrow, MessageHeader};
 use serde_json::{Value, json};
 
 use super::schema::Content;
+
+const ARROW_KEY: &str = "ARROW:schema";
+
+/// Arrow's schema is the Base64 of an IPC message: this marker, a length, and a FlatBuffer.
+const ARROW_MARKER: &[u8] = &[0xff; 4];
+
+fn decode_arrow(text: &str) -> Option<arrow::Message> {
+    let bytes = BASE64_STANDARD.decode(text).ok()?;
+    let message = arrow::MessageRef::read_as_root(bytes.strip_prefix(ARROW_MARKER)?.get(4..)?);
+    message.ok()?.try_into().ok()
+}
+
+/// What other libraries have noted about a file's columns.
+pub struct Notes {
+    /// Arrow's field for each column, or none at all.
+    arrow: Vec<arrow::Field>,
+    /// The type of each column in `datasets`, by name. It has the names of class labels.
+    features: Value,
+    pub range_index: Option<RangeIndex>,
+}
+
+/// A named index of evenly spaced integers, such as ids. pandas stores no column for it.
+pub struct RangeIndex {
+    pub name: String,
+    pub start: i64,
+    pub step: i64,
+}
+
+impl Notes {
+    pub fn new(metadata: Option<&Vec<KeyValue>>) -> Self {
+        let text = |key| metadata?.iter().find(|entry| entry.key == key)?.value.as_deref();
+        let json = |key| text(key).and_then(|text| text.parse::<Value>().ok()).unwrap_or_default();
+        let arrow = match text(ARROW_KEY).and_then(decode_arrow).and_then(|it| it.header) {
+            Some(MessageHeader::Schema(schema)) => schema.fields.unwrap_or_default(),
+            _ => Vec::new(),
+        };
+        let index = &json("pandas")["index_columns"][0];
+        let range = index["start"].as_i64().zip(index["step"].as_i64());
+        let range_index = index["name"].as_str().zip(range);
+        Self {
+            arrow,
+            features: json("huggingface")["info"]["features"].clone(),
+            range_index: range_index.map(|(name, (start, step))| RangeIndex {
+                name: name.into(),
+                start,
+                step,
+            }),
+        }
+    }
+
+    /// Whether the column with this index and name has the same type in both files.
+    pub fn agree_on(&self, other: &Self, index: usize, name: &str) -> bool {
+        self.arrow.get(index) == other.arrow.get(index)
+            && self.features[name] == other.features[name]
+    }
+
+    /// Returns the words for something that the file would lose if a row were dropped from it.
+    pub fn lost_by_dropping_rows(&self) -> Option<String> {
+        if let Some(RangeIndex { name, .. }) = &self.range_index {
+            return Some(format!("the pandas index `{name}`"));
+        }
+        // The order of categories is that of the column's dictionary, which is rebuilt. polars also
+        // notes the order of its enums in the field.
+        let depends_on_dictionary = |field: &&arrow::Field| {
+            let mut keys = field.custom_metadata.iter().flatten().flat_map(|entry| &entry.key);
+            field.dictionary.as_ref().is_some_and(|dictionary| dictionary.is_ordered)
+                && !keys.any(|key| key.starts_with("_PL_ENUM"))
+        };
+        let name = self.arrow.iter().find(depends_on_dictionary)?.name.as_ref()?;
+        Some(format!("the order of the categories of `{name}`"))
+    }
+}
 
 /// How an output's columns differ from its input's.
 pub struct Changes<'a> {
@@ -36,7 +108,7 @@ impl Changes<'_> {
 
     fn update(&self, key: &str, value: &str) -> Option<String> {
         match key {
-            "ARROW:schema" => self.update_arrow(value),
+            ARROW_KEY => self.update_arrow(value),
             "org.apache.spark.sql.parquet.row.metadata" => self.update_spark(value),
             "pandas" if self.kept.len() < self.own.len() => self.update_pandas(value),
             _ => Some(value.into()),
@@ -55,13 +127,8 @@ impl Changes<'_> {
         kept.chain(added).collect::<Option<_>>().filter(|_| own.len() == self.own.len())
     }
 
-    /// Arrow's schema is the Base64 of an IPC message: a marker, a length, and a FlatBuffer.
     fn update_arrow(&self, text: &str) -> Option<String> {
-        const MARKER: &[u8] = &[0xff; 4];
-        let bytes = BASE64_STANDARD.decode(text).ok()?;
-        let message =
-            arrow::MessageRef::read_as_root(bytes.strip_prefix(MARKER)?.get(4..)?).ok()?;
-        let mut message = arrow::Message::try_from(message).ok()?;
+        let mut message = decode_arrow(text)?;
         let Some(MessageHeader::Schema(schema)) = &mut message.header else { return None };
         let own = schema.fields.take()?;
         schema.fields = Some(self.columns(&own, |name, content| {
@@ -91,7 +158,7 @@ impl Changes<'_> {
         let mut message = Builder::new().finish(&message, None).to_vec();
         message.resize(message.len().next_multiple_of(8), 0);
         let len = u32::try_from(message.len()).ok()?.to_le_bytes();
-        Some(BASE64_STANDARD.encode([MARKER, &len, &message].concat()))
+        Some(BASE64_STANDARD.encode([ARROW_MARKER, &len, &message].concat()))
     }
 
     fn update_spark(&self, text: &str) -> Option<String> {

@@ -8,7 +8,7 @@
 //! There are two routes for a file's rows:
 //!
 //! - Any command can read them as lines of JSON, from [`JsonRows`].
-//! - `run` can write Parquet too. It then decodes only the [`BoardColumn`], and a [`Writer`] copies
+//! - `run` can write Parquet too. It then encodes only the [`BoardColumn`], and a [`Writer`] copies
 //!   the other chunks as they are. `generate` writes new files in the same way.
 
 mod boards;

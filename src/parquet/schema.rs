@@ -9,7 +9,7 @@ use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor, Type, TypePtr};
 
 use super::boards::BoardColumn;
 use super::file::ParquetFile;
-use super::metadata::Changes;
+use super::metadata::{Changes, Notes, RangeIndex};
 
 /// What a new column holds. Any of them may hold nulls, as the columns of most writers may.
 #[derive(Clone, Copy)]
@@ -90,6 +90,22 @@ impl Schema {
         }
         let root = Type::group_type_builder("schema").with_fields(columns).build()?;
         Ok(Self { descriptor: SchemaDescriptor::new(root.into()), metadata, added: added.len() })
+    }
+
+    /// Returns why one file cannot hold the rows of both schemas, which come from two inputs.
+    pub(super) fn conflict_with(&self, other: &Self) -> Option<String> {
+        let [ours, theirs] = [self, other].map(|it| it.descriptor.root_schema().get_fields());
+        let notes = [self, other].map(|it| Notes::new(it.metadata.as_ref()));
+        if let Some(RangeIndex { name, .. }) = notes.iter().find_map(|it| it.range_index.as_ref()) {
+            return Some(format!("the pandas index `{name}` would be lost"));
+        }
+        let differs = |&(index, column): &(usize, &TypePtr)| {
+            ours.get(index) != theirs.get(index)
+                || !notes[0].agree_on(&notes[1], index, column.name())
+        };
+        let longer = if ours.len() > theirs.len() { ours } else { theirs };
+        let (_, column) = longer.iter().enumerate().find(differs)?;
+        Some(format!("the column `{}` has another type or place", column.name()))
     }
 
     /// Returns the leaf of each new column, in order.

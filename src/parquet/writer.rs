@@ -22,26 +22,33 @@ pub struct RowGroup {
 }
 
 /// Makes the bytes of a Parquet file, a row group at a time.
-pub struct Writer(SerializedFileWriter<Vec<u8>>);
+pub struct Writer {
+    file: SerializedFileWriter<Vec<u8>>,
+    /// The schema of the latest row group. Each input has its own.
+    schema: Arc<Schema>,
+}
 
 impl Writer {
-    pub fn new(schema: &Schema) -> Result<Self> {
+    pub fn new(schema: Arc<Schema>) -> Result<Self> {
         let properties =
             WriterProperties::builder().set_key_value_metadata(schema.metadata.clone());
         let root = schema.descriptor.root_schema_ptr();
-        SerializedFileWriter::new(Vec::new(), root, properties.build().into()).map(Self)
+        let file = SerializedFileWriter::new(Vec::new(), root, properties.build().into())?;
+        Ok(Self { file, schema })
     }
 
-    /// Whether a row group has this file's columns, with the same types.
-    pub fn accepts(&self, group: &RowGroup) -> bool {
-        self.0.schema_descr().root_schema() == group.schema.descriptor.root_schema()
+    /// Returns why this file cannot take a row group that comes from another input.
+    pub fn conflict_with(&self, group: &RowGroup) -> Option<String> {
+        let is_same_input = Arc::ptr_eq(&self.schema, &group.schema);
+        if is_same_input { None } else { self.schema.conflict_with(&group.schema) }
     }
 
     /// Adds a row group, and returns the file's next bytes. Fails if the group's input cannot be
     /// read.
-    pub fn append(&mut self, RowGroup { input, chunks, .. }: RowGroup) -> Result<Vec<u8>> {
+    pub fn append(&mut self, RowGroup { schema, input, chunks }: RowGroup) -> Result<Vec<u8>> {
+        self.schema = schema;
         if !chunks.is_empty() {
-            let mut group = self.0.next_row_group()?;
+            let mut group = self.file.next_row_group()?;
             for Chunk { bytes, summary } in chunks {
                 match (bytes, &input) {
                     (None, Some(input)) => group.append_column(&input.bytes, summary)?,
@@ -50,13 +57,13 @@ impl Writer {
             }
             group.close()?;
         }
-        self.0.flush()?;
-        Ok(take(self.0.inner_mut()))
+        self.file.flush()?;
+        Ok(take(self.file.inner_mut()))
     }
 
     /// Returns the file's last bytes, which end in its footer.
     pub fn finish(self) -> Result<Vec<u8>, Error> {
-        self.0.into_inner().map_err(internal_error)
+        self.file.into_inner().map_err(internal_error)
     }
 }
 

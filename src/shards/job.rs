@@ -283,7 +283,7 @@ pub struct Progress {
 
 /// What a *stored* byte, which is one before decompression, counts for in the progress bar.
 ///
-/// A stored byte of gzip takes dozens of times as long as one of plain text, so a bar that counted
+/// A stored byte of gzip takes ten times as long as one of plain text, so a bar that counted
 /// them alike would give a useless estimate for a mix. The weights are scaled so that the weighted
 /// sizes of all shards add up to their stored size.
 pub struct Weights {
@@ -311,9 +311,8 @@ impl Weights {
     fn cost(codec: Codec) -> f64 {
         match codec {
             Codec::Plain => 1.0,
-            Codec::Gzip => 35.0,
-            Codec::Zstd => 18.0,
-            Codec::Parquet => 30.0,
+            Codec::Gzip | Codec::Zstd => 10.0,
+            Codec::Parquet => 13.0,
         }
     }
 }
@@ -327,7 +326,7 @@ mod tests {
         let shards = [(Codec::Plain, 1500), (Codec::Gzip, 100)];
         let weights = Weights::new(shards.into_iter());
         let weighted = shards.map(|(codec, size)| (size as f64 * weights.get(codec)).round());
-        assert_eq!(weighted, [480.0, 1120.0]);
+        assert_eq!(weighted, [960.0, 640.0]);
     }
 
     #[test]

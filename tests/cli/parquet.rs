@@ -106,10 +106,14 @@ fn what_has_no_parquet_form_is_refused() {
         ("run in.parquet --trace -o out.parquet", "--trace has no Parquet form"),
         ("run in.parquet --bare -o out/", "--bare has no Parquet form"),
         ("run in.parquet in.ndjson -o out.parquet", "duckdb"),
+        ("run in.parquet -o out.parquet.gz", "end the name with .parquet"),
         ("swaps in.parquet -o out.parquet", "duckdb"),
         ("run in.parquet --stats out.parquet", "duckdb"),
         ("run in.parquet -o out/ --parts 2", "cannot be cut"),
-        ("run in.parquet other.parquet --prefix p --fingerprint -o out.parquet", "other columns"),
+        (
+            "run in.parquet other.parquet -o out.parquet",
+            "the column `expected` has another type or place",
+        ),
         ("run stable.parquet -o out.parquet", "stable.parquet:1: the record's own \"rounds\""),
         ("run", "not through a pipe"),
     ] {

@@ -264,7 +264,8 @@ mod tests {
             if random.chance(0.2) {
                 grid = with_holes(grid, random);
             }
-            // Empty rows make colours appear late, and symmetric rows make the encodings differ late.
+            // Empty rows make colours appear late, and symmetric rows make the encodings differ
+            // late.
             let top = &mut grid.cells[..random.index(rows + 1) * cols];
             match random.below(3) {
                 0 => top.fill(0),

@@ -85,8 +85,9 @@ fn zstd_size(stored: &mut StoredBytes) -> Option<FrameSize> {
     None
 }
 
-/// Returns the size of the *window*, the earlier text that a decoder keeps, which streaming the next
-/// frame would need. Returns 0 unless that is a zstd frame with a window over [`MAX_FRAME_BYTES`].
+/// Returns the size of the *window*, the earlier text that a decoder keeps, which streaming the
+/// next frame would need. Returns 0 unless that is a zstd frame with a window over
+/// [`MAX_FRAME_BYTES`].
 pub fn large_window_bytes(stored: &mut StoredBytes) -> u64 {
     let Some(header) = ZstdHeader::peek(stored) else { return 0 };
     let window = header.window_bytes.into_iter().chain(header.text_bytes).min();

@@ -74,8 +74,8 @@ impl Archive {
         Ok(archive)
     }
 
-    /// Returns the source of the next text. `rest` is the rest of the archive, unless the read-ahead
-    /// has that.
+    /// Returns the source of the next text. `rest` is the rest of the archive, unless the
+    /// read-ahead has that.
     fn next_source(&self, rest: Option<StoredBytes>) -> io::Result<Source> {
         let Some(read_ahead) = &self.read_ahead else {
             return rest.map_or(Ok(Source::Ended), |rest| self.stream(rest));

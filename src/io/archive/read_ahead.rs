@@ -198,8 +198,8 @@ impl Group {
 /// `zstd --long`, so only archives that ask for more ever have to wait.
 const WINDOW_BYTES_PER_THREAD: u64 = 128 << 20;
 
-/// Limits the memory that the large windows of streamed zstd frames take together, when a run reads many
-/// archives at once.
+/// Limits the memory that the large windows of streamed zstd frames take together, when a run reads
+/// many archives at once.
 ///
 /// Waiting for a window cannot stall a run. The scheduler never has more open jobs than threads,
 /// and a job blocks at most one thread, so a thread is always left for a job that has its window.

@@ -70,8 +70,9 @@ impl Generate {
     pub fn collector<S>(&self, sink: S) -> Result<Collector<S>> {
         let mut parquet = None;
         if self.codec == Codec::Parquet {
-            parquet =
-                Some(Writer::new(&row_groups::schema(&self.corpus)?).map_err(internal_error)?);
+            parquet = Some(
+                Writer::new(row_groups::schema(&self.corpus)?.into()).map_err(internal_error)?,
+            );
         }
         Ok(Collector { sink, totals: Totals::default(), parquet })
     }

@@ -222,22 +222,22 @@ impl<S: Sink> Collector<S> {
     fn write_results(&mut self, batch: &mut RecordBatch) -> Result<()> {
         let Some(group) = batch.output_group.take() else { return self.sink.results(&batch.out) };
         let name = &batch.names[batch.chunk.input()];
-        if self.parquet.as_ref().is_some_and(|writer| !writer.accepts(&group)) {
+        if let Some(conflict) = self.parquet.as_ref().and_then(|it| it.conflict_with(&group)) {
             return Err(Error::Request(printable(&format!(
-                "{name} has other columns or types than {}, so one Parquet file cannot hold both; \
-                 write each to a file of its own, with -o FOLDER/",
+                "one Parquet file cannot hold both {} and {name}, because {conflict}; write each \
+                 to a file of its own, with -o FOLDER/",
                 batch.names[0]
             ))));
         }
         let bytes = guarded(|| match &mut self.parquet {
             Some(writer) => writer.append(group),
-            None => self.parquet.insert(Writer::new(&group.schema)?).append(group),
+            None => self.parquet.insert(Writer::new(Arc::clone(&group.schema))?).append(group),
         });
         self.sink.results(&bytes.map_err(Error::reading(name))?)
     }
 
-    /// Ends the output, and returns the result of the run, given that of its job. A fatal bad record
-    /// takes precedence over every error but a failure to read that record's own input.
+    /// Ends the output, and returns the result of the run, given that of its job. A fatal bad
+    /// record takes precedence over every error but a failure to read that record's own input.
     pub fn final_result(&mut self, result: Result<()>) -> Result<()> {
         let Some(FatalRecord { bad, .. }) = self.fatal.take() else {
             result?;

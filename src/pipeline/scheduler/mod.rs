@@ -220,7 +220,8 @@ impl<J: Jobs> Scheduler<J> {
     /// Runs the loop of one thread, and returns once every job is closed.
     fn serve(&self, work: &dyn Work<J::Batch>) {
         let mut process = work.processor();
-        // This is cleared when there was nothing to help with, so that the next step may be to wait.
+        // This is cleared when there was nothing to help with, so that the next step may be to
+        // wait.
         let mut may_help = true;
         loop {
             let mut state = self.state();

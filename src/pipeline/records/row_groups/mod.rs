@@ -1,7 +1,7 @@
 //! The work of `run` from Parquet to Parquet, where each batch is one row group.
 //!
 //! Boards go from their column to the kernels and back without becoming text, and the other columns
-//! are copied undecoded. Any row that is in doubt is also turned into JSON and given to the
+//! are copied as they are. Any row that is in doubt is also turned into JSON and given to the
 //! *general path*, which is `run` on NDJSON. That path alone decides whether a row is bad and what
 //! to say about it, so the two formats have the same rules and messages.
 
@@ -11,6 +11,7 @@ use std::iter::Enumerate;
 use std::sync::{Arc, OnceLock};
 
 use candymill_base::error::{Error, Result};
+use candymill_base::text::printable;
 
 use super::batch::RecordBatch;
 use crate::io::{Input, Progress, RawInput};
@@ -108,6 +109,8 @@ struct Plan {
     /// The indices of the input's columns whose values can make a row bad: those that an added
     /// column replaces, and the list of special candies.
     checked: Vec<usize>,
+    /// If set, no row may be skipped, because the output would lose this.
+    lost_by_dropping_rows: Option<String>,
     schema: Arc<Schema>,
     rows: Rows,
 }
@@ -171,7 +174,8 @@ impl RowGroupWork {
             (&*field.name, content)
         });
         let schema = Schema::new(Some((file, &kept)), &Vec::from_iter(added))?.into();
-        Ok(Plan { boards, kept, checked, schema, rows: Rows::new(file)? })
+        let lost_by_dropping_rows = file.notes.lost_by_dropping_rows().map(|it| printable(&it));
+        Ok(Plan { boards, kept, checked, lost_by_dropping_rows, schema, rows: Rows::new(file)? })
     }
 }
 

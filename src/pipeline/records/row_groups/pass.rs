@@ -1,6 +1,5 @@
 //! Processes one row group: stabilizes its boards, finds its bad rows, and encodes its output.
 
-use std::io;
 use std::mem::replace;
 use std::ops::Range;
 use std::sync::Arc;
@@ -140,9 +139,7 @@ impl Pass<'_, '_> {
             }
             writers.iter_mut().try_for_each(|(_, writer)| writer.flush())?;
         }
-        if input.read(&mut reader, 1).is_ok() {
-            return Err(io::Error::other("a column has more rows than its row group").into());
-        }
+        input.read_end(&mut reader)?;
         Ok(writers)
     }
 
@@ -186,8 +183,15 @@ impl Pass<'_, '_> {
             rows.push_next(&mut batch.chunk.bytes)?;
         }
         let frame = batch.chunk.frame_last(text_len, group.location(row + 1));
-        (self.general)(batch).map_err(io::Error::other)?;
+        (self.general)(batch).map_err(std::io::Error::other)?;
         if batch.out.is_empty() {
+            if let Some(lost) = &plan.lost_by_dropping_rows
+                && let Some(RecordEvent::Skipped(_, cause)) =
+                    batch.events.pop_if(|it| matches!(it, RecordEvent::Skipped(..)))
+            {
+                let error = RecordError::CannotDropRow { cause: cause.into(), lost: lost.clone() };
+                batch.events.push(RecordEvent::Fatal(frame, error));
+            }
             return Ok(false);
         }
         if has_board {
