@@ -1,10 +1,13 @@
-//! Finds where a frame ends from its headers alone, and decompresses whole frames.
+//! Finds where a frame ends without decompressing it, and decompresses whole frames.
 //!
-//! A zstd frame (RFC 8878) is a header and a series of blocks, each of which states its length. An
-//! ordinary gzip member states no length, so its end shows only by inflating it. BGZF, the gzip
-//! dialect of `bgzip` and of candymill's own output, puts the length in the member's header.
+//! A zstd frame (RFC 8878) is a header and a series of blocks, each of which states its length.
+//! BGZF, the gzip dialect of `bgzip` and of candymill's own output, puts a member's length in its
+//! header. An ordinary gzip member states no length, but a writer of many small ones, such as
+//! candymill 0.2, gives them all the same header. The next copy of that header is then a guess at
+//! the member's end, which the checksum confirms.
 
 use libdeflater::{Decompressor, crc32};
+use memchr::memmem;
 use zstd::zstd_safe::{BLOCKSIZE_MAX, DCtx};
 
 use super::{Compression, StoredBytes};
@@ -16,6 +19,9 @@ const MAX_FRAME_BYTES: usize = 33 << 20;
 /// The start of a BGZF member: a gzip header with the extra field `BC`. That field's value, which
 /// is the member's length less one, comes next.
 pub const BGZF_HEADER: [u8; 16] = *b"\x1f\x8b\x08\x04\0\0\0\0\0\xff\x06\0BC\x02\0";
+
+/// The length of a gzip header that has no optional field.
+const BARE_HEADER_BYTES: usize = 10;
 
 /// A gzip member ends in the CRC-32 and the length of its text.
 const GZIP_TRAILER_BYTES: usize = 8;
@@ -29,10 +35,10 @@ pub struct FrameSize {
 }
 
 /// Returns the size of the next frame, which is then wholly in the buffer of `stored`. Returns
-/// `None` if the headers do not show the size, or if the frame is too large or is cut short.
+/// `None` if the size does not show, or if the frame is too large or is cut short.
 pub fn next_frame_size(stored: &mut StoredBytes) -> Option<FrameSize> {
     let size = match stored.compression {
-        Compression::Gzip => bgzf_size(stored)?,
+        Compression::Gzip => gzip_size(stored)?,
         Compression::Zstd => zstd_size(stored)?,
     };
     let is_small = size.stored.max(size.text) <= MAX_FRAME_BYTES;
@@ -44,17 +50,46 @@ fn peek_number(stored: &mut StoredBytes, offset: usize, len: usize) -> Option<u6
     Some(stored.peek(offset, len)?.iter().rfold(0, |number, &byte| (number << 8) | u64::from(byte)))
 }
 
-fn bgzf_size(stored: &mut StoredBytes) -> Option<FrameSize> {
-    let header = stored.peek(0, BGZF_HEADER.len())?;
-    // Bytes 4 to 9 give the time, the level and the operating system, which may be anything.
-    if header[..4] != BGZF_HEADER[..4] || header[10..] != BGZF_HEADER[10..] {
-        return None;
-    }
-    let len = peek_number(stored, BGZF_HEADER.len(), 2)? as usize + 1;
-    if len < BGZF_HEADER.len() + 2 + GZIP_TRAILER_BYTES {
+fn gzip_size(stored: &mut StoredBytes) -> Option<FrameSize> {
+    let header_len = gzip_header_len(stored.peek(0, BGZF_HEADER.len())?)?;
+    let len = if header_len == BARE_HEADER_BYTES {
+        distance_to_same_header(stored)?
+    } else {
+        peek_number(stored, BGZF_HEADER.len(), 2)? as usize + 1
+    };
+    if len < header_len + GZIP_TRAILER_BYTES {
         return None;
     }
     Some(FrameSize { stored: len, text: peek_number(stored, len - 4, 4)? as usize })
+}
+
+/// Returns the length of a member's header, if that is BGZF's or has no optional field at all.
+fn gzip_header_len(member: &[u8]) -> Option<usize> {
+    // Bytes 4 to 9 give the time, the level and the operating system, which may be anything.
+    match member.split_at_checked(BARE_HEADER_BYTES)? {
+        ([0x1f, 0x8b, 8, 0, ..], _) => Some(BARE_HEADER_BYTES),
+        ([0x1f, 0x8b, 8, 4, ..], extra) if extra.starts_with(&BGZF_HEADER[BARE_HEADER_BYTES..]) => {
+            Some(BGZF_HEADER.len() + 2)
+        }
+        _ => None,
+    }
+}
+
+/// Returns how far ahead the next member's bare header occurs again, if that is near.
+fn distance_to_same_header(stored: &mut StoredBytes) -> Option<usize> {
+    const MAX_DISTANCE: usize = 1 << 20;
+    let mut searched = 1;
+    while searched < MAX_DISTANCE {
+        let ahead = &stored.buffer[stored.consumed..];
+        if let Some(found) = memmem::find(&ahead[searched..], &ahead[..BARE_HEADER_BYTES]) {
+            return Some(searched + found);
+        }
+        searched = ahead.len() - (BARE_HEADER_BYTES - 1);
+        if !stored.read_more() {
+            break;
+        }
+    }
+    None
 }
 
 fn zstd_size(stored: &mut StoredBytes) -> Option<FrameSize> {
@@ -140,11 +175,11 @@ impl FrameDecoder {
             return self.zstd.get_or_insert_default().decompress(text, frame).ok();
         }
         let (deflated, trailer) =
-            frame[BGZF_HEADER.len() + 2..].split_last_chunk::<GZIP_TRAILER_BYTES>()?;
+            frame[gzip_header_len(frame)?..].split_last_chunk::<GZIP_TRAILER_BYTES>()?;
         let len = self.gzip.get_or_insert_default().deflate_decompress(deflated, text).ok()?;
-        // libdeflate ignores what follows the deflated data. A wrong length in the header could
+        // libdeflate ignores what follows the deflated data. A wrong length could
         // thus hide a second member with the same trailer.
-        let is_one_member = memchr::memmem::find(deflated, trailer).is_none();
+        let is_one_member = memmem::find(deflated, trailer).is_none();
         let has_right_sum = trailer.starts_with(&crc32(text).to_le_bytes());
         (len == text.len() && has_right_sum && is_one_member).then_some(len)
     }

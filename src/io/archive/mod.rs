@@ -2,8 +2,8 @@
 //!
 //! An archive is a series of independent *frames*, which gzip calls members. Any frame can be
 //! *streamed*, that is, decompressed a little at a time by the thread that reads. A frame whose end
-//! shows in its headers (see [`frames`]) can instead be decompressed whole by any thread, which is
-//! how [`ReadAhead`] puts all cores to work on one file. The text is the same either way.
+//! can be found beforehand (see [`frames`]) can instead be decompressed whole by any thread, which
+//! is how [`ReadAhead`] puts all cores to work on one file. The text is the same either way.
 //!
 //! Only streaming reports errors. If a frame cannot be decompressed whole, it is streamed instead.
 

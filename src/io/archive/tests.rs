@@ -127,6 +127,19 @@ fn a_wrong_length_in_a_header_hides_no_member() {
 }
 
 #[test]
+fn ordinary_members_with_one_header_are_read_ahead_even_if_their_text_has_that_header() {
+    let member = |text: &[u8]| {
+        let mut member = GzEncoder::new(Vec::new(), flate2::Compression::none());
+        member.write_all(text).unwrap();
+        member.finish().unwrap()
+    };
+    let plain = vec![b'a'; 200_000];
+    let texts = [&plain[..], &plain, &plain, &plain, &member(b"inner"), &plain];
+    let (unpacked, helped) = unpack(Compression::Gzip, &texts.map(member).concat(), Some(2));
+    assert!(unpacked == Unpacked { text: texts.concat(), error: None } && helped >= 2);
+}
+
+#[test]
 fn a_lone_frame_and_huge_frames_are_streamed() {
     let small = ours(Codec::Zstd, &vec![b'a'; 300_000]);
     assert_eq!(unpack(Compression::Zstd, &small, Some(9)).1, 0);
