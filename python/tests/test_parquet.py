@@ -225,7 +225,7 @@ def test_files_whose_types_differ_only_in_their_metadata_are_not_joined():
 
 
 def test_an_index_that_pandas_keeps_in_the_metadata_is_not_lost(command):
-    frame = pd.DataFrame({"board": [*BOARDS[:2], None]}, pd.RangeIndex(100, 106, 2, name="id"))
+    frame = pd.DataFrame({"board": [*BOARDS[:2], None]}, pd.RangeIndex(100, 105, 2, name="id"))
     frame.to_parquet("in.parquet", row_group_size=1)
     assert [record["id"] for record in command("run", "in.parquet", "--skip-bad")] == [100, 102]
     assert "in.parquet:3: skipping this row would lose the pandas index" in run("--skip-bad", 2)
@@ -233,6 +233,8 @@ def test_an_index_that_pandas_keeps_in_the_metadata_is_not_lost(command):
     frame[:2].to_parquet("more.parquet")
     assert run().to_pandas().index.equals(frame.index[:2])
     assert "the pandas index `id` would be lost" in run("more.parquet", 2)
+    pq.write_table(pq.read_table("more.parquet")[1:], "in.parquet")
+    assert "id" not in command("run", "in.parquet")[0]
 
 
 def test_skipping_a_row_does_not_reorder_categories():

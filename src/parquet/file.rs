@@ -61,8 +61,8 @@ impl ParquetFile {
             let name = printable(&twin.path().string());
             return Err(io::Error::other(format!("two columns are named `{name}`; rename one")));
         }
-        let notes =
-            guarded(|| Ok(Notes::new(reader.metadata().file_metadata().key_value_metadata())))?;
+        let footer = reader.metadata().file_metadata();
+        let notes = guarded(|| Ok(Notes::new(footer.key_value_metadata(), footer.num_rows())))?;
         Ok(Self { bytes, reader, notes })
     }
 

@@ -43,7 +43,8 @@ pub struct RangeIndex {
 }
 
 impl Notes {
-    pub fn new(metadata: Option<&Vec<KeyValue>>) -> Self {
+    /// Reads the metadata of a file of this many rows.
+    pub fn new(metadata: Option<&Vec<KeyValue>>, rows: i64) -> Self {
         let text = |key| metadata?.iter().find(|entry| entry.key == key)?.value.as_deref();
         let json = |key| text(key).and_then(|text| text.parse::<Value>().ok()).unwrap_or_default();
         let arrow = match text(ARROW_KEY).and_then(decode_arrow).and_then(|it| it.header) {
@@ -52,6 +53,14 @@ impl Notes {
         };
         let index = &json("pandas")["index_columns"][0];
         let range = index["start"].as_i64().zip(index["step"].as_i64());
+        // pyarrow keeps the entry when it filters a table, so one of another length is stale.
+        let range = range.filter(|&(start, step)| {
+            let span = index["stop"].as_i64().map(|stop| i128::from(stop) - i128::from(start));
+            let len = span.and_then(|span| {
+                (span + i128::from(step) - i128::from(step.signum())).checked_div(step.into())
+            });
+            len == Some(rows.into())
+        });
         let range_index = index["name"].as_str().zip(range);
         Self {
             arrow,

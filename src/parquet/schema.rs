@@ -67,6 +67,8 @@ fn item_group(item: TypePtr) -> Result<TypePtr> {
 pub struct Schema {
     pub(super) descriptor: SchemaDescriptor,
     pub(super) metadata: Option<Vec<KeyValue>>,
+    /// The number of rows in the input.
+    input_rows: i64,
     /// The number of new columns. Each has one leaf.
     added: usize,
 }
@@ -88,14 +90,20 @@ impl Schema {
         for (name, content) in added {
             columns.push(content.to_parquet(name)?);
         }
+        let input_rows = input.map_or(0, |(file, _)| file.metadata().file_metadata().num_rows());
         let root = Type::group_type_builder("schema").with_fields(columns).build()?;
-        Ok(Self { descriptor: SchemaDescriptor::new(root.into()), metadata, added: added.len() })
+        Ok(Self {
+            descriptor: SchemaDescriptor::new(root.into()),
+            metadata,
+            input_rows,
+            added: added.len(),
+        })
     }
 
     /// Returns why one file cannot hold the rows of both schemas, which come from two inputs.
     pub(super) fn conflict_with(&self, other: &Self) -> Option<String> {
         let [ours, theirs] = [self, other].map(|it| it.descriptor.root_schema().get_fields());
-        let notes = [self, other].map(|it| Notes::new(it.metadata.as_ref()));
+        let notes = [self, other].map(|it| Notes::new(it.metadata.as_ref(), it.input_rows));
         if let Some(RangeIndex { name, .. }) = notes.iter().find_map(|it| it.range_index.as_ref()) {
             return Some(format!("the pandas index `{name}` would be lost"));
         }
