@@ -274,8 +274,23 @@ def generating(bench: Bench) -> None:
     table(["board", "colours", "rounds", "boards/s"], rows)
 
 
+def tasks(bench: Bench) -> None:
+    """Measures the speed and the peak memory of `tasks`, once for each set."""
+    rows = []
+    sets = ["-n 10000", "-n 1000000", "-n 200000 --rows 4-10 --cols 4-10 --rounds 1-15"]
+    for number, flags in enumerate(sets):
+        folder = bench.folder / f"set-{number}"
+        started = time.perf_counter()
+        peak = peak_mib([bench.binary, "tasks", "-q", *flags.split(), "-o", folder])
+        seconds = time.perf_counter() - started
+        size = sum(path.stat().st_size for path in folder.iterdir())
+        rows.append([f"`{flags}`", f"{seconds:.1f} s", f"{size / 1e6:,.0f} MB", f"{peak} MiB"])
+    table(["flags", "time", "Parquet", "peak memory"], rows)
+
+
 def main() -> None:
-    makers = workloads, archives, forms, cores, memory, small_shards, generating, games, bots
+    makers = [workloads, archives, forms, cores, memory, small_shards]
+    makers += [generating, tasks, games, bots]
     tables = {make.__name__: make for make in makers}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)

@@ -4,8 +4,11 @@
 
 use std::fmt;
 
+use candymill_base::error::Error;
 use candymill_board::{BoardError, Grid, MAX_CANDY, MAX_SIDE, Outcome, Rounds, Solver};
 use candymill_game::{Swap, SwapFinder};
+
+use crate::training::text;
 
 /// A rectangle of cells, with row 0 on top. A cell is 0 if it is empty, and otherwise a candy from
 /// 1 to 2147483647.
@@ -110,6 +113,31 @@ impl Board {
     /// ```
     pub fn settle(&mut self) {
         self.0.settle();
+    }
+
+    /// Returns the prompt that `candymill tasks` writes for this board. It states the rules, shows
+    /// the board, and asks a language model for the stable board in answer tags.
+    pub fn prompt(&self) -> String {
+        text::prompt(&self.0.to_grid())
+    }
+
+    /// Returns the worked solution that `candymill tasks` writes for this board. It names each
+    /// round's runs, shows the board after each fall, and ends in the tagged answer.
+    ///
+    /// # Errors
+    ///
+    /// Returns [`Error::Request`] if the text would be longer than 64 MiB.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// let board = candymill::Board::from_rows(&[[1, 2, 3], [4, 4, 4]])?;
+    /// assert!(board.prompt().contains("[1,2,3]\n[4,4,4]\n"));
+    /// assert!(board.solution()?.ends_with("<answer>[[0,0,0],[1,2,3]]</answer>"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn solution(&self) -> Result<String, Error> {
+        text::solution(&self.0.to_grid())
     }
 
     /// Returns the legal swaps in the order of their [numbers](Swap), each with the outcome of

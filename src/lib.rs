@@ -31,6 +31,7 @@ mod pipeline;
 mod render;
 mod shards;
 mod stats;
+mod training;
 
 pub use arrays::{ArrayError, BoardArray, Integer};
 pub use board::Board;

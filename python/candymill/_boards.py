@@ -17,6 +17,7 @@ from candymill._arguments import check_int
 from candymill._arrays import Index, describe_cell, index_of, to_array
 
 _MIN_MARK = -(2**31)
+_MAX_CANDY = 2**31 - 1
 
 # An array is cut into about this many chunks, so that the copies of one stay small beside the
 # whole, while each is still large enough to keep all cores busy.
@@ -96,6 +97,19 @@ class Boards:
         if not np.can_cast(cells.dtype, np.int64):
             cells = self._exact_int32(cells, 0)
         return np.array(cells, np.int64, order="C")
+
+    def plain_rows(self) -> list[list[int]]:
+        """Returns the rows for a call that takes one board, and has no `empty` or `hole`."""
+        cells = self.single()
+        wrong = (cells < 0) | (cells > _MAX_CANDY)
+        if wrong.any():
+            index = index_of(int(wrong.argmax()), self.shape)
+            raise ValueError(
+                f"{describe_cell(index)}: `{cells[index]}` is neither 0, for an empty cell, "
+                f"nor a candy from 1 to {_MAX_CANDY}"
+            )
+        rows: list[list[int]] = cells.tolist()
+        return rows
 
     def chunks(self) -> Iterator[Chunk]:
         """Yields all the boards: uncopied if the native module can read them, or in chunks."""

@@ -251,15 +251,63 @@ def grade(
     response, or a board. Those may be dicts and lists, pydantic models, dataclasses, arrays or the
     cells of a dataframe. A missing value is `unreadable`.
     """
+    return _grade_and_score(board, reply, settle_first, (empty, hole), answer_after, loose)[0]
+
+
+def score(
+    board: BoardsLike,
+    reply: object,
+    *,
+    settle_first: bool = False,
+    empty: int = 0,
+    hole: int | None = None,
+    answer_after: str | None = None,
+    loose: bool = False,
+) -> float:
+    """Returns a reward with partial credit for a model's reply. The arguments are those of `grade`.
+
+    A right answer gets 1, and one that is unreadable or has another size gets 0. Any other gets
+    half of `(m - b) / (cells - b)`, and at least 0. Here `m` counts its right cells, and `b` those
+    of the better of two lazy answers: the input, and an empty board.
+    """
+    return _grade_and_score(board, reply, settle_first, (empty, hole), answer_after, loose)[1]
+
+
+def prompt(board: BoardsLike) -> str:
+    """Returns the prompt that `candymill tasks` writes for a board of candies and 0s.
+
+    It states the rules, shows the board, and asks for the stable board in answer tags.
+    """
+    return _native.prompt(Boards(board, 0, None).plain_rows())
+
+
+def solution(board: BoardsLike) -> str:
+    """Returns the worked solution that `candymill tasks` writes for a board of candies and 0s.
+
+    It names each round's runs, shows the board after each fall, and ends in the tagged answer.
+    Raises `ValueError` if it would be longer than 64 MiB.
+    """
+    return _native.solution(Boards(board, 0, None).plain_rows())
+
+
+def _grade_and_score(
+    board: BoardsLike,
+    reply: object,
+    settle_first: bool,
+    marks: tuple[int, int | None],
+    answer_after: str | None,
+    loose: bool,
+) -> tuple[Grade, float]:
     if not isinstance(answer_after, str | None):
         raise TypeError(f"`answer_after` must be text, not {type(answer_after).__name__}")
-    given = Boards(board, empty, hole, needs_empty=False)
+    given = Boards(board, *marks, needs_empty=False)
     # A reply that was cut inside a character has a lone surrogate.
     text = reply.encode(errors="replace").decode() if isinstance(reply, str) else reply_json(reply)
     cells = given.single().tolist()
     is_text = isinstance(reply, str)
     reading = answer_after, bool(loose)
-    return Grade(*_native.grade(cells, text, is_text, reading, bool(settle_first), given.marks))
+    fields, reward = _native.grade(cells, text, is_text, reading, bool(settle_first), given.marks)
+    return Grade(*fields), reward
 
 
 def _action_count(rows: int, cols: int) -> int:

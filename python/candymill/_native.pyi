@@ -13,6 +13,8 @@ __all__ = [
     "generate",
     "grade",
     "play",
+    "prompt",
+    "solution",
     "stabilize",
     "swap_cells",
     "swaps",
@@ -70,7 +72,9 @@ def grade(
     reading: tuple[str | None, bool],
     settle_first: bool,
     marks: tuple[int, int | None],
-) -> tuple[bool, str, str, str]: ...
+) -> tuple[tuple[bool, str, str, str], float]: ...
+def prompt(board: list[list[int]]) -> str: ...
+def solution(board: list[list[int]]) -> str: ...
 def command(arguments: list[str]) -> int: ...
 
 @final

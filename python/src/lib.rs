@@ -11,7 +11,7 @@ mod trace;
 use std::ffi::OsString;
 use std::fmt::Display;
 
-use candymill::{CellValues, Options};
+use candymill::{Board, CellValues, Options};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -26,7 +26,11 @@ fn cell_values((empty, hole): (i32, Option<i32>)) -> PyResult<CellValues> {
     CellValues::new(empty, hole).map_err(value_error)
 }
 
-/// `reply` is its text, or else the JSON of any value. `reading` is `answer_after` and `loose`.
+/// The fields of a Python `Grade`.
+type GradeFields = (bool, &'static str, String, &'static str);
+
+/// Returns a reply's grade and its score. `reply` is its text, or else the JSON of any value.
+/// `reading` is `answer_after` and `loose`.
 #[pyfunction]
 fn grade(
     py: Python<'_>,
@@ -36,14 +40,25 @@ fn grade(
     reading: (Option<String>, bool),
     settle_first: bool,
     marks: (i32, Option<i32>),
-) -> PyResult<(bool, &'static str, String, &'static str)> {
+) -> PyResult<(GradeFields, f64)> {
     let mut options = Options::default();
     options.values = cell_values(marks)?;
     options.settle_first = settle_first;
     (options.answer_after, options.loose) = reading;
     let read = if is_text { candymill::grade } else { candymill::grade_json };
     let grade = py.detach(|| read(&board, reply, &options)).map_err(value_error)?;
-    Ok((grade.correct, grade.reason, grade.detail, grade.mistake))
+    let score = grade.score();
+    Ok(((grade.correct, grade.reason, grade.detail, grade.mistake), score))
+}
+
+#[pyfunction]
+fn prompt(board: Vec<Vec<u32>>) -> PyResult<String> {
+    Ok(Board::from_rows(&board).map_err(value_error)?.prompt())
+}
+
+#[pyfunction]
+fn solution(py: Python<'_>, board: Vec<Vec<u32>>) -> PyResult<String> {
+    py.detach(|| Board::from_rows(&board).map_err(value_error)?.solution().map_err(value_error))
 }
 
 #[pyfunction]
@@ -66,7 +81,7 @@ mod _native {
     #[pymodule_export]
     use super::trace::trace;
     #[pymodule_export]
-    use super::{command, grade};
+    use super::{command, grade, prompt, solution};
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -242,11 +242,23 @@ def test_skipping_a_row_does_not_reorder_categories():
     frame = pd.DataFrame({"board": boards, "x": pd.Categorical(levels, names, ordered=True)})
     frame.to_parquet("in.parquet")
     assert "the order of the categories of `x`" in run("--skip-bad", 2)
+    nested = pa.StructArray.from_arrays([pa.array(frame["x"])], ["level"])
+    pq.write_table(pa.table({"board": boards, "x": nested}), "in.parquet")
+    assert "the order of the categories of `x`" in run("--skip-bad", 2)
     pl.DataFrame({"board": boards, "x": pl.Series(levels, dtype=pl.Enum(names))}).write_parquet(
         "in.parquet"
     )
     run("--skip-bad")
     assert pl.read_parquet("out.parquet")["x"].sort().to_list() == names
+
+
+def test_an_arrow_schema_that_cannot_be_read_is_not_dropped(command):
+    table = pa.table({"board": BOARDS})
+    with pq.ParquetWriter("in.parquet", table.schema, store_schema=False) as writer:
+        writer.write_table(table)
+        writer.add_key_value_metadata({"ARROW:schema": "of some later version"})
+    assert "its Arrow schema cannot be read; write NDJSON" in run("", 2)
+    assert len(command("run", "in.parquet")) == len(BOARDS)
 
 
 def test_another_compression_is_named():

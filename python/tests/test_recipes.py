@@ -1,6 +1,7 @@
-"""The blocks of docs/recipes.md run in order, with no error and no warning.
+"""The blocks of docs/recipes.md and docs/training.md run in order, with no error and no warning.
 
-A `text` block shows how the output of the block before it ends.
+A `text` block shows how the output of the block before it ends. A block that needs PyTorch is only
+compiled.
 """
 
 import json
@@ -12,22 +13,25 @@ from pathlib import Path
 
 import pytest
 
+import candymill
+
 ROOT = Path(__file__).parents[2]
 SHELLS = {"sh": ["sh", "-ec"], "python": [sys.executable, "-W", "default", "-c"]}
 
 
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    """Runs the recipes, and returns the folder that they leave behind."""
-    folder = tmp_path_factory.mktemp("recipes")
+def run_page(name, folder):
+    """Runs the blocks of one page of the manual in `folder`."""
     (folder / "data").symlink_to(ROOT / "data")
-    cache = tmp_path_factory.mktemp("cache")
+    cache = folder / "cache"
     env = os.environ | {"HF_HOME": str(cache), "HF_HUB_OFFLINE": "1", "HF_DATASETS_OFFLINE": "1"}
-    page = (ROOT / "docs/recipes.md").read_text()
+    page = (ROOT / "docs" / name).read_text()
     output = ""
     for language, code in re.findall(r"^```(\w*)\n(.*?)^```$", page, re.M | re.S):
         if language == "text":
             assert output.endswith(code)
+            continue
+        if re.search(r"^from (trl|transformers) import", code, re.M):
+            compile(code, name, "exec")
             continue
         done = subprocess.run(
             [*SHELLS[language], code],
@@ -43,6 +47,13 @@ def folder(tmp_path_factory):
         assert done.returncode == 0, code + said
         # A pipeline's status hides an error in any command but its last.
         assert not re.search("warn|error|deprecat", said, re.I), code + said
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Runs the recipes, and returns the folder that they leave behind."""
+    folder = tmp_path_factory.mktemp("recipes")
+    run_page("recipes.md", folder)
     return folder
 
 
@@ -77,12 +88,16 @@ def test_each_model_is_right_down_to_its_own_depth(folder):
     assert "10,1.0,0.0" in table
 
 
-def test_the_split_does_not_leak(folder):
-    train, test = (
-        {record["fingerprint"] for record in records(folder / name)}
-        for name in ("train.ndjson", "test.ndjson")
-    )
-    assert train and test and train.isdisjoint(test)
+def test_the_training_page_ends_in_a_report_by_model_and_depth(tmp_path, command):
+    # These stand in for the replies of the page's two models.
+    with open(tmp_path / "replies.ndjson", "w") as replies:
+        for case in command("generate", "-n", "48", "--rounds", "1-8"):
+            for model, reply in ("base", "No."), ("sft", candymill.solution(case["board"])):
+                print(json.dumps(case | {"model": model, "reply": reply}), file=replies)
+    run_page("training.md", tmp_path)
+    groups = json.loads((tmp_path / "score.json").read_text())["graded"]["by_group"]
+    assert [(group["correct"], len(group["by_rounds"])) for group in groups] == [(0, 8), (48, 8)]
+    assert (tmp_path / "score.html").exists()
 
 
 def test_dataframes_read_a_folder_of_shards_without_its_notes(tmp_path):

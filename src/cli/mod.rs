@@ -28,6 +28,7 @@ mod show;
 mod spark;
 mod stats;
 mod swaps;
+mod tasks;
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
@@ -59,6 +60,7 @@ Examples:
   candymill generate -n 1000 --rounds 1-10 -o boards.ndjson
   candymill run boards.ndjson -o stable.ndjson --stats stats.json
   candymill show boards.ndjson --line 3
+  candymill tasks -n 10000 -o set/
   candymill stats stats.json --html report.html"
 )]
 struct Cli {
@@ -70,6 +72,7 @@ struct Cli {
 enum Command {
     Run(run::RunArgs),
     Generate(generate::GenerateArgs),
+    Tasks(tasks::TasksArgs),
     Check(check::CheckArgs),
     Swaps(swaps::SwapsArgs),
     Play(play::PlayArgs),
@@ -136,6 +139,7 @@ fn execute(command: Command) -> Result<u8, Failure> {
         Command::Check(check) => return check.execute(),
         Command::Run(run) => run.execute()?,
         Command::Generate(generate) => generate.execute()?,
+        Command::Tasks(tasks) => tasks.execute()?,
         Command::Show(show) => show.execute()?,
         Command::Stats(stats) => stats.execute()?,
         Command::Bench(bench) => bench.execute()?,

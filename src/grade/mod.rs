@@ -86,6 +86,32 @@ impl fmt::Display for Difference {
     }
 }
 
+/// How much closer a wrong answer comes to the stable board than a lazy answer does. Counting right
+/// cells alone would reward a copy of the input, since most cells of most boards never change.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct PartialCredit {
+    /// The answer's right cells, less those of the better lazy answer.
+    gained: usize,
+    /// The wrong cells of the better lazy answer.
+    possible: usize,
+}
+
+impl PartialCredit {
+    /// Compares three boards of one size. The lazy answers are the input, and a board that is empty
+    /// but for its holes.
+    pub fn new(input: &Grid, stable: &Grid, answer: &Grid) -> Self {
+        let wrong =
+            |board: &Grid| board.cells.iter().zip(&stable.cells).filter(|(a, b)| a != b).count();
+        let possible = wrong(input).min(stable.candies());
+        Self { gained: possible.saturating_sub(wrong(answer)), possible }
+    }
+
+    /// Returns a score that is at least 0 and under a half.
+    pub fn score(self) -> f64 {
+        0.5 * self.gained as f64 / self.possible.max(1) as f64
+    }
+}
+
 /// The likely cause of a wrong answer that has the right size. An answer gets the first variant
 /// that fits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -335,6 +335,8 @@ pub enum PathError {
         "{part} belongs to a corpus that this command did not write; remove that corpus, or write to another folder"
     )]
     OtherCorpus { part: String },
+    #[error("{folder} is not empty: it has {entry}; write to a new or empty folder")]
+    NotEmpty { folder: String, entry: String },
     #[error("the output {output} is named like a part of the corpus; give it another name")]
     NamedLikePart { output: String },
     #[error(

@@ -127,11 +127,14 @@ impl Column {
         self.define(1);
     }
 
-    /// Adds a row to a leaf of text that is in no list.
+    /// Adds a row to a leaf of text. If the leaf is in a list, the row's list has this one item.
     pub fn push_text(&mut self, text: &[u8]) {
         let Values::Bytes(values) = &mut self.values else { unreachable!("not a text column") };
         values.push(text.into());
         self.define(1);
+        if self.leaf.max_rep_level() > 0 {
+            self.repetitions.push(0);
+        }
     }
 
     /// Adds the definition levels of `count` values that are not null.

@@ -7,12 +7,14 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use parquet::errors::Result;
 use parquet::file::metadata::KeyValue;
 use parquet::schema::types::TypePtr;
 use polars_arrow_format::ipc::planus::{Builder, ReadAsRoot};
 use polars_arrow_format::ipc::{self as arrow, MessageHeader};
 use serde_json::{Value, json};
 
+use super::file::damage;
 use super::schema::Content;
 
 const ARROW_KEY: &str = "ARROW:schema";
@@ -84,16 +86,18 @@ impl Notes {
         if let Some(RangeIndex { name, .. }) = &self.range_index {
             return Some(format!("the pandas index `{name}`"));
         }
-        // The order of categories is that of the column's dictionary, which is rebuilt. polars also
-        // notes the order of its enums in the field.
-        let depends_on_dictionary = |field: &&arrow::Field| {
-            let mut keys = field.custom_metadata.iter().flatten().flat_map(|entry| &entry.key);
-            field.dictionary.as_ref().is_some_and(|dictionary| dictionary.is_ordered)
-                && !keys.any(|key| key.starts_with("_PL_ENUM"))
-        };
-        let name = self.arrow.iter().find(depends_on_dictionary)?.name.as_ref()?;
+        let name = self.arrow.iter().find(|field| has_ordered_dictionary(field))?.name.as_ref()?;
         Some(format!("the order of the categories of `{name}`"))
     }
+}
+
+/// Whether a field, or one inside it, has categories whose order only its dictionary records. That
+/// is rebuilt when rows are dropped. polars also notes the order of its enums in the field.
+fn has_ordered_dictionary(field: &arrow::Field) -> bool {
+    let mut keys = field.custom_metadata.iter().flatten().flat_map(|entry| &entry.key);
+    let is_ordered = field.dictionary.as_ref().is_some_and(|dictionary| dictionary.is_ordered);
+    (is_ordered && !keys.any(|key| key.starts_with("_PL_ENUM")))
+        || field.children.iter().flatten().any(has_ordered_dictionary)
 }
 
 /// How an output's columns differ from its input's.
@@ -106,13 +110,21 @@ pub struct Changes<'a> {
 }
 
 impl Changes<'_> {
-    /// Returns the output's metadata. A schema that cannot be updated is left out.
-    pub fn apply(&self, entries: &[KeyValue]) -> Vec<KeyValue> {
+    /// Returns the output's metadata. A schema that does not describe the input's columns is left
+    /// out. Fails if Arrow's cannot be read, since it may be the only record of some types.
+    pub fn apply(&self, entries: &[KeyValue]) -> Result<Vec<KeyValue>> {
+        let arrow =
+            entries.iter().find(|entry| entry.key == ARROW_KEY).and_then(|it| it.value.as_ref());
+        if arrow.is_some_and(|text| decode_arrow(text).is_none()) {
+            return Err(damage(
+                "its Arrow schema cannot be read; write NDJSON, which does not need it",
+            ));
+        }
         let updated = |KeyValue { key, value }: &KeyValue| match value {
             Some(value) => Some(KeyValue::new(key.clone(), self.update(key, value)?)),
             None => Some(KeyValue::new(key.clone(), None)),
         };
-        entries.iter().filter_map(updated).collect()
+        Ok(entries.iter().filter_map(updated).collect())
     }
 
     fn update(&self, key: &str, value: &str) -> Option<String> {
@@ -153,7 +165,7 @@ impl Changes<'_> {
                         .try_fold(column, |field, &step| field.children.as_ref()?.get(step))?
                         .clone()
                 }
-                Content::Unsigned | Content::Matrix => return None,
+                Content::Unsigned | Content::Matrix | Content::Messages => return None,
             };
             Some(arrow::Field { name: Some(name.into()), nullable: true, ..field })
         })?);
@@ -179,7 +191,7 @@ impl Changes<'_> {
                 Content::Like(boards) => {
                     boards.path.iter().fold(&own, |kind, &step| &kind["fields"][step]["type"])
                 }
-                Content::Unsigned | Content::Matrix => return None,
+                Content::Unsigned | Content::Matrix | Content::Messages => return None,
             };
             Some(json!({"name": name, "type": kind, "nullable": true, "metadata": {}}))
         })?;

@@ -9,7 +9,7 @@
 //!
 //! - Any command can read them as lines of JSON, from [`JsonRows`].
 //! - `run` can write Parquet too. It then encodes only the [`BoardColumn`], and a [`Writer`] copies
-//!   the other chunks as they are. `generate` writes new files in the same way.
+//!   the other chunks as they are. `generate` and `tasks` write new files in the same way.
 
 mod boards;
 mod column;
@@ -24,4 +24,4 @@ pub use column::{Chunk, ChunkWriter, Column};
 pub use file::{ParquetFile, guarded};
 pub use json::{JsonRows, RowWriter, Rows};
 pub use schema::{Content, Schema};
-pub use writer::{RowGroup, Writer, internal_error};
+pub use writer::{RowGroup, RowGroupBuilder, Writer, internal_error};

@@ -7,7 +7,7 @@ use parquet::errors::Result;
 use parquet::file::metadata::KeyValue;
 use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor, Type, TypePtr};
 
-use super::boards::BoardColumn;
+use super::boards::{BoardColumn, count_leaves};
 use super::file::ParquetFile;
 use super::metadata::{Changes, Notes, RangeIndex};
 
@@ -20,6 +20,8 @@ pub enum Content<'a> {
     Text,
     /// A list of rows of 32-bit integers.
     Matrix,
+    /// A list of chat messages, with a leaf of text for `role` and then one for `content`.
+    Messages,
     /// The same type as the input's boards.
     Like(&'a BoardColumn),
 }
@@ -40,6 +42,15 @@ impl Content<'_> {
                 let row =
                     list("element", item_group(leaf("element", PhysicalType::INT32, None)?)?)?;
                 list(name, item_group(row)?)
+            }
+            Self::Messages => {
+                let fields =
+                    vec![Self::Text.to_parquet("role")?, Self::Text.to_parquet("content")?];
+                let message = Type::group_type_builder("element").with_fields(fields);
+                list(
+                    name,
+                    item_group(message.with_repetition(Repetition::OPTIONAL).build()?.into())?,
+                )
             }
             Self::Like(BoardColumn { node, .. }) if node.is_group() => {
                 list(name, Arc::clone(&node.get_fields()[0]))
@@ -69,8 +80,8 @@ pub struct Schema {
     pub(super) metadata: Option<Vec<KeyValue>>,
     /// The number of rows in the input.
     input_rows: i64,
-    /// The number of new columns. Each has one leaf.
-    added: usize,
+    /// The number of leaves in the input's columns, after which those of the new columns follow.
+    kept_leaves: usize,
 }
 
 impl Schema {
@@ -85,8 +96,10 @@ impl Schema {
             let own = file.schema().root_schema().get_fields();
             columns.extend(kept.iter().map(|&index| Arc::clone(&own[index])));
             let entries = file.metadata().file_metadata().key_value_metadata();
-            metadata = entries.map(|entries| Changes { own, kept, added }.apply(entries));
+            metadata =
+                entries.map(|entries| Changes { own, kept, added }.apply(entries)).transpose()?;
         }
+        let kept_leaves = columns.iter().map(count_leaves).sum();
         for (name, content) in added {
             columns.push(content.to_parquet(name)?);
         }
@@ -96,7 +109,7 @@ impl Schema {
             descriptor: SchemaDescriptor::new(root.into()),
             metadata,
             input_rows,
-            added: added.len(),
+            kept_leaves,
         })
     }
 
@@ -116,9 +129,8 @@ impl Schema {
         Some(format!("the column `{}` has another type or place", column.name()))
     }
 
-    /// Returns the leaf of each new column, in order.
+    /// Returns the leaves of the new columns, in order.
     pub fn added_leaves(&self) -> &[ColumnDescPtr] {
-        let leaves = self.descriptor.columns();
-        &leaves[leaves.len() - self.added..]
+        &self.descriptor.columns()[self.kept_leaves..]
     }
 }

@@ -1,14 +1,15 @@
-//! Joins the row groups that worker threads have encoded into one Parquet file.
+//! Builds row groups on worker threads, and joins them into one Parquet file.
 
 use std::mem::take;
 use std::sync::Arc;
 
 use candymill_base::error::Error;
+use parquet::basic::Compression;
 use parquet::errors::{ParquetError, Result};
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 
-use super::column::Chunk;
+use super::column::{Chunk, ChunkWriter, Column};
 use super::file::ParquetFile;
 use super::schema::Schema;
 
@@ -19,6 +20,47 @@ pub struct RowGroup {
     pub input: Option<Arc<ParquetFile>>,
     /// A chunk for each leaf of the schema, or none at all if the group has no rows.
     pub chunks: Vec<Chunk>,
+}
+
+/// About how many cells and bytes of text are encoded at a time.
+const SLICE_SIZE: usize = 64 << 10;
+
+/// Encodes a row group that has no input, a row at a time.
+pub struct RowGroupBuilder {
+    schema: Arc<Schema>,
+    writers: Vec<ChunkWriter>,
+    next_leaf: usize,
+    unflushed_size: usize,
+}
+
+impl RowGroupBuilder {
+    pub fn new(schema: Arc<Schema>, compression: Compression) -> Self {
+        let leaves = schema.added_leaves().iter();
+        let writers = leaves.map(|leaf| ChunkWriter::new(Arc::clone(leaf), compression)).collect();
+        Self { schema, writers, next_leaf: 0, unflushed_size: 0 }
+    }
+
+    /// Returns the leaf that takes the row's next value. A row has one for each leaf of the schema.
+    pub fn next_leaf(&mut self) -> &mut Column {
+        self.next_leaf += 1;
+        &mut self.writers[self.next_leaf - 1].column
+    }
+
+    /// Ends a row that has about `size` cells and bytes of text.
+    pub fn end_row(&mut self, size: usize) -> Result<(), Error> {
+        self.next_leaf = 0;
+        self.unflushed_size += size;
+        if self.unflushed_size < SLICE_SIZE {
+            return Ok(());
+        }
+        self.unflushed_size = 0;
+        self.writers.iter_mut().try_for_each(ChunkWriter::flush).map_err(internal_error)
+    }
+
+    pub fn finish(self) -> Result<RowGroup, Error> {
+        let chunks = self.writers.into_iter().map(ChunkWriter::finish).collect::<Result<_>>();
+        Ok(RowGroup { schema: self.schema, input: None, chunks: chunks.map_err(internal_error)? })
+    }
 }
 
 /// Makes the bytes of a Parquet file, a row group at a time.

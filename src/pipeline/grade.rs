@@ -15,7 +15,7 @@ use super::options::{Conflict, Options};
 use crate::Board;
 use crate::buffer::Buffer;
 use crate::grade::reply::{Reader, Rule};
-use crate::grade::{Difference, Explainer, Mistake, Reason};
+use crate::grade::{Difference, Explainer, Mistake, PartialCredit, Reason};
 use crate::json::message::{self, Reply};
 use crate::json::{Form, Layout, Record, RecordError, Scratch, grid_from_rows};
 
@@ -33,6 +33,25 @@ pub struct Grade {
     /// The kind of mistake, such as `stopped_early`, if `reason` is `cell`. Otherwise it equals
     /// `reason`.
     pub mistake: &'static str,
+    credit: PartialCredit,
+}
+
+impl Grade {
+    /// Returns a reward with partial credit: 1 for a right answer, and 0 for one that is unreadable
+    /// or has another size.
+    ///
+    /// Any other answer gets half of `(m - b) / (cells - b)`, and at least 0. Here `m` counts its
+    /// right cells, and `b` those of the better of two lazy answers: the input, and an empty board.
+    ///
+    /// ```
+    /// let reply = "<answer>[[0, 0, 0], [1, 2, 4]]</answer>";
+    /// let grade = candymill::grade(&[[1, 2, 3], [4, 4, 4]], reply, &Default::default())?;
+    /// assert_eq!(grade.score(), 0.5 * (5.0 - 3.0) / (6.0 - 3.0));
+    /// # Ok::<(), candymill::Error>(())
+    /// ```
+    pub fn score(&self) -> f64 {
+        if self.correct { 1.0 } else { self.credit.score() }
+    }
 }
 
 /// Grades a model's reply to a board, whose rows are given from the top. Only the options `values`,
@@ -117,7 +136,12 @@ fn grade_with<R: AsRef<[i64]>>(
     let grading = Grading { extract: Some(rule), explain: true };
     grader.solve(&mut solver, &options.layout(), options, grading);
     let verdict = judge(&mut grader, &mut solver, options, grading);
+    let credit = match verdict.reason {
+        Reason::Cell => PartialCredit::new(&grid, solver.grid(), grader.answer.grid()),
+        _ => PartialCredit::default(),
+    };
     Ok(Grade {
+        credit,
         correct: verdict.reason == Reason::Ok,
         reason: verdict.reason.name(),
         mistake: verdict.label(),

@@ -34,7 +34,7 @@ pub use corpus::CorpusParts;
 use job::{Progress, ShardJobs, Weights};
 pub use journal::Journal;
 use plan::refuse_other_forms;
-pub use plan::{Plan, Shard, leftovers, refuse_clashes};
+pub use plan::{Plan, Shard, leftovers, part_path, refuse_clashes};
 
 use crate::io::WindowBudget;
 use crate::pipeline::records::add_run_info;

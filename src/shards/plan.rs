@@ -201,7 +201,7 @@ impl Shard {
 const PART_SUFFIX: &str = "-00000-of-00000";
 
 /// Returns the path of one part of `whole`, such as `a-00000-of-00016.ndjson` for `a.ndjson`.
-pub(super) fn part_path(whole: &Path, index: u32, parts: u32) -> PathBuf {
+pub fn part_path(whole: &Path, index: u32, parts: u32) -> PathBuf {
     let mut stem = OsString::from(uncompressed_name(whole).file_stem().unwrap_or_default());
     stem.push(format!("-{index:05}-of-{parts:05}"));
     with_stem(whole, stem)

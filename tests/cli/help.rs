@@ -3,8 +3,8 @@
 
 use crate::sandbox::{Sandbox, assert_says, exits, finish};
 
-const COMMANDS: [&str; 9] =
-    ["run", "swaps", "play", "generate", "check", "show", "stats", "bench", "completions"];
+const COMMANDS: [&str; 10] =
+    ["run", "swaps", "play", "generate", "tasks", "check", "show", "stats", "bench", "completions"];
 
 #[test]
 fn every_help_ends_with_examples() {

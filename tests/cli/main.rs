@@ -18,10 +18,9 @@ mod input_formats;
 mod levels;
 #[cfg(unix)]
 mod manual;
+mod parquet;
 #[cfg(unix)]
 mod path_aliases;
-
-mod parquet;
 mod pictures;
 mod play;
 mod reruns;
@@ -32,5 +31,6 @@ mod score_guards;
 mod shards;
 mod spark;
 mod stats;
+mod tasks;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod unreliable_storage;

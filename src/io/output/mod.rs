@@ -8,6 +8,7 @@
 //! output, such as that of `--rejects` or `--stats`, and is compressed here. A *shard* is one
 //! input's own results file in an output folder.
 
+mod folder;
 pub mod signals;
 pub mod staging;
 
@@ -17,6 +18,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use candymill_base::error::{Error, Result};
+pub use folder::StagedFolder;
 use staging::write_origin;
 pub use staging::{StagedFile, Staging, commit_all, read_origin, relative_origin};
 

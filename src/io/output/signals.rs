@@ -5,10 +5,10 @@
 //! interrupted, such as a series of renames, only has to [`hold`] that lock.
 
 use std::collections::BTreeSet;
-use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::{fs, io};
 
 /// The locked set of the temporary files that a signal would remove.
 pub type Temporaries = MutexGuard<'static, BTreeSet<PathBuf>>;
@@ -28,12 +28,15 @@ pub fn hold() -> Temporaries {
     let temporaries = TEMPORARIES.lock().unwrap_or_else(PoisonError::into_inner);
     let signal = RECEIVED.load(Ordering::SeqCst) as i32;
     if signal != 0 {
-        for path in temporaries.iter() {
-            std::fs::remove_file(path).ok();
-        }
+        temporaries.iter().for_each(|path| remove(path));
         die_of(signal);
     }
     temporaries
+}
+
+/// Removes a temporary file, or a temporary folder with all that it holds.
+pub fn remove(temporary: &Path) {
+    fs::remove_file(temporary).or_else(|_| fs::remove_dir_all(temporary)).ok();
 }
 
 /// Starts the thread that watches for signals, unless that has been done. Fails if the handlers or
@@ -88,7 +91,7 @@ fn fatal_signals() -> Vec<i32> {
 /// `/proc` to tell.
 #[cfg(unix)]
 fn ignored_signals() -> Option<u128> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let status = fs::read_to_string("/proc/self/status").ok()?;
     let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"))?;
     u128::from_str_radix(mask.trim(), 16).ok()
 }

@@ -277,8 +277,8 @@ pub fn parse_temporary_name(name: &OsStr) -> Option<(&str, &str)> {
     name.to_str()?.strip_prefix(PREFIX)?.strip_suffix(SUFFIX)?.split_once('-')
 }
 
-/// The path of a temporary file, which is removed when this is dropped or a signal ends the
-/// process.
+/// The path of a temporary file or folder, which is removed when this is dropped or a signal ends
+/// the process.
 pub struct TempFile(pub PathBuf);
 
 impl TempFile {
@@ -287,9 +287,15 @@ impl TempFile {
         Self::register(|| Ok((platform::create_new(&path, false)?, path)))
     }
 
+    /// Creates a temporary folder in `parent`. Fails if that cannot be written.
+    pub(super) fn create_folder(parent: &Path) -> io::Result<Self> {
+        let path = parent.join(format!("{PREFIX}{}{SUFFIX}", random_name()));
+        Ok(Self::register(|| Ok((fs::create_dir(&path)?, path)))?.1)
+    }
+
     /// Calls `make` to create a file, and registers it for removal. Signals wait meanwhile, so none
     /// can leave the file behind.
-    fn register(make: impl FnOnce() -> io::Result<(File, PathBuf)>) -> io::Result<(File, Self)> {
+    fn register<T>(make: impl FnOnce() -> io::Result<(T, PathBuf)>) -> io::Result<(T, Self)> {
         signals::watch()?;
         let mut temporaries = signals::hold();
         let (file, path) = make()?;
@@ -301,7 +307,7 @@ impl TempFile {
 impl Drop for TempFile {
     fn drop(&mut self) {
         if signals::hold().remove(&self.0) {
-            std::fs::remove_file(&self.0).ok();
+            signals::remove(&self.0);
         }
     }
 }

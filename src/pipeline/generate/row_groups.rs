@@ -1,7 +1,6 @@
 //! Writes generated boards as Parquet, with a column for each field that their lines would have.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use candymill_base::error::Result;
 use candymill_board::CellValues;
@@ -9,7 +8,7 @@ use parquet::basic::Compression;
 
 use super::{Generate, LineWriter, count};
 use crate::Corpus;
-use crate::parquet::{ChunkWriter, Content, RowGroup, Schema, internal_error};
+use crate::parquet::{Content, RowGroup, RowGroupBuilder, Schema, internal_error};
 use crate::stats::Tally;
 
 /// The most cells that a row group should have. That is about 50,000 boards of 9x9.
@@ -18,9 +17,6 @@ const GROUP_CELLS: u64 = 4 << 20;
 /// The number of row groups that a corpus of deep boards has at least, so that it keeps all cores
 /// busy however small it is.
 const MIN_DEEP_GROUPS: u64 = 64;
-
-/// About how many cells are encoded at a time.
-const SLICE_CELLS: usize = 64 << 10;
 
 /// Returns the number of boards in each of a corpus's row groups.
 pub fn boards_per_group(corpus: &Corpus) -> u64 {
@@ -51,37 +47,32 @@ pub fn encode(
     numbers: Range<u64>,
     mut tally: Option<&mut Tally>,
 ) -> Result<RowGroup> {
-    let schema = Arc::new(schema(corpus)?);
-    let leaves = schema.added_leaves().iter();
-    let mut writers =
-        Vec::from_iter(leaves.map(|leaf| ChunkWriter::new(Arc::clone(leaf), Compression::SNAPPY)));
-    let mut unflushed_cells = 0;
+    let mut group = RowGroupBuilder::new(schema(corpus)?.into(), Compression::SNAPPY);
     for number in numbers {
         let id = corpus.start + number;
         let board = generator.generate(spec, id).map_err(|error| error.into_error(work.naming))?;
-        let mut columns = writers.iter_mut().map(|writer| &mut writer.column);
-        let mut column = || columns.next().expect("the schema has the same columns");
-        column().push_integer(id);
-        column().push_cells(&board.cells, board.cols, CellValues::default());
+        group.next_leaf().push_integer(id);
+        group.next_leaf().push_cells(&board.cells, board.cols, CellValues::default());
         if corpus.answers || tally.is_some() {
             solver.load(board);
             let outcome = solver.stabilize(false);
             count(tally.as_deref_mut(), number, solver.size(), &outcome);
             if corpus.answers {
-                column().push_cells(&solver.grid().cells, board.cols, CellValues::default());
-                column().push_integer(outcome.rounds);
-                column().push_integer(outcome.crushed);
+                group.next_leaf().push_cells(
+                    &solver.grid().cells,
+                    board.cols,
+                    CellValues::default(),
+                );
+                group.next_leaf().push_integer(outcome.rounds);
+                group.next_leaf().push_integer(outcome.crushed);
             }
         }
         if corpus.fingerprint {
-            column().push_text(format!("{:032x}", fingerprinter.fingerprint(board)).as_bytes());
+            group
+                .next_leaf()
+                .push_text(format!("{:032x}", fingerprinter.fingerprint(board)).as_bytes());
         }
-        unflushed_cells += board.cells.len();
-        if unflushed_cells >= SLICE_CELLS {
-            writers.iter_mut().try_for_each(ChunkWriter::flush).map_err(internal_error)?;
-            unflushed_cells = 0;
-        }
+        group.end_row(board.cells.len())?;
     }
-    let chunks = writers.into_iter().map(ChunkWriter::finish).collect::<Result<_, _>>();
-    Ok(RowGroup { chunks: chunks.map_err(internal_error)?, schema, input: None })
+    group.finish()
 }

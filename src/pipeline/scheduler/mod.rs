@@ -119,7 +119,8 @@ pub fn thread_count(wanted: usize) -> usize {
     threads.min(MAX_THREADS)
 }
 
-fn start_pool(threads: usize) -> Result<ThreadPool> {
+/// Starts a pool of this many threads. Fails if the operating system refuses one.
+pub fn start_pool(threads: usize) -> Result<ThreadPool> {
     ThreadPoolBuilder::new().num_threads(threads).build().map_err(Error::cannot_start_thread)
 }
 

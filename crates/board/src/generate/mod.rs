@@ -28,6 +28,9 @@ use crate::{Grid, MAX_CANDY, MAX_SIDE, Solver};
 /// cascade.
 const RANDOM_CELLS: usize = 16_384;
 
+/// The work that the search for one board of a corpus may do, which lasts a few seconds.
+pub const FULL_EFFORT: usize = 200_000_000;
+
 /// The settings that decide which boards a corpus has. Each board draws its own value from each
 /// range.
 #[derive(Clone, Debug)]
@@ -71,12 +74,7 @@ impl CorpusSpec {
         }
         let Some(rounds) = &self.rounds else { return Ok(()) };
         let (rows, cols) = (*self.rows.start(), *self.cols.start());
-        let max = match (rows, cols) {
-            (..3, ..3) => 0,
-            // Nothing can fall in a single row.
-            (1, _) => 1,
-            _ => rows * cols / 3,
-        };
+        let max = max_rounds(rows, cols);
         if *rounds.end() > max {
             return Err(CorpusError::TooManyRounds { rows, cols, rounds: *rounds.end(), max });
         }
@@ -85,6 +83,16 @@ impl CorpusSpec {
             return Err(CorpusError::OneColor);
         }
         Ok(())
+    }
+}
+
+/// Returns an upper bound on the depth of a board of this size.
+pub fn max_rounds(rows: u32, cols: u32) -> u32 {
+    match (rows, cols) {
+        (..3, ..3) => 0,
+        // Nothing can fall in a single row.
+        (1, _) => 1,
+        _ => rows * cols / 3,
     }
 }
 
@@ -122,21 +130,31 @@ impl BoardGenerator {
         let rows = random.within(&corpus.rows) as usize;
         let cols = random.within(&corpus.cols) as usize;
         let colors = random.within(&corpus.colors);
-        self.grid.reset(rows, cols);
-        match corpus.rounds.as_ref().map(|rounds| random.within(rounds)) {
-            None => self.fill_at_random(colors, random),
-            Some(0) => fill::without_runs(&mut self.grid, colors, random),
-            Some(rounds) => {
-                let target = Target { rows, cols, colors, rounds: rounds as usize };
-                if self.search(target, random).is_err() {
-                    self.search_again(corpus, id, target, random)?;
-                }
+        if let Some(rounds) = &corpus.rounds {
+            let target = Target { rows, cols, colors, rounds: random.within(rounds) as usize };
+            if self.find(target, FULL_EFFORT, random).is_none() {
+                self.search_again(corpus, id, target, random)?;
             }
+        } else {
+            self.grid.reset(rows, cols);
+            self.fill_at_random(colors, random);
         }
         if let Some(max_value) = corpus.max_value {
             self.relabel(max_value, random);
         }
         Ok(&self.grid)
+    }
+
+    /// Searches for a board that meets `target`, and gives up once it has spent `effort`. The target
+    /// must be one that a valid [`CorpusSpec`] allows.
+    pub fn find(&mut self, target: Target, effort: usize, random: &mut Rng) -> Option<&Grid> {
+        self.grid.reset(target.rows, target.cols);
+        if target.rounds == 0 {
+            fill::without_runs(&mut self.grid, target.colors, random);
+        } else {
+            self.search(target, &mut Budget(effort), random).ok()?;
+        }
+        Some(&self.grid)
     }
 
     /// Repeats a failed search with the most rows, columns and colours that the corpus allows,
@@ -150,8 +168,7 @@ impl BoardGenerator {
     ) -> Result<(), CorpusError> {
         let (rows, cols) = (*corpus.rows.end() as usize, *corpus.cols.end() as usize);
         let target = Target { rows, cols, colors: *corpus.colors.end(), ..failed };
-        self.grid.reset(rows, cols);
-        if target == failed || self.search(target, random).is_err() {
+        if target == failed || self.find(target, FULL_EFFORT, random).is_none() {
             return Err(CorpusError::GaveUp { id, target });
         }
         Ok(())
@@ -163,8 +180,12 @@ impl BoardGenerator {
 
     /// Fills the grid with a board of the target depth, or gives up when the budget is spent.
     /// Random boards look the most natural, so each attempt tries a few before it builds a cascade.
-    fn search(&mut self, target: Target, random: &mut Rng) -> Result<(), GaveUp> {
-        let budget = &mut Budget::new();
+    fn search(
+        &mut self,
+        target: Target,
+        budget: &mut Budget,
+        random: &mut Rng,
+    ) -> Result<(), GaveUp> {
         for attempt in 0.. {
             // With one colour there is only one board, which is tried however large it is.
             for _ in 0..(RANDOM_CELLS / target.cells()).max(usize::from(target.colors == 1)) {
@@ -209,10 +230,14 @@ impl BoardGenerator {
 /// The size, number of colours and depth that were drawn for one board.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Target {
-    rows: usize,
-    cols: usize,
-    colors: u32,
-    rounds: usize,
+    /// The number of rows.
+    pub rows: usize,
+    /// The number of columns.
+    pub cols: usize,
+    /// The number of colours.
+    pub colors: u32,
+    /// The depth.
+    pub rounds: usize,
 }
 
 impl Target {
@@ -229,11 +254,6 @@ struct GaveUp;
 struct Budget(usize);
 
 impl Budget {
-    /// Returns the budget for one board, which lasts a few seconds.
-    fn new() -> Self {
-        Self(200_000_000)
-    }
-
     fn spend(&mut self, effort: usize) -> Result<(), GaveUp> {
         self.0 = self.0.saturating_sub(effort);
         if self.0 > 0 { Ok(()) } else { Err(GaveUp) }
