@@ -23,7 +23,7 @@ number of rounds equally often, and a board's size is drawn from those with room
 Examples:
   candymill tasks -o set/
   candymill tasks -n 200000 --rows 4-10 --cols 4-10 --rounds 1-15 -o set/
-  candymill tasks -n 600 --rounds 9-20 --rows 9 --cols 9 --split test=100 --format ndjson -o hard/")]
+  candymill tasks -n 600 --rows 9 --cols 9 --rounds 9-20 --split test=100 -o hard/")]
 pub struct TasksArgs {
     /// Write to FOLDER, which must be new or empty, and appears whole or not at all
     #[arg(short, long, value_name = "FOLDER/")]

@@ -337,6 +337,10 @@ pub enum PathError {
     OtherCorpus { part: String },
     #[error("{folder} is not empty: it has {entry}; write to a new or empty folder")]
     NotEmpty { folder: String, entry: String },
+    #[error(
+        "{temporary} belongs to a run that is still writing that folder, or was killed; if none is running, remove it"
+    )]
+    Unfinished { temporary: String },
     #[error("the output {output} is named like a part of the corpus; give it another name")]
     NamedLikePart { output: String },
     #[error(

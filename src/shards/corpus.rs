@@ -20,11 +20,16 @@ use crate::pipeline::scheduler::{Jobs, run_many, thread_count};
 use crate::pipeline::{Sink, Totals};
 use crate::stats::Stats;
 
+/// The start of each part's name.
+const STEM: &str = "boards";
+
 /// The files into which a corpus is divided.
 pub struct CorpusParts {
     folder: PathBuf,
     /// The path that the corpus would have as one file, from which the parts' names are made.
     whole: PathBuf,
+    /// The real path of `whole`, without its extensions.
+    real_stem: PathBuf,
     parts: u32,
     boards: u64,
     /// A hash of all that determines the files. It is stored with each, as a shard's origin is.
@@ -44,7 +49,8 @@ impl CorpusParts {
         let settings = format!("{:?}", (Corpus { threads: 0, ..corpus.clone() }, extension, parts));
         let plan = Self {
             folder: folder.into(),
-            whole: folder.join(format!("boards.{extension}")),
+            whole: folder.join(format!("{STEM}.{extension}")),
+            real_stem: resolved(folder).join(STEM),
             parts,
             boards: corpus.count,
             origin: format!("corpus-{:032x}", XxHash3_128::oneshot(settings.as_bytes())),
@@ -76,7 +82,7 @@ impl CorpusParts {
     /// Whether a real path is that of a part in this folder, in any format and any number of parts.
     fn is_named_like_a_part(&self, path: &Path) -> bool {
         let stem = |path: &Path| uncompressed_name(path).with_extension("");
-        parse_part_path(path).is_some_and(|(whole, _)| stem(&whole) == stem(&resolved(&self.whole)))
+        parse_part_path(path).is_some_and(|(whole, _)| stem(&whole) == self.real_stem)
     }
 
     /// Fails if the folder has parts that another command wrote. They would be lost, or else be

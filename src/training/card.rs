@@ -27,6 +27,7 @@ pub struct Card<'a> {
 struct Row {
     rows: Summary,
     cols: Summary,
+    cells: Summary,
     prompt_lengths: Summary,
     completion_lengths: Summary,
 }
@@ -86,6 +87,7 @@ impl<'a> Card<'a> {
         let row = self.rows.entry((split, task.rounds)).or_default();
         row.rows.add(task.board.rows);
         row.cols.add(task.board.cols);
+        row.cells.add(task.board.cells.len());
         row.prompt_lengths.add(prompt);
         row.completion_lengths.add(completion);
         // The best example is small, and has two rounds. It comes from the last split to be

@@ -14,6 +14,7 @@ mod sampler;
 mod splits;
 pub mod text;
 
+use std::cmp::Reverse;
 use std::fmt::Display;
 use std::ops::{Range, RangeInclusive};
 use std::path::Path;
@@ -73,9 +74,10 @@ impl TrainingSet {
             card: Card::new(self),
             bytes: 0,
         };
-        // A small board has few positions, which a large split would use up if it came first.
+        // A small board has few positions, which a large split would use up if it came first. Of
+        // two equal splits, the one that is listed first is taken to be for training.
         let mut splits = self.splits.divide(self.count);
-        splits.sort_by_key(|split| split.ids.len());
+        splits.sort_by_key(|split| (split.ids.len(), Reverse(split.ids.start)));
         for (index, split) in splits.iter().enumerate() {
             writer.sampler.start_split(index + 1 == splits.len());
             let whole = format!("{}.{}", split.name, self.format.extension());

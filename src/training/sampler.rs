@@ -15,6 +15,7 @@ use candymill_base::random::Rng;
 use candymill_base::text::counted;
 use candymill_board::generate::{BoardGenerator, CorpusError, FULL_EFFORT, Target, max_rounds};
 use candymill_board::{Fingerprinter, Grid, Rounds, Solver};
+use indicatif::HumanCount;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use twox_hash::XxHash3_128;
@@ -156,11 +157,12 @@ impl<'a> Sampler<'a> {
         let [count_name, rows, cols, colors] =
             ["count", "rows", "cols", "colors"].map(self.set.naming);
         Err(Error::Request(format!(
-            "too few different boards take {}: after {}, nearly every new one repeats an earlier \
-             one or leads to a position of another split; lower {count_name}, or raise {rows}, \
-             {cols} or {colors}",
+            "too few different boards take {}: after {} of the {} or so that the set needs, nearly \
+             every new one repeats an earlier one or leads to a position of another split; \
+             lower {count_name}, or raise {rows}, {cols} or {colors}",
             counted(task.rounds.into(), "round"),
-            counted(count.accepted, "task"),
+            HumanCount(count.accepted),
+            HumanCount(u64::from(self.set.count).div_ceil(self.set.rounds.clone().count() as u64)),
         )))
     }
 }

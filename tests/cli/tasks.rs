@@ -165,7 +165,7 @@ fn the_card_describes_the_set_and_has_the_command_that_makes_it() {
     let row = card.lines().find(|line| line.starts_with("| `no` | 3 | 5 | 4 | ")).expect(&card);
     assert!(row.ends_with(&format!("| {mean} | {longest} |")), "{row}");
 
-    let command = card.lines().find_map(|line| line.strip_prefix("candymill ")).unwrap();
+    let command = card.split_once("```sh\ncandymill ").unwrap().1.lines().next().unwrap();
     sandbox.exits(0, command, "");
     assert_eq!(sandbox.tree("FOLDER"), sandbox.tree("set"));
 }
@@ -175,7 +175,7 @@ fn a_request_that_cannot_be_met_writes_nothing() {
     for (flags, message) in [
         (
             "-n 100000 --rows 3 --cols 3 --colors 3 --rounds 1",
-            "too few different boards take 1 round",
+            "of the 100,000 or so that the set needs",
         ),
         ("--rounds 1-28", "a 9x9 board cannot take 28 rounds"),
         ("--rows 0-5", "--rows must be from 1"),

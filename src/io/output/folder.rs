@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use candymill_base::error::{Error, Result};
 
-use super::staging::TempFile;
+use super::staging::{TempFile, has_temporary_name};
 use super::{Destination, Output, Staging, commit, signals};
 use crate::io::paths::{PathError, folder_of, resolved};
 
@@ -45,6 +45,10 @@ impl StagedFolder {
         };
         let others = entries.flatten().filter(|entry| entry.path() != self.temporary.0);
         let Some(entry) = others.map(|entry| entry.file_name()).min() else { return Ok(()) };
+        if has_temporary_name(&entry) {
+            let temporary = self.name.join(entry).display().to_string();
+            return Err(PathError::Unfinished { temporary }.into());
+        }
         let (folder, entry) = (self.name.display().to_string(), entry.display().to_string());
         Err(PathError::NotEmpty { folder, entry }.into())
     }
@@ -128,7 +132,8 @@ mod tests {
     fn a_second_run_into_an_empty_folder_is_refused() {
         let top = tempfile::tempdir().unwrap();
         let first = staged(top.path());
-        assert!(StagedFolder::create(top.path()).is_err());
+        let error = StagedFolder::create(top.path()).err().unwrap().to_string();
+        assert!(error.contains("a run that is still writing"), "{error}");
         first.commit().unwrap();
         assert_eq!(count_entries(top.path()), 2);
     }

@@ -271,6 +271,10 @@ pub fn temporary_name(run_name: &str, label: &str) -> String {
     format!("{}{label}{SUFFIX}", run_prefix(run_name))
 }
 
+pub(super) fn has_temporary_name(name: &OsStr) -> bool {
+    name.to_str().is_some_and(|name| name.starts_with(PREFIX) && name.ends_with(SUFFIX))
+}
+
 /// Splits the name of a temporary file into its run and its label. Returns `None` for any other
 /// name.
 pub fn parse_temporary_name(name: &OsStr) -> Option<(&str, &str)> {
