@@ -2,8 +2,8 @@
 //!
 //! A [`Chunk`] holds only whole records, and yields a [`Frame`] for each, which says where the
 //! record is. To *frame* a record is to find its start and end. Either the reader has already done
-//! so, or the chunk is a [`LineRange`] of a file, which the worker reads and frames for itself. A
-//! worker uses the same methods for both.
+//! so, or the chunk is a [`LineRange`] of a file, which the worker frames for itself. A worker uses
+//! the same methods for both.
 
 use std::collections::VecDeque;
 use std::io;
@@ -24,7 +24,7 @@ pub struct Chunk {
     pub content: Content,
     /// How many bytes had been read from all inputs, before decompression, when the chunk was made.
     pub stored_bytes: u64,
-    /// The records' text. For a [`LineRange`] it is empty until [`Self::load`] is called.
+    /// The records' text. For a plain file's [`LineRange`], it is empty until [`Self::load`].
     pub bytes: Buffer,
     /// The length of the longest record that is accepted, in bytes.
     pub(super) limit: usize,
@@ -97,7 +97,13 @@ impl Chunk {
             Content::LineRange(line_range) => {
                 let (location, text, oversized, framing) =
                     line_range.next_record(&self.bytes, self.limit)?;
-                Some(Frame { location, in_archive: false, framing, oversized, text })
+                Some(Frame {
+                    location,
+                    in_archive: line_range.in_archive,
+                    framing,
+                    oversized,
+                    text,
+                })
             }
         }
     }
@@ -165,7 +171,7 @@ impl Chunk {
 pub enum Content {
     /// The reader has read and framed the records.
     Framed(Frames),
-    /// The reader has left both the reading and the framing to a worker.
+    /// The reader has left the framing to a worker and, in a plain file, the reading too.
     LineRange(LineRange),
 }
 
@@ -226,7 +232,7 @@ impl Frame {
     }
 }
 
-/// A range of whole lines in a plain file, which a worker reads and frames for itself.
+/// A range of whole lines, which a worker frames for itself. From a plain file, it also reads them.
 ///
 /// The reader only looks for where the range may end, so it does not learn how many lines the range
 /// has. Locations in the range, and after it, are therefore counted as if all earlier ranges had no
@@ -236,6 +242,7 @@ pub struct LineRange {
     /// The bytes of the file, until they have been read. Dropping this lets the file close.
     unread: Option<FileRange>,
     len: usize,
+    in_archive: bool,
     /// The range's first line, with the number of the record before its first.
     pub start: Location,
     /// The line on which the unframed text starts, with the number of the last record that has been
@@ -250,7 +257,12 @@ pub struct LineRange {
 impl LineRange {
     pub fn new(file_range: FileRange, start: Location) -> Self {
         let len = (file_range.range.end - file_range.range.start) as usize;
-        Self { unread: Some(file_range), len, start, next: start, framed: 0, joined_end: 0 }
+        Self { unread: Some(file_range), in_archive: false, ..Self::in_archive(len, start) }
+    }
+
+    /// Returns a range of an archive, whose `len` bytes of text are already in the chunk.
+    pub fn in_archive(len: usize, start: Location) -> Self {
+        Self { unread: None, len, in_archive: true, start, next: start, framed: 0, joined_end: 0 }
     }
 
     /// Reads the range into `text`, unless that has been done. Fails if the file has changed.

@@ -1,10 +1,10 @@
 //! Reads inputs, one after another, into chunks of whole records.
 //!
-//! Only one thread can use the [`Reader`] at a time, so it does as little as it can. Pipes,
-//! compressed files and multi-line JSON documents must be read in order, so the reader reads them
-//! and *frames* their records, that is, finds where each starts and ends. In a plain file of lines
-//! it only finds a line boundary about a chunk ahead, and leaves that [`LineRange`] to a worker
-//! thread. In a compressed file, other threads may decompress the text ahead of the reader.
+//! Only one thread can use the [`Reader`] at a time, so it does as little as it can. In a plain
+//! file of lines it only finds a line boundary about a chunk ahead, and leaves that [`LineRange`]
+//! to a worker thread. In a compressed file of lines it also has to read the range, although other
+//! threads may decompress the text ahead of it. In pipes and multi-line JSON documents it *frames*
+//! the records too, that is, finds where each starts and ends.
 
 use std::collections::VecDeque;
 use std::io::{self, Read};
@@ -35,8 +35,7 @@ pub struct Reader {
     /// The length of the longest record that is accepted, in bytes.
     pub limit: usize,
     chunk_bytes: usize,
-    /// Whether the lines of plain files are left for the workers to read and frame, as
-    /// [`LineRange`]s.
+    /// Whether the lines of files are left for the workers to frame, as [`LineRange`]s.
     pub makes_line_ranges: bool,
     /// If set, other threads can help to decompress the inputs through this.
     pub read_ahead: Option<Arc<ReadAhead>>,
@@ -83,7 +82,7 @@ impl Reader {
         if let Some(error) = self.error.take() {
             return Err(error);
         }
-        if let Some(line_range) = self.next_line_range()? {
+        if let Some(line_range) = self.next_line_range(&mut chunk.bytes)? {
             chunk.content = Content::LineRange(line_range);
         } else {
             self.error = self.read_and_frame(&mut chunk.bytes, &mut frames).err();
@@ -100,10 +99,29 @@ impl Reader {
         }
     }
 
-    fn next_line_range(&mut self) -> Result<Option<LineRange>> {
-        let Some(open) = self.current.as_mut().filter(|_| self.makes_line_ranges) else {
+    /// Returns the next lines as a range, or `None` if they have to be framed here. The text of an
+    /// archive's range is put in the empty `bytes`.
+    fn next_line_range(&mut self, bytes: &mut Buffer) -> Result<Option<LineRange>> {
+        let Some(open) = self.current.as_mut().filter(|open| {
+            self.makes_line_ranges && open.is_between_lines() && self.carry.len() < self.chunk_bytes
+        }) else {
             return Ok(None);
         };
+        if open.is_archive && !open.may_block {
+            bytes.push(&self.carry);
+            while bytes.len() < self.chunk_bytes
+                && !ends_group(bytes, self.chunk_bytes, &self.read_ahead)
+                && !open.at_eof
+                && open.error.is_none()
+            {
+                open.error = open.read(bytes, self.chunk_bytes - bytes.len(), &self.progress).err();
+            }
+            let len = last_boundary(bytes).unwrap_or(0);
+            self.carry.clear();
+            self.carry.extend_from_slice(&bytes[len..]);
+            bytes.truncate(len);
+            return Ok((len > 0).then(|| LineRange::in_archive(len, open.skip_lines(self.limit))));
+        }
         let line_range =
             open.take_line_range(self.carry.len(), self.chunk_bytes, self.limit, &self.progress)?;
         if line_range.is_some() {
@@ -113,8 +131,7 @@ impl Reader {
     }
 
     /// Reads text into `bytes` and frames it, until the chunk is full or the inputs have ended. A
-    /// chunk that has a record also ends if the next read could block, or, unless it is tiny, where
-    /// a group of an archive's frames does.
+    /// chunk that has a record also ends if the next read could block, or if [`ends_group`] says so.
     fn read_and_frame(&mut self, bytes: &mut Buffer, frames: &mut Frames) -> Result<()> {
         bytes.push(&self.carry);
         let mut framed = 0;
@@ -131,8 +148,7 @@ impl Reader {
                 None => self.unopened.peek().is_none_or(|(_, next)| next.size.is_none()),
             };
             let is_full = frames.waiting.len() == MAX_CHUNK_RECORDS;
-            let ends_group = bytes.len() >= self.chunk_bytes / 16
-                && self.read_ahead.as_ref().is_some_and(|it| it.is_between_groups());
+            let ends_group = ends_group(bytes, self.chunk_bytes, &self.read_ahead);
             if let Some(last) = frames.waiting.back()
                 && (is_full || may_block || ends_group || bytes.len() >= self.chunk_bytes)
             {
@@ -172,6 +188,23 @@ impl Reader {
             _ => self.carry.extend_from_slice(text),
         }
     }
+}
+
+/// Whether a chunk should end with these bytes, because a group of an archive's frames does and the
+/// chunk is not tiny. The next group may not be ready yet.
+fn ends_group(bytes: &[u8], chunk_bytes: usize, read_ahead: &Option<Arc<ReadAhead>>) -> bool {
+    bytes.len() > chunk_bytes / 16 && read_ahead.as_ref().is_some_and(|it| it.is_between_groups())
+}
+
+/// Returns the offset of a line boundary near the end of `text` that cannot lie inside a record,
+/// for the same reason as in [`FileRange::next_boundary`].
+fn last_boundary(text: &[u8]) -> Option<usize> {
+    const MAX_LINES: usize = 8;
+    let mut line_starts = memchr::memrchr_iter(b'\n', text).take(MAX_LINES).map(|end| end + 1);
+    line_starts.find(|&start| {
+        matches!(text.get(start), Some(b'{' | b'['))
+            && matches!(text[..start].trim_ascii_end().last(), Some(b'}' | b']'))
+    })
 }
 
 /// Opens an input and returns its file, if the file can seek and is plain text with a record on
@@ -220,6 +253,8 @@ struct OpenInput {
     stream_at_eof: bool,
     /// Whether the framer has been given all the text, including the backlog.
     at_eof: bool,
+    /// The error of a read that looked ahead. The next read returns it.
+    error: Option<Error>,
 }
 
 impl OpenInput {
@@ -267,6 +302,7 @@ impl OpenInput {
             backlog: VecDeque::new(),
             stream_at_eof: false,
             at_eof: false,
+            error: None,
         })
     }
 
@@ -275,6 +311,7 @@ impl OpenInput {
         let room = &mut bytes.spare(wanted)[..wanted];
         let mut read = self.backlog.read(room).unwrap_or(0);
         if read == 0 && !self.stream_at_eof {
+            self.error.take().map_or(Ok(()), Err)?;
             read = read_some(&mut self.stream, room).map_err(Error::reading(&self.name))?;
             progress.add_text(read as u64);
             self.stream_at_eof = read == 0;
@@ -300,6 +337,18 @@ impl OpenInput {
         self.unread.as_ref().filter(|_| self.framer.framing() == Framing::Lines)
     }
 
+    /// Whether the framer has not begun on the next line, and the input has more to come.
+    fn is_between_lines(&self) -> bool {
+        self.framer.is_between_lines() && self.backlog.is_empty() && !self.stream_at_eof
+    }
+
+    /// Restarts the framer after lines that are left to a worker, and returns where those start.
+    fn skip_lines(&mut self, limit: usize) -> Location {
+        let line = self.framer.line();
+        self.framer = Framer::for_lines(limit, line);
+        Location { input: self.index, record: self.records, line }
+    }
+
     /// Skips the next `len` bytes or a few more, and returns them as a range that a worker can read
     /// and frame. The range starts with the `carried` bytes that have been read but not framed.
     ///
@@ -311,11 +360,7 @@ impl OpenInput {
         limit: usize,
         progress: &Progress,
     ) -> Result<Option<LineRange>> {
-        let can_skip = self.framer.is_between_lines()
-            && self.backlog.is_empty()
-            && !self.stream_at_eof
-            && carried < len;
-        let Some(unread) = self.unread.as_mut().filter(|_| can_skip) else { return Ok(None) };
+        let Some(unread) = &mut self.unread else { return Ok(None) };
         let start = unread.range.start - carried as u64;
         let cut = unread
             .next_boundary(start + len as u64, MAX_RANGE_OVERSHOOT)
@@ -324,13 +369,9 @@ impl OpenInput {
 
         progress.add_skipped(end - unread.range.start);
         unread.range.start = end;
-        let line = self.framer.line();
         self.stream = progress.count_stored(Box::new(unread.clone()));
-        self.framer = Framer::for_lines(limit, line);
-        Ok(Some(LineRange::new(
-            unread.with_range(start..end),
-            Location { input: self.index, record: self.records, line },
-        )))
+        let range = unread.with_range(start..end);
+        Ok(Some(LineRange::new(range, self.skip_lines(limit))))
     }
 
     /// Frames `bytes` from the offset `framed` on, and advances that offset, until the bytes run

@@ -130,7 +130,7 @@ fn results_far_larger_than_their_input_are_written_piece_by_piece() {
 
 /// Runs over a file on disk, and calls `meanwhile` when the first results arrive.
 fn transcribe_file(
-    text: &str,
+    text: impl AsRef<[u8]>,
     options: &Options,
     meanwhile: impl FnOnce(&std::fs::File) + Send + 'static,
 ) -> (Transcript, Result<Stats, String>) {
@@ -150,7 +150,7 @@ fn transcribe_file(
         }
     }
     let mut file = tempfile::NamedTempFile::new().unwrap();
-    file.write_all(text.as_bytes()).unwrap();
+    file.write_all(text.as_ref()).unwrap();
     let mut input = Input::from_path(file.path()).unwrap();
     input.name = "file0".into();
     let sink = InterferingSink(
@@ -179,6 +179,8 @@ fn assert_alike((got, stats): (Transcript, Result<Stats, String>), text: &str, o
 fn a_file_read_in_line_ranges_matches_a_stream() {
     let text = messy_files()
         .join("\r\n\nboard =\n[[1]] \nOutput:\n[\n[2]\n\n,[3]\n]\nboard = [[4]\n[5]\n\u{feff}");
+    let frames = text.as_bytes().chunks(700).flat_map(|part| zstd::encode_all(part, 1).unwrap());
+    let archive = Vec::from_iter(frames);
     for (chunk_bytes, case) in (1..60).chain([100, 1000, 10_000]).zip(0..) {
         let max_record_bytes = [1500, 1 << 20][case % 2];
         let options = Options {
@@ -189,6 +191,22 @@ fn a_file_read_in_line_ranges_matches_a_stream() {
             ..Options::default()
         };
         assert_alike(transcribe_file(&text, &options, |_| {}), &text, &options);
+        assert_alike(transcribe_file(&archive, &options, |_| {}), &text, &options);
+    }
+}
+
+#[test]
+fn the_error_of_a_cut_archive_comes_after_all_its_lines_and_before_a_bad_record() {
+    let text = "[[1]]\n".repeat(500) + "bad\n" + &"[[2]]\n".repeat(500);
+    let last_frame = zstd::encode_all(&b"[[3]]\n"[..], 1).unwrap();
+    let archive = [&zstd::encode_all(text.as_bytes(), 1).unwrap(), &last_frame[..7]].concat();
+    for (chunk_bytes, skip_bad) in [(20, true), (1000, true), (1000, false)] {
+        let options = Options { chunk_bytes, skip_bad, threads: 3, ..Options::default() };
+        let (got, stats) = transcribe_file(&archive, &options, |_| {});
+        assert_eq!(stats, Err("cannot read file0: the zstd archive is cut short".into()));
+        let (expected, _) = transcribe(std::slice::from_ref(&text), &options);
+        assert_eq!(got.diagnostics, expected.diagnostics);
+        assert!(got.results == expected.results, "chunks of {chunk_bytes}");
     }
 }
 
