@@ -83,6 +83,7 @@ impl Compressor {
         match self.codec {
             Codec::Plain | Codec::Parquet => return Ok(text),
             Codec::Gzip => {
+                // The text is divided evenly among as few members as can hold it.
                 let members = text.len().div_ceil(MAX_MEMBER_TEXT_BYTES).max(1);
                 for member_text in text.chunks(text.len().div_ceil(members).max(1)) {
                     self.push_bgzf_member(member_text)?;

@@ -102,20 +102,20 @@ impl Reader {
     /// Returns the next lines as a range, or `None` if they have to be framed here. The text of an
     /// archive's range is put in the empty `bytes`.
     fn next_line_range(&mut self, bytes: &mut Buffer) -> Result<Option<LineRange>> {
-        let Some(open) = self.current.as_mut().filter(|open| {
-            self.makes_line_ranges && open.is_between_lines() && self.carry.len() < self.chunk_bytes
-        }) else {
+        let is_wanted = self.makes_line_ranges && self.carry.len() < self.chunk_bytes;
+        let Some(open) = self.current.as_mut().filter(|open| is_wanted && open.is_between_lines())
+        else {
             return Ok(None);
         };
         if open.is_archive && !open.may_block {
             bytes.push(&self.carry);
-            while bytes.len() < self.chunk_bytes
-                && !ends_group(bytes, self.chunk_bytes, &self.read_ahead)
+            while !has_enough_text(bytes, self.chunk_bytes, &self.read_ahead)
                 && !open.at_eof
                 && open.error.is_none()
             {
                 open.error = open.read(bytes, self.chunk_bytes - bytes.len(), &self.progress).err();
             }
+            // What follows the boundary starts the next chunk. Without one, the whole text does.
             let len = last_boundary(bytes).unwrap_or(0);
             self.carry.clear();
             self.carry.extend_from_slice(&bytes[len..]);
@@ -131,7 +131,7 @@ impl Reader {
     }
 
     /// Reads text into `bytes` and frames it, until the chunk is full or the inputs have ended. A
-    /// chunk that has a record also ends if the next read could block, or if [`ends_group`] says so.
+    /// chunk that has a record also ends if the next read could block.
     fn read_and_frame(&mut self, bytes: &mut Buffer, frames: &mut Frames) -> Result<()> {
         bytes.push(&self.carry);
         let mut framed = 0;
@@ -148,9 +148,9 @@ impl Reader {
                 None => self.unopened.peek().is_none_or(|(_, next)| next.size.is_none()),
             };
             let is_full = frames.waiting.len() == MAX_CHUNK_RECORDS;
-            let ends_group = ends_group(bytes, self.chunk_bytes, &self.read_ahead);
+            let has_enough = has_enough_text(bytes, self.chunk_bytes, &self.read_ahead);
             if let Some(last) = frames.waiting.back()
-                && (is_full || may_block || ends_group || bytes.len() >= self.chunk_bytes)
+                && (is_full || may_block || has_enough)
             {
                 self.keep_for_later(&bytes[framed..], is_full);
                 // What was skipped after the last record need not be held.
@@ -190,10 +190,11 @@ impl Reader {
     }
 }
 
-/// Whether a chunk should end with these bytes, because a group of an archive's frames does and the
-/// chunk is not tiny. The next group may not be ready yet.
-fn ends_group(bytes: &[u8], chunk_bytes: usize, read_ahead: &Option<Arc<ReadAhead>>) -> bool {
-    bytes.len() > chunk_bytes / 16 && read_ahead.as_ref().is_some_and(|it| it.is_between_groups())
+/// Whether a chunk has all the text that it should. Unless it is tiny, it also ends where a group
+/// of an archive's frames does, because the next group may not be ready yet.
+fn has_enough_text(text: &[u8], chunk_bytes: usize, read_ahead: &Option<Arc<ReadAhead>>) -> bool {
+    let ends_group = read_ahead.as_ref().is_some_and(|it| it.is_between_groups());
+    text.len() >= chunk_bytes || (ends_group && text.len() > chunk_bytes / 16)
 }
 
 /// Returns the offset of a line boundary near the end of `text` that cannot lie inside a record,

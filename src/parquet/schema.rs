@@ -78,8 +78,8 @@ fn item_group(item: TypePtr) -> Result<TypePtr> {
 pub struct Schema {
     pub(super) descriptor: SchemaDescriptor,
     pub(super) metadata: Option<Vec<KeyValue>>,
-    /// The number of rows in the input.
-    input_rows: i64,
+    /// What `metadata` says about the columns.
+    notes: Notes,
     /// The number of leaves in the input's columns, after which those of the new columns follow.
     kept_leaves: usize,
 }
@@ -107,8 +107,8 @@ impl Schema {
         let root = Type::group_type_builder("schema").with_fields(columns).build()?;
         Ok(Self {
             descriptor: SchemaDescriptor::new(root.into()),
+            notes: Notes::new(metadata.as_ref(), input_rows),
             metadata,
-            input_rows,
             kept_leaves,
         })
     }
@@ -116,13 +116,13 @@ impl Schema {
     /// Returns why one file cannot hold the rows of both schemas, which come from two inputs.
     pub(super) fn conflict_with(&self, other: &Self) -> Option<String> {
         let [ours, theirs] = [self, other].map(|it| it.descriptor.root_schema().get_fields());
-        let notes = [self, other].map(|it| Notes::new(it.metadata.as_ref(), it.input_rows));
+        let notes = [&self.notes, &other.notes];
         if let Some(RangeIndex { name, .. }) = notes.iter().find_map(|it| it.range_index.as_ref()) {
             return Some(format!("the pandas index `{name}` would be lost"));
         }
         let differs = |&(index, column): &(usize, &TypePtr)| {
             ours.get(index) != theirs.get(index)
-                || !notes[0].agree_on(&notes[1], index, column.name())
+                || !notes[0].agree_on(notes[1], index, column.name())
         };
         let longer = if ours.len() > theirs.len() { ours } else { theirs };
         let (_, column) = longer.iter().enumerate().find(differs)?;

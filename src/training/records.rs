@@ -123,7 +123,6 @@ pub fn encode(format: Format, tasks: &[Task]) -> Result<EncodedGroup> {
 pub struct FileWriter<'a> {
     output: &'a mut Output,
     parquet: Option<Writer>,
-    len: u64,
 }
 
 impl<'a> FileWriter<'a> {
@@ -132,29 +131,24 @@ impl<'a> FileWriter<'a> {
             Format::Parquet => Some(Writer::new(schema()?).map_err(internal_error)?),
             Format::Ndjson => None,
         };
-        Ok(Self { output, parquet, len: 0 })
+        Ok(Self { output, parquet })
     }
 
     pub fn append(&mut self, group: EncodedGroup) -> Result<()> {
         match self.parquet.as_mut().zip(group.row_group) {
             Some((parquet, group)) => {
                 let bytes = parquet.append(group).map_err(internal_error)?;
-                self.write(&bytes)
+                self.output.write_compressed(&bytes)
             }
-            None => self.write(&group.lines),
+            None => self.output.write_compressed(&group.lines),
         }
     }
 
     /// Ends the file, and returns its length.
-    pub fn finish(mut self) -> Result<u64> {
-        if let Some(parquet) = self.parquet.take() {
-            self.write(&parquet.finish()?)?;
+    pub fn finish(self) -> Result<u64> {
+        if let Some(parquet) = self.parquet {
+            self.output.write_compressed(&parquet.finish()?)?;
         }
-        Ok(self.len)
-    }
-
-    fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        self.len += bytes.len() as u64;
-        self.output.write_compressed(bytes)
+        Ok(self.output.bytes_written())
     }
 }

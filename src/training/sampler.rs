@@ -33,8 +33,8 @@ const DRAWS: u32 = 8;
 /// size usually costs only milliseconds.
 const FIRST_EFFORT: usize = FULL_EFFORT / 1024;
 
-/// The number of boards of one depth that may clash in a row. That happens once about 97% of the
-/// boards do, and a higher limit would gain few tasks for much time.
+/// The number of boards of one depth that may clash in a row before the set is refused. So many in
+/// a row mean that only a few boards in a hundred are still new.
 const MAX_CLASHES: u32 = 200;
 
 /// One task of a training set, without its text.

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use candymill_base::error::{Error, Result};
 
-use super::staging::{TempFile, has_temporary_name};
+use super::staging::{TempFile, parse_temporary_name};
 use super::{Destination, Output, Staging, commit, signals};
 use crate::io::paths::{PathError, folder_of, resolved};
 
@@ -45,7 +45,7 @@ impl StagedFolder {
         };
         let others = entries.flatten().filter(|entry| entry.path() != self.temporary.0);
         let Some(entry) = others.map(|entry| entry.file_name()).min() else { return Ok(()) };
-        if has_temporary_name(&entry) {
+        if parse_temporary_name(&entry).is_some() {
             let temporary = self.name.join(entry).display().to_string();
             return Err(PathError::Unfinished { temporary }.into());
         }

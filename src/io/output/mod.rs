@@ -111,6 +111,11 @@ impl Output {
         self.staged.is_some()
     }
 
+    /// Returns the number of bytes that have been written, after compression.
+    pub fn bytes_written(&self) -> u64 {
+        self.len
+    }
+
     /// Writes bytes that a worker has already compressed with this output's codec.
     pub fn write_compressed(&mut self, bytes: &[u8]) -> Result<()> {
         self.len += bytes.len() as u64;

@@ -271,10 +271,6 @@ pub fn temporary_name(run_name: &str, label: &str) -> String {
     format!("{}{label}{SUFFIX}", run_prefix(run_name))
 }
 
-pub(super) fn has_temporary_name(name: &OsStr) -> bool {
-    name.to_str().is_some_and(|name| name.starts_with(PREFIX) && name.ends_with(SUFFIX))
-}
-
 /// Splits the name of a temporary file into its run and its label. Returns `None` for any other
 /// name.
 pub fn parse_temporary_name(name: &OsStr) -> Option<(&str, &str)> {
@@ -293,7 +289,7 @@ impl TempFile {
 
     /// Creates a temporary folder in `parent`. Fails if that cannot be written.
     pub(super) fn create_folder(parent: &Path) -> io::Result<Self> {
-        let path = parent.join(format!("{PREFIX}{}{SUFFIX}", random_name()));
+        let path = parent.join(temporary_name(&random_name(), "folder"));
         Ok(Self::register(|| Ok((fs::create_dir(&path)?, path)))?.1)
     }
 

@@ -145,8 +145,8 @@ impl BoardGenerator {
         Ok(&self.grid)
     }
 
-    /// Searches for a board that meets `target`, and gives up once it has spent `effort`. The target
-    /// must be one that a valid [`CorpusSpec`] allows.
+    /// Searches for a board that meets `target`, and gives up once it has spent `effort`. The
+    /// target must be one that a valid [`CorpusSpec`] allows.
     pub fn find(&mut self, target: Target, effort: usize, random: &mut Rng) -> Option<&Grid> {
         self.grid.reset(target.rows, target.cols);
         if target.rounds == 0 {
