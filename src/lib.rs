@@ -30,6 +30,7 @@ mod parquet;
 mod pipeline;
 mod render;
 mod shards;
+mod spares;
 mod stats;
 mod training;
 

@@ -21,6 +21,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use super::StoredBytes;
 use super::frames::{FrameDecoder, FrameSize, next_frame_size};
 use crate::io::CHUNK_BYTES;
+use crate::spares::Spares;
 
 /// What a reader shares with its helpers. It serves one archive after another.
 pub struct ReadAhead {
@@ -36,7 +37,7 @@ struct Queue {
     stored: Option<StoredBytes>,
     /// The groups that have been taken and not yet read, in order.
     taken: VecDeque<TakenGroup>,
-    spare: Vec<Group>,
+    spares: Spares<Group>,
 }
 
 struct TakenGroup {
@@ -102,7 +103,7 @@ impl ReadAhead {
 
     /// Takes back a group whose text has all been read.
     pub(super) fn recycle(&self, group: Group) {
-        self.queue().spare.push(group);
+        self.queue().spares.put(group);
         self.is_between_groups.store(true, Relaxed);
     }
 
@@ -144,7 +145,7 @@ impl Queue {
     fn take_group(&mut self) -> Option<Group> {
         let stored = self.stored.as_mut().filter(|stored| !stored.must_stream)?;
         let mut next = Some(next_frame_size(stored)?);
-        let mut group = self.spare.pop().unwrap_or_default();
+        let mut group = self.spares.take();
         group.stored.clear();
         group.sizes.clear();
         let mut text_bytes = 0;

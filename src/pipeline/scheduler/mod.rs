@@ -28,6 +28,8 @@ use std::time::Duration;
 use candymill_base::error::{Error, Result};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use crate::spares::Spares;
+
 pub const MAX_THREADS: usize = 1024;
 
 /// The size of output at which a worker pauses a batch to have that output written.
@@ -376,8 +378,7 @@ struct State<B: Batch, C> {
     open_jobs: usize,
     running: Vec<Job<B, C>>,
     threads: usize,
-    /// A stack of batches to reuse. The top one is the likeliest to be in a CPU cache.
-    spare_batches: Vec<B>,
+    spare_batches: Spares<B>,
 }
 
 /// A job under way, with the queue that puts its batches back in input order.
@@ -437,7 +438,7 @@ impl<B: Batch, C: Collect<B>> State<B, C> {
             open_jobs: 0,
             running: Vec::new(),
             threads,
-            spare_batches: Vec::new(),
+            spare_batches: Spares::default(),
         }
     }
 
@@ -461,7 +462,7 @@ impl<B: Batch, C: Collect<B>> State<B, C> {
         {
             let ticket = Ticket { job: job.index, number: job.collected + job.in_flight.len() };
             job.in_flight.push_back(None);
-            return Step::Fill(ticket, source, self.spare_batches.pop().unwrap_or_default());
+            return Step::Fill(ticket, source, self.spare_batches.take());
         }
         if may_open && let Some(index) = self.unopened.next() {
             self.open_jobs += 1;
@@ -506,7 +507,7 @@ impl<B: Batch, C: Collect<B>> State<B, C> {
 
     fn recycle(&mut self, batch: B) {
         if !batch.is_oversized() {
-            self.spare_batches.push(batch);
+            self.spare_batches.put(batch);
         }
     }
 }
