@@ -28,7 +28,8 @@ use super::reporter::Reporter;
 use super::spark::SparkSplit;
 use crate::io::output::{self, Output, Staging};
 use crate::io::{
-    Codec, Discovery, Exclusion, Input, OutputFormat, PathError, has_parquet_name, resolved,
+    Codec, Discovery, Exclusion, Input, OutputFormat, PathError, display_name, has_parquet_name,
+    resolved,
 };
 use crate::pipeline::{self, DynTask, Options, Resumed, Totals};
 use crate::render::list_first_few;
@@ -118,7 +119,7 @@ impl StreamFlags {
         let outputs = open_outputs([results, rejects, report_file], found)?;
         let hidden = self.workers.quiet || self.results.is_terminal();
         let mut reporter = Reporter::new(outputs, unit, console::progress_bar(unit, total, hidden));
-        reporter.named_inputs = self.inputs.clone();
+        reporter.named_inputs = found.named.clone();
         reporter.is_for_spark = self.spark_split.is_some();
         Ok(reporter)
     }
@@ -129,7 +130,7 @@ impl StreamFlags {
         }
         let mut line = format!("  skipped  {}", counted(rejected, "bad record"));
         if let Some(path) = &self.rejects {
-            line += &format!(", kept in {}", printable(&path.to_string_lossy()));
+            line += &format!(", kept in {}", printable(&display_name(path)));
         }
         console::eprint_line(&line);
     }
@@ -231,7 +232,7 @@ impl DatasetFlags {
         totals: &mut Totals,
         accept: &dyn Fn(&Stats, &Totals) -> Result<()>,
     ) -> Result<Stats, Failure> {
-        let StreamFlags { inputs, results, rejects, workers, .. } = &self.stream;
+        let StreamFlags { results, rejects, workers, .. } = &self.stream;
         let side_paths =
             rejects.as_deref().into_iter().chain(stats_path).map(PathBuf::from).collect();
         let mut found = self.stream.discover()?;
@@ -259,7 +260,7 @@ impl DatasetFlags {
         let bar = console::progress_bar(ProgressUnit::Bytes, Some(total_bytes), workers.quiet);
         let mut reporter = Reporter::new([None, rejects, stats], ProgressUnit::Bytes, bar);
         reporter.mentions_settle_first = task.can_settle_first && !options.settle_first;
-        reporter.named_inputs = inputs.clone();
+        reporter.named_inputs = take(&mut found.named);
         let ending = run_shards(task, &folder, options, &mut reporter, totals)
             .map_err(|error| reporter.explain_failure(error))?;
         // Files in the output folder that this run did not write deserve a warning only if the
@@ -352,7 +353,7 @@ fn check_output_names(wanted: &[(Option<&Path>, OutputFormat)], found: &Discover
 
 /// Returns the warning that the search of a folder left out `count` files, starting with `first`.
 pub fn left_out_warning(first: &Path, count: u64) -> String {
-    let mut files = printable(&first.to_string_lossy());
+    let mut files = printable(&display_name(first));
     if count > 1 {
         files += &format!(" (and {} more like it)", HumanCount(count - 1));
     }
@@ -364,7 +365,7 @@ pub fn left_out_warning(first: &Path, count: u64) -> String {
 
 fn leftovers_warning(paths: &[PathBuf]) -> String {
     const MAX_NAMED: usize = 10;
-    let names = Vec::from_iter(paths.iter().map(|path| path.to_string_lossy()));
+    let names = Vec::from_iter(paths.iter().map(display_name));
     let list = list_first_few(&names, MAX_NAMED, HumanCount);
     format!(
         "whoever reads the output folder will also get what this run did not write: {}",

@@ -48,7 +48,7 @@ impl OutputFlags {
     /// Whether `-o` names a folder: it ends in a path separator, or such a folder exists.
     pub fn is_folder(&self) -> bool {
         let ends_in_slash = self.output.to_string_lossy().ends_with(std::path::is_separator);
-        ends_in_slash || (self.output != Path::new("-") && self.output.is_dir())
+        ends_in_slash || crate::io::is_folder(&self.output)
     }
 
     /// Whether the results go to a terminal, where a progress bar would get mixed up with them.

@@ -17,7 +17,7 @@ use super::files::open_outputs;
 use super::flags::{BoardFlags, RecordLimitFlags, ReplyFlags, SettleFlags, parse_range};
 use crate::grade::Reason;
 use crate::io::output::{self, Output};
-use crate::io::{Discovery, Frame, Input, OutputFormat, STDIN_NAME};
+use crate::io::{Discovery, Frame, Input, OutputFormat, STDIN_NAME, expand_input};
 use crate::json::{Form, record_pieces};
 use crate::pipeline::check::Check;
 use crate::pipeline::{Grader, Grading, Options, Records};
@@ -98,7 +98,12 @@ impl ShowArgs {
             self.line = Some(line);
         }
         let mut found = Discovery::default();
-        found.inputs.push(Input::from_path(self.input.as_deref().unwrap_or("-".as_ref()))?);
+        let [path] = &expand_input(self.input.as_deref().unwrap_or("-".as_ref()))?[..] else {
+            return Err(Error::Request(
+                "`show` reads one file, but several match; name one".into(),
+            ));
+        };
+        found.inputs.push(Input::from_path(path)?);
         let [svg] = open_outputs([(self.svg.as_deref(), OutputFormat::Svg)], &found)?;
         let input = found.inputs.remove(0);
         let flat_width = self.cols.first().and_then(ColumnsArg::as_width);

@@ -190,8 +190,9 @@ const fn convertible(what: &'static str, command: fn(&str) -> Option<String>) ->
 
 const ZSTD: Format = Format::Archive(Compression::Zstd);
 const TAR: Format = convertible("a tar archive", |file| {
-    // Without `--force-local`, GNU tar takes what comes before a colon for a host.
-    let local = if file.contains(':') { " --force-local" } else { "" };
+    // Without `--force-local`, GNU tar takes what comes before a colon for a host. The tar of
+    // Windows and macOS does not, and refuses that flag.
+    let local = if cfg!(target_os = "linux") && file.contains(':') { " --force-local" } else { "" };
     Some(format!("unpack it with `tar{local} -xf {}`, and name the folder", shell::word(file)?))
 });
 const UTF_32: Format = unsupported("UTF-32", "save it as UTF-8");

@@ -12,29 +12,30 @@
 //! its listings to [`discover_listed`], which applies the same rules.
 
 use std::collections::HashMap;
-use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 
 use candymill_base::error::{Error, Result};
 use candymill_base::text::shell;
-use glob::{MatchOptions, Pattern, PatternError};
 use serde::Deserialize;
 use walkdir::WalkDir;
 
 use super::compress::uncompressed_name;
+use super::globs::{Exclusion, expand_input};
 use super::paths::{
-    PathError, Resolver, are_case_aliases, has_parquet_name, hash_ignoring_case, is_data_file,
-    is_hidden, is_readme_or_marker, is_spark_job_state, looks_like_data, resolved,
+    PathError, Resolver, are_case_aliases, display_name, has_parquet_name, hash_ignoring_case,
+    is_data_file, is_folder, is_hidden, is_readme_or_marker, is_spark_job_state, looks_like_data,
+    resolved,
 };
-use super::platform::{Identity, folder_identity};
+use super::platform::{self, Identity};
 use super::source::Input;
 
 /// The inputs of a run, and the folders that were searched for them.
 #[derive(Default)]
 pub struct Discovery {
     pub inputs: Vec<Input>,
+    /// The files and folders that the user named, with any wildcards expanded.
+    pub named: Vec<PathBuf>,
     /// The first file that was left out because of its name, and the number of such files.
     pub left_out: Option<(PathBuf, u64)>,
     exclusions: Vec<Exclusion>,
@@ -80,9 +81,13 @@ pub fn discover(paths: &[PathBuf], exclusions: &[Exclusion]) -> Result<Discovery
     let mut discovery = Discovery { exclusions: exclusions.into(), ..Discovery::default() };
     let mut seen = SeenFiles::default();
     let mut resolver = Resolver::default();
-    let stdin = [PathBuf::from("-")];
-    for path in if paths.is_empty() { &stdin } else { paths } {
-        if path == "-" || !path.is_dir() {
+    let mut named =
+        paths.iter().map(|path| expand_input(path)).collect::<Result<Vec<_>>>()?.concat();
+    if named.is_empty() {
+        named.push("-".into());
+    }
+    for path in &named {
+        if !is_folder(path) {
             let input = Input::from_path(path)?;
             let real_path = if path == "-" { path.clone() } else { resolver.resolve_parent(path) };
             seen.add(path, &real_path, input.identity.clone())?;
@@ -95,7 +100,7 @@ pub fn discover(paths: &[PathBuf], exclusions: &[Exclusion]) -> Result<Discovery
             discovery.inputs.push(input);
         }
     }
-    Ok(discovery)
+    Ok(Discovery { named, ..discovery })
 }
 
 /// Picks the files to read from the Spark job's listings, and fails in the same cases as
@@ -129,7 +134,7 @@ pub fn discover_listed(
                 }
             }
             if is_loop {
-                return Err(Error::reading(path.display())(link_loop()));
+                return Err(Error::reading(display_name(path))(link_loop()));
             } else if is_folder {
                 discovery.add_folder(SearchedFolder { path, within, real_path });
             } else {
@@ -217,7 +222,7 @@ impl Discovery {
     }
 
     fn no_dataset(&self, folder: &Path) -> Error {
-        let folder = folder.display().to_string();
+        let folder = display_name(folder);
         PathError::NoDataset { folder, has_exclusions: !self.exclusions.is_empty() }.into()
     }
 
@@ -259,8 +264,8 @@ impl Discovery {
         });
         match nearest {
             Some((folder, within)) if !self.is_skipped(&within) => Err(PathError::InsideInput {
-                output: output.display().to_string(),
-                input: folder.path.display().to_string(),
+                output: display_name(output),
+                input: display_name(&folder.path),
                 exclusion: (within != Path::new("")).then(|| Exclusion::flag_for(&within)),
             }
             .into()),
@@ -298,9 +303,14 @@ impl SeenFiles {
             }
             (None, None) => return Ok(()),
         };
-        let [first, second] = [&first, path].map(|path| path.display().to_string());
+        let [first, second] = [&first, path].map(display_name);
         Err(PathError::ReadTwice { first, second, are_twins }.into())
     }
+}
+
+/// Returns the identity of a folder, which a bind mount or another letter case does not change.
+fn folder_identity(path: &Path) -> Option<Identity> {
+    platform::identity(path, &path.metadata().ok()?)
 }
 
 /// Fails if a folder's data files are both Parquet and JSON.
@@ -312,13 +322,13 @@ fn refuse_mixed_formats(files: &[PathBuf]) -> Result<()> {
         shell::flag("--exclude", &glob).unwrap_or("--exclude".into())
     };
     let exclusions = format!("{} or {}", flag(parquet), flag(json));
-    let [parquet, json] = [parquet, json].map(|path| path.display().to_string());
+    let [parquet, json] = [parquet, json].map(display_name);
     Err(PathError::MixedFormats { parquet, json, exclusions }.into())
 }
 
 fn unread_error(path: &Path, within: &Path, why: &'static str) -> Error {
     let exclusion = Exclusion::flag_for(within);
-    PathError::Unread { path: path.display().to_string(), why, exclusion }.into()
+    PathError::Unread { path: display_name(path), why, exclusion }.into()
 }
 
 /// Returns the path of the dangling link that caused `error`, so that it can be judged by its name
@@ -328,43 +338,9 @@ fn dangling_link(error: walkdir::Error, folder: &Path) -> Result<PathBuf> {
     if path.is_symlink() && !path.exists() {
         return Ok(path);
     }
-    Err(Error::reading(path.display())(error.into_io_error().unwrap_or_else(link_loop)))
+    Err(Error::reading(display_name(path))(error.into_io_error().unwrap_or_else(link_loop)))
 }
 
 fn link_loop() -> io::Error {
     io::Error::other("it links to a folder above it")
-}
-
-/// A glob of `--exclude`. It matches either a file name or a whole path within an input folder.
-#[derive(Clone)]
-pub struct Exclusion {
-    pattern: Pattern,
-    /// Whether the glob started with `./`, so that it matches only whole paths and not the names of
-    /// deeper files.
-    is_anchored: bool,
-}
-
-impl Exclusion {
-    /// Returns the flag that excludes just this path within an input folder, quoted for a shell.
-    pub fn flag_for(path: &Path) -> String {
-        let glob = format!("./{}", Pattern::escape(&path.to_string_lossy()));
-        shell::flag("--exclude", &glob).unwrap_or("--exclude".into())
-    }
-
-    /// Whether the glob matches `path`, which is relative to an input folder.
-    fn matches(&self, path: &Path) -> bool {
-        let options = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
-        let is_match = |text: &OsStr| self.pattern.matches_with(&text.to_string_lossy(), options);
-        is_match(path.as_os_str()) || (!self.is_anchored && path.file_name().is_some_and(is_match))
-    }
-}
-
-impl FromStr for Exclusion {
-    type Err = PatternError;
-
-    fn from_str(glob: &str) -> Result<Self, PatternError> {
-        // A shell completes the name of a folder with a slash.
-        let pattern = Pattern::new(glob.trim_start_matches("./").trim_end_matches('/'))?;
-        Ok(Self { pattern, is_anchored: glob.starts_with("./") })
-    }
 }

@@ -8,12 +8,13 @@ use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
 use candymill_base::error::Error;
 use candymill_base::text::printable;
 
 use super::compress::{Codec, uncompressed_name};
+use super::platform::device_named;
 
 /// The most symbolic links that are followed in one path. Linux has the same limit.
 pub const MAX_LINKS: usize = 40;
@@ -24,11 +25,31 @@ pub const MAX_LINKS: usize = 40;
 /// `canonicalize` fails on a missing folder, and crates that allow one stop following links there.
 /// But `new/../link` goes through the link as soon as `new` is made.
 pub fn resolved(path: &Path) -> PathBuf {
+    if let Some(device) = device_named(path) {
+        return device;
+    }
     let absolute = std::path::absolute(path).unwrap_or_else(|_| path.into());
     let mut real_path = PathBuf::new();
     let mut links_left = MAX_LINKS;
     walk(&mut real_path, &absolute, &mut links_left);
-    real_path
+    // Windows has aliases that are not links: short names, other letter cases and mapped drives.
+    let canonical = real_path.ancestors().filter(|_| cfg!(windows)).find_map(|existing| {
+        let mut canonical = existing.canonicalize().ok()?;
+        canonical.extend(real_path.strip_prefix(existing).ok()?);
+        Some(canonical)
+    });
+    canonical.unwrap_or(real_path)
+}
+
+/// Whether `path` leads to a folder. Unlike [`Path::is_dir`], this never opens a device.
+pub fn is_folder(path: &Path) -> bool {
+    path != "-" && device_named(path).is_none() && path.is_dir()
+}
+
+/// Returns a path as messages and results show it. Its separator is `/` on every system, so that a
+/// dataset gives the same bytes everywhere.
+pub fn display_name(path: impl AsRef<Path>) -> String {
+    dunce::simplified(path.as_ref()).to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }
 
 /// A cache of the real paths of folders. Resolving takes a system call for each component of a
@@ -57,7 +78,8 @@ fn walk(real_path: &mut PathBuf, path: &Path, links_left: &mut usize) {
             Component::ParentDir => {
                 real_path.pop();
             }
-            _ => {
+            Component::Prefix(_) | Component::RootDir => real_path.push(component),
+            Component::Normal(_) => {
                 real_path.push(component);
                 if *links_left > 0
                     && let Ok(target) = fs::read_link(&real_path)
@@ -78,6 +100,12 @@ pub fn hash_ignoring_case(path: &Path) -> u64 {
         lowercase(component).hash(&mut hasher);
     }
     hasher.finish()
+}
+
+/// Returns `path` in lower case on Windows, where even a file that does not exist yet is known to
+/// have all such spellings. Elsewhere it returns `path` unchanged.
+pub fn fold_case_on_windows(path: &Path) -> PathBuf {
+    if cfg!(windows) { lowercase(path.as_os_str()).into() } else { path.into() }
 }
 
 /// Whether two paths name the same existing file or folder, and are equal apart from letter case.
@@ -207,7 +235,7 @@ impl OutputFormat {
         let (format, extensions) = match self {
             Self::NdjsonOrParquet if Codec::from_extension(path) == Codec::Parquet => return Ok(()),
             Self::NdjsonOrParquet if has_parquet_name(path) => {
-                let output = path.display().to_string();
+                let output = display_name(path);
                 let fix = "Parquet is compressed within, so end the name with .parquet".into();
                 return Err(PathError::Misnamed { output, format: "Parquet", fix });
             }
@@ -226,7 +254,7 @@ impl OutputFormat {
             Some(command) => format!("write {file} and convert that: {command}"),
             None => format!("give it a name such as {file}"),
         };
-        Err(PathError::Misnamed { output: path.display().to_string(), format, fix })
+        Err(PathError::Misnamed { output: display_name(path), format, fix })
     }
 
     /// Returns a shell command that converts `file` to the format of `extension`, if one is known.
@@ -281,6 +309,8 @@ impl OutputFormat {
 pub enum PathError {
     #[error("{folder} holds no .ndjson, .jsonl, .json or part-*.txt file, plain or with .gz or .zst, and no .parquet file{}", if *has_exclusions { ", that is not excluded" } else { "" })]
     NoDataset { folder: String, has_exclusions: bool },
+    #[error("no file or folder matches {pattern}")]
+    NoMatch { pattern: String },
     #[error(
         "{first} and {second} {}, so its records would count twice; give only one, or leave one out with --exclude",
         if *are_twins { "look like one file, packed in two ways" } else { "are the same file" }

@@ -8,7 +8,7 @@
 
 use std::fmt::Debug;
 use std::fs::{self, File, Metadata};
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -20,7 +20,8 @@ use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_128;
 
 use super::compress::Codec;
-use super::paths::has_parquet_name;
+use super::decompress::READ_BYTES;
+use super::paths::{display_name, has_parquet_name};
 use super::platform::{self, Identity};
 use crate::parquet::ParquetFile;
 
@@ -65,19 +66,26 @@ impl Input {
     /// Returns the input for a file that lies `depth` levels into an input folder. Fails if the
     /// file's metadata cannot be read.
     pub(super) fn in_folder(path: &Path, depth: usize) -> Result<Self> {
-        let metadata = fs::metadata(path).map_err(Error::reading(path.display()))?;
+        let name = display_name(path);
+        if let Some(device) = platform::device_named(path) {
+            let source = Source::Special(device.into());
+            return Ok(Self { name, size: None, identity: None, is_part: false, source });
+        }
+        let metadata = fs::metadata(path).map_err(Error::reading(&name))?;
+        let identity = platform::identity(path, &metadata);
         let source = if metadata.is_file() {
             Source::File(RegularFile {
                 path: path.into(),
                 depth,
-                identity: platform::identity(Some(path), &metadata),
+                identity: identity.clone(),
                 version: FileVersion::from_metadata(&metadata),
                 part: None,
             })
         } else {
             Source::Special(path.into())
         };
-        Ok(Self::from_metadata(path.display().to_string(), Some(path), source, &metadata))
+        let size = metadata.is_file().then_some(metadata.len());
+        Ok(Self { name, size, identity, is_part: false, source })
     }
 
     pub fn from_file(name: &str, file: RegularFile, size: u64) -> Self {
@@ -88,24 +96,12 @@ impl Input {
 
     fn stdin() -> io::Result<Self> {
         let stdin = platform::duplicate(platform::STDIN)?;
-        // A Windows console has no metadata.
-        let Some(metadata) = stdin.metadata().ok().filter(Metadata::is_file) else {
-            return Ok(Self::from_stream(STDIN_NAME, stdin));
+        let Some(metadata) = platform::regular_metadata(&stdin) else {
+            return Ok(Self::from_stream(STDIN_NAME, platform::interruptible(stdin)));
         };
+        let identity = platform::open_file_identity(&stdin);
         let file = CheckedFile::new(stdin, None, FileVersion::from_metadata(&metadata))?;
-        let source = Source::Stream(Box::new(file));
-        Ok(Self::from_metadata(STDIN_NAME.into(), None, source, &metadata))
-    }
-
-    fn from_metadata(
-        name: String,
-        path: Option<&Path>,
-        source: Source,
-        metadata: &Metadata,
-    ) -> Self {
-        let size = metadata.is_file().then_some(metadata.len());
-        let identity = platform::identity(path, metadata);
-        Self { name, size, identity, is_part: false, source }
+        Ok(Self { size: Some(metadata.len()), identity, ..Self::from_stream(STDIN_NAME, file) })
     }
 
     /// Whether the input is a regular file whose name or first bytes say that it is Parquet.
@@ -164,22 +160,28 @@ impl RegularFile {
     /// no longer as it was discovered.
     ///
     /// The value includes the file's change time, which no program can set back. For file systems
-    /// that do not keep that time, it also includes a hash of the file's first and last bytes.
+    /// that do not keep that time, it also includes a hash of the file's first and last bytes. If
+    /// the platform gives no change time at all, every byte of the file or part is hashed instead.
     pub fn change_key(&self) -> Option<impl Debug + use<>> {
         let file = File::open(&self.path).ok()?;
         let metadata =
             file.metadata().ok().filter(|now| FileVersion::from_metadata(now) == self.version)?;
-        Some((
-            self.version,
-            platform::change_time(&metadata),
-            hash_ends(&file, self.version.size).ok(),
-        ))
+        let change_time = platform::change_time(&metadata);
+        let hash = match change_time {
+            Some(_) => hash_ends(&file, self.version.size).ok(),
+            None => Some(self.hash_content().ok()?),
+        };
+        Some((self.version, change_time, hash))
+    }
+
+    fn hash_content(&self) -> io::Result<u128> {
+        checksum(BufReader::with_capacity(READ_BYTES, self.clone().open()?.into_stream()))
     }
 
     fn open(self) -> io::Result<RawInput> {
         let file = File::open(&self.path)?;
         let metadata = file.metadata()?;
-        let identity = platform::identity(Some(&self.path), &metadata);
+        let identity = platform::identity(&self.path, &metadata);
         // Only the same file can shrink. One that has replaced it is simply read instead.
         if identity == self.identity && metadata.len() < self.version.size {
             return Err(shrunk_error());
@@ -404,6 +406,17 @@ fn hash_ends(file: &File, size: u64) -> io::Result<u128> {
         platform::peek_at(file, first, 0)?;
     }
     Ok(XxHash3_128::oneshot(&ends))
+}
+
+/// Returns a hash of all the bytes that are left in `reader`.
+pub fn checksum(mut reader: impl BufRead) -> io::Result<u128> {
+    let mut hasher = XxHash3_128::new();
+    while let bytes @ [_, ..] = reader.fill_buf()? {
+        hasher.write(bytes);
+        let len = bytes.len();
+        reader.consume(len);
+    }
+    Ok(hasher.finish_128())
 }
 
 /// A file's size and modification time, which tell whether it has changed without reading it.

@@ -283,13 +283,24 @@ impl FormatHint {
                 };
                 format!("there is one further in: {fix}")
             }
-            Self::Wrapper(key) => match shell::word(&format!(".{}[]", Value::from(&**key))) {
+            Self::Wrapper(key) => match shell::word(&jq_elements(key)) {
                 Some(filter) => {
                     format!("to unwrap a list of records, pipe the file through `jq -c {filter}`")
                 }
                 None => "this holds a list of records, which jq can unwrap".into(),
             },
         }
+    }
+}
+
+/// Returns the jq filter that yields each element of the list under `key`. The key is quoted only
+/// if it has to be, since double quotes cannot be advised on Windows.
+fn jq_elements(key: &str) -> String {
+    let is_word = key.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_');
+    if is_word && !key.is_empty() {
+        format!(".{key}[]")
+    } else {
+        format!(".{}[]", Value::from(key))
     }
 }
 

@@ -134,7 +134,7 @@ fn bad_records_name_the_spot_the_cause_and_the_fix() {
         ("[1,2,3]", "flat list; give its width with --cols"),
         (r#"{"board":["RGB","RRR"]}"#, r#"row 0 is a string, "RGB""#),
         (r#"{"board":[{"a":1}]}"#, "row 0 is an object"),
-        (r#"{"n":1,"data":[{"board":[[1]]}]}"#, r#"jq -c '."data"[]'"#),
+        (r#"{"n":1,"data":[{"board":[[1]]}]}"#, "jq -c '.data[]'"),
         (r#"[["03"]]"#, "leading zero"),
         ("[[03]]", "leading zeros"),
         ("[[1,]]", "byte column 4: a trailing comma"),

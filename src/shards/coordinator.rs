@@ -250,13 +250,13 @@ impl<'a> Committer<'a> {
 
     /// Records the result of a commit: a success in the journal, and an error in `failures`.
     fn record(&mut self, shard: StagedShard, committed: Result<()>) -> Result<()> {
-        let StagedShard { index, output, note } = shard;
+        let StagedShard { index, note, .. } = shard;
         if let Err(error) = committed {
             self.failures.push((index, error));
             return Ok(());
         }
         let note = note.as_ref().map(|(resumable, ranges)| (*resumable, &ranges[..]));
-        self.journal.record_commit(&self.plan.shards[index], note, output.origin.is_some())
+        self.journal.record_commit(&self.plan.shards[index], note)
     }
 
     /// Returns the name of the first file that was not replaced because the run met no good record.

@@ -13,8 +13,11 @@ use twox_hash::XxHash3_128;
 
 use super::plan::{parse_part_path, part_path};
 use crate::Corpus;
-use crate::io::output::{self, Output, StagedFile, Staging, read_origin};
-use crate::io::{Codec, PathError, resolved, uncompressed_name};
+use crate::io::output::origin::read_origin;
+use crate::io::output::{self, Output, StagedFile, Staging};
+use crate::io::{
+    Codec, PathError, display_name, fold_case_on_windows, resolved, uncompressed_name,
+};
 use crate::pipeline::generate::{Collector, CorpusBatch, CorpusSource, Generate};
 use crate::pipeline::scheduler::{Jobs, run_many, thread_count};
 use crate::pipeline::{Sink, Totals};
@@ -50,17 +53,17 @@ impl CorpusParts {
         let plan = Self {
             folder: folder.into(),
             whole: folder.join(format!("{STEM}.{extension}")),
-            real_stem: resolved(folder).join(STEM),
+            real_stem: fold_case_on_windows(&resolved(folder).join(STEM)),
             parts,
             boards: corpus.count,
             origin: format!("corpus-{:032x}", XxHash3_128::oneshot(settings.as_bytes())),
         };
         if let Some(path) = side_file.filter(|path| plan.is_named_like_a_part(&resolved(path))) {
-            let output = path.display().to_string();
+            let output = display_name(path);
             return Err(PathError::NamedLikePart { output }.into());
         }
         plan.refuse_other_corpus()?;
-        fs::create_dir_all(folder).map_err(Error::storing(folder.display()))?;
+        fs::create_dir_all(folder).map_err(Error::storing(display_name(folder)))?;
         Ok(plan)
     }
 
@@ -82,7 +85,8 @@ impl CorpusParts {
     /// Whether a real path is that of a part in this folder, in any format and any number of parts.
     fn is_named_like_a_part(&self, path: &Path) -> bool {
         let stem = |path: &Path| uncompressed_name(path).with_extension("");
-        parse_part_path(path).is_some_and(|(whole, _)| stem(&whole) == self.real_stem)
+        parse_part_path(&fold_case_on_windows(path))
+            .is_some_and(|(whole, _)| stem(&whole) == self.real_stem)
     }
 
     /// Fails if the folder has parts that another command wrote. They would be lost, or else be
@@ -97,7 +101,7 @@ impl CorpusParts {
             return Ok(());
         };
         let part = self.folder.join(other.file_name().unwrap_or_default());
-        Err(PathError::OtherCorpus { part: part.display().to_string() }.into())
+        Err(PathError::OtherCorpus { part: display_name(part) }.into())
     }
 
     /// Writes and commits all the parts, and adds their counts to `totals`. `sink` receives only
@@ -122,7 +126,7 @@ impl CorpusParts {
         if let Some(deepest) = &mut stats.deepest {
             let is_past = |&part: &usize| self.numbers(part).end < deepest.line;
             let part = (0..self.parts as usize).take_while(is_past).count();
-            deepest.file = self.path(part).display().to_string();
+            deepest.file = display_name(self.path(part));
             deepest.line -= self.numbers(part).start;
             deepest.record = deepest.line;
         }

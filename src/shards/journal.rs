@@ -5,9 +5,6 @@
 //! each note is also stored in a hidden folder among the outputs, after a [`NoteHeader`] that says
 //! when a later run may use the note instead of redoing the shard.
 //!
-//! A shard's *origin* is the path of its input, and is normally an extended attribute of the shard.
-//! On a file system without those, every run stores a header just to record the origin.
-//!
 //! A note can contain the text of skipped records. So each note has a file of its own, which only
 //! its owner can read, and which is removed as soon as the shard is replaced.
 
@@ -24,14 +21,11 @@ use twox_hash::XxHash3_128;
 
 use super::lock::FolderLock;
 use super::plan::{Plan, Shard, refuse_other_forms, refuse_other_origin};
-use crate::io::output::read_origin;
+use crate::io::output::origin::HIDDEN_FOLDER;
 use crate::io::output::staging::{Staging, TempFile};
-use crate::io::{FileVersion, platform};
+use crate::io::{FileVersion, checksum, display_name, platform};
 use crate::pipeline::Warning;
 use crate::stats::{Stats, SummaryCounts};
-
-/// The folder, within the output folder, that holds the note files.
-const HIDDEN_FOLDER: &str = ".candymill";
 
 /// The notes of this run and of earlier runs into a folder. It holds the folder's lock.
 pub struct Journal {
@@ -62,10 +56,9 @@ struct NoteHeader {
     output: String,
     /// The version of the output when it was committed.
     version: FileVersion,
-    /// The shard's origin, in case the output itself could not record it.
-    origin: Vec<u8>,
-    /// If a note follows this line, the conditions for skipping the shard and the note's checksum.
-    resumable: Option<(Resumable, u128)>,
+    resumable: Resumable,
+    /// The checksum of the note, which follows this line.
+    checksum: u128,
 }
 
 impl Journal {
@@ -76,7 +69,7 @@ impl Journal {
     /// results that the folder holds. The results are examined only under the lock, when no other
     /// run can add to them.
     pub fn open(plan: &Plan, settings: String, resumes: bool) -> Result<Self> {
-        let name = plan.folder.display().to_string();
+        let name = display_name(&plan.folder);
         fs::create_dir_all(&plan.folder).map_err(Error::storing(&name))?;
         let lock = FolderLock::acquire(plan, &settings, resumes)?;
         let mut journal = Self {
@@ -90,17 +83,11 @@ impl Journal {
         refuse_other_forms(plan)?;
         let mut headers = journal.read_headers();
         for (index, shard) in plan.shards.iter().enumerate() {
+            refuse_other_origin(plan, shard)?;
             let header = headers.remove(&journal.note_path(shard));
-            let noted_origin = || Some(header.as_ref()?.origin.clone());
-            if let Some(origin) = read_origin(&plan.path_of(shard)).or_else(noted_origin) {
-                refuse_other_origin(plan, shard, &origin)?;
-            }
-            let resumable = header.and_then(|header| header.resumable);
-            journal.earlier[index] = resumable
-                .filter(|&(resumable, note_checksum)| {
-                    journal.is_still_valid(shard, resumable, note_checksum)
-                })
-                .map(|(resumable, _)| resumable);
+            journal.earlier[index] = header
+                .filter(|header| journal.is_still_valid(shard, header))
+                .map(|header| header.resumable);
         }
         Ok(journal)
     }
@@ -115,7 +102,7 @@ impl Journal {
         let mut headers = HashMap::new();
         for entry in fs::read_dir(self.folder.join(HIDDEN_FOLDER)).into_iter().flatten().flatten() {
             let path = entry.path();
-            let Ok((mut header, _)) = open_note(&path) else {
+            let Ok((header, _)) = open_note(&path) else {
                 // Remove the logs in which version 0.2.0 kept its notes, since anyone can read
                 // them.
                 if path.extension().is_some_and(|ending| ending == "log") {
@@ -123,23 +110,19 @@ impl Journal {
                 }
                 continue;
             };
-            let version = FileVersion::for_path(&self.folder.join(&header.output));
-            // A changed output cannot be resumed, but its header still gives this run its origin.
-            let is_outdated = version != Some(header.version) && header.resumable.take().is_some();
-            if version.is_none() || is_outdated {
-                fs::remove_file(&path).ok();
-            }
-            if version.is_some() {
+            if FileVersion::for_path(&self.folder.join(&header.output)) == Some(header.version) {
                 headers.insert(path, header);
+            } else {
+                fs::remove_file(&path).ok();
             }
         }
         headers
     }
 
     /// Whether a stored note is intact, and describes exactly the work that this run would do.
-    fn is_still_valid(&self, shard: &Shard, resumable: Resumable, note_checksum: u128) -> bool {
-        self.work_hash(shard) == Some(resumable.work)
-            && self.stored_note(shard).and_then(checksum).is_ok_and(|found| found == note_checksum)
+    fn is_still_valid(&self, shard: &Shard, header: &NoteHeader) -> bool {
+        self.work_hash(shard) == Some(header.resumable.work)
+            && self.stored_note(shard).and_then(checksum).is_ok_and(|sum| sum == header.checksum)
     }
 
     /// Returns a hash of all that a shard's output depends on, including its input's present state.
@@ -162,44 +145,39 @@ impl Journal {
     /// Records that a shard's output has been committed, and removes any note on the output that it
     /// replaced. Fails if the new note file cannot be written.
     ///
-    /// `note` is given, by its ranges in the spool, if later runs may skip the shard. `has_origin`
-    /// says whether the origin could be stored with the output itself.
+    /// `note` is given, by its ranges in the spool, if later runs may skip the shard.
     pub fn record_commit(
         &self,
         shard: &Shard,
         note: Option<(Resumable, &[SpoolRange])>,
-        has_origin: bool,
     ) -> Result<()> {
         let path = self.note_path(shard);
         fs::remove_file(&path).ok();
-        if note.is_none() && has_origin {
-            return Ok(());
-        }
-        match self.write_note(&path, shard, note) {
+        let Some((resumable, ranges)) = note else { return Ok(()) };
+        match self.write_note(&path, shard, resumable, ranges) {
             // Another run with the same inputs and settings has just written this note.
             Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
-            written => written.map_err(Error::storing(path.display())),
+            written => written.map_err(Error::storing(display_name(path))),
         }
     }
 
-    /// Writes a shard's note file: the header, and then the note if there is one.
+    /// Writes a shard's note file: the header, and then the note at `ranges` in the spool.
     fn write_note(
         &self,
         path: &Path,
         shard: &Shard,
-        note: Option<(Resumable, &[SpoolRange])>,
+        resumable: Resumable,
+        ranges: &[SpoolRange],
     ) -> io::Result<()> {
         let output = shard.output();
         let Some(version) = FileVersion::for_path(&self.folder.join(&output)) else {
             return Ok(());
         };
-        let ranges = note.map_or(&[][..], |(_, ranges)| ranges);
-        let note_checksum = checksum(self.spool.reader(ranges))?;
         let header = NoteHeader {
-            output: output.to_string_lossy().into(),
+            output: display_name(&output),
             version,
-            origin: shard.origin.to_vec(),
-            resumable: note.map(|(resumable, _)| (resumable, note_checksum)),
+            resumable,
+            checksum: checksum(self.spool.reader(ranges))?,
         };
         fs::create_dir_all(self.folder.join(HIDDEN_FOLDER))?;
         // `true` makes the file private.
@@ -222,16 +200,6 @@ fn open_note(path: &Path) -> io::Result<(NoteHeader, BufReader<File>)> {
     let mut line = Vec::new();
     file.read_until(b'\n', &mut line)?;
     Ok((serde_json::from_slice(&line)?, file))
-}
-
-fn checksum(mut note: impl BufRead) -> io::Result<u128> {
-    let mut hasher = XxHash3_128::new();
-    while let bytes @ [_, ..] = note.fill_buf()? {
-        hasher.write(bytes);
-        let len = bytes.len();
-        note.consume(len);
-    }
-    Ok(hasher.finish_128())
 }
 
 /// The counts of a shard, up to its end or its error. Locations count from the shard's own start.
@@ -380,30 +348,6 @@ impl Write for SpoolWriter<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::io::Input;
-
-    #[test]
-    fn a_note_header_stands_in_for_an_origin_that_the_shard_cannot_record() {
-        let top = tempfile::tempdir().unwrap();
-        let out = top.path().join("out");
-        let [monday, tuesday] = ["monday", "tuesday"].map(|day| {
-            let input = top.path().join(day).join("a.json");
-            fs::create_dir(input.parent().unwrap()).unwrap();
-            fs::write(&input, "").unwrap();
-            Plan::new(vec![Input::from_path(&input).unwrap()], &out, Vec::new(), None, 0, true)
-                .unwrap()
-        });
-        let open = |plan| Journal::open(plan, String::new(), false);
-        let journal = open(&monday).unwrap();
-        fs::write(out.join("a.json"), "results").unwrap();
-        journal.record_commit(&monday.shards[0], None, false).unwrap();
-        drop(journal);
-
-        assert!(open(&monday).is_ok());
-        assert!(open(&tuesday).is_err_and(|error| error.to_string().contains("monday")));
-        fs::remove_file(out.join("a.json")).unwrap();
-        assert!(open(&tuesday).is_ok());
-    }
 
     #[test]
     fn bytes_come_back_in_any_order_and_leave_no_file() {

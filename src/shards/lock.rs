@@ -25,7 +25,7 @@ use super::plan::{Plan, Shard};
 use crate::io::output::staging::{
     Staging, TempFile, parse_temporary_name, random_name, temporary_name,
 };
-use crate::io::{PathError, platform, uncompressed_name};
+use crate::io::{PathError, display_name, fold_case_on_windows, platform, uncompressed_name};
 
 /// The label that marks a temporary file's name as that of a lock file.
 const LOCK_LABEL: &str = "claim";
@@ -63,12 +63,12 @@ impl FolderLock {
         let outputs_hash =
             format!("{:08x}", manifest.outputs.keys().fold(0, |all, one| all ^ *one as u32));
         let run = format!("{outputs_hash}{}", random_name());
-        let busy = || PathError::Busy { folder: plan.folder.display().to_string() }.into();
+        let busy = || PathError::Busy { folder: display_name(&plan.folder) }.into();
         let lock = match Self::write(&plan.folder, &run, &manifest) {
             // Another run on these inputs removed the file before it was locked, taking it for a
             // killed run's.
             Err(error) if error.kind() == ErrorKind::NotFound => return Err(busy()),
-            written => written.map_err(Error::storing(plan.folder.display()))?,
+            written => written.map_err(Error::storing(display_name(&plan.folder)))?,
         };
         for other in runs_with_locks(&plan.folder).filter(|other| *other != run) {
             let path = lock_path(&plan.folder, &other);
@@ -113,7 +113,7 @@ impl Manifest {
         let hash = |bytes: &[u8]| XxHash3_128::oneshot(bytes) as u64;
         let entry = |shard: &Shard| {
             let content = format!("{:?}", (settings, &shard.name, &shard.origin, plan.parts));
-            let output = uncompressed_name(&shard.whole_output);
+            let output = fold_case_on_windows(&uncompressed_name(&shard.whole_output));
             (hash(output.as_os_str().as_encoded_bytes()), hash(content.as_bytes()))
         };
         Self {

@@ -14,12 +14,13 @@ use std::sync::Arc;
 use candymill_base::error::{Error, Result};
 use walkdir::WalkDir;
 
-use crate::io::output::{Staging, future_identity, relative_origin, sync_together};
+use crate::io::output::origin::{read_origin, relative_origin};
+use crate::io::output::{Staging, future_identity, sync_together};
 use crate::io::platform::{self, Identity};
 use crate::io::{
     Codec, Discovery, Input, OutputFormat, Part, PathError, RegularFile, Resolver,
-    are_case_aliases, folder_of, has_parquet_name, hash_ignoring_case, is_data_file, is_hidden,
-    open_line_file, resolved, uncompressed_name,
+    are_case_aliases, display_name, fold_case_on_windows, folder_of, has_parquet_name,
+    hash_ignoring_case, is_data_file, is_hidden, open_line_file, resolved, uncompressed_name,
 };
 
 pub struct Plan {
@@ -70,7 +71,7 @@ impl Plan {
     pub fn make_folders(&self) -> Result<()> {
         for subfolder in self.subfolders() {
             let path = self.folder.join(subfolder);
-            fs::create_dir_all(&path).map_err(Error::storing(path.display()))?;
+            fs::create_dir_all(&path).map_err(Error::storing(display_name(path)))?;
         }
         Ok(())
     }
@@ -128,7 +129,9 @@ impl Shard {
         let whole_output = whole_output.into();
         let shard = Self { name, file, whole_output, origin: Arc::default(), part: None };
         let path = &shard.file.path;
-        let input = if path.is_symlink() { resolved(path) } else { resolver.resolve_parent(path) };
+        // On Windows, the file's own name may be spelt in another letter case.
+        let may_be_alias = cfg!(windows) || path.is_symlink();
+        let input = if may_be_alias { resolved(path) } else { resolver.resolve_parent(path) };
         let output = resolver.resolve_parent(&folder.join(&shard.whole_output));
         Ok(Self { origin: relative_origin(folder_of(&output), &input).into(), ..shard })
     }
@@ -247,8 +250,7 @@ pub fn refuse_clashes(plan: &Plan, discovery: &Discovery) -> Result<()> {
         let output = plan.path_of(shard);
         OutputFormat::NdjsonOrParquet.refuse_misnamed(&output)?;
         if let Some(twin) = by_uncompressed_name.insert(uncompressed_name(&output), shard) {
-            let [output, twin] =
-                [output, plan.path_of(twin)].map(|path| path.display().to_string());
+            let [output, twin] = [output, plan.path_of(twin)].map(display_name);
             return Err(PathError::BesideTwin { output, twin }.into());
         }
     }
@@ -286,8 +288,8 @@ fn refuse_shared_files(plan: &Plan) -> Result<()> {
         let path = resolver.resolve_parent(&plan.path_of(shard));
         let identity = match path.symlink_metadata() {
             Ok(file) if file.is_symlink() => future_identity(&path),
-            Ok(file) => platform::identity(Some(&path), &file),
-            Err(_) => Some(Identity::Path(path.clone())),
+            Ok(file) => platform::identity(&path, &file),
+            Err(_) => Some(Identity::from_real_path(&path)),
         };
         roles.add_output(Role::Shard(index), identity, &path)?;
     }
@@ -307,7 +309,7 @@ impl FileRoles<'_> {
     /// Records an output, and fails if the file already has a role.
     fn add_output(&mut self, role: Role, identity: Option<Identity>, path: &Path) -> Result<()> {
         let Some(earlier) = self.add(role, identity, path) else { return Ok(()) };
-        let [output, other] = [role, earlier].map(|role| self.path_of(role).display().to_string());
+        let [output, other] = [role, earlier].map(|role| display_name(self.path_of(role)));
         let error = match (earlier, role) {
             (Role::Input(_), _) => PathError::ShardIsInput { output, input: other },
             (Role::Shard(first), Role::Shard(second)) if output == other => {
@@ -329,15 +331,14 @@ impl FileRoles<'_> {
     }
 }
 
-/// Fails if the shard's existing output, which records `origin` as its input, was made from another
-/// input than the shard's.
-pub fn refuse_other_origin(plan: &Plan, shard: &Shard, origin: &[u8]) -> Result<()> {
-    if *origin == *shard.origin {
-        return Ok(());
-    }
+/// Fails if the shard's output exists, and was made from another input than the shard's.
+pub fn refuse_other_origin(plan: &Plan, shard: &Shard) -> Result<()> {
     let output = plan.path_of(shard);
-    let earlier = resolved(&folder_of(&output).join(&*String::from_utf8_lossy(origin)));
-    let [output, earlier] = [output, earlier].map(|path| path.display().to_string());
+    let Some(origin) = read_origin(&output).filter(|origin| **origin != *shard.origin) else {
+        return Ok(());
+    };
+    let earlier = resolved(&resolved(folder_of(&output)).join(&*String::from_utf8_lossy(&origin)));
+    let [output, earlier] = [output, earlier].map(display_name);
     Err(PathError::OtherOrigin { output, earlier, input: shard.name.clone() }.into())
 }
 
@@ -346,7 +347,7 @@ pub fn refuse_other_origin(plan: &Plan, shard: &Shard, origin: &[u8]) -> Result<
 pub fn refuse_other_forms(plan: &Plan) -> Result<()> {
     let Plan { folder, shards, parts, .. } = plan;
     // Part names are parsed as text, so convert any name that is not UTF-8 on both sides.
-    let as_text = |path: &Path| PathBuf::from(&*path.to_string_lossy());
+    let as_text = |path: &Path| fold_case_on_windows(Path::new(&*path.to_string_lossy()));
     let firsts = shards.iter().filter(|shard| shard.is_first());
     let by_uncompressed_name: HashMap<PathBuf, &Shard> =
         firsts.map(|shard| (uncompressed_name(&as_text(&shard.whole_output)), shard)).collect();
@@ -365,8 +366,8 @@ pub fn refuse_other_forms(plan: &Plan) -> Result<()> {
             let Some(&(shard, same_cut, _)) = matches.first().filter(|_| !is_ours) else {
                 continue;
             };
-            let earlier = folder.join(file).display().to_string();
-            let output = plan.path_of(shard).display().to_string();
+            let earlier = display_name(folder.join(file));
+            let output = display_name(plan.path_of(shard));
             return Err(Error::from(if same_cut {
                 PathError::BesideTwin { output, twin: earlier }
             } else {

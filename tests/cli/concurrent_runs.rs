@@ -1,49 +1,41 @@
 //! Tests of several runs that write to one output folder at the same time. Runs on different inputs
 //! may share it, and a run that would conflict with another must fail.
 
+use std::io::{self, Read};
 use std::process::{Child, Stdio};
 use std::time::Duration;
 
-use crate::sandbox::{GOOD, GOOD_OUT, Sandbox, assert_says, finish, wait_until};
+use crate::sandbox::{GOOD, GOOD_OUT, Sandbox, assert_says, finish};
 
-/// A run that has started but cannot finish, because one of its outputs is a FIFO without a reader.
-struct BlockedRun<'a> {
-    sandbox: &'a Sandbox,
-    fifo: &'a str,
-    run: Child,
-}
+/// The flag that gives a run the same settings as a [`BlockedRun`] has.
+const REJECTS: &str = "--rejects /dev/null";
 
-impl<'a> BlockedRun<'a> {
-    /// Creates `fifo`, starts `run` with `arguments`, and waits until the run has opened its
-    /// statistics file.
-    fn start(sandbox: &'a Sandbox, fifo: &'a str, arguments: &str) -> Self {
-        finish(sandbox.shell(&format!("mkdir -p $(dirname {fifo}) side; mkfifo {fifo}")), 0, "");
-        let mut command = sandbox.command(&format!("run -q -j 1 --stats side/s {arguments}"));
-        let run = command.stderr(Stdio::null()).spawn().unwrap();
-        let blocked = Self { sandbox, fifo, run };
-        let has_started = || sandbox.temporaries().iter().any(|path| path.contains("/side/"));
-        wait_until("the run starts", has_started);
-        blocked
+/// A run that cannot commit its second shard, because nobody reads the rejects of its first.
+struct BlockedRun(Child);
+
+impl BlockedRun {
+    /// Fills `first_input` with more bad records than a pipe holds, starts `run` with `arguments`,
+    /// and waits until the run begins to write its rejects.
+    fn start(sandbox: &Sandbox, first_input: &str, arguments: &str) -> Self {
+        let bad = format!("{}\n", "x".repeat(999));
+        sandbox.write(first_input, GOOD.to_owned() + &bad.repeat(2000));
+        let mut command = sandbox.command(&format!("run -q -j 1 --rejects - {arguments}"));
+        let mut run = Self(command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
+        run.0.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+        run
     }
 
-    /// Reads the FIFO, which lets the run finish, and returns the run's exit status.
+    /// Reads the rejects, which lets the run finish, and returns the run's exit status.
     fn status(mut self) -> Option<i32> {
-        self.sandbox.read(self.fifo);
-        self.run.wait().unwrap().code()
-    }
-
-    /// Kills the run and removes the FIFO.
-    fn kill(self) {
-        let fifo = self.sandbox.path(self.fifo);
-        drop(self);
-        std::fs::remove_file(fifo).unwrap();
+        io::copy(self.0.stdout.as_mut().unwrap(), &mut io::sink()).unwrap();
+        self.0.wait().unwrap().code()
     }
 }
 
-impl Drop for BlockedRun<'_> {
+impl Drop for BlockedRun {
     fn drop(&mut self) {
-        self.run.kill().ok();
-        self.run.wait().ok();
+        self.0.kill().ok();
+        self.0.wait().ok();
     }
 }
 
@@ -55,14 +47,14 @@ fn with_inputs() -> Sandbox {
 
 #[test]
 fn runs_on_different_inputs_share_a_folder_and_each_resumes_its_own() {
-    for (fifo, arguments) in [("out/a", "a b -o out/"), ("out/sub/a", "a b -o out/sub/")] {
+    for arguments in ["a b -o out/", "a b -o out/sub/"] {
         let sandbox = with_inputs();
-        let other = BlockedRun::start(&sandbox, fifo, &format!("{arguments} --resume"));
+        let other = BlockedRun::start(&sandbox, "a", &format!("{arguments} --resume"));
         let theirs = sandbox.temporaries();
         sandbox.exits(0, "run c -o out/ --resume", "");
-        assert_eq!(sandbox.temporaries(), theirs);
+        assert!(!theirs.is_empty() && theirs.iter().all(|path| sandbox.path(path).exists()));
         assert_eq!(other.status(), Some(0));
-        for again in ["c -o out/".into(), arguments.replace("a b", "b")] {
+        for again in ["c -o out/".into(), arguments.replace("a b", &format!("b {REJECTS}"))] {
             let printed = sandbox.exits(0, &format!("run {again} --resume"), "");
             assert_says(&printed.err, &["skipped 1 shard"]);
         }
@@ -73,7 +65,7 @@ fn runs_on_different_inputs_share_a_folder_and_each_resumes_its_own() {
 fn a_second_run_that_resumes_too_or_would_write_something_else_is_refused() {
     let sandbox = with_inputs();
     sandbox.write("x/b", "[[1]]").write("b.gz", GOOD);
-    let other = BlockedRun::start(&sandbox, "out/a", "a b -o out/ --resume");
+    let other = BlockedRun::start(&sandbox, "a", "a b -o out/ --resume");
     for arguments in [
         "b c -o out/ --resume",
         "b -o ./out/ --parts 2",
@@ -81,12 +73,15 @@ fn a_second_run_that_resumes_too_or_would_write_something_else_is_refused() {
         "x/b -o out/",
         "b.gz -o out/",
     ] {
-        assert_says(&sandbox.exits(2, &format!("run {arguments}"), "").err, &["another run"]);
+        assert_says(
+            &sandbox.exits(2, &format!("run {arguments} {REJECTS}"), "").err,
+            &["another run"],
+        );
     }
-    let namesake = finish(sandbox.shell("cd x; $0 run b -o ../out/"), 2, "");
+    let namesake = finish(sandbox.shell(&format!("cd x && $0 run b -o ../out/ {REJECTS}")), 2, "");
     assert_says(&namesake.err, &["another run"]);
     // The very same work may be done twice.
-    sandbox.exits(0, "run b -o out/", "");
+    sandbox.exits(0, &format!("run b -o out/ {REJECTS}"), "");
     assert_eq!(other.status(), Some(0));
     assert_eq!(sandbox.read("out/b"), GOOD_OUT);
     assert!(!sandbox.path("out/c").exists() && !sandbox.path("out/b-00000-of-00002").exists());
@@ -95,8 +90,8 @@ fn a_second_run_that_resumes_too_or_would_write_something_else_is_refused() {
 #[test]
 fn a_different_partitioning_that_no_lock_reveals_is_found_after_the_work() {
     let sandbox = with_inputs();
-    sandbox.write("in/a.json", GOOD).write("in/sub/b.json", GOOD);
-    let other = BlockedRun::start(&sandbox, "out/a.json", "in -o out/");
+    sandbox.write("in/sub/b.json", GOOD);
+    let other = BlockedRun::start(&sandbox, "in/a.json", "in -o out/");
     sandbox.exits(0, "run in/sub -o out/sub/ --parts 2", "");
     assert_eq!(other.status(), Some(2));
 }
@@ -104,8 +99,8 @@ fn a_different_partitioning_that_no_lock_reveals_is_found_after_the_work() {
 #[test]
 fn a_shard_of_another_input_that_no_lock_reveals_is_not_replaced() {
     let sandbox = with_inputs();
-    sandbox.write("in/a.json", GOOD).write("in/sub/b.json", GOOD).write("x/b.json", "[[1]]");
-    let other = BlockedRun::start(&sandbox, "out/a.json", "in -o out/");
+    sandbox.write("in/sub/b.json", GOOD).write("x/b.json", "[[1]]");
+    let other = BlockedRun::start(&sandbox, "in/a.json", "in -o out/");
     sandbox.exits(0, "run x -o out/sub/ --bare", "");
     assert_eq!((other.status(), sandbox.read("out/sub/b.json")), (Some(2), "[[1]]\n".into()));
 }
@@ -115,7 +110,7 @@ fn a_run_that_conflicts_with_a_live_one_fails_even_if_that_one_then_ends() {
     // Each run has a random id, and the repeats cover both orders of the two ids.
     for _ in 0..16 {
         let sandbox = with_inputs();
-        let first = BlockedRun::start(&sandbox, "out/a", "a b -o out/");
+        let first = BlockedRun::start(&sandbox, "a", "a b -o out/");
         let mut second = sandbox.command("run b -o out/ --parts 2");
         let mut second = second.stderr(Stdio::null()).spawn().unwrap();
         std::thread::sleep(Duration::from_millis(50));
@@ -141,7 +136,7 @@ fn runs_that_start_together_with_different_parts_never_both_succeed() {
 fn what_a_killed_run_leaves_is_removed_only_by_one_that_resumes_its_inputs() {
     for flags in ["", " --resume"] {
         let sandbox = with_inputs();
-        BlockedRun::start(&sandbox, "out/a", &format!("a b -o out/{flags}")).kill();
+        drop(BlockedRun::start(&sandbox, "a", &format!("a b -o out/ --stats s{flags}")));
         let left = sandbox.temporaries();
         assert!(!left.is_empty());
         sandbox.exits(0, "run c -o out/ --resume", "");

@@ -261,7 +261,6 @@ fn a_folder_holds_one_corpus_whole_or_not_at_all() {
         let printed = sandbox.exits(2, &format!("generate -n 9 -o out {flags}"), "");
         assert_says(&printed.err, &["boards-00000-of-00002.ndjson belongs to a corpus that"]);
     }
-    #[cfg(target_os = "linux")]
     sandbox.exits(0, "generate -n 9 -o out/ --parts 2 -j 1", "");
     assert_eq!(sandbox.tree("out"), written);
 

@@ -6,20 +6,16 @@
 
 mod bench;
 mod check;
-#[cfg(unix)]
 mod concurrent_runs;
-#[cfg(unix)]
 mod faults;
 mod generate;
 mod help;
-#[cfg(unix)]
 mod input_folders;
 mod input_formats;
 mod levels;
 #[cfg(unix)]
 mod manual;
 mod parquet;
-#[cfg(unix)]
 mod path_aliases;
 mod pictures;
 mod play;
@@ -27,10 +23,11 @@ mod reruns;
 mod run;
 mod sandbox;
 mod score_guards;
-#[cfg(unix)]
 mod shards;
 mod spark;
 mod stats;
 mod tasks;
+#[cfg(unix)]
+mod unix_faults;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod unreliable_storage;

@@ -1,14 +1,43 @@
 //! Tests that no alias of a path (a link, `..`, a missing folder or another letter case) lets an
 //! output overwrite an input or another output.
 
-use std::os::unix::fs::symlink;
-
 use crate::sandbox::{GOOD, GOOD_OUT, Sandbox, assert_says, finish};
 
+/// Asserts that `run` refuses each of these arguments with its cause, and writes nothing.
+#[track_caller]
+fn assert_refused(sandbox: &Sandbox, clashes: &[(&str, &str)]) {
+    let before = sandbox.tree("");
+    for (arguments, cause) in clashes {
+        assert_says(&finish(sandbox.shell(&format!("$0 run {arguments}")), 2, "").err, &[cause]);
+        assert_eq!(sandbox.tree(""), before, "{arguments}");
+        assert!(!sandbox.path("new").exists());
+    }
+}
+
 #[test]
-fn missing_folders_and_links_hide_no_clash() {
+fn missing_folders_hide_no_clash() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/a.json", GOOD).write("in/sub/b.json", GOOD).write("out/README", "");
+    assert_refused(
+        &sandbox,
+        &[
+            ("in -o new/../in/", "lies in the input folder"),
+            ("in/a.json -o x/y/../../in/", "is also an input"),
+            ("in -o new/ --stats new/../in/a.json", "is also an input"),
+            ("in -o new/ --rejects - >>in/a.json", "is also an input"),
+            ("in -o new/ --stats new/sub/../a.json", "is also the output"),
+            ("in -o new/ --stats new/s --rejects new/./s", "is also the output"),
+            ("in -o out/ --stats out/a.json", "is also the output"),
+        ],
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn links_hide_no_clash() {
     let sandbox = Sandbox::new();
     sandbox.write("in/a.json", GOOD).write("in/sub/b.json", GOOD).write("far/c.json", GOOD);
+    sandbox.write("far/b.json", GOOD).write("lone/sub/d.json", GOOD);
     for (link, target) in [
         ("link", "in"),
         ("dangling", "in/new"),
@@ -16,31 +45,42 @@ fn missing_folders_and_links_hide_no_clash() {
         ("back/sub", "../in/linked"),
         ("twice/a.json", "sub/b.json"),
         ("joined/sub", "linked"),
+        ("lone/linked", "../far"),
     ] {
-        std::fs::create_dir_all(sandbox.path(link).parent().unwrap()).unwrap();
-        symlink(target, sandbox.path(link)).unwrap();
+        sandbox.link(link, target);
     }
-    sandbox.write("far/b.json", GOOD).write("lone/sub/d.json", GOOD);
-    symlink("../far", sandbox.path("lone/linked")).unwrap();
-    let before = sandbox.tree("");
-    for (arguments, cause) in [
-        ("in -o new/../in/", "lies in the input folder"),
-        ("in -o new/../link/", "lies in the input folder"),
-        ("in -o dangling/", "lies in the input folder"),
-        ("in -o far/new/", "lies in the input folder in/linked"),
-        ("lone -o back/", "back/sub is or lies in the input folder"),
-        ("in/a.json -o x/y/../../in/", "is also an input"),
-        ("in -o new/ --stats new/../in/a.json", "is also an input"),
-        ("in -o new/ --rejects - >>in/a.json", "is also an input"),
-        ("in -o new/ --stats new/sub/../a.json", "is also the output"),
-        ("in -o new/ --stats new/s --rejects new/./s", "is also the output"),
-        ("in -o twice/", "is also the output"),
-        ("in -o joined/", "is also the output"),
-    ] {
-        assert_says(&finish(sandbox.shell(&format!("$0 run {arguments}")), 2, "").err, &[cause]);
-        assert_eq!(sandbox.tree(""), before, "{arguments}");
-        assert!(!sandbox.path("new").exists());
-    }
+    assert_refused(
+        &sandbox,
+        &[
+            ("in -o new/../link/", "lies in the input folder"),
+            ("in -o dangling/", "lies in the input folder"),
+            ("in -o far/new/", "lies in the input folder in/linked"),
+            ("lone -o back/", "back/sub is or lies in the input folder"),
+            ("in -o twice/", "is also the output"),
+            ("in -o joined/", "is also the output"),
+        ],
+    );
+}
+
+#[cfg(windows)]
+#[test]
+fn letter_case_and_trailing_dots_hide_no_clash() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/a.json", GOOD).write("other/A.json", "[[1]]");
+    sandbox.exits(0, "run in -o out/", "");
+    sandbox.exits(0, "run IN/A.json -o OUT/", "");
+    assert_refused(
+        &sandbox,
+        &[
+            ("in -o IN/new/", "lies in the input folder"),
+            ("in -o in/a.json.", "is also the input"),
+            ("in -o new --stats NEW.", "is also the output"),
+            ("in -o new/ --stats NEW/A.JSON", "is also the output"),
+            ("in other -o new/", "is also the output"),
+            ("other -o out/", "would be replaced"),
+            ("in/A.JSON -o out/ --parts 2", "cut another way"),
+        ],
+    );
 }
 
 #[test]

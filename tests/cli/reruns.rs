@@ -1,6 +1,8 @@
 //! Tests of runs into a folder that already holds results, as a scheduled job makes them: mistyped
 //! flags, shards that fail, changed inputs, and the notes that `--resume` keeps.
 
+use std::fs::{self, File};
+
 use crate::sandbox::{GOOD, GOOD_OUT, Sandbox, assert_says};
 
 /// A record that `run`, `swaps` and `check` all accept.
@@ -110,7 +112,7 @@ fn stray_data_files_in_the_output_folder_get_one_warning() {
     for _ in 0..2 {
         assert_eq!(sandbox.exits(0, run, "").err, "");
     }
-    std::fs::remove_file(sandbox.path("in/day=2/b.json")).unwrap();
+    fs::remove_file(sandbox.path("in/day=2/b.json")).unwrap();
     for number in 0..11 {
         sandbox.write(&format!("out/old-{number:02}.jsonl.gz"), "");
     }
@@ -124,81 +126,94 @@ fn stray_data_files_in_the_output_folder_get_one_warning() {
     assert_says(&printed.err, &["did not write: out/a.json, "]);
 }
 
+#[test]
+fn a_shard_is_replaced_only_by_the_results_of_its_own_input() {
+    for flags in ["", " --resume", " --parts 1"] {
+        let sandbox = Sandbox::new();
+        sandbox.write("top/monday/part-0.jsonl", GOOD).write("top/tuesday/part-0.jsonl", "[[1]]");
+        sandbox.write("top/tuesday/new.jsonl", GOOD);
+        sandbox.exits(0, &format!("run top/monday -o top/out/{flags}"), "");
+        let results = sandbox.tree("top/out");
+        let printed = sandbox.exits(2, &format!("run top/tuesday -o top/out/{flags}"), "");
+        assert_says(&printed.err, &["top/monday/part-0.jsonl, and would be", "top/tuesday"]);
+        assert_eq!(sandbox.tree("top/out"), results);
+
+        fs::rename(sandbox.path("top"), sandbox.path("moved")).unwrap();
+        sandbox.write("moved/monday/part-0.jsonl", GOOD.repeat(2));
+        sandbox.exits(0, &format!("run ./moved/monday/part-0.jsonl -o moved/out/{flags}"), "");
+        assert!(sandbox.tree("moved/out").values().any(|text| *text == GOOD_OUT.repeat(2)));
+        for name in results.keys().filter(|name| !name.starts_with('.')) {
+            fs::remove_file(sandbox.path("moved/out").join(name)).unwrap();
+        }
+        sandbox.exits(0, &format!("run moved/tuesday -o moved/out/{flags}"), "");
+    }
+}
+
+#[test]
+fn a_shard_keeps_its_origin_from_a_run_into_its_subfolder() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/sub/a.json", GOOD).write("other/a.json", "[[1]]");
+    sandbox.exits(0, "run in -o out/", "");
+    assert_says(&sandbox.exits(2, "run other -o out/sub/", "").err, &["would be replaced"]);
+    sandbox.exits(0, "run in/sub -o out/sub/", "");
+}
+
+#[test]
+fn a_shard_is_not_written_beside_a_copy_with_other_compression() {
+    let sandbox = Sandbox::new();
+    sandbox.write("plain/a.json", GOOD).write("packed/a.json.gz", GOOD);
+    sandbox.exits(0, "run plain -o whole/", "");
+    sandbox.exits(0, "run packed -o cut/ --parts 2", "");
+    let before = sandbox.tree("");
+    for (arguments, says) in [
+        ("packed -o whole/", "whole/a.json.gz would stand beside its twin whole/a.json"),
+        ("plain -o cut/ --parts 2", "beside its twin cut/a-0000"),
+        ("plain -o cut/", "cut another way"),
+        ("plain packed -o new/", "new/a.json.gz would stand beside its twin new/a.json"),
+    ] {
+        assert_says(&sandbox.exits(2, &format!("run {arguments}"), "").err, &[says]);
+        assert_eq!(sandbox.tree(""), before);
+    }
+}
+
+#[test]
+fn resuming_notices_a_change_that_keeps_the_size_and_the_time() {
+    let sandbox = Sandbox::new();
+    let around = |middle: &str| [&GOOD.repeat(100), middle, &GOOD.repeat(100)].concat();
+    sandbox.write("a.json", around("[[1]]\n")).exits(0, "run a.json -o out/ --resume", "");
+    let modified = sandbox.path("a.json").metadata().unwrap().modified().unwrap();
+    // The file system's clock may move on only every few milliseconds.
+    std::thread::sleep(std::time::Duration::from_millis(20));
+    sandbox.write("a.json", around("[[2]]\n"));
+    let input = File::options().write(true).open(sandbox.path("a.json"));
+    input.unwrap().set_modified(modified).unwrap();
+    sandbox.exits(0, "run a.json -o out/ --resume", "");
+    assert_says(&sandbox.read("out/a.json"), &["[[2]]"]);
+}
+
 /// Tests that need links, permissions or a shell.
 #[cfg(unix)]
 mod on_unix {
-    use std::fs::{self, File};
-    use std::os::unix::fs::{PermissionsExt, symlink};
+    use std::os::unix::fs::PermissionsExt;
 
-    use crate::sandbox::{GOOD, GOOD_OUT, Sandbox, assert_says, finish};
+    use crate::sandbox::{GOOD, Sandbox, assert_says, finish};
 
     /// A bad record whose text must not outlive its shard in the resume notes.
     const SECRET: &str = "{\"token\":\"SECRET\"}\n";
 
     #[test]
-    fn a_shard_is_replaced_only_by_the_results_of_its_own_input() {
-        for flags in ["", " --resume", " --parts 1"] {
-            let sandbox = Sandbox::new();
-            sandbox
-                .write("top/monday/part-0.jsonl", GOOD)
-                .write("top/tuesday/part-0.jsonl", "[[1]]");
-            sandbox.write("top/tuesday/new.jsonl", GOOD);
-            symlink("monday", sandbox.path("top/today")).unwrap();
-            sandbox.exits(0, &format!("run top/today -o top/out/{flags}"), "");
-            let results = sandbox.tree("top/out");
-            fs::remove_file(sandbox.path("top/today")).unwrap();
-            symlink("tuesday", sandbox.path("top/today")).unwrap();
-            for input in ["top/tuesday", "top/today"] {
-                let printed = sandbox.exits(2, &format!("run {input} -o top/out/{flags}"), "");
-                assert_says(
-                    &printed.err,
-                    &["top/monday/part-0.jsonl, and would be replaced", input],
-                );
-                assert_eq!(sandbox.tree("top/out"), results);
-            }
-
-            fs::rename(sandbox.path("top"), sandbox.path("moved")).unwrap();
-            sandbox.write("moved/monday/part-0.jsonl", GOOD.repeat(2));
-            sandbox.exits(0, &format!("run ./moved/monday/part-0.jsonl -o moved/out/{flags}"), "");
-            assert!(sandbox.tree("moved/out").values().any(|text| *text == GOOD_OUT.repeat(2)));
-            finish(
-                sandbox.shell(&format!("cd moved; rm out/*; $0 run tuesday -o out/{flags}")),
-                0,
-                "",
-            );
-        }
-    }
-
-    #[test]
-    fn a_shard_is_not_written_beside_a_copy_with_other_compression() {
+    fn an_origin_is_the_file_behind_a_link() {
         let sandbox = Sandbox::new();
-        sandbox.write("plain/a.json", GOOD).write("packed/a.json.gz", GOOD);
-        sandbox.exits(0, "run plain -o whole/", "");
-        sandbox.exits(0, "run packed -o cut/ --parts 2", "");
-        let before = sandbox.tree("");
-        for (arguments, says) in [
-            ("packed -o whole/", "whole/a.json.gz would stand beside its twin whole/a.json"),
-            ("plain -o cut/ --parts 2", "beside its twin cut/a-0000"),
-            ("plain -o cut/", "cut another way"),
-            ("plain packed -o new/", "new/a.json.gz would stand beside its twin new/a.json"),
-        ] {
-            assert_says(&sandbox.exits(2, &format!("run {arguments}"), "").err, &[says]);
-            assert_eq!(sandbox.tree(""), before);
-        }
-    }
-
-    #[test]
-    fn resuming_notices_a_change_that_keeps_the_size_and_the_time() {
-        let sandbox = Sandbox::new();
-        let around = |middle: &str| [&GOOD.repeat(100), middle, &GOOD.repeat(100)].concat();
-        sandbox.write("a.json", around("[[1]]\n")).exits(0, "run a.json -o out/ --resume", "");
-        let modified = sandbox.path("a.json").metadata().unwrap().modified().unwrap();
-        // The file system's clock may move on only every few milliseconds.
-        std::thread::sleep(std::time::Duration::from_millis(20));
-        sandbox.write("a.json", around("[[2]]\n"));
-        File::open(sandbox.path("a.json")).unwrap().set_modified(modified).unwrap();
-        sandbox.exits(0, "run a.json -o out/ --resume", "");
-        assert_says(&sandbox.read("out/a.json"), &["[[2]]"]);
+        sandbox
+            .write("monday/a.json", GOOD)
+            .write("tuesday/a.json", "[[1]]")
+            .link("today", "monday");
+        sandbox.exits(0, "run today -o out/", "");
+        let printed = finish(sandbox.shell("ln -sfn tuesday today; $0 run today -o out/"), 2, "");
+        assert_says(
+            &printed.err,
+            &["monday/a.json, and would be replaced by those of today/a.json"],
+        );
     }
 
     /// Returns a sandbox after a run that has kept a rejected secret in its notes.

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
@@ -70,12 +70,13 @@ impl Sandbox {
     }
 
     /// Returns the text of every file under `folder`, hidden ones too, by its path within `folder`.
+    /// The sidecars that stand in for extended attributes are left out.
     pub fn tree(&self, folder: &str) -> BTreeMap<String, String> {
         let top = self.path(folder);
         let mut tree = BTreeMap::new();
         for entry in WalkDir::new(&top).into_iter().flatten() {
-            if entry.file_type().is_file() {
-                let name = entry.path().strip_prefix(&top).unwrap().display().to_string();
+            let name = with_slashes(entry.path().strip_prefix(&top).unwrap());
+            if entry.file_type().is_file() && !name.ends_with(".origin") {
                 let bytes = fs::read(entry.path()).unwrap();
                 tree.insert(name, String::from_utf8_lossy(&bytes).into());
             }
@@ -86,7 +87,7 @@ impl Sandbox {
     /// Returns the paths of all the `.tmp` files in the sandbox, at any depth.
     pub fn temporaries(&self) -> Vec<String> {
         let entries = WalkDir::new(&self.0).sort_by_file_name().into_iter().flatten();
-        let paths = entries.map(|entry| entry.path().display().to_string());
+        let paths = entries.map(|entry| with_slashes(entry.path()));
         paths.filter(|path| path.ends_with(".tmp")).collect()
     }
 
@@ -109,6 +110,44 @@ impl Sandbox {
         let mut command = Command::new("sh");
         command.current_dir(&self.0).args(["-c", script, &binary()]);
         command
+    }
+
+    /// Returns a command that runs a line in cmd, which redirects as a Unix shell does. In the
+    /// line, `$0` is the binary.
+    #[cfg(windows)]
+    pub fn shell(&self, line: &str) -> Command {
+        use std::os::windows::process::CommandExt;
+        // Under Wine, cargo gives the binary's Unix path, which cmd would take for a switch.
+        let binary = std::path::absolute(binary()).unwrap();
+        let line = line.replace("$0", &format!("\"{}\"", binary.display()));
+        let mut command = Command::new("cmd");
+        command.current_dir(&self.0).raw_arg(format!("/s /c \"{line}\""));
+        command
+    }
+
+    /// Returns a command that runs the binary with `arguments` and then `flag`, which a message has
+    /// advised and quoted for the platform's shell.
+    pub fn pasting(&self, arguments: &str, flag: &str) -> Command {
+        if cfg!(unix) {
+            return self.shell(&format!("$0 {arguments} {flag}"));
+        }
+        // Wine has no PowerShell, so the quotes are removed here by its rules.
+        let (name, value) = flag.trim_end().split_once(' ').unwrap();
+        let within = |quote| value.strip_prefix(quote)?.strip_suffix(quote);
+        let single_quoted = within('\'').map(|text| text.replace("''", "'"));
+        let mut command = self.command(&format!("{arguments} {name}"));
+        command.arg(single_quoted.unwrap_or(within('"').unwrap_or(value).into()));
+        command
+    }
+
+    /// Makes `name` a symbolic link to `target`, and returns whether it did. It does not on
+    /// Windows, where that takes a privilege that Wine lacks.
+    #[cfg_attr(windows, expect(unused_variables))]
+    pub fn link(&self, name: &str, target: &str) -> bool {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        #[cfg(unix)]
+        std::os::unix::fs::symlink(target, self.path(name)).unwrap();
+        cfg!(unix)
     }
 
     /// Compiles the C code in `source` into a library in the sandbox, and returns the shell
@@ -148,6 +187,10 @@ pub fn finish(command: Command, status: i32, stdin: impl AsRef<[u8]>) -> Printed
 #[track_caller]
 pub fn exits(status: i32, arguments: &str, stdin: impl AsRef<[u8]>) -> Printed {
     Sandbox::new().exits(status, arguments, stdin)
+}
+
+pub fn with_slashes(path: &Path) -> String {
+    path.to_str().unwrap().replace(MAIN_SEPARATOR, "/")
 }
 
 /// Parses each line of `text` as JSON.

@@ -4,14 +4,12 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::Read;
-use std::os::unix::process::ExitStatusExt;
-use std::process::Stdio;
 use std::time::SystemTime;
 
 use serde_json::Value;
 use walkdir::WalkDir;
 
-use crate::sandbox::{GOOD, GOOD_OUT, Sandbox, assert_says, exits, finish, wait_until};
+use crate::sandbox::{GOOD, Sandbox, assert_says, exits, with_slashes};
 
 /// The paths of the files in [`dataset`], in input order.
 const NAMES: [&str; 4] = ["easy/a.jsonl.gz", "easy/b.ndjson", "hard/a.jsonl.zst", "z.json"];
@@ -47,7 +45,7 @@ fn dataset() -> Sandbox {
 fn outputs(sandbox: &Sandbox, folder: &str) -> BTreeMap<String, (String, SystemTime)> {
     let mut found = BTreeMap::new();
     for entry in WalkDir::new(sandbox.path(folder)).into_iter().flatten() {
-        let name = entry.path().strip_prefix(sandbox.path(folder)).unwrap().to_str().unwrap();
+        let name = with_slashes(entry.path().strip_prefix(sandbox.path(folder)).unwrap());
         if entry.file_type().is_file() && !name.starts_with('.') && !name.contains("/.") {
             let file = fs::File::open(entry.path()).unwrap();
             let mut text = String::new();
@@ -57,7 +55,7 @@ fn outputs(sandbox: &Sandbox, folder: &str) -> BTreeMap<String, (String, SystemT
                 _ => (&file).read_to_string(&mut text),
             }
             .unwrap();
-            found.insert(name.into(), (text, entry.metadata().unwrap().modified().unwrap()));
+            found.insert(name, (text, entry.metadata().unwrap().modified().unwrap()));
         }
     }
     found
@@ -125,10 +123,7 @@ fn the_first_bad_record_is_the_first_in_input_order() {
         .write("in/c.json", "early");
     assert_says(&sandbox.exits(1, "run in -o out/ -j 3 --stats s", "").err, &["in/b.json:50001:"]);
     assert!(outputs(&sandbox, "out").keys().eq(["a.json"]));
-    assert_eq!(
-        (sandbox.files(), fs::read_dir(sandbox.path("out")).unwrap().count()),
-        (vec!["in".into(), "out".into()], 1)
-    );
+    assert_eq!((sandbox.files(), sandbox.tree("out").len()), (vec!["in".into(), "out".into()], 1));
 }
 
 #[test]
@@ -195,55 +190,67 @@ fn resuming_redoes_only_what_has_changed() {
     }
 }
 
-#[test]
-fn a_run_that_is_killed_again_and_again_ends_like_an_unbroken_one() {
-    let sandbox = Sandbox::new();
-    let lines = messy_lines(0, 1600);
-    for number in 0..60 {
-        sandbox.write(&format!("in/{}/{number:02}.jsonl.gz", number / 10), &lines);
+/// Tests that need FIFOs or a limit on open files.
+#[cfg(unix)]
+mod on_unix {
+    use std::os::unix::process::ExitStatusExt;
+    use std::process::Stdio;
+
+    use super::*;
+    use crate::sandbox::{GOOD_OUT, finish, wait_until};
+
+    #[test]
+    fn a_run_that_is_killed_again_and_again_ends_like_an_unbroken_one() {
+        let sandbox = Sandbox::new();
+        let lines = messy_lines(0, 1600);
+        for number in 0..60 {
+            sandbox.write(&format!("in/{}/{number:02}.jsonl.gz", number / 10), &lines);
+        }
+        let whole = outcome_without_bytes(&sandbox, "run in");
+        let one_shard = exits(0, "run --skip-bad", &lines).out;
+        let arguments = format!("run in -o out/ --resume -j 3 -q {SIDE_FILES}");
+        let shard = |number: usize| format!("out/{}/{number:02}.jsonl.gz", number / 10);
+        for reached in (0..50).step_by(2) {
+            // A later shard is a FIFO without a reader, so the run cannot finish before the kill.
+            // The kill comes once the run has written the awaited shard, so each turn gets further.
+            let (awaited, fifo) = (shard(reached), shard(reached + 10));
+            let script =
+                format!("mkdir -p $(dirname {fifo}); rm -f {awaited} {fifo}; mkfifo {fifo}");
+            finish(sandbox.shell(&script), 0, "");
+            let mut run = sandbox.command(&arguments).stderr(Stdio::null()).spawn().unwrap();
+            wait_until("the run commits a shard", || sandbox.path(&awaited).exists());
+            run.kill().unwrap();
+            assert_eq!(run.wait().unwrap().signal(), Some(9));
+            fs::remove_file(sandbox.path(&fifo)).unwrap();
+            let written = outputs(&sandbox, "out");
+            assert!(!written.is_empty() && written.values().all(|(text, _)| *text == one_shard));
+        }
+        assert!(outcome_without_bytes(&sandbox, "run in -o out/ --resume") == whole);
+        assert_eq!(sandbox.temporaries(), [""; 0]);
     }
-    let whole = outcome_without_bytes(&sandbox, "run in");
-    let one_shard = exits(0, "run --skip-bad", &lines).out;
-    let arguments = format!("run in -o out/ --resume -j 3 -q {SIDE_FILES}");
-    let shard = |number: usize| format!("out/{}/{number:02}.jsonl.gz", number / 10);
-    for reached in (0..50).step_by(2) {
-        // A later shard is a FIFO without a reader, so the run cannot finish before the kill.
-        // The kill comes once the run has written the awaited shard, so each turn gets further.
-        let (awaited, fifo) = (shard(reached), shard(reached + 10));
-        let script = format!("mkdir -p $(dirname {fifo}); rm -f {awaited} {fifo}; mkfifo {fifo}");
-        finish(sandbox.shell(&script), 0, "");
-        let mut run = sandbox.command(&arguments).stderr(Stdio::null()).spawn().unwrap();
-        wait_until("the run commits a shard", || sandbox.path(&awaited).exists());
-        run.kill().unwrap();
-        assert_eq!(run.wait().unwrap().signal(), Some(9));
-        fs::remove_file(sandbox.path(&fifo)).unwrap();
+
+    #[test]
+    fn many_shards_need_few_open_files() {
+        let sandbox = Sandbox::new();
+        for number in 0..500 {
+            sandbox.write(&format!("in/{number}.json"), format!("{GOOD}oops"));
+        }
+        // The second run replaces what the first wrote.
+        for flags in ["--bare", ""] {
+            let run =
+                format!("ulimit -n 24; exec $0 run in -o out/ -j 4 --rejects rejects {flags}");
+            finish(sandbox.shell(&run), 0, "");
+        }
+        assert_eq!(sandbox.read("rejects").lines().count(), 500);
         let written = outputs(&sandbox, "out");
-        assert!(!written.is_empty() && written.values().all(|(text, _)| *text == one_shard));
+        assert!(written.len() == 500 && written.values().all(|(text, _)| text == GOOD_OUT));
     }
-    assert!(outcome_without_bytes(&sandbox, "run in -o out/ --resume") == whole);
-    assert_eq!(sandbox.temporaries(), [""; 0]);
-}
 
-#[test]
-fn many_shards_need_few_open_files() {
-    let sandbox = Sandbox::new();
-    for number in 0..500 {
-        sandbox.write(&format!("in/{number}.json"), format!("{GOOD}oops"));
+    #[test]
+    fn a_shard_whose_reader_leaves_fails_the_run() {
+        let sandbox = Sandbox::new();
+        sandbox.write("in/a.json", GOOD.repeat(50_000)).write("in/b.json", GOOD);
+        let script = "mkdir out; mkfifo out/a.json; head -c 1 out/a.json & $0 run in -o out/ -j 1";
+        assert_says(&finish(sandbox.shell(script), 2, "").err, &["cannot write out/a.json"]);
     }
-    // The second run replaces what the first wrote.
-    for flags in ["--bare", ""] {
-        let run = format!("ulimit -n 24; exec $0 run in -o out/ -j 4 --rejects rejects {flags}");
-        finish(sandbox.shell(&run), 0, "");
-    }
-    assert_eq!(sandbox.read("rejects").lines().count(), 500);
-    let written = outputs(&sandbox, "out");
-    assert!(written.len() == 500 && written.values().all(|(text, _)| text == GOOD_OUT));
-}
-
-#[test]
-fn a_shard_whose_reader_leaves_fails_the_run() {
-    let sandbox = Sandbox::new();
-    sandbox.write("in/a.json", GOOD.repeat(50_000)).write("in/b.json", GOOD);
-    let script = "mkdir out; mkfifo out/a.json; head -c 1 out/a.json & $0 run in -o out/ -j 1";
-    assert_says(&finish(sandbox.shell(script), 2, "").err, &["cannot write out/a.json"]);
 }

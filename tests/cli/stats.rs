@@ -214,11 +214,13 @@ fn groups_that_contradict_the_totals_are_refused() {
 fn scores_that_were_grouped_by_different_fields_are_not_merged() {
     let sandbox = Sandbox::new();
     sandbox.write("in/a.json", record(r#""model":"a","prompt":"a","#, true));
-    for (field, output) in [("model", "-"), ("MODEL", "-"), ("prompt", "out/")] {
-        sandbox.exits(0, &format!("check in -o {output} --group-by {field} --stats {field}.s"), "");
-        assert_eq!(sandbox.json(&format!("{field}.s"))["graded"]["grouped_by"], field);
+    for (field, output, stats) in
+        [("model", "-", "lower.s"), ("MODEL", "-", "upper.s"), ("prompt", "out/", "prompt.s")]
+    {
+        sandbox.exits(0, &format!("check in -o {output} --group-by {field} --stats {stats}"), "");
+        assert_eq!(sandbox.json(stats)["graded"]["grouped_by"], field);
     }
-    sandbox.exits(0, "stats model.s MODEL.s -o merged.s", "");
+    sandbox.exits(0, "stats lower.s upper.s -o merged.s", "");
     assert_eq!(sandbox.json("merged.s")["graded"]["by_group"], by_group(&[("a", 2, 2)]));
     let printed = sandbox.exits(2, "stats merged.s prompt.s", "");
     assert_says(&printed.err, &["prompt.s: ", "by \"model\"", "by \"prompt\""]);

@@ -79,7 +79,7 @@ pub fn compact(number: f64) -> String {
 }
 
 /// Quoting for the commands and flags that messages suggest, so that they are safe to paste into a
-/// POSIX shell.
+/// POSIX shell or, on Windows, into PowerShell.
 pub mod shell {
     use super::printable;
 
@@ -94,7 +94,21 @@ pub mod shell {
         if text.len() > MAX_WORD_LEN || is_lossy || printable(text) != text {
             return None;
         }
+        quote(text)
+    }
+
+    #[cfg(unix)]
+    fn quote(text: &str) -> Option<String> {
         Some(shlex::try_quote(text).ok()?.into())
+    }
+
+    /// Returns `None` for text that would not stay text in every Windows shell. cmd runs its
+    /// operators even within PowerShell's quotes, and PowerShell 5 and 7 escape `"` differently.
+    #[cfg(windows)]
+    fn quote(text: &str) -> Option<String> {
+        use os_display::Quotable;
+        let is_unsafe = text.is_empty() || text.contains(['&', '|', '<', '>', '^', '%', '"']);
+        (!is_unsafe).then(|| text.maybe_quote().external(true).to_string())
     }
 
     /// Returns a flag with its quoted value, or `None` if [`word`] refuses the value. A value that
@@ -113,6 +127,17 @@ mod tests {
     fn quoted_input_is_short_and_harmless() {
         assert_eq!(excerpt("\x1b[2J\u{9b}\u{202e}é\n".as_bytes()), r"\u{1b}[2J\u{9b}\u{202e}é\n");
         assert_eq!(excerpt("é".repeat(500).as_bytes()), "é".repeat(32) + "...");
+    }
+
+    #[test]
+    fn advice_is_quoted_for_the_platforms_shell_or_not_given() {
+        let words = ["./a.json", "a b", "it's $x", "a&calc", "a\n"].map(shell::word);
+        let expected = if cfg!(windows) {
+            [Some("./a.json"), Some("'a b'"), Some("'it''s $x'"), None, None]
+        } else {
+            [Some("./a.json"), Some("'a b'"), Some(r#""it's "'$x'"#), Some("'a&calc'"), None]
+        };
+        assert_eq!(words.each_ref().map(Option::as_deref), expected);
     }
 
     #[test]

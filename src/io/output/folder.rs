@@ -12,7 +12,7 @@ use candymill_base::error::{Error, Result};
 
 use super::staging::{TempFile, parse_temporary_name};
 use super::{Destination, Output, Staging, commit, signals};
-use crate::io::paths::{PathError, folder_of, resolved};
+use crate::io::paths::{PathError, display_name, folder_of, resolved};
 
 /// A new or empty folder whose files are not yet visible. Dropping it removes them.
 pub struct StagedFolder {
@@ -30,7 +30,8 @@ impl StagedFolder {
         let real_path = resolved(path);
         // Missing parents are made only at the commit, so that a failed run leaves nothing.
         let parent = real_path.ancestors().find(|folder| folder.exists()).unwrap_or(&real_path);
-        let temporary = TempFile::create_folder(parent).map_err(Error::storing(path.display()))?;
+        let temporary =
+            TempFile::create_folder(parent).map_err(Error::storing(display_name(path)))?;
         let folder = Self { name: path.into(), real_path, temporary, files: Vec::new() };
         // This comes second, so that of two runs into one empty folder, one sees the other.
         folder.refuse_content()?;
@@ -41,15 +42,15 @@ impl StagedFolder {
     fn refuse_content(&self) -> Result<()> {
         let entries = match fs::read_dir(&self.real_path) {
             Err(missing) if missing.kind() == ErrorKind::NotFound => return Ok(()),
-            entries => entries.map_err(Error::storing(self.name.display()))?,
+            entries => entries.map_err(Error::storing(display_name(&self.name)))?,
         };
         let others = entries.flatten().filter(|entry| entry.path() != self.temporary.0);
         let Some(entry) = others.map(|entry| entry.file_name()).min() else { return Ok(()) };
         if parse_temporary_name(&entry).is_some() {
-            let temporary = self.name.join(entry).display().to_string();
+            let temporary = display_name(self.name.join(entry));
             return Err(PathError::Unfinished { temporary }.into());
         }
-        let (folder, entry) = (self.name.display().to_string(), entry.display().to_string());
+        let (folder, entry) = (display_name(&self.name), display_name(entry));
         Err(PathError::NotEmpty { folder, entry }.into())
     }
 
@@ -61,7 +62,7 @@ impl StagedFolder {
         write: impl FnOnce(&mut Output) -> Result<()>,
     ) -> Result<()> {
         let destination = Destination {
-            name: self.name.join(name).display().to_string(),
+            name: display_name(self.name.join(name)),
             ..Destination::resolve(&self.temporary.0.join(name))?
         };
         let mut output = Output::create(destination, &Staging::new())?;
@@ -81,7 +82,7 @@ impl StagedFolder {
             fs::create_dir_all(folder_of(&self.real_path))
                 .and_then(|()| fs::rename(&self.temporary.0, &self.real_path))
         };
-        moved.map_err(Error::storing(self.name.display()))
+        moved.map_err(Error::storing(display_name(&self.name)))
     }
 
     /// Moves the files up into the destination. If one cannot be moved, the earlier ones are

@@ -9,21 +9,21 @@
 //! input's own results file in an output folder.
 
 mod folder;
+pub mod origin;
 pub mod signals;
 pub mod staging;
 
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use candymill_base::error::{Error, Result};
 pub use folder::StagedFolder;
-use staging::write_origin;
-pub use staging::{StagedFile, Staging, commit_all, read_origin, relative_origin};
+pub use staging::{StagedFile, Staging, commit_all};
 
 use super::compress::{Codec, Compressor};
-use super::paths::{MAX_LINKS, PathError, are_case_aliases, folder_of, resolved};
+use super::paths::{MAX_LINKS, PathError, are_case_aliases, display_name, folder_of, resolved};
 use super::platform::{self, Identity, STDERR, STDOUT};
 use super::source::Input;
 
@@ -60,8 +60,8 @@ impl Output {
             DestinationKind::Special(path) => {
                 File::options().write(true).open(path).map(|file| (file, None))
             }
-            DestinationKind::File { path, replaced } => {
-                StagedFile::create(&name, path, replaced.as_ref(), staging)
+            DestinationKind::File { path, replaces } => {
+                StagedFile::create(&name, path, replaces, staging)
                     .map(|(file, staged)| (file, Some(staged)))
             }
         };
@@ -83,14 +83,12 @@ impl Output {
         })
     }
 
-    /// Opens a shard, and records its [`origin`](relative_origin). The caller must have checked
+    /// Opens a shard, and records its [origin]. The caller must have checked
     /// `path` against the inputs and the other outputs. Fails if the shard cannot be written.
     pub fn for_shard(path: &Path, origin: &[u8], staging: &Arc<Staging>) -> Result<Self> {
         let mut output = Self::create(Destination::resolve(path)?, staging)?;
-        if let Some(staged) = &mut output.staged
-            && write_origin(&output.file, origin)
-        {
-            staged.origin = Some(origin.into());
+        if let Some(staged) = &mut output.staged {
+            staged.set_origin(&output.file, origin);
         }
         Ok(Self { is_shard: true, ..output })
     }
@@ -103,7 +101,7 @@ impl Output {
     }
 
     fn is_regular_file(&self) -> bool {
-        self.file.metadata().is_ok_and(|file| file.is_file())
+        platform::regular_metadata(&self.file).is_some()
     }
 
     /// Whether the output appears under its name only at [`commit`].
@@ -119,7 +117,8 @@ impl Output {
     /// Writes bytes that a worker has already compressed with this output's codec.
     pub fn write_compressed(&mut self, bytes: &[u8]) -> Result<()> {
         self.len += bytes.len() as u64;
-        self.file.write_all(bytes).map_err(|cause| self.write_error(cause))
+        platform::write_all(&self.file, self.is_stdout, bytes)
+            .map_err(|cause| self.write_error(cause))
     }
 
     /// Calls `write` with a buffered writer that compresses its text into this output.
@@ -176,7 +175,7 @@ impl Write for Output {
         let block = &text[..text.len().min(SIDE_FILE_BUFFER_BYTES)];
         let compressed = self.compressor.compress(block)?;
         self.len += compressed.len() as u64;
-        self.file.write_all(compressed)?;
+        platform::write_all(&self.file, self.is_stdout, compressed)?;
         Ok(block.len())
     }
 
@@ -248,7 +247,7 @@ pub fn sync_together<'a>(folders: impl Iterator<Item = &'a Path>) -> Result<()> 
         ignore_unsupported(rustix::fs::syncfs(File::open(folder)?).map_err(io::Error::from))
     };
     for folder in std::collections::BTreeSet::from_iter(folders) {
-        sync(folder).map_err(Error::storing(folder.display()))?;
+        sync(folder).map_err(Error::storing(display_name(folder)))?;
     }
     Ok(())
 }
@@ -280,15 +279,14 @@ enum DestinationKind {
     Descriptor(i32),
     /// A FIFO or a device, which cannot be replaced.
     Special(PathBuf),
-    /// A regular file, with any links followed. `replaced` describes the file that is there now, if
-    /// there is one.
-    File { path: PathBuf, replaced: Option<Metadata> },
+    /// A regular file, with any links followed. `replaces` says whether a file is there now.
+    File { path: PathBuf, replaces: bool },
 }
 
 impl Destination {
     /// Works out what `path` leads to. Fails if it is a folder, or if its own folder is missing.
     fn resolve(path: &Path) -> Result<Self> {
-        let name = if path == "-" { "<stdout>".into() } else { path.display().to_string() };
+        let name = if path == "-" { "<stdout>".into() } else { display_name(path) };
         let (kind, identity) = follow(path).map_err(Error::writing(&name))?;
         Ok(Self { name, codec: Codec::from_extension(path), kind, identity })
     }
@@ -301,7 +299,7 @@ impl Destination {
         let output = self.name.clone();
         let is_same_file = |identity: &Option<Identity>, name: &str| match &self.kind {
             _ if *identity == self.identity => true,
-            DestinationKind::File { path, replaced: Some(_) } => {
+            DestinationKind::File { path, replaces: true } => {
                 are_case_aliases(path, Path::new(name))
             }
             _ => false,
@@ -327,7 +325,7 @@ pub fn future_identity(path: &Path) -> Option<Identity> {
     let real_path = resolved(path);
     match follow(&real_path) {
         Ok((_, identity)) => identity,
-        Err(_) => Some(Identity::Path(real_path)),
+        Err(_) => Some(Identity::from_real_path(&real_path)),
     }
 }
 
@@ -337,12 +335,14 @@ fn follow(path: &Path) -> io::Result<(DestinationKind, Option<Identity>)> {
     let mut path = path.to_owned();
     for _ in 0..MAX_LINKS {
         if let Some(descriptor) = descriptor_named(&path) {
-            let metadata = platform::duplicate(descriptor)?.metadata();
-            let identity = metadata.ok().and_then(|metadata| platform::identity(None, &metadata));
+            let identity = platform::open_file_identity(&platform::duplicate(descriptor)?);
             return Ok((
                 DestinationKind::Descriptor(descriptor),
                 identity.or(Some(Identity::Descriptor(descriptor))),
             ));
+        }
+        if let Some(device) = platform::device_named(&path) {
+            return Ok((DestinationKind::Special(device), None));
         }
         match fs::symlink_metadata(&path) {
             Ok(metadata) if metadata.is_symlink() => {
@@ -352,9 +352,9 @@ fn follow(path: &Path) -> io::Result<(DestinationKind, Option<Identity>)> {
                 return Err(io::Error::other("it is a folder; name a file"));
             }
             Ok(metadata) => {
-                let identity = platform::identity(Some(&path), &metadata);
+                let identity = platform::identity(&path, &metadata);
                 let kind = if metadata.is_file() {
-                    DestinationKind::File { path, replaced: Some(metadata) }
+                    DestinationKind::File { path, replaces: true }
                 } else {
                     DestinationKind::Special(path)
                 };
@@ -365,12 +365,11 @@ fn follow(path: &Path) -> io::Result<(DestinationKind, Option<Identity>)> {
                 let ends_path = |name: &&std::ffi::OsStr| {
                     path.as_os_str().as_encoded_bytes().ends_with(name.as_encoded_bytes())
                 };
-                let name = path.file_name().filter(ends_path).ok_or(missing)?;
-                let path = folder_of(&path).canonicalize()?.join(name);
-                return Ok((
-                    DestinationKind::File { path: path.clone(), replaced: None },
-                    Some(Identity::Path(path)),
-                ));
+                path.file_name().filter(ends_path).ok_or(missing)?;
+                folder_of(&path).metadata()?;
+                let path = resolved(&path);
+                let identity = Identity::from_real_path(&path);
+                return Ok((DestinationKind::File { path, replaces: false }, Some(identity)));
             }
             Err(error) => return Err(error),
         }

@@ -3,6 +3,8 @@
 //! The paths of all temporary files are in one set behind a mutex. When a fatal signal arrives, a
 //! thread locks the set, removes the files, and ends the process. So code that must not be
 //! interrupted, such as a series of renames, only has to [`hold`] that lock.
+//!
+//! On Windows, the signals are Ctrl-C and Ctrl-Break.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -28,10 +30,21 @@ pub fn hold() -> Temporaries {
     let temporaries = TEMPORARIES.lock().unwrap_or_else(PoisonError::into_inner);
     let signal = RECEIVED.load(Ordering::SeqCst) as i32;
     if signal != 0 {
-        temporaries.iter().for_each(|path| remove(path));
+        remove_all(&temporaries);
         die_of(signal);
     }
     temporaries
+}
+
+/// Removes temporary files that may still be open, and then the temporary folders that held them.
+fn remove_all(temporaries: &BTreeSet<PathBuf>) {
+    for path in temporaries.iter().rev() {
+        // Windows may keep a removed file's name until the file is closed, and so keep its folder.
+        // Such a file is first moved out of the folder.
+        let folder = path.parent().filter(|folder| cfg!(windows) && temporaries.contains(*folder));
+        let beside = folder.zip(path.file_name()).map(|(folder, name)| folder.with_file_name(name));
+        remove(&beside.filter(|beside| fs::rename(path, beside).is_ok()).unwrap_or(path.clone()));
+    }
 }
 
 /// Removes a temporary file, or a temporary folder with all that it holds.
@@ -41,16 +54,21 @@ pub fn remove(temporary: &Path) {
 
 /// Starts the thread that watches for signals, unless that has been done. Fails if the handlers or
 /// the thread cannot be set up.
-#[cfg(unix)]
 pub fn watch() -> io::Result<()> {
+    static WATCHING: Mutex<bool> = Mutex::new(false);
+    let mut watching = WATCHING.lock().unwrap_or_else(PoisonError::into_inner);
+    if !*watching {
+        start_watching()?;
+        *watching = true;
+    }
+    Ok(())
+}
+
+#[cfg(unix)]
+fn start_watching() -> io::Result<()> {
     use signal_hook::flag;
     use signal_hook::iterator::Signals;
 
-    static WATCHING: Mutex<bool> = Mutex::new(false);
-    let mut watching = WATCHING.lock().unwrap_or_else(PoisonError::into_inner);
-    if *watching {
-        return Ok(());
-    }
     // Once SIGXFSZ (file too large) is caught, the write that caused it fails like any other.
     flag::register(libc::SIGXFSZ, Arc::default())?;
     let mut signals = Signals::new([0; 0])?;
@@ -64,7 +82,6 @@ pub fn watch() -> io::Result<()> {
         // `hold` sees the signal, removes the files and ends the process.
         signals.forever().for_each(|_| drop(hold()));
     })?;
-    *watching = true;
     Ok(())
 }
 
@@ -97,17 +114,27 @@ fn ignored_signals() -> Option<u128> {
 }
 
 /// Ends the process as the signal's default action would.
+#[cfg(unix)]
 fn die_of(signal: i32) -> ! {
     // Process 1, as in a container, cannot be ended by a signal's default action.
-    #[cfg(unix)]
     if std::process::id() != 1 {
         signal_hook::low_level::emulate_default_handler(signal).ok();
     }
     std::process::exit(128 + signal)
 }
 
-/// Does nothing, because signals are watched only on Unix.
-#[cfg(not(unix))]
-pub fn watch() -> io::Result<()> {
-    Ok(())
+#[cfg(windows)]
+fn start_watching() -> io::Result<()> {
+    const SIGINT: usize = 2;
+    let on_interrupt = || {
+        RECEIVED.store(SIGINT, Ordering::SeqCst);
+        drop(hold());
+    };
+    ctrlc::set_handler(on_interrupt).map_err(io::Error::other)
+}
+
+/// Ends the process as Ctrl-C does by default.
+#[cfg(windows)]
+fn die_of(_: i32) -> ! {
+    std::process::exit(windows_sys::Win32::Foundation::STATUS_CONTROL_C_EXIT)
 }

@@ -7,15 +7,16 @@
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, RandomState};
 use std::io::{self, ErrorKind};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use candymill_base::error::{Error, Result};
 use tempfile::{Builder, NamedTempFile};
 
+use super::origin::{read_origin, write_attribute, write_sidecar};
 use super::signals;
 use crate::io::paths::{folder_ignores_case, folder_of, hash_ignoring_case};
 use crate::io::platform;
@@ -30,9 +31,10 @@ pub struct StagedFile {
     path: PathBuf,
     /// Whether the file has been synced to the disk on its own.
     pub is_synced: bool,
-    /// The [origin](relative_origin) that is recorded in the file, if it is a shard and its file
-    /// system could record one.
-    pub origin: Option<Box<[u8]>>,
+    /// The file's [origin](super::origin), if it is a shard.
+    origin: Option<Box<[u8]>>,
+    /// Whether the origin could not be recorded in the file itself.
+    needs_sidecar: bool,
     /// Whether a file was already at the destination when this one was created.
     pub replaces: bool,
     staging: Arc<Staging>,
@@ -44,29 +46,34 @@ impl StagedFile {
     pub(super) fn create(
         name: &str,
         path: PathBuf,
-        replaced: Option<&Metadata>,
+        replaces: bool,
         staging: &Arc<Staging>,
     ) -> io::Result<(File, Self)> {
-        if replaced.is_some() {
+        if replaces {
             // A rename would get round the file's write protection.
             platform::check_writable(&path)?;
         }
-        let (file, temporary) = staging.create(folder_of(&path), replaced.is_some())?;
+        let (file, temporary) = staging.create(folder_of(&path), replaces)?;
         let staged = Self {
             name: name.into(),
             temporary,
             path,
             is_synced: false,
             origin: None,
-            replaces: replaced.is_some(),
+            needs_sidecar: false,
+            replaces,
             staging: Arc::clone(staging),
         };
-        if let Some(replaced) = replaced {
-            let ours = file.metadata()?;
-            staged.refuse_protected(&ours, replaced)?;
-            platform::inherit_permissions(&file, &ours, &staged.path, replaced);
+        if replaces {
+            platform::inherit_permissions(&file, &staged.temporary.0, &staged.path)?;
         }
         Ok((file, staged))
+    }
+
+    /// Makes this the shard of an origin. `file` is the open temporary file.
+    pub(super) fn set_origin(&mut self, file: &File, origin: &[u8]) {
+        self.origin = Some(origin.into());
+        self.needs_sidecar = !write_attribute(file, origin);
     }
 
     pub fn folder(&self) -> &Path {
@@ -85,16 +92,6 @@ impl StagedFile {
         let could_be_same = old.len() <= MAX_COMPARED_BYTES
             && self.temporary.0.metadata().is_ok_and(|new| new.len() == old.len());
         old.len() > 0 && !(could_be_same && is_same())
-    }
-
-    /// Fails if the file to be replaced belongs to another user and lies in a sticky folder.
-    fn refuse_protected(&self, ours: &Metadata, replaced: &Metadata) -> io::Result<()> {
-        if platform::sticky_folder_protects(&fs::metadata(self.folder())?, replaced, ours) {
-            return Err(io::Error::other(
-                "it is another user's file in a sticky folder, so it cannot be replaced; choose another name",
-            ));
-        }
-        Ok(())
     }
 
     /// Fails if the file to be replaced is a mount point, which a rename cannot replace.
@@ -147,6 +144,9 @@ impl StagedFile {
             return Err(io::Error::other(
                 "another run has put the results of another input there; write somewhere else",
             ));
+        }
+        if let Some(origin) = self.origin.as_ref().filter(|_| self.needs_sidecar) {
+            write_sidecar(&self.path, origin)?;
         }
         fs::rename(&self.temporary.0, &self.path)?;
         self.staging.note_committed(&self.name, &self.path);
@@ -249,7 +249,7 @@ impl Staging {
 /// because a new file may get the inode number of a deleted one.
 fn hash_file(path: &Path) -> Option<u64> {
     let metadata = path.metadata().ok()?;
-    let file = (platform::identity(Some(path), &metadata)?, FileVersion::from_metadata(&metadata));
+    let file = (platform::identity(path, &metadata)?, FileVersion::from_metadata(&metadata));
     Some(BuildHasherDefault::<DefaultHasher>::new().hash_one(file))
 }
 
@@ -312,44 +312,6 @@ impl Drop for TempFile {
     }
 }
 
-/// The extended attribute that holds a shard's origin.
-#[cfg(unix)]
-const ORIGIN_ATTRIBUTE: &str = "user.candymill.origin";
-
-/// Returns the origin of a shard in `folder` that is made from `input`. Both must be real paths.
-///
-/// A shard's *origin* is the path of its input, relative to the shard's folder, so it still holds
-/// when inputs and outputs are moved together. It is kept in an extended attribute, which is set
-/// before the file is renamed, so that no shard ever appears without it.
-pub fn relative_origin(folder: &Path, input: &Path) -> Vec<u8> {
-    let shared = folder.iter().zip(input).take_while(|(one, other)| one == other).count();
-    let way_up = folder.components().skip(shared).map(|_| Component::ParentDir);
-    let path = PathBuf::from_iter(way_up.chain(input.components().skip(shared)));
-    path.into_os_string().into_encoded_bytes()
-}
-
-/// Records a file's origin, and returns whether its file system could do so.
-#[cfg(unix)]
-pub(super) fn write_origin(file: &File, origin: &[u8]) -> bool {
-    xattr::FileExt::set_xattr(file, ORIGIN_ATTRIBUTE, origin).is_ok()
-}
-
-/// Returns the origin of the file at `path`, if the file exists and has one.
-#[cfg(unix)]
-pub fn read_origin(path: &Path) -> Option<Vec<u8>> {
-    xattr::get_deref(path, ORIGIN_ATTRIBUTE).ok()?
-}
-
-#[cfg(not(unix))]
-pub(super) fn write_origin(_: &File, _: &[u8]) -> bool {
-    false
-}
-
-#[cfg(not(unix))]
-pub fn read_origin(_: &Path) -> Option<Vec<u8>> {
-    None
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -358,18 +320,19 @@ mod tests {
     fn two_outputs_that_turn_out_to_be_one_file_are_an_error() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("a");
-        let staging = Staging::new();
-        let stage = |name: &str| {
-            let (_, staged) = StagedFile::create(name, path.clone(), None, &staging).unwrap();
+        let stage = |name: &str, staging: &Arc<Staging>| {
+            let (_, staged) = StagedFile::create(name, path.clone(), false, staging).unwrap();
             fs::write(&staged.temporary.0, name).unwrap();
             staged
         };
-        let error = commit_all(&[stage("A"), stage("a")]).unwrap_err().to_string();
+        let run = Staging::new();
+        let error = commit_all(&[stage("A", &run), stage("a", &run)]).unwrap_err().to_string();
         assert!(error.starts_with("cannot write a: it is the same file"), "{error}");
         assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
 
-        commit_all(&[stage("A")]).unwrap();
-        assert!(commit_all(&[stage("a")]).is_err());
+        let run = Staging::new();
+        commit_all(&[stage("A", &run)]).unwrap();
+        assert!(commit_all(&[stage("a", &run)]).is_err());
         assert_eq!(fs::read_to_string(&path).unwrap(), "A");
     }
 }
