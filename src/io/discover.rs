@@ -23,9 +23,9 @@ use walkdir::WalkDir;
 use super::compress::uncompressed_name;
 use super::globs::{Exclusion, expand_input};
 use super::paths::{
-    PathError, Resolver, are_case_aliases, display_name, has_parquet_name, hash_ignoring_case,
-    is_data_file, is_folder, is_hidden, is_readme_or_marker, is_spark_job_state, looks_like_data,
-    resolved,
+    PathError, Resolver, are_case_aliases, display_name, fold_case_on_windows, has_parquet_name,
+    hash_ignoring_case, is_data_file, is_folder, is_hidden, is_readme_or_marker,
+    is_spark_job_state, looks_like_data, resolved,
 };
 use super::platform::{self, Identity};
 use super::source::Input;
@@ -293,7 +293,8 @@ impl SeenFiles {
         let same_file = identity.and_then(|key| self.by_identity.insert(key, path.into()));
         let other_case = self.by_spelling.insert(hash_ignoring_case(real_path), path.into());
         let same_file = same_file.or(other_case.filter(|other| are_case_aliases(other, path)));
-        let twin = self.by_uncompressed_path.insert(uncompressed_name(real_path), path.into());
+        let uncompressed = fold_case_on_windows(&uncompressed_name(real_path));
+        let twin = self.by_uncompressed_path.insert(uncompressed, path.into());
         let (first, are_twins) = match (same_file, twin) {
             (Some(same_file), _) => (same_file, false),
             (None, Some(twin)) => {

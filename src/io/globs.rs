@@ -4,15 +4,14 @@
 //! inputs are expanded. Doing so for the whole command line would also expand the glob of
 //! `--exclude`, since PowerShell drops the quotes round it.
 
-use std::ffi::OsStr;
-use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use candymill_base::error::{Error, Result};
 use candymill_base::text::{printable, shell};
 use glob::{MatchOptions, Pattern, glob_with};
 
-use super::paths::{PathError, display_name, is_hidden};
+use super::paths::{PathError, display_name, fold_case_on_windows, is_hidden};
 
 const MATCHING: MatchOptions = MatchOptions {
     case_sensitive: !cfg!(windows),
@@ -47,7 +46,7 @@ fn expand_wildcards(pattern: &str) -> Result<Vec<PathBuf>> {
         }
     }
     if paths.is_empty() {
-        return Err(PathError::NoMatch { pattern: pattern.into() }.into());
+        return Err(PathError::NoMatch { pattern: display_name(pattern) }.into());
     }
     Ok(paths)
 }
@@ -70,8 +69,9 @@ impl Exclusion {
 
     /// Whether the glob matches `path`, which is relative to an input folder.
     pub(super) fn matches(&self, path: &Path) -> bool {
-        let is_match = |text: &OsStr| self.pattern.matches_with(&text.to_string_lossy(), MATCHING);
-        is_match(path.as_os_str()) || (!self.is_anchored && path.file_name().is_some_and(is_match))
+        let is_match = |path: &Path| self.pattern.matches_with(&comparable(path), MATCHING);
+        is_match(path)
+            || (!self.is_anchored && path.file_name().map(Path::new).is_some_and(is_match))
     }
 }
 
@@ -84,12 +84,18 @@ impl FromStr for Exclusion {
         if cfg!(windows) && (glob.starts_with('\'') || glob.contains('"')) {
             return Err("the shell has left a quote in it; use double quotes, and / for \\".into());
         }
-        let glob = glob.replace(MAIN_SEPARATOR, "/");
+        let glob = comparable(Path::new(glob));
         // A shell completes the name of a folder with a slash.
         let pattern = Pattern::new(glob.trim_start_matches("./").trim_end_matches('/'));
         let pattern = pattern.map_err(|error| error.to_string())?;
         Ok(Self { pattern, is_anchored: glob.starts_with("./") })
     }
+}
+
+/// Returns a glob or a path in the form in which they are compared. The glob crate by itself
+/// ignores the case of ASCII letters only.
+fn comparable(path: &Path) -> String {
+    display_name(fold_case_on_windows(path))
 }
 
 #[cfg(test)]

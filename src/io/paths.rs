@@ -350,7 +350,7 @@ pub enum PathError {
     )]
     Uncuttable { input: String },
     #[error(
-        "{earlier} holds results of {input}, cut another way, and would double its records; remove those, or write somewhere else"
+        "{earlier} looks like results of {input}, cut another way, and would double its records; remove those, or write somewhere else"
     )]
     CutOtherwise { earlier: String, input: String },
     #[error(

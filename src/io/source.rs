@@ -57,7 +57,7 @@ impl Input {
     /// Returns the input at `path`, or standard input for `-`. Fails if the file's metadata cannot
     /// be read.
     pub fn from_path(path: &Path) -> Result<Self> {
-        if path == "-" {
+        if path == "-" || (cfg!(windows) && path == "/dev/stdin") {
             return Self::stdin().map_err(Error::reading(STDIN_NAME));
         }
         Self::in_folder(path, 1)
@@ -71,6 +71,7 @@ impl Input {
             let source = Source::Special(device.into());
             return Ok(Self { name, size: None, identity: None, is_part: false, source });
         }
+        platform::check_name(path).map_err(Error::reading(&name))?;
         let metadata = fs::metadata(path).map_err(Error::reading(&name))?;
         let identity = platform::identity(path, &metadata);
         let source = if metadata.is_file() {

@@ -249,7 +249,8 @@ pub fn refuse_clashes(plan: &Plan, discovery: &Discovery) -> Result<()> {
     for shard in &plan.shards {
         let output = plan.path_of(shard);
         OutputFormat::NdjsonOrParquet.refuse_misnamed(&output)?;
-        if let Some(twin) = by_uncompressed_name.insert(uncompressed_name(&output), shard) {
+        let uncompressed = fold_case_on_windows(&uncompressed_name(&output));
+        if let Some(twin) = by_uncompressed_name.insert(uncompressed, shard) {
             let [output, twin] = [output, plan.path_of(twin)].map(display_name);
             return Err(PathError::BesideTwin { output, twin }.into());
         }
@@ -381,13 +382,14 @@ pub fn refuse_other_forms(plan: &Plan) -> Result<()> {
 /// Returns the data files in the output folder that this run did not write, sorted by path. They
 /// include the earlier outputs of the shards whose indices are in `failed`.
 pub fn leftovers(plan: &Plan, failed: &[usize], staging: &Staging) -> Vec<PathBuf> {
-    let mut outputs: HashSet<PathBuf> = plan.shards.iter().map(Shard::output).collect();
+    let output = |shard: &Shard| fold_case_on_windows(&shard.output());
+    let mut outputs: HashSet<PathBuf> = plan.shards.iter().map(output).collect();
     for &index in failed {
-        outputs.remove(&plan.shards[index].output());
+        outputs.remove(&output(&plan.shards[index]));
     }
     let side_files: Vec<PathBuf> = plan.side_files.iter().map(|path| resolved(path)).collect();
     let is_ours = |path: &Path| {
-        path.strip_prefix(&plan.folder).is_ok_and(|within| outputs.contains(within))
+        path.strip_prefix(&plan.folder).is_ok_and(|within| outputs.contains(&fold_case_on_windows(within)))
             || side_files.contains(&resolved(path))
             // Where letter case is folded, a replaced file may keep its old spelling.
             || (!path.is_symlink() && staging.has_committed(path))

@@ -143,7 +143,7 @@ fn a_slow_pipe_is_answered_record_by_record_and_an_error_does_not_wait_for_it() 
 
 #[cfg(windows)]
 #[test]
-fn an_output_that_another_program_holds_open_is_refused_before_any_work() {
+fn an_output_that_is_open_or_read_only_is_refused_before_any_work() {
     use std::os::windows::fs::OpenOptionsExt;
 
     use windows_sys::Win32::Storage::FileSystem::{FILE_SHARE_READ, FILE_SHARE_WRITE};
@@ -151,8 +151,14 @@ fn an_output_that_another_program_holds_open_is_refused_before_any_work() {
     let sandbox = with_old_output();
     // This is how Python opens a file.
     let sharing = FILE_SHARE_READ | FILE_SHARE_WRITE;
-    let _open =
+    let open =
         fs::File::options().read(true).share_mode(sharing).open(sandbox.path("out")).unwrap();
+    assert_says(&sandbox.exits(2, "run -o out", "oops").err, &["cannot write out"]);
+
+    let mut permissions = open.metadata().unwrap().permissions();
+    drop(open);
+    permissions.set_readonly(true);
+    fs::set_permissions(sandbox.path("out"), permissions).unwrap();
     assert_says(&sandbox.exits(2, "run -o out", "oops").err, &["cannot write out"]);
     assert_untouched(&sandbox);
 }

@@ -209,8 +209,8 @@ fn wildcards_and_the_systems_own_separator_give_the_same_bytes_everywhere() {
 #[test]
 fn an_exclusion_ignores_case_and_is_refused_if_the_shell_left_a_quote_in_it() {
     let sandbox = Sandbox::new();
-    sandbox.write("in/a.json", GOOD).write("in/x y/b.json", "oops");
-    assert_eq!(sandbox.exits(0, "run in --exclude B.JSON", "").out, GOOD_OUT);
+    sandbox.write("in/a.json", GOOD).write("in/x y/bé.json", "oops");
+    assert_eq!(sandbox.exits(0, "run in --exclude BÉ.JSON", "").out, GOOD_OUT);
     for glob in ["'b*'", r#""x y\""#] {
         let printed = finish(sandbox.shell(&format!("$0 run in --exclude {glob}")), 2, "");
         assert_says(&printed.err, &["has left a quote"]);

@@ -64,21 +64,41 @@ fn links_hide_no_clash() {
 
 #[cfg(windows)]
 #[test]
-fn letter_case_and_trailing_dots_hide_no_clash() {
+fn letter_case_hides_no_clash() {
     let sandbox = Sandbox::new();
     sandbox.write("in/a.json", GOOD).write("other/A.json", "[[1]]");
     sandbox.exits(0, "run in -o out/", "");
     sandbox.exits(0, "run IN/A.json -o OUT/", "");
+    sandbox.write("twins/a.json", GOOD).write("twins/A.json.gz", GOOD);
     assert_refused(
         &sandbox,
         &[
             ("in -o IN/new/", "lies in the input folder"),
-            ("in -o in/a.json.", "is also the input"),
-            ("in -o new --stats NEW.", "is also the output"),
+            ("in -o IN/A.JSON", "is also the input"),
+            ("in -o new --stats NEW", "is also the output"),
+            ("twins", "look like one file"),
+            ("in twins/A.json.gz -o new/", "beside its twin"),
             ("in -o new/ --stats NEW/A.JSON", "is also the output"),
             ("in other -o new/", "is also the output"),
             ("other -o out/", "would be replaced"),
             ("in/A.JSON -o out/ --parts 2", "cut another way"),
+        ],
+    );
+}
+
+#[cfg(windows)]
+#[test]
+fn a_name_that_windows_would_change_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.json", GOOD);
+    assert_refused(
+        &sandbox,
+        &[
+            ("a.json -o new.gz.", "drops the dot"),
+            ("a.json. -o new/", "drops the dot"),
+            ("a.json -o ./NUL", "for a device"),
+            ("./nul", "for a device"),
+            (r#"a.json -o "new x\""#, "left a quote"),
         ],
     );
 }

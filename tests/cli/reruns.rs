@@ -156,6 +156,10 @@ fn a_shard_keeps_its_origin_from_a_run_into_its_subfolder() {
     sandbox.exits(0, "run in -o out/", "");
     assert_says(&sandbox.exits(2, "run other -o out/sub/", "").err, &["would be replaced"]);
     sandbox.exits(0, "run in/sub -o out/sub/", "");
+
+    // A file that is no shard has no origin, even in a shard's place.
+    sandbox.exits(0, "run other -o out/sub/a.json", "");
+    sandbox.exits(0, "run other -o out/sub/", "");
 }
 
 #[test]

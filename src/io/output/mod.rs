@@ -344,6 +344,7 @@ fn follow(path: &Path) -> io::Result<(DestinationKind, Option<Identity>)> {
         if let Some(device) = platform::device_named(&path) {
             return Ok((DestinationKind::Special(device), None));
         }
+        platform::check_name(&path)?;
         match fs::symlink_metadata(&path) {
             Ok(metadata) if metadata.is_symlink() => {
                 path = folder_of(&path).join(fs::read_link(&path)?)

@@ -70,6 +70,11 @@ pub(super) fn write_sidecar(path: &Path, origin: &[u8]) -> io::Result<()> {
     platform::close(file)
 }
 
+/// Forgets the origin of a shard that a file of another kind has replaced.
+pub(super) fn remove_sidecar(path: &Path) {
+    fs::remove_file(sidecar_path(path)).ok();
+}
+
 /// Returns the path of a shard's sidecar. Its name is a hash, so that no pattern that matches the
 /// shards matches it too.
 fn sidecar_path(shard: &Path) -> PathBuf {
@@ -100,5 +105,8 @@ mod tests {
         assert_eq!(read_origin(&shard).unwrap(), b"monday");
         assert_eq!(read_origin(&upper_case), read_origin(&shard).filter(|_| ignores_case));
         assert_eq!(read_origin(&other), None);
+
+        remove_sidecar(&shard);
+        assert_eq!(read_origin(&shard), None);
     }
 }

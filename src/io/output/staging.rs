@@ -16,7 +16,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use candymill_base::error::{Error, Result};
 use tempfile::{Builder, NamedTempFile};
 
-use super::origin::{read_origin, write_attribute, write_sidecar};
+use super::origin::{read_origin, remove_sidecar, write_attribute, write_sidecar};
 use super::signals;
 use crate::io::paths::{folder_ignores_case, folder_of, hash_ignoring_case};
 use crate::io::platform;
@@ -149,6 +149,9 @@ impl StagedFile {
             write_sidecar(&self.path, origin)?;
         }
         fs::rename(&self.temporary.0, &self.path)?;
+        if self.origin.is_none() {
+            remove_sidecar(&self.path);
+        }
         self.staging.note_committed(&self.name, &self.path);
         Ok(())
     }

@@ -15,6 +15,11 @@ pub fn device_named(_: &Path) -> Option<PathBuf> {
     None
 }
 
+/// Succeeds, because Unix takes every name as it is.
+pub fn check_name(_: &Path) -> io::Result<()> {
+    Ok(())
+}
+
 /// Returns the metadata of an open file, or `None` if it is a pipe, a terminal or another device.
 pub fn regular_metadata(file: &File) -> Option<Metadata> {
     file.metadata().ok().filter(Metadata::is_file)

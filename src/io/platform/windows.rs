@@ -24,12 +24,32 @@ use super::{Identity, STDIN, STDOUT};
 /// Returns the path by which to open the device that `path` names, such as `NUL` or a named pipe.
 /// `/dev/null` stands for `NUL`, so that a command can be the same on every system.
 pub fn device_named(path: &Path) -> Option<PathBuf> {
-    let path =
-        std::path::absolute(if path == "/dev/null" { Path::new("NUL") } else { path }).ok()?;
-    let Component::Prefix(prefix) = path.components().next()? else { return None };
+    let path = if path == "/dev/null" { Path::new("NUL") } else { path };
+    // Whoever writes `nul.json` or `in\aux` means a file, although Windows may take it for a device.
+    let is_meant = is_device_path(path) || path.file_stem() == Some(path.as_os_str());
+    std::path::absolute(path).ok().filter(|absolute| is_meant && is_device_path(absolute))
+}
+
+fn is_device_path(path: &Path) -> bool {
+    let Some(Component::Prefix(prefix)) = path.components().next() else { return false };
     // `\\.\C:\a` is an ordinary file, although it is spelt like a device.
     matches!(prefix.kind(), Prefix::DeviceNS(name) if !name.as_encoded_bytes().ends_with(b":"))
-        .then_some(path)
+}
+
+/// Fails if Windows would open something else than a file of the name that `path` ends in. The name
+/// decides the file's format and the name of its shard, so it has to be the real one.
+pub fn check_name(path: &Path) -> io::Result<()> {
+    let Some(name) = path.file_name() else { return Ok(()) };
+    let opened = std::path::absolute(path)?;
+    Err(io::Error::other(if is_device_path(&opened) {
+        "Windows takes that name for a device; give the file another name"
+    } else if opened.file_name() != Some(name) {
+        "Windows drops the dot or space at the end of that name; leave it out"
+    } else if name.as_encoded_bytes().contains(&b'"') {
+        "the shell has left a quote in that name; before a closing quote, write / for \\"
+    } else {
+        return Ok(());
+    }))
 }
 
 /// Returns the metadata of an open file, or `None` if it is a pipe, a console or another device.
@@ -104,7 +124,12 @@ pub fn close(file: File) -> io::Result<()> {
 /// replaced.
 pub fn check_writable(path: &Path) -> io::Result<()> {
     let rights = AccessRights::GenericWrite | AccessRights::Delete;
-    File::options().access_mode(rights.bits()).open(path).map(drop)
+    let file = File::options().access_mode(rights.bits()).open(path)?;
+    // Some file systems let an administrator open even a read-only file for writing.
+    if file.metadata()?.permissions().readonly() {
+        return Err(io::ErrorKind::PermissionDenied.into());
+    }
+    Ok(())
 }
 
 /// Reads at an offset, so that threads can share a file. This moves the file's cursor.
