@@ -223,6 +223,10 @@ fn eprint_summary(settings: &PlaySettings, played: &PlayResults, seconds: f64) {
     if unlisted > 0 {
         eprint_line(&format!("  and {}", counted(unlisted, "more level")));
     }
+    if let ([shown], [other]) = settings.players.split_at(settings.reported) {
+        let [shown, other] = [shown, other].map(|player| player.bot().name());
+        eprint_line(&format!("\nThe table is for `{shown}`, and the page also has `{other}`."));
+    }
 }
 
 /// Runs `play --show`: draws game `number` of the first level, or only some of its `moves`.

@@ -1,7 +1,7 @@
 //! Tests of what is drawn: a board's cascade by `show`, a game by `play --show`, and the page on a
 //! pack of levels by `play --html`.
 
-use crate::sandbox::{GOOD, LEVELS, Sandbox, assert_says, exits, finish, lines};
+use crate::sandbox::{GOOD, LEVELS, PLAIN_LEVEL, Sandbox, assert_says, exits, finish, lines};
 
 #[test]
 fn rounds_are_drawn_side_by_side_with_crushed_candies_in_brackets() {
@@ -262,4 +262,11 @@ fn play_show_refuses_conflicting_flags_and_inputs_without_a_game() {
     assert_says(&exits(2, "play --show 0", "").err, &["no level"]);
     let undealt = r#"{"rows":2,"cols":2,"colors":3,"moves":9}"#;
     assert_says(&exits(1, "play --show 0", undealt).err, &["<stdin>:1:", "1,000 deals"]);
+}
+
+#[test]
+fn the_summary_names_its_bot_if_another_played_for_the_page() {
+    let summary = |flags| Sandbox::new().exits(0, &format!("play -n 2{flags}"), PLAIN_LEVEL).err;
+    assert_says(&summary(" --html a.html"), &["for `greedy`, and the page also has `lookahead`"]);
+    assert!(!summary("").contains("the page"));
 }
