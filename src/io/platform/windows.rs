@@ -25,7 +25,7 @@ use super::{Identity, STDIN, STDOUT};
 /// `/dev/null` stands for `NUL`, so that a command can be the same on every system.
 pub fn device_named(path: &Path) -> Option<PathBuf> {
     let path = if path == "/dev/null" { Path::new("NUL") } else { path };
-    // Whoever writes `nul.json` or `in\aux` means a file, although Windows may take it for a device.
+    // `nul.json` and `in\aux` are meant as files, although Windows may take them for devices.
     let is_meant = is_device_path(path) || path.file_stem() == Some(path.as_os_str());
     std::path::absolute(path).ok().filter(|absolute| is_meant && is_device_path(absolute))
 }
@@ -36,7 +36,7 @@ fn is_device_path(path: &Path) -> bool {
     matches!(prefix.kind(), Prefix::DeviceNS(name) if !name.as_encoded_bytes().ends_with(b":"))
 }
 
-/// Fails if Windows would open something else than a file of the name that `path` ends in. The name
+/// Fails if Windows would open something other than a file of the name that `path` ends in. The name
 /// decides the file's format and the name of its shard, so it has to be the real one.
 pub fn check_name(path: &Path) -> io::Result<()> {
     let Some(name) = path.file_name() else { return Ok(()) };
@@ -92,8 +92,8 @@ pub fn duplicate(descriptor: i32) -> io::Result<File> {
 
 /// Returns a reader of standard input that pauses once at the end of the input.
 ///
-/// Ctrl-C ends the input at once, but is reported to this process a moment later, on a new thread.
-/// Without the pause, a run could commit its unfinished outputs in between.
+/// Ctrl-C ends the input at once, but may be reported to this process a moment later, on a new
+/// thread. Without the pause, a run could commit its unfinished outputs in between.
 pub fn interruptible(stdin: File) -> impl Read + Send {
     struct Pause(Duration);
     impl Read for Pause {
