@@ -17,7 +17,7 @@ pub type Temporaries = MutexGuard<'static, BTreeSet<PathBuf>>;
 
 static TEMPORARIES: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
-/// The number of the fatal signal that has arrived, or 0. The signal handler itself sets it.
+/// The number of the fatal signal that has arrived, or 0. On Unix, the handler itself sets it.
 static RECEIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 
 /// Locks and returns the set of temporary files. While it is locked, a signal cannot end the

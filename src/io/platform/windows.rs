@@ -36,8 +36,8 @@ fn is_device_path(path: &Path) -> bool {
     matches!(prefix.kind(), Prefix::DeviceNS(name) if !name.as_encoded_bytes().ends_with(b":"))
 }
 
-/// Fails if Windows would open something other than a file of the name that `path` ends in. The name
-/// decides the file's format and the name of its shard, so it has to be the real one.
+/// Fails if Windows would open something other than a file of the name that `path` ends in. The
+/// name decides the file's format and the name of its shard, so it has to be the real one.
 pub fn check_name(path: &Path) -> io::Result<()> {
     let Some(name) = path.file_name() else { return Ok(()) };
     let opened = std::path::absolute(path)?;
